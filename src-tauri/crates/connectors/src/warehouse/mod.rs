@@ -1,0 +1,26 @@
+//! Read-only access to a warehouse.
+
+mod rows;
+mod shape;
+
+use async_trait::async_trait;
+use countersign_base::{Relation, Result};
+use countersign_sql::Dialect;
+pub use rows::{Row, Rows};
+pub use shape::{ColumnShape, TableShape, TypeClass};
+
+/// Every call is read-only, has a timeout, and stops its query when its future is dropped.
+/// Sessions run in UTC.
+#[async_trait]
+pub trait Warehouse: Send + Sync {
+    fn dialect(&self) -> Dialect;
+
+    /// Runs one query. Anything else is refused before it is sent.
+    async fn query(&self, sql: &str) -> Result<Rows>;
+
+    /// The shape of each table, in order, in one round trip. `None` when it does not exist.
+    async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>>;
+
+    /// The columns that a query would return, without running it.
+    async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>>;
+}

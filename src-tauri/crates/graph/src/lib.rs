@@ -1,0 +1,15 @@
+//! The context graph over dbt, the warehouse and BI: assets, their columns, and what reads what.
+//!
+//! This crate does no I/O and knows no file format. Importers hand it [`Fragment`]s.
+
+mod asset;
+mod dbt;
+mod fragment;
+mod refresh;
+
+pub use asset::{
+    Asset, AssetId, AssetKind, AssetSummary, Column, ColumnRef, Definition, Language, Tool, Tracing,
+};
+pub use dbt::{DbtFacts, DbtTest, RunResult, RunStatus};
+pub use fragment::{ColumnRead, Fragment, Problem, ProblemKind, Read, Target};
+pub use refresh::{Increment, Period, Periods, Refresh, RefreshPolicy};

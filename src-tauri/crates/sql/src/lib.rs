@@ -1,0 +1,13 @@
+//! SQL as text and as a tree: dialects, quoting, the read-only guard, the tables and columns that
+//! a query reads, and a lexer for dbt's templated files.
+//!
+//! This is the only crate that sees the SQL parser. It runs nothing.
+
+mod dialect;
+mod guard;
+mod parse;
+mod tables;
+
+pub use dialect::Dialect;
+pub use guard::{ensure_expression, single_query};
+pub use tables::tables_read;

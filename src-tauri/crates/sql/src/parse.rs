@@ -1,0 +1,67 @@
+//! The door to the SQL parser.
+
+use countersign_base::{Code, Error, Result, files};
+use sqlparser::{
+    ast::{Query, Statement},
+    dialect as grammars,
+    parser::Parser,
+    tokenizer::{Token, Tokenizer},
+};
+
+use crate::Dialect;
+
+const MAX_BYTES: u64 = 4 * files::MIB;
+const MAX_NESTING: usize = 100;
+
+/// The last query of `sql`. Statements before it, such as a `set` or a `declare`, are skipped.
+pub(crate) fn query(sql: &str, dialect: Dialect) -> Result<Box<Query>> {
+    ensure_small(sql)?;
+    let parse = |grammar: &dyn grammars::Dialect| {
+        Parser::new(grammar).with_recursion_limit(MAX_NESTING).try_with_sql(sql)?.parse_statements()
+    };
+    // The generic grammar takes some syntax that a warehouse has and the parser's copy of it lacks.
+    let statements = parse(grammar(dialect))
+        .or_else(|error| parse(&grammars::GenericDialect).map_err(|_| error))
+        .map_err(unreadable)?;
+    let last_query = statements.into_iter().rev().find_map(|statement| match statement {
+        Statement::Query(query) => Some(query),
+        _ => None,
+    });
+    last_query.ok_or_else(|| unreadable("it holds no query"))
+}
+
+/// The tokens of `sql`, without white space and comments.
+pub(crate) fn tokens(sql: &str, dialect: Dialect) -> Result<Vec<Token>> {
+    ensure_small(sql)?;
+    let mut tokens = Tokenizer::new(grammar(dialect), sql).tokenize().map_err(unreadable)?;
+    tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+    Ok(tokens)
+}
+
+fn ensure_small(sql: &str) -> Result<()> {
+    if sql.len() as u64 > MAX_BYTES { Err(files::too_large("The SQL", MAX_BYTES)) } else { Ok(()) }
+}
+
+fn unreadable(cause: impl ToString) -> Error {
+    let cause = cause.to_string().replace("sql parser error: ", "");
+    Error::new(
+        Code::Unreadable,
+        format!("The SQL could not be parsed: {cause}."),
+        "Check that it runs in the warehouse as it stands.",
+    )
+}
+
+fn grammar(dialect: Dialect) -> &'static dyn grammars::Dialect {
+    match dialect {
+        Dialect::Postgres => &grammars::PostgreSqlDialect {},
+        Dialect::DuckDb => &grammars::DuckDbDialect,
+        Dialect::Snowflake => &grammars::SnowflakeDialect,
+        Dialect::BigQuery => &grammars::BigQueryDialect,
+        Dialect::Redshift => &grammars::RedshiftSqlDialect {},
+        Dialect::Databricks => &grammars::DatabricksDialect,
+        Dialect::SqlServer => &grammars::MsSqlDialect {},
+        Dialect::MySql => &grammars::MySqlDialect {},
+        Dialect::ClickHouse => &grammars::ClickHouseDialect {},
+        Dialect::Trino | Dialect::Generic => &grammars::GenericDialect,
+    }
+}
