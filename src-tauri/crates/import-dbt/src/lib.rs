@@ -1,1 +1,22 @@
+//! The dbt connector: reads a project's artifacts into a graph fragment, with column lineage.
+//!
+//! It never runs dbt and never reaches a warehouse. Whatever part of the artifacts cannot be read
+//! becomes a problem in the fragment, and the rest loads around it.
 
+mod artifacts;
+mod assets;
+mod catalog;
+mod checkout;
+mod json;
+mod manifest;
+mod names;
+mod profiles;
+mod project;
+mod promises;
+mod results;
+mod trace;
+
+pub use artifacts::artifact_files;
+pub use checkout::{find_projects, target_path};
+pub use profiles::{WarehouseOffer, warehouse_offer};
+pub use project::Project;

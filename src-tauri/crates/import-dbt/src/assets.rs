@@ -1,0 +1,215 @@
+//! Turns one manifest node into an asset.
+
+use countersign_base::Relation;
+use countersign_graph::{Asset, AssetKind, Column, DbtFacts, Definition, Language, Tool};
+use countersign_sql::Dialect;
+use serde_json::Value;
+
+use crate::{
+    manifest::{Index, Node},
+    names,
+    project::{Entry, SnapshotColumn},
+    promises,
+};
+
+/// What dbt 2 writes in place of code that it left out of the manifest.
+const NO_CODE: &str = "--placeholder--";
+
+/// `None` for tests, hooks and analyses.
+pub(crate) fn kind_of(id: &str) -> Option<AssetKind> {
+    Some(match id.split('.').next()? {
+        "model" => AssetKind::Model,
+        "source" => AssetKind::Source,
+        "seed" => AssetKind::Seed,
+        "snapshot" => AssetKind::Snapshot,
+        "function" => AssetKind::Function,
+        "exposure" => AssetKind::Exposure,
+        "metric" => AssetKind::Metric,
+        "semantic_model" => AssetKind::SemanticModel,
+        "saved_query" => AssetKind::SavedQuery,
+        _ => return None,
+    })
+}
+
+/// Stands in for a node that could not be read, so that paths through it survive.
+pub(crate) fn placeholder(id: &str, kind: AssetKind) -> Entry {
+    Entry::new(Asset::new(id, kind, Tool::Dbt, name_in(id)))
+}
+
+fn name_in(id: &str) -> &str {
+    id.splitn(3, '.').last().unwrap_or(id)
+}
+
+pub(crate) struct Builder<'a> {
+    pub index: &'a Index<'a>,
+    pub adapter: &'a str,
+    pub dialect: Dialect,
+}
+
+impl Builder<'_> {
+    /// Everything that the node itself says. Parents, tests and results come later.
+    pub fn entry(&self, id: &str, kind: AssetKind, node: &Node<'_>) -> Entry {
+        let definition = definition(node);
+        let mut facts = self.facts(kind, node);
+        if definition.as_ref().is_some_and(|code| code.language == Language::Python) {
+            facts.compiled_sql = None;
+        }
+        promises::from_node(&mut facts, node, self.adapter, self.dialect);
+        let asset = Asset {
+            relation: self.relation(kind, node),
+            description: node.description.trim().to_owned(),
+            owners: self.owners(node, facts.group.as_deref()),
+            tags: distinct(node.tags.iter().chain(node.config.tags.iter()).map(str::to_owned)),
+            path: node.original_file_path.get().map(forward_slashes),
+            url: node.url.owned(),
+            definition,
+            dbt: Some(Box::new(facts)),
+            ..Asset::new(id, kind, Tool::Dbt, label(id, node))
+        };
+        Entry {
+            documented: self.documented_columns(node),
+            snapshot_columns: self.snapshot_columns(kind, node),
+            ..Entry::new(asset)
+        }
+    }
+
+    fn facts(&self, kind: AssetKind, node: &Node<'_>) -> DbtFacts {
+        let config = &node.config;
+        let unique_key = config.unique_key.iter().flat_map(names::comma_separated);
+        let freshness = [&node.freshness, &config.freshness];
+        DbtFacts {
+            name: node.name.to_string(),
+            version: node.version.owned(),
+            source_name: node.source_name.owned(),
+            in_root_project: self.index.is_root(&node.package_name),
+            group: node.group.owned().or_else(|| config.group.owned()),
+            materialized: config.materialized.owned(),
+            incremental_strategy: config.incremental_strategy.owned(),
+            unique_key: unique_key.map(str::to_owned).collect(),
+            properties_path: properties_path(kind, node),
+            relation_sql: node.relation_name.owned().filter(|_| !is_ephemeral(node)),
+            compiled_sql: code(&node.compiled_code),
+            macro_paths: self.index.macro_paths(&node.depends_on.macros),
+            loaded_at_field: (node.loaded_at_field.owned())
+                .or_else(|| config.loaded_at_field.owned()),
+            event_time: config.event_time.owned(),
+            stale_after_seconds: freshness.iter().find_map(|rule| rule.stale_after_seconds()),
+            ..DbtFacts::default()
+        }
+    }
+
+    fn relation(&self, kind: AssetKind, node: &Node<'_>) -> Option<Relation> {
+        use AssetKind::{Model, Seed, Snapshot, Source};
+        if !matches!(kind, Model | Seed | Snapshot | Source) || is_ephemeral(node) {
+            return None;
+        }
+        if let Some(sql) = node.relation_name.get() {
+            return names::relation(sql, self.dialect);
+        }
+        // Older manifests name only compiled nodes. dbt quotes by default, except on Snowflake.
+        let table = node.identifier.get().or(node.alias.get()).or(node.name.get())?;
+        let quoted = self.dialect != Dialect::Snowflake;
+        let parts = [&*node.database, &*node.schema, table];
+        Some(Relation::new(parts.map(|part| self.dialect.fold(part, quoted))))
+    }
+
+    fn owners(&self, node: &Node<'_>, group: Option<&str>) -> Vec<String> {
+        let metas = [&node.meta, &node.config.meta, &node.source_meta];
+        let declared = metas.into_iter().flat_map(|meta| [&meta.owner, &meta.owners]);
+        let of_group = group.and_then(|group| self.index.group_owner(group));
+        distinct([&node.owner].into_iter().chain(declared).chain(of_group).flat_map(people))
+    }
+
+    fn documented_columns(&self, node: &Node<'_>) -> Vec<Column> {
+        let columns = node.columns.0.iter().map(|(name, column)| Column {
+            data_type: column.data_type.owned(),
+            description: column.description.trim().to_owned(),
+            ..Column::named(promises::documented_name(name, *column.quote, self.dialect))
+        });
+        columns.collect()
+    }
+
+    fn snapshot_columns(&self, kind: AssetKind, node: &Node<'_>) -> Vec<SnapshotColumn> {
+        if kind != AssetKind::Snapshot {
+            return Vec::new();
+        }
+        let config = &node.config;
+        let column = |sql| names::column(sql, self.dialect);
+        let time: Vec<_> = config.updated_at.get().and_then(column).into_iter().collect();
+        let key = config.unique_key.iter().flat_map(names::comma_separated).filter_map(column);
+        let key_and_time = key.chain(time.clone()).collect();
+        let added = [
+            ("dbt_scd_id", key_and_time),
+            ("dbt_updated_at", time.clone()),
+            ("dbt_valid_from", time.clone()),
+            ("dbt_valid_to", time),
+            ("dbt_is_deleted", Vec::new()),
+        ];
+        let renames = &config.snapshot_meta_column_names.0;
+        let columns = added.into_iter().map(|(usual, made_from)| {
+            let rename = renames.iter().find(|(key, _)| **key == *usual);
+            let name = rename.and_then(|(_, name)| name.get()).unwrap_or(usual);
+            SnapshotColumn { name: self.dialect.fold(name, false), made_from }
+        });
+        columns.collect()
+    }
+}
+
+fn label(id: &str, node: &Node<'_>) -> String {
+    match (node.source_name.get(), node.name.get(), node.version.get()) {
+        (_, None, _) => name_in(id).to_owned(),
+        (Some(source), Some(name), _) => format!("{source}.{name}"),
+        (None, Some(name), Some(version)) => format!("{name}.v{version}"),
+        (None, Some(name), None) => name.to_owned(),
+    }
+}
+
+fn is_ephemeral(node: &Node<'_>) -> bool {
+    node.config.materialized.get() == Some("ephemeral")
+}
+
+fn definition(node: &Node<'_>) -> Option<Definition> {
+    let language = if &*node.language == "python" { Language::Python } else { Language::Sql };
+    code(&node.raw_code).map(|code| Definition { language, code })
+}
+
+fn code(text: &str) -> Option<String> {
+    (!matches!(text.trim(), "" | NO_CODE)).then(|| text.to_owned())
+}
+
+/// A patch path starts with `package://`. Nodes that YAML defines have none.
+fn properties_path(kind: AssetKind, node: &Node<'_>) -> Option<String> {
+    let patch = node.patch_path.get().map(|path| path.split_once("://").map_or(path, |(_, p)| p));
+    let own = node
+        .original_file_path
+        .get()
+        .filter(|path| path.ends_with(".yml") || path.ends_with(".yaml"));
+    if kind == AssetKind::Source { own.or(patch) } else { patch.or(own) }.map(forward_slashes)
+}
+
+fn forward_slashes(path: &str) -> String {
+    path.replace('\\', "/")
+}
+
+/// An owner is a name, an object with a name or an email, or a list of those.
+fn people(owner: &Value) -> Vec<String> {
+    match owner {
+        Value::String(name) if !name.trim().is_empty() => vec![name.trim().to_owned()],
+        Value::Array(owners) => owners.iter().flat_map(people).collect(),
+        Value::Object(fields) => {
+            let named = ["name", "email"].into_iter().filter_map(|key| fields.get(key));
+            named.map(people).find(|names| !names.is_empty()).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}

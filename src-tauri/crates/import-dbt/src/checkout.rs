@@ -1,0 +1,110 @@
+//! Finds dbt projects on disk, and reads the few settings of `dbt_project.yml` that matter here.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use countersign_base::{Code, Error, Result, files};
+use regex::Regex;
+use serde::{Deserialize, de::DeserializeOwned};
+use walkdir::{DirEntry, WalkDir};
+
+const PROJECT_FILE: &str = "dbt_project.yml";
+const MAX_DEPTH: usize = 8;
+const MAX_YAML_BYTES: u64 = 4 * files::MIB;
+const SKIPPED_FOLDERS: [&str; 6] = [
+    "dbt_packages",
+    "dbt_internal_packages",
+    "dbt_modules",
+    "target",
+    "node_modules",
+    "site-packages",
+];
+
+/// The folders in and under `folder` that hold a dbt project, shallowest first.
+pub fn find_projects(folder: &Path) -> Vec<PathBuf> {
+    let walk = WalkDir::new(folder).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
+    let mut projects: Vec<_> = walk
+        .filter_entry(|entry| entry.depth() == 0 || may_hold_a_project(entry))
+        .flatten()
+        .filter(|entry| entry.path().join(PROJECT_FILE).is_file())
+        .collect();
+    projects.sort_by_key(DirEntry::depth);
+    projects.into_iter().map(DirEntry::into_path).collect()
+}
+
+fn may_hold_a_project(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_environment =
+        || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| entry.path().join(mark).exists());
+    entry.file_type().is_dir()
+        && !name.starts_with('.')
+        && !SKIPPED_FOLDERS.contains(&&*name)
+        && !is_environment()
+}
+
+/// The folder into which dbt writes the project's artifacts.
+pub fn target_path(project: &Path) -> PathBuf {
+    let setting = settings(project).ok().and_then(|settings| settings.target_path);
+    project.join(setting.and_then(|path| render(&path)).as_deref().unwrap_or("target"))
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Settings {
+    pub profile: Option<String>,
+    #[serde(rename = "target-path")]
+    target_path: Option<String>,
+}
+
+pub(crate) fn settings(project: &Path) -> Result<Settings> {
+    read_yaml(&project.join(PROJECT_FILE))
+}
+
+/// The parser's own message is dropped, because it quotes the file and that may hold a password.
+pub(crate) fn read_yaml<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let text = files::read_text(path, MAX_YAML_BYTES)?;
+    serde_saphyr::from_str(&text).map_err(|error| {
+        let place = error.location().map(|at| format!(" near line {}", at.line()));
+        Error::new(
+            Code::BadConfig,
+            format!("{} could not be read as YAML{}.", path.display(), place.unwrap_or_default()),
+            "Run `dbt debug` in the project to see what is wrong.",
+        )
+    })
+}
+
+/// `{{ env_var('NAME', 'default') | as_number }}`, where the default and the filters are optional.
+static ENV_VAR: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?x) \{\{-? \s* env_var \s* \( \s* ['"](?<name>\w+)['"] \s*
+        (?: , \s* (?: default \s* = \s* )? (?<default> '[^']*' | "[^"]*" | \d+ ) \s* )? \)
+        (?: \s* \| \s* (?: as_number | as_text | as_native | int | string ) )* \s* -?\}\}"#,
+    )
+    .ok()
+});
+
+/// The variable that `setting` stands for, when it is one `env_var()` call and nothing else.
+pub(crate) fn sole_variable(setting: &str) -> Option<String> {
+    let call = ENV_VAR.as_ref()?.captures(setting)?;
+    (call[0].len() == setting.trim().len()).then(|| call["name"].to_owned())
+}
+
+/// `setting` with its `env_var()` calls resolved. `None` when it needs more Jinja than that, a
+/// variable that is not set, or one that dbt treats as a secret.
+pub(crate) fn render(setting: &str) -> Option<String> {
+    let (mut text, mut copied) = (String::new(), 0);
+    for call in ENV_VAR.as_ref()?.captures_iter(setting) {
+        let (whole, name) = (call.get(0)?, &call["name"]);
+        if name.starts_with("DBT_ENV_SECRET") {
+            return None;
+        }
+        let default = call.name("default").map(|text| text.as_str().trim_matches(['\'', '"']));
+        text.push_str(&setting[copied..whole.start()]);
+        text.push_str(env::var(name).ok().as_deref().or(default)?);
+        copied = whole.end();
+    }
+    text.push_str(&setting[copied..]);
+    (!text.contains("{{") && !text.contains("{%")).then_some(text)
+}

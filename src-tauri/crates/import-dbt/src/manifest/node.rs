@@ -1,0 +1,144 @@
+//! One shape for every kind of node, with only the fields that are used.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::json::{Entries, Loose, Text, Words, or_default};
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct Node<'a> {
+    pub name: Text<'a>,
+    pub package_name: Text<'a>,
+    pub version: Text<'a>,
+    pub source_name: Text<'a>,
+    pub database: Text<'a>,
+    pub schema: Text<'a>,
+    pub alias: Text<'a>,
+    pub identifier: Text<'a>,
+    pub relation_name: Text<'a>,
+    pub original_file_path: Text<'a>,
+    pub patch_path: Text<'a>,
+    pub description: Text<'a>,
+    pub url: Text<'a>,
+    pub group: Text<'a>,
+    pub language: Text<'a>,
+    pub raw_code: Text<'a>,
+    pub compiled_code: Text<'a>,
+    pub loaded_at_field: Text<'a>,
+    pub tags: Loose<Words<'a>>,
+    pub owner: Value,
+    pub meta: Loose<Meta>,
+    pub source_meta: Loose<Meta>,
+    pub freshness: Loose<Freshness<'a>>,
+    pub constraints: Loose<Vec<Constraint<'a>>>,
+    pub columns: Entries<'a, Loose<DocumentedColumn<'a>>>,
+    #[serde(deserialize_with = "or_default")]
+    pub config: Config<'a>,
+    #[serde(deserialize_with = "or_default")]
+    pub depends_on: DependsOn<'a>,
+    pub attached_node: Text<'a>,
+    pub column_name: Text<'a>,
+    pub test_metadata: Option<TestMetadata<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct Config<'a> {
+    pub materialized: Loose<Text<'a>>,
+    pub incremental_strategy: Loose<Text<'a>>,
+    pub unique_key: Loose<Words<'a>>,
+    pub event_time: Loose<Text<'a>>,
+    pub loaded_at_field: Loose<Text<'a>>,
+    pub freshness: Loose<Freshness<'a>>,
+    pub group: Loose<Text<'a>>,
+    pub tags: Loose<Words<'a>>,
+    pub meta: Loose<Meta>,
+    pub updated_at: Loose<Text<'a>>,
+    pub snapshot_meta_column_names: Loose<Entries<'a, Text<'a>>>,
+    #[serde(rename = "where")]
+    pub filter: Loose<Text<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct DependsOn<'a> {
+    pub nodes: Words<'a>,
+    pub macros: Words<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Meta {
+    pub owner: Value,
+    pub owners: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct DocumentedColumn<'a> {
+    pub description: Text<'a>,
+    pub data_type: Text<'a>,
+    pub quote: Loose<bool>,
+    pub constraints: Loose<Vec<Constraint<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct Constraint<'a> {
+    #[serde(rename = "type")]
+    pub kind: Text<'a>,
+    pub columns: Words<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct TestMetadata<'a> {
+    pub name: Text<'a>,
+    pub kwargs: Loose<TestArguments<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct TestArguments<'a> {
+    /// The Jinja call that names what is tested.
+    pub model: Loose<Text<'a>>,
+    pub column_name: Loose<Text<'a>>,
+    pub combination_of_columns: Loose<Words<'a>>,
+    pub column_list: Loose<Words<'a>>,
+    pub column_names: Loose<Words<'a>>,
+    pub row_condition: Loose<Text<'a>>,
+    pub quote_columns: Loose<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(crate) struct Freshness<'a> {
+    warn_after: Loose<Age<'a>>,
+    error_after: Loose<Age<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Age<'a> {
+    count: Option<i64>,
+    period: Text<'a>,
+}
+
+impl Freshness<'_> {
+    pub fn stale_after_seconds(&self) -> Option<i64> {
+        self.error_after.seconds().or_else(|| self.warn_after.seconds())
+    }
+}
+
+impl Age<'_> {
+    fn seconds(&self) -> Option<i64> {
+        let unit = match &*self.period {
+            "minute" => 60,
+            "hour" => 3600,
+            "day" => 86_400,
+            _ => return None,
+        };
+        self.count?.checked_mul(unit)
+    }
+}

@@ -1,0 +1,116 @@
+//! Offers the warehouse that `profiles.yml` names, without ever passing on a password.
+
+use std::path::{self, Path, PathBuf};
+
+use countersign_base::{Code, Error, Result};
+use serde::Serialize;
+use serde_json::Value;
+use url::Url;
+
+use crate::checkout::{self, render};
+
+/// The project's default target, as far as it can be told without running dbt.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct WarehouseOffer {
+    pub profile: String,
+    pub target: String,
+    pub adapter: String,
+    /// For PostgreSQL and Redshift. It never holds a password.
+    pub url: Option<String>,
+    /// The absolute path of a DuckDB file.
+    pub path: Option<PathBuf>,
+    pub needs_password: bool,
+    /// The environment variable from which dbt takes the password.
+    pub password_env: Option<String>,
+}
+
+/// Looks for the project's profile in the `profiles.yml` of each folder in turn.
+pub fn warehouse_offer(
+    project: &Path,
+    profile_folders: &[PathBuf],
+) -> Result<Option<WarehouseOffer>> {
+    let Some(name) = checkout::settings(project)?.profile.as_deref().and_then(render) else {
+        return Ok(None);
+    };
+    let files = profile_folders.iter().map(|folder| folder.join("profiles.yml"));
+    for file in files.filter(|file| file.is_file()) {
+        let profiles: Value = checkout::read_yaml(&file)?;
+        if let Some(profile) = profiles.get(&name) {
+            return offer(project, name, profile).map(Some).ok_or_else(|| no_target(&file));
+        }
+    }
+    Ok(None)
+}
+
+fn no_target(file: &Path) -> Error {
+    Error::new(
+        Code::BadConfig,
+        format!(
+            "The project's profile in {} has no default target that can be read.",
+            file.display()
+        ),
+        "Check that its `target` names one of its `outputs`, or enter the connection yourself.",
+    )
+}
+
+fn offer(project: &Path, name: String, profile: &Value) -> Option<WarehouseOffer> {
+    let target = setting_or(profile, "target", "default")?;
+    let output = profile.get("outputs")?.get(&target)?;
+    let adapter = setting(output, "type")?;
+    let password =
+        ["password", "pass"].iter().map(|key| &output[key]).find(|value| !value.is_null());
+    let speaks_postgres = matches!(adapter.as_str(), "postgres" | "redshift" | "alloydb");
+    Some(WarehouseOffer {
+        url: speaks_postgres.then(|| postgres_url(output, &adapter)).flatten(),
+        path: (adapter == "duckdb").then(|| duckdb_path(project, output)).flatten(),
+        needs_password: password.is_some_and(|password| password != ""),
+        password_env: password.and_then(Value::as_str).and_then(checkout::sole_variable),
+        profile: name,
+        target,
+        adapter,
+    })
+}
+
+fn postgres_url(output: &Value, adapter: &str) -> Option<String> {
+    let host = setting(output, "host")?;
+    let port = setting_or(output, "port", if adapter == "redshift" { "5439" } else { "5432" })?;
+    let database = setting(output, "dbname").or_else(|| setting(output, "database"))?;
+    let mut url = Url::parse("postgres://localhost").ok()?;
+    if host.starts_with('/') {
+        url.query_pairs_mut().append_pair("host", &host);
+    } else if host.contains(':') {
+        url.set_ip_host(host.parse().ok()?).ok()?;
+    } else {
+        url.set_host(Some(&host)).ok()?;
+    }
+    url.set_port(Some(port.parse().ok()?)).ok()?;
+    url.set_username(&setting_or(output, "user", "")?).ok()?;
+    url.path_segments_mut().ok()?.push(&database);
+    if let Some(mode) = setting(output, "sslmode") {
+        url.query_pairs_mut().append_pair("sslmode", &mode);
+    }
+    Some(url.into())
+}
+
+/// `None` for a database in memory or elsewhere, whose address may carry a token.
+fn duckdb_path(project: &Path, output: &Value) -> Option<PathBuf> {
+    let file = setting(output, "path")?;
+    let is_file =
+        ![":memory:", "md:", "motherduck:", "ducklake:"].iter().any(|s| file.starts_with(s))
+            && !file.contains("://")
+            && !file.is_empty();
+    is_file.then(|| path::absolute(project.join(file)).ok())?
+}
+
+fn setting(fields: &Value, key: &str) -> Option<String> {
+    match fields.get(key)? {
+        Value::String(text) => render(text),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// The default stands in for an absent setting, but not for one that cannot be resolved.
+fn setting_or(fields: &Value, key: &str, default: &str) -> Option<String> {
+    if fields[key].is_null() { Some(default.to_owned()) } else { setting(fields, key) }
+}
