@@ -1,0 +1,152 @@
+//! A fragment under construction. Every importer's result passes through here, which is where
+//! ids are kept unique, gaps become problems and secrets are hidden.
+
+use std::collections::{BTreeMap, HashSet};
+
+use countersign_base::{Error, Relation};
+use countersign_graph::{
+    Asset, AssetId, AssetKind, Column, ColumnRead, ColumnRef, Fragment, Problem, ProblemKind, Read,
+    Target, Tool, Tracing,
+};
+
+use crate::{
+    rows::{Gap, Rows, Trace},
+    secrets,
+};
+
+pub struct Draft {
+    tool: Tool,
+    key: String,
+    ids: HashSet<String>,
+    fragment: Fragment,
+}
+
+/// A column of a BI asset, with the warehouse columns behind it.
+pub struct Field {
+    pub column: Column,
+    pub trace: Trace,
+}
+
+impl Draft {
+    pub fn new(tool: Tool, key: &str) -> Self {
+        Self { tool, key: key.to_owned(), ids: HashSet::new(), fragment: Fragment::default() }
+    }
+
+    /// A new asset with the id `<tool>:<kind>:<source key>/<segments>`.
+    pub fn asset(&mut self, kind: AssetKind, segments: &[&str], name: &str) -> Asset {
+        let tool = self.tool.label().replace(' ', "").to_lowercase();
+        let mut wanted = format!("{tool}:{}:{}", kind_word(kind), self.key);
+        for segment in segments {
+            wanted.push('/');
+            wanted.push_str(&segment.replace('%', "%25").replace('/', "%2F"));
+        }
+        let mut id = wanted.clone();
+        while !self.ids.insert(id.clone()) {
+            id = format!("{wanted}~{}", self.ids.len() + id.len());
+        }
+        Asset { path: Some(self.key.clone()), ..Asset::new(id, kind, self.tool, name) }
+    }
+
+    /// Records what `asset` takes from the warehouse, and how far its columns can be believed.
+    pub fn read_rows(&mut self, asset: &mut Asset, rows: &Rows, fields: Vec<Field>) {
+        let mut reads: BTreeMap<Relation, Vec<ColumnRead>> =
+            rows.reads.tables.iter().map(|table| (table.clone(), Vec::new())).collect();
+        let uses = fields.iter().map(|field| (&field.trace, Some(&field.column.name)));
+        for (trace, to) in uses.chain([(&rows.filters, None)]) {
+            for origin in &trace.origins {
+                let read = ColumnRead { from: origin.column.clone(), to: to.cloned() };
+                reads.entry(origin.table.clone()).or_default().push(read);
+            }
+        }
+        asset.tracing = if reads.values().all(Vec::is_empty) && !rows.reads.is_empty() {
+            Tracing::None
+        } else if rows.filters.untraced || !rows.reads.gaps.is_empty() || fields.is_empty() {
+            Tracing::Partial
+        } else {
+            Tracing::Full
+        };
+        asset.columns = fields
+            .into_iter()
+            .map(|Field { column, trace }| Column {
+                copied: trace.is_copy(),
+                untraced: trace.untraced,
+                ..column
+            })
+            .collect();
+        for (table, columns) in reads {
+            let target = Target::Table(table);
+            self.fragment.reads.push(Read { reader: asset.id.clone(), target, columns });
+        }
+        for gap in &rows.reads.gaps {
+            self.unresolved(asset, gap);
+        }
+    }
+
+    /// Records that `asset` reads a thing published elsewhere under one of these names.
+    pub fn read_published(&mut self, asset: &Asset, names: impl IntoIterator<Item = String>) {
+        let mut seen = HashSet::new();
+        let is_new = |name: &String| !name.is_empty() && seen.insert(name.to_lowercase());
+        let names: Vec<String> = names.into_iter().filter(is_new).collect();
+        if names.is_empty() {
+            self.unresolved(asset, &Gap::new("reads a published source that the file does not name"));
+        } else {
+            let target = Target::Published(names);
+            self.fragment.reads.push(Read { reader: asset.id.clone(), target, columns: Vec::new() });
+        }
+    }
+
+    pub fn unresolved(&mut self, asset: &Asset, gap: &Gap) {
+        let message = format!("{} {}.", asset.name, gap.cause);
+        let problem = Problem::new(ProblemKind::UnresolvedLink, message, gap.hint).about(asset);
+        if self.fragment.problems.last() != Some(&problem) {
+            self.fragment.problems.push(problem);
+        }
+    }
+
+    pub fn unreadable(&mut self, path: &str, error: Error) {
+        self.fragment.problems.push(Problem::unreadable(path, error));
+    }
+
+    pub fn add(&mut self, mut asset: Asset) -> AssetId {
+        asset.parents.sort();
+        asset.parents.dedup();
+        asset.parents.retain(|parent| *parent != asset.id);
+        asset.indirect_inputs.sort();
+        asset.indirect_inputs.dedup();
+        let id = asset.id.clone();
+        self.fragment.assets.push(asset);
+        id
+    }
+
+    pub fn finish(mut self) -> Fragment {
+        for asset in &mut self.fragment.assets {
+            let code = asset.definition.iter_mut().map(|definition| &mut definition.code);
+            let columns = asset.columns.iter_mut().map(|column| &mut column.description);
+            code.chain(columns).chain([&mut asset.description]).for_each(secrets::hide);
+        }
+        for problem in &mut self.fragment.problems {
+            secrets::hide(&mut problem.message);
+        }
+        self.fragment
+    }
+}
+
+/// A column that shows a parent's column as it is.
+pub fn shown_column(name: impl Into<String>, parent: &AssetId, column: &str) -> Column {
+    let input = ColumnRef { asset: parent.clone(), column: column.to_owned() };
+    Column { inputs: vec![input], ..Column::named(name) }
+}
+
+fn kind_word(kind: AssetKind) -> &'static str {
+    match kind {
+        AssetKind::DataSource => "data_source",
+        AssetKind::Workbook => "workbook",
+        AssetKind::SemanticModel => "semantic_model",
+        AssetKind::Dataset => "dataset",
+        AssetKind::Measure => "measure",
+        AssetKind::Chart => "chart",
+        AssetKind::Report => "report",
+        AssetKind::Dashboard => "dashboard",
+        _ => "asset",
+    }
+}

@@ -1,0 +1,142 @@
+//! Finds the BI sources under a path, by the names of files and folders.
+
+use std::path::{Component, Path, PathBuf};
+
+use countersign_base::{Code, Error, files};
+use countersign_graph::{Problem, Tool};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::{
+    source::{BiSource, Layout},
+    texts::extension,
+};
+
+const SKIPPED_FOLDERS: &[&str] =
+    &["__macosx", "__pycache__", "dbt_packages", "node_modules", "site-packages", "target"];
+
+/// The sources in `path`, a file or a folder, in the order of their keys.
+pub fn find(path: &Path, workspace: &Path) -> (Vec<BiSource>, Vec<Problem>) {
+    let workspace = tidy(&std::path::absolute(workspace).unwrap_or_else(|_| workspace.into()));
+    let path = tidy(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
+    let mut search = Search { workspace, sources: Vec::new(), problems: Vec::new() };
+    match path.metadata() {
+        Ok(metadata) => search.run(&path, metadata.is_file()),
+        Err(error) => {
+            let hint = "Correct the path under [[bi]] in countersign.toml, or put the files there.";
+            search.refuse(&path, Error::io("find", &path, &error).with_hint(hint));
+        }
+    }
+    search.sources.sort_by(|a, b| a.key.cmp(&b.key));
+    (search.sources, search.problems)
+}
+
+struct Search {
+    workspace: PathBuf,
+    sources: Vec<BiSource>,
+    problems: Vec<Problem>,
+}
+
+impl Search {
+    fn run(&mut self, path: &Path, is_named_file: bool) {
+        let files = self.list(path);
+        for file in &files {
+            match extension(file).as_str() {
+                "twb" | "tds" | "twbx" | "tdsx" => {
+                    self.add(file, Tool::Tableau, vec![file.clone()], Layout::Tableau(file.clone()));
+                }
+                "pbix" => self.refuse_format(
+                    file,
+                    "keeps its model in a closed format",
+                    "In Power BI Desktop, choose File > Save as > Power BI project (.pbip).",
+                ),
+                _ => {}
+            }
+        }
+        if is_named_file && self.sources.is_empty() && self.problems.is_empty() {
+            self.refuse_format(
+                path,
+                "is not a BI file that Countersign reads",
+                "Give a Tableau .twb, .twbx, .tds or .tdsx, a Power BI .pbip, .pbit, .bim or \
+                 .tmdl, a Superset export .zip, or a folder that holds them.",
+            );
+        }
+    }
+
+    /// Links are followed, but each folder is entered once however many lead to it.
+    fn list(&mut self, path: &Path) -> Vec<PathBuf> {
+        let mut entered = std::collections::HashSet::new();
+        let walk = WalkDir::new(path).follow_links(true).sort_by(|a, b| {
+            (a.path_is_symlink(), a.file_name()).cmp(&(b.path_is_symlink(), b.file_name()))
+        });
+        let walk = walk.into_iter().filter_entry(|entry| {
+            let is_wanted = entry.depth() == 0 || !is_skipped(entry);
+            is_wanted
+                && (!entry.file_type().is_dir()
+                    || entry.path().canonicalize().is_ok_and(|real| entered.insert(real)))
+        });
+        let mut files = Vec::new();
+        for entry in walk {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
+                Ok(_) => {}
+                // A loop hides nothing, and a dangling link has nothing to hide.
+                Err(error) => {
+                    if let (Some(path), Some(cause)) = (error.path(), error.io_error())
+                        && cause.kind() == std::io::ErrorKind::PermissionDenied
+                    {
+                        self.refuse(path, Error::io("search", path, cause));
+                    }
+                }
+            }
+        }
+        files
+    }
+
+    fn add(&mut self, path: &Path, tool: Tool, files: Vec<PathBuf>, layout: Layout) {
+        self.sources.push(BiSource { key: key(path, &self.workspace), tool, files, layout });
+    }
+
+    fn refuse(&mut self, path: &Path, error: Error) {
+        self.problems.push(Problem::unreadable(key(path, &self.workspace), error));
+    }
+
+    fn refuse_format(&mut self, path: &Path, cause: &str, hint: &str) {
+        let message = format!("{} {cause}.", key(path, &self.workspace));
+        self.refuse(path, Error::new(Code::Unreadable, message, hint));
+    }
+}
+
+fn is_skipped(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy().to_lowercase();
+    if entry.file_type().is_dir() {
+        let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|m| entry.path().join(m).exists());
+        name.starts_with('.') || SKIPPED_FOLDERS.contains(&name.as_str()) || is_environment
+    } else {
+        // macOS's shadow files, and the drafts that Tableau and Office keep beside an open file.
+        name.starts_with("._") || name.starts_with('~')
+    }
+}
+
+/// `path` as seen from the workspace, going up where it lies outside, so that the key is the
+/// same in every checkout.
+pub(crate) fn key(path: &Path, workspace: &Path) -> String {
+    let shared = workspace.ancestors().enumerate().find(|(_, folder)| path.starts_with(folder));
+    let key = match shared {
+        Some((ups, folder)) => "../".repeat(ups) + &files::relative(path, folder),
+        None => files::relative(path, workspace),
+    };
+    if key.is_empty() { ".".to_owned() } else { key.trim_end_matches('/').to_owned() }
+}
+
+/// Resolves `.` and `..` without looking at the disk.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = tidied.pop(),
+            other => tidied.push(other),
+        }
+    }
+    tidied
+}

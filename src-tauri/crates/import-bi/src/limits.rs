@@ -1,0 +1,32 @@
+//! What an import refuses. `docs/bi-files.md` states the same figures.
+
+use countersign_base::{Code, Error, files::MIB};
+
+/// One text file, on disk or unpacked.
+pub const FILE_BYTES: u64 = 128 * MIB;
+/// All the text of one source. Data files inside an archive are never unpacked.
+pub const SOURCE_BYTES: u64 = 256 * MIB;
+/// The entries of one archive, or the files of one source.
+pub const ENTRIES: usize = 20_000;
+/// Levels of XML, TMDL, M or Jinja. A Tableau join takes one level for each table.
+pub const NESTING: usize = 256;
+/// One SQL query, M expression or DAX expression.
+pub const CODE_BYTES: usize = 4 << 20;
+/// How many other fields one calculated field is followed through before it counts as untraced.
+pub const FIELDS_FOLLOWED: usize = 2_000;
+
+pub fn too_deep(what: &str) -> Error {
+    Error::new(
+        Code::TooLarge,
+        format!("{what} is nested more than {NESTING} levels deep."),
+        "Check that it is the right file, and save it again from the tool that made it.",
+    )
+}
+
+pub fn too_many_entries(what: &str) -> Error {
+    Error::new(
+        Code::TooLarge,
+        format!("{what} holds more than the limit of {ENTRIES} files."),
+        "Check that it is the right one, or export it in smaller parts.",
+    )
+}

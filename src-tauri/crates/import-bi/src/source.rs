@@ -1,0 +1,45 @@
+use std::{path::PathBuf, thread};
+
+use countersign_base::{Error, Result};
+use countersign_graph::{Fragment, Tool};
+
+use crate::{draft::Draft, tableau};
+
+/// The parsers recurse as deep as the limits allow, which must not depend on the caller's stack.
+const STACK_BYTES: usize = 64 << 20;
+
+/// One workbook, data source, semantic model, report or export bundle.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BiSource {
+    /// Its path relative to the workspace, with forward slashes. It is part of its assets' ids.
+    pub key: String,
+    pub tool: Tool,
+    /// Every file that [`Self::read`] depends on.
+    pub files: Vec<PathBuf>,
+    pub(crate) layout: Layout,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Layout {
+    Tableau(PathBuf),
+}
+
+impl BiSource {
+    /// Blocks while it reads. An error means that nothing could be read; whatever is partly
+    /// readable comes back with problems.
+    pub fn read(&self) -> Result<Fragment> {
+        thread::scope(|scope| {
+            let reader = thread::Builder::new().stack_size(STACK_BYTES);
+            let reader = reader.spawn_scoped(scope, || self.import()).map_err(Error::internal)?;
+            reader.join().map_err(|_| Error::internal(format!("reading {} failed", self.key)))?
+        })
+    }
+
+    fn import(&self) -> Result<Fragment> {
+        let mut draft = Draft::new(self.tool, &self.key);
+        match &self.layout {
+            Layout::Tableau(path) => tableau::import(&mut draft, path)?,
+        }
+        Ok(draft.finish())
+    }
+}

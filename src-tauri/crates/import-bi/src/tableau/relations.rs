@@ -1,0 +1,186 @@
+//! The physical side of a data source: its connections, tables, custom SQL, joins and unions.
+
+use std::collections::{BTreeMap, HashMap};
+
+use roxmltree::Node;
+
+use super::{
+    syntax,
+    xml::{Element, first_given},
+};
+use crate::{
+    namespace::Namespace,
+    rows::{Gap, Rows, Trace},
+    sql,
+};
+
+/// How the connection classes of files and web services start.
+const NOT_WAREHOUSES: &[&str] = &[
+    "cloudfile", "csv", "dataengine", "excel", "google-analytics", "google-sheets", "googledrive",
+    "hyper", "json", "msaccess", "odata", "ogr", "pdf", "salesforce", "semistruct", "sharepoint",
+    "stat", "text", "webdata",
+];
+
+/// Whether each of the workbook's parameters, by name, is a number.
+pub type Parameters = HashMap<String, bool>;
+
+#[derive(Default)]
+pub struct Relations {
+    /// Every table read, and the columns that the joins use.
+    pub all: Rows,
+    /// Each custom query as its author typed it, by the relation's name.
+    pub queries: BTreeMap<String, String>,
+    /// The `sqlproxy` connections.
+    pub published: Vec<Vec<String>>,
+    by_name: HashMap<String, Rows>,
+}
+
+struct Walk<'a> {
+    main: Node<'a, 'a>,
+    named: HashMap<&'a str, Node<'a, 'a>>,
+    parameters: &'a Parameters,
+    found: Relations,
+}
+
+impl Relations {
+    pub fn read<'a>(source: Node<'a, 'a>, main: Node<'a, 'a>, parameters: &'a Parameters) -> Self {
+        let named = main.all_below("named-connection");
+        let named = named.filter_map(|node| Some((node.get("name"), node.first("connection")?)));
+        let mut walk = Walk { main, named: named.collect(), parameters, found: Self::default() };
+
+        // The object model repeats the connection's relations, and may add the extract's own.
+        let objects = source.all("object-graph").flat_map(|graph| graph.all_below("properties"));
+        let objects = objects.filter(|properties| !properties.has("context", "extract"));
+        let roots: Vec<_> =
+            [main].into_iter().chain(objects).flat_map(|node| node.all("relation")).collect();
+        for root in &roots {
+            let rows = walk.relation(*root);
+            walk.found.all.depend_on(&rows);
+        }
+        let connections = || main.descendants().filter(|node| node.is("connection"));
+        if roots.is_empty() && (main.has("class", "federated") || is_warehouse(main)) {
+            let cause = format!("has a {} connection that names no table", main.get("class"));
+            walk.found.all.depend_on(&Rows::gap(Gap::new(cause)));
+        }
+        for connection in connections() {
+            walk.initial_sql(connection);
+            if connection.has("class", "sqlproxy") {
+                let names = [connection.get("dbname"), connection.get("server-ds-friendly-name")];
+                walk.found.published.push(names.map(str::to_owned).into());
+            }
+        }
+        let mut found = walk.found;
+        for clause in roots.iter().flat_map(|root| root.all_below("clause")) {
+            for operand in clause.all_below("expression").map(|node| node.get("op")) {
+                for name in syntax::references(operand) {
+                    let trace = match name.as_slice() {
+                        [relation, column] => found.column(relation, column),
+                        _ => Trace::untraced(),
+                    };
+                    found.all.filters.add(&trace);
+                }
+            }
+        }
+        found
+    }
+
+    pub fn column(&self, relation: &str, column: &str) -> Trace {
+        self.by_name.get(relation).map_or_else(Trace::untraced, |rows| rows.column(column))
+    }
+
+    /// A field that the file does not map: with one relation, it can only be that one's column.
+    pub fn unmapped(&self, field: &str) -> Trace {
+        match self.by_name.values().next() {
+            Some(only) if self.by_name.len() == 1 => only.column(field),
+            _ => Trace::untraced(),
+        }
+    }
+}
+
+impl<'a> Walk<'a> {
+    fn relation(&mut self, node: Node<'a, 'a>) -> Rows {
+        let name = node.get("name");
+        let children: Vec<Rows> = node.all("relation").map(|child| self.relation(child)).collect();
+        let mut rows = Rows::default();
+        match node.get("type").to_lowercase().as_str() {
+            "join" | "collection" => {
+                children.iter().for_each(|child| rows.depend_on(child));
+                return rows;
+            }
+            "union" => children.iter().for_each(|child| rows.append(child)),
+            kind if children.is_empty() || kind == "batch-union" => rows = self.leaf(node, kind),
+            // A pivot or the like, which reshapes its children.
+            _ => {
+                children.iter().for_each(|child| rows.depend_on(child));
+                rows = Rows::untraced(rows.reads);
+            }
+        }
+        self.found.by_name.insert(name.to_owned(), rows.clone());
+        rows
+    }
+
+    fn leaf(&mut self, node: Node<'a, 'a>, kind: &str) -> Rows {
+        let name = node.get("name");
+        let Some(connection) = self.connection(node) else {
+            return Rows::gap(Gap::new(format!("reads {name} through a connection that it lacks")));
+        };
+        if !is_warehouse(connection) {
+            return Rows::default();
+        }
+        match kind {
+            "table" => {
+                let table = syntax::name_parts(first_given([node.get("table"), name]));
+                namespace(connection).table(&table)
+            }
+            "text" => {
+                let stored = node.content();
+                let typed = syntax::custom_sql(&stored, str::to_owned);
+                self.found.queries.insert(name.to_owned(), typed);
+                sql::rows(&self.runnable(&stored), &namespace(connection))
+            }
+            "stored-proc" => Rows::gap(Gap::new(format!(
+                "calls {}, whose tables only the database knows",
+                syntax::name_parts(first_given([node.get("stored-proc"), name])).join(".")
+            ))),
+            _ => Rows::gap(Gap::new(format!("reads {name}, a {kind} that lists no tables"))),
+        }
+    }
+
+    fn connection(&self, relation: Node<'a, 'a>) -> Option<Node<'a, 'a>> {
+        let name = first_given(relation.descendants().map(|node| node.get("connection")));
+        match self.named.len() {
+            0 => Some(self.main),
+            1 => self.named.values().next().copied(),
+            _ => self.named.get(name).copied(),
+        }
+    }
+
+    /// Initial SQL runs on connecting, and may fill temporary tables from real ones.
+    fn initial_sql(&mut self, connection: Node<'a, 'a>) {
+        let script = connection.get("one-time-sql");
+        let namespace = namespace(connection);
+        if sql::names(script, namespace.dialect()).any(|word| word.eq_ignore_ascii_case("from")) {
+            self.found.all.depend_on(&sql::rows(script, &namespace));
+        }
+    }
+
+    /// A parameter can only stand for a value, so any literal of its type will do.
+    fn runnable(&self, stored: &str) -> String {
+        syntax::custom_sql(stored, |marker| {
+            let name = syntax::last_part(marker.trim_matches(['<', '>']));
+            if self.parameters.get(&name) == Some(&false) { " '' " } else { " 1 " }.to_owned()
+        })
+    }
+}
+
+fn is_warehouse(connection: Node) -> bool {
+    let class = connection.get("class").to_lowercase();
+    class != "sqlproxy" && !NOT_WAREHOUSES.iter().any(|start| class.starts_with(start))
+}
+
+fn namespace(connection: Node) -> Namespace {
+    let get = |attribute| connection.get(attribute);
+    let driver = format!("{} {} {}", get("class"), get("odbc-dbms-name"), get("dialect"));
+    let database = first_given([get("dbname"), get("catalog"), get("project")]);
+    Namespace::new(&driver, database, get("schema"))
+}

@@ -1,0 +1,114 @@
+//! The text files of one source, from disk or from a zip archive, within the size limits.
+
+use std::{
+    fs::File,
+    io::{BufReader, Read},
+    path::Path,
+};
+
+use countersign_base::{Code, Error, Result, files};
+use zip::ZipArchive;
+
+use crate::limits;
+
+/// How many more bytes one source may read.
+pub struct Allowance(u64);
+
+impl Allowance {
+    pub fn new() -> Self {
+        Self(limits::SOURCE_BYTES)
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<String> {
+        let size = path.metadata().map_err(|error| Error::io("read", path, &error))?.len();
+        self.spend(&path.display().to_string(), size)?;
+        files::read(path, limits::FILE_BYTES).map(text)
+    }
+
+    fn spend(&mut self, what: &str, bytes: u64) -> Result<()> {
+        if bytes > limits::FILE_BYTES {
+            return Err(files::too_large(what, limits::FILE_BYTES));
+        }
+        self.0 = self.0.checked_sub(bytes).ok_or_else(|| {
+            files::too_large(&format!("{what}, with the files beside it,"), limits::SOURCE_BYTES)
+        })?;
+        Ok(())
+    }
+}
+
+fn text(bytes: Vec<u8>) -> String {
+    let text = files::decode(bytes);
+    if text.contains('\r') { files::unix_lines(&text).into_owned() } else { text }
+}
+
+/// A zip archive. Its entries are read into memory and never written to disk.
+pub struct Archive {
+    label: String,
+    zip: ZipArchive<BufReader<File>>,
+}
+
+/// A file's path inside its archive, and its text.
+pub struct Entry {
+    pub name: String,
+    pub text: String,
+}
+
+impl Archive {
+    pub fn open(path: &Path) -> Result<Self> {
+        let label = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file = File::open(path).map_err(|error| Error::io("read", path, &error))?;
+        let zip = ZipArchive::new(BufReader::new(file)).map_err(|error| damaged(&label, error))?;
+        Ok(Self { label, zip })
+    }
+
+    /// Entry names with forward slashes, without the shadow files that macOS adds.
+    pub fn names(&self) -> impl Iterator<Item = (usize, String)> {
+        let names = self.zip.file_names().enumerate();
+        names
+            .filter_map(|(index, name)| Some((index, name.ok()?.replace('\\', "/"))))
+            .filter(|(_, name)| !name.split('/').any(|p| p == "__MACOSX" || p.starts_with("._")))
+    }
+
+    /// The wanted entries in the order of their names.
+    pub fn read(mut self, wanted: impl Fn(&str) -> bool) -> Result<Vec<Entry>> {
+        if self.zip.len() > limits::ENTRIES {
+            return Err(limits::too_many_entries(&self.label));
+        }
+        let mut chosen: Vec<_> = self.names().filter(|(_, name)| wanted(name)).collect();
+        chosen.sort_by(|a, b| a.1.cmp(&b.1));
+        let label = &self.label;
+
+        let mut allowance = Allowance::new();
+        for (index, name) in &chosen {
+            let size = self.zip.by_index(*index).map_err(|error| damaged(label, error))?.size();
+            allowance.spend(&format!("{name} in {label}"), size)?;
+        }
+        let unpack = |(index, name)| {
+            let entry = self.zip.by_index(index).map_err(|error| damaged(label, error))?;
+            let (size, mut bytes) = (entry.size(), Vec::new());
+            entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| damaged(label, error))?;
+            if bytes.len() as u64 > size {
+                return Err(damaged(label, "an entry is larger than it claims"));
+            }
+            Ok(Entry { name, text: text(bytes) })
+        };
+        chosen.into_iter().map(unpack).collect()
+    }
+}
+
+fn damaged(label: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::Unreadable,
+        format!("{label} could not be unpacked: {cause}."),
+        "Download or export it again, without a password.",
+    )
+}
+
+/// The extension in lower case, or nothing.
+pub fn extension(path: impl AsRef<Path>) -> String {
+    path.as_ref().extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub fn stem(path: impl AsRef<Path>) -> String {
+    path.as_ref().file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
