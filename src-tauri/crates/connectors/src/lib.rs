@@ -2,4 +2,14 @@
 //!
 //! A connector knows its service and nothing of incidents, proposals or the graph.
 
+pub mod dbt;
+pub mod git;
+pub mod keychain;
+mod paths;
+mod process;
+mod python;
+mod redact;
+mod secret;
 pub mod warehouse;
+
+pub use secret::Secret;

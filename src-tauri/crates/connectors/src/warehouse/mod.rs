@@ -1,13 +1,22 @@
 //! Read-only access to a warehouse.
 
+mod catalog;
+mod duckdb;
+mod failure;
+mod postgres;
 mod rows;
 mod shape;
 
 use async_trait::async_trait;
 use countersign_base::{Relation, Result};
 use countersign_sql::Dialect;
+pub use duckdb::DuckDb;
+pub use postgres::Postgres;
 pub use rows::{Row, Rows};
 pub use shape::{ColumnShape, TableShape, TypeClass};
+
+/// A longer result is refused: Countersign asks for aggregates and samples, not for tables.
+pub const MAX_ROWS: usize = 1_000_000;
 
 /// Every call is read-only, has a timeout, and stops its query when its future is dropped.
 /// Sessions run in UTC.

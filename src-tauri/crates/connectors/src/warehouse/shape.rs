@@ -45,6 +45,30 @@ pub enum TypeClass {
 }
 
 impl TypeClass {
+    /// From the name that PostgreSQL or DuckDB gives a type.
+    pub fn of(data_type: &str) -> Self {
+        let data_type = data_type.to_ascii_lowercase();
+        if data_type.ends_with(']') {
+            return Self::Other;
+        }
+        let name = data_type.split(['(', ' ']).next().unwrap_or_default();
+        match name {
+            "tinyint" | "smallint" | "integer" | "bigint" | "hugeint" | "utinyint"
+            | "usmallint" | "uinteger" | "ubigint" | "uhugeint" | "bignum" => Self::Integer,
+            "numeric" | "decimal" if data_type.ends_with(",0)") => Self::Integer,
+            "numeric" | "decimal" | "real" | "float" | "double" => Self::Number,
+            "text" | "varchar" | "character" | "bpchar" | "name" | "citext" | "uuid" | "enum" => {
+                Self::Text
+            }
+            "boolean" => Self::Boolean,
+            "date" => Self::Date,
+            "timestamp" if data_type.ends_with(" with time zone") => Self::TimestampTz,
+            "timestamptz" | "timestamptz_ns" => Self::TimestampTz,
+            "timestamp" | "timestamp_s" | "timestamp_ms" | "timestamp_ns" => Self::Timestamp,
+            _ => Self::Other,
+        }
+    }
+
     pub fn is_time(self) -> bool {
         matches!(self, Self::Date | Self::Timestamp | Self::TimestampTz)
     }

@@ -1,0 +1,91 @@
+//! Turns dbt's JSON log into progress and a tail that a person can read.
+
+use countersign_base::Job;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{process::Tail, redact::Redactor};
+
+#[derive(Deserialize)]
+struct Event {
+    info: Info,
+    #[serde(default)]
+    data: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Info {
+    name: String,
+    level: String,
+    msg: String,
+    invocation_id: Option<String>,
+}
+
+pub(super) struct Log {
+    all: Tail,
+    errors: Tail,
+    invocation: Option<String>,
+    finished_nodes: usize,
+}
+
+impl Log {
+    pub(super) fn new() -> Self {
+        Self { all: Tail::new(200), errors: Tail::new(30), invocation: None, finished_nodes: 0 }
+    }
+
+    pub(super) fn take(&mut self, line: &str, redactor: &Redactor, job: &Job) {
+        let readable = |text| redactor.redact(&without_colours(text));
+        // Usage errors and Python's own tracebacks are plain text.
+        let Ok(Event { info, data }) = serde_json::from_str(line) else {
+            return self.all.push(&readable(line));
+        };
+        let message = readable(&info.msg);
+        self.all.push(&message);
+        if info.level == "error" {
+            self.errors.push(&message);
+        }
+        if let Some((message, total)) = self.progress(&info.name, &data) {
+            job.report_step(redactor.redact(&message), self.finished_nodes.min(total), total);
+        }
+        self.invocation = self.invocation.take().or(info.invocation_id);
+    }
+
+    fn progress(&mut self, event: &str, data: &Value) -> Option<(String, usize)> {
+        let node = &data["node_info"];
+        let (name, kind) = (node["node_name"].as_str()?, node["resource_type"].as_str()?);
+        let total = data["total"].as_u64().or(data["num_models"].as_u64())?.try_into().ok()?;
+        let verb = match event {
+            // Hooks are numbered apart from the nodes.
+            _ if kind == "operation" => return None,
+            "LogStartLine" => "Running",
+            "SkippingDetails" | "LogSkipBecauseError" => "Skipped",
+            _ if event.ends_with("Result") => "Finished",
+            _ => return None,
+        };
+        self.finished_nodes += usize::from(event != "LogStartLine");
+        Some((format!("{verb} {} {name}", kind.replace('_', " ")), total))
+    }
+
+    /// The id that dbt stamps on the artifacts of this run.
+    pub(super) fn invocation(&self) -> Option<&str> {
+        self.invocation.as_deref()
+    }
+
+    pub(super) fn tail(&self) -> String {
+        self.all.text()
+    }
+
+    /// What dbt gave as errors, or else everything that it last said.
+    pub(super) fn complaint(&self) -> String {
+        Some(self.errors.text()).filter(|text| !text.is_empty()).unwrap_or_else(|| self.tail())
+    }
+}
+
+/// Macros and adapters colour their own messages, whatever dbt is told.
+pub(super) fn without_colours(text: &str) -> String {
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next().unwrap_or_default();
+    let rest = pieces.filter_map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()));
+    rest.fold(first.to_owned(), |text, (_, after_code)| text + after_code)
+}

@@ -1,0 +1,118 @@
+//! dbt as a local program: running it, compiling in a scratch copy, and finding or installing it.
+
+mod copy;
+mod install;
+mod layout;
+mod log;
+mod results;
+mod scratch;
+mod toolbox;
+
+use std::path::{Path, PathBuf};
+
+use countersign_base::{Code, Error, Job, Result};
+pub use results::NodeResult;
+pub use scratch::Scratch;
+use tokio::process::Command;
+pub use toolbox::{DuckDbTools, Toolbox};
+
+use self::{layout::Layout, log::Log};
+use crate::{paths, process, redact::Redactor};
+
+/// A dbt project and the program that runs it.
+#[derive(Debug, Clone)]
+pub struct Dbt {
+    pub program: PathBuf,
+    pub project: PathBuf,
+    /// Without it, dbt looks in the project and then in the user's home.
+    pub profiles_dir: Option<PathBuf>,
+    pub target: Option<String>,
+    /// Where dbt writes `manifest.json` and its kin, in place of the project's own choice.
+    pub artifacts: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DbtRun {
+    pub succeeded: bool,
+    /// The end of what dbt printed, without colour codes or secrets.
+    pub log: String,
+    /// Empty when the command runs no nodes, or stopped before it reached them.
+    pub nodes: Vec<NodeResult>,
+}
+
+/// Flags and not variables, since the variables have other names in different releases.
+const FLAGS: [&str; 7] = [
+    "--log-format=json",
+    "--log-level=info",
+    "--no-quiet",
+    "--no-use-colors",
+    "--write-json",
+    "--no-send-anonymous-usage-stats",
+    "--no-version-check",
+];
+
+impl Dbt {
+    /// Runs `dbt <args>`. A build that fails is a result; an error means that dbt could not start
+    /// or was cancelled.
+    pub async fn run(&self, args: &[String], job: &Job) -> Result<DbtRun> {
+        let artifacts = match &self.artifacts {
+            Some(folder) => paths::absolute(folder)?,
+            None => paths::absolute(&Layout::of(&self.project).artifacts())?,
+        };
+        let mut command = self.command(args, &self.project, &artifacts)?;
+        let redactor = Redactor::from_environment();
+        let (succeeded, log) = self.follow(&mut command, &redactor, job).await?;
+        let nodes = log.invocation().and_then(|id| results::read(&artifacts, id, &redactor));
+        Ok(DbtRun { succeeded, log: log.tail(), nodes: nodes.unwrap_or_default() })
+    }
+
+    /// Always starts in the real project, even when `project` is a copy: dbt looks there for
+    /// `profiles.yml`, and relative paths in a profile count from there.
+    fn command(&self, args: &[String], project: &Path, artifacts: &Path) -> Result<Command> {
+        if !self.project.is_dir() {
+            return Err(Error::new(
+                Code::NotFound,
+                format!("There is no dbt project at {}.", self.project.display()),
+                "Set `project` under [dbt] to the folder that holds dbt_project.yml.",
+            ));
+        }
+        let program = which::which(&self.program).map_err(|error| self.cannot_start(&error))?;
+        let mut command = process::command(paths::absolute(&program)?);
+        command.current_dir(&self.project).args(args).args(FLAGS);
+        command.arg("--project-dir").arg(paths::absolute(project)?);
+        if let Some(folder) = &self.profiles_dir {
+            command.arg("--profiles-dir").arg(paths::absolute(folder)?);
+        }
+        if let Some(target) = &self.target {
+            command.arg(format!("--target={target}"));
+        }
+        // A variable, because `dbt deps` and `dbt debug` refuse the flag.
+        command.env("DBT_TARGET_PATH", artifacts).env_remove("DBT_ENGINE_TARGET_PATH");
+        command.env("DO_NOT_TRACK", "1").env("PYTHONUNBUFFERED", "1");
+        command.env("PYTHONIOENCODING", "utf-8");
+        Ok(command)
+    }
+
+    async fn follow(
+        &self,
+        command: &mut Command,
+        redactor: &Redactor,
+        job: &Job,
+    ) -> Result<(bool, Log)> {
+        job.report("Starting dbt");
+        let mut log = Log::new();
+        let status = job.unless_cancelled(async {
+            let status = process::follow(command, |line| log.take(line, redactor, job)).await;
+            status.map_err(|error| self.cannot_start(&error))
+        });
+        Ok((status.await?.success(), log))
+    }
+
+    fn cannot_start(&self, cause: &dyn std::error::Error) -> Error {
+        Error::new(
+            Code::DbtMissing,
+            format!("Could not start {}: {cause}.", self.program.display()),
+            "Install dbt with your warehouse's adapter, and put it on PATH.",
+        )
+    }
+}

@@ -1,0 +1,45 @@
+//! Reads `run_results.json`.
+
+use std::path::Path;
+
+use countersign_base::files;
+use serde::Deserialize;
+
+use super::log::without_colours;
+use crate::redact::Redactor;
+
+pub(super) const LARGEST_ARTIFACT: u64 = 2048 * files::MIB;
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct NodeResult {
+    #[serde(rename = "unique_id")]
+    pub id: String,
+    /// In dbt's words: `success`, `error`, `skipped`, `pass`, `warn`, `fail` and so on.
+    pub status: String,
+    pub message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct RunResults {
+    metadata: Metadata,
+    results: Vec<NodeResult>,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    invocation_id: String,
+}
+
+/// `None` unless `invocation` wrote the file: a run that stops early leaves the last one's there.
+pub(super) fn read(
+    artifacts: &Path,
+    invocation: &str,
+    redactor: &Redactor,
+) -> Option<Vec<NodeResult>> {
+    let json = files::read(&artifacts.join("run_results.json"), LARGEST_ARTIFACT).ok()?;
+    let RunResults { metadata, mut results } = serde_json::from_slice(&json).ok()?;
+    for message in results.iter_mut().filter_map(|node| node.message.as_mut()) {
+        *message = redactor.redact(&without_colours(message));
+    }
+    (metadata.invocation_id == invocation).then_some(results)
+}

@@ -1,0 +1,130 @@
+//! A throwaway copy of a project, where a change can be compiled before anyone accepts it.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use countersign_base::{Code, Error, Job, Result, files};
+use serde::Deserialize;
+use tempfile::TempDir;
+use tokio::sync::Mutex;
+
+use super::{Dbt, copy, layout::Layout, results::LARGEST_ARTIFACT};
+use crate::{paths, redact::Redactor};
+
+const PARSE_CACHE: &str = "partial_parse.msgpack";
+
+/// Deleted when dropped.
+#[derive(Debug)]
+pub struct Scratch {
+    dbt: Dbt,
+    folder: TempDir,
+    /// Two compilations at once would read each other's manifest.
+    compiling: Mutex<()>,
+}
+
+#[derive(Deserialize)]
+struct Manifest {
+    nodes: BTreeMap<String, Node>,
+}
+
+#[derive(Deserialize)]
+struct Node {
+    resource_type: String,
+    compiled_code: Option<String>,
+}
+
+impl Dbt {
+    /// Copies the project as it is now, with its installed packages.
+    pub fn scratch(&self) -> Result<Scratch> {
+        let folder = TempDir::with_prefix("countersign-")
+            .map_err(|error| Error::io("create a folder in", &env::temp_dir(), &error))?;
+        let project = paths::absolute(&self.project)?;
+        let layout = Layout::of(&project);
+        let artifacts = paths::absolute(self.artifacts.as_ref().unwrap_or(&layout.artifacts()))?;
+        let left_out = [artifacts.clone(), layout.artifacts(), layout.logs(), folder.path().into()];
+
+        let scratch = Scratch { dbt: self.clone(), folder, compiling: Mutex::new(()) };
+        copy::project(&project, &scratch.project(), &left_out)?;
+        files::create_folder(&scratch.artifacts())?;
+        // dbt checks the cache against each file's hash. Without it, it only parses for longer.
+        fs::copy(artifacts.join(PARSE_CACHE), scratch.artifacts().join(PARSE_CACHE)).ok();
+        Ok(scratch)
+    }
+}
+
+impl Scratch {
+    /// The root of the copy.
+    pub fn project(&self) -> PathBuf {
+        self.folder.path().join("project")
+    }
+
+    /// Adds or replaces a file. `path` is relative to the project's root.
+    pub fn write(&self, path: &str, content: &[u8]) -> Result<()> {
+        paths::ensure_inside(path)?;
+        files::write(&self.project().join(path), content)
+    }
+
+    /// The compiled SQL of the selected models, by unique id. No selectors means every model.
+    /// With `full_refresh`, incremental models compile as they would for a first build.
+    pub async fn compile(
+        &self,
+        selectors: &[String],
+        full_refresh: bool,
+        job: &Job,
+    ) -> Result<BTreeMap<String, String>> {
+        let args = compile_args(selectors, full_refresh)?;
+        let mut command = self.dbt.command(&args, &self.project(), &self.artifacts())?;
+        command.arg("--log-level-file=none").arg("--log-path").arg(self.artifacts());
+        // A macro can run SQL while it is compiled. PostgreSQL can be told to refuse its writes.
+        let mut options = env::var_os("PGOPTIONS").unwrap_or_default();
+        options.push(" -c default_transaction_read_only=on");
+        command.env("PGOPTIONS", options);
+
+        let _turn = job.unless_cancelled(async { Ok(self.compiling.lock().await) }).await?;
+        let (succeeded, log) =
+            self.dbt.follow(&mut command, &Redactor::from_environment(), job).await?;
+        if !succeeded {
+            let copy = self.project().display().to_string();
+            let cause = log.complaint().replace(&copy, &self.dbt.project.display().to_string());
+            return Err(failed(&cause));
+        }
+        compiled_models(&self.artifacts().join("manifest.json"))
+    }
+
+    fn artifacts(&self) -> PathBuf {
+        self.folder.path().join("target")
+    }
+}
+
+fn compile_args(selectors: &[String], full_refresh: bool) -> Result<Vec<String>> {
+    if let Some(selector) = selectors.iter().find(|s| s.starts_with('-') || s.trim().is_empty()) {
+        let message = format!("\"{selector}\" is not a dbt selector.");
+        return Err(Error::new(Code::BadInput, message, "Name a model, as in `stg_orders+`."));
+    }
+    // Compiling a hook would run any query in its macros.
+    let fixed = ["compile", "--exclude=resource_type:operation", "--indirect-selection=empty"];
+    let mut args = Vec::from(fixed.map(String::from));
+    args.extend(full_refresh.then(|| "--full-refresh".to_owned()));
+    args.push("--select".to_owned());
+    args.extend(selectors.is_empty().then(|| "resource_type:model".to_owned()));
+    args.extend_from_slice(selectors);
+    Ok(args)
+}
+
+fn compiled_models(manifest: &Path) -> Result<BTreeMap<String, String>> {
+    let manifest: Manifest = serde_json::from_slice(&files::read(manifest, LARGEST_ARTIFACT)?)
+        .map_err(|error| failed(&format!("its manifest is unreadable ({error})")))?;
+    let models = manifest.nodes.into_iter().filter(|(_, node)| node.resource_type == "model");
+    Ok(models.filter_map(|(id, node)| Some((id, node.compiled_code?))).collect())
+}
+
+fn failed(cause: &str) -> Error {
+    Error::new(
+        Code::DbtFailed,
+        format!("dbt could not compile the project: {cause}"),
+        "Run `dbt compile` in the project, to see whether it compiles without the change.",
+    )
+}

@@ -1,0 +1,31 @@
+//! Failures that read the same whichever warehouse they come from.
+
+use std::{fmt::Display, time::Duration};
+
+use countersign_base::{Code, Error, words};
+
+use super::MAX_ROWS;
+
+pub(super) fn query_failed(warehouse: &str, cause: impl Display) -> Error {
+    Error::new(
+        Code::QueryFailed,
+        format!("{warehouse} could not run the query: {cause}"),
+        "Check that its tables and columns exist, and that this connection may read them.",
+    )
+}
+
+pub(super) fn timed_out(timeout: Duration) -> Error {
+    Error::new(
+        Code::TimedOut,
+        format!("The query was stopped at its time limit of {timeout:?}."),
+        "Raise the connection's timeout, or try again when the warehouse is less busy.",
+    )
+}
+
+pub(super) fn too_many_rows() -> Error {
+    Error::new(
+        Code::TooLarge,
+        format!("The query returned more than {}.", words::count(MAX_ROWS, "row")),
+        "Aggregate the result, or narrow it with a filter.",
+    )
+}

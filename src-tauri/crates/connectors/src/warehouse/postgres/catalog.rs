@@ -1,0 +1,83 @@
+//! Queries on `pg_catalog`. Unlike `information_schema`, it shows materialized views, and the keys
+//! of tables that the role may only read.
+
+use countersign_base::Relation;
+use countersign_sql::Dialect;
+use serde_json::json;
+use sqlx::{Column, postgres::PgColumn};
+
+use crate::warehouse::catalog::wanted;
+
+/// Describes the column `a`, looking through any domains to the type that decides its class.
+const COLUMN: &str = "json_build_object(
+    'name', a.attname,
+    'data_type', format_type(a.atttypid, a.atttypmod),
+    'base_type', (
+        with recursive base(id, modifier) as (
+            select a.atttypid, a.atttypmod
+            union all
+            select t.typbasetype, t.typtypmod
+            from base join pg_catalog.pg_type t on t.oid = base.id and t.typtype = 'd'
+        )
+        select case t.typtype when 'e' then 'enum' else format_type(t.oid, base.modifier) end
+        from base join pg_catalog.pg_type t on t.oid = base.id and t.typtype <> 'd'
+    )
+)";
+
+pub(super) fn tables(tables: &[Relation]) -> String {
+    let wanted = wanted(tables, Dialect::Postgres);
+    format!(
+        r#"select w.place, json_build_object(
+            'is_view', c.relkind = 'v',
+            'estimated_rows',
+                case when c.relkind <> 'v' and c.reltuples >= 0 then c.reltuples::bigint end,
+            'columns', (
+                select json_agg({COLUMN} order by a.attnum)
+                from pg_catalog.pg_attribute a
+                where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
+            ),
+            'keys', (
+                select json_agg((
+                    select json_agg(a.attname order by k.place)
+                    from unnest(i.indkey) with ordinality k(attnum, place)
+                    join pg_catalog.pg_attribute a on a.attrelid = c.oid and a.attnum = k.attnum
+                    where k.place <= i.indnkeyatts
+                ) order by i.indisprimary desc, i.indexrelid)
+                from pg_catalog.pg_index i
+                where i.indrelid = c.oid and i.indisunique and i.indisvalid
+                    and i.indpred is null and i.indexprs is null
+            )
+        )
+        from json_to_recordset({wanted}) w(place int, database name, schema name, "table" name)
+        join pg_catalog.pg_class c
+            on c.relname = w."table" and c.relkind in ('r', 'v', 'm', 'p', 'f')
+        join pg_catalog.pg_namespace n on n.oid = c.relnamespace
+        where coalesce(w.database = current_database(), true)
+            and coalesce(w.schema = n.nspname, pg_table_is_visible(c.oid))"#
+    )
+}
+
+/// Names the types of a prepared query's columns. sqlx drops their length and precision, so those
+/// are known only for a column that comes straight from a table.
+pub(super) fn columns(columns: &[PgColumn]) -> String {
+    let wanted = columns.iter().map(|column| {
+        json!({
+            "place": column.ordinal(),
+            "name": column.name(),
+            "type_id": column.type_info().oid().map(|oid| oid.0),
+            "table_id": column.relation_id().map(|oid| oid.0),
+            "attnum": column.relation_attribute_no(),
+        })
+    });
+    let wanted = Dialect::Postgres.literal(&wanted.collect::<serde_json::Value>().to_string());
+    format!(
+        "select {COLUMN} from (
+            select w.place, w.name as attname, coalesce(origin.atttypid, w.type_id) as atttypid,
+                coalesce(origin.atttypmod, -1) as atttypmod
+            from json_to_recordset({wanted})
+                w(place int, name text, type_id oid, table_id oid, attnum int)
+            left join pg_catalog.pg_attribute origin
+                on origin.attrelid = w.table_id and origin.attnum = w.attnum
+        ) a order by a.place"
+    )
+}

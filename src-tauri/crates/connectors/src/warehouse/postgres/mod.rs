@@ -1,0 +1,102 @@
+//! PostgreSQL, through a small pool of read-only sessions.
+
+mod address;
+mod catalog;
+mod session;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use countersign_base::{Relation, Result};
+use countersign_sql::{Dialect, single_query};
+use futures_util::TryStreamExt;
+use sqlx::{
+    AssertSqlSafe, Column, Connection, Executor, PgConnection, Row as _, SqlSafeStr, Statement,
+    postgres::{PgColumn, PgRow, types::Oid},
+};
+
+use self::session::Sessions;
+use super::{ColumnShape, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure};
+use crate::Secret;
+
+const BOOLEAN: Oid = Oid(16);
+
+pub struct Postgres {
+    sessions: Sessions,
+}
+
+impl Postgres {
+    /// Logs in once, so that a wrong address or password shows here. `timeout` is for each query.
+    pub async fn connect(url: &str, password: Option<Secret>, timeout: Duration) -> Result<Self> {
+        let options = address::options(url, password.as_ref())?;
+        Ok(Self { sessions: Sessions::open(options, timeout).await? })
+    }
+}
+
+impl std::fmt::Debug for Postgres {
+    // The pool's own output would include the password.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Postgres").finish_non_exhaustive()
+    }
+}
+
+#[async_trait]
+impl Warehouse for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    async fn query(&self, sql: &str) -> Result<Rows> {
+        let sql = single_query(sql, Dialect::Postgres)?.to_owned();
+        self.sessions.read(|connection| Box::pin(fetch(connection, sql))).await
+    }
+
+    async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {
+        super::catalog::shapes(tables.len(), &self.query(&catalog::tables(tables)).await?)
+    }
+
+    async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>> {
+        let sql = single_query(sql, Dialect::Postgres)?.to_owned();
+        let columns = self.sessions.read(|connection| Box::pin(prepare(connection, sql))).await?;
+        let answer = self.query(&catalog::columns(&columns)).await?;
+        let column = |row| super::catalog::json_at::<super::catalog::Column>(row, 0);
+        answer.rows.iter().map(|row| column(row).map(Into::into)).collect()
+    }
+}
+
+async fn fetch(connection: &mut PgConnection, sql: String) -> Result<Rows, session::Failure> {
+    // Only the simple protocol gives every type as text, but it would also run a second
+    // statement. The extended protocol refuses one, so the server's own parser goes first.
+    let plan = sqlx::query(AssertSqlSafe(format!("explain (costs off) {sql}"))).persistent(false);
+    connection.execute(plan).await?;
+
+    let mut result = Rows::default();
+    let mut stream = connection.fetch(sqlx::raw_sql(AssertSqlSafe(sql)));
+    while let Some(row) = stream.try_next().await? {
+        if result.rows.len() == MAX_ROWS {
+            return Err(session::Failure::Abandoned(failure::too_many_rows()));
+        }
+        if result.rows.is_empty() {
+            result.columns = row.columns().iter().map(|column| column.name().to_owned()).collect();
+        }
+        let values = row.columns().iter().map(|column| value(&row, column));
+        result.rows.push(Row(values.collect::<sqlx::Result<_>>()?));
+    }
+    Ok(result)
+}
+
+fn value(row: &PgRow, column: &PgColumn) -> sqlx::Result<Option<String>> {
+    let text: Option<&str> = row.try_get_unchecked(column.ordinal())?;
+    let is_boolean = column.type_info().oid() == Some(BOOLEAN);
+    Ok(text.map(|text| if is_boolean { (text == "t").to_string() } else { text.to_owned() }))
+}
+
+async fn prepare(
+    connection: &mut PgConnection,
+    sql: String,
+) -> Result<Vec<PgColumn>, session::Failure> {
+    let statement = connection.prepare(AssertSqlSafe(sql).into_sql_str()).await?;
+    // A cached statement would keep its columns after the tables have changed.
+    connection.clear_cached_statements().await?;
+    Ok(statement.columns().to_vec())
+}
