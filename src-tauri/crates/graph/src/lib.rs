@@ -5,11 +5,21 @@
 mod asset;
 mod dbt;
 mod fragment;
+mod graph;
+mod link;
+mod note;
+mod reach;
 mod refresh;
+mod resolve;
+mod search;
 
 pub use asset::{
     Asset, AssetId, AssetKind, AssetSummary, Column, ColumnRef, Definition, Language, Tool, Tracing,
 };
 pub use dbt::{DbtFacts, DbtTest, RunResult, RunStatus};
 pub use fragment::{ColumnRead, Fragment, Problem, ProblemKind, Read, Target};
+pub use graph::{Direction, Graph};
+pub use note::{Note, NoteBody};
+pub use reach::{Bounds, Hit, PathStep, Reach, Reason};
 pub use refresh::{Increment, Period, Periods, Refresh, RefreshPolicy};
+pub use search::{SearchHit, SearchResults};

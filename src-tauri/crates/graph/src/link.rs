@@ -1,0 +1,221 @@
+//! Ties fragments and notes together: each read finds its asset, or becomes a visible problem.
+
+use std::collections::HashMap;
+
+use countersign_base::{Relation, words};
+
+use crate::{
+    Asset, AssetId, AssetKind, Column, ColumnRef, Fragment, Note, NoteBody, Problem, ProblemKind,
+    Read, Refresh, Target, Tool, Tracing,
+};
+
+#[derive(Default)]
+pub(crate) struct Linker {
+    pub assets: Vec<Asset>,
+    pub problems: Vec<Problem>,
+    positions: HashMap<AssetId, usize>,
+    /// Assets with a relation, by their table's name in lower case.
+    tables: HashMap<String, Vec<usize>>,
+    /// Assets that other files may name, with the fragment that defines each.
+    published: Vec<(usize, usize)>,
+}
+
+impl Linker {
+    pub fn link(fragments: Vec<Fragment>, notes: &[Note]) -> Self {
+        let mut linker = Self::default();
+        let mut reads = Vec::new();
+        for (origin, fragment) in fragments.into_iter().enumerate() {
+            for asset in fragment.assets {
+                let is_published = asset.tool.is_bi()
+                    && matches!(asset.kind, AssetKind::DataSource | AssetKind::SemanticModel);
+                let position = linker.add(asset);
+                if is_published {
+                    linker.published.push((position, origin));
+                }
+            }
+            reads.extend(fragment.reads.into_iter().map(|read| (origin, read)));
+            linker.problems.extend(fragment.problems);
+        }
+        for (origin, read) in reads {
+            linker.tie(origin, &read);
+        }
+        for note in notes {
+            linker.apply(note);
+        }
+        linker
+    }
+
+    fn add(&mut self, asset: Asset) -> usize {
+        if let Some(&position) = self.positions.get(&asset.id) {
+            return position;
+        }
+        let position = self.assets.len();
+        self.positions.insert(asset.id.clone(), position);
+        if let Some(relation) = &asset.relation {
+            self.tables.entry(relation.table().to_lowercase()).or_default().push(position);
+        }
+        self.assets.push(asset);
+        position
+    }
+
+    fn tie(&mut self, origin: usize, read: &Read) {
+        let Some(&reader) = self.positions.get(&read.reader) else { return };
+        let parents = match &read.target {
+            Target::Table(relation) => self.table(reader, relation),
+            Target::Published(names) => self.publication(reader, origin, names),
+        };
+        for parent in parents {
+            self.connect(parent, reader, read);
+        }
+    }
+
+    fn table(&mut self, reader: usize, relation: &Relation) -> Vec<usize> {
+        let namesakes = self.tables.get(&relation.table().to_lowercase()).cloned();
+        let mut in_dbt = namesakes.unwrap_or_default();
+        in_dbt.retain(|&position| self.assets[position].tool == Tool::Dbt);
+        let relation_of = |position: &usize| self.assets[*position].relation.as_ref();
+        let mut matches = in_dbt.clone();
+        matches.retain(|position| relation_of(position).is_some_and(|r| r.may_equal(relation)));
+        let spelled_alike = |position: &usize| {
+            relation_of(position).is_some_and(|ours| ours.parts().ends_with(relation.parts()))
+        };
+        if matches.iter().any(spelled_alike) {
+            matches.retain(spelled_alike);
+        }
+        // A seed or model may also be declared as a source: then both are the table.
+        let is_one_table = matches.windows(2).all(|p| relation_of(&p[0]) == relation_of(&p[1]));
+        if !matches.is_empty() && is_one_table {
+            return matches;
+        }
+        let name = &self.assets[reader].name;
+        if !matches.is_empty() {
+            let message = format!("{name} reads {relation}, which fits more than one dbt table.");
+            self.unresolved(reader, message, "Say which table it reads.", &matches);
+        } else if !in_dbt.is_empty() {
+            let message = format!(
+                "{name} reads {relation}, but dbt builds {} in another schema or database.",
+                relation.table()
+            );
+            let hint = "If they are the same table, link them. If the artifacts come from a \
+                        development target, use production's.";
+            self.unresolved(reader, message, hint, &in_dbt);
+        }
+        let id = format!("warehouse:table:{}", relation.to_string().to_lowercase());
+        let mut table = Asset::new(id, AssetKind::Table, Tool::Warehouse, relation.table());
+        table.relation = Some(relation.clone());
+        vec![self.add(table)]
+    }
+
+    fn publication(&mut self, reader: usize, origin: usize, names: &[String]) -> Vec<usize> {
+        let tool = self.assets[reader].tool;
+        let others = self.published.iter().filter(|(_, defined_in)| *defined_in != origin);
+        let mut same_tool: Vec<usize> = others.map(|(position, _)| *position).collect();
+        same_tool.retain(|&position| self.assets[position].tool == tool);
+        let is_named = |position: &usize| {
+            let asset = &self.assets[*position];
+            let last_segment = asset.id.as_str().rsplit([':', '/']).next().unwrap_or_default();
+            let ours = [asset.name.to_lowercase(), last_segment.to_lowercase()];
+            names.iter().any(|name| ours.contains(&name.to_lowercase()))
+        };
+        let mut matches: Vec<usize> = same_tool.iter().copied().filter(is_named).collect();
+        // Every workbook that uses a published source holds a stand-in with the same name.
+        matches.retain(|&position| self.assets[position].refresh != Some(Refresh::Unknown));
+        if matches.len() == 1 {
+            return matches;
+        }
+        let subject = format!(
+            "{} reads the published {}",
+            self.assets[reader].name,
+            names.first().map_or("source", String::as_str)
+        );
+        if matches.is_empty() {
+            let message = format!("{subject}, which none of the files defines.");
+            let hint = "Download it into a BI folder of this workspace, or say what it reads.";
+            self.unresolved(reader, message, hint, &[]);
+        } else {
+            let paths = matches.iter().filter_map(|&found| self.assets[found].path.as_ref());
+            let message = format!("{subject}, which {} each define.", words::list(paths));
+            self.unresolved(reader, message, "Say which one it reads.", &matches);
+        }
+        Vec::new()
+    }
+
+    fn unresolved(&mut self, reader: usize, message: String, hint: &str, candidates: &[usize]) {
+        let mut problem =
+            Problem::new(ProblemKind::UnresolvedLink, message, hint).about(&self.assets[reader]);
+        problem.candidates = candidates.iter().map(|&c| self.assets[c].id.clone()).collect();
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+
+    fn connect(&mut self, parent: usize, reader: usize, read: &Read) {
+        let parent_id = self.assets[parent].id.clone();
+        for used in &read.columns {
+            let source = &mut self.assets[parent];
+            if source.kind == AssetKind::Table && source.column(&used.from).is_none() {
+                source.columns.push(Column::named(&used.from));
+            }
+            let column = source.column(&used.from).map_or(&used.from, |known| &known.name).clone();
+            let input = ColumnRef { asset: parent_id.clone(), column };
+            let asset = &mut self.assets[reader];
+            let fed = asset.columns.iter_mut().find(|c| Some(&c.name) == used.to.as_ref());
+            push_new(fed.map_or(&mut asset.indirect_inputs, |column| &mut column.inputs), input);
+        }
+        push_new(&mut self.assets[reader].parents, parent_id);
+    }
+
+    fn apply(&mut self, note: &Note) {
+        let Some(&position) = self.positions.get(&note.asset) else {
+            return self.orphaned(note, &note.asset);
+        };
+        match &note.body {
+            NoteBody::Owner { name } => push_new(&mut self.assets[position].owners, name.clone()),
+            NoteBody::Link { name, url } => {
+                let id = format!("note:dashboard:{url}");
+                let mut link = Asset::new(id, AssetKind::Dashboard, Tool::Note, name);
+                link.url = Some(url.clone());
+                let link = self.add(link);
+                push_new(&mut self.assets[link].parents, note.asset.clone());
+            }
+            NoteBody::Reads { parent, .. } if !self.positions.contains_key(parent) => {
+                self.orphaned(note, parent);
+            }
+            NoteBody::Reads { parent, mends } => {
+                let asset = &mut self.assets[position];
+                push_new(&mut asset.parents, parent.clone());
+                if asset.tracing != Tracing::None {
+                    asset.tracing = Tracing::Partial;
+                }
+                self.problems.retain(|problem| {
+                    problem.asset.as_ref() != Some(&note.asset)
+                        || Some(&problem.message) != mends.as_ref()
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn orphaned(&mut self, note: &Note, missing: &AssetId) {
+        if !matches!(note.body, NoteBody::Text { .. }) {
+            self.problems.push(Problem::new(
+                ProblemKind::UnresolvedLink,
+                format!(
+                    "The note \"{}\" is about {missing}, which is no longer in the graph.",
+                    note.body.describe()
+                ),
+                format!(
+                    "It counts again if the asset returns. Otherwise record it on the new asset, \
+                     and run `countersign note remove {}`.",
+                    note.id
+                ),
+            ));
+        }
+    }
+}
+
+fn push_new<T: PartialEq>(items: &mut Vec<T>, item: T) {
+    if !items.contains(&item) {
+        items.push(item);
+    }
+}
