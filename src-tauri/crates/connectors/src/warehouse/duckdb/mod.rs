@@ -64,6 +64,8 @@ impl Warehouse for DuckDb {
         let output = self.read(&script).await?;
         let mut lines = output.lines();
         let columns = columns(lines.by_ref().take_while(|line| !line.is_empty()))?;
+        // An empty result prints an empty line.
+        let lines = lines.filter(|line| !line.is_empty());
         if lines.clone().count() > MAX_ROWS {
             return Err(failure::too_many_rows());
         }

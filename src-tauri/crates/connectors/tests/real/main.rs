@@ -1,0 +1,67 @@
+//! Each connector against the real program or server.
+
+#![allow(clippy::panic, clippy::unwrap_used)]
+
+mod dbt;
+mod duckdb;
+mod git;
+mod keychain;
+mod postgres;
+mod toolbox;
+mod warehouse;
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use countersign_base::{Job, Progress};
+use countersign_connectors::{
+    dbt::{Dbt, Toolbox},
+    git::Git,
+    warehouse::{DuckDb, Postgres},
+};
+
+fn strings<const N: usize>(items: [&str; N]) -> Vec<String> {
+    items.map(String::from).into()
+}
+
+fn variables<const N: usize>(pairs: [(&str, &str); N]) -> Vec<(String, String)> {
+    pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
+}
+
+/// A job, and everything that it has reported so far.
+fn watched_job() -> (Job, Arc<Mutex<Vec<Progress>>>) {
+    let reports = Arc::new(Mutex::new(Vec::new()));
+    let shared = Arc::clone(&reports);
+    (Job::new(move |progress| shared.lock().unwrap().push(progress)), reports)
+}
+
+/// Waits without holding up the test's other futures.
+async fn until(what: &'static str, condition: impl FnMut() -> bool + Send + 'static) {
+    let wait = move || countersign_testkit::wait_until(what, condition);
+    tokio::task::spawn_blocking(wait).await.unwrap();
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Runtime::new().unwrap().block_on(work)
+}
+
+/// Compiles only while the engine can run every connector's work on any thread.
+#[allow(dead_code)]
+fn work_is_send(dbt: Dbt, git: Git, toolbox: Toolbox, path: PathBuf, job: Job) {
+    tokio::spawn(async move {
+        Postgres::connect("", None, Duration::MAX).await?;
+        DuckDb::execute_for_setup(&path, &path, "", &job).await?;
+        toolbox.duckdb_pair(&job).await?;
+        dbt.run(&[], &job).await?;
+        dbt.scratch()?.compile(&[], false, &job).await?;
+        Git::open(&path).await?;
+        Git::init(&path).await?;
+        git.log(&[], 1).await?;
+        git.show("", "").await?;
+        git.is_clean(&[]).await?;
+        git.commit(&[], "", "", None).await
+    });
+}
