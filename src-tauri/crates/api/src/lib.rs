@@ -1,0 +1,20 @@
+//! The contract between the engine and its shells: every operation, with its request and reply.
+//!
+//! These shapes are the command line's JSON, so a field may be added but never renamed or removed.
+//! There is no logic here.
+
+mod assets;
+mod incidents;
+mod metrics;
+mod operations;
+mod proposals;
+mod typescript;
+mod workspace;
+
+pub use assets::*;
+pub use incidents::*;
+pub use metrics::*;
+pub use operations::{Client, Effect, Operations};
+pub use proposals::*;
+pub use typescript::typescript;
+pub use workspace::*;

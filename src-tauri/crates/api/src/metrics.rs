@@ -1,0 +1,81 @@
+//! Metrics and their baselines.
+
+use countersign_baseline::{Grain, Point};
+use countersign_detect::{CheckStatus, Metric};
+use countersign_graph::AssetId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct MetricView {
+    pub name: String,
+    pub asset: Option<AssetId>,
+    pub grain: Grain,
+    pub timezone: String,
+    /// Null for a table's daily row count.
+    pub definition: Option<Metric>,
+    /// Failing ones first. Empty before the first check.
+    pub segments: Vec<SegmentView>,
+    /// Why it could not be checked.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct SegmentView {
+    pub segment: Option<String>,
+    pub status: CheckStatus,
+    /// The newest finished buckets, oldest first.
+    pub points: Vec<Point>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct SaveMetric {
+    pub metric: Metric,
+    /// The name of the metric that this one is an edit of.
+    pub replaces: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct MetricRef {
+    pub metric: String,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct NewNormal {
+    pub metric: String,
+    /// Otherwise every segment that is out of its band.
+    pub segment: Option<String>,
+    /// Otherwise the first bucket that is out of its band.
+    pub since: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct PushValues {
+    pub metric: String,
+    pub values: Vec<PushedValue>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct PushedValue {
+    pub time: Timestamp,
+    pub value: f64,
+    pub segment: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Backtest {
+    pub file: String,
+    /// The zone of times that name none, and of the daily rhythm. UTC by default.
+    pub timezone: Option<String>,
+}

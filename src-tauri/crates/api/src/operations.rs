@@ -1,0 +1,148 @@
+//! The one list of operations. The engine's trait, the JSON dispatch and the window's TypeScript
+//! are all made from it, so an operation cannot be half wired.
+
+use countersign_base::{Code, Error, Job, Result};
+use countersign_baseline::Point;
+use countersign_detect::{CheckRule, Metric};
+use countersign_graph::{Note, Problem, Reach, SearchResults};
+use countersign_ledger::Person;
+use countersign_repair::Diagnosis;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::{typescript::Bindings, *};
+
+/// The most that an operation can do. The engine authorises by this.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Changes Countersign's own state.
+    Records,
+    /// Signs, decides, or changes the checkout or the warehouse.
+    Acts,
+}
+
+macro_rules! operations {
+    ($($(#[doc = $doc:literal])* $effect:ident $name:ident($request:ty) -> $reply:ty;)*) => {
+        pub trait Operations: Sync {
+            /// Decides whether an operation may run at all.
+            fn authorise(&self, effect: Effect) -> Result<()>;
+
+            $($(#[doc = $doc])*
+            fn $name(&self, request: $request, job: &Job)
+                -> impl Future<Output = Result<$reply>> + Send;)*
+        }
+
+        /// What a shell holds. Every call is authorised first.
+        pub struct Client<E>(pub E);
+
+        impl<E: Operations> Client<E> {
+            $($(#[doc = $doc])*
+            pub async fn $name(&self, request: $request, job: &Job) -> Result<$reply> {
+                self.0.authorise(Effect::$effect)?;
+                Box::pin(self.0.$name(request, job)).await
+            })*
+
+            /// Runs an operation by its name, from JSON to JSON.
+            pub async fn call(&self, name: &str, request: Value, job: &Job) -> Result<Value> {
+                match name {
+                    $(stringify!($name) => encode(self.$name(decode(request)?, job).await?),)*
+                    _ => Err(Error::new(
+                        Code::NotFound,
+                        format!("There is no operation called {name}."),
+                        "Check its spelling against the list of operations.",
+                    )),
+                }
+            }
+        }
+
+        pub(crate) fn declare(bindings: &mut Bindings) {
+            $(bindings.operation::<$request, $reply>(stringify!($name), &[$($doc),*]);)*
+        }
+    };
+}
+
+operations! {
+    Reads status(Nothing) -> Status;
+    /// Looks for dbt projects and BI files in a folder.
+    Reads discover(Folder) -> Discovery;
+    /// Tests the connection, writes countersign.toml, then opens and syncs the workspace.
+    Records set_up(SetUp) -> Status;
+    /// Tests a warehouse connection, and saves it if it works.
+    Records connect(Connect) -> Status;
+    Reads open(Folder) -> Status;
+    Reads close(Nothing) -> Status;
+    /// Builds the demo up to its pending proposals, and opens it.
+    Acts demo(StartDemo) -> DemoReport;
+    Acts init(Init) -> Person;
+    Acts add_owner(AddOwner) -> Person;
+
+    /// Reads the dbt and BI files that have changed. It is cheap when none has.
+    Records sync(Nothing) -> SyncReport;
+    Reads graph(Nothing) -> GraphDump;
+    Reads problems(Nothing) -> Vec<Problem>;
+    /// An empty query lists dashboards first.
+    Reads search(Search) -> SearchResults;
+    Reads asset(AssetRef) -> AssetPage;
+    Reads expand(Expand) -> Neighbours;
+    Reads blast_radius(Trace) -> Reach;
+    /// Everything upstream.
+    Reads lineage(Trace) -> Reach;
+    Records add_note(AddNote) -> Note;
+    Records remove_note(NoteRef) -> Nothing;
+
+    /// Runs every check and metric, and opens, updates and closes incidents.
+    Records check(Nothing) -> CheckReport;
+    /// Adds a rule to countersign.toml, in place of any for the same check.
+    Records save_check(CheckRule) -> Nothing;
+    Reads metrics(Nothing) -> Vec<MetricView>;
+    Reads preview_metric(Metric) -> MetricView;
+    Records save_metric(SaveMetric) -> Nothing;
+    Records remove_metric(MetricRef) -> Nothing;
+    Records push_values(PushValues) -> Nothing;
+    /// The baseline follows the new level from the next check on.
+    Records new_normal(NewNormal) -> Nothing;
+    Reads backtest(Backtest) -> Vec<Point>;
+
+    Reads inbox(Nothing) -> Inbox;
+    Reads incidents(ListIncidents) -> Vec<IncidentSummary>;
+    Reads incident(IncidentRef) -> IncidentDetail;
+    Records diagnose(IncidentRef) -> Diagnosis;
+    Records comment(Remark) -> Nothing;
+    Records snooze(Snooze) -> Nothing;
+    /// What fails now is accepted, and opens no incident until it changes.
+    Acts close_incident(Remark) -> Nothing;
+
+    /// Diagnoses, writes the fix and rehearses it. The checkout is left untouched.
+    Records propose(IncidentRef) -> Proposal;
+    Reads proposals(Nothing) -> Vec<ProposalSummary>;
+    Reads review(ProposalRef) -> Review;
+    /// Rehearses a reviewer's edit as a new proposal, which someone else must sign.
+    Records revise(Revise) -> Proposal;
+    /// Proposes to take back a fix that has been rerun.
+    Records undo(ProposalRef) -> Proposal;
+    Acts approve(Approve) -> Proposal;
+    Acts reject(Reject) -> Proposal;
+    /// Commits the signed files to a local git checkout.
+    Acts merge(ProposalRef) -> Proposal;
+    /// Takes incidents as far as signatures allow: diagnose, propose, rerun, verify, receipt.
+    Acts conduct(Conduct) -> ConductReport;
+    /// The last confirmation closes the incident and issues the receipt.
+    Acts confirm_handoff(ConfirmHandoff) -> Proposal;
+
+    /// Newest first, each verified.
+    Reads receipts(Nothing) -> Vec<ReceiptView>;
+    Reads export_receipt(ExportReceipt) -> Folder;
+    Reads verify(Verify) -> Verdict;
+}
+
+fn decode<T: DeserializeOwned>(request: Value) -> Result<T> {
+    serde_json::from_value(request).map_err(|error| {
+        let message = format!("The request is malformed: {error}.");
+        Error::new(Code::BadInput, message, "Check its fields and their types.")
+    })
+}
+
+fn encode(reply: impl Serialize) -> Result<Value> {
+    serde_json::to_value(reply).map_err(Error::internal)
+}

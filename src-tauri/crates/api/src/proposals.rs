@@ -1,0 +1,239 @@
+//! Proposals, from the diff to the receipt.
+
+use countersign_base::{Digest, Error};
+use countersign_graph::Reach;
+use countersign_ledger::{Author, Person, Terms};
+use countersign_repair::{
+    Cause, Evidence, FileChange, Handoff, Rehearsal, Rerun, Undo, Verification, diff::FileView,
+};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{IncidentSummary, Passphrase};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ProposalStatus {
+    /// No code change is right. The owner gets the evidence, and nothing is signed.
+    Advice,
+    /// It failed its rehearsal, and cannot be signed.
+    Draft,
+    /// It awaits a signature.
+    Pending,
+    /// It is signed, and waits for the merge or the rerun.
+    Approved,
+    Running,
+    /// It is verified, and waits for BI owners to confirm.
+    AwaitingHandoff,
+    /// It has a receipt.
+    Done,
+    /// Its rerun or verification failed.
+    Failed,
+    Rejected,
+    /// A newer revision replaced it, or its incident closed.
+    Superseded,
+    Expired,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Proposal {
+    pub id: String,
+    pub incident: String,
+    /// Of the terms that a signature covers.
+    pub digest: Digest,
+    pub status: ProposalStatus,
+    pub title: String,
+    pub author: Author,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    /// The proposal that this is an edit of.
+    pub revises: Option<String>,
+    /// The proposal that this takes back.
+    pub undoes: Option<String>,
+    pub cause: Cause,
+    pub evidence: Vec<Evidence>,
+    /// What the diff does, in plain words; or, without a diff, what the owner should do.
+    pub steps: Vec<String>,
+    /// What the fix leaves open.
+    pub cautions: Vec<String>,
+    pub diff: Option<String>,
+    pub changes: Vec<FileChange>,
+    pub blast_radius: Reach,
+    pub rerun: Rerun,
+    pub undo: Option<Undo>,
+    pub handoff: Vec<Handoff>,
+    pub rehearsal: Option<Rehearsal>,
+    pub approval: Option<Approval>,
+    pub rejection: Option<String>,
+    pub run: Option<Run>,
+    pub verification: Option<Verification>,
+}
+
+/// For display. Acting rests on the signed entry in the ledger.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Approval {
+    pub by: Person,
+    pub fingerprint: String,
+    pub at: Timestamp,
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Run {
+    /// The checkout's commit, when it is in git.
+    pub commit: Option<String>,
+    pub started_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    pub succeeded: bool,
+    /// The end of dbt's output.
+    pub log: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct ProposalSummary {
+    pub id: String,
+    pub incident: String,
+    pub digest: Digest,
+    pub status: ProposalStatus,
+    pub title: String,
+    pub author: String,
+    pub created_at: Timestamp,
+}
+
+/// How the dbt checkout stands to a proposal's files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Checkout {
+    Unmerged,
+    Merged,
+    /// A file is neither as it was nor as proposed. The fix must be proposed again.
+    Moved,
+    Unavailable,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Review {
+    pub proposal: Proposal,
+    pub incident: IncidentSummary,
+    pub files: Vec<FileView>,
+    /// Exactly what a signature covers, with the workspace's id and the expiry.
+    pub terms: Option<Terms>,
+    pub workspace: Option<String>,
+    pub checkout: Checkout,
+    /// The checkout is in git, so `merge` can commit to it.
+    pub can_merge: bool,
+    /// Why this machine's person cannot sign it now. Null when they can.
+    pub refusal: Option<Error>,
+    /// The incident's other proposals, newest first.
+    pub others: Vec<ProposalSummary>,
+}
+
+/// The content of `receipt.json`, apart from its hashes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Receipt {
+    /// The proposal's id.
+    pub id: String,
+    pub workspace: String,
+    pub is_demo: bool,
+    pub incident: String,
+    pub title: String,
+    pub issued_at: Timestamp,
+    pub cause: Cause,
+    pub evidence: Vec<Evidence>,
+    pub steps: Vec<String>,
+    pub diff: String,
+    pub author: Author,
+    pub approval: Approval,
+    pub rerun: Rerun,
+    pub run: Run,
+    pub verification: Verification,
+    pub handoff: Vec<Handoff>,
+    pub undo: Undo,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct ReceiptView {
+    pub receipt: Receipt,
+    pub folder: String,
+    pub verdict: Verdict,
+    /// How an auditor checks it without Countersign, from inside the folder.
+    pub audit_commands: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Verdict {
+    pub valid: bool,
+    /// What was checked, or the first thing that is wrong.
+    pub summary: String,
+    /// What the check could not establish.
+    pub caveats: Vec<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct ProposalRef {
+    pub proposal: String,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Revise {
+    pub proposal: String,
+    /// Files of the dbt project with their whole new content. Other files stay as proposed.
+    pub files: Vec<FileEdit>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct FileEdit {
+    pub path: String,
+    pub content: String,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Approve {
+    pub proposal: String,
+    /// The digest that the signer reviewed.
+    pub digest: String,
+    /// An OpenSSH key file, in place of the keychain's key.
+    pub key_file: Option<String>,
+    pub passphrase: Option<Passphrase>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Reject {
+    pub proposal: String,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct ConfirmHandoff {
+    pub proposal: String,
+    /// The BI asset. It may be left out when only one waits.
+    pub asset: Option<String>,
+    /// The BI owner's name, when someone else records their word.
+    pub by: Option<String>,
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct ExportReceipt {
+    pub proposal: String,
+    /// The receipt becomes a new folder inside this one.
+    pub folder: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Verify {
+    /// An exported receipt; otherwise the workspace's ledger.
+    pub folder: Option<String>,
+}

@@ -1,0 +1,76 @@
+//! Writes the window's view of the operations.
+
+use std::collections::BTreeMap;
+
+use countersign_base::{Error, Progress};
+use ts_rs::{Config, TS, TypeVisitor};
+
+pub(crate) struct Bindings {
+    config: Config,
+    types: BTreeMap<String, String>,
+    operations: String,
+}
+
+impl Bindings {
+    pub fn operation<Request: TS + 'static, Reply: TS + 'static>(
+        &mut self,
+        name: &str,
+        docs: &[&str],
+    ) {
+        self.visit::<Request>();
+        self.visit::<Reply>();
+        if !docs.is_empty() {
+            self.operations += &format!("  /**{} */\n", docs.concat());
+        }
+        let (request, reply) = (Request::name(&self.config), Reply::name(&self.config));
+        self.operations += &format!("  {name}: {{ request: {request}; reply: {reply} }};\n");
+    }
+}
+
+impl TypeVisitor for Bindings {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        // Only named types have a place of their own. `Vec<T>` and the like are spelt inline.
+        if T::output_path().is_some() {
+            let docs = T::docs().unwrap_or_default();
+            let declaration = format!("{docs}export {}\n", T::decl(&self.config));
+            if self.types.insert(T::ident(&self.config), declaration).is_none() {
+                T::visit_dependencies(self);
+            }
+        }
+        T::visit_generics(self);
+    }
+}
+
+/// The content of `ui/src/api/bindings.ts`.
+pub fn typescript() -> String {
+    let config = Config::new().with_large_int("number");
+    let mut bindings = Bindings { config, types: BTreeMap::new(), operations: String::new() };
+    bindings.visit::<Error>();
+    bindings.visit::<Progress>();
+    crate::operations::declare(&mut bindings);
+    let text = format!(
+        "// Generated from the countersign-api crate. After a change there, run its tests with\n\
+         // UPDATE_BINDINGS=1.\n\nexport type Operations = {{\n{}}};\n\n{}",
+        bindings.operations,
+        bindings.types.into_values().collect::<Vec<_>>().join("\n")
+    );
+    text.lines().map(|line| line.trim_end().to_owned() + "\n").collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use countersign_base::files;
+
+    #[test]
+    fn the_committed_bindings_are_current() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../ui/src/api/bindings.ts");
+        if std::env::var_os("UPDATE_BINDINGS").is_some() {
+            files::write(&path, super::typescript()).unwrap();
+        }
+        let committed = files::read_text(&path, files::MIB).unwrap();
+        let is_current = files::unix_lines(&committed) == super::typescript();
+        assert!(is_current, "run this test again with UPDATE_BINDINGS=1");
+    }
+}

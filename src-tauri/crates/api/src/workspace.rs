@@ -1,0 +1,160 @@
+//! Workspaces, their set-up and their people.
+
+use std::fmt;
+
+use countersign_ledger::Person;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::ProposalSummary;
+
+/// The request of an operation that needs none, and the reply of one that has none.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, TS)]
+pub struct Nothing {}
+
+/// A key's passphrase or a connection's password, on its way in. It is never sent back.
+#[derive(Clone, Deserialize, TS)]
+pub struct Passphrase(pub String);
+
+impl fmt::Debug for Passphrase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Passphrase(..)")
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Status {
+    pub version: String,
+    pub now: Timestamp,
+    /// Null on the welcome screen.
+    pub workspace: Option<WorkspaceStatus>,
+    /// Folders opened before, newest first.
+    pub recent: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct WorkspaceStatus {
+    pub name: String,
+    pub path: String,
+    pub is_demo: bool,
+    pub dbt_project: Option<String>,
+    pub bi: Vec<String>,
+    /// Such as "PostgreSQL at db.internal". Null when none is connected.
+    pub warehouse: Option<String>,
+    /// Empty until someone runs `init`.
+    pub owners: Vec<Person>,
+    /// The person whose key this machine holds.
+    pub me: Option<Person>,
+    pub assets: usize,
+    pub problems: usize,
+    pub open_incidents: usize,
+}
+
+/// What a folder holds, as an offer for `set_up`. Paths are relative to the folder.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Discovery {
+    pub path: String,
+    /// It already has a countersign.toml, so `open` is enough.
+    pub is_workspace: bool,
+    pub projects: Vec<FoundProject>,
+    pub bi: Vec<FoundBi>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct FoundProject {
+    pub path: String,
+    /// Without one, `set_up` has dbt make it.
+    pub has_manifest: bool,
+    pub warehouse: Option<Connection>,
+    pub needs_password: bool,
+    /// Why no warehouse is on offer.
+    pub remark: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct FoundBi {
+    pub path: String,
+    pub tool: countersign_graph::Tool,
+}
+
+/// A `[connections.NAME]` table. It never holds a secret.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Connection {
+    /// `postgres` or `duckdb`.
+    pub kind: String,
+    pub url: Option<String>,
+    /// A DuckDB file.
+    pub path: Option<String>,
+    /// The environment variable that holds the password, in place of the keychain.
+    pub password_env: Option<String>,
+    pub timeout_seconds: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct DemoReport {
+    pub path: String,
+    pub proposals: Vec<ProposalSummary>,
+    /// The folders of the receipts, after a play.
+    pub receipts: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Folder {
+    pub path: String,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct SetUp {
+    pub path: String,
+    pub project: Option<String>,
+    pub bi: Vec<String>,
+    pub warehouse: Option<Connection>,
+    /// Goes to the keychain.
+    pub password: Option<Passphrase>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Connect {
+    pub warehouse: Connection,
+    /// Goes to the keychain.
+    pub password: Option<Passphrase>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct StartDemo {
+    /// An empty or new folder; otherwise one in the app's data folder.
+    pub path: Option<String>,
+    /// Goes on to sign, rerun and write the receipts.
+    pub play: bool,
+}
+
+/// Makes the person's key if they have none. In a workspace without owners, they become the first.
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Init {
+    pub name: String,
+    pub key_file: Option<String>,
+    /// Protects a new key, or unlocks an existing one.
+    pub passphrase: Option<Passphrase>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct AddOwner {
+    pub name: String,
+    pub public_key: String,
+    pub key_file: Option<String>,
+    pub passphrase: Option<Passphrase>,
+}

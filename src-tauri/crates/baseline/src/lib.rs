@@ -1,0 +1,7 @@
+//! Judges each point of a series against the points before it, and reads series from CSV.
+//!
+//! This crate knows no warehouse, metric or incident: only times and numbers.
+
+mod series;
+
+pub use series::{Grain, Observation, Point, Role};

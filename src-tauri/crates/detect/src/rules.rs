@@ -1,0 +1,118 @@
+//! What a team says in `countersign.toml` about its metrics and checks.
+
+use countersign_base::{Code, Error, Result};
+use countersign_baseline::Grain;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::CheckKind;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Metric {
+    pub name: String,
+    pub asset: String,
+    /// An aggregate, such as `sum(amount)`. Without it, the values are pushed in.
+    pub value: Option<String>,
+    /// The column, or expression, that puts a row in a bucket.
+    pub time: Option<String>,
+    #[serde(default)]
+    pub grain: Grain,
+    /// The column, or expression, that splits the metric into segments.
+    pub by: Option<String>,
+    #[serde(rename = "where")]
+    pub filter: Option<String>,
+    pub timezone: Option<String>,
+}
+
+impl Metric {
+    pub fn zone(&self) -> Result<TimeZone> {
+        self.timezone.as_deref().map_or(Ok(TimeZone::UTC), zone)
+    }
+
+    pub fn is_pushed(&self) -> bool {
+        self.value.is_none()
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        let refuse = |message: String, hint| Err(Error::new(Code::BadConfig, message, hint));
+        if self.name.trim().is_empty() {
+            return refuse("A metric has no name.".to_owned(), "Give it one, such as gross_sales.");
+        }
+        if self.value.is_some() != self.time.is_some() {
+            let message = format!("The metric {} has only one of `value` and `time`.", self.name);
+            return refuse(message, "Give both, or neither if you push its values in.");
+        }
+        self.zone().map(drop)
+    }
+}
+
+pub fn zone(name: &str) -> Result<TimeZone> {
+    TimeZone::get(name).map_err(|_| {
+        Error::new(
+            Code::BadConfig,
+            format!("There is no time zone called {name}."),
+            "Use an IANA name, such as Europe/Oslo or UTC.",
+        )
+    })
+}
+
+/// Adds, tunes or mutes one check.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct CheckRule {
+    pub asset: String,
+    pub kind: CheckKind,
+    /// The key of `unique`, or the columns of `nulls`. Empty means every check of the kind.
+    #[serde(default)]
+    pub columns: Vec<String>,
+    #[serde(default)]
+    pub mute: bool,
+    /// `nulls`: the share of rows that may be null. `volume`: how far a day may be off.
+    pub tolerance: Option<f64>,
+    /// `freshness`: how old the newest row may be.
+    pub max_age_hours: Option<f64>,
+    /// `sql`: the check's name. `test` and `metric`: which one to mute.
+    pub name: Option<String>,
+    /// `sql`: a query whose rows are failures. `{table}` stands for the asset's table.
+    pub sql: Option<String>,
+}
+
+impl CheckRule {
+    pub fn validate(&self) -> Result<()> {
+        let fault = match self.kind {
+            CheckKind::Sql if self.name.is_none() || self.sql.is_none() => "needs `name` and `sql`",
+            CheckKind::Unique | CheckKind::Nulls if !self.mute && self.columns.is_empty() => {
+                "needs `columns`"
+            }
+            _ if self.tolerance.is_some_and(|share| !(0.0..=1.0).contains(&share)) => {
+                "needs a `tolerance` between 0 and 1"
+            }
+            _ if self.max_age_hours.is_some_and(|hours| !(hours > 0.0 && hours < 1e6)) => {
+                "needs a `max_age_hours` above 0"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::new(
+            Code::BadConfig,
+            format!("The {} check on {} {fault}.", self.kind.name(), self.asset),
+            "See docs/checks.md for each kind's settings.",
+        ))
+    }
+}
+
+/// How one table is scanned.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableRule {
+    pub asset: String,
+    /// Overrides whether the table is watched.
+    pub watch: Option<bool>,
+    /// The column that says when a row arrived.
+    pub time: Option<String>,
+    /// Scan only this many of the newest days.
+    pub window_days: Option<u32>,
+}

@@ -1,0 +1,1116 @@
+// Generated from the countersign-api crate. After a change there, run its tests with
+// UPDATE_BINDINGS=1.
+
+export type Operations = {
+  status: { request: Nothing; reply: Status };
+  /** Looks for dbt projects and BI files in a folder. */
+  discover: { request: Folder; reply: Discovery };
+  /** Tests the connection, writes countersign.toml, then opens and syncs the workspace. */
+  set_up: { request: SetUp; reply: Status };
+  /** Tests a warehouse connection, and saves it if it works. */
+  connect: { request: Connect; reply: Status };
+  open: { request: Folder; reply: Status };
+  close: { request: Nothing; reply: Status };
+  /** Builds the demo up to its pending proposals, and opens it. */
+  demo: { request: StartDemo; reply: DemoReport };
+  init: { request: Init; reply: Person };
+  add_owner: { request: AddOwner; reply: Person };
+  /** Reads the dbt and BI files that have changed. It is cheap when none has. */
+  sync: { request: Nothing; reply: SyncReport };
+  graph: { request: Nothing; reply: GraphDump };
+  problems: { request: Nothing; reply: Array<Problem> };
+  /** An empty query lists dashboards first. */
+  search: { request: Search; reply: SearchResults };
+  asset: { request: AssetRef; reply: AssetPage };
+  expand: { request: Expand; reply: Neighbours };
+  blast_radius: { request: Trace; reply: Reach };
+  /** Everything upstream. */
+  lineage: { request: Trace; reply: Reach };
+  add_note: { request: AddNote; reply: Note };
+  remove_note: { request: NoteRef; reply: Nothing };
+  /** Runs every check and metric, and opens, updates and closes incidents. */
+  check: { request: Nothing; reply: CheckReport };
+  /** Adds a rule to countersign.toml, in place of any for the same check. */
+  save_check: { request: CheckRule; reply: Nothing };
+  metrics: { request: Nothing; reply: Array<MetricView> };
+  preview_metric: { request: Metric; reply: MetricView };
+  save_metric: { request: SaveMetric; reply: Nothing };
+  remove_metric: { request: MetricRef; reply: Nothing };
+  push_values: { request: PushValues; reply: Nothing };
+  /** The baseline follows the new level from the next check on. */
+  new_normal: { request: NewNormal; reply: Nothing };
+  backtest: { request: Backtest; reply: Array<Point> };
+  inbox: { request: Nothing; reply: Inbox };
+  incidents: { request: ListIncidents; reply: Array<IncidentSummary> };
+  incident: { request: IncidentRef; reply: IncidentDetail };
+  diagnose: { request: IncidentRef; reply: Diagnosis };
+  comment: { request: Remark; reply: Nothing };
+  snooze: { request: Snooze; reply: Nothing };
+  /** What fails now is accepted, and opens no incident until it changes. */
+  close_incident: { request: Remark; reply: Nothing };
+  /** Diagnoses, writes the fix and rehearses it. The checkout is left untouched. */
+  propose: { request: IncidentRef; reply: Proposal };
+  proposals: { request: Nothing; reply: Array<ProposalSummary> };
+  review: { request: ProposalRef; reply: Review };
+  /** Rehearses a reviewer's edit as a new proposal, which someone else must sign. */
+  revise: { request: Revise; reply: Proposal };
+  /** Proposes to take back a fix that has been rerun. */
+  undo: { request: ProposalRef; reply: Proposal };
+  approve: { request: Approve; reply: Proposal };
+  reject: { request: Reject; reply: Proposal };
+  /** Commits the signed files to a local git checkout. */
+  merge: { request: ProposalRef; reply: Proposal };
+  /** Takes incidents as far as signatures allow: diagnose, propose, rerun, verify, receipt. */
+  conduct: { request: Conduct; reply: ConductReport };
+  /** The last confirmation closes the incident and issues the receipt. */
+  confirm_handoff: { request: ConfirmHandoff; reply: Proposal };
+  /** Newest first, each verified. */
+  receipts: { request: Nothing; reply: Array<ReceiptView> };
+  export_receipt: { request: ExportReceipt; reply: Folder };
+  verify: { request: Verify; reply: Verdict };
+};
+
+export type AddNote = { asset: string, body: NoteBody, };
+
+export type AddOwner = { name: string, public_key: string, key_file?: string | null, passphrase?: Passphrase | null, };
+
+/**
+ * For display. Acting rests on the signed entry in the ledger.
+ */
+export type Approval = { by: Person, fingerprint: string, at: string, expires_at: string, };
+
+export type Approve = { proposal: string,
+/**
+ * The digest that the signer reviewed.
+ */
+digest: string,
+/**
+ * An OpenSSH key file, in place of the keychain's key.
+ */
+key_file?: string | null, passphrase?: Passphrase | null, };
+
+export type Asset = { id: AssetId, kind: AssetKind, tool: Tool, name: string,
+/**
+ * Only warehouse tables have one: never an ephemeral model or a BI asset.
+ */
+relation: Relation | null,
+/**
+ * The assets that this one reads.
+ */
+parents: Array<AssetId>, columns: Array<Column>,
+/**
+ * Columns that decide which rows there are: join, filter, grouping and ranking inputs.
+ */
+indirect_inputs: Array<ColumnRef>, tracing: Tracing, description: string, owners: Array<string>, tags: Array<string>,
+/**
+ * The defining file: in the dbt project for dbt's assets, otherwise in the workspace.
+ */
+path: string | null, url: string | null, definition: Definition | null,
+/**
+ * How a BI asset keeps a copy of the warehouse's data.
+ */
+refresh: Refresh | null, dbt: DbtFacts | null, };
+
+/**
+ * A dbt node's `unique_id`, or `<tool>:<kind>:<name>` for anything else. Cheap to clone.
+ */
+export type AssetId = string;
+
+export type AssetKind = "source" | "seed" | "model" | "snapshot" | "function" | "table" | "exposure" | "metric" | "semantic_model" | "saved_query" | "data_source" | "workbook" | "dataset" | "measure" | "chart" | "report" | "dashboard";
+
+export type AssetPage = { asset: Asset, health: Health, trust: Score, quality: Score, checks: Array<CheckResult>, checked_at: string | null, metrics: Array<MetricView>, notes: Array<Note>, incidents: Array<IncidentSummary>, problems: Array<Problem>, upstream: Neighbours, downstream: Neighbours, };
+
+export type AssetRef = {
+/**
+ * An id, or any unambiguous name.
+ */
+asset: string, };
+
+/**
+ * Enough of an asset to show it in a list.
+ */
+export type AssetSummary = { id: AssetId, kind: AssetKind, tool: Tool, name: string,
+/**
+ * The warehouse name, dotted and unquoted.
+ */
+relation: string | null, owners: Array<string>, };
+
+/**
+ * Who wrote a proposal, and so may not approve it.
+ */
+export type Author = { name: string, public_key: string | null, };
+
+export type Backtest = { file: string,
+/**
+ * The zone of times that name none, and of the daily rhythm. UTC by default.
+ */
+timezone?: string | null, };
+
+export type Bucket = { start: string, end: string, value: number, expected: number, };
+
+export type Cause = { kind: CauseKind,
+/**
+ * Where things first go wrong.
+ */
+asset: AssetId,
+/**
+ * The surplus, missing or changed rows. Null when they cannot be counted.
+ */
+rows: number | null,
+/**
+ * One sentence for someone who writes no SQL.
+ */
+summary: string, days: Array<string>, segments: Array<Segment>, };
+
+export type CauseKind = "duplicate_delivery" | "late_rows_skipped" | "late_filled_key" | "feed_gap" | "join_fanout" | "code_change" | "schema_change" | "value_shift" | "failed_run" | "unknown";
+
+export type CheckKind = "scan" | "run" | "schema" | "unique" | "completeness" | "metric" | "nulls" | "freshness" | "volume" | "test" | "sql";
+
+export type CheckReport = { summary: CheckSummary, results: Array<CheckResult>, tables: Array<TableScore>,
+/**
+ * The open ones.
+ */
+incidents: Array<IncidentSummary>, };
+
+export type CheckResult = {
+/**
+ * The same from one run to the next.
+ */
+id: string, kind: CheckKind, asset: AssetId, columns: Array<string>, status: CheckStatus, summary: string,
+/**
+ * How many rows are at fault.
+ */
+rows: number | null, deviation: Deviation | null,
+/**
+ * Changes when a failure does, so that accepting one does not hide the next.
+ */
+fingerprint: string, };
+
+/**
+ * Adds, tunes or mutes one check.
+ */
+export type CheckRule = { asset: string, kind: CheckKind,
+/**
+ * The key of `unique`, or the columns of `nulls`. Empty means every check of the kind.
+ */
+columns: Array<string>, mute: boolean,
+/**
+ * `nulls`: the share of rows that may be null. `volume`: how far a day may be off.
+ */
+tolerance?: number | null,
+/**
+ * `freshness`: how old the newest row may be.
+ */
+max_age_hours?: number | null,
+/**
+ * `sql`: the check's name. `test` and `metric`: which one to mute.
+ */
+name?: string | null,
+/**
+ * `sql`: a query whose rows are failures. `{table}` stands for the asset's table.
+ */
+sql?: string | null, };
+
+export type CheckStatus = "passed" | "failed" | "warned" | "learning" | "muted" | "unknown";
+
+export type CheckSummary = { at: string, tables: number, passed: number, failed: number, learning: number,
+/**
+ * What could not be checked, and why.
+ */
+unknown: Array<string>, };
+
+/**
+ * How the dbt checkout stands to a proposal's files.
+ */
+export type Checkout = "unmerged" | "merged" | "moved" | "unavailable";
+
+export type Closure = { at: string, by: string, reason: string, };
+
+export type Column = { name: string, data_type: string | null, description: string,
+/**
+ * The parents' columns that this one's values come from.
+ */
+inputs: Array<ColumnRef>,
+/**
+ * The values are an input's own: at most renamed or cast.
+ */
+copied: boolean,
+/**
+ * Some input could not be traced, so any column of any parent may feed this one.
+ */
+untraced: boolean, };
+
+export type ColumnEdge = { from: AssetId, from_column: string, to: AssetId,
+/**
+ * Null for a join or filter input.
+ */
+to_column: string | null,
+/**
+ * Kept from an earlier import, because the latest had no compiled SQL.
+ */
+older: boolean, };
+
+export type ColumnRef = { asset: AssetId, column: string, };
+
+export type Conduct = {
+/**
+ * Only this one; otherwise every open incident.
+ */
+incident?: string | null, };
+
+export type ConductReport = { steps: Array<ConductStep>,
+/**
+ * The folders of the receipts issued.
+ */
+receipts: Array<string>, };
+
+export type ConductStep = { incident: string, proposal: string | null,
+/**
+ * Where the incident has got to, and what it waits for.
+ */
+outcome: string,
+/**
+ * A refusal or fault that stopped this incident. The others go on.
+ */
+error: EngineError | null,
+/**
+ * A rerun or its verification failed.
+ */
+failed: boolean, };
+
+export type ConfirmHandoff = { proposal: string,
+/**
+ * The BI asset. It may be left out when only one waits.
+ */
+asset?: string | null,
+/**
+ * The BI owner's name, when someone else records their word.
+ */
+by?: string | null, note?: string | null, };
+
+export type Confirmation = { by: string, at: string, note: string, };
+
+export type Connect = { warehouse: Connection,
+/**
+ * Goes to the keychain.
+ */
+password?: Passphrase | null, };
+
+/**
+ * A `[connections.NAME]` table. It never holds a secret.
+ */
+export type Connection = {
+/**
+ * `postgres` or `duckdb`.
+ */
+kind: string, url?: string | null,
+/**
+ * A DuckDB file.
+ */
+path?: string | null,
+/**
+ * The environment variable that holds the password, in place of the keychain.
+ */
+password_env?: string | null, timeout_seconds?: number | null, };
+
+export type DbtFacts = {
+/**
+ * The node's name in YAML and in `ref()`. Versions of a model share it.
+ */
+name: string, version: string | null,
+/**
+ * The `source()` group of a source.
+ */
+source_name: string | null,
+/**
+ * False for a node of an installed package, whose files are not the team's to edit.
+ */
+in_root_project: boolean, group: string | null, materialized: string | null, incremental_strategy: string | null, unique_key: Array<string>,
+/**
+ * The YAML file that documents the node.
+ */
+properties_path: string | null,
+/**
+ * The name exactly as dbt writes it into compiled SQL.
+ */
+relation_sql: string | null, compiled_sql: string | null,
+/**
+ * The files of the project's own macros that the node calls.
+ */
+macro_paths: Array<string>,
+/**
+ * Column sets that tests, configs or constraints declare unique.
+ */
+keys: Array<Array<string>>,
+/**
+ * Columns that tests or constraints declare never null.
+ */
+not_null: Array<string>, loaded_at_field: string | null, event_time: string | null,
+/**
+ * The age at which dbt calls a source stale.
+ */
+stale_after_seconds: number | null, tests: Array<DbtTest>,
+/**
+ * The last build of a model, or the last freshness check of a source.
+ */
+last_run: RunResult | null, };
+
+export type DbtTest = { id: string, name: string,
+/**
+ * `unique`, `not_null` and so on; none for a test written in SQL.
+ */
+kind: string | null, column: string | null, last_run: RunResult | null, };
+
+/**
+ * The code that defines an asset, as its author wrote it.
+ */
+export type Definition = { language: Language, code: string, };
+
+export type DemoReport = { path: string, proposals: Array<ProposalSummary>,
+/**
+ * The folders of the receipts, after a play.
+ */
+receipts: Array<string>, };
+
+/**
+ * Where a metric, or a table's daily row count, left its band.
+ */
+export type Deviation = {
+/**
+ * None for a row count.
+ */
+metric: string | null, segment: string | null,
+/**
+ * Oldest first.
+ */
+buckets: Array<Bucket>, };
+
+export type Diagnosis = { cause: Cause, evidence: Array<Evidence>, at: string, };
+
+export type DiffLine = {
+/**
+ * From 1.
+ */
+number: number,
+/**
+ * Together they are the line, without its line end.
+ */
+spans: Array<DiffSpan>, };
+
+export type DiffRow = { changed: boolean, old: DiffLine | null, new: DiffLine | null, };
+
+export type DiffSpan = { text: string,
+/**
+ * These words differ from the other side's.
+ */
+marked: boolean, };
+
+/**
+ * A SHA-256 in lower-case hex, as `sha256sum` prints it.
+ */
+export type Digest = string;
+
+export type Direction = "upstream" | "downstream";
+
+/**
+ * What a folder holds, as an offer for `set_up`. Paths are relative to the folder.
+ */
+export type Discovery = { path: string,
+/**
+ * It already has a countersign.toml, so `open` is enough.
+ */
+is_workspace: boolean, projects: Array<FoundProject>, bi: Array<FoundBi>, };
+
+export type Edge = { from: AssetId, to: AssetId, };
+
+/**
+ * A failure with its cause and the next step. It never holds a secret.
+ */
+export type EngineError = { code: ErrorCode,
+/**
+ * The cause, as a sentence.
+ */
+message: string,
+/**
+ * What to do next, as a sentence.
+ */
+hint: string, };
+
+export type Entry = { at: string,
+/**
+ * A person's name, or "Countersign".
+ */
+actor: string, incident: string | null, summary: string, event: Event, };
+
+/**
+ * What went wrong. Programs and the window switch on this, never on the message.
+ */
+export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "unreachable" | "query_failed" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "no_owner" | "not_an_owner" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
+
+export type Event = { "kind": "founded", charter: Signed, } | { "kind": "owner_added", grant: Signed, } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "expired", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "rerun_started", proposal: string, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented" } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
+
+export type Evidence = { finding: string,
+/**
+ * A read-only query that shows it. Null when it comes from git or dbt's artifacts.
+ */
+sql: string | null, asset: AssetId,
+/**
+ * False when the test cleared this hop.
+ */
+at_fault: boolean, };
+
+export type Expand = { asset: string, direction: Direction,
+/**
+ * Follows only these of the asset's columns. Empty follows the whole asset.
+ */
+columns: Array<string>, offset: number, limit: number, };
+
+export type ExportReceipt = { proposal: string,
+/**
+ * The receipt becomes a new folder inside this one.
+ */
+folder: string, };
+
+/**
+ * One file of the dbt project, whole. Null where it does not exist.
+ */
+export type FileChange = { path: string, before: string | null, after: string | null, };
+
+export type FileEdit = { path: string, content: string, };
+
+/**
+ * A hash is null where the file does not exist.
+ */
+export type FileTerms = { path: string, before: Digest | null, after: Digest | null, };
+
+/**
+ * A whole file, old beside new.
+ */
+export type FileView = { path: string, added: number, removed: number, rows: Array<DiffRow>, };
+
+export type Folder = { path: string, };
+
+export type FoundBi = { path: string, tool: Tool, };
+
+export type FoundProject = { path: string,
+/**
+ * Without one, `set_up` has dbt make it.
+ */
+has_manifest: boolean, warehouse: Connection | null, needs_password: boolean,
+/**
+ * Why no warehouse is on offer.
+ */
+remark: string | null, };
+
+export type Grain = "hour" | "day" | "week";
+
+export type GraphDump = { assets: Array<AssetSummary>, edges: Array<Edge>, column_edges: Array<ColumnEdge>, problems: Array<Problem>, };
+
+export type GraphNode = { asset: AssetSummary, health: Health,
+/**
+ * Enough to draw the edges between whichever nodes are on screen.
+ */
+parents: Array<AssetId>, child_count: number,
+/**
+ * When a column is followed: the columns reached here. Empty means the whole asset.
+ */
+columns: Array<string>, reason: Reason, };
+
+/**
+ * What a BI owner must do, since mending the warehouse does not mend their copy of it.
+ */
+export type Handoff = { tool: Tool, asset: AssetId, name: string, action: HandoffAction, days: Array<string>, owners: Array<string>,
+/**
+ * Why it would stay wrong.
+ */
+reason: string, instruction: string, partitions: Array<string>,
+/**
+ * The dashboards and reports that show it.
+ */
+dashboards: Array<string>, cache_expires_at: string | null,
+/**
+ * A command, a request body or a message to paste.
+ */
+copy: string | null,
+/**
+ * A setting that would spare this step next time.
+ */
+hardening: string | null, confirmed: Confirmation | null, };
+
+export type HandoffAction = "full_refresh" | "refresh_partitions" | "force_refresh" | "refresh" | "none";
+
+export type Health = "failing" | "at_risk" | "unknown" | "unwatched" | "healthy";
+
+export type Hit = { depth: number, reason: Reason,
+/**
+ * The columns reached. Empty when the whole asset is.
+ */
+columns: Array<string>,
+/**
+ * From the start to this asset, both included.
+ */
+path: Array<PathStep>, id: AssetId, kind: AssetKind, tool: Tool, name: string,
+/**
+ * The warehouse name, dotted and unquoted.
+ */
+relation: string | null, owners: Array<string>, };
+
+export type Inbox = {
+/**
+ * Most pressing first.
+ */
+items: Array<InboxItem>,
+/**
+ * Null until the first check, when an empty inbox means nothing.
+ */
+last_check: CheckSummary | null, };
+
+/**
+ * What an open incident waits for.
+ */
+export type InboxItem = { need: Need, incident: IncidentSummary, proposal: ProposalSummary | null,
+/**
+ * The cause in a sentence, or else the first signal.
+ */
+summary: string, due: string | null,
+/**
+ * The dashboards that it reaches.
+ */
+reaches: Array<AssetSummary>, };
+
+/**
+ * One cause, however many tables, metrics and days it touches.
+ */
+export type Incident = { id: string, title: string, severity: Severity, severity_reason: string, opened_at: string, updated_at: string, snoozed_until: string | null, closed: Closure | null,
+/**
+ * Every check that has failed for this cause, as it last failed.
+ */
+signals: Array<Signal>, diagnosis: Diagnosis | null,
+/**
+ * The signals have changed since the diagnosis.
+ */
+diagnosis_is_stale: boolean, };
+
+export type IncidentDetail = { incident: Incident,
+/**
+ * Every asset that the signals and the evidence name.
+ */
+assets: Array<AssetSummary>,
+/**
+ * The series that left their bands: metrics, or else daily row counts.
+ */
+charts: Array<MetricView>, timeline: Array<Entry>,
+/**
+ * Newest first.
+ */
+proposals: Array<ProposalSummary>, blast_radius: Reach, similar: Array<SimilarIncident>, };
+
+export type IncidentRef = { incident: string, };
+
+export type IncidentSummary = { id: string, title: string, severity: Severity, opened_at: string, snoozed_until: string | null, closed: Closure | null, cause: CauseKind | null, };
+
+/**
+ * A Tableau incremental refresh appends the rows whose `key` is above the highest that it has.
+ */
+export type Increment = {
+/**
+ * The warehouse column when the file maps the field to one, otherwise the field's name.
+ */
+key: string,
+/**
+ * The "minimum date range" that each refresh replaces, in days.
+ */
+replaced_days: number | null, };
+
+/**
+ * Makes the person's key if they have none. In a workspace without owners, they become the first.
+ */
+export type Init = { name: string, key_file?: string | null,
+/**
+ * Protects a new key, or unlocks an existing one.
+ */
+passphrase?: Passphrase | null, };
+
+export type Language = "sql" | "python" | "m" | "dax";
+
+export type ListIncidents = { include_closed: boolean, };
+
+export type Metric = { name: string, asset: string,
+/**
+ * An aggregate, such as `sum(amount)`. Without it, the values are pushed in.
+ */
+value?: string | null,
+/**
+ * The column, or expression, that puts a row in a bucket.
+ */
+time?: string | null, grain: Grain,
+/**
+ * The column, or expression, that splits the metric into segments.
+ */
+by?: string | null, where?: string | null, timezone?: string | null, };
+
+export type MetricRef = { metric: string, };
+
+export type MetricView = { name: string, asset: AssetId | null, grain: Grain, timezone: string,
+/**
+ * Null for a table's daily row count.
+ */
+definition: Metric | null,
+/**
+ * Failing ones first. Empty before the first check.
+ */
+segments: Array<SegmentView>,
+/**
+ * Why it could not be checked.
+ */
+problem: string | null, };
+
+export type Need = "undo" | "signature" | "merge" | "rerun" | "handoff" | "revision" | "source" | "diagnosis" | "snoozed";
+
+/**
+ * One hop from an asset.
+ */
+export type Neighbours = { of: GraphNode,
+/**
+ * One page, with what is unhealthy first.
+ */
+nodes: Array<GraphNode>,
+/**
+ * All direct neighbours.
+ */
+total: number,
+/**
+ * Everything in this direction, at any depth.
+ */
+reach: number, };
+
+export type NewNormal = { metric: string,
+/**
+ * Otherwise every segment that is out of its band.
+ */
+segment?: string | null,
+/**
+ * Otherwise the first bucket that is out of its band.
+ */
+since?: string | null, };
+
+export type Note = { id: string, asset: AssetId, author: string, at: string, body: NoteBody, };
+
+export type NoteBody = { "kind": "text", text: string, } | { "kind": "owner", name: string, } | { "kind": "link", name: string, url: string, } | { "kind": "reads", parent: AssetId, mends: string | null, } | { "kind": "refresh_window", days: number, } | { "kind": "schedule", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "cache_timeout", seconds: number, };
+
+export type NoteRef = { note: string, };
+
+/**
+ * The request of an operation that needs none, and the reply of one that has none.
+ */
+export type Nothing = Record<symbol, never>;
+
+/**
+ * A key's passphrase or a connection's password, on its way in. It is never sent back.
+ */
+export type Passphrase = string;
+
+export type PathStep = { asset: AssetId, column: string | null, };
+
+export type Period = "day" | "month" | "quarter" | "year";
+
+export type Periods = { count: number, unit: Period, };
+
+/**
+ * A name and an Ed25519 key.
+ */
+export type Person = { name: string,
+/**
+ * In OpenSSH's one-line form, without a comment.
+ */
+public_key: string, };
+
+/**
+ * A value beside its band. The band is null while the baseline is still learning.
+ */
+export type Point = { time: string,
+/**
+ * Null for a blank cell.
+ */
+value: number | null, expected: number | null, low: number | null, high: number | null, anomalous: boolean, };
+
+/**
+ * Something that could not be read or tied together. The rest of the graph loads around it.
+ */
+export type Problem = { kind: ProblemKind, asset: AssetId | null,
+/**
+ * The file, relative to the workspace.
+ */
+path: string | null, message: string,
+/**
+ * How to mend it.
+ */
+hint: string,
+/**
+ * Assets that an unresolved link may have meant.
+ */
+candidates: Array<AssetId>, };
+
+export type ProblemKind = "unreadable" | "unresolved_link" | "untraced_columns" | "not_compiled";
+
+/**
+ * Where a piece of long work has got to.
+ */
+export type Progress = { message: string,
+/**
+ * Steps finished and steps in all, when the work can count them.
+ */
+steps: [number, number] | null, };
+
+export type Proposal = { id: string, incident: string,
+/**
+ * Of the terms that a signature covers.
+ */
+digest: Digest, status: ProposalStatus, title: string, author: Author, created_at: string, expires_at: string,
+/**
+ * The proposal that this is an edit of.
+ */
+revises: string | null,
+/**
+ * The proposal that this takes back.
+ */
+undoes: string | null, cause: Cause, evidence: Array<Evidence>,
+/**
+ * What the diff does, in plain words; or, without a diff, what the owner should do.
+ */
+steps: Array<string>,
+/**
+ * What the fix leaves open.
+ */
+cautions: Array<string>, diff: string | null, changes: Array<FileChange>, blast_radius: Reach, rerun: Rerun, undo: Undo | null, handoff: Array<Handoff>, rehearsal: Rehearsal | null, approval: Approval | null, rejection: string | null, run: Run | null, verification: Verification | null, };
+
+export type ProposalRef = { proposal: string, };
+
+export type ProposalStatus = "advice" | "draft" | "pending" | "approved" | "running" | "awaiting_handoff" | "done" | "failed" | "rejected" | "superseded" | "expired";
+
+export type ProposalSummary = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, created_at: string, };
+
+export type PushValues = { metric: string, values: Array<PushedValue>, };
+
+export type PushedValue = { time: string, value: number, segment?: string | null, };
+
+export type Reach = {
+/**
+ * Nearest first. When the list is cut, dashboards and other consumers are kept first.
+ */
+assets: Array<Hit>,
+/**
+ * Everything reached, listed or not.
+ */
+total: number, consumers: number, owners: Array<string>,
+/**
+ * Why the answer may be wider or narrower than the truth.
+ */
+caveats: Array<string>, };
+
+/**
+ * Why an asset is reached.
+ */
+export type Reason = "table" | "column" | "indirect" | "untraced";
+
+/**
+ * The content of `receipt.json`, apart from its hashes.
+ */
+export type Receipt = {
+/**
+ * The proposal's id.
+ */
+id: string, workspace: string, is_demo: boolean, incident: string, title: string, issued_at: string, cause: Cause, evidence: Array<Evidence>, steps: Array<string>, diff: string, author: Author, approval: Approval, rerun: Rerun, run: Run, verification: Verification, handoff: Array<Handoff>, undo: Undo, };
+
+export type ReceiptView = { receipt: Receipt, folder: string, verdict: Verdict,
+/**
+ * How an auditor checks it without Countersign, from inside the folder.
+ */
+audit_commands: Array<string>, };
+
+export type Refresh = { "mode": "live" } | { "mode": "extract", increment: Increment | null, } | { "mode": "import", policy: RefreshPolicy | null, } | { "mode": "direct_query" } | { "mode": "direct_lake" } | { "mode": "cached", seconds: number | null, } | { "mode": "uncached" } | { "mode": "unknown" };
+
+/**
+ * A Power BI incremental refresh policy.
+ */
+export type RefreshPolicy = {
+/**
+ * The warehouse column that `RangeStart` and `RangeEnd` filter.
+ */
+column: string | null,
+/**
+ * How much history the model keeps.
+ */
+archive: Periods,
+/**
+ * How much of it each refresh reloads.
+ */
+window: Periods,
+/**
+ * Moves the window's end by whole periods: -1 is "only refresh complete periods".
+ */
+offset: number, };
+
+export type Rehearsal = { passed: boolean, at: string,
+/**
+ * Why it did not pass.
+ */
+failures: Array<string>, incremental_is_enough: boolean, tables: Array<RehearsedTable>, checks: Array<RehearsedCheck>,
+/**
+ * The buckets that the fix changes, the largest change first.
+ */
+metrics: Array<RehearsedValue>, };
+
+/**
+ * Both numbers count the rows at fault, so zero is a pass.
+ */
+export type RehearsedCheck = { asset: AssetId,
+/**
+ * What is counted, such as "Duplicate order_id in fct_orders".
+ */
+label: string, now: number | null, after: number,
+/**
+ * Counts the same in the real table.
+ */
+sql: string, };
+
+export type RehearsedTable = { asset: AssetId, name: string,
+/**
+ * Null when the table cannot be read today.
+ */
+rows_now: number | null, rows_after: number,
+/**
+ * The table as it would be.
+ */
+sql: string, };
+
+export type RehearsedValue = { metric: string, segment: string | null, time: string,
+/**
+ * The bucket in the metric's own time zone, such as "2026-09-27" or "2026-09-28 14:00".
+ */
+label: string, now: number, after: number, expected: number | null, };
+
+export type Reject = { proposal: string, reason: string, };
+
+/**
+ * A table's name in a warehouse: unquoted parts, outermost first, as many as are known.
+ */
+export type Relation = Array<string>;
+
+/**
+ * A comment, or the reason for closing.
+ */
+export type Remark = { incident: string, text: string, };
+
+export type Rerun = {
+/**
+ * The incremental models that must be rebuilt from scratch.
+ */
+full_refresh: Array<string>,
+/**
+ * Every model that is run, parents first.
+ */
+models: Array<string>,
+/**
+ * The arguments of each dbt command, in order.
+ */
+commands: Array<Array<string>>,
+/**
+ * Why each full refresh is needed, or that none is.
+ */
+reasons: Array<string>, };
+
+export type Review = { proposal: Proposal, incident: IncidentSummary, files: Array<FileView>,
+/**
+ * Exactly what a signature covers, with the workspace's id and the expiry.
+ */
+terms: Terms | null, workspace: string | null, checkout: Checkout,
+/**
+ * The checkout is in git, so `merge` can commit to it.
+ */
+can_merge: boolean,
+/**
+ * Why this machine's person cannot sign it now. Null when they can.
+ */
+refusal: EngineError | null,
+/**
+ * The incident's other proposals, newest first.
+ */
+others: Array<ProposalSummary>, };
+
+export type Revise = { proposal: string,
+/**
+ * Files of the dbt project with their whole new content. Other files stay as proposed.
+ */
+files: Array<FileEdit>, };
+
+export type Run = {
+/**
+ * The checkout's commit, when it is in git.
+ */
+commit: string | null, started_at: string, finished_at: string | null, succeeded: boolean,
+/**
+ * The end of dbt's output.
+ */
+log: string, };
+
+export type RunResult = { status: RunStatus, at: string | null, message: string | null, failures: number | null, };
+
+export type RunStatus = "passed" | "warned" | "failed" | "skipped";
+
+export type SaveMetric = { metric: Metric,
+/**
+ * The name of the metric that this one is an edit of.
+ */
+replaces?: string | null, };
+
+export type Score = {
+/**
+ * Out of 100. Null when nothing could be judged, which is not the same as healthy.
+ */
+value: number | null, parts: Array<ScorePart>, };
+
+export type ScorePart = { label: string, earned: number, possible: number, reason: string, };
+
+export type Search = { query: string, limit: number, };
+
+export type SearchHit = { asset: AssetSummary,
+/**
+ * Set when a column's name or docs matched, and not the asset's.
+ */
+column: string | null,
+/**
+ * The docs that matched, or else their start.
+ */
+excerpt: string, };
+
+export type SearchResults = { hits: Array<SearchHit>, total: number, };
+
+export type Segment = { column: string, value: string, rows: number | null, };
+
+export type SegmentView = { segment: string | null, status: CheckStatus,
+/**
+ * The newest finished buckets, oldest first.
+ */
+points: Array<Point>, };
+
+export type SetUp = { path: string, project?: string | null, bi: Array<string>, warehouse?: Connection | null,
+/**
+ * Goes to the keychain.
+ */
+password?: Passphrase | null, };
+
+export type Severity = "low" | "medium" | "high" | "critical";
+
+export type Signal = { check: CheckResult,
+/**
+ * The check no longer fails.
+ */
+cleared: boolean, };
+
+/**
+ * A document and its detached SSH signature. The text is kept exactly as it was signed.
+ */
+export type Signed = { document: string, signature: string, };
+
+export type SimilarIncident = { incident: IncidentSummary, likeness: string, fix: ProposalSummary | null, };
+
+export type Snooze = { incident: string,
+/**
+ * Zero wakes it.
+ */
+hours: number, };
+
+export type StartDemo = {
+/**
+ * An empty or new folder; otherwise one in the app's data folder.
+ */
+path?: string | null,
+/**
+ * Goes on to sign, rerun and write the receipts.
+ */
+play: boolean, };
+
+export type Status = { version: string, now: string,
+/**
+ * Null on the welcome screen.
+ */
+workspace: WorkspaceStatus | null,
+/**
+ * Folders opened before, newest first.
+ */
+recent: Array<string>, };
+
+export type SyncReport = {
+/**
+ * False when no file had changed.
+ */
+changed: boolean, assets: number, edges: number, problems: Array<Problem>, };
+
+export type TableScore = { asset: AssetId, name: string, score: number | null, };
+
+export type Terms = { proposal: string, incident: string, author: Author, diff_sha256: Digest, files: Array<FileTerms>,
+/**
+ * The arguments of each dbt command of the rerun, in order.
+ */
+rerun: Array<Array<string>>, undo: UndoTerms, };
+
+/**
+ * Where an asset is defined.
+ */
+export type Tool = "dbt" | "warehouse" | "tableau" | "powerbi" | "superset" | "note";
+
+export type Trace = { asset: string, column?: string | null, depth?: number | null,
+/**
+ * Lists only this many. The totals stay exact.
+ */
+limit?: number | null, };
+
+/**
+ * How far an asset's column lineage can be believed.
+ */
+export type Tracing = "full" | "older" | "partial" | "none";
+
+export type Undo = { summary: string, diff: string, rerun: Rerun, };
+
+export type UndoTerms = { diff_sha256: Digest, rerun: Array<Array<string>>, };
+
+export type Verdict = { valid: boolean,
+/**
+ * What was checked, or the first thing that is wrong.
+ */
+summary: string,
+/**
+ * What the check could not establish.
+ */
+caveats: Array<string>, };
+
+export type Verification = { passed: boolean, at: string, checks: Array<VerifiedCheck>, values: Array<VerifiedValue>, };
+
+export type VerifiedCheck = { label: string, passed: boolean, detail: string, };
+
+export type VerifiedValue = { metric: string, segment: string | null, label: string, before: number, rehearsed: number, actual: number, passed: boolean,
+/**
+ * The value differs from the rehearsed one only because the sources have moved since.
+ */
+sources_moved: boolean, };
+
+export type Verify = {
+/**
+ * An exported receipt; otherwise the workspace's ledger.
+ */
+folder?: string | null, };
+
+export type WorkspaceStatus = { name: string, path: string, is_demo: boolean, dbt_project: string | null, bi: Array<string>,
+/**
+ * Such as "PostgreSQL at db.internal". Null when none is connected.
+ */
+warehouse: string | null,
+/**
+ * Empty until someone runs `init`.
+ */
+owners: Array<Person>,
+/**
+ * The person whose key this machine holds.
+ */
+me: Person | null, assets: number, problems: number, open_incidents: number, };
