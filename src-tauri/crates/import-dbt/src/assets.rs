@@ -69,6 +69,7 @@ impl Builder<'_> {
         Entry {
             documented: self.documented_columns(node),
             snapshot_columns: self.snapshot_columns(kind, node),
+            cte_names: cte_names(node),
             ..Entry::new(asset)
         }
     }
@@ -137,19 +138,23 @@ impl Builder<'_> {
         let column = |sql| names::column(sql, self.dialect);
         let time: Vec<_> = config.updated_at.get().and_then(column).into_iter().collect();
         let key = config.unique_key.iter().flat_map(names::comma_separated).filter_map(column);
-        let key_and_time = key.chain(time.clone()).collect();
+        let key: Vec<_> = key.collect();
         let added = [
-            ("dbt_scd_id", key_and_time),
+            ("dbt_scd_id", if time.is_empty() { Vec::new() } else { [&key[..], &time].concat() }),
             ("dbt_updated_at", time.clone()),
             ("dbt_valid_from", time.clone()),
             ("dbt_valid_to", time),
-            ("dbt_is_deleted", Vec::new()),
+            ("dbt_is_deleted", key),
         ];
         let renames = &config.snapshot_meta_column_names.0;
         let columns = added.into_iter().map(|(usual, made_from)| {
             let rename = renames.iter().find(|(key, _)| **key == *usual);
             let name = rename.and_then(|(_, name)| name.get()).unwrap_or(usual);
-            SnapshotColumn { name: self.dialect.fold(name, false), made_from }
+            SnapshotColumn {
+                name: self.dialect.fold(name, false),
+                made_from,
+                always: usual != "dbt_is_deleted",
+            }
         });
         columns.collect()
     }
@@ -166,6 +171,13 @@ fn label(id: &str, node: &Node<'_>) -> String {
 
 fn is_ephemeral(node: &Node<'_>) -> bool {
     node.config.materialized.get() == Some("ephemeral")
+}
+
+/// dbt has named the CTE after the model's alias in some versions and after its name in others.
+fn cte_names(node: &Node<'_>) -> Vec<Relation> {
+    let names = [node.alias.get(), node.name.get()].into_iter().flatten();
+    let names = names.filter(|_| is_ephemeral(node));
+    names.map(|name| Relation::new([format!("__dbt__cte__{name}")])).collect()
 }
 
 fn definition(node: &Node<'_>) -> Option<Definition> {

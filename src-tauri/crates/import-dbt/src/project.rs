@@ -39,18 +39,29 @@ pub(crate) struct Entry {
     pub parents: Vec<usize>,
     pub documented: Vec<Column>,
     pub snapshot_columns: Vec<SnapshotColumn>,
+    /// What the CTE that stands for an ephemeral model may be called.
+    pub cte_names: Vec<Relation>,
 }
 
 /// A column that dbt adds to a snapshot's query, and the query's columns that it is made from.
 #[derive(Debug)]
 pub(crate) struct SnapshotColumn {
     pub name: String,
+    /// Empty when any column may count, as under the `check` strategy.
     pub made_from: Vec<String>,
+    /// Whether every snapshot has it.
+    pub always: bool,
 }
 
 impl Entry {
     pub fn new(asset: Asset) -> Self {
-        Self { asset, parents: Vec::new(), documented: Vec::new(), snapshot_columns: Vec::new() }
+        Self {
+            asset,
+            parents: Vec::new(),
+            documented: Vec::new(),
+            snapshot_columns: Vec::new(),
+            cte_names: Vec::new(),
+        }
     }
 }
 
@@ -75,8 +86,7 @@ impl Project {
         let mut project = Self::from_manifest(&Manifest::parse(&text)?);
         drop(text);
 
-        let dialect = project.dialect;
-        project.add_catalog(artifacts, dialect);
+        project.add_catalog(artifacts);
         let results = [RUN_RESULTS, FRESHNESS]
             .into_iter()
             .flat_map(|name| project.optional(artifacts, name, |text| results::parse(name, text)));
@@ -199,7 +209,8 @@ impl Project {
         })
     }
 
-    fn add_catalog(&mut self, folder: &Path, dialect: Dialect) {
+    fn add_catalog(&mut self, folder: &Path) {
+        let dialect = self.dialect;
         for (id, columns) in self.optional(folder, CATALOG, |text| catalog::parse(text, dialect)) {
             if let Some(position) = self.position(&id) {
                 self.entries[position].asset.columns = columns;

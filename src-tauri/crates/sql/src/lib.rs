@@ -5,6 +5,7 @@
 
 mod dialect;
 mod guard;
+pub mod lineage;
 mod parse;
 mod tables;
 

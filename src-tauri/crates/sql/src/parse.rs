@@ -12,17 +12,33 @@ use crate::Dialect;
 
 const MAX_BYTES: u64 = 4 * files::MIB;
 const MAX_NESTING: usize = 100;
+const STACK_PER_BYTE: usize = 128;
+const STACK_FOR_NESTING: usize = 32 << 20;
+
+/// Hands the last query of `sql` to `read`, on a stack with room for its tree.
+///
+/// A chain of operators or unions is as deep as it is long, and dropping a tree recurses.
+pub(crate) fn with_query<T>(
+    sql: &str,
+    dialect: Dialect,
+    read: impl FnOnce(&Query) -> Result<T>,
+) -> Result<T> {
+    ensure_small(sql)?;
+    let room = sql.len() * STACK_PER_BYTE + (sql.len() * 1024).min(STACK_FOR_NESTING);
+    stacker::maybe_grow(room, room + (1 << 20), || read(&*query(sql, dialect)?))
+}
 
 /// The last query of `sql`. Statements before it, such as a `set` or a `declare`, are skipped.
 pub(crate) fn query(sql: &str, dialect: Dialect) -> Result<Box<Query>> {
     ensure_small(sql)?;
-    let parse = |grammar: &dyn grammars::Dialect| {
-        Parser::new(grammar).with_recursion_limit(MAX_NESTING).try_with_sql(sql)?.parse_statements()
+    // Only the dialect's own tokenizer knows which quotes make a name and which a string.
+    let parse = |syntax: &dyn grammars::Dialect| {
+        let tokens = Tokenizer::new(grammar(dialect), sql).tokenize_with_location()?;
+        let parser = Parser::new(syntax).with_recursion_limit(MAX_NESTING);
+        parser.with_tokens_with_locations(tokens).parse_statements()
     };
-    // The generic grammar takes some syntax that a warehouse has and the parser's copy of it lacks.
-    let statements = parse(grammar(dialect))
-        .or_else(|error| parse(&grammars::GenericDialect).map_err(|_| error))
-        .map_err(unreadable)?;
+    let retry = |error| relatives(dialect).iter().find_map(|it| parse(*it).ok()).ok_or(error);
+    let statements = parse(grammar(dialect)).or_else(retry).map_err(unreadable)?;
     let last_query = statements.into_iter().rev().find_map(|statement| match statement {
         Statement::Query(query) => Some(query),
         _ => None,
@@ -63,5 +79,15 @@ fn grammar(dialect: Dialect) -> &'static dyn grammars::Dialect {
         Dialect::MySql => &grammars::MySqlDialect {},
         Dialect::ClickHouse => &grammars::ClickHouseDialect {},
         Dialect::Trino | Dialect::Generic => &grammars::GenericDialect,
+    }
+}
+
+/// Grammars that take some syntax which a warehouse has and the parser's copy of it lacks.
+fn relatives(dialect: Dialect) -> &'static [&'static dyn grammars::Dialect] {
+    use grammars::{DuckDbDialect, GenericDialect, PostgreSqlDialect};
+    match dialect {
+        Dialect::DuckDb | Dialect::Redshift => &[&PostgreSqlDialect {}, &GenericDialect],
+        Dialect::Trino | Dialect::Generic => &[&DuckDbDialect, &PostgreSqlDialect {}],
+        _ => &[&GenericDialect],
     }
 }
