@@ -1,7 +1,7 @@
 //! A fragment under construction. Every importer's result passes through here, which is where
 //! ids are kept unique, gaps become problems and secrets are hidden.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use countersign_base::{Error, Relation};
 use countersign_graph::{
@@ -17,7 +17,7 @@ use crate::{
 pub struct Draft {
     tool: Tool,
     key: String,
-    ids: HashSet<String>,
+    uses_of_id: HashMap<String, usize>,
     fragment: Fragment,
 }
 
@@ -29,22 +29,33 @@ pub struct Field {
 
 impl Draft {
     pub fn new(tool: Tool, key: &str) -> Self {
-        Self { tool, key: key.to_owned(), ids: HashSet::new(), fragment: Fragment::default() }
+        Self {
+            tool,
+            key: key.to_owned(),
+            uses_of_id: HashMap::new(),
+            fragment: Fragment::default(),
+        }
     }
 
     /// A new asset with the id `<tool>:<kind>:<source key>/<segments>`.
     pub fn asset(&mut self, kind: AssetKind, segments: &[&str], name: &str) -> Asset {
+        self.asset_at(&self.key.clone(), kind, segments, name)
+    }
+
+    /// As [`Self::asset`], for one that has a path of its own outside the source's.
+    pub fn asset_at(&mut self, key: &str, kind: AssetKind, segments: &[&str], name: &str) -> Asset {
         let tool = self.tool.label().replace(' ', "").to_lowercase();
-        let mut wanted = format!("{tool}:{}:{}", kind_word(kind), self.key);
+        let mut id = format!("{tool}:{}:{key}", kind_word(kind));
         for segment in segments {
-            wanted.push('/');
-            wanted.push_str(&segment.replace('%', "%25").replace('/', "%2F"));
+            id.push('/');
+            id.push_str(&segment.replace('%', "%25").replace('~', "%7E").replace('/', "%2F"));
         }
-        let mut id = wanted.clone();
-        while !self.ids.insert(id.clone()) {
-            id = format!("{wanted}~{}", self.ids.len() + id.len());
+        let uses = self.uses_of_id.entry(id.clone()).or_default();
+        *uses += 1;
+        if *uses > 1 {
+            id = format!("{id}~{uses}");
         }
-        Asset { path: Some(self.key.clone()), ..Asset::new(id, kind, self.tool, name) }
+        Asset { path: Some(key.to_owned()), ..Asset::new(id, kind, self.tool, name) }
     }
 
     /// Records what `asset` takes from the warehouse, and how far its columns can be believed.
@@ -77,6 +88,9 @@ impl Draft {
             let target = Target::Table(table);
             self.fragment.reads.push(Read { reader: asset.id.clone(), target, columns });
         }
+        for name in &rows.reads.published {
+            self.read_published(asset, [name.clone()]);
+        }
         for gap in &rows.reads.gaps {
             self.unresolved(asset, gap);
         }
@@ -88,10 +102,17 @@ impl Draft {
         let is_new = |name: &String| !name.is_empty() && seen.insert(name.to_lowercase());
         let names: Vec<String> = names.into_iter().filter(is_new).collect();
         if names.is_empty() {
-            self.unresolved(asset, &Gap::new("reads a published source that the file does not name"));
+            self.unresolved(
+                asset,
+                &Gap::new("reads a published source that the file does not name"),
+            );
         } else {
             let target = Target::Published(names);
-            self.fragment.reads.push(Read { reader: asset.id.clone(), target, columns: Vec::new() });
+            self.fragment.reads.push(Read {
+                reader: asset.id.clone(),
+                target,
+                columns: Vec::new(),
+            });
         }
     }
 

@@ -1,13 +1,19 @@
 //! Finds the BI sources under a path, by the names of files and folders.
 
-use std::path::{Component, Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use countersign_base::{Code, Error, files};
+use countersign_base::{Code, Error};
 use countersign_graph::{Problem, Tool};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
+    paths::{key, tidy},
+    powerbi::project,
     source::{BiSource, Layout},
+    superset::bundle,
     texts::extension,
 };
 
@@ -38,12 +44,40 @@ struct Search {
 
 impl Search {
     fn run(&mut self, path: &Path, is_named_file: bool) {
-        let files = self.list(path);
+        let mut files = self.list(path);
+        if is_named_file {
+            for folder in project::folders_of(path) {
+                files.extend(self.list(&folder));
+            }
+        }
+        files.sort();
+        files.dedup();
+        for (root, project) in project::group(&files) {
+            self.add(&root, Tool::PowerBi, project.files(), Layout::PowerBi(project));
+        }
+        for (root, files) in bundle::group(&files) {
+            self.add(&root, Tool::Superset, files.clone(), Layout::SupersetFolder(files));
+        }
         for file in &files {
             match extension(file).as_str() {
                 "twb" | "tds" | "twbx" | "tdsx" => {
-                    self.add(file, Tool::Tableau, vec![file.clone()], Layout::Tableau(file.clone()));
+                    self.add(
+                        file,
+                        Tool::Tableau,
+                        vec![file.clone()],
+                        Layout::Tableau(file.clone()),
+                    );
                 }
+                "zip" if bundle::may_be_in(file) => {
+                    self.add(
+                        file,
+                        Tool::Superset,
+                        vec![file.clone()],
+                        Layout::SupersetZip(file.clone()),
+                    );
+                }
+                // A project beside it is the same report, saved in the form that can be read.
+                "pbix" if !is_named_file && file.with_extension("pbip").is_file() => {}
                 "pbix" => self.refuse_format(
                     file,
                     "keeps its model in a closed format",
@@ -64,7 +98,7 @@ impl Search {
 
     /// Links are followed, but each folder is entered once however many lead to it.
     fn list(&mut self, path: &Path) -> Vec<PathBuf> {
-        let mut entered = std::collections::HashSet::new();
+        let mut entered = HashSet::new();
         let walk = WalkDir::new(path).follow_links(true).sort_by(|a, b| {
             (a.path_is_symlink(), a.file_name()).cmp(&(b.path_is_symlink(), b.file_name()))
         });
@@ -93,7 +127,13 @@ impl Search {
     }
 
     fn add(&mut self, path: &Path, tool: Tool, files: Vec<PathBuf>, layout: Layout) {
-        self.sources.push(BiSource { key: key(path, &self.workspace), tool, files, layout });
+        let mut key = key(path, &self.workspace);
+        // One folder may hold both a loose Power BI model and a Superset bundle.
+        if matches!(layout, Layout::SupersetFolder(_)) && self.sources.iter().any(|s| s.key == key)
+        {
+            key.push_str("/datasets");
+        }
+        self.sources.push(BiSource { key, tool, files, layout, workspace: self.workspace.clone() });
     }
 
     fn refuse(&mut self, path: &Path, error: Error) {
@@ -109,34 +149,11 @@ impl Search {
 fn is_skipped(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy().to_lowercase();
     if entry.file_type().is_dir() {
-        let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|m| entry.path().join(m).exists());
+        let is_environment =
+            ["pyvenv.cfg", "conda-meta"].iter().any(|m| entry.path().join(m).exists());
         name.starts_with('.') || SKIPPED_FOLDERS.contains(&name.as_str()) || is_environment
     } else {
         // macOS's shadow files, and the drafts that Tableau and Office keep beside an open file.
         name.starts_with("._") || name.starts_with('~')
     }
-}
-
-/// `path` as seen from the workspace, going up where it lies outside, so that the key is the
-/// same in every checkout.
-pub(crate) fn key(path: &Path, workspace: &Path) -> String {
-    let shared = workspace.ancestors().enumerate().find(|(_, folder)| path.starts_with(folder));
-    let key = match shared {
-        Some((ups, folder)) => "../".repeat(ups) + &files::relative(path, folder),
-        None => files::relative(path, workspace),
-    };
-    if key.is_empty() { ".".to_owned() } else { key.trim_end_matches('/').to_owned() }
-}
-
-/// Resolves `.` and `..` without looking at the disk.
-pub(crate) fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = tidied.pop(),
-            other => tidied.push(other),
-        }
-    }
-    tidied
 }

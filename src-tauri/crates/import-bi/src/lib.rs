@@ -11,10 +11,13 @@ mod find;
 mod formulas;
 mod limits;
 mod namespace;
+mod paths;
+mod powerbi;
 mod rows;
 mod secrets;
 mod source;
 mod sql;
+mod superset;
 mod tableau;
 #[cfg(test)]
 mod testing;

@@ -14,6 +14,11 @@ pub const NESTING: usize = 256;
 pub const CODE_BYTES: usize = 4 << 20;
 /// How many other fields one calculated field is followed through before it counts as untraced.
 pub const FIELDS_FOLLOWED: usize = 2_000;
+/// The work of evaluating M, in expressions visited and columns copied.
+pub const M_STEPS_PER_QUERY: usize = 1_000_000;
+pub const M_STEPS_PER_MODEL: usize = 30_000_000;
+/// The branches of one Jinja template that are read.
+pub const TEMPLATE_BRANCHES: usize = 64;
 
 pub fn too_deep(what: &str) -> Error {
     Error::new(

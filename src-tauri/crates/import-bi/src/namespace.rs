@@ -10,15 +10,37 @@ pub const UNKNOWN: &str = "__unknown__";
 
 /// Products that call the one level above a table a database.
 const DATABASE_ONLY: &[&str] = &[
-    "clickhouse", "databend", "doris", "hive", "impala", "mariadb", "memsql", "mysql",
-    "singlestore", "spark", "starrocks", "teradata",
+    "clickhouse",
+    "databend",
+    "doris",
+    "hive",
+    "impala",
+    "mariadb",
+    "memsql",
+    "mysql",
+    "singlestore",
+    "spark",
+    "starrocks",
+    "teradata",
 ];
 /// Products whose database is a service or a file, and no part of a table's name.
 const SCHEMA_ONLY: &[&str] = &["druid", "exasol", "hana", "oracle", "pinot", "sqlite"];
 const SQL_SERVERS: &[&str] = &["azure_sql", "fabric", "mssql", "sqlserver", "synapse"];
 const OTHERS: &[&str] = &[
-    "alloydb", "athena", "bigquery", "databricks", "duckdb", "greenplum", "motherduck", "postgres",
-    "presto", "redshift", "risingwave", "snowflake", "starburst", "trino",
+    "alloydb",
+    "athena",
+    "bigquery",
+    "databricks",
+    "duckdb",
+    "greenplum",
+    "motherduck",
+    "postgres",
+    "presto",
+    "redshift",
+    "risingwave",
+    "snowflake",
+    "starburst",
+    "trino",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -91,7 +113,11 @@ impl Namespace {
         let table = given(0).to_owned();
         if !self.has_three_levels() {
             let database = if DATABASE_ONLY.contains(&self.product) { &self.database } else { "" };
-            return Relation::new([given(2).into(), first(&[given(1), &self.schema, database]), table]);
+            return Relation::new([
+                given(2).into(),
+                first(&[given(1), &self.schema, database]),
+                table,
+            ]);
         }
         let schema = first(&[given(1), &self.schema, self.stock_schema()]);
         if schema.is_empty() {

@@ -67,21 +67,24 @@ impl Gap {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reads {
     pub tables: BTreeSet<Relation>,
+    /// The names of other semantic models.
+    pub published: BTreeSet<String>,
     pub gaps: BTreeSet<Gap>,
 }
 
 impl Reads {
     pub fn gap(gap: Gap) -> Self {
-        Self { tables: BTreeSet::new(), gaps: BTreeSet::from([gap]) }
+        Self { gaps: BTreeSet::from([gap]), ..Self::default() }
     }
 
     pub fn add(&mut self, other: &Self) {
         self.tables.extend(other.tables.iter().cloned());
+        self.published.extend(other.published.iter().cloned());
         self.gaps.extend(other.gaps.iter().cloned());
     }
 
     pub fn is_empty(&self) -> bool {
-        self.tables.is_empty() && self.gaps.is_empty()
+        self.tables.is_empty() && self.published.is_empty() && self.gaps.is_empty()
     }
 }
 
@@ -102,7 +105,7 @@ pub struct Rows {
 impl Rows {
     pub fn table(relation: Relation) -> Self {
         let tables = BTreeSet::from([relation]);
-        let reads = Reads { tables: tables.clone(), gaps: BTreeSet::new() };
+        let reads = Reads { tables: tables.clone(), ..Reads::default() };
         Self { reads, passed_through: tables, ..Self::default() }
     }
 

@@ -3,10 +3,15 @@ use std::{path::PathBuf, thread};
 use countersign_base::{Error, Result};
 use countersign_graph::{Fragment, Tool};
 
-use crate::{draft::Draft, tableau};
+use crate::{
+    draft::Draft,
+    limits,
+    powerbi::{self, project::Project},
+    superset, tableau,
+};
 
 /// The parsers recurse as deep as the limits allow, which must not depend on the caller's stack.
-const STACK_BYTES: usize = 64 << 20;
+pub(crate) const STACK_BYTES: usize = 64 << 20;
 
 /// One workbook, data source, semantic model, report or export bundle.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,11 +22,15 @@ pub struct BiSource {
     /// Every file that [`Self::read`] depends on.
     pub files: Vec<PathBuf>,
     pub(crate) layout: Layout,
+    pub(crate) workspace: PathBuf,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Layout {
     Tableau(PathBuf),
+    PowerBi(Project),
+    SupersetFolder(Vec<PathBuf>),
+    SupersetZip(PathBuf),
 }
 
 impl BiSource {
@@ -36,9 +45,17 @@ impl BiSource {
     }
 
     fn import(&self) -> Result<Fragment> {
+        if self.files.len() > limits::ENTRIES {
+            return Err(limits::too_many_entries(&self.key));
+        }
         let mut draft = Draft::new(self.tool, &self.key);
         match &self.layout {
             Layout::Tableau(path) => tableau::import(&mut draft, path)?,
+            Layout::PowerBi(project) => powerbi::import(&mut draft, project, &self.workspace)?,
+            Layout::SupersetFolder(files) => {
+                superset::import_folder(&mut draft, files, &self.workspace)?
+            }
+            Layout::SupersetZip(path) => superset::import_zip(&mut draft, path, &self.key)?,
         }
         Ok(draft.finish())
     }

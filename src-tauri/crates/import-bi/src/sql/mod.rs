@@ -33,11 +33,14 @@ pub fn rows(sql: &str, namespace: &Namespace) -> Rows {
         (Some(skipped), schema) => skipped.replace_all(sql, format!("${{1}}.{schema}.${{2}}")),
     };
     let skimmed = skim::skim(&sql, dialect);
-    let parsed = (skimmed.tokens <= PARSED_TOKENS).then(|| tables_read(&sql, dialect).ok()).flatten();
+    let parsed =
+        (skimmed.tokens <= PARSED_TOKENS).then(|| tables_read(&sql, dialect).ok()).flatten();
 
     let mut reads = Reads::default();
     for routine in &skimmed.routines {
-        reads.gaps.insert(Gap::new(format!("calls {routine}, whose tables only the database knows")));
+        reads
+            .gaps
+            .insert(Gap::new(format!("calls {routine}, whose tables only the database knows")));
     }
     if parsed.is_none() && skimmed.routines.is_empty() {
         let cause = "has SQL that could not be parsed, so only the names after FROM and JOIN were \

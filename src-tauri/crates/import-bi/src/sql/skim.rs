@@ -8,13 +8,40 @@ use countersign_sql::Dialect;
 
 /// Table functions that only unfold their arguments or read files.
 const HARMLESS_FUNCTIONS: &[&str] = &[
-    "explode", "flatten", "generate_", "generator", "json", "lateral", "numbers", "openjson",
-    "posexplode", "range", "read_", "regexp_", "sequence", "split_to_table", "string_", "strtok_",
-    "unnest", "values", "xmltable",
+    "explode",
+    "flatten",
+    "generate_",
+    "generator",
+    "json",
+    "lateral",
+    "numbers",
+    "openjson",
+    "posexplode",
+    "range",
+    "read_",
+    "regexp_",
+    "sequence",
+    "split_to_table",
+    "string_",
+    "strtok_",
+    "unnest",
+    "values",
+    "xmltable",
 ];
 const ENDS_FROM: &[&str] = &[
-    "except", "group", "having", "intersect", "limit", "order", "qualify", "select", "set", "union",
-    "where", "window", "view",
+    "except",
+    "group",
+    "having",
+    "intersect",
+    "limit",
+    "order",
+    "qualify",
+    "select",
+    "set",
+    "union",
+    "where",
+    "window",
+    "view",
 ];
 
 #[derive(Debug, Default)]
@@ -32,7 +59,10 @@ pub struct Skimmed {
 #[derive(Debug, PartialEq)]
 enum Token {
     /// A dotted name. `word` is the name in lower case when it could be a keyword.
-    Name { parts: Vec<String>, word: String },
+    Name {
+        parts: Vec<String>,
+        word: String,
+    },
     Sign(char),
     Literal,
 }
@@ -93,7 +123,8 @@ pub fn skim(sql: &str, dialect: Dialect) -> Skimmed {
                 "values" => level.in_from = false,
                 "as" if opens(index + 1) || word(index + 1) == "materialized" => {
                     let follows_brackets = index > 0 && tokens[index - 1] == Token::Sign(')');
-                    let name = if follows_brackets { before_brackets } else { index.checked_sub(1) };
+                    let name =
+                        if follows_brackets { before_brackets } else { index.checked_sub(1) };
                     if let Some(Token::Name { parts, .. }) = name.map(|name| &tokens[name]) {
                         ctes.insert(parts.join(".").to_lowercase());
                     }

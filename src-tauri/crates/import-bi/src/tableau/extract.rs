@@ -3,11 +3,7 @@
 use countersign_graph::{Increment, Refresh};
 use roxmltree::Node;
 
-use super::{
-    fields::Fields,
-    syntax::last_part,
-    xml::{Element, plain},
-};
+use super::{fields::Fields, syntax::last_part, xml::Element};
 
 /// `Live` unless an extract is switched on: a disabled one stays in the file, settings and all.
 pub fn refresh(source: Node, fields: &Fields) -> Refresh {
@@ -28,25 +24,21 @@ pub fn refresh(source: Node, fields: &Fields) -> Refresh {
     Refresh::Extract { increment }
 }
 
-/// The minimum date range: a count and a unit, in attributes that are named for a range.
-/// Months and years count at their shortest, so that no day is wrongly taken to be replaced.
+/// The minimum date range. Months and years count at their shortest, so that no day is wrongly
+/// taken to be replaced.
 fn replaced_days(settings: Node) -> Option<u32> {
-    let mut values = Vec::new();
-    for node in settings.descendants().filter(|node| !node.is("refresh-event")) {
-        let is_range = |name: &str| plain(name).to_lowercase().contains("range");
-        let is_range_element = is_range(node.tag_name().name());
-        let attributes = node.attributes().filter(|a| is_range_element || is_range(a.name()));
-        values.extend(attributes.map(|attribute| attribute.value().trim().to_lowercase()));
-    }
-    let count: u32 = values.iter().find_map(|value| value.parse().ok())?;
-    let hours_each = values.iter().find_map(|value| match value.trim_end_matches('s') {
-        "hour" => Some(1),
-        "day" => Some(24),
-        "week" => Some(7 * 24),
-        "month" => Some(28 * 24),
-        "quarter" => Some(89 * 24),
-        "year" => Some(365 * 24),
-        _ => None,
-    })?;
-    Some(count.saturating_mul(hours_each) / 24).filter(|days| *days > 0)
+    let subrange = settings.first("subrange-refresh")?;
+    let count: u32 = subrange.get("range").trim().parse().ok()?;
+    let days = match subrange.get("period-type-v2").to_lowercase().trim_start_matches("iso-") {
+        "second" => count / 86_400,
+        "minute" => count / 1440,
+        "hour" => count / 24,
+        "day" => count,
+        "week" => count.saturating_mul(7),
+        "month" => count.saturating_mul(28),
+        "quarter" | "qtr" => count.saturating_mul(89),
+        "year" => count.saturating_mul(364),
+        _ => 0,
+    };
+    Some(days).filter(|days| *days > 0)
 }

@@ -16,9 +16,25 @@ use crate::{
 
 /// How the connection classes of files and web services start.
 const NOT_WAREHOUSES: &[&str] = &[
-    "cloudfile", "csv", "dataengine", "excel", "google-analytics", "google-sheets", "googledrive",
-    "hyper", "json", "msaccess", "odata", "ogr", "pdf", "salesforce", "semistruct", "sharepoint",
-    "stat", "text", "webdata",
+    "cloudfile",
+    "csv",
+    "dataengine",
+    "excel",
+    "google-analytics",
+    "google-sheets",
+    "googledrive",
+    "hyper",
+    "json",
+    "msaccess",
+    "odata",
+    "ogr",
+    "pdf",
+    "salesforce",
+    "semistruct",
+    "sharepoint",
+    "stat",
+    "text",
+    "webdata",
 ];
 
 /// Whether each of the workbook's parameters, by name, is a number.

@@ -52,7 +52,7 @@ fn is_too_deep(text: &str) -> bool {
 }
 
 /// Tableau writes `_.fcp.SomeFeature.true...relation` for what older versions should skip.
-pub fn plain(name: &str) -> &str {
+fn plain(name: &str) -> &str {
     name.rsplit_once("...").map_or(name, |(_, plain)| plain)
 }
 

@@ -1,0 +1,172 @@
+//! Power BI projects and templates: semantic models as TMDL or JSON, and reports.
+
+mod dax;
+mod formulas;
+mod m;
+mod model;
+mod object;
+pub mod project;
+mod report;
+mod semantic_model;
+mod storage;
+mod tmdl;
+
+use std::{collections::HashMap, path::Path};
+
+use countersign_base::{Code, Error, Result};
+use countersign_graph::AssetKind;
+use serde_json::Value;
+
+use self::{
+    model::Model,
+    object::Object,
+    project::{Item, Project},
+    report::{Binding, FieldsUsed},
+    semantic_model::Imported,
+};
+use crate::{
+    draft::Draft,
+    paths,
+    texts::{Allowance, Archive, extension, stem},
+};
+
+pub fn import(draft: &mut Draft, project: &Project, workspace: &Path) -> Result<()> {
+    let mut reader = Reader { draft, workspace, allowance: Allowance::new() };
+    let model = project.model.as_ref().map(|item| reader.model(item)).transpose()?;
+    for item in &project.reports {
+        match reader.report(item, model.as_ref()) {
+            Err(error) if model.is_some() => reader.unreadable(&item.root, error),
+            outcome => outcome?,
+        }
+    }
+    Ok(())
+}
+
+struct Reader<'a> {
+    draft: &'a mut Draft,
+    workspace: &'a Path,
+    allowance: Allowance,
+}
+
+impl Reader<'_> {
+    fn model(&mut self, item: &Item) -> Result<Imported> {
+        let (mut model, mut paths, mut failures) = (Model::default(), HashMap::new(), Vec::new());
+        let mut template_fields = None;
+        for file in &item.files {
+            let label = self.label(file);
+            let objects = match extension(file).as_str() {
+                "tmdl" => self.allowance.read(file).and_then(|text| tmdl::parse(&text, &label)),
+                "pbit" => template(file, &label, template_fields.insert(FieldsUsed::default())),
+                _ => self.json(file).map(|json| vec![Object::from_json("database", &json)]),
+            };
+            match objects {
+                Err(error) => failures.push((file, error)),
+                Ok(objects) => {
+                    for object in objects {
+                        if object.is("table") && object.first("partition").is_some() {
+                            paths.insert(object.name.clone(), label.clone());
+                        }
+                        model.add(object);
+                    }
+                }
+            }
+        }
+        if model.tables.is_empty() {
+            return Err(failures
+                .pop()
+                .map_or_else(|| no_tables(&self.label(&item.root)), |(_, error)| error));
+        }
+        for (file, error) in failures {
+            self.unreadable(file, error);
+        }
+        let name = self.name(item);
+        let imported = semantic_model::import(self.draft, &model, &name, &paths);
+        if let Some(fields) = template_fields {
+            let mut report = self.draft.asset(AssetKind::Report, &[], &name);
+            fields.describe(&mut report, Some(&imported));
+            report.parents.push(imported.id.clone());
+            self.draft.add(report);
+        }
+        Ok(imported)
+    }
+
+    fn report(&mut self, item: &Item, model: Option<&Imported>) -> Result<()> {
+        let (mut binding, mut fields) = (Binding::default(), FieldsUsed::default());
+        for file in &item.files {
+            match (extension(file) == "pbir", self.json(file)) {
+                (true, json) => binding = Binding::read(&json?),
+                (false, Ok(json)) => fields.add(&json),
+                (false, Err(error)) => self.unreadable(file, error),
+            }
+        }
+        let name = self.name(item);
+        let mut report =
+            self.draft.asset_at(&self.label(&item.root), AssetKind::Report, &[], &name);
+        fields.describe(&mut report, model);
+        match model {
+            Some(model) => report.parents.push(model.id.clone()),
+            None => self.draft.read_published(&report, binding.names),
+        }
+        self.draft.add(report);
+        Ok(())
+    }
+
+    /// The name in the service, which is the folder's unless the metadata says otherwise.
+    fn name(&mut self, item: &Item) -> String {
+        let metadata =
+            item.metadata.as_ref().and_then(|file| self.json(file).ok()).unwrap_or_default();
+        let shown =
+            metadata["metadata"]["displayName"].as_str().or(metadata["displayName"].as_str());
+        let is_plain = item.root.is_file() && stem(&item.root).eq_ignore_ascii_case("model");
+        let named_after = item.root.parent().filter(|_| is_plain).unwrap_or(&item.root);
+        shown.map_or_else(|| stem(named_after), str::to_owned)
+    }
+
+    fn json(&mut self, file: &Path) -> Result<Value> {
+        parse_json(&self.allowance.read(file)?, &self.label(file))
+    }
+
+    fn label(&self, path: &Path) -> String {
+        paths::key(path, self.workspace)
+    }
+
+    fn unreadable(&mut self, path: &Path, error: Error) {
+        self.draft.unreadable(&self.label(path), error);
+    }
+}
+
+/// A template is a zip of the model as JSON and the report, with no data.
+fn template(file: &Path, label: &str, fields: &mut FieldsUsed) -> Result<Vec<Object>> {
+    let is_page = |name: &str| {
+        name == "Report/Layout"
+            || (name.starts_with("Report/definition/") && extension(name) == "json")
+    };
+    let mut objects = Vec::new();
+    for entry in Archive::open(file)?.read(|name| name == "DataModelSchema" || is_page(name))? {
+        let json = parse_json(&entry.text, &format!("{} in {label}", entry.name))?;
+        if is_page(&entry.name) {
+            fields.add(&json);
+        } else {
+            objects.push(Object::from_json("database", &json));
+        }
+    }
+    Ok(objects)
+}
+
+fn parse_json(text: &str, label: &str) -> Result<Value> {
+    serde_json::from_str(text).map_err(|error| {
+        Error::new(
+            Code::Unreadable,
+            format!("{label} is not JSON that can be read: {error}."),
+            "Save it again from Power BI, and look for a merge conflict in it.",
+        )
+    })
+}
+
+fn no_tables(label: &str) -> Error {
+    Error::new(
+        Code::Unreadable,
+        format!("{label} defines no tables."),
+        "Give the whole model: a .SemanticModel folder, or a model.bim of level 1200 or higher.",
+    )
+}

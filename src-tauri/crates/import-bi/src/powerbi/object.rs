@@ -1,0 +1,64 @@
+//! The tree that TMDL and model.bim both spell, so that one reader serves the two.
+
+use serde_json::Value;
+
+/// An object, or one of its properties.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Object {
+    pub kind: String,
+    pub name: String,
+    /// A property's value, or an object's expression.
+    pub value: String,
+    pub description: String,
+    pub children: Vec<Object>,
+}
+
+impl Object {
+    pub fn is(&self, kind: &str) -> bool {
+        self.kind.eq_ignore_ascii_case(kind)
+    }
+
+    pub fn all(&self, kind: &str) -> impl Iterator<Item = &Self> {
+        self.children.iter().filter(move |child| child.is(kind))
+    }
+
+    pub fn first(&self, kind: &str) -> Option<&Self> {
+        self.all(kind).next()
+    }
+
+    /// A property's value, or nothing.
+    pub fn get(&self, property: &str) -> &str {
+        self.first(property).map_or("", |child| &child.value)
+    }
+
+    /// In JSON, a list is named for its items in the plural, and a long text is a list of lines.
+    pub fn from_json(kind: &str, json: &Value) -> Self {
+        let mut object = Self { kind: kind.to_owned(), ..Self::default() };
+        let Value::Object(fields) = json else {
+            return Self { value: text(json), ..object };
+        };
+        for (key, value) in fields {
+            match (key.to_lowercase().as_str(), value) {
+                ("name", _) => object.name = text(value),
+                ("description", _) => object.description = text(value),
+                ("expression" | "value", _) => object.value = text(value),
+                ("cultures" | "perspectives", _) => {}
+                (plural, Value::Array(items)) if items.iter().any(Value::is_object) => {
+                    let kind = plural.strip_suffix('s').unwrap_or(plural);
+                    object.children.extend(items.iter().map(|item| Self::from_json(kind, item)));
+                }
+                _ => object.children.push(Self::from_json(key, value)),
+            }
+        }
+        object
+    }
+}
+
+fn text(json: &Value) -> String {
+    match json {
+        Value::Null => String::new(),
+        Value::String(text) => countersign_base::files::unix_lines(text).into_owned(),
+        Value::Array(lines) => lines.iter().map(text).collect::<Vec<_>>().join("\n"),
+        other => other.to_string(),
+    }
+}
