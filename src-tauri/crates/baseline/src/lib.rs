@@ -2,6 +2,13 @@
 //!
 //! This crate knows no warehouse, metric or incident: only times and numbers.
 
+mod calendar;
+mod judge;
+mod rhythm;
 mod series;
+pub mod sheet;
+mod spread;
+mod stats;
 
+pub use judge::judge;
 pub use series::{Grain, Observation, Point, Role};

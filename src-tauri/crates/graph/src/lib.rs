@@ -3,6 +3,7 @@
 //! This crate does no I/O and knows no file format. Importers hand it [`Fragment`]s.
 
 mod asset;
+mod copies;
 mod dbt;
 mod fragment;
 mod graph;

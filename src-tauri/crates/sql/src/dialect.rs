@@ -74,6 +74,11 @@ impl Dialect {
         }
     }
 
+    /// Column names, separated by commas.
+    pub fn list(self, columns: &[String]) -> String {
+        columns.iter().map(|column| self.spell(column)).collect::<Vec<_>>().join(", ")
+    }
+
     pub fn relation(self, relation: &Relation) -> String {
         relation.parts().iter().map(|part| self.spell(part)).collect::<Vec<_>>().join(".")
     }

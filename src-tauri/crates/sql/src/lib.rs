@@ -8,6 +8,7 @@ mod guard;
 pub mod lineage;
 mod parse;
 mod tables;
+pub mod time;
 
 pub use dialect::Dialect;
 pub use guard::{ensure_expression, single_query};
