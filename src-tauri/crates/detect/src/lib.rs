@@ -3,10 +3,18 @@
 //!
 //! This crate stores nothing and knows no incidents.
 
+mod across;
+mod builds;
+pub mod metric;
 mod result;
 mod rules;
 mod score;
+mod series;
+pub mod table;
 
+pub use across::{Checked, compare_tables};
+pub use builds::{built_until, dbt_results};
 pub use result::{Bucket, CheckKind, CheckResult, CheckStatus, Deviation};
-pub use rules::{CheckRule, Metric, TableRule, zone};
+pub use rules::{CheckRule, Metric, TableRule, mute, zone};
 pub use score::{Score, ScorePart};
+pub use series::SeriesMemory;

@@ -1,5 +1,6 @@
 //! What one check found.
 
+use countersign_base::Error;
 use countersign_graph::AssetId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -137,6 +138,18 @@ impl CheckResult {
     #[must_use]
     pub fn with_rows(self, rows: i64) -> Self {
         Self { rows: Some(rows), fingerprint: rows.to_string(), ..self }
+    }
+
+    pub fn subject(&self) -> &str {
+        let prefix = self.asset.as_str().len() + self.kind.name().len() + 2;
+        self.id.get(prefix..).unwrap_or_default()
+    }
+
+    /// The check could not be made.
+    #[must_use]
+    pub fn unknown(self, what: &str, error: &Error) -> Self {
+        let summary = format!("Could not check {what}. {} {}", error.message, error.hint);
+        self.is(CheckStatus::Unknown, summary)
     }
 
     pub fn failed(&self) -> bool {

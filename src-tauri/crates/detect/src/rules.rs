@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::CheckKind;
+use crate::{CheckKind, CheckResult, CheckStatus};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
@@ -81,7 +81,29 @@ pub struct CheckRule {
     pub sql: Option<String>,
 }
 
+/// Silences the results that a rule on their asset mutes.
+pub fn mute(results: &mut [CheckResult], rules: &[&CheckRule]) {
+    for result in results {
+        if rules.iter().any(|rule| rule.mute && rule.covers(result)) {
+            result.status = CheckStatus::Muted;
+        }
+    }
+}
+
 impl CheckRule {
+    fn covers(&self, result: &CheckResult) -> bool {
+        let is_listed = |column: &String| self.has_column(column);
+        let is_named = |name: &String| result.subject().split('/').next() == Some(name);
+        self.kind == result.kind
+            && self.kind != CheckKind::Scan
+            && (self.columns.is_empty() || result.columns.iter().all(is_listed))
+            && self.name.as_ref().is_none_or(is_named)
+    }
+
+    pub(crate) fn has_column(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| column.eq_ignore_ascii_case(name))
+    }
+
     pub fn validate(&self) -> Result<()> {
         let fault = match self.kind {
             CheckKind::Sql if self.name.is_none() || self.sql.is_none() => "needs `name` and `sql`",

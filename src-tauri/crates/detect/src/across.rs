@@ -1,0 +1,112 @@
+//! Findings that take two tables. They use only what the scans have already counted.
+
+use std::collections::HashMap;
+
+use countersign_base::words;
+use countersign_graph::{Asset, AssetId, Graph};
+use jiff::Timestamp;
+
+use crate::{CheckKind, CheckResult, CheckStatus, table::TableMemory};
+
+/// One table after its own checks.
+#[derive(Debug, Clone, Default)]
+pub struct Checked {
+    pub memory: TableMemory,
+    pub results: Vec<CheckResult>,
+}
+
+type Tables = HashMap<AssetId, Checked>;
+
+impl Checked {
+    fn was_scanned(&self) -> bool {
+        self.results.iter().any(|result| result.kind == CheckKind::Volume)
+    }
+}
+
+pub fn compare_tables(graph: &Graph, tables: &mut Tables) {
+    let ids: Vec<AssetId> = tables.keys().cloned().collect();
+    // Children first, so that a model which only passes duplicates on is settled before its parent.
+    for asset in graph.with_ancestors(&ids).into_iter().rev() {
+        let Some(mut checked) = tables.remove(&asset.id) else { continue };
+        let newest = checked.memory.latest.newest;
+        for result in &mut checked.results {
+            if result.kind == CheckKind::Unique
+                && result.failed()
+                && !checked.memory.is_declared(&result.columns)
+                && let Some(removers) = removers(graph, tables, asset, &result.columns, newest)
+            {
+                result.status = CheckStatus::Warned;
+                result.summary += &format!(" They are removed by {}.", words::list(removers));
+            }
+        }
+        if asset.is_incremental() && checked.was_scanned() {
+            let result = completeness(graph, tables, asset, &mut checked.memory);
+            checked.results.extend(result);
+        }
+        tables.insert(asset.id.clone(), checked);
+    }
+}
+
+/// The models that remove a table's duplicates, provided that nothing else reads it.
+fn removers<'a>(
+    graph: &'a Graph,
+    tables: &Tables,
+    asset: &Asset,
+    key: &[String],
+    newest: Option<Timestamp>,
+) -> Option<Vec<&'a str>> {
+    let mut found = Vec::new();
+    for child in graph.children(&asset.id) {
+        let checked = tables.get(&child.id);
+        let is_ephemeral = child.relation.is_none() && !child.is_consumer();
+        if checked.is_none() && !is_ephemeral && !child.is_consumer() {
+            continue;
+        }
+        let carried = child.copies_of(&asset.id, key)?;
+        let Some(checked) = checked else {
+            found.extend(removers(graph, tables, child, &carried, newest).filter(|_| is_ephemeral)?);
+            continue;
+        };
+        // An append-only model that passes has merely not been run since they landed.
+        let appends = child.is_incremental() && child.dbt.as_ref()?.unique_key.is_empty();
+        let is_key = |r: &&CheckResult| r.kind == CheckKind::Unique && r.columns == carried;
+        match checked.results.iter().find(is_key)?.status {
+            CheckStatus::Passed if !appends || checked.memory.latest.newest >= newest => {
+                found.push(child.name.as_str());
+            }
+            CheckStatus::Warned => found.extend(removers(graph, tables, child, &carried, newest)?),
+            _ => return None,
+        }
+    }
+    (!found.is_empty()).then_some(found)
+}
+
+/// An incremental model that once had a row for each of its parent's, and has caught up with the
+/// parent's newest row, should still have them all.
+fn completeness(
+    graph: &Graph,
+    tables: &Tables,
+    asset: &Asset,
+    memory: &mut TableMemory,
+) -> Option<CheckResult> {
+    let key = memory.keys.first()?.columns.clone();
+    let (parent, _) = graph.stored_origin(asset, &key)?;
+    let theirs = tables.get(&parent.id).filter(|parent| parent.was_scanned())?;
+    let missing = theirs.memory.latest.distinct_rows() - memory.latest.distinct_rows();
+    let result = CheckResult::new(CheckKind::Completeness, &asset.id, "");
+    if missing == 0 {
+        memory.mirrors = Some(parent.id.clone());
+    }
+    memory.mirrors.as_ref().filter(|mirrored| **mirrored == parent.id)?;
+    if missing <= 0 {
+        let summary = format!("{} holds every row of {}.", asset.name, parent.name);
+        return Some(result.is(CheckStatus::Passed, summary));
+    }
+    let clock = std::slice::from_ref(memory.clock.as_ref()?);
+    let (_, their_clock) = graph.stored_origin(asset, clock)?;
+    let has_caught_up = their_clock.first() == theirs.memory.clock.as_ref()
+        && memory.latest.newest >= theirs.memory.latest.newest;
+    let summary =
+        format!("{} lacks {} that {} has.", asset.name, words::count(missing, "row"), parent.name);
+    has_caught_up.then(|| result.is(CheckStatus::Failed, summary).with_rows(missing))
+}

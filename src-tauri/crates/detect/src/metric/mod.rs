@@ -1,0 +1,141 @@
+//! A metric against the baseline of each of its segments.
+
+mod buckets;
+mod query;
+
+use std::collections::BTreeMap;
+
+use countersign_base::{Code, Error, Result};
+use countersign_graph::AssetId;
+use countersign_sql::time;
+use jiff::Timestamp;
+pub use query::{Query, Reading, Readings};
+use serde::{Deserialize, Serialize};
+
+pub use crate::series::bucket_label;
+use crate::{
+    Bucket, CheckKind, CheckResult, CheckStatus, Deviation, Metric, SeriesMemory,
+    series::{Terms, verdict},
+};
+
+/// A smaller change is no incident, however steady the metric.
+const MIN_CHANGE: f64 = 0.02;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MetricMemory {
+    /// What the rest was learnt for. Editing the metric starts it afresh.
+    definition: Metric,
+    /// By segment. A metric without `by` has one, under the empty name.
+    pub segments: BTreeMap<String, SeriesMemory>,
+    usual_lag: Option<i64>,
+    /// Values pushed in, by segment and by the bucket's start in seconds.
+    pushed: BTreeMap<String, BTreeMap<i64, f64>>,
+}
+
+/// When the readings were taken, and how much of that time the table can cover.
+#[derive(Debug, Clone, Copy)]
+pub struct Moment {
+    pub now: Timestamp,
+    /// See [`crate::built_until`].
+    pub built_until: Option<Timestamp>,
+    /// See [`Query::is_date`].
+    pub is_date: bool,
+}
+
+pub fn blank_result(metric: &Metric, asset: &AssetId, segment: &str) -> CheckResult {
+    CheckResult::new(CheckKind::Metric, asset, &format!("{}/{segment}", metric.name))
+}
+
+impl MetricMemory {
+    fn follow(&mut self, metric: &Metric) {
+        if self.definition != *metric {
+            let pushed = std::mem::take(&mut self.pushed);
+            *self = Self { definition: metric.clone(), pushed, ..Self::default() };
+        }
+    }
+
+    pub fn push(&mut self, metric: &Metric, time: Timestamp, segment: &str, value: f64) -> Result<()> {
+        if !self.pushed.contains_key(segment) && self.pushed.len() >= query::MAX_SEGMENTS {
+            let message = format!("{} already has {} segments.", metric.name, query::MAX_SEGMENTS);
+            return Err(Error::new(Code::TooLarge, message, "Push fewer, larger segments."));
+        }
+        let start = metric.grain.floor(time, &metric.zone()?).as_second();
+        self.pushed.entry(segment.to_owned()).or_default().insert(start, value);
+        Ok(())
+    }
+
+    /// The pushed values, as if they had been read from a warehouse.
+    pub fn pushed(&self, metric: &Metric, now: Timestamp) -> Result<Readings> {
+        let zone = metric.zone()?;
+        let wanted = now.as_second() - query::history_seconds(metric.grain)..=now.as_second();
+        let reading = |(start, value): (&i64, &f64)| {
+            let start = metric.grain.floor(time::from_epoch(Some(*start))?, &zone);
+            Some((start, Reading { value: Some(*value), rows: 1, newest: start }))
+        };
+        let segment = |(name, values): (&String, &BTreeMap<i64, f64>)| {
+            let name = Some(name.clone()).filter(|name| !name.is_empty());
+            (name, values.range(wanted.clone()).filter_map(reading).collect())
+        };
+        Ok(self.pushed.iter().map(segment).collect())
+    }
+
+    /// One result for each segment.
+    pub fn judge(
+        &mut self,
+        metric: &Metric,
+        asset: &AssetId,
+        mut readings: Readings,
+        moment: Moment,
+    ) -> Result<Vec<CheckResult>> {
+        self.follow(metric);
+        let zone = metric.zone()?;
+        let oldest = time::shifted(moment.now, -query::history_seconds(metric.grain));
+        let lag = buckets::newest(&readings).map(|n| moment.now.as_second() - n.as_second());
+        let timeline = buckets::Timeline {
+            grain: metric.grain,
+            zone: &zone,
+            is_coarse: moment.is_date || metric.is_pushed(),
+            now: moment.now,
+            built_until: moment.built_until,
+            usual_lag: self.usual_lag.or(lag).unwrap_or_default(),
+        };
+        // A table that has been emptied has no newest row, and all that was seen is now zero.
+        let last_seen = self.segments.values().filter_map(|s| s.values().last()).map(|v| v.0).max();
+        let seen_until = last_seen.map(|start| metric.grain.end(start, &zone).min(moment.now));
+        let Some(until) = timeline.finished_until(&readings).max(seen_until) else {
+            let summary = format!("{} has no recent values to learn from.", metric.name);
+            return Ok(vec![blank_result(metric, asset, "").is(CheckStatus::Learning, summary)]);
+        };
+        for name in self.segments.keys() {
+            readings.entry(Some(name.clone()).filter(|name| !name.is_empty())).or_default();
+        }
+
+        let matters = |bucket: &Bucket| bucket.change().abs() >= MIN_CHANGE;
+        let terms = Terms { grain: metric.grain, zone: &zone, matters: &matters };
+        let is_additive = metric.value.as_deref().is_some_and(buckets::is_additive);
+        let mut results = Vec::new();
+        for (segment, buckets) in readings {
+            let name = segment.clone().unwrap_or_default();
+            let memory = self.segments.entry(name.clone()).or_default();
+            let remembered = memory.values().map(|value| value.0).find(|start| *start >= oldest);
+            let Some(first) = buckets.keys().next().copied().into_iter().chain(remembered).min() else {
+                self.segments.remove(&name);
+                continue;
+            };
+            let series = timeline.series(&buckets, first, until, is_additive || buckets.is_empty());
+            let buckets = memory.review(&series, &terms);
+            let subject = match &segment {
+                Some(segment) => format!("{} for {segment}", metric.name),
+                None => metric.name.clone(),
+            };
+            let deviation = Deviation { metric: Some(metric.name.clone()), segment, buckets };
+            let result = blank_result(metric, asset, &name);
+            results.push(verdict(result, &subject, deviation, memory, &terms));
+        }
+        if !results.iter().any(CheckResult::failed) {
+            self.usual_lag = self.usual_lag.max(lag);
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,164 @@
+//! A metric's buckets, read from the warehouse.
+
+use std::collections::BTreeMap;
+
+use countersign_base::{Code, Error, Result, words};
+use countersign_baseline::Grain;
+use countersign_connectors::warehouse::{TypeClass, Warehouse};
+use countersign_sql::{
+    Dialect, ensure_expression,
+    time::{self, DAY, HOUR},
+};
+use jiff::{Timestamp, tz::TimeZone};
+
+use crate::Metric;
+
+pub const MAX_SEGMENTS: usize = 200;
+
+/// By segment, and then by the bucket's start.
+pub type Readings = BTreeMap<Option<String>, BTreeMap<Timestamp, Reading>>;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Reading {
+    /// None when the aggregate is null.
+    pub value: Option<f64>,
+    pub rows: i64,
+    pub newest: Timestamp,
+}
+
+/// A metric's expressions, checked and ready to be put in a query.
+pub struct Query {
+    pub grain: Grain,
+    pub zone: TimeZone,
+    pub value: String,
+    pub time: String,
+    pub segment: Option<String>,
+    pub filter: Option<String>,
+    /// The time is a calendar date, which is already local and says nothing about the hour.
+    pub is_date: bool,
+    name: String,
+    dialect: Dialect,
+}
+
+impl Query {
+    /// `table` is what follows `from`.
+    pub async fn prepare(warehouse: &dyn Warehouse, metric: &Metric, table: &str) -> Result<Self> {
+        let dialect = warehouse.dialect();
+        let bracketed = |field: &str, text: &Option<String>| -> Result<Option<String>> {
+            let Some(text) = text.as_deref().map(str::trim) else { return Ok(None) };
+            ensure_expression(&format!("The `{field}` of {}", metric.name), text, dialect)?;
+            let is_word = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            let end_of_comment = if text.contains("--") { "\n" } else { "" };
+            Ok(Some(if is_word { text.to_owned() } else { format!("({text}{end_of_comment})") }))
+        };
+        let time = bracketed("time", &metric.time)?.unwrap_or_default();
+        let described = warehouse.describe_query(&format!("select {time} from {table}")).await?;
+        let class = described.first().map_or(TypeClass::Other, |column| column.class);
+        let is_date = class == TypeClass::Date;
+        if !class.is_time() || (is_date && metric.grain == Grain::Hour) {
+            return Err(Error::new(
+                Code::BadConfig,
+                format!("The `time` of {} cannot be split by {}.", metric.name, metric.grain.name()),
+                "Name a timestamp column, or a date column for days and weeks.",
+            ));
+        }
+        Ok(Self {
+            grain: metric.grain,
+            zone: metric.zone()?,
+            value: bracketed("value", &metric.value)?.unwrap_or_default(),
+            segment: bracketed("by", &metric.by)?,
+            filter: bracketed("where", &metric.filter)?,
+            time,
+            is_date,
+            name: metric.name.clone(),
+            dialect,
+        })
+    }
+
+    /// Reads the history that a baseline needs. `with` is empty, or CTEs that define `table`.
+    pub async fn read(
+        &self,
+        warehouse: &dyn Warehouse,
+        with: &str,
+        table: &str,
+        now: Timestamp,
+    ) -> Result<Readings> {
+        let start = self.grain.floor(time::shifted(now, -history_seconds(self.grain)), &self.zone);
+        let segment = self.segment.as_ref().map(|by| format!("coalesce(nullif(cast({by} as text), ''), '(blank)')"));
+        let sql = format!(
+            "{with}select {}, {}, {}, count(*), {}\nfrom {table}\nwhere {}\ngroup by 1{}",
+            self.bucket(now),
+            segment.as_deref().unwrap_or("null"),
+            self.value,
+            time::epoch(&format!("max({})", self.time)),
+            self.rows_between(start, time::shifted(now, 1)),
+            if segment.is_some() { ", 2" } else { "" },
+        );
+        let mut readings = Readings::new();
+        for row in warehouse.query(&sql).await?.rows {
+            let Some(start) = time::from_epoch(row.integer(0)) else { continue };
+            let start = if self.grain == Grain::Hour { start } else { self.local_midnight(start) };
+            if row.number(2).is_none() && row.text(2).is_some_and(|t| t.parse::<f64>().is_err()) {
+                let message = format!("The `value` of {} is not a number.", self.name);
+                return Err(Error::new(Code::BadConfig, message, "Use an aggregate such as sum(amount)."));
+            }
+            let newest = time::from_epoch(row.integer(4)).unwrap_or(start);
+            let newest = if self.is_date { self.local_midnight(newest) } else { newest };
+            let reading = Reading { value: row.number(2), rows: row.count(3), newest };
+            readings.entry(row.text(1).map(str::to_owned)).or_default().insert(start, reading);
+        }
+        if readings.len() > MAX_SEGMENTS {
+            return Err(Error::new(
+                Code::TooLarge,
+                format!("{} has {}.", self.name, words::count(readings.len(), "segment")),
+                format!("Split it by a column with at most {MAX_SEGMENTS} values."),
+            ));
+        }
+        Ok(readings)
+    }
+
+    /// The condition for the metric's rows from `start` up to `end`.
+    pub fn rows_between(&self, start: Timestamp, end: Timestamp) -> String {
+        let during = time::within(&self.time, self.as_stored(start), self.as_stored(end));
+        match &self.filter {
+            Some(filter) => format!("{during} and {filter}"),
+            None => during,
+        }
+    }
+
+    /// An instant as the time column holds it: a date is local, and a timestamp is UTC.
+    pub fn as_stored(&self, time: Timestamp) -> Timestamp {
+        let offset = if self.is_date { self.zone.to_offset(time).seconds() } else { 0 };
+        time::shifted(time, offset.into())
+    }
+
+    /// An hour's start as an instant, so that a repeated local hour is two buckets. A day's or a
+    /// week's start as a local date.
+    fn bucket(&self, now: Timestamp) -> String {
+        if self.grain == Grain::Hour {
+            let shift = i64::from(self.zone.to_offset(now).seconds()).rem_euclid(HOUR);
+            let seconds = time::epoch(&self.time);
+            return format!("floor(({seconds} + {shift}) / {HOUR}) * {HOUR} - {shift}");
+        }
+        let local = match self.zone.iana_name().filter(|name| !self.is_date && *name != "UTC") {
+            Some(zone) => {
+                format!("cast({} as timestamptz) at time zone {}", self.time, self.dialect.literal(zone))
+            }
+            None => format!("cast({} as timestamp)", self.time),
+        };
+        time::epoch(&format!("date_trunc('{}', {local})", self.grain.name()))
+    }
+
+    fn local_midnight(&self, date: Timestamp) -> Timestamp {
+        let zoned = TimeZone::UTC.to_datetime(date).date().to_zoned(self.zone.clone());
+        zoned.map_or(date, |zoned| zoned.timestamp())
+    }
+}
+
+pub fn history_seconds(grain: Grain) -> i64 {
+    DAY * match grain {
+        Grain::Hour => 70,
+        Grain::Day => 400,
+        Grain::Week => 2 * 364,
+    }
+}

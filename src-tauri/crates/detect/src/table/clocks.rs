@@ -1,0 +1,79 @@
+//! Which of a table's time columns say when its rows arrive.
+
+use countersign_base::Result;
+use countersign_connectors::warehouse::ColumnShape;
+use countersign_graph::Asset;
+use countersign_sql::time;
+
+use super::{Table, TableMemory};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TimeRole {
+    /// When the row landed in the warehouse.
+    Load,
+    /// When the row last changed.
+    Update,
+    /// When the thing that it records happened.
+    Event,
+}
+
+impl TimeRole {
+    /// A hint only, from dbt's `loaded_at_field` and the usual names. Whatever rests on it is
+    /// tested against the data.
+    pub fn of(asset: &Asset, column: &str) -> Self {
+        const UPDATE: [&str; 5] = ["updat", "modif", "chang", "sync", "modstamp"];
+        const LOAD: [&str; 10] =
+            ["load", "ingest", "insert", "extract", "emitted", "batched", "receiv", "landed", "import", "etl"];
+        let name = column.to_lowercase();
+        let declared = asset.dbt.as_ref().and_then(|dbt| dbt.loaded_at_field.as_deref());
+        if UPDATE.iter().any(|stem| name.contains(stem)) {
+            Self::Update
+        } else if declared.is_some_and(|declared| declared.eq_ignore_ascii_case(column))
+            || LOAD.iter().any(|stem| name.contains(stem) && !name.contains("download"))
+        {
+            Self::Load
+        } else {
+            Self::Event
+        }
+    }
+}
+
+pub(super) async fn choose(table: &Table<'_>, memory: &mut TableMemory) -> Result<()> {
+    if let Some(named) = table.scan_rule.and_then(|rule| rule.time.as_ref()) {
+        let column = table.column_for_rule(named)?;
+        (memory.clock, memory.arrival) = (Some(column.clone()), Some(column));
+        return Ok(());
+    }
+    let times: Vec<&ColumnShape> = table.shape.columns.iter().filter(|c| c.class.is_time()).collect();
+    let mut ranked = Vec::new();
+    if !times.is_empty() {
+        let measures = times.iter().map(|column| {
+            let column = table.spell(&column.name);
+            format!("count({column}), {}", time::epoch(&format!("max({column})")))
+        });
+        let sql = format!(
+            "select count(*), {} from (select * from {} limit 1000000) as head",
+            measures.collect::<Vec<_>>().join(", "),
+            table.name_in_sql()
+        );
+        let row = table.warehouse.query(&sql).await?.into_first();
+        for (index, column) in times.iter().enumerate() {
+            let newest = row.integer(2 + 2 * index).unwrap_or(i64::MIN);
+            let role = TimeRole::of(table.asset, &column.name);
+            let is_filled = row.count(1 + 2 * index) * 100 >= row.count(0) * 99;
+            // A due date runs ahead of the clock, and says nothing about arrival.
+            let is_past = role != TimeRole::Event || newest <= table.now.as_second() + time::DAY;
+            if is_filled && is_past {
+                ranked.push((role, std::cmp::Reverse(newest), &column.name));
+            }
+        }
+    }
+    ranked.sort();
+    memory.clock = ranked.first().map(|(_, _, name)| (*name).clone());
+    let is_fixed = |(role, _, _): &&(TimeRole, _, _)| *role != TimeRole::Update;
+    let arrival = ranked.iter().find(is_fixed).map(|(_, _, name)| (*name).clone());
+    if arrival != memory.arrival {
+        (memory.arrival, memory.volume) = (arrival, Default::default());
+    }
+    Ok(())
+}

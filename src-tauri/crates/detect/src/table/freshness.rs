@@ -1,0 +1,85 @@
+//! The age of the newest row, against how regularly rows have come.
+
+use countersign_base::words;
+use countersign_connectors::warehouse::TypeClass;
+use countersign_graph::AssetKind;
+use countersign_sql::time::{DAY, HOUR};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Table, TableMemory, TimeRole, scan::Scan};
+use crate::{CheckKind, CheckResult, CheckStatus};
+
+/// A load may run this late.
+const SLACK: i64 = 2 * HOUR;
+/// A table that has been still for this long is an archive or a lookup, and no feed.
+const DORMANT: i64 = 7 * DAY;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Cadence {
+    /// The longest quiet spell in recent weeks. None when rows do not come regularly.
+    pub longest_gap: Option<i64>,
+    /// The least and the greatest age at a healthy check.
+    ages: Option<(i64, i64)>,
+    /// The hours of the day at which it was seen healthy, one bit each.
+    hours_seen: u32,
+}
+
+impl Cadence {
+    fn max_age(&self, is_live_feed: bool) -> Option<i64> {
+        let (gap, (least, greatest)) = self.longest_gap.zip(self.ages)?;
+        // Rows that trickle in may still be loaded once a night, so a day is allowed until checks
+        // around the clock have shown otherwise.
+        let lag = if least < DAY / 2 { 0 } else { least };
+        let daily = match is_live_feed && gap <= SLACK && lag == 0 {
+            true => DAY,
+            false => lag + gap.max(DAY) + SLACK,
+        };
+        let is_seen_all_day = self.hours_seen.count_ones() == 24;
+        Some(if is_seen_all_day { daily.min((3 * greatest).max(gap + SLACK)) } else { daily })
+    }
+
+    fn record(&mut self, age: i64, now: Timestamp) {
+        self.ages = Some(self.ages.map_or((age, age), |(low, high)| (low.min(age), high.max(age))));
+        self.hours_seen |= 1 << (now.as_second().rem_euclid(DAY) / HOUR);
+    }
+}
+
+pub(super) fn check(
+    table: &Table<'_>,
+    memory: &mut TableMemory,
+    scan: &Scan,
+) -> Option<CheckResult> {
+    let (asset, name) = (table.asset, &table.asset.name);
+    let result = CheckResult::new(CheckKind::Freshness, &asset.id, "");
+    let ruled = table.rules_of(CheckKind::Freshness).find_map(|rule| rule.max_age_hours);
+    let declared = ruled.map(|hours| (hours * HOUR as f64) as i64);
+    let declared = declared.or_else(|| asset.dbt.as_ref()?.stale_after_seconds);
+    let Some(clock) = memory.clock.as_ref().and_then(|clock| table.shape.column(clock)) else {
+        let summary = format!("Could not check how fresh {name} is: it has no column of times.");
+        return ruled.map(|_| result.is(CheckStatus::Unknown, summary));
+    };
+    let newest = scan.newest.or(memory.latest.newest)?;
+    let covers = if clock.class == TypeClass::Date { DAY } else { 0 };
+    let age = (table.now.as_second() - newest.as_second() - covers).max(0);
+    let finding = format!("The newest row of {name} is {} old", words::duration(age));
+
+    let cadence = &mut memory.cadence;
+    let is_live_feed =
+        asset.kind == AssetKind::Source && TimeRole::of(asset, &clock.name) == TimeRole::Load;
+    let is_dormant = cadence.ages.map_or(age, |ages| ages.0.min(age)) > DORMANT;
+    declared.or(cadence.longest_gap)?;
+    if declared.is_none() && is_dormant {
+        return Some(result.is(CheckStatus::Warned, format!("{finding}, so it is not loading.")));
+    }
+    let max_age = declared.or_else(|| cadence.max_age(is_live_feed));
+    if let Some(max_age) = max_age.filter(|max_age| age > *max_age) {
+        let summary = format!("{finding}; it should be under {}.", words::duration(max_age));
+        let result = result.is(CheckStatus::Failed, summary);
+        return Some(CheckResult { fingerprint: newest.to_string(), ..result });
+    }
+    cadence.record(age, table.now);
+    let status = if max_age.is_some() || age < DAY { CheckStatus::Passed } else { CheckStatus::Learning };
+    Some(result.is(status, format!("{finding}.")))
+}

@@ -1,0 +1,155 @@
+//! Keys: declared ones, and columns that have been unique so far. A name alone is never evidence.
+
+use countersign_base::{Result, words};
+use countersign_connectors::warehouse::TypeClass;
+use countersign_sql::time;
+
+use super::{Key, Table, TableMemory, TimeRole, compare_copies, scan::Scan, surplus_sql};
+use crate::{CheckKind, CheckResult, CheckStatus};
+
+/// In a smaller table, being unique proves little.
+pub(super) const MIN_ROWS: i64 = 50;
+const SAMPLE_ROWS: usize = 20_000;
+/// Each learnt key costs a sort on every scan.
+const MAX_LEARNT: usize = 3;
+const MAX_COMPOSITE_COLUMNS: usize = 8;
+
+/// The keys that the scan should count: declared, learnt, and while learning, the candidates.
+pub(super) async fn to_count(
+    table: &Table<'_>,
+    memory: &TableMemory,
+    is_learning: bool,
+) -> Result<Vec<Key>> {
+    let in_shape = |columns: &Vec<String>| -> Option<Vec<String>> {
+        columns.iter().map(|name| Some(table.shape.column(name)?.name.clone())).collect()
+    };
+    let mut declared: Vec<Vec<String>> = Vec::new();
+    for rule in table.rules_of(CheckKind::Unique).filter(|rule| !rule.mute) {
+        declared.push(rule.columns.iter().map(|c| table.column_for_rule(c)).collect::<Result<_>>()?);
+    }
+    let in_dbt = table.asset.dbt.iter().flat_map(|dbt| &dbt.keys);
+    declared.extend(in_dbt.chain(&table.shape.keys).filter_map(in_shape));
+    // A key that is no longer declared was unique so far all the same.
+    let mut learnt: Vec<_> = memory.keys.iter().filter_map(|key| in_shape(&key.columns)).collect();
+    if is_learning && learnt.is_empty() {
+        learnt = candidates(table, memory, declared.is_empty()).await?;
+        learnt.truncate(MAX_LEARNT);
+    }
+    let mut keys: Vec<Key> = Vec::new();
+    let declared = declared.into_iter().map(|columns| Key { columns, declared: true });
+    for key in declared.chain(learnt.into_iter().map(|columns| Key { columns, declared: false })) {
+        let is_implied = |known: &Key| known.columns.iter().all(|c| key.columns.contains(c));
+        if !key.columns.is_empty() && !keys.iter().any(is_implied) {
+            keys.push(key);
+        }
+    }
+    Ok(keys)
+}
+
+/// Columns, or else pairs and triples of them, that are all but unique in a sample.
+async fn candidates(
+    table: &Table<'_>,
+    memory: &TableMemory,
+    try_composites: bool,
+) -> Result<Vec<Vec<String>>> {
+    let columns = &table.shape.columns;
+    let labels = columns.iter().filter(|c| matches!(c.class, TypeClass::Integer | TypeClass::Text));
+    let singles: Vec<Vec<String>> = labels.map(|column| vec![column.name.clone()]).collect();
+    let found = nearly_unique(table, memory, singles.clone(), 0.8).await?;
+    let is_exact = |(_, share): &(Vec<String>, f64)| *share == 1.0;
+    if found.iter().any(is_exact) || !try_composites {
+        return Ok(found.into_iter().map(|(key, _)| key).collect());
+    }
+    let is_event = |name: &str| TimeRole::of(table.asset, name) == TimeRole::Event;
+    let times = columns.iter().filter(|column| column.class.is_time() && is_event(&column.name));
+    let mut parts: Vec<String> = singles.concat();
+    parts.truncate(MAX_COMPOSITE_COLUMNS - 2);
+    parts.extend(times.map(|column| column.name.clone()).take(2));
+    let mut sets: Vec<Vec<String>> = parts.iter().map(|part| vec![part.clone()]).collect();
+    let mut composite = Vec::new();
+    for _ in 0..2 {
+        let extended = |set: &Vec<String>| -> Vec<Vec<String>> {
+            let later = parts.iter().skip_while(|part| Some(*part) != set.last()).skip(1);
+            later.map(|part| [set.as_slice(), std::slice::from_ref(part)].concat()).collect()
+        };
+        sets = sets.iter().flat_map(extended).collect();
+        composite = nearly_unique(table, memory, sets.clone(), 1.0).await?;
+        if !composite.is_empty() {
+            break;
+        }
+    }
+    Ok(composite.into_iter().take(1).chain(found).map(|(key, _)| key).collect())
+}
+
+/// The sets whose share of distinct, filled rows is at least `least`, the highest share first.
+async fn nearly_unique(
+    table: &Table<'_>,
+    memory: &TableMemory,
+    sets: Vec<Vec<String>>,
+    least: f64,
+) -> Result<Vec<(Vec<String>, f64)>> {
+    if sets.is_empty() {
+        return Ok(Vec::new());
+    }
+    let dialect = table.warehouse.dialect();
+    let counts = sets.iter().map(|set| format!("count(distinct ({}))", dialect.list(set)));
+    let sql = format!(
+        "select count(*), {} from (select * from {} limit {SAMPLE_ROWS}) as head",
+        counts.collect::<Vec<_>>().join(", "),
+        table.rows_in_sql(memory)
+    );
+    let row = table.warehouse.query(&sql).await?.into_first();
+    let shares = (1..).map(|index| row.count(index) as f64 / row.count(0) as f64);
+    let mut found: Vec<_> = sets.into_iter().zip(shares).collect();
+    found.retain(|(_, share)| row.count(0) >= MIN_ROWS && *share >= least);
+    found.sort_by(|a, b| b.1.total_cmp(&a.1));
+    Ok(found)
+}
+
+pub(super) async fn check(
+    table: &Table<'_>,
+    memory: &mut TableMemory,
+    keys: Vec<Key>,
+    scan: &Scan,
+) -> Result<Vec<CheckResult>> {
+    let (mut results, mut kept) = (Vec::new(), Vec::new());
+    for key in keys {
+        let surplus = scan.surplus.get(&key.columns).copied().unwrap_or_default();
+        if surplus > 0 && !key.declared && !is_broken_key(table, memory, &key).await? {
+            continue;
+        }
+        let result = CheckResult::on_columns(CheckKind::Unique, &table.asset.id, &key.columns);
+        let (name, columns) = (&table.asset.name, words::list(&key.columns));
+        results.push(match surplus {
+            0 => result.is(CheckStatus::Passed, format!("{name} has one row for each {columns}.")),
+            _ => {
+                let rows = words::count(surplus, "duplicate row");
+                result.is(CheckStatus::Failed, format!("{name} has {rows} by {columns}.")).with_rows(surplus)
+            }
+        });
+        kept.push(key);
+    }
+    memory.keys = kept;
+    Ok(results)
+}
+
+/// Tells a key that broke from a column that never was one.
+async fn is_broken_key(table: &Table<'_>, memory: &TableMemory, key: &Key) -> Result<bool> {
+    let rows = table.rows_in_sql(memory);
+    let copies = compare_copies(table.warehouse, table.asset, table.shape, &rows, &key.columns);
+    if !copies.await?.are_one_thing {
+        return Ok(false);
+    }
+    if memory.keys.iter().any(|known| known.columns == key.columns) {
+        return Ok(true);
+    }
+    // On first sight it counts only if the older half of the table is free of duplicates.
+    let Some(arrival) = &memory.arrival else { return Ok(false) };
+    let arrived = time::epoch(&table.spell(arrival));
+    let sql = format!(
+        "select count(*), {} from {rows} where {arrived} <= (select avg({arrived}) from {rows})",
+        surplus_sql(table.warehouse.dialect(), &key.columns)
+    );
+    let older = table.warehouse.query(&sql).await?.into_first();
+    Ok(older.count(0) >= MIN_ROWS && older.count(1) == 0)
+}

@@ -1,0 +1,113 @@
+//! What the checks know about a table from earlier runs. It holds counts, and never a row.
+
+use std::collections::BTreeMap;
+
+use countersign_connectors::warehouse::{ColumnShape, TableShape};
+use countersign_graph::AssetId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{freshness::Cadence, keys::MIN_ROWS, nulls::NullHistory, scan::Scan};
+use crate::{CheckKind, CheckResult, CheckStatus, SeriesMemory};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TableMemory {
+    /// The columns as last accepted.
+    pub columns: Vec<ColumnShape>,
+    /// Declared keys come first.
+    pub keys: Vec<Key>,
+    /// The column that says how fresh the table is.
+    pub clock: Option<String>,
+    /// The column that puts each row in one day for good.
+    pub arrival: Option<String>,
+    pub volume: SeriesMemory,
+    pub latest: Profile,
+    pub(super) nulls: BTreeMap<String, NullHistory>,
+    pub(super) cadence: Cadence,
+    pub(super) healthy_rows: Option<i64>,
+    /// The table whose rows this one has all held.
+    pub(crate) mirrors: Option<AssetId>,
+    /// Fingerprints of failures that a person accepted, by check.
+    accepted: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Key {
+    pub columns: Vec<String>,
+    /// A test, config, constraint or rule says so. Otherwise it was unique so far.
+    pub declared: bool,
+}
+
+/// The last scan.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Profile {
+    pub columns: Vec<ColumnShape>,
+    pub rows: i64,
+    /// The rows beyond one for each key.
+    pub surplus: i64,
+    pub nulls: BTreeMap<String, i64>,
+    pub newest: Option<Timestamp>,
+}
+
+impl Profile {
+    pub fn distinct_rows(&self) -> i64 {
+        self.rows - self.surplus
+    }
+}
+
+impl TableMemory {
+    pub fn is_declared(&self, columns: &[String]) -> bool {
+        self.keys.iter().any(|key| key.declared && key.columns == columns)
+    }
+
+    /// Learning is repeated while the table is too small to teach much, and when its columns change.
+    pub(super) fn has_learnt(&self, shape: &TableShape) -> bool {
+        self.latest.rows >= MIN_ROWS && self.latest.columns == shape.columns
+    }
+
+    pub(super) fn remember(&mut self, shape: &TableShape, scan: Scan) {
+        let surplus = self.keys.first().and_then(|key| scan.surplus.get(&key.columns)).copied();
+        self.latest = Profile {
+            columns: shape.columns.clone(),
+            rows: scan.rows,
+            surplus: surplus.unwrap_or_default(),
+            nulls: scan.nulls,
+            newest: scan.newest,
+        };
+    }
+
+    /// Takes a failure as the way things are, so that only a change opens another incident.
+    pub fn accept(&mut self, failure: &CheckResult) {
+        match failure.kind {
+            CheckKind::Schema => self.columns = self.latest.columns.clone(),
+            CheckKind::Volume => {
+                self.volume.accept();
+                self.healthy_rows = Some(self.latest.rows);
+            }
+            CheckKind::Nulls => {
+                for column in &failure.columns {
+                    let nulls = self.latest.nulls.get(column).copied().unwrap_or_default();
+                    self.nulls.entry(column.clone()).or_default().accept(self.latest.rows, nulls);
+                }
+            }
+            _ => {}
+        }
+        self.accepted.insert(failure.id.clone(), failure.fingerprint.clone());
+    }
+
+    /// Turns accepted failures into warnings, for as long as they get no worse.
+    pub fn excuse(&mut self, results: &mut [CheckResult]) {
+        for result in results {
+            let Some(accepted) = self.accepted.get(&result.id) else { continue };
+            let is_no_worse = result.rows.zip(accepted.parse::<i64>().ok()).is_some_and(|n| n.0 <= n.1);
+            if result.failed() && (is_no_worse || *accepted == result.fingerprint) {
+                result.status = CheckStatus::Warned;
+                result.summary += " This was accepted when its incident closed.";
+            } else if result.status == CheckStatus::Passed {
+                self.accepted.remove(&result.id);
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The checks on one table. After the first run they cost one scan.
+
+mod clocks;
+mod copies;
+mod freshness;
+mod keys;
+mod memory;
+mod nulls;
+mod scan;
+mod schema;
+mod volume;
+
+pub use clocks::TimeRole;
+pub use copies::{Copies, compare_copies, surplus_sql};
+use countersign_base::{Code, Error, Result, words};
+use countersign_connectors::warehouse::{TableShape, Warehouse};
+use countersign_graph::Asset;
+use countersign_sql::{single_query, time};
+use jiff::Timestamp;
+pub use memory::{Key, Profile, TableMemory};
+
+use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
+
+/// Past this many rows, only the newest days are scanned unless a rule says otherwise.
+const VERY_LARGE_ROWS: i64 = 100_000_000;
+const DEFAULT_WINDOW_DAYS: u32 = 7;
+
+pub struct Table<'a> {
+    pub warehouse: &'a dyn Warehouse,
+    pub asset: &'a Asset,
+    pub shape: &'a TableShape,
+    pub rules: &'a [&'a CheckRule],
+    pub scan_rule: Option<&'a TableRule>,
+    /// See [`crate::built_until`].
+    pub built_until: Option<Timestamp>,
+    pub now: Timestamp,
+}
+
+impl Table<'_> {
+    /// Only cancellation is an error. A query that fails makes its checks unknown, and leaves the
+    /// memory as it was.
+    pub async fn check(&self, memory: &mut TableMemory) -> Result<Vec<CheckResult>> {
+        let mut results = vec![schema::check(self, memory)];
+        let mut updated = memory.clone();
+        match self.scan_and_judge(&mut updated).await {
+            Ok(judged) => {
+                results.extend(judged);
+                *memory = updated;
+            }
+            Err(error) if error.code == Code::Cancelled => return Err(error),
+            Err(error) => {
+                let result = CheckResult::new(CheckKind::Scan, &self.asset.id, "");
+                results.push(result.unknown(&self.asset.name, &error));
+            }
+        }
+        for rule in self.rules_of(CheckKind::Sql) {
+            results.push(self.run_custom(rule).await);
+        }
+        Ok(results)
+    }
+
+    async fn scan_and_judge(&self, memory: &mut TableMemory) -> Result<Vec<CheckResult>> {
+        let is_learning = !memory.has_learnt(self.shape);
+        if is_learning {
+            clocks::choose(self, memory).await?;
+        }
+        let keys = keys::to_count(self, memory, is_learning).await?;
+        let days = volume::days_to_count(self, memory).filter(|_| !is_learning);
+        let scan = scan::run(self, memory, &keys, days.as_deref().unwrap_or_default()).await?;
+        let counts = match days {
+            Some(_) => scan.days.clone(),
+            None => volume::read_history(self, memory, &scan).await?,
+        };
+        let mut results = keys::check(self, memory, keys, &scan).await?;
+        results.extend(nulls::check(self, memory, &scan)?);
+        results.extend(freshness::check(self, memory, &scan));
+        results.extend(volume::check(self, memory, &scan, counts));
+        memory.remember(self.shape, scan);
+        Ok(results)
+    }
+
+    async fn run_custom(&self, rule: &CheckRule) -> CheckResult {
+        let name = rule.name.as_deref().unwrap_or_default();
+        let result = CheckResult::new(CheckKind::Sql, &self.asset.id, name);
+        if rule.mute {
+            return result.is(CheckStatus::Muted, format!("The check {name} is muted."));
+        }
+        let sql = rule.sql.as_deref().unwrap_or_default().replace("{table}", &self.name_in_sql());
+        let failures = async {
+            let sql = single_query(&sql, self.warehouse.dialect())?;
+            let count = format!("select count(*) from (\n{sql}\n) as failures");
+            Ok(self.warehouse.query(&count).await?.into_first().count(0))
+        };
+        match failures.await {
+            Ok(0) => result.is(CheckStatus::Passed, format!("The check {name} finds no rows.")),
+            Ok(rows) => {
+                let found = words::count(rows, "row");
+                let summary = format!("The check {name} finds {found} in {}.", self.asset.name);
+                result.is(CheckStatus::Failed, summary).with_rows(rows)
+            }
+            Err(error) => result.unknown(name, &error),
+        }
+    }
+
+    fn rules_of(&self, kind: CheckKind) -> impl Iterator<Item = &CheckRule> {
+        self.rules.iter().copied().filter(move |rule| rule.kind == kind)
+    }
+
+    fn spell(&self, column: &str) -> String {
+        self.warehouse.dialect().spell(column)
+    }
+
+    fn name_in_sql(&self) -> String {
+        self.asset.relation.iter().map(|name| self.warehouse.dialect().relation(name)).collect()
+    }
+
+    /// The first moment that is scanned, for a table too large to scan whole.
+    fn window_start(&self, memory: &TableMemory) -> Option<Timestamp> {
+        let is_very_large = self.shape.estimated_rows.is_some_and(|rows| rows > VERY_LARGE_ROWS);
+        let days = self.scan_rule.and_then(|rule| rule.window_days);
+        let days = days.or(is_very_large.then_some(DEFAULT_WINDOW_DAYS))?;
+        memory.arrival.as_ref()?;
+        Some(time::shifted(volume::day_of(self.now), -i64::from(days) * time::DAY))
+    }
+
+    /// What follows `from`: the table, or its window.
+    fn rows_in_sql(&self, memory: &TableMemory) -> String {
+        match self.window_start(memory).zip(memory.arrival.as_ref()) {
+            Some((start, column)) => format!(
+                "(select * from {} where {} >= {}) as recent",
+                self.name_in_sql(),
+                self.spell(column),
+                time::instant(start)
+            ),
+            None => self.name_in_sql(),
+        }
+    }
+
+    /// The warehouse's spelling of a column that a rule names.
+    fn column_for_rule(&self, name: &str) -> Result<String> {
+        self.shape.column(name).map(|column| column.name.clone()).ok_or_else(|| {
+            Error::new(
+                Code::BadConfig,
+                format!("A rule names the column {name}, which {} does not have.", self.asset.name),
+                "Correct it in countersign.toml.",
+            )
+        })
+    }
+}
+
+/// A watched table that the warehouse does not have.
+pub fn missing(asset: &Asset, memory: &TableMemory) -> CheckResult {
+    let relation = asset.relation.iter().map(ToString::to_string).collect::<String>();
+    match memory.columns.is_empty() {
+        true => CheckResult::new(CheckKind::Scan, &asset.id, "").is(
+            CheckStatus::Unknown,
+            format!(
+                "Could not check {}. The warehouse has no {relation}, or this role cannot see it.",
+                asset.name
+            ),
+        ),
+        false => CheckResult::new(CheckKind::Schema, &asset.id, "")
+            .is(CheckStatus::Failed, format!("The table {relation} is gone.")),
+    }
+}

@@ -1,0 +1,58 @@
+//! The one aggregate query that every routine check reads from.
+
+use std::collections::{BTreeMap, HashMap};
+
+use countersign_base::Result;
+use countersign_sql::time;
+use jiff::Timestamp;
+
+use super::{Key, Table, TableMemory, copies::surplus_sql};
+
+pub(super) struct Scan {
+    pub rows: i64,
+    pub nulls: BTreeMap<String, i64>,
+    /// For each key, the rows beyond one for each of its values.
+    pub surplus: HashMap<Vec<String>, i64>,
+    /// The highest value of the clock column.
+    pub newest: Option<Timestamp>,
+    pub newest_arrival: Option<Timestamp>,
+    /// Rows by day of arrival, for the days asked for.
+    pub days: Vec<(Timestamp, f64)>,
+    pub is_windowed: bool,
+}
+
+pub(super) async fn run(
+    table: &Table<'_>,
+    memory: &TableMemory,
+    keys: &[Key],
+    days: &[Timestamp],
+) -> Result<Scan> {
+    let columns = &table.shape.columns;
+    let newest = |column: &Option<String>| match column {
+        Some(column) => time::epoch(&format!("max({})", table.spell(column))),
+        None => "null".to_owned(),
+    };
+    let arrival = table.spell(memory.arrival.as_deref().unwrap_or_default());
+    let on_day = |day: &Timestamp| {
+        let during = time::within(&arrival, *day, time::shifted(*day, time::DAY));
+        format!("count(*) filter (where {during})")
+    };
+    let mut measures = vec!["count(*)".to_owned(), newest(&memory.clock), newest(&memory.arrival)];
+    measures.extend(columns.iter().map(|column| format!("count({})", table.spell(&column.name))));
+    measures.extend(keys.iter().map(|key| surplus_sql(table.warehouse.dialect(), &key.columns)));
+    measures.extend(days.iter().map(on_day));
+    let sql = format!("select {} from {}", measures.join(", "), table.rows_in_sql(memory));
+    let row = table.warehouse.query(&sql).await?.into_first();
+
+    let rows = row.count(0);
+    let mut counts = (3..measures.len()).map(|index| row.count(index));
+    Ok(Scan {
+        rows,
+        newest: time::from_epoch(row.integer(1)),
+        newest_arrival: time::from_epoch(row.integer(2)),
+        nulls: columns.iter().zip(&mut counts).map(|(c, n)| (c.name.clone(), rows - n)).collect(),
+        surplus: keys.iter().map(|key| key.columns.clone()).zip(&mut counts).collect(),
+        days: days.iter().copied().zip(counts.map(|count| count as f64)).collect(),
+        is_windowed: table.window_start(memory).is_some(),
+    })
+}

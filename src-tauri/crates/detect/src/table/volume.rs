@@ -1,0 +1,147 @@
+//! Row counts: the table must not shrink, and each finished day must be near its baseline.
+
+use std::collections::BTreeMap;
+
+use countersign_base::{Result, words};
+use countersign_baseline::Grain;
+use countersign_connectors::warehouse::TypeClass;
+use countersign_graph::AssetKind;
+use countersign_sql::time::{self, DAY, HOUR};
+use jiff::{Timestamp, tz::TimeZone};
+
+use super::{Table, TableMemory, TimeRole, scan::Scan};
+use crate::{
+    Bucket, CheckKind, CheckResult, CheckStatus, Deviation,
+    series::{Terms, verdict},
+};
+
+const HISTORY_DAYS: i64 = 120;
+/// More days than this to count, and the history is read afresh instead.
+const MAX_DAYS_IN_SCAN: usize = 14;
+const DEFAULT_TOLERANCE: f64 = 0.15;
+/// A day that is off by fewer rows is not worth an incident.
+const MIN_ROWS_OFF: f64 = 25.0;
+
+pub(super) fn day_of(time: Timestamp) -> Timestamp {
+    Grain::Day.floor(time, &TimeZone::UTC)
+}
+
+fn days(from: Timestamp, until: Timestamp) -> impl Iterator<Item = Timestamp> {
+    let each = std::iter::successors(Some(from), |day| Some(time::shifted(*day, DAY)));
+    each.take_while(move |day| *day < until)
+}
+
+/// The days that the scan should count, or none when the whole history must be read.
+pub(super) fn days_to_count(table: &Table<'_>, memory: &TableMemory) -> Option<Vec<Timestamp>> {
+    if memory.arrival.is_none() {
+        return Some(Vec::new());
+    }
+    let (last, _) = memory.volume.values().last()?;
+    let mut wanted: Vec<Timestamp> = memory.volume.flagged().collect();
+    wanted.extend(days(time::shifted(last, DAY), day_of(table.now)).take(MAX_DAYS_IN_SCAN + 1));
+    let is_scanned = |day: &Timestamp| table.window_start(memory).is_none_or(|start| *day >= start);
+    (wanted.len() <= MAX_DAYS_IN_SCAN && wanted.iter().all(is_scanned)).then_some(wanted)
+}
+
+/// Reads the rows of each past day, and learns from them how regularly rows come and how many of
+/// a day's rows are usually null.
+pub(super) async fn read_history(
+    table: &Table<'_>,
+    memory: &mut TableMemory,
+    scan: &Scan,
+) -> Result<Vec<(Timestamp, f64)>> {
+    let Some(arrival) = memory.arrival.as_deref().map(|column| table.spell(column)) else {
+        return Ok(Vec::new());
+    };
+    let is_new = |column: &String| !memory.nulls.contains_key(column);
+    let nullable: Vec<&String> =
+        scan.nulls.iter().filter(|(column, nulls)| **nulls > 0 && is_new(column)).map(|n| n.0).collect();
+    let filled: String = nullable.iter().map(|c| format!(", count({})", table.spell(c))).collect();
+    let reach = if scan.is_windowed { 35 } else { HISTORY_DAYS };
+    let start = time::shifted(day_of(table.now), -reach * DAY);
+    let sql = format!(
+        "select floor({} / {HOUR}), count(*){filled} from {} where {} group by 1 order by 1",
+        time::epoch(&arrival),
+        table.name_in_sql(),
+        time::within(&arrival, start, table.now)
+    );
+    let hours = table.warehouse.query(&sql).await?.rows;
+
+    let mut by_day: BTreeMap<i64, Vec<i64>> = BTreeMap::new();
+    for hour in &hours {
+        let totals = by_day.entry(hour.count(0).div_euclid(24)).or_default();
+        totals.resize(1 + nullable.len(), 0);
+        totals.iter_mut().zip(1..).for_each(|(total, index)| *total += hour.count(index));
+    }
+    for (column, index) in nullable.into_iter().zip(1..) {
+        let busy_days = by_day.values().filter(|totals| totals[0] >= 30);
+        let shares = busy_days.map(|totals| 1.0 - totals[index] as f64 / totals[0] as f64);
+        memory.nulls.entry(column.clone()).or_default().usual = shares.fold(0.0, f64::max);
+    }
+    let newest = hours.last().map_or(0, |hour| hour.count(0));
+    let recent: Vec<i64> = hours.iter().map(|h| h.count(0)).filter(|h| newest - h <= 35 * 24).collect();
+    let longest_gap = recent.windows(2).map(|pair| (pair[1] - pair[0]) * HOUR).max();
+    memory.cadence.longest_gap = longest_gap.filter(|gap| by_day.len() >= 7 && *gap <= 7 * DAY);
+
+    let Some(first) = time::from_epoch(by_day.keys().next().map(|day| day * DAY)) else {
+        return Ok(Vec::new());
+    };
+    let rows_on = |day: Timestamp| by_day.get(&(day.as_second() / DAY)).map_or(0, |totals| totals[0]);
+    Ok(days(first, day_of(table.now)).map(|day| (day, rows_on(day) as f64)).collect())
+}
+
+/// The start of the first day that may still be loading.
+fn finished_until(table: &Table<'_>, memory: &TableMemory, scan: &Scan) -> Option<Timestamp> {
+    let column = table.shape.column(memory.arrival.as_ref()?)?;
+    let newest = scan.newest_arrival?;
+    let is_landing_time = table.asset.kind == AssetKind::Source
+        && TimeRole::of(table.asset, &column.name) == TimeRole::Load;
+    let is_whole_day = is_landing_time || column.class == TypeClass::Date;
+    let until = time::shifted(newest, if is_whole_day { DAY } else { 0 });
+    Some(day_of(until.min(table.built_until.unwrap_or(until).max(newest)).min(table.now)))
+}
+
+pub(super) fn check(
+    table: &Table<'_>,
+    memory: &mut TableMemory,
+    scan: &Scan,
+    counts: Vec<(Timestamp, f64)>,
+) -> Vec<CheckResult> {
+    let name = &table.asset.name;
+    let tolerance = table.rules_of(CheckKind::Volume).find_map(|rule| rule.tolerance);
+    let tolerance = tolerance.unwrap_or(DEFAULT_TOLERANCE);
+    let total = CheckResult::new(CheckKind::Volume, &table.asset.id, "total");
+    let rows = words::count(scan.rows, "row");
+    let lost = memory.healthy_rows.filter(|_| !scan.is_windowed).unwrap_or_default() - scan.rows;
+    let is_emptied = scan.rows == 0 && lost > 0;
+    let has_shrunk = lost as f64 > (tolerance * (scan.rows + lost) as f64).max(MIN_ROWS_OFF);
+    let mut results = vec![if is_emptied || has_shrunk {
+        let summary = format!("{name} shrank from {} to {rows}.", words::grouped(scan.rows + lost));
+        total.is(CheckStatus::Failed, summary).with_rows(lost)
+    } else {
+        // Duplicates would otherwise make their own removal look like a loss.
+        let surplus = scan.surplus.values().max().copied().unwrap_or_default();
+        memory.healthy_rows = Some(scan.rows - surplus);
+        let scope = if scan.is_windowed { " in the days that are scanned" } else { "" };
+        total.is(CheckStatus::Passed, format!("{name} has {rows}{scope}."))
+    }];
+
+    let until = finished_until(table, memory, scan);
+    let mut series: BTreeMap<Timestamp, f64> = memory.volume.values().collect();
+    series.extend(counts.into_iter().filter(|(day, _)| Some(*day) < until));
+    let oldest = time::shifted(table.now, -HISTORY_DAYS * DAY);
+    let series: Vec<_> = series.into_iter().filter(|(day, _)| *day >= oldest).collect();
+    if !series.is_empty() {
+        let matters = |bucket: &Bucket| {
+            bucket.change().abs() > tolerance && (bucket.value - bucket.expected).abs() >= MIN_ROWS_OFF
+        };
+        let terms = Terms { grain: Grain::Day, zone: &TimeZone::UTC, matters: &matters };
+        let buckets = memory.volume.review(&series, &terms);
+        let mut daily = CheckResult::new(CheckKind::Volume, &table.asset.id, "daily");
+        daily.columns.extend(memory.arrival.clone());
+        let deviation = Deviation { metric: None, segment: None, buckets };
+        let subject = format!("The daily row count of {name}");
+        results.push(verdict(daily, &subject, deviation, &memory.volume, &terms));
+    }
+    results
+}
