@@ -9,6 +9,7 @@ use std::{
 use countersign_base::{Code, Error, Result, files};
 use regex::Regex;
 use serde::{Deserialize, de::DeserializeOwned};
+use serde_saphyr::DuplicateKeyPolicy;
 use walkdir::{DirEntry, WalkDir};
 
 const PROJECT_FILE: &str = "dbt_project.yml";
@@ -65,7 +66,9 @@ pub(crate) fn settings(project: &Path) -> Result<Settings> {
 /// The parser's own message is dropped, because it quotes the file and that may hold a password.
 pub(crate) fn read_yaml<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let text = files::read_text(path, MAX_YAML_BYTES)?;
-    serde_saphyr::from_str(&text).map_err(|error| {
+    // dbt's YAML reader lets a key repeat.
+    let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
+    serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
         let place = error.location().map(|at| format!(" near line {}", at.line()));
         Error::new(
             Code::BadConfig,

@@ -221,6 +221,14 @@ impl Project {
                 self.undescribed.entry(relation.clone()).or_default().push(position);
             }
         }
+        // The catalog lists a table once, however many nodes stand for it.
+        for described in 0..self.entries.len() {
+            let asset = &self.entries[described].asset;
+            let relation = asset.relation.as_ref().filter(|_| !asset.columns.is_empty());
+            for twin in relation.and_then(|it| self.undescribed.remove(it)).unwrap_or_default() {
+                self.entries[twin].asset.columns = self.entries[described].asset.columns.clone();
+            }
+        }
     }
 
     fn add_results(&mut self, results: HashMap<String, RunResult>) {

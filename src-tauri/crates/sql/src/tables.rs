@@ -10,8 +10,8 @@ use crate::{Dialect, parse};
 /// Each table once, as the query spells it. CTEs, aliases and table functions are not tables.
 pub fn tables_read(sql: &str, dialect: Dialect) -> Result<Vec<Relation>> {
     let mut finder = Finder { dialect, scopes: Vec::new(), tables: Vec::new() };
-    parse::with_query(sql, dialect, |query| {
-        let _ = query.visit(&mut finder);
+    parse::with_room_for(sql, || {
+        let _ = parse::query(sql, dialect)?.visit(&mut finder);
         Ok(finder.tables)
     })
 }

@@ -8,11 +8,6 @@ use countersign_sql::{
     Dialect::{self, BigQuery, Databricks, DuckDb, Postgres, Redshift, Snowflake, Trino},
     lineage::{self, Lineage, Origin, Table},
 };
-use proptest::{
-    prelude::*,
-    sample::{Index, select},
-    test_runner::RngSeed,
-};
 
 const DIALECTS: [Dialect; 7] = [Postgres, DuckDb, Snowflake, BigQuery, Trino, Redshift, Databricks];
 
@@ -156,6 +151,7 @@ fn only_renames_and_casts_are_copies() {
         with a as (select * from raw.o), b as (select cast((id) as int) as k, ts from a) select b.* from b ==> k=o.id ts=o.ts
         select coalesce(id, 0) as a, id + 0 as b, max(id) over () as c, 1 as d, current_date as e from raw.o ==> a<o.id b<o.id c<o.id d< e<
         select id from raw.o union all select cast(null as int) ==> id=o.id
+        select coalesce(cid = 1, false) as a, if(id = ts or amount > 0, 1, 0) as b from raw.o ==> a<o.cid b<o.amount,o.id,o.ts
         select id from raw.o union all select -1 ==> id<o.id
         select cid from raw.o join raw.c using (cid) ==> cid=o.cid,c.cid | o.cid,c.cid
         select cid, c.cid as theirs from raw.o left join raw.c using (cid) ==> cid=o.cid theirs=c.cid | o.cid,c.cid
@@ -295,6 +291,39 @@ fn pivots_name_their_cells() {
 }
 
 #[test]
+fn syntax_that_the_parser_lacks_is_respelt() {
+    check(&[Snowflake], "
+        with t as (select * from raw.s where id in (1, 2,)), select nth_value(name, 2) from first ignore nulls over (order by ts) as n from t ==> n<s.name,s.ts | s.id
+        select {* exclude cid} as doc, $1 as first from raw.c ==> doc<c.name first<c.cid,c.name
+    ");
+    check(&[BigQuery], "
+        select cid from raw.c full outer union all corresponding select id from raw.s ==> cid=c.cid id=s.id
+        select array<string>[name] as a, array<struct<x int64>>[] as b from raw.c ==> a<c.name b<
+        select as value array_agg(t order by ts limit 1)[offset(0)] from raw.s t group by id ==> id=s.id name=s.name ts=s.ts | s.id,s.ts
+    ");
+    check(&[Postgres], "
+        select id between symmetric cid and 1 as a, sum(id) over (rows unbounded preceding exclude ties) as b from raw.o ==> a<o.cid,o.id b<o.id
+        select key from (select (json_each(doc)).* from raw.o) t ==> key<o.doc
+    ");
+    check(&[DuckDb], "
+        select [x ** id for x in items if x > cid] as a, [x for x in doc] as b from raw.o using sample 10% ==> a<o.cid,o.id,o.items b<o.doc
+        select c.name, s.ts from raw.c asof left join raw.s on c.cid >= s.id positional join raw.r ==> name=c.name ts=s.ts | c.cid,s.id
+    ");
+    check(&[Trino], "
+        select cast(doc as map(varchar, array(row(z int)))) as a, cast(items as row(x int)).x as b from raw.o for version as of 3 ==> a=o.doc b<o.items
+        select n, json_query(doc, 'lax $.a' with array wrapper) as j from raw.o, (values 1, 2) v (n) ==> n< j<o.doc
+    ");
+    check(
+        &[Redshift],
+        "select approximate count(distinct id) as n from raw.s with no schema binding ==> n<s.id",
+    );
+    check(&[Databricks], "
+        select id div cid as n, ts?::date as d from raw.o ==> n<o.cid,o.id d=o.ts
+        select to_json(struct(*)) as a, struct(c.*) as b from raw.c ==> a<c.cid,c.name b<c.cid,c.name
+    ");
+}
+
+#[test]
 fn what_cannot_be_told_is_marked() {
     check(&DIALECTS, "
         select k from (select * from raw.u) t where j = 1 ==> k=u.k | u.j
@@ -310,75 +339,4 @@ fn what_cannot_be_told_is_marked() {
     assert_eq!(lineage.unknown_tables, [Relation::new(["elsewhere", "t"])]);
     assert!(!lineage.unread_tables.contains(&1) && lineage.unread_tables.contains(&0));
     assert_eq!(trace(Postgres, "select from where").unwrap_err().code, Code::Unreadable);
-}
-
-fn chain(length: usize, step: impl Fn(usize) -> String) -> String {
-    let steps: String = (1..=length).map(|n| format!(", t{n} as ({})", step(n - 1))).collect();
-    format!("with t0 as (select id as a, ts as b from raw.s){steps} select a from t{length}")
-}
-
-#[test]
-fn long_sql_fits_a_small_stack() {
-    let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(|| {
-        let sum = format!("select id{} as n from raw.s", "+1".repeat(30_000));
-        assert_eq!(describe(Postgres, &sum), "n<s.id");
-        assert!(trace(Postgres, &format!("{sum} )")).is_err());
-        let unions = vec!["select id from raw.s"; 3000].join(" union all ");
-        assert_eq!(describe(DuckDb, &unions), "id=s.id");
-        assert_eq!(countersign_sql::tables_read(&unions, DuckDb).unwrap().len(), 1);
-        let doubling = chain(1000, |n| format!("select a + b as a, a - b as b from t{n}"));
-        assert_eq!(describe(Postgres, &doubling), "a<s.id,s.ts");
-        let nested = format!("select {}id{} from raw.s", "(".repeat(500), ")".repeat(500));
-        assert_eq!(trace(Postgres, &nested).unwrap_err().code, Code::Unreadable);
-    });
-    thread.unwrap().join().unwrap();
-}
-
-#[test]
-fn a_row_that_doubles_at_every_step_is_refused() {
-    let sql = chain(60, |n| format!("select * from t{n} x, t{n} y"));
-    assert_eq!(trace(DuckDb, &sql).unwrap_err().code, Code::TooLarge);
-}
-
-const SEEDS: [&str; 5] = [
-    "with recursive t ( a , b ) as ( select id , cid from raw.o union all select b , a from t ) select * from t order by 1 limit 1",
-    "select * exclude ( id ) rename ( ts as id ) from raw.s left join raw.c using ( name ) natural join raw.u group by all",
-    "select p . * , transform ( items , x -> x + 1 ) from raw.o pivot ( max ( ts ) for cid in ( 1 , 2 ) ) p ( a , b )",
-    "select distinct i . a [ 0 ] , sum ( amount ) over w from raw.o t , unnest ( items ) i window w as ( order by ts )",
-    "select ( select struct ( id as k ) from raw.s ) from ( raw.u right semi join raw.v on k = j ) except select 1 , 2",
-];
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1500,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn mutated_sql_is_traced_or_refused(
-        seed in select(&SEEDS[..]),
-        dialect in select(&DIALECTS[..]),
-        edits in prop::collection::vec((any::<Index>(), any::<Index>(), 0..3), 0..3),
-    ) {
-        let vocabulary: Vec<_> = SEEDS.iter().flat_map(|seed| seed.split(' ')).collect();
-        let mut words: Vec<_> = seed.split(' ').collect();
-        for (place, word, edit) in edits {
-            let (place, word) = (place.index(words.len()), *word.get(&vocabulary));
-            match edit {
-                0 => words[place] = word,
-                1 => words.insert(place, word),
-                _ => _ = words.remove(place),
-            }
-        }
-        match trace(dialect, &words.join(" ")) {
-            Ok(lineage) => for origin in lineage.columns.iter().map(|column| &column.origin) {
-                prop_assert!(origin.inputs.is_sorted_by(|a, b| a < b));
-                prop_assert!(origin.inputs.iter().all(|input| input.table < TABLES.len()));
-                prop_assert!(!origin.copied || !origin.inputs.is_empty());
-            },
-            Err(error) => prop_assert_eq!(error.code, Code::Unreadable),
-        }
-    }
 }

@@ -4,6 +4,9 @@ use countersign_graph::{Asset, Column};
 
 use crate::project::Entry;
 
+/// Whether the described column at one position is the traced one at another, given its name.
+type Pairing<'a> = &'a dyn Fn(usize, usize, &str) -> bool;
+
 /// The column with exactly this name, or else one that differs only in case.
 pub(super) fn position(columns: &[Column], name: &str) -> Option<usize> {
     let exact = columns.iter().position(|column| column.name == name);
@@ -33,7 +36,7 @@ pub(super) fn reconcile(
     }
     let mut unclaimed: Vec<Option<Column>> = traced.into_iter().map(Some).collect();
     let mut claims: Vec<Option<Column>> = vec![None; described.len()];
-    let rules: [&dyn Fn(usize, usize, &str) -> bool; 3] = [
+    let rules: [Pairing<'_>; 3] = [
         &|ours, _, name| described[ours].name == name,
         &|ours, _, name| described[ours].name.eq_ignore_ascii_case(name),
         &|ours, theirs, name| name.is_empty() && in_step && ours == theirs,

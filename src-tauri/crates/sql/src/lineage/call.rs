@@ -50,6 +50,7 @@ impl Tracer<'_> {
         let is_picker = is_among(&name, PICKERS);
         self.met_aggregate |= call.over.is_none() && (is_picker || is_among(&name, AGGREGATES));
         if self.dialect == Dialect::DuckDb && name == "columns" {
+            self.met_column_set = true;
             return scope.row.everything();
         }
         let mut values = match &call.args {
@@ -81,12 +82,6 @@ impl Tracer<'_> {
         keys.map(|key| self.value(key, scope)).chain(base).collect()
     }
 
-    /// Whether a select item stands for many columns, as DuckDB's `columns(...)` does.
-    pub fn picks_columns(&self, item: &Expr) -> bool {
-        self.dialect == Dialect::DuckDb
-            && matches!(item, Expr::Function(call) if function_name(&call.name) == "columns")
-    }
-
     pub fn argument(&mut self, argument: &FunctionArg, scope: &Scope<'_>) -> Value {
         match content(argument) {
             FunctionArgExpr::Expr(expr) => self.value(expr, scope),
@@ -112,12 +107,7 @@ impl Tracer<'_> {
             || matches!(function, "apply" | "filter" | "reduce");
         let mut values = Vec::with_capacity(arguments.len());
         for (position, argument) in arguments.iter().enumerate() {
-            // `json_object(key : value)` may take its key from a column.
-            if let FunctionArg::ExprNamed { name, operator, .. } = argument
-                && matches!(operator, Operator::Colon | Operator::Value)
-            {
-                values.push(self.value(name, scope));
-            }
+            values.extend(self.label_of(argument, scope));
             values.push(match content(argument) {
                 FunctionArgExpr::Wildcard if function.starts_with("count") => continue,
                 FunctionArgExpr::Expr(expr)
@@ -138,6 +128,21 @@ impl Tracer<'_> {
             });
         }
         values
+    }
+
+    /// What looks like an argument's name can be a column: the key of `json_object(key : value)`,
+    /// or the left side of `coalesce(kind = 'a', false)`.
+    fn label_of(&mut self, argument: &FunctionArg, scope: &Scope<'_>) -> Option<Value> {
+        use Operator::{Colon, Equals};
+        match argument {
+            FunctionArg::Named { name, operator: Equals | Colon | Operator::Value, .. } => {
+                Some(self.reference(&[name], scope))
+            }
+            FunctionArg::ExprNamed { name, operator: Equals | Colon | Operator::Value, .. } => {
+                Some(self.value(name, scope))
+            }
+            _ => None,
+        }
     }
 
     /// Which argument may be a bare word such as `day`.

@@ -62,6 +62,13 @@ impl Tracer<'_> {
                 self.access(root, access_chain, scope)
             }
             Expr::Value(literal) if literal.value == ast::Value::Null => Value::null(),
+            Expr::Value(ast::ValueWithSpan { value: ast::Value::Placeholder(name), .. })
+                if is_ordinal(name) =>
+            {
+                scope.row.everything()
+            }
+            // DuckDB has no such access: this is its `alias: expression`, which the parser lacks.
+            Expr::JsonAccess { .. } if self.dialect == Dialect::DuckDb => Value::untraced(),
             Expr::Function(call) => self.call(call, scope),
             Expr::Subquery(query) => self.scalar(query, scope),
             Expr::Exists { subquery, .. } => self.query(subquery, Some(scope)).indirect,
@@ -139,7 +146,7 @@ impl Tracer<'_> {
         }
     }
 
-    fn reference(&self, parts: &[&Ident], scope: &Scope<'_>) -> Value {
+    pub fn reference(&self, parts: &[&Ident], scope: &Scope<'_>) -> Value {
         let path: Vec<Name> = parts.iter().map(|part| self.name(part)).collect();
         let (Some(first), Some(name)) = (parts.first(), path.first()) else {
             return Value::untraced();
@@ -150,6 +157,9 @@ impl Tracer<'_> {
         // What a lambda's parameter holds is counted with the function's other arguments.
         if is_built_in || self.parameters.iter().any(|bound| same_ignoring_case(bound, name)) {
             return Value::default();
+        }
+        if path.last().is_some_and(|name| is_ordinal(name)) {
+            return scope.row.everything();
         }
         scope.resolve(&path)
     }
@@ -219,6 +229,11 @@ impl Tracer<'_> {
             _ => Value::row(Arc::new(shape)),
         }
     }
+}
+
+/// Snowflake's `$1` is a column by its position.
+fn is_ordinal(name: &str) -> bool {
+    name.strip_prefix('$').is_some_and(|digits| digits.parse::<usize>().is_ok())
 }
 
 fn parameters(head: &Expr) -> impl Iterator<Item = &Ident> {

@@ -11,6 +11,7 @@ mod generator;
 mod operands;
 mod pivot;
 mod query;
+mod respell;
 mod scope;
 mod select;
 mod set_operation;
@@ -101,9 +102,12 @@ impl Unlisted {
 
 /// Traces the last query of `sql`. It fails only for SQL that does not parse or is too complex.
 pub fn trace(sql: &str, dialect: Dialect, tables: &[Table<'_>]) -> Result<Lineage> {
-    parse::with_query(sql, dialect, |query| {
+    parse::with_room_for(sql, || {
+        let query = parse::edited_query(sql, dialect, respell::misread).or_else(|error| {
+            parse::edited_query(sql, dialect, respell::refused).map_err(|_| error)
+        })?;
         let mut tracer = Tracer::new(dialect, tables);
-        let Shape { columns, rest, indirect } = tracer.query(query, None);
+        let Shape { columns, rest, indirect } = tracer.query(&query, None);
         tracer.ensure_within_limits()?;
 
         let given_tables = tables.len();

@@ -61,7 +61,7 @@ impl Tracer<'_> {
         ordering: Ordering<'_>,
         recursive: Option<&Cte>,
     ) -> Shape {
-        let enclosing = (mem::take(&mut self.indirect), self.met_aggregate);
+        let enclosing = (mem::take(&mut self.indirect), self.met_aggregate, self.met_column_set);
         let mut shape = descend(|| match body {
             SetExpr::Select(select) => self.select(select, outer, ordering),
             SetExpr::Query(query) => self.query_defining(query, outer, recursive),
@@ -82,7 +82,7 @@ impl Tracer<'_> {
         }
         self.indirect.add(&shape.indirect);
         shape.indirect = mem::replace(&mut self.indirect, enclosing.0).into_value();
-        self.met_aggregate = enclosing.1;
+        (self.met_aggregate, self.met_column_set) = (enclosing.1, enclosing.2);
         self.charge(&mut shape);
         shape
     }

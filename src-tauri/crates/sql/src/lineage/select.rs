@@ -3,7 +3,7 @@
 use sqlparser::ast::{
     self, AccessExpr, ConnectByKind, Distinct, ExcludeSelectItem, Expr, GroupByExpr,
     GroupByWithModifier, NamedWindowDefinition, NamedWindowExpr, RenameSelectItem, Select,
-    SelectFlavor, SelectItem, SelectItemQualifiedWildcardKind as Qualifier,
+    SelectFlavor, SelectItem, SelectItemQualifiedWildcardKind as Qualifier, ValueTableMode,
     WildcardAdditionalOptions,
 };
 
@@ -59,7 +59,12 @@ impl Tracer<'_> {
         {
             self.sort_keys(ordering, &result, &scope);
         }
-        result
+        match (select.value_table_mode, result.columns.as_slice()) {
+            (Some(ValueTableMode::AsValue | ValueTableMode::DistinctAsValue), [only]) => {
+                Shape::inside(only.value.clone())
+            }
+            _ => result,
+        }
     }
 
     pub fn decide_by(&mut self, condition: &Expr, scope: &Scope<'_>) {
@@ -90,7 +95,7 @@ impl Tracer<'_> {
         }
         for item in &select.projection {
             let start = result.columns.len();
-            self.met_aggregate = false;
+            (self.met_aggregate, self.met_column_set) = (false, false);
             self.select_item(item, scope, &mut result);
             if matches!(select.group_by, GroupByExpr::All(_)) && !self.met_aggregate {
                 result.columns[start..].iter().for_each(|field| self.indirect.add(&field.value));
@@ -110,7 +115,7 @@ impl Tracer<'_> {
         match item {
             SelectItem::UnnamedExpr(expr) => {
                 let value = self.value(expr, scope);
-                if self.picks_columns(expr) {
+                if self.met_column_set {
                     result.rest.push(Rest::inside(value));
                 } else {
                     result.columns.push(Field { name: self.implicit_name(expr), value });

@@ -37,7 +37,10 @@ pub(super) struct Tracer<'a> {
     pub indirect: Reads,
     /// The parameters of the lambdas around the expression being read.
     pub parameters: Vec<Name>,
+    /// Whether the select item being read holds an aggregate.
     pub met_aggregate: bool,
+    /// Whether it stands for many columns, as one with DuckDB's `columns(...)` does.
+    pub met_column_set: bool,
     work: usize,
 }
 
@@ -52,6 +55,7 @@ impl<'a> Tracer<'a> {
             indirect: Reads::default(),
             parameters: Vec::new(),
             met_aggregate: false,
+            met_column_set: false,
             work: 0,
         }
     }

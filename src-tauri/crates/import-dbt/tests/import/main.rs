@@ -1,0 +1,10 @@
+//! The dbt connector on artifacts that each test writes for itself.
+
+#![cfg(test)]
+
+mod checkout;
+mod columns;
+mod facts;
+mod fixture;
+mod reading;
+mod uncompiled;

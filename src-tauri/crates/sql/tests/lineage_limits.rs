@@ -1,0 +1,104 @@
+//! Column lineage on SQL that is very long, very wide or damaged.
+
+use countersign_base::{Code, Relation, Result};
+use countersign_sql::{
+    Dialect::{self, BigQuery, Databricks, DuckDb, Postgres, Redshift, Snowflake, Trino},
+    lineage::{self, Lineage, Table},
+};
+use proptest::{
+    prelude::*,
+    sample::{Index, select},
+    test_runner::RngSeed,
+};
+
+const DIALECTS: [Dialect; 7] = [Postgres, DuckDb, Snowflake, BigQuery, Trino, Redshift, Databricks];
+const TABLES: [(&str, &str); 4] =
+    [("s", "id name ts"), ("o", "id cid amount ts items"), ("c", "cid name"), ("u", "")];
+
+fn trace(dialect: Dialect, sql: &str) -> Result<Lineage> {
+    let names = TABLES.map(|(name, _)| Relation::new(["raw", name]));
+    let tables = names.iter().zip(TABLES).map(|(name, (_, columns))| Table {
+        names: vec![name],
+        columns: columns.split_whitespace().collect(),
+        complete: !columns.is_empty(),
+        inlined: false,
+    });
+    lineage::trace(sql, dialect, &tables.collect::<Vec<_>>())
+}
+
+/// The names of the columns that feed the query's, or none if it is refused.
+fn inputs(dialect: Dialect, sql: &str) -> Vec<String> {
+    let columns = trace(dialect, sql).into_iter().flat_map(|lineage| lineage.columns);
+    columns.flat_map(|it| it.origin.inputs).map(|input| input.column.to_string()).collect()
+}
+
+fn chain(length: usize, step: impl Fn(usize) -> String) -> String {
+    let steps: String = (1..=length).map(|n| format!(", t{n} as ({})", step(n - 1))).collect();
+    format!("with t0 as (select id as a, ts as b from raw.s){steps} select a from t{length}")
+}
+
+#[test]
+fn long_sql_fits_a_small_stack() {
+    let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(|| {
+        let sum = format!("select id{} as n from raw.s", "+1".repeat(30_000));
+        assert_eq!(inputs(Postgres, &sum), ["id"]);
+        assert!(trace(Postgres, &format!("{sum} )")).is_err());
+        let unions = vec!["select id from raw.s"; 3000].join(" union all ");
+        assert_eq!(inputs(DuckDb, &unions), ["id"]);
+        assert_eq!(countersign_sql::tables_read(&unions, DuckDb).unwrap().len(), 1);
+        let doubling = chain(1000, |n| format!("select a + b as a, a - b as b from t{n}"));
+        assert_eq!(inputs(Postgres, &doubling), ["id", "ts"]);
+        let nested = format!("select {}id{} from raw.s", "(".repeat(500), ")".repeat(500));
+        assert_eq!(trace(Postgres, &nested).unwrap_err().code, Code::Unreadable);
+    });
+    thread.unwrap().join().unwrap();
+}
+
+#[test]
+fn a_row_that_doubles_at_every_step_is_refused() {
+    let sql = chain(60, |n| format!("select * from t{n} x, t{n} y"));
+    assert_eq!(trace(DuckDb, &sql).unwrap_err().code, Code::TooLarge);
+}
+
+const SEEDS: [&str; 5] = [
+    "with recursive t ( a , b ) as ( select id , cid from raw.o union all select b , a from t ) select * from t order by 1 limit 1",
+    "select * exclude ( id ) rename ( ts as id ) from raw.s left join raw.c using ( name ) natural join raw.u group by all",
+    "select p . * , transform ( items , x -> x + 1 ) from raw.o pivot ( max ( ts ) for cid in ( 1 , 2 ) ) p ( a , b )",
+    "select distinct i . a [ 0 ] , sum ( amount ) over w from raw.o t , unnest ( items ) i window w as ( order by ts )",
+    "select ( select struct ( id as k ) from raw.s ) from ( raw.u right semi join raw.v on k = j ) except select 1 , 2",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn mutated_sql_is_traced_or_refused(
+        seed in select(&SEEDS[..]),
+        dialect in select(&DIALECTS[..]),
+        edits in prop::collection::vec((any::<Index>(), any::<Index>(), 0..3), 0..3),
+    ) {
+        let vocabulary: Vec<_> = SEEDS.iter().flat_map(|seed| seed.split(' ')).collect();
+        let mut words: Vec<_> = seed.split(' ').collect();
+        for (place, word, edit) in edits {
+            let (place, word) = (place.index(words.len()), *word.get(&vocabulary));
+            match edit {
+                0 => words[place] = word,
+                1 => words.insert(place, word),
+                _ => _ = words.remove(place),
+            }
+        }
+        match trace(dialect, &words.join(" ")) {
+            Ok(lineage) => for origin in lineage.columns.iter().map(|column| &column.origin) {
+                prop_assert!(origin.inputs.is_sorted_by(|a, b| a < b));
+                prop_assert!(origin.inputs.iter().all(|input| input.table < TABLES.len()));
+                prop_assert!(!origin.copied || !origin.inputs.is_empty());
+            },
+            Err(error) => prop_assert_eq!(error.code, Code::Unreadable),
+        }
+    }
+}
