@@ -1,18 +1,20 @@
 //! Follows columns whose values pass through a model unchanged, such as keys and timestamps.
 
+use std::collections::HashSet;
+
 use crate::{Asset, AssetId, Column, Graph, Tracing};
 
 impl Asset {
     /// This asset's names for columns of `parent`, if it copies them all.
     pub fn copies_of(&self, parent: &AssetId, columns: &[String]) -> Option<Vec<String>> {
         let copy = |name: &String| {
-            let copies = || {
-                self.columns.iter().filter(|column| {
-                    self.copied_name(column, parent).is_some_and(|n| n.eq_ignore_ascii_case(name))
-                })
-            };
-            let namesake = copies().find(|column| column.name.eq_ignore_ascii_case(name));
-            namesake.or_else(|| copies().next()).map(|column| column.name.clone())
+            let copies = self.columns.iter().filter_map(|column| {
+                let source = self.copied_name(column, parent)?;
+                source.eq_ignore_ascii_case(name).then_some((source, &column.name))
+            });
+            let best = copies
+                .min_by_key(|(source, own)| (source != name, !own.eq_ignore_ascii_case(name)));
+            best.map(|(_, own)| own.clone())
         };
         columns.iter().map(copy).collect()
     }
@@ -44,11 +46,12 @@ impl Graph {
 
     /// As [`Self::origins`], but looking through ephemeral models to what can be queried.
     pub fn stored_origins(&self, asset: &Asset, columns: &[String]) -> Vec<(&Asset, Vec<String>)> {
-        let mut stored = Vec::new();
+        let (mut stored, mut seen) = (Vec::new(), HashSet::new());
         let mut open = self.origins(asset, columns);
-        // The bound keeps a cycle in a damaged manifest from spinning.
-        for _ in 0..self.asset_count() {
-            let Some((parent, names)) = open.pop() else { break };
+        while let Some((parent, names)) = open.pop() {
+            if !seen.insert((&parent.id, names.clone())) {
+                continue;
+            }
             match parent.relation {
                 Some(_) => stored.insert(0, (parent, names)),
                 None => open.extend(self.origins(parent, &names)),
@@ -58,7 +61,11 @@ impl Graph {
     }
 
     /// The one table that `columns` come from, when there is exactly one.
-    pub fn stored_origin(&self, asset: &Asset, columns: &[String]) -> Option<(&Asset, Vec<String>)> {
+    pub fn stored_origin(
+        &self,
+        asset: &Asset,
+        columns: &[String],
+    ) -> Option<(&Asset, Vec<String>)> {
         let mut origins = self.stored_origins(asset, columns);
         origins.pop().filter(|_| origins.is_empty())
     }

@@ -39,7 +39,8 @@ impl Graph {
         // petgraph lists a node's newest edge first, so this keeps neighbours in import order.
         for child in nodes.node_indices().rev() {
             let parents = nodes[child].parents.iter().rev().filter_map(|id| indices.get(id));
-            for parent in parents.copied().filter(|parent| *parent != child).collect::<Vec<_>>() {
+            let mut seen = HashSet::from([child]);
+            for parent in parents.copied().filter(|it| seen.insert(*it)).collect::<Vec<_>>() {
                 nodes.add_edge(parent, child, ());
             }
         }

@@ -39,7 +39,10 @@ impl Linker {
         for (origin, read) in reads {
             linker.tie(origin, &read);
         }
-        for note in notes {
+        // A link adds an asset, which an older note may be about.
+        let (links, others): (Vec<_>, Vec<_>) =
+            notes.iter().partition(|note| matches!(note.body, NoteBody::Link { .. }));
+        for note in links.into_iter().chain(others) {
             linker.apply(note);
         }
         linker

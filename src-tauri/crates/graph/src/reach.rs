@@ -1,6 +1,6 @@
 //! Lineage and blast radius, by table or by column, with the path that explains each hit.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use countersign_base::words::{count, list};
 use petgraph::graph::NodeIndex;
@@ -104,7 +104,9 @@ impl Graph {
         }
         let mut assets: Vec<Hit> = order.iter().map(|n| self.hit(&visits, &by_node[n])).collect();
         assets.sort_by_key(|hit| hit.depth);
-        Reach { assets, total, consumers, owners, caveats: self.caveats(&visits, was_cut) }
+        let mut caveats = self.column_caveats(&visits, direction);
+        caveats.extend(self.extent_caveats(was_cut));
+        Reach { assets, total, consumers, owners, caveats }
     }
 
     fn walk<'a>(
@@ -167,18 +169,41 @@ impl Graph {
         }
     }
 
-    fn caveats(&self, visits: &[Visit], was_cut: bool) -> Vec<String> {
-        let mut caveats = Vec::new();
+    /// Names the assets whose column lineage the walk needed, and found missing or old.
+    fn column_caveats(&self, visits: &[Visit], direction: Direction) -> Vec<String> {
+        // Lineage is recorded on the reader, which is the near end of a step upstream.
         let untraced = visits.iter().filter(|visit| visit.reason == Reason::Untraced);
-        let mut widened: Vec<&str> = untraced.map(|v| self.nodes[v.node].name.as_str()).collect();
-        widened.sort_unstable();
-        widened.dedup();
+        let readers = untraced.map(|visit| match (direction, visit.from) {
+            (Direction::Upstream, Some(from)) => visits[from].node,
+            _ => visit.node,
+        });
+        let widened: BTreeSet<_> = readers.map(|node| &self.nodes[node].name).collect();
+
+        let by_column = visits.iter().filter(|visit| visit.column.is_some());
+        let mut consulted: HashSet<_> = by_column.map(|visit| visit.node).collect();
+        if direction == Direction::Downstream {
+            consulted = consulted.into_iter().flat_map(|node| self.next(node, direction)).collect();
+        }
+        let consulted = consulted.into_iter().map(|node| &self.nodes[node]);
+        let older = consulted.filter(|asset| asset.tracing == Tracing::Older);
+        let older: BTreeSet<_> = older.map(|asset| &asset.name).collect();
+
+        let mut caveats = Vec::new();
         if !widened.is_empty() {
             caveats.push(format!(
                 "The column could not be traced at {}, so the whole table counts from there.",
                 list(widened)
             ));
         }
+        if !older.is_empty() {
+            caveats
+                .push(format!("The column lineage of {} is from an earlier import.", list(older)));
+        }
+        caveats
+    }
+
+    fn extent_caveats(&self, was_cut: bool) -> Vec<String> {
+        let mut caveats = Vec::new();
         let is_gap = |kind| matches!(kind, ProblemKind::Unreadable | ProblemKind::UnresolvedLink);
         let gaps = self.problems().iter().filter(|problem| is_gap(problem.kind)).count();
         if gaps > 0 {

@@ -99,9 +99,10 @@ fn unknown<'a>(
     let likeness = |name: &str| {
         let name = name.to_lowercase();
         let holds_it = if typed.len() > 2 && name.contains(&typed) { SIMILAR_ENOUGH } else { 0.0 };
-        let tail = name.rsplit('.').next().unwrap_or_default();
-        let close = |ours: &str| strsim::normalized_damerau_levenshtein(&typed, ours) + 0.15;
-        close(&name).max(close(tail)).max(holds_it)
+        let close = |a: &str, b: &str| strsim::normalized_damerau_levenshtein(a, b) + 0.15;
+        // Either may be qualified in a way that the other is not.
+        let by_tail = close(last_part(&typed), last_part(&name)) - 0.01;
+        close(&typed, &name).max(by_tail).max(holds_it)
     };
     let mut close: Vec<(f64, &str)> = names.map(|name| (likeness(name), name)).collect();
     close.retain(|(likeness, _)| *likeness >= SIMILAR_ENOUGH);
@@ -112,6 +113,10 @@ fn unknown<'a>(
         false => format!("Did you mean {}?", join(close.iter().take(SUGGESTIONS).map(|c| c.1))),
     };
     Error::new(Code::NotFound, message, hint)
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or_default()
 }
 
 fn join<'a>(names: impl IntoIterator<Item = &'a str>) -> String {

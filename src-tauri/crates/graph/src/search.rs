@@ -81,6 +81,9 @@ impl Graph {
             .filter_map(|(entry, asset)| {
                 // An asset ranks as its worst-placed word.
                 let mut worst = (Rank::WholeName, "");
+                if entry.name == query.trim() {
+                    return Some((worst, asset));
+                }
                 for &term in &terms {
                     worst = worst.max((entry.rank(term)?, term));
                 }
