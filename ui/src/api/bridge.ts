@@ -1,0 +1,57 @@
+// The only module that knows Tauri.
+
+import { invoke } from "@tauri-apps/api/core";
+import { listen } from "@tauri-apps/api/event";
+import { open } from "@tauri-apps/plugin-dialog";
+import type { EngineError, Operations, Progress } from "./bindings";
+
+export type Operation = keyof Operations;
+export type RequestOf<O extends Operation> = Operations[O]["request"];
+export type ReplyOf<O extends Operation> = Operations[O]["reply"];
+
+// A reloaded page must not reuse the id of a job that is still running.
+const pageId = Date.now().toString(36);
+let jobCount = 0;
+
+export function newJobId(): string {
+  return `${pageId}-${++jobCount}`;
+}
+
+/** Runs an engine operation. It rejects with an `EngineError`, whatever went wrong. */
+export async function call<O extends Operation>(
+  operation: O,
+  request: RequestOf<O>,
+  job = newJobId(),
+): Promise<ReplyOf<O>> {
+  try {
+    return await invoke("call", { operation, request, job });
+  } catch (thrown) {
+    throw asEngineError(thrown);
+  }
+}
+
+export function asEngineError(thrown: unknown): EngineError {
+  if (typeof thrown === "object" && thrown !== null && "code" in thrown && "hint" in thrown) {
+    return thrown as EngineError;
+  }
+  return {
+    code: "internal",
+    message: thrown instanceof Error ? thrown.message : String(thrown),
+    hint: "This is a fault in Countersign. Try again, and report it if it happens twice.",
+  };
+}
+
+export function cancel(job: string): Promise<void> {
+  return invoke("cancel", { job });
+}
+
+export function onProgress(handle: (job: string, progress: Progress) => void) {
+  return listen<{ job: string; progress: Progress }>("progress", ({ payload }) =>
+    handle(payload.job, payload.progress),
+  );
+}
+
+/** Null when the person closes the picker. */
+export function pickPath(kind: "folder" | "file"): Promise<string | null> {
+  return open({ directory: kind === "folder", multiple: false });
+}

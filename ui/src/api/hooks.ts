@@ -1,0 +1,76 @@
+// Screens read with `useRead` and write with `useAction`. Every write refreshes every read, so no
+// screen has to know which others its change touches.
+
+import {
+  keepPreviousData,
+  MutationCache,
+  QueryClient,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
+import type { EngineError } from "./bindings";
+import { call } from "./bridge";
+import type { Operation, ReplyOf, RequestOf } from "./bridge";
+import { runJob } from "./jobs";
+
+declare module "@tanstack/react-query" {
+  interface Register {
+    defaultError: EngineError;
+  }
+}
+
+export const queryClient: QueryClient = new QueryClient({
+  defaultOptions: {
+    // The engine is in this process: being offline is no reason to wait, nor a refusal to retry.
+    queries: { networkMode: "always", retry: false },
+    // A request may hold a passphrase, so none is kept once its form has gone.
+    mutations: { networkMode: "always", gcTime: 0 },
+  },
+  // Failures too: a rerun that fails has still changed the proposal.
+  mutationCache: new MutationCache({ onSettled: () => refreshReads() }),
+});
+
+export function refreshReads() {
+  return queryClient.invalidateQueries();
+}
+
+/** Drops what was read from a workspace, when it is closed. */
+export function forgetWorkspace() {
+  queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "status" });
+}
+
+export function readOptions<O extends Operation>(operation: O, request: RequestOf<O>) {
+  return { queryKey: [operation, request], queryFn: () => call(operation, request) };
+}
+
+/** With `keepPrevious`, the last reply stays on screen while a changed request is answered. */
+export function useRead<O extends Operation>(
+  operation: O,
+  request: RequestOf<O>,
+  { keepPrevious = false } = {},
+) {
+  return useQuery<ReplyOf<O>>({
+    ...readOptions(operation, request),
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+  });
+}
+
+type ActionOptions<O extends Operation> = {
+  /** Shows the work under this name, with its progress and a way to cancel it. */
+  job?: string;
+  /** Runs after the reads are refreshed, even if that has removed the component. */
+  onDone?: (reply: ReplyOf<O>) => void;
+};
+
+export function useAction<O extends Operation>(
+  operation: O,
+  { job, onDone }: ActionOptions<O> = {},
+) {
+  return useMutation({
+    mutationFn: (request: RequestOf<O>) =>
+      job ? runJob(job, operation, request) : call(operation, request),
+    onSettled: (reply) => {
+      if (reply !== undefined) onDone?.(reply);
+    },
+  });
+}

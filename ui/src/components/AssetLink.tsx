@@ -1,0 +1,57 @@
+import {
+  Box,
+  Camera,
+  ChartColumn,
+  Database,
+  FileText,
+  Layers,
+  LayoutDashboard,
+  MonitorUp,
+  Sigma,
+  Sprout,
+  SquareFunction,
+  Table2,
+} from "lucide-react";
+import type { LucideIcon } from "lucide-react";
+import { Link } from "wouter";
+import type { AssetKind, AssetSummary } from "../api/bindings";
+import { routes } from "../lib/routes";
+import { kindOf } from "../lib/words";
+
+const ICONS: Record<AssetKind, LucideIcon> = {
+  source: Database,
+  seed: Sprout,
+  model: Box,
+  snapshot: Camera,
+  function: SquareFunction,
+  table: Table2,
+  exposure: MonitorUp,
+  metric: Sigma,
+  semantic_model: Layers,
+  saved_query: FileText,
+  data_source: Layers,
+  workbook: LayoutDashboard,
+  dataset: Layers,
+  measure: Sigma,
+  chart: ChartColumn,
+  report: LayoutDashboard,
+  dashboard: LayoutDashboard,
+};
+
+export function AssetIcon({ kind }: { kind: AssetKind }) {
+  const Icon = ICONS[kind];
+  return <Icon className="text-faint" />;
+}
+
+export function AssetLink({ asset }: { asset: AssetSummary }) {
+  return (
+    <Link
+      href={routes.asset(asset.id)}
+      title={`${asset.name}, ${kindOf(asset)}`}
+      className="inline-flex max-w-full min-w-0 items-center gap-1.5 align-bottom font-medium hover:underline"
+    >
+      <AssetIcon kind={asset.kind} />
+      <span className="truncate">{asset.name}</span>
+    </Link>
+  );
+}

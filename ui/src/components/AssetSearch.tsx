@@ -1,0 +1,70 @@
+import { Autocomplete } from "@base-ui/react/autocomplete";
+import { Search } from "lucide-react";
+import { useState } from "react";
+import type { SearchHit } from "../api/bindings";
+import { useRead } from "../api/hooks";
+import { count } from "../lib/format";
+import { kindOf } from "../lib/words";
+import { AssetIcon } from "./AssetLink";
+import { ErrorNotice } from "./States";
+
+const MAX_HITS = 30;
+
+/** The engine's search, answered on each key, with the arrow keys and Enter to choose. */
+export function AssetSearch({ onPick }: { onPick: (hit: SearchHit) => void }) {
+  const [query, setQuery] = useState("");
+  const { data, error } = useRead("search", { query, limit: MAX_HITS }, { keepPrevious: true });
+  return (
+    <Autocomplete.Root
+      open
+      inline
+      mode="none"
+      items={data?.hits ?? []}
+      value={query}
+      onValueChange={(text, { reason }) => reason === "input-change" && setQuery(text)}
+      itemToStringValue={(hit: SearchHit) => hit.asset.name}
+      autoHighlight="always"
+      keepHighlight
+    >
+      <div className="flex shrink-0 items-center gap-2.5 border-b px-4">
+        <Search className="text-faint" />
+        <Autocomplete.Input
+          autoFocus
+          aria-label="Search"
+          spellCheck={false}
+          placeholder="Search tables, dashboards, columns and docs"
+          className="h-11 flex-1 text-base outline-none placeholder:text-faint"
+        />
+      </div>
+      <ErrorNotice error={error} />
+      <Autocomplete.List className="max-h-96 min-h-0 overflow-y-auto p-1.5 empty:hidden">
+        {(hit: SearchHit) => (
+          <Autocomplete.Item
+            key={`${hit.asset.id} ${hit.column}`}
+            value={hit}
+            onClick={() => onPick(hit)}
+            className="cursor-pointer rounded-md px-2.5 py-1.5 data-highlighted:bg-hover"
+          >
+            <div className="flex items-center gap-2.5">
+              <AssetIcon kind={hit.asset.kind} />
+              <span className="truncate font-medium">
+                {hit.asset.name}
+                {hit.column && <span className="text-accent">.{hit.column}</span>}
+              </span>
+              <span className="ml-auto shrink-0 text-xs text-faint">{kindOf(hit.asset)}</span>
+            </div>
+            <p className="truncate pl-6.5 text-xs text-muted">{hit.excerpt || hit.asset.relation}</p>
+          </Autocomplete.Item>
+        )}
+      </Autocomplete.List>
+      <p role="status" className="shrink-0 border-t px-4 py-2 text-xs text-faint">
+        {data ? tally(data.hits.length, data.total) : "Searching"}
+      </p>
+    </Autocomplete.Root>
+  );
+}
+
+function tally(shown: number, total: number): string {
+  if (total === 0) return "Nothing matches.";
+  return `${shown < total ? `The best ${shown} of ` : ""}${count(total, "match", "matches")}`;
+}

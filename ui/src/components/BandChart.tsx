@@ -1,0 +1,80 @@
+import {
+  Area,
+  CartesianGrid,
+  ComposedChart,
+  Line,
+  ResponsiveContainer,
+  Tooltip,
+  XAxis,
+  YAxis,
+} from "recharts";
+import type { MetricView, Point } from "../api/bindings";
+import { bucketLabel, compact, number } from "../lib/format";
+
+const TICK = { fill: "var(--color-faint)", fontSize: 11 };
+const STILL = { isAnimationActive: false, activeDot: false } as const;
+
+const bandOf = ({ low, high }: Point) => (low === null || high === null ? null : [low, high]);
+
+/** A series against the range that its baseline expects. */
+export default function BandChart({ metric, points }: { metric: MetricView; points: Point[] }) {
+  const label = (time: string) => bucketLabel(time, metric.grain === "hour", metric.timezone);
+  return (
+    <ResponsiveContainer width="100%" height="100%">
+      <ComposedChart data={points} margin={{ top: 8, right: 16, bottom: 0, left: 0 }}>
+        <CartesianGrid vertical={false} stroke="var(--color-line)" />
+        <XAxis
+          dataKey="time"
+          tickFormatter={label}
+          minTickGap={48}
+          tick={TICK}
+          tickLine={false}
+          stroke="var(--color-line-strong)"
+        />
+        <YAxis
+          domain={["auto", "auto"]}
+          tickFormatter={compact}
+          width={52}
+          tick={TICK}
+          tickLine={false}
+          axisLine={false}
+        />
+        <Area {...STILL} dataKey={bandOf} stroke="none" fill="var(--color-accent)" fillOpacity={0.14} />
+        <Line
+          {...STILL}
+          dataKey="value"
+          stroke="var(--color-accent)"
+          strokeWidth={1.5}
+          dot={({ cx, cy, index }) =>
+            points[index]?.anomalous ? (
+              <circle key={index} cx={cx} cy={cy} r={4} className="fill-bad stroke-raised" />
+            ) : null
+          }
+        />
+        <Tooltip
+          isAnimationActive={false}
+          cursor={{ stroke: "var(--color-line-strong)" }}
+          content={({ label: time }) => {
+            const point = points.find((point) => point.time === time);
+            return point && <Reading point={point} label={label(point.time)} />;
+          }}
+        />
+      </ComposedChart>
+    </ResponsiveContainer>
+  );
+}
+
+function Reading({ point, label }: { point: Point; label: string }) {
+  const band = bandOf(point);
+  return (
+    <div className="card px-2.5 py-1.5 text-xs shadow-md">
+      <p className="text-muted">{label}</p>
+      <p className="text-sm font-semibold">
+        {point.value === null ? "No value" : number(point.value)}
+      </p>
+      <p className="text-muted">
+        {band ? `Expected ${band.map(number).join(" to ")}` : "Still learning"}
+      </p>
+    </div>
+  );
+}

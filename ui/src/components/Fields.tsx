@@ -1,0 +1,143 @@
+import clsx from "clsx";
+import { ChevronDown } from "lucide-react";
+import { useState } from "react";
+import type { ComponentProps, ReactNode } from "react";
+import type { EngineError } from "../api/bindings";
+import { asEngineError, pickPath } from "../api/bridge";
+import { Button } from "./Button";
+import { ErrorNotice } from "./States";
+
+type Labelled = { label: string; help?: string };
+type Bound<T = string> = { value: T; onChange: (value: T) => void };
+type Native<E extends "input" | "textarea"> = Omit<ComponentProps<E>, "value" | "onChange">;
+
+function Field({ label, help, children }: Labelled & { children: ReactNode }) {
+  return (
+    <label className="block min-w-0 flex-1 space-y-1">
+      <span className="block text-xs font-medium">{label}</span>
+      {children}
+      {help && <span className="block text-xs text-muted">{help}</span>}
+    </label>
+  );
+}
+
+type TextProps = Labelled & Bound & Native<"input"> & { code?: boolean; beside?: ReactNode };
+
+export function TextField({ label, help, onChange, code, beside, ...input }: TextProps) {
+  return (
+    <Field label={label} help={help}>
+      <span className="flex gap-2">
+        <input
+          spellCheck={false}
+          autoComplete="off"
+          autoCapitalize="off"
+          {...input}
+          onChange={(event) => onChange(event.target.value)}
+          className={clsx("control", code && "font-mono")}
+        />
+        {beside}
+      </span>
+    </Field>
+  );
+}
+
+type AreaProps = Labelled & Bound & Native<"textarea"> & { code?: boolean };
+
+export function TextArea({ label, help, onChange, code, ...area }: AreaProps) {
+  return (
+    <Field label={label} help={help}>
+      <textarea
+        rows={3}
+        spellCheck={!code}
+        {...area}
+        onChange={(event) => onChange(event.target.value)}
+        className={clsx("control block", code && "font-mono text-xs")}
+      />
+    </Field>
+  );
+}
+
+/** A path can be typed as well as picked. */
+export function PathField({ kind, ...field }: TextProps & { kind: "folder" | "file" }) {
+  const [error, setError] = useState<EngineError | null>(null);
+  const browse = () =>
+    pickPath(kind).then(
+      (path) => path && field.onChange(path),
+      (thrown) => setError(asEngineError(thrown)),
+    );
+  return (
+    <>
+      <TextField {...field} beside={<Button onClick={browse}>Browse…</Button>} />
+      <ErrorNotice error={error} />
+    </>
+  );
+}
+
+type ChoiceProps<T extends string> = Bound<T> & { label: string; options: [T, string][] };
+
+export function Select<T extends string>({ label, options, value, onChange }: ChoiceProps<T>) {
+  return (
+    <span className="relative block min-w-0">
+      <select
+        aria-label={label}
+        value={value}
+        onChange={(event) => onChange(event.target.value as T)}
+        className="control appearance-none truncate pr-7"
+      >
+        {options.map(([option, text]) => (
+          <option key={option} value={option}>
+            {text}
+          </option>
+        ))}
+      </select>
+      <ChevronDown className="pointer-events-none absolute top-2 right-2 text-faint" />
+    </span>
+  );
+}
+
+export function SelectField<T extends string>(props: ChoiceProps<T> & Labelled) {
+  return (
+    <Field label={props.label} help={props.help}>
+      <Select {...props} />
+    </Field>
+  );
+}
+
+/** A few choices, all in view. */
+export function Segmented<T extends string>({ label, options, value, onChange }: ChoiceProps<T>) {
+  return (
+    <div role="group" aria-label={label} className="inline-flex rounded-md bg-hover p-0.5">
+      {options.map(([option, text]) => (
+        <button
+          key={option}
+          type="button"
+          aria-pressed={option === value}
+          onClick={() => onChange(option)}
+          className="h-6 rounded px-2.5 text-xs font-medium whitespace-nowrap text-muted aria-pressed:bg-page aria-pressed:text-ink aria-pressed:shadow-xs"
+        >
+          {text}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function Checkbox({ value, onChange, children }: Bound<boolean> & { children: ReactNode }) {
+  return (
+    <label className="flex min-w-0 items-center gap-2">
+      <input type="checkbox" checked={value} onChange={(event) => onChange(event.target.checked)} />
+      {children}
+    </label>
+  );
+}
+
+/** A form's text fields: `{...bind("name")}` ties one to its value. */
+export function useFields<T extends Record<string, string>>(initial: T) {
+  const [values, setValues] = useState(initial);
+  const bind = <K extends keyof T & string>(name: K) => ({
+    name,
+    value: values[name],
+    onChange: (value: T[K]) => setValues((others) => ({ ...others, [name]: value })),
+  });
+  return [values, bind] as const;
+}

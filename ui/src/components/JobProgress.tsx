@@ -1,0 +1,28 @@
+import { Progress } from "@base-ui/react/progress";
+import { cancelJob, useJobs } from "../api/jobs";
+import { Button } from "./Button";
+
+/** Each piece of long work in flight, with a way to cancel it. */
+export function JobProgress() {
+  return useJobs().map(({ id, label, progress, cancelling }) => (
+    <Progress.Root
+      key={id}
+      value={progress?.steps?.[0] ?? null}
+      max={progress?.steps?.[1] || 1}
+      className="card space-y-1.5 p-2.5 text-left"
+    >
+      <div className="flex items-center justify-between gap-1">
+        <Progress.Label className="truncate font-medium">{label}</Progress.Label>
+        <Button variant="quiet" small busy={cancelling} onClick={() => cancelJob(id)}>
+          Stop
+        </Button>
+      </div>
+      <Progress.Track className="h-1 overflow-hidden rounded-full bg-hover">
+        <Progress.Indicator className="h-full bg-accent-solid transition-[width] data-indeterminate:motion-safe:animate-pulse" />
+      </Progress.Track>
+      <p className="line-clamp-2 text-xs wrap-anywhere text-muted">
+        {progress?.message ?? "Starting"}
+      </p>
+    </Progress.Root>
+  ));
+}

@@ -1,0 +1,54 @@
+import { lazy, Suspense, useState } from "react";
+import type { ReactNode } from "react";
+import type { MetricView, SegmentView } from "../api/bindings";
+import { CHECK_STATUS } from "../lib/words";
+import { Badge } from "./Badge";
+import { Select } from "./Fields";
+import { Loading, None, Notice } from "./States";
+
+const BandChart = lazy(() => import("./BandChart"));
+
+type Props = { metric: MetricView; actions?: (segment: SegmentView | undefined) => ReactNode };
+
+const nameOf = ({ segment }: SegmentView) => segment ?? "All";
+
+export function MetricCard({ metric, actions }: Props) {
+  const [chosen, setChosen] = useState<string | null>(null);
+  const segment = metric.segments.find((each) => nameOf(each) === chosen) ?? metric.segments[0];
+  const options = metric.segments.map((each): [string, string] => [
+    nameOf(each),
+    each.status === "failed" ? `${nameOf(each)} (out of range)` : nameOf(each),
+  ]);
+  return (
+    <figure className="card space-y-2 p-3">
+      <figcaption className="flex min-h-8 items-center gap-2">
+        <span className="truncate font-semibold">{metric.name}</span>
+        <span className="shrink-0 text-muted">by {metric.grain}</span>
+        {segment && <Badge {...CHECK_STATUS[segment.status]} />}
+        <span className="mr-auto" />
+        {segment && options.length > 1 && (
+          <Select label="Segment" options={options} value={nameOf(segment)} onChange={setChosen} />
+        )}
+        {actions?.(segment)}
+      </figcaption>
+      {metric.problem && <Notice tone="warn">{metric.problem}</Notice>}
+      {segment && segment.points.length > 0 ? (
+        <>
+          <div className="h-48">
+            <Suspense fallback={<Loading />}>
+              <BandChart metric={metric} points={segment.points} />
+            </Suspense>
+          </div>
+          <p className="flex items-center gap-1.5 text-xs text-muted">
+            <span className="h-0.5 w-3 bg-accent" /> Actual
+            <span className="ml-3 h-2.5 w-3 rounded-xs bg-accent/20" /> Expected range
+            <span className="ml-3 size-2 rounded-full bg-bad" /> Out of range
+            <span className="ml-auto">{metric.timezone}</span>
+          </p>
+        </>
+      ) : (
+        !metric.problem && <None>No values yet. The next check reads this metric’s history.</None>
+      )}
+    </figure>
+  );
+}

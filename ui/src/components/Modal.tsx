@@ -1,0 +1,82 @@
+import { Dialog } from "@base-ui/react/dialog";
+import clsx from "clsx";
+import type { ReactNode } from "react";
+import type { EngineError } from "../api/bindings";
+import { Button } from "./Button";
+import { JobProgress } from "./JobProgress";
+import { ErrorNotice } from "./States";
+
+const WIDTHS = { narrow: "w-120", medium: "w-160", wide: "w-240" };
+
+type ModalProps = {
+  onClose: () => void;
+  width?: keyof typeof WIDTHS;
+  /** A stray click outside must not throw away what was typed. */
+  holdsInput?: boolean;
+  children: ReactNode;
+};
+
+/** Open for as long as it is rendered. */
+export function Modal({ onClose, width = "narrow", holdsInput, children }: ModalProps) {
+  return (
+    <Dialog.Root
+      open
+      disablePointerDismissal={holdsInput}
+      onOpenChange={(open) => open || onClose()}
+    >
+      <Dialog.Portal>
+        <Dialog.Backdrop className="fixed inset-0 bg-scrim" />
+        <Dialog.Popup
+          className={clsx(
+            "card fixed inset-x-0 top-[7vh] mx-auto flex max-h-[86vh] max-w-[94vw] flex-col overflow-hidden shadow-2xl outline-none",
+            WIDTHS[width],
+          )}
+        >
+          {children}
+        </Dialog.Popup>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}
+
+type FormProps = Omit<ModalProps, "holdsInput"> & {
+  title: string;
+  description?: string;
+  submit: string;
+  onSubmit: () => void;
+  action: { isPending: boolean; error: EngineError | null };
+  disabled?: boolean;
+  /** Another button, at the far end from the submit button. */
+  secondary?: ReactNode;
+};
+
+export function FormDialog({ title, description, action, onClose, ...form }: FormProps) {
+  return (
+    <Modal onClose={onClose} width={form.width} holdsInput>
+      <form
+        className="flex min-h-0 flex-col"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!action.isPending && !form.disabled) form.onSubmit();
+        }}
+      >
+        <div className="px-5 pt-4">
+          <Dialog.Title className="text-base font-semibold">{title}</Dialog.Title>
+          <Dialog.Description className="text-muted">{description}</Dialog.Description>
+        </div>
+        <div className="min-h-0 space-y-4 overflow-y-auto px-5 py-4">{form.children}</div>
+        <div className="space-y-2 px-5 pb-4 empty:hidden">
+          <ErrorNotice error={action.error} />
+          <JobProgress />
+        </div>
+        <div className="flex gap-2 border-t bg-sunken px-5 py-3">
+          <div className="mr-auto">{form.secondary}</div>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" busy={action.isPending} disabled={form.disabled}>
+            {form.submit}
+          </Button>
+        </div>
+      </form>
+    </Modal>
+  );
+}

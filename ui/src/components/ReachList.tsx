@@ -1,0 +1,51 @@
+import { useMemo } from "react";
+import type { Hit, Reach } from "../api/bindings";
+import { count } from "../lib/format";
+import { kindOf, nameFromId, REASON } from "../lib/words";
+import { AssetLink } from "./AssetLink";
+import { Rows } from "./Disclosure";
+import { Caveats, None } from "./States";
+
+export function reachSummary({ total, consumers }: Reach): string {
+  const facing = consumers > 0 ? `, ${count(consumers, "dashboard or app", "dashboards or apps")}` : "";
+  return total > 0 ? `${count(total, "asset")}${facing}` : "";
+}
+
+/** A blast radius or a lineage, each asset with the path that explains why it is there. */
+export function ReachList({ reach, upstream }: { reach: Reach; upstream?: boolean }) {
+  const names = useMemo(() => new Map(reach.assets.map((hit) => [hit.id, hit.name])), [reach]);
+  const pathOf = (hit: Hit) =>
+    hit.path
+      .map(({ asset, column }) => `${names.get(asset) ?? nameFromId(asset)}${column ? `.${column}` : ""}`)
+      .join(upstream ? " ← " : " → ");
+  const unlisted = reach.total - reach.assets.length;
+  return (
+    <>
+      {reach.total === 0 ? (
+        <None>{upstream ? "Nothing known feeds this." : "Nothing known reads this."}</None>
+      ) : (
+        <Rows items={reach.assets} first={6}>
+          {(hit) => (
+            <div className="px-3 py-2">
+              <div className="flex items-center gap-2">
+                <AssetLink asset={hit} />
+                <span className="shrink-0 text-xs text-faint">{kindOf(hit)}</span>
+                <span className="ml-auto max-w-2/5 truncate text-xs text-muted">
+                  {hit.owners.join(", ")}
+                </span>
+              </div>
+              <p className="pl-5.5 text-xs wrap-anywhere text-muted">
+                {pathOf(hit)}
+                {REASON[hit.reason] && <span className="text-warn"> · {REASON[hit.reason]}</span>}
+              </p>
+            </div>
+          )}
+        </Rows>
+      )}
+      {unlisted > 0 && (
+        <p className="text-xs text-muted">{count(unlisted, "more asset")} counted but not listed.</p>
+      )}
+      <Caveats items={reach.caveats} />
+    </>
+  );
+}

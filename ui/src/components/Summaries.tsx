@@ -1,0 +1,35 @@
+// One line for an incident or a proposal, wherever they are listed.
+
+import { Link } from "wouter";
+import type { IncidentSummary, ProposalSummary } from "../api/bindings";
+import { routes } from "../lib/routes";
+import { CAUSE, PROPOSAL_STATUS, SEVERITY } from "../lib/words";
+import { Badge } from "./Badge";
+import { Time } from "./Time";
+
+export function IncidentRow({ incident }: { incident: IncidentSummary }) {
+  return (
+    <Link href={routes.incident(incident.id)} data-row className="row hover:bg-hover">
+      <span className="flex w-16 shrink-0">
+        {incident.closed ? <Badge text="Closed" /> : <Badge {...SEVERITY[incident.severity]} />}
+      </span>
+      <span className="mr-auto truncate font-medium">{incident.title}</span>
+      {incident.snoozed_until && !incident.closed && <Badge text="Snoozed" />}
+      <span className="shrink-0 text-xs text-muted">
+        {incident.cause ? CAUSE[incident.cause] : "Not diagnosed"} · <Time at={incident.opened_at} />
+      </span>
+    </Link>
+  );
+}
+
+export function ProposalRow({ proposal }: { proposal: ProposalSummary }) {
+  return (
+    <Link href={routes.review(proposal.id)} className="row hover:bg-hover">
+      <span className="mr-auto truncate font-medium">{proposal.title}</span>
+      <span className="shrink-0 text-xs text-muted">
+        {proposal.author} · <Time at={proposal.created_at} />
+      </span>
+      <Badge {...PROPOSAL_STATUS[proposal.status]} />
+    </Link>
+  );
+}

@@ -1,0 +1,95 @@
+// Numbers and times as people read them.
+
+const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const cents = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const small = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+export function number(value: number): string {
+  const size = Math.abs(value);
+  return (size >= 10_000 ? whole : size >= 1 ? cents : small).format(value);
+}
+
+export function compact(value: number): string {
+  return short.format(value);
+}
+
+export function count(amount: number, one: string, many = `${one}s`): string {
+  return `${whole.format(amount)} ${amount === 1 ? one : many}`;
+}
+
+export function signed(value: number): string {
+  return value === 0 ? "0" : `${value > 0 ? "+" : "−"}${number(Math.abs(value))}`;
+}
+
+/** How far `value` is from `right`, such as "9.6% too high". */
+export function offBy(value: number, right: number): string {
+  if (value === right) return "right";
+  const side = value > right ? "too high" : "too low";
+  if (right === 0) return side;
+  const percent = Math.abs((value - right) / right) * 100;
+  return `${percent < 0.1 ? "under 0.1" : Number(percent.toFixed(1))}% ${side}`;
+}
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3_600],
+  ["minute", 60],
+] as const;
+
+/** In the largest unit that states it exactly. */
+export function duration(seconds: number): string {
+  const unit = UNITS.find(([, size]) => seconds >= size && seconds % size === 0);
+  return unit ? count(seconds / unit[1], unit[0]) : count(seconds, "second");
+}
+
+export function relativeTime(time: string, now: number): string {
+  const seconds = (Date.parse(time) - now) / 1000;
+  const unit = UNITS.find(([, size]) => Math.abs(seconds) >= size);
+  if (!unit) return seconds > 30 ? "in under a minute" : "just now";
+  const span = count(Math.round(Math.abs(seconds) / unit[1]), unit[0]);
+  return seconds > 0 ? `in ${span}` : `${span} ago`;
+}
+
+export function dateTime(time: string): string {
+  return new Date(time).toLocaleString("en-US", { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** A bucket's start, in its metric's time zone and not the reader's. */
+export function bucketLabel(time: string | number, hourly: boolean, timeZone: string): string {
+  const clock = hourly ? ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const) : {};
+  return new Date(time).toLocaleString("en-US", {
+    month: "short",
+    day: "numeric",
+    timeZone,
+    ...clock,
+  });
+}
+
+/** ISO days, with each run of neighbours folded into a range. */
+export function dayRanges(days: string[]): string {
+  const runs: { first: number; last: number }[] = [];
+  for (const day of [...new Set(days)].sort().map(Date.parse)) {
+    const run = runs.at(-1);
+    if (run && day - run.last === 86_400_000) run.last = day;
+    else runs.push({ first: day, last: day });
+  }
+  const label = (day: number) => bucketLabel(day, false, "UTC");
+  return runs
+    .map(({ first, last }) => (first === last ? label(first) : `${label(first)} – ${label(last)}`))
+    .join(", ");
+}
+
+/** As it would be typed in a shell. */
+export function dbtCommand(args: string[]): string {
+  const quote = (arg: string) =>
+    /^[\w@%+=:,./-]+$/.test(arg) ? arg : `'${arg.replaceAll("'", `'\\''`)}'`;
+  return ["dbt", ...args.map(quote)].join(" ");
+}
+
+export function commaList(text: string): string[] {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}

@@ -1,0 +1,21 @@
+// Asset ids hold slashes, percent signs and anything else, so they travel in the query string.
+
+export const routes = {
+  inbox: "/",
+  incidents: "/incidents",
+  incident: (id: string) => `/incidents/${id}`,
+  review: (id: string) => `/review/${id}`,
+  graph: (asset?: string, column?: string | null) => withQuery("/graph", { asset, column }),
+  asset: (asset: string, column?: string | null) => withQuery("/asset", { asset, column }),
+  links: "/links",
+  metrics: "/metrics",
+  receipts: (id?: string) => withQuery("/receipts", { id }),
+  settings: "/settings",
+};
+
+function withQuery(path: string, values: Record<string, string | null | undefined>): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(values)) if (value) query.set(name, value);
+  const text = query.toString();
+  return text ? `${path}?${text}` : path;
+}

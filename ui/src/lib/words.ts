@@ -1,0 +1,98 @@
+// What the window calls each of the engine's states, and the tone that it shows it in.
+
+import type * as api from "../api/bindings";
+
+export type Tone = "neutral" | "accent" | "good" | "warn" | "bad";
+export type Label = { text: string; tone: Tone };
+
+export const SEVERITY: Record<api.Severity, Label> = {
+  low: { text: "Low", tone: "neutral" },
+  medium: { text: "Medium", tone: "warn" },
+  high: { text: "High", tone: "bad" },
+  critical: { text: "Critical", tone: "bad" },
+};
+
+export const HEALTH: Record<api.Health, Label> = {
+  failing: { text: "Failing", tone: "bad" },
+  at_risk: { text: "At risk", tone: "warn" },
+  unknown: { text: "Unknown", tone: "neutral" },
+  unwatched: { text: "Not watched", tone: "neutral" },
+  healthy: { text: "Healthy", tone: "good" },
+};
+
+export const CHECK_STATUS: Record<api.CheckStatus, Label> = {
+  failed: { text: "Failed", tone: "bad" },
+  warned: { text: "Warning", tone: "warn" },
+  unknown: { text: "Not checked", tone: "warn" },
+  learning: { text: "Learning", tone: "accent" },
+  passed: { text: "Passed", tone: "good" },
+  muted: { text: "Muted", tone: "neutral" },
+};
+
+export const PROPOSAL_STATUS: Record<api.ProposalStatus, Label> = {
+  advice: { text: "No code change", tone: "neutral" },
+  draft: { text: "Failed rehearsal", tone: "bad" },
+  pending: { text: "Awaits signature", tone: "accent" },
+  approved: { text: "Signed", tone: "accent" },
+  running: { text: "Rerunning", tone: "accent" },
+  awaiting_handoff: { text: "Awaits BI refresh", tone: "warn" },
+  done: { text: "Done", tone: "good" },
+  failed: { text: "Failed", tone: "bad" },
+  rejected: { text: "Rejected", tone: "neutral" },
+  superseded: { text: "Superseded", tone: "neutral" },
+  expired: { text: "Expired", tone: "neutral" },
+};
+
+export const CAUSE: Record<api.CauseKind, string> = {
+  duplicate_delivery: "Rows delivered twice",
+  late_rows_skipped: "Late rows skipped",
+  late_filled_key: "Key filled in late",
+  feed_gap: "Gap in the feed",
+  join_fanout: "A join multiplies rows",
+  code_change: "Code change",
+  schema_change: "Schema change",
+  value_shift: "Values shifted",
+  failed_run: "Failed run",
+  unknown: "Cause unknown",
+};
+
+export const CHECK_KIND: Record<api.CheckKind, string> = {
+  scan: "Readable",
+  run: "dbt run",
+  schema: "Schema",
+  unique: "Unique key",
+  completeness: "Completeness",
+  metric: "Metric",
+  nulls: "Nulls",
+  freshness: "Freshness",
+  volume: "Volume",
+  test: "dbt test",
+  sql: "Custom SQL",
+};
+
+export const TOOL: Record<api.Tool, string> = {
+  dbt: "dbt",
+  warehouse: "Warehouse",
+  tableau: "Tableau",
+  powerbi: "Power BI",
+  superset: "Superset",
+  note: "Linked",
+};
+
+export const REASON: Record<api.Reason, string | null> = {
+  table: null,
+  column: null,
+  indirect: "through a join or filter",
+  untraced: "columns not traced, so the whole table counts",
+};
+
+/** Such as "Tableau data source". */
+export function kindOf({ tool, kind }: Pick<api.AssetSummary, "tool" | "kind">): string {
+  return `${TOOL[tool]} ${kind.replaceAll("_", " ")}`;
+}
+
+/** For an asset that a reply names only by id. */
+export function nameFromId(id: api.AssetId): string {
+  if (id.includes(":")) return id.split(":").slice(2).join(":") || id;
+  return id.split(".").slice(2).join(".") || id;
+}
