@@ -1,5 +1,6 @@
 //! What a query inside a BI file reads.
 
+mod columns;
 mod skim;
 
 use std::sync::LazyLock;
@@ -10,7 +11,7 @@ use regex::Regex;
 
 use crate::{
     limits,
-    namespace::Namespace,
+    namespace::{Namespace, UNKNOWN},
     rows::{Gap, Reads, Rows},
 };
 
@@ -43,20 +44,32 @@ pub fn rows(sql: &str, namespace: &Namespace) -> Rows {
             .insert(Gap::new(format!("calls {routine}, whose tables only the database knows")));
     }
     if parsed.is_none() && skimmed.routines.is_empty() {
-        let cause = "has SQL that could not be parsed, so only the names after FROM and JOIN were \
-                     taken as its tables";
-        let hint = "Check that the query runs, and add a note for any table that is missing.";
-        reads.gaps.insert(Gap::new(cause).with_hint(hint));
+        reads.gaps.insert(unparsed(&sql));
     }
     // The parser reports on a script's last query only, and earlier statements may feed it.
-    let mut tables = parsed.clone().unwrap_or_default();
-    if parsed.is_none() || skimmed.is_script {
-        tables.extend(skimmed.tables.iter().cloned());
+    let is_one_query = parsed.is_some() && !skimmed.is_script;
+    let mut tables = parsed.unwrap_or_default();
+    if !is_one_query {
+        tables.extend(skimmed.tables);
     }
-    for table in tables.iter().filter(|table| is_stored(table, &skimmed.local_names)) {
+    tables.retain(|table| is_stored(table, &skimmed.local_names));
+    for table in &tables {
         reads.add(&namespace.table(table.parts()).reads);
     }
-    Rows::untraced(reads)
+    if is_one_query {
+        columns::trace(&sql, namespace, &tables, reads)
+    } else {
+        Rows::untraced(reads)
+    }
+}
+
+fn unparsed(sql: &str) -> Gap {
+    let cause =
+        if sql.contains(UNKNOWN) { "is only complete when it runs" } else { "could not be parsed" };
+    Gap::new(format!(
+        "has SQL that {cause}, so only the names after FROM and JOIN were taken as its tables"
+    ))
+    .with_hint("Check that the query runs, and add a note for any table that is missing.")
 }
 
 /// Leaves out the tables that a script makes for itself, table variables and Oracle's `dual`.
