@@ -8,6 +8,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
 import type { EngineError } from "./bindings";
 import { call } from "./bridge";
 import type { Operation, ReplyOf, RequestOf } from "./bridge";
@@ -16,6 +17,8 @@ import { runJob } from "./jobs";
 declare module "@tanstack/react-query" {
   interface Register {
     defaultError: EngineError;
+    /** An orphan's component has gone, so the shell must show its failure. */
+    mutationMeta: { isOrphan?: () => boolean };
   }
 }
 
@@ -66,7 +69,13 @@ export function useAction<O extends Operation>(
   operation: O,
   { job, onDone }: ActionOptions<O> = {},
 ) {
+  const mounted = useRef(false);
+  useEffect(() => {
+    mounted.current = true;
+    return () => void (mounted.current = false);
+  }, []);
   return useMutation({
+    meta: { isOrphan: () => !mounted.current },
     mutationFn: (request: RequestOf<O>) =>
       job ? runJob(job, operation, request) : call(operation, request),
     onSettled: (reply) => {

@@ -93,3 +93,8 @@ export function commaList(text: string): string[] {
     .map((item) => item.trim())
     .filter(Boolean);
 }
+
+/** Such as "gross_sales, West, 2026-09-27". */
+export function bucketName(value: { metric: string; segment: string | null; label: string }) {
+  return [value.metric, value.segment, value.label].filter(Boolean).join(", ");
+}

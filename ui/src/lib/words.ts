@@ -96,3 +96,11 @@ export function nameFromId(id: api.AssetId): string {
   if (id.includes(":")) return id.split(":").slice(2).join(":") || id;
   return id.split(".").slice(2).join(".") || id;
 }
+
+export const HANDOFF_ACTION: Record<api.HandoffAction, string> = {
+  full_refresh: "Full refresh",
+  refresh_partitions: "Refresh partitions",
+  force_refresh: "Force refresh",
+  refresh: "Usual refresh",
+  none: "Nothing to do",
+};

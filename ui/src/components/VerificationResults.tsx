@@ -1,0 +1,40 @@
+import type { Verification } from "../api/bindings";
+import { bucketName, number } from "../lib/format";
+import { Badge, PassMark } from "./Badge";
+import { Rows } from "./Disclosure";
+import { Figures } from "./Figures";
+
+/** A failure must never be among the rows that are folded away. */
+function failuresFirst<T extends { passed: boolean }>(items: T[]): T[] {
+  return [...items].sort((a, b) => Number(a.passed) - Number(b.passed));
+}
+
+export function VerificationResults({ verification }: { verification: Verification }) {
+  return (
+    <>
+      <Figures
+        columns={["Metric", "Before", "Rehearsed", "Actual"]}
+        rows={failuresFirst(verification.values).map((value) => [
+          <span className="flex items-center gap-2">
+            <PassMark passed={value.passed} /> {bucketName(value)}
+            {value.sources_moved && <Badge text="New data arrived since" />}
+          </span>,
+          number(value.before),
+          number(value.rehearsed),
+          <strong className="font-semibold">{number(value.actual)}</strong>,
+        ])}
+      />
+      {verification.checks.length > 0 && (
+        <Rows items={failuresFirst(verification.checks)} first={4}>
+          {({ label, passed, detail }) => (
+            <div className="row gap-2 py-1.5">
+              <PassMark passed={passed} />
+              <span className="mr-auto">{label}</span>
+              <span className="max-w-3/5 text-right text-muted">{detail}</span>
+            </div>
+          )}
+        </Rows>
+      )}
+    </>
+  );
+}

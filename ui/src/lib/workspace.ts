@@ -1,0 +1,10 @@
+import { createContext, use } from "react";
+import type { WorkspaceStatus } from "../api/bindings";
+
+export const WorkspaceContext = createContext<WorkspaceStatus | null>(null);
+
+export function useWorkspace(): WorkspaceStatus {
+  const workspace = use(WorkspaceContext);
+  if (!workspace) throw new Error("This screen needs an open workspace.");
+  return workspace;
+}

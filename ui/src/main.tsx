@@ -1,0 +1,25 @@
+import { CSPProvider } from "@base-ui/react/csp-provider";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { queryClient } from "./api/hooks";
+import { followProgress } from "./api/jobs";
+import { followTheme } from "./lib/theme";
+import { App } from "./shell/App";
+import "./styles.css";
+
+followTheme();
+void followProgress();
+
+const root = document.getElementById("root");
+if (root) {
+  createRoot(root).render(
+    <StrictMode>
+      <CSPProvider disableStyleElements>
+        <QueryClientProvider client={queryClient}>
+          <App />
+        </QueryClientProvider>
+      </CSPProvider>
+    </StrictMode>,
+  );
+}

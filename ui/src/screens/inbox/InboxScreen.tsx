@@ -1,0 +1,134 @@
+import { CircleCheck, LayoutDashboard, ScanSearch, TriangleAlert } from "lucide-react";
+import { Link } from "wouter";
+import type { CheckSummary, Inbox, InboxItem, Need } from "../../api/bindings";
+import { useRead } from "../../api/hooks";
+import { Badge } from "../../components/Badge";
+import { CheckNowButton } from "../../components/CheckNowButton";
+import { Page, Section } from "../../components/Page";
+import { Empty, Loaded, Notice } from "../../components/States";
+import { Time } from "../../components/Time";
+import { count, number } from "../../lib/format";
+import { routes } from "../../lib/routes";
+import { SEVERITY } from "../../lib/words";
+
+const HEADINGS: Record<Need, string> = {
+  undo: "A fix did not hold",
+  signature: "Needs a signature",
+  merge: "Signed, and ready to merge",
+  rerun: "Ready to rerun",
+  handoff: "Waits for a BI refresh",
+  revision: "Needs a new fix",
+  source: "Only the source can mend it",
+  diagnosis: "Needs a diagnosis",
+  snoozed: "Snoozed",
+};
+
+const MAX_NAMED_DASHBOARDS = 3;
+
+export function InboxScreen() {
+  return (
+    <Page title="Inbox" actions={<CheckNowButton />}>
+      <Loaded read={useRead("inbox", {})}>{(inbox) => <Groups inbox={inbox} />}</Loaded>
+    </Page>
+  );
+}
+
+function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
+  // The engine puts the most pressing first, so the groups keep the order they first appear in.
+  const needs = [...new Set(items.map((item) => item.need))];
+  return (
+    <>
+      {items.length === 0 && <NothingWaits check={last_check} />}
+      {needs.map((need) => {
+        const group = items.filter((item) => item.need === need);
+        return (
+          <Section key={need} title={HEADINGS[need]} detail={group.length}>
+            <div className="rows">
+              {group.map((item) => (
+                <Item key={item.incident.id} item={item} />
+              ))}
+            </div>
+          </Section>
+        );
+      })}
+      {last_check && <LastCheck check={last_check} />}
+    </>
+  );
+}
+
+function NothingWaits({ check }: { check: CheckSummary | null }) {
+  if (!check) {
+    return (
+      <Empty icon={ScanSearch} title="Nothing has been checked yet" action={<CheckNowButton primary />}>
+        The first check reads each table’s history, so it can judge today against it straight away.
+      </Empty>
+    );
+  }
+  if (check.tables === 0) {
+    return (
+      <Empty icon={ScanSearch} title="No table is watched">
+        Countersign watches every table that feeds a dashboard or a metric.{" "}
+        <Link href={routes.metrics} className="link">
+          Define a metric
+        </Link>{" "}
+        to begin.
+      </Empty>
+    );
+  }
+  return (
+    <Empty icon={check.unknown.length > 0 ? TriangleAlert : CircleCheck} title="Nothing needs you">
+      No incident is open{check.unknown.length > 0 && ", but not everything could be checked"}.
+    </Empty>
+  );
+}
+
+function Item({ item: { need, incident, proposal, summary, due, reaches } }: { item: InboxItem }) {
+  const toReview = proposal && need !== "diagnosis" && need !== "snoozed";
+  const named = reaches.slice(0, MAX_NAMED_DASHBOARDS).map(({ name }) => name);
+  const others = reaches.length - named.length;
+  return (
+    <Link
+      href={toReview ? routes.review(proposal.id) : routes.incident(incident.id)}
+      data-row
+      className="flex items-start gap-3 px-4 py-3 hover:bg-hover/60"
+    >
+      <span className="flex w-16 shrink-0">
+        <Badge {...SEVERITY[incident.severity]} />
+      </span>
+      <div className="min-w-0 flex-1 space-y-1">
+        <p className="font-semibold">{incident.title}</p>
+        <p className="text-muted">{summary}</p>
+        {named.length > 0 && (
+          <p className="flex items-center gap-1.5 text-xs text-faint">
+            <LayoutDashboard className="size-3.5" />
+            <span className="truncate">
+              Reaches {named.join(", ")}
+              {others > 0 && ` and ${number(others)} more`}
+            </span>
+          </p>
+        )}
+      </div>
+      <span className="w-32 shrink-0 text-right text-xs leading-5 text-muted">
+        {due ? (need === "snoozed" ? "Wakes " : "Due ") : "Opened "}
+        <Time at={due ?? incident.opened_at} />
+      </span>
+    </Link>
+  );
+}
+
+function LastCheck({ check }: { check: CheckSummary }) {
+  return (
+    <>
+      {check.unknown.length > 0 && (
+        <Notice tone="warn" title="Not everything could be checked">
+          {check.unknown.join("\n")}
+        </Notice>
+      )}
+      <p className="text-center text-xs text-faint">
+        Checked {count(check.tables, "table")} <Time at={check.at} />: {count(check.passed, "check")}{" "}
+        passed, {number(check.failed)} failed
+        {check.learning > 0 && `, ${number(check.learning)} still learning`}.
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,100 @@
+import { ArrowRight } from "lucide-react";
+import type { Rehearsal } from "../../api/bindings";
+import { PassMark } from "../../components/Badge";
+import { Code } from "../../components/Code";
+import { Disclosure } from "../../components/Disclosure";
+import { Figures } from "../../components/Figures";
+import { Section } from "../../components/Page";
+import { bucketName, number, offBy, signed } from "../../lib/format";
+
+const orUnreadable = (value: number | null) => (value === null ? "Unreadable" : number(value));
+
+/** The one number that says what the fix is worth: the largest change, or else the worst check. */
+export function Headline({ rehearsal, alreadyRun }: { rehearsal: Rehearsal; alreadyRun: boolean }) {
+  const value = rehearsal.metrics[0];
+  const check = rehearsal.checks.find(({ now }) => now);
+  const shown = value ?? check;
+  if (!shown || shown.now === null) return null;
+  return (
+    <div className="card w-88 shrink-0 space-y-3 p-4">
+      <p className="font-medium wrap-anywhere">{value ? bucketName(value) : check?.label}</p>
+      <div className="flex justify-between gap-3">
+        <div>
+          <p className="text-xs text-muted">{alreadyRun ? "Before" : "Now"}</p>
+          <p className="text-2xl font-semibold tracking-tight">{number(shown.now)}</p>
+          <p className="text-xs font-medium text-bad">
+            {value ? offBy(value.now, value.after) : "rows at fault"}
+          </p>
+        </div>
+        <ArrowRight className="mt-6.5 text-faint" />
+        <div>
+          <p className="text-xs text-muted">With the fix</p>
+          <p className="text-2xl font-semibold tracking-tight">{number(shown.after)}</p>
+          {value && value.expected !== null && (
+            <p className="text-xs text-muted">usually about {number(value.expected)}</p>
+          )}
+        </div>
+      </div>
+      <p className="flex items-center gap-1.5 border-t pt-3 text-xs text-muted">
+        <PassMark passed={rehearsal.passed} />
+        Rehearsed on your data, without changing it
+      </p>
+    </div>
+  );
+}
+
+export function RehearsalResults({ rehearsal }: { rehearsal: Rehearsal }) {
+  const { checks, tables, metrics } = rehearsal;
+  return (
+    <Section
+      title="Rehearsal"
+      detail={
+        rehearsal.passed &&
+        (rehearsal.incremental_is_enough
+          ? "An ordinary run is enough to reach these numbers"
+          : "An ordinary run would not reach these numbers, so the rerun rebuilds")
+      }
+    >
+      <div className="grid grid-cols-2 items-start gap-x-6 gap-y-3">
+        <Figures
+          columns={["Check: rows at fault", "Now", "After"]}
+          rows={checks.map(({ label, now, after }) => [
+            <span className="flex items-center gap-2">
+              <PassMark passed={after === 0} /> {label}
+            </span>,
+            orUnreadable(now),
+            number(after),
+          ])}
+        />
+        <Figures
+          columns={["Table: rows", "Now", "After", "Change"]}
+          rows={tables.map(({ name, rows_now, rows_after }) => [
+            name,
+            orUnreadable(rows_now),
+            number(rows_after),
+            rows_now !== null && signed(rows_after - rows_now),
+          ])}
+        />
+      </div>
+      <Figures
+        columns={["Metric", "Now", "After", "Change", "Usual"]}
+        rows={metrics.map((value) => [
+          bucketName(value),
+          number(value.now),
+          number(value.after),
+          signed(value.after - value.now),
+          value.expected !== null && number(value.expected),
+        ])}
+      />
+      {checks.length + tables.length > 0 && (
+        <Disclosure label="The rehearsal’s queries">
+          {[...checks, ...tables].map((item, index) => (
+            <Disclosure key={index} label={"label" in item ? item.label : `${item.name}, as fixed`}>
+              <Code code={item.sql} syntax="sql" />
+            </Disclosure>
+          ))}
+        </Disclosure>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,94 @@
+import { useState } from "react";
+import type { FileTerms, Review, Terms } from "../../api/bindings";
+import { useAction } from "../../api/hooks";
+import { Disclosure } from "../../components/Disclosure";
+import { FormDialog } from "../../components/Modal";
+import { Bullets, Facts } from "../../components/Page";
+import { Caveats } from "../../components/States";
+import { useSigningKey } from "../../components/useSigningKey";
+import { count, dateTime, dbtCommand } from "../../lib/format";
+import { useWorkspace } from "../../lib/workspace";
+
+export function SignDialog({ review, onClose }: { review: Review; onClose: () => void }) {
+  // What is signed is what was on screen when the dialog opened, whatever is read again behind it.
+  const [{ proposal, terms, workspace }] = useState(review);
+  const { me, is_demo } = useWorkspace();
+  const approve = useAction("approve", { onDone: onClose });
+  const key = useSigningKey(approve.error ?? review.refusal);
+  if (!terms) return null;
+  const rebuilt = proposal.rerun.full_refresh;
+  return (
+    <FormDialog
+      title="Sign this fix"
+      description="Your signature allows exactly this, once. If a single character changes, it no longer counts."
+      width="medium"
+      submit={me && !key.request.key_file ? `Sign as ${me.name}` : "Sign"}
+      action={approve}
+      secondary={!is_demo && key.toggle}
+      onClose={onClose}
+      onSubmit={() =>
+        approve.mutate({ proposal: proposal.id, digest: proposal.digest, ...key.request })
+      }
+    >
+      {/* Takes the first focus, so that a held Enter key cannot sign. */}
+      <div tabIndex={0} className="space-y-4 outline-none">
+        <Bullets items={proposal.steps} />
+        <div className="rounded-lg border p-3">
+          <Facts
+            facts={[
+              [`Change ${count(terms.files.length, "file")}`, <Lines lines={terms.files.map(fileLine)} />],
+              ["Then run", <Lines lines={terms.rerun.map(dbtCommand)} />],
+              ["Rebuilt in full", rebuilt.join(", ")],
+              ["To take it back", proposal.undo?.summary],
+              ["Written by", terms.author.name],
+              ["Valid until", dateTime(proposal.expires_at)],
+              ["Digest", <Lines lines={[proposal.digest]} />],
+            ]}
+          />
+        </div>
+      </div>
+      <Caveats items={proposal.cautions} />
+      <Disclosure label="Every hash that the signature covers">
+        <Hashes terms={terms} workspace={workspace} />
+      </Disclosure>
+      {is_demo && (
+        <p className="text-xs text-muted">
+          The demo signs with a throwaway key, which no real workspace accepts.
+        </p>
+      )}
+      {key.fields}
+    </FormDialog>
+  );
+}
+
+function fileLine({ path, before, after }: FileTerms): string {
+  return `${path}${before === null ? " (new)" : after === null ? " (deleted)" : ""}`;
+}
+
+function Lines({ lines }: { lines: string[] }) {
+  return <p className="font-mono text-xs leading-5 whitespace-pre-wrap">{lines.join("\n")}</p>;
+}
+
+function Hashes({ terms, workspace }: { terms: Terms; workspace: string | null }) {
+  const files = terms.files.flatMap(({ path, before, after }) => [
+    path,
+    `  before  ${before ?? "none"}`,
+    `  after   ${after ?? "none"}`,
+  ]);
+  return (
+    <div className="rounded-md border bg-sunken px-3 py-2 wrap-anywhere">
+      <Lines
+        lines={[
+          `workspace ${workspace ?? "none"}`,
+          `incident  ${terms.incident}`,
+          `proposal  ${terms.proposal}`,
+          `author    ${terms.author.public_key ?? terms.author.name}`,
+          `diff      ${terms.diff_sha256}`,
+          ...files,
+          `undo diff ${terms.undo.diff_sha256}`,
+          ...terms.undo.rerun.map((args) => `undo run  ${dbtCommand(args)}`),
+        ]}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,108 @@
+import { Folder, FolderOpen, Play } from "lucide-react";
+import { useState } from "react";
+import type { Status } from "../../api/bindings";
+import { useAction } from "../../api/hooks";
+import { Button } from "../../components/Button";
+import { PathField } from "../../components/Fields";
+import { JobProgress } from "../../components/JobProgress";
+import { Logo } from "../../components/Logo";
+import { Section } from "../../components/Page";
+import { ErrorNotice } from "../../components/States";
+import { SetUpDialog } from "./SetUpDialog";
+
+export function Welcome({ status }: { status: Status }) {
+  const [path, setPath] = useState("");
+  const demo = useAction("demo", { job: "Building the demo" });
+  const open = useAction("open", { job: "Opening the workspace" });
+  const discover = useAction("discover", {
+    onDone: (found) => found.is_workspace && open.mutate({ path: found.path }),
+  });
+  const actions = [demo, open, discover];
+  const busy = actions.some((action) => action.isPending);
+  const latest = actions.reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
+  const toSetUp = discover.data?.is_workspace === false ? discover.data : null;
+  return (
+    <main className="flex h-full overflow-y-auto bg-sunken p-8">
+      <div className="mx-auto mt-[8vh] w-140 space-y-4">
+        <div className="space-y-1 pb-3">
+          <div className="-ml-0.5 pb-2">
+            <Logo size={52} />
+          </div>
+          <h1 className="text-2xl font-semibold tracking-tight">Countersign</h1>
+          <p className="text-base text-muted">
+            Checks the data under your dashboards, traces a wrong number to its cause, and proposes
+            the fix for an owner to sign.
+          </p>
+        </div>
+        <div className="card flex items-center gap-6 p-4">
+          <div>
+            <h2 className="font-semibold">See it work</h2>
+            <p className="text-muted">
+              A small dbt project whose dashboards have gone wrong. It is built on this computer,
+              and installs its own dbt if you have none.
+            </p>
+          </div>
+          <Button
+            variant="primary"
+            icon={Play}
+            busy={demo.isPending}
+            disabled={busy}
+            onClick={() => demo.mutate({ play: false })}
+          >
+            Try the demo
+          </Button>
+        </div>
+        <form
+          className="card space-y-3 p-4"
+          onSubmit={(event) => {
+            event.preventDefault();
+            discover.mutate({ path: path.trim() });
+          }}
+        >
+          <div>
+            <h2 className="font-semibold">Open my dbt project</h2>
+            <p className="text-muted">
+              Choose the folder that holds it, with any Tableau, Power BI or Superset files.
+            </p>
+          </div>
+          <div className="flex flex-wrap items-end gap-2">
+            <PathField label="Folder" name="folder" kind="folder" value={path} onChange={setPath} />
+            <Button
+              type="submit"
+              icon={FolderOpen}
+              busy={discover.isPending}
+              disabled={busy || !path.trim()}
+            >
+              Open
+            </Button>
+          </div>
+        </form>
+        {!toSetUp && <JobProgress />}
+        <ErrorNotice error={latest.error} />
+        {status.recent.length > 0 && (
+          <Section title="Recent">
+            <div className="rows">
+              {status.recent.map((recent) => (
+                <button
+                  key={recent}
+                  type="button"
+                  disabled={busy}
+                  onClick={() => open.mutate({ path: recent })}
+                  className="row w-full enabled:hover:bg-hover"
+                >
+                  <Folder className="text-faint" />
+                  <span className="shrink-0 font-medium">{recent.split(/[\\/]/).at(-1)}</span>
+                  <span className="truncate text-xs text-faint">{recent}</span>
+                </button>
+              ))}
+            </div>
+          </Section>
+        )}
+        <p className="pb-8 text-xs text-faint">
+          Version {status.version}. Countersign only ever reads your warehouse.
+        </p>
+      </div>
+      {toSetUp && <SetUpDialog found={toSetUp} onClose={discover.reset} />}
+    </main>
+  );
+}

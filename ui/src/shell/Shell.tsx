@@ -1,0 +1,59 @@
+import { lazy, Suspense, useState } from "react";
+import { Redirect, Route, Switch, useLocation } from "wouter";
+import { SearchDialog } from "../components/SearchDialog";
+import { Loading } from "../components/States";
+import { routes } from "../lib/routes";
+import { AssetScreen } from "../screens/asset/AssetScreen";
+import { InboxScreen } from "../screens/inbox/InboxScreen";
+import { IncidentScreen } from "../screens/incident/IncidentScreen";
+import { IncidentsScreen } from "../screens/incidents/IncidentsScreen";
+import { LinksScreen } from "../screens/links/LinksScreen";
+import { MetricsScreen } from "../screens/metrics/MetricsScreen";
+import { ReceiptsScreen } from "../screens/receipts/ReceiptsScreen";
+import { ReviewScreen } from "../screens/review/ReviewScreen";
+import { SettingsScreen } from "../screens/settings/SettingsScreen";
+import { Alerts } from "./Alerts";
+import { ScreenBoundary } from "./ScreenBoundary";
+import { Sidebar } from "./Sidebar";
+import { useShortcuts } from "./useShortcuts";
+
+const GraphScreen = lazy(() => import("../screens/graph/GraphScreen"));
+
+export function Shell() {
+  const [location, navigate] = useLocation();
+  const [searching, setSearching] = useState(false);
+  useShortcuts(() => setSearching(true));
+  // A search made from the graph stays on the graph.
+  const routeOfHit = location === routes.graph() ? routes.graph : routes.asset;
+  return (
+    <div className="flex h-full">
+      <Sidebar onSearch={() => setSearching(true)} />
+      <main className="flex min-w-0 flex-1 flex-col">
+        <ScreenBoundary key={location}>
+          <Suspense fallback={<Loading />}>
+            <Switch>
+              <Route path={routes.inbox} component={InboxScreen} />
+              <Route path={routes.incidents} component={IncidentsScreen} />
+              <Route path="/incidents/:id">{({ id }) => <IncidentScreen id={id} />}</Route>
+              <Route path="/review/:id">{({ id }) => <ReviewScreen id={id} />}</Route>
+              <Route path={routes.graph()} component={GraphScreen} />
+              <Route path="/asset" component={AssetScreen} />
+              <Route path={routes.links} component={LinksScreen} />
+              <Route path={routes.metrics} component={MetricsScreen} />
+              <Route path={routes.receipts()} component={ReceiptsScreen} />
+              <Route path={routes.settings} component={SettingsScreen} />
+              <Redirect to={routes.inbox} replace />
+            </Switch>
+          </Suspense>
+        </ScreenBoundary>
+        <Alerts />
+      </main>
+      {searching && (
+        <SearchDialog
+          onPick={({ asset, column }) => navigate(routeOfHit(asset.id, column))}
+          onClose={() => setSearching(false)}
+        />
+      )}
+    </div>
+  );
+}

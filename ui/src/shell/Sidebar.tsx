@@ -1,0 +1,79 @@
+import { LogOut, Search } from "lucide-react";
+import { Link, useLocation } from "wouter";
+import { forgetWorkspace, useAction, useRead } from "../api/hooks";
+import { useJobs } from "../api/jobs";
+import { Badge, Key } from "../components/Badge";
+import { IconButton } from "../components/Button";
+import { JobProgress } from "../components/JobProgress";
+import { Logo } from "../components/Logo";
+import { ErrorNotice } from "../components/States";
+import { number } from "../lib/format";
+import { routes } from "../lib/routes";
+import { useWorkspace } from "../lib/workspace";
+import { PLACES } from "./places";
+
+const SEARCH_KEY = navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K";
+
+export function Sidebar({ onSearch }: { onSearch: () => void }) {
+  const workspace = useWorkspace();
+  const [location, navigate] = useLocation();
+  const working = useJobs().length > 0;
+  const waiting = useRead("inbox", {}).data?.items.filter(({ need }) => need !== "snoozed");
+  const close = useAction("close", {
+    onDone: () => {
+      navigate(routes.inbox);
+      forgetWorkspace();
+    },
+  });
+  const counts: Record<string, number | undefined> = {
+    [routes.inbox]: waiting?.length,
+    [routes.incidents]: workspace.open_incidents,
+    [routes.links]: workspace.problems,
+  };
+  return (
+    <div className="flex w-52 shrink-0 flex-col gap-2 border-r bg-sunken px-2 pb-2">
+      <div className="-mb-1 flex h-12 items-center gap-2 px-1.5" title={workspace.path}>
+        <Logo size={22} />
+        <span className="truncate font-semibold">{workspace.name}</span>
+        {workspace.is_demo && <Badge text="Demo" tone="accent" />}
+      </div>
+      <button
+        type="button"
+        onClick={onSearch}
+        className="flex h-8 items-center gap-2 rounded-md border bg-page px-2 text-muted hover:text-ink"
+      >
+        <Search /> <span className="mr-auto">Search</span> <Key>{SEARCH_KEY}</Key>
+      </button>
+      <nav className="mb-auto space-y-px">
+        {PLACES.map(({ name, href, icon: Icon, key, also }) => (
+          <Link
+            key={href}
+            href={href}
+            title={`G then ${key.toUpperCase()}`}
+            aria-current={location === href || (also && location.startsWith(also)) ? "page" : undefined}
+            className="flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink"
+          >
+            <Icon /> <span className="mr-auto">{name}</span>
+            {!!counts[href] && <span className="text-xs tabular-nums">{number(counts[href])}</span>}
+          </Link>
+        ))}
+      </nav>
+      <JobProgress />
+      <ErrorNotice error={close.error} />
+      <div className="flex items-center gap-2 px-2 py-1">
+        <Link href={routes.settings} className="mr-auto min-w-0 hover:underline">
+          <span className="block truncate font-medium">{workspace.me?.name ?? "No signing key"}</span>
+          <span className="block truncate text-xs text-muted">
+            {workspace.warehouse ?? "No warehouse"}
+          </span>
+        </Link>
+        <IconButton
+          label="Close workspace"
+          icon={LogOut}
+          disabled={working}
+          onClick={() => close.mutate({})}
+        />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,13 @@
+import { ChartLine, Inbox, ReceiptText, Settings, Siren, Unlink, Workflow } from "lucide-react";
+import { routes } from "../lib/routes";
+
+/** The sidebar's entries. G and then `key` goes to one; `also` is a screen that belongs under it. */
+export const PLACES = [
+  { name: "Inbox", href: routes.inbox, icon: Inbox, key: "i", also: "/review" },
+  { name: "Incidents", href: routes.incidents, icon: Siren, key: "n", also: "/incidents/" },
+  { name: "Graph", href: routes.graph(), icon: Workflow, key: "l", also: "/asset" },
+  { name: "Metrics", href: routes.metrics, icon: ChartLine, key: "m" },
+  { name: "Receipts", href: routes.receipts(), icon: ReceiptText, key: "r" },
+  { name: "Unresolved links", href: routes.links, icon: Unlink, key: "u" },
+  { name: "Settings", href: routes.settings, icon: Settings, key: "s" },
+];

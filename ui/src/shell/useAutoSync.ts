@@ -1,0 +1,37 @@
+import { useEffect, useState } from "react";
+import type { EngineError } from "../api/bindings";
+import { asEngineError, call } from "../api/bridge";
+import { queryClient, refreshReads } from "../api/hooks";
+
+const EVERY_MILLISECONDS = 5000;
+
+/** Notices new dbt artifacts and BI files. Returns why the last attempt failed, if it did. */
+export function useAutoSync(): EngineError | null {
+  const [error, setError] = useState<EngineError | null>(null);
+  useEffect(() => {
+    let syncing = false;
+    const sync = async () => {
+      // A rerun rewrites the artifacts as it goes, and they are not worth reading until it ends.
+      if (syncing || queryClient.isMutating() > 0) return;
+      syncing = true;
+      try {
+        if ((await call("sync", {})).changed) void refreshReads();
+        setError(null);
+      } catch (thrown) {
+        setError(asEngineError(thrown));
+      } finally {
+        syncing = false;
+      }
+    };
+    // The command line may have changed the workspace while the window was in the background.
+    const onFocus = () => void sync().then(refreshReads);
+    void sync();
+    const timer = setInterval(sync, EVERY_MILLISECONDS);
+    addEventListener("focus", onFocus);
+    return () => {
+      clearInterval(timer);
+      removeEventListener("focus", onFocus);
+    };
+  }, []);
+  return error;
+}
