@@ -1,10 +1,13 @@
 //! The door to the SQL parser.
 
+use std::iter;
+
 use countersign_base::{Code, Error, Result, files};
 use sqlparser::{
-    ast::{Query, Statement},
+    ast::Query,
     dialect as grammars,
-    parser::Parser,
+    keywords::Keyword,
+    parser::{Parser, ParserError},
     tokenizer::{Token, TokenWithSpan, Tokenizer},
 };
 
@@ -12,19 +15,24 @@ use crate::Dialect;
 
 const MAX_BYTES: u64 = 4 * files::MIB;
 const MAX_NESTING: usize = 250;
+const MAX_LINKS: usize = 5000;
 const STACK_PER_BYTE: usize = 128;
-const STACK_FOR_NESTING: usize = 32 << 20;
+const STACK_PER_LINK: usize = 64 << 10;
+const STACK_PER_LEVEL: usize = 128 << 10;
 
 /// Runs `work`, which parses `sql` and drops its tree, on a stack with room for that.
 ///
 /// A chain of operators or unions is as deep as it is long, and dropping a tree recurses.
 pub(crate) fn with_room_for<T>(sql: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     ensure_small(sql)?;
-    let room = sql.len() * STACK_PER_BYTE + (sql.len() * 1024).min(STACK_FOR_NESTING);
+    on_stack_of(sql.len() * STACK_PER_BYTE + STACK_PER_LEVEL, work)
+}
+
+fn on_stack_of<T>(room: usize, work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(room, room + (1 << 20), work)
 }
 
-/// The last query of `sql`. Statements before it, such as a `set` or a `declare`, are skipped.
+/// The last query of `sql`. Other statements, such as a `set` or a `declare`, are not parsed.
 pub(crate) fn query(sql: &str, dialect: Dialect) -> Result<Box<Query>> {
     edited_query(sql, dialect, |tokens, _| tokens)
 }
@@ -37,18 +45,86 @@ pub(crate) fn edited_query(
 ) -> Result<Box<Query>> {
     ensure_small(sql)?;
     // Only the dialect's own tokenizer knows which quotes make a name and which a string.
-    let parse = |syntax: &dyn grammars::Dialect| {
-        let tokens = Tokenizer::new(grammar(dialect), sql).tokenize_with_location()?;
-        let parser = Parser::new(syntax).with_recursion_limit(MAX_NESTING);
-        parser.with_tokens_with_locations(edit(tokens, dialect)).parse_statements()
-    };
-    let retry = |error| relatives(dialect).iter().find_map(|it| parse(*it).ok()).ok_or(error);
-    let statements = parse(grammar(dialect)).or_else(retry).map_err(unreadable)?;
-    let last_query = statements.into_iter().rev().find_map(|statement| match statement {
-        Statement::Query(query) => Some(query),
-        _ => None,
-    });
-    last_query.ok_or_else(|| unreadable("it holds no query"))
+    let mut tokenizer = Tokenizer::new(grammar(dialect), sql.trim_start_matches('\u{feff}'));
+    let tokens = tokenizer.tokenize_with_location().map_err(unreadable)?;
+    let mut tokens = edit(last_query(tokens)?, dialect);
+    on_stack_of(stack_to_parse(&tokens)?, || {
+        let mut first_error = None;
+        for syntax in iter::once(&grammar(dialect)).chain(relatives(dialect)) {
+            let parser = Parser::new(*syntax).with_recursion_limit(MAX_NESTING);
+            let mut parser = parser.with_tokens_with_locations(tokens);
+            match whole_query(&mut parser) {
+                Ok(query) => return Ok(query),
+                Err(ParserError::RecursionLimitExceeded) => return Err(too_deep()),
+                Err(error) => _ = first_error.get_or_insert(error.to_string()),
+            }
+            tokens = parser.into_tokens();
+        }
+        Err(unreadable(first_error.unwrap_or_default()))
+    })
+}
+
+fn whole_query(parser: &mut Parser<'_>) -> Result<Box<Query>, ParserError> {
+    let query = parser.parse_query()?;
+    match parser.peek_token() {
+        next if next.token == Token::EOF => Ok(query),
+        next => parser.expected("the end of the query", next),
+    }
+}
+
+fn last_query(mut tokens: Vec<TokenWithSpan>) -> Result<Vec<TokenWithSpan>> {
+    use Keyword::{FROM, SELECT, TABLE, VALUES, WITH};
+    loop {
+        let semicolon = tokens.iter().rposition(|it| it.token == Token::SemiColon);
+        let start = semicolon.map_or(0, |at| at + 1);
+        let mut statement = tokens[start..].iter().map(|it| &it.token);
+        let opening = statement.find(|it| !matches!(it, Token::Whitespace(_) | Token::LParen));
+        if let Some(Token::Word(word)) = opening
+            && matches!(word.keyword, SELECT | WITH | FROM | VALUES | TABLE)
+        {
+            tokens.drain(..start);
+            return Ok(tokens);
+        }
+        tokens.truncate(semicolon.ok_or_else(|| unreadable("it holds no SELECT"))?);
+    }
+}
+
+/// Joins, pivots, the `|` of a row pattern and array dimensions nest without brackets, and the
+/// parser's own limit misses them. They are counted beforehand, as links.
+fn stack_to_parse(tokens: &[TokenWithSpan]) -> Result<usize> {
+    use Keyword::{JOIN, LATERAL, MATCH_RECOGNIZE, PIVOT, UNPIVOT};
+    let (mut depth, mut links, mut previous) = (0_usize, 0, &Token::EOF);
+    for TokenWithSpan { token, .. } in tokens {
+        match token {
+            Token::Whitespace(_) => continue,
+            Token::LParen | Token::LBracket | Token::LBrace => depth += 1,
+            Token::RParen | Token::RBracket | Token::RBrace => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        links += usize::from(match token {
+            Token::Word(word) => {
+                matches!(word.keyword, JOIN | LATERAL | MATCH_RECOGNIZE | PIVOT | UNPIVOT)
+            }
+            Token::LBracket => *previous == Token::RBracket,
+            other => *other == Token::Pipe,
+        });
+        previous = token;
+        if depth > MAX_NESTING {
+            return Err(too_deep());
+        }
+    }
+    if links > MAX_LINKS {
+        return Err(too_complex(&format!("has more than {MAX_LINKS} joins, pivots and the like")));
+    }
+    Ok(tokens.len().min(MAX_NESTING) * STACK_PER_LEVEL + links * STACK_PER_LINK)
+}
+
+fn too_deep() -> Error {
+    too_complex(&format!("is nested more than {MAX_NESTING} levels deep"))
+}
+
+pub(crate) fn too_complex(how: &str) -> Error {
+    Error::new(Code::TooLarge, format!("The SQL {how}."), "Split it into smaller queries.")
 }
 
 /// The tokens of `sql`, without white space and comments.

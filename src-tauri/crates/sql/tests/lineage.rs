@@ -131,6 +131,7 @@ fn what_decides_rows_is_indirect() {
         &[Postgres, DuckDb],
         "
         select distinct on (id) name from raw.s order by id, ts desc ==> name=s.name | s.id,s.ts
+        select id from (select id, unnest(items) as item from raw.o) t ==> id=o.id | o.items
         select sum(amount) filter (where cid = 1) as n from raw.o ==> n<o.amount,o.cid
     ",
     );
@@ -303,10 +304,11 @@ fn syntax_that_the_parser_lacks_is_respelt() {
     ");
     check(&[Postgres], "
         select id between symmetric cid and 1 as a, sum(id) over (rows unbounded preceding exclude ties) as b from raw.o ==> a<o.cid,o.id b<o.id
-        select key from (select (json_each(doc)).* from raw.o) t ==> key<o.doc
+        select key from (select (json_each(doc)).* from raw.o) t ==> key<o.doc | o.doc
     ");
     check(&[DuckDb], "
         select [x ** id for x in items if x > cid] as a, [x for x in doc] as b from raw.o using sample 10% ==> a<o.cid,o.id,o.items b<o.doc
+        select name glob 'a*' as a, sum(id) filter (ts > 0) as b, #1 as c from raw.s ==> a<s.name b<s.id,s.ts c<s.id,s.name,s.ts
         select c.name, s.ts from raw.c asof left join raw.s on c.cid >= s.id positional join raw.r ==> name=c.name ts=s.ts | c.cid,s.id
     ");
     check(&[Trino], "
@@ -318,8 +320,33 @@ fn syntax_that_the_parser_lacks_is_respelt() {
         "select approximate count(distinct id) as n from raw.s with no schema binding ==> n<s.id",
     );
     check(&[Databricks], "
+        select doc:a[*].b as b, id * 1L + 0.5BD as n from raw.o ==> b<o.doc n<o.id
         select id div cid as n, ts?::date as d from raw.o ==> n<o.cid,o.id d=o.ts
         select to_json(struct(*)) as a, struct(c.*) as b from raw.c ==> a<c.cid,c.name b<c.cid,c.name
+    ");
+}
+
+#[test]
+fn only_the_last_query_of_a_script_counts() {
+    check(&DIALECTS, "
+        set mode to whatever it takes; select id from raw.o; (select name from raw.c); drop table t; ==> name=c.name
+        call refresh() ==> the sql could not be parsed: it holds no select.
+    ");
+    check(&[BigQuery], "select id from raw.o where _table_suffix > '1' ==> id=o.id");
+    check(
+        &[Dialect::SqlServer],
+        ";with t as (select * from raw.c) select * from t option (recompile) ==> cid=c.cid name=c.name",
+    );
+}
+
+#[test]
+fn a_name_that_a_subquery_may_lack_is_also_the_outer_querys() {
+    check(&[BigQuery], "
+        select (select v from unnest(items) where k = cid) as v from raw.o ==> v<o.items | o.cid,o.items
+    ");
+    check(&DIALECTS, "
+        select id from raw.o where exists (select 1 from raw.u where u.k = cid) ==> id=o.id | o.cid,u.cid,u.k
+        select t.cid from raw.c, (select cid from raw.u) t ==> cid=u.cid
     ");
 }
 

@@ -48,10 +48,32 @@ fn long_sql_fits_a_small_stack() {
         assert_eq!(countersign_sql::tables_read(&unions, DuckDb).unwrap().len(), 1);
         let doubling = chain(1000, |n| format!("select a + b as a, a - b as b from t{n}"));
         assert_eq!(inputs(Postgres, &doubling), ["id", "ts"]);
-        let nested = format!("select {}id{} from raw.s", "(".repeat(500), ")".repeat(500));
-        assert_eq!(trace(Postgres, &nested).unwrap_err().code, Code::Unreadable);
+        let joins = format!("select s.id from raw.s{}", " join raw.c".repeat(1000));
+        assert_eq!([Postgres, Snowflake].map(|dialect| inputs(dialect, &joins)), [["id"], ["id"]]);
+        let pattern = format!("pattern (a{}) define a as true", "|a".repeat(4000));
+        let matched = format!("select id from raw.s match_recognize (partition by id {pattern})");
+        assert_eq!(inputs(Snowflake, &matched), ["id"]);
+        let explained = format!("{}select 1", "explain ".repeat(240));
+        assert_eq!(trace(Postgres, &explained).unwrap_err().code, Code::Unreadable);
     });
     thread.unwrap().join().unwrap();
+}
+
+#[test]
+fn sql_past_a_limit_is_refused() {
+    let pattern = format!("pattern ({}a{})", "(".repeat(300), ")".repeat(300));
+    for sql in [
+        format!("select 1{}", " ".repeat(4 << 20)),
+        format!("select {}id{} from raw.s", "(".repeat(251), ")".repeat(251)),
+        format!("select {}id from raw.s", "- ".repeat(251)),
+        format!("select * from raw.s match_recognize ({pattern} define a as true)"),
+        format!("select 1 from raw.s{}", " join raw.c".repeat(5001)),
+        format!("select id::int{} from raw.s", "[]".repeat(5002)),
+    ] {
+        assert_eq!(trace(Snowflake, &sql).unwrap_err().code, Code::TooLarge, "{sql:.40}");
+        let tables = countersign_sql::tables_read(&sql, Postgres);
+        assert_eq!(tables.unwrap_err().code, Code::TooLarge, "{sql:.40}");
+    }
 }
 
 #[test]

@@ -1,15 +1,18 @@
 //! Keeps the lineage of an unchanged model when a manifest comes without its compiled SQL, as the
 //! one that `dbt test` or `dbt parse` leaves behind does.
 
+use countersign_base::files::unix_lines;
 use countersign_graph::{Asset, Column, ColumnRef, Tracing};
 
 use super::{Extent, Traced, columns};
 use crate::project::Entry;
 
 pub(super) fn applies(earlier: &Asset, entry: &Entry) -> bool {
-    earlier.tracing != Tracing::None
-        && earlier.definition.is_some()
-        && earlier.definition == entry.asset.definition
+    let (Some(then), Some(now)) = (&earlier.definition, &entry.asset.definition) else {
+        return false;
+    };
+    // A checkout on Windows has other line ends.
+    earlier.tracing != Tracing::None && unix_lines(&then.code) == unix_lines(&now.code)
 }
 
 pub(super) fn was_compiled(earlier: &Asset) -> bool {

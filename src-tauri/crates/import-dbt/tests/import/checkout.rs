@@ -96,6 +96,30 @@ fn only_a_duckdb_file_has_a_path() {
 }
 
 #[test]
+fn a_profile_saved_on_windows_gives_the_same_offer() {
+    let folder = tempfile::tempdir().unwrap();
+    let profiles = "shop:\n  outputs:\n    default:\n      type: duckdb\n      path: é.duckdb\n";
+    let expected = offer(folder.path(), profiles).unwrap();
+    assert!(expected.is_some());
+    let text = format!("\u{feff}{}", profiles.replace('\n', "\r\n"));
+    for bytes in [text.encode_utf16().flat_map(u16::to_be_bytes).collect(), text.into_bytes()] {
+        files::write(&folder.path().join("profiles.yml"), bytes).unwrap();
+        assert_eq!(warehouse_offer(folder.path(), &[folder.path().into()]).unwrap(), expected);
+    }
+}
+
+#[test]
+fn yaml_that_is_very_deep_or_explodes_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let doubling: String =
+        (0..60).map(|n| format!("k{0}: &a{0} [*a{n}, *a{n}]\n", n + 1)).collect();
+    let deep = format!("a: {}{}", "[".repeat(50_000), "]".repeat(50_000));
+    for profiles in [format!("k0: &a0 x\n{doubling}"), deep, "- ".repeat(50_000)] {
+        assert_eq!(offer(folder.path(), &profiles).unwrap_err().code, Code::BadConfig);
+    }
+}
+
+#[test]
 fn errors_never_quote_the_file() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(offer(folder.path(), "other: {}").unwrap(), None);

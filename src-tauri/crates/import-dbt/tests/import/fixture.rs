@@ -102,6 +102,15 @@ impl Artifacts {
     }
 }
 
+/// The source `o`, the model `a` that reads it, and `b` that reads `a`.
+pub fn shop() -> Artifacts {
+    let mut dbt = Artifacts::new("postgres");
+    dbt.source("o", &["id", "ts"]);
+    dbt.model("a", &["source.p.raw.o"], "select id from db.raw.o");
+    dbt.model("b", &["model.p.a"], "select id from db.mart.a");
+    dbt
+}
+
 pub fn asset<'a>(fragment: &'a Fragment, name: &str) -> &'a Asset {
     fragment.assets.iter().find(|asset| asset.name == name).unwrap()
 }

@@ -6,5 +6,6 @@ mod checkout;
 mod columns;
 mod facts;
 mod fixture;
+mod fuzz;
 mod reading;
 mod uncompiled;

@@ -5,22 +5,9 @@ use std::fs::File;
 use countersign_base::{Code, Job, files};
 use countersign_graph::{AssetKind, ProblemKind, Tracing};
 use countersign_import_dbt::artifact_files;
-use proptest::{
-    prelude::*,
-    sample::{Index, select},
-    test_runner::RngSeed,
-};
 use serde_json::{Value, json};
 
-use crate::fixture::{Artifacts, asset, facts, lineage, problem_kinds};
-
-fn shop() -> Artifacts {
-    let mut dbt = Artifacts::new("postgres");
-    dbt.source("o", &["id", "ts"]);
-    dbt.model("a", &["source.p.raw.o"], "select id from db.raw.o");
-    dbt.model("b", &["model.p.a"], "select id from db.mart.a");
-    dbt
-}
+use crate::fixture::{asset, facts, lineage, problem_kinds, shop};
 
 #[test]
 fn new_fields_are_ignored_and_the_semantic_manifest_is_left_alone() {
@@ -148,82 +135,4 @@ fn tracing_reports_progress_and_can_be_cancelled() {
     assert_eq!(reports.try_iter().last(), Some(Some((3, 3))));
     job.cancel();
     assert_eq!(dbt.read_saved().unwrap().trace(None, &job).unwrap_err().code, Code::Cancelled);
-}
-
-fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
-    let children: Vec<(String, &Value)> = match value {
-        Value::Object(fields) => fields.iter().map(|(key, child)| (key.clone(), child)).collect(),
-        Value::Array(items) => {
-            items.iter().enumerate().map(|(n, child)| (n.to_string(), child)).collect()
-        }
-        _ => Vec::new(),
-    };
-    for (key, child) in children {
-        found.push(format!("{at}/{key}"));
-        pointers(child, &format!("{at}/{key}"), found);
-    }
-}
-
-fn odd_values() -> Vec<Value> {
-    let texts = [
-        "",
-        "é\"`.[",
-        "{{ ref('",
-        "{{ ref('a') }}{% é",
-        "model.p.b",
-        "ephemeral",
-        "select * from db.mart.b",
-    ];
-    let others = [
-        json!(null),
-        json!(-1.5),
-        json!([[]]),
-        json!({"a": {}}),
-        json!(["model.p.a", "model.p.b"]),
-    ];
-    texts.map(Value::from).into_iter().chain(others).collect()
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 300,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn a_mutated_manifest_loads_whole_or_is_refused(
-        edits in prop::collection::vec((any::<Index>(), select(odd_values())), 1..5),
-        damage in prop::option::weighted(0.3, (any::<Index>(), any::<u8>())),
-    ) {
-        let mut dbt = shop();
-        let config = json!({"materialized": "incremental", "unique_key": "id"});
-        dbt.node("model.p.c", &["model.p.b"], json!({"raw_code": "select * from {{ ref('b') }}", "config": config}));
-        dbt.node("test.p.t", &["model.p.c"], json!({"test_metadata": {"name": "unique"}, "column_name": "id"}));
-        let previous = dbt.import();
-        for (place, value) in edits {
-            let mut places = Vec::new();
-            pointers(&dbt.manifest, "", &mut places);
-            if let Some(old) = dbt.manifest.pointer_mut(place.get::<String>(&places)) {
-                *old = value;
-            }
-        }
-        let mut bytes = dbt.manifest.to_string().into_bytes();
-        if let Some((place, byte)) = damage {
-            *place.get_mut(&mut bytes) = byte;
-        }
-        dbt.write("manifest.json", bytes);
-        match dbt.read_saved() {
-            Err(error) => prop_assert_eq!(error.code, Code::Unreadable),
-            Ok(project) => {
-                let assets = project.trace(Some(&previous), &Job::silent()).unwrap().assets;
-                for asset in &assets {
-                    prop_assert!(asset.parents.iter().all(|id| assets.iter().any(|it| it.id == *id)));
-                    let mut inputs = asset.columns.iter().flat_map(|it| &it.inputs).chain(&asset.indirect_inputs);
-                    prop_assert!(inputs.all(|input| asset.parents.contains(&input.asset)));
-                }
-            }
-        }
-    }
 }

@@ -33,6 +33,17 @@ fn unchanged_models_keep_their_lineage_as_older() {
 }
 
 #[test]
+fn other_line_ends_are_no_edit() {
+    let mut dbt = Artifacts::new("postgres");
+    dbt.source("o", &["id"]);
+    let sql = "\u{feff}-- why\r\nselect id\r\nfrom db.raw.o";
+    dbt.model("m", &[ORDERS], sql)["raw_code"] = "-- why\r\n{{ body() }}".into();
+    let on_windows = dbt.import();
+    dbt.model("m", &[ORDERS], "")["raw_code"] = "-- why\n{{ body() }}".into();
+    assert_eq!(lineage(&dbt.import_after(&on_windows), "m"), "id=o.id");
+}
+
+#[test]
 fn plain_raw_code_is_traced_without_dbt() {
     let mut dbt = Artifacts::new("postgres");
     dbt.source("o", &["id", "ts"]);

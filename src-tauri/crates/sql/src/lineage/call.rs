@@ -21,6 +21,11 @@ last last_value list max_by min_by";
 const AGGREGATES: &str = "approx_count_distinct approx_distinct avg bool_and bool_or booland_agg \
 boolor_agg count count_if countif listagg logical_and logical_or max median min mode object_agg \
 percentile_cont percentile_disc stddev string_agg sum variance";
+/// In a select list, they give a row for each element.
+const ROW_MAKERS: &str = "explode explode_outer generate_series inline inline_outer \
+json_array_elements json_array_elements_text json_each json_object_keys jsonb_array_elements \
+jsonb_array_elements_text jsonb_each jsonb_object_keys posexplode posexplode_outer \
+regexp_split_to_table unnest";
 const DATE_PARTS: &str = "c century d day dayofmonth dayofweek dayofweekiso dayofyear days dd decade \
 dow doy dw dy epoch epoch_millisecond epoch_second h hh hour hours hr hrs isoweek isoyear m mi \
 microsecond microseconds millennium millisecond milliseconds min mins minute minutes mm mon mons \
@@ -68,6 +73,9 @@ impl Tracer<'_> {
             WindowType::WindowSpec(spec) => self.window_keys(spec, scope),
             WindowType::NamedWindow(name) => scope.window(&name.value),
         }));
+        if is_among(&name, ROW_MAKERS) {
+            values.iter().for_each(|array| self.indirect.add(array));
+        }
         let fields = values.first().and_then(|first| first.fields.clone()).filter(|_| is_picker);
         if fields.is_some() {
             // The fields forget the call, so whatever chose their row has to be kept elsewhere.

@@ -151,9 +151,7 @@ impl Tracer<'_> {
         let (Some(first), Some(name)) = (parts.first(), path.first()) else {
             return Value::untraced();
         };
-        let is_built_in = first.quote_style.is_none()
-            && (name.starts_with('@')
-                || BUILT_IN.iter().any(|word| word.eq_ignore_ascii_case(name)));
+        let is_built_in = first.quote_style.is_none() && self.is_built_in(name);
         // What a lambda's parameter holds is counted with the function's other arguments.
         if is_built_in || self.parameters.iter().any(|bound| same_ignoring_case(bound, name)) {
             return Value::default();
@@ -162,6 +160,17 @@ impl Tracer<'_> {
             return scope.row.everything();
         }
         scope.resolve(&path)
+    }
+
+    fn is_built_in(&self, word: &str) -> bool {
+        let is_among = |words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
+        let is_the_dialects = match self.dialect {
+            Dialect::BigQuery => is_among(&["_partitiondate", "_partitiontime", "_table_suffix"]),
+            Dialect::Databricks => is_typed_number(word),
+            Dialect::Redshift => is_among(&["user"]),
+            _ => false,
+        };
+        is_the_dialects || word.starts_with('@') || is_among(&BUILT_IN)
     }
 
     fn access(&mut self, root: &Expr, mut chain: &[AccessExpr], scope: &Scope<'_>) -> Value {
@@ -234,6 +243,13 @@ impl Tracer<'_> {
 /// Snowflake's `$1` is a column by its position.
 fn is_ordinal(name: &str) -> bool {
     name.strip_prefix('$').is_some_and(|digits| digits.parse::<usize>().is_ok())
+}
+
+/// Databricks writes `1L` or `0.5BD`, which the parser takes for names.
+fn is_typed_number(word: &str) -> bool {
+    let suffix = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    suffix.len() < word.len()
+        && ["bd", "d", "f", "l", "s", "y"].iter().any(|it| it.eq_ignore_ascii_case(suffix))
 }
 
 fn parameters(head: &Expr) -> impl Iterator<Item = &Ident> {

@@ -38,7 +38,7 @@ impl Tracer<'_> {
             let shape = Arc::new(self.lateral_view(view, scope));
             row.append(self.enter(shape, self.path(&view.lateral_view_name), scope));
         }
-        scope.row = row;
+        (scope.row, scope.has_all_sources) = (row, true);
     }
 
     fn joined(&mut self, tables: &TableWithJoins, scope: &mut Scope<'_>) -> Shape {
@@ -142,9 +142,10 @@ impl Tracer<'_> {
             | TableFactor::MatchRecognize { table, alias, .. } => {
                 let mut inner = self.scope(Some(scope));
                 inner.row = self.factor(table, &mut inner);
-                let shape = Arc::new(self.reshape(factor, &inner));
+                let mut shape = self.reshape(factor, &inner);
+                self.charge(&mut shape);
                 let path = inner.sources.pop().map(|source| source.path).unwrap_or_default();
-                self.enter_as(shape, alias.as_ref(), path, scope)
+                self.enter_as(Arc::new(shape), alias.as_ref(), path, scope)
             }
             _ => {
                 let (shape, path) = self.generator(factor, scope);

@@ -21,7 +21,7 @@ mod value;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use countersign_base::{Relation, Result};
+use countersign_base::{Code, Relation, Result};
 
 use self::{
     shape::Shape,
@@ -104,6 +104,9 @@ impl Unlisted {
 pub fn trace(sql: &str, dialect: Dialect, tables: &[Table<'_>]) -> Result<Lineage> {
     parse::with_room_for(sql, || {
         let query = parse::edited_query(sql, dialect, respell::misread).or_else(|error| {
+            if error.code == Code::TooLarge {
+                return Err(error);
+            }
             parse::edited_query(sql, dialect, respell::refused).map_err(|_| error)
         })?;
         let mut tracer = Tracer::new(dialect, tables);

@@ -65,9 +65,8 @@ impl Tracer<'_> {
         if let PivotValueSource::List(headings) = headings {
             for heading in headings {
                 for (aggregate, cell) in aggregates.iter().zip(&cells) {
-                    shape
-                        .columns
-                        .push(Field::new(self.cell_name(heading, aggregate), cell.clone()));
+                    let name = self.cell_name(heading, aggregate);
+                    shape.columns.push(Field { name, value: cell.clone() });
                 }
             }
             // Warehouses differ in how they name cells, so another name may still be one.
@@ -78,20 +77,21 @@ impl Tracer<'_> {
         shape
     }
 
-    fn cell_name(&self, heading: &ExprWithAlias, aggregate: &ExprWithAlias) -> Name {
+    fn cell_name(&self, heading: &ExprWithAlias, aggregate: &ExprWithAlias) -> Option<Name> {
         let heading = match (&heading.alias, &heading.expr) {
             (Some(alias), _) | (None, Expr::Identifier(alias)) => self.name(alias).to_string(),
             (None, Expr::Value(literal)) if self.dialect != Dialect::Snowflake => {
                 literal.value.clone().into_string().unwrap_or_else(|| literal.to_string())
             }
-            (None, other) => other.to_string(),
+            (None, Expr::Value(literal)) => literal.to_string(),
+            (None, _) => return None,
         };
-        match aggregate.alias.as_ref().map(|alias| self.name(alias)) {
+        let name = match aggregate.alias.as_ref().map(|alias| self.name(alias)) {
             Some(alias) if self.dialect == Dialect::BigQuery => format!("{alias}_{heading}"),
             Some(alias) => format!("{heading}_{alias}"),
             None => heading,
-        }
-        .into()
+        };
+        Some(name.into())
     }
 
     fn unpivot(

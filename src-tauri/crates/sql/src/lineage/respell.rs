@@ -10,7 +10,9 @@ use sqlparser::{
     tokenizer::{Token, TokenWithSpan, Tokenizer},
 };
 
-use crate::Dialect::{self, BigQuery, Databricks, DuckDb, Postgres, Redshift, Snowflake, Trino};
+use crate::Dialect::{
+    self, BigQuery, Databricks, DuckDb, Postgres, Redshift, Snowflake, SqlServer, Trino,
+};
 
 /// Keeps matching linear in the length of the SQL.
 const LONGEST_RUN: usize = 1000;
@@ -21,6 +23,9 @@ type Rule = (&'static [Dialect], &'static str, &'static str);
 /// The parser accepts these, but as something else.
 const MISREAD: &[Rule] = &[
     (&[DuckDb], "positional join", "cross join"),
+    (&[DuckDb], "# _", "row ( * )"),
+    (&[Databricks], "[ * ]", "[ 0 ]"),
+    (&[SqlServer], "option ( .. )", ""),
     (&[BigQuery], "array < _ > [", "["),
     (&[BigQuery], "array < struct < .. >> [", "["),
 ];
@@ -46,6 +51,9 @@ const REFUSED: &[Rule] = &[
     (&[Postgres], "variadic", ""),
     (&[Postgres], ") cycle .. set _ using _", ")"),
     (&[DuckDb], "* *", "*"),
+    (&[DuckDb], "glob", "like"),
+    (&[DuckDb], ") filter ( where", ") filter ("),
+    (&[DuckDb], ") filter (", ") filter ( where"),
     (&[DuckDb], "asof join", "join"),
     (&[DuckDb], "asof left", "left"),
     (&[DuckDb], "using sample _ %", ""),

@@ -26,6 +26,8 @@ pub(super) struct Scope<'a> {
     pub aliases: Vec<Field>,
     pub windows: Vec<(Name, Value)>,
     pub case_sensitive: bool,
+    /// Whether the `from` clause has been read. A subquery inside it seldom means its neighbours.
+    pub has_all_sources: bool,
 }
 
 impl Scope<'_> {
@@ -75,9 +77,20 @@ impl Scope<'_> {
         shape::among(rests.filter(|rest| rest.likely == likely), name)
     }
 
+    /// A column that a source here may have. If it does not, the name is an enclosing query's.
+    fn presumed(&self, name: &Name) -> Option<Value> {
+        let value = self.unlisted(name, true)?;
+        let mut enclosing = self.chain().skip(1).filter(|scope| scope.has_all_sources);
+        Some(
+            enclosing
+                .find_map(|scope| scope.known(name))
+                .map_or(value.clone(), |it| it.and(&value)),
+        )
+    }
+
     fn bare(&self, name: &Name) -> Value {
         self.chain()
-            .find_map(|scope| scope.known(name).or_else(|| scope.unlisted(name, true)))
+            .find_map(|scope| scope.known(name).or_else(|| scope.presumed(name)))
             .or_else(|| self.chain().find_map(|scope| scope.unlisted(name, false)))
             .unwrap_or_else(Value::untraced)
     }

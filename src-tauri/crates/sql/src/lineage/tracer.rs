@@ -2,8 +2,8 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use countersign_base::{Code, Error, Relation, Result};
-use sqlparser::ast::{Ident, ObjectName, TableAlias};
+use countersign_base::{Relation, Result};
+use sqlparser::ast::{Ident, ObjectName, ObjectNamePart, TableAlias};
 
 use super::{
     Table,
@@ -11,7 +11,7 @@ use super::{
     shape::{Field, Rest, Shape},
     value::{Name, Reads, Value},
 };
-use crate::Dialect;
+use crate::{Dialect, parse};
 
 /// Stars over self-joins double a row's width at every step.
 const MAX_COLUMNS: usize = 20_000;
@@ -69,9 +69,9 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn path(&self, name: &ObjectName) -> Vec<Name> {
-        let parts = name.0.iter().map(|part| match part.as_ident() {
-            Some(ident) => self.name(ident),
-            None => part.to_string().into(),
+        let parts = name.0.iter().map(|part| match part {
+            ObjectNamePart::Identifier(ident) => self.name(ident),
+            ObjectNamePart::Function(call) => format!("{}(…)", call.name).into(),
         });
         if self.dialect != Dialect::BigQuery {
             return parts.collect();
@@ -167,11 +167,7 @@ impl<'a> Tracer<'a> {
         if !self.is_exhausted() {
             return Ok(());
         }
-        Err(Error::new(
-            Code::TooLarge,
-            "The SQL is too complex to trace: its steps have too many columns.",
-            "Split it into smaller models.",
-        ))
+        Err(parse::too_complex("is too complex to trace: its steps have too many columns"))
     }
 }
 
