@@ -20,6 +20,10 @@ use crate::{
 const SKIPPED_FOLDERS: &[&str] =
     &["__macosx", "__pycache__", "dbt_packages", "node_modules", "site-packages", "target"];
 
+const DOCUMENTS: &[&str] = &["bim", "pbit", "tds", "tdsx", "tmdl", "twb", "twbx"];
+const COPY_THE_REST: &str =
+    "Copy the whole Power BI project, with its .Report and .SemanticModel folders.";
+
 /// The sources in `path`, a file or a folder, in the order of their keys.
 pub fn find(path: &Path, workspace: &Path) -> (Vec<BiSource>, Vec<Problem>) {
     let workspace = tidy(&std::path::absolute(workspace).unwrap_or_else(|_| workspace.into()));
@@ -78,6 +82,16 @@ impl Search {
                 }
                 // A project beside it is the same report, saved in the form that can be read.
                 "pbix" if !is_named_file && file.with_extension("pbip").is_file() => {}
+                "pbip" if project::folders_of(file).is_empty() => {
+                    self.refuse_format(
+                        file,
+                        "came without the folders that it points to",
+                        COPY_THE_REST,
+                    );
+                }
+                "pbism" if !file.parent().is_some_and(|folder| self.has_files_in(folder)) => {
+                    self.refuse_format(file, "came without the model's definition", COPY_THE_REST);
+                }
                 "pbix" => self.refuse_format(
                     file,
                     "keeps its model in a closed format",
@@ -113,12 +127,13 @@ impl Search {
             match entry {
                 Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
                 Ok(_) => {}
-                // A loop hides nothing, and a dangling link has nothing to hide.
+                // A loop hides nothing, and nor does a dangling link to some other kind of file.
                 Err(error) => {
                     if let (Some(path), Some(cause)) = (error.path(), error.io_error())
-                        && cause.kind() == std::io::ErrorKind::PermissionDenied
+                        && (cause.kind() == std::io::ErrorKind::PermissionDenied
+                            || DOCUMENTS.contains(&&*extension(path)))
                     {
-                        self.refuse(path, Error::io("search", path, cause));
+                        self.refuse(path, Error::io("open", path, cause));
                     }
                 }
             }
@@ -134,6 +149,10 @@ impl Search {
             key.push_str("/datasets");
         }
         self.sources.push(BiSource { key, tool, files, layout, workspace: self.workspace.clone() });
+    }
+
+    fn has_files_in(&self, folder: &Path) -> bool {
+        self.sources.iter().flat_map(|source| &source.files).any(|file| file.starts_with(folder))
     }
 
     fn refuse(&mut self, path: &Path, error: Error) {

@@ -1,5 +1,7 @@
 //! Where a connection looks for a table whose name is not given in full.
 
+use std::collections::BTreeSet;
+
 use countersign_base::Relation;
 use countersign_sql::Dialect;
 
@@ -49,6 +51,8 @@ pub struct Namespace {
     /// Empty when unknown, as is `schema`.
     pub database: String,
     pub schema: String,
+    /// The tables that the session has made for itself, in lower case.
+    pub temporary: BTreeSet<String>,
 }
 
 impl Namespace {
@@ -58,7 +62,8 @@ impl Namespace {
         let mut products = [SQL_SERVERS, OTHERS, DATABASE_ONLY, SCHEMA_ONLY].into_iter().flatten();
         let family = driver.split('+').next().unwrap_or_default();
         let product = products.find(|product| family.contains(**product)).unwrap_or(&"");
-        Self { product, database: database.trim().to_owned(), schema: schema.trim().to_owned() }
+        let (database, schema) = (database.trim().to_owned(), schema.trim().to_owned());
+        Self { product, database, schema, temporary: BTreeSet::new() }
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -87,6 +92,9 @@ impl Namespace {
 
     /// The table that `name` means here. Empty parts are as good as missing ones.
     pub fn table<S: AsRef<str>>(&self, name: &[S]) -> Rows {
+        if self.is_transient(name) {
+            return Rows { has_untraced_columns: true, ..Rows::default() };
+        }
         let relation = self.place(name);
         if relation.parts().is_empty() || name.last().is_none_or(|last| last.as_ref().is_empty()) {
             return Rows::gap(Gap::new("reads a table that has no name in the file"));
@@ -98,6 +106,13 @@ impl Namespace {
             return Rows::gap(Gap::new(cause));
         }
         Rows::table(relation)
+    }
+
+    /// Temporary tables, table variables and Oracle's `dual`.
+    fn is_transient<S: AsRef<str>>(&self, name: &[S]) -> bool {
+        let table = name.last().map(|last| last.as_ref().to_lowercase()).unwrap_or_default();
+        let is_own = name.len() == 1 && (table == "dual" || self.temporary.contains(&table));
+        is_own || table.starts_with(['#', '@'])
     }
 
     fn place<S: AsRef<str>>(&self, name: &[S]) -> Relation {

@@ -28,6 +28,19 @@ pub fn tidy(path: &Path) -> PathBuf {
     tidied
 }
 
+/// Follows a path from a file that was written on Windows, where case does not count.
+pub fn follow(folder: &Path, path: &str) -> PathBuf {
+    let mut found = PathBuf::new();
+    for part in &tidy(&folder.join(path.replace('\\', "/"))) {
+        let entries = found.read_dir().into_iter().flatten().flatten();
+        let alike =
+            entries.map(|entry| entry.file_name()).filter(|name| name.eq_ignore_ascii_case(part));
+        let respelled = if found.join(part).exists() { None } else { alike.min() };
+        found.push(respelled.as_deref().unwrap_or(part));
+    }
+    found
+}
+
 /// Whether the last part of `path` is one of `names`, in any case.
 pub fn is_named(path: &Path, names: &[&str]) -> bool {
     path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-const HIDDEN: &str = "***";
+pub const HIDDEN: &str = "***";
 /// How the name of a setting that holds a credential ends.
 const NAMES: &str = r"(?:password|passwd|passphrase|pwd|secret|token|authorization|credentials?|cookie|signature|(?:api|access|account|private|secret|subscription|functions|auth|app)[ _-]?key(?:_id)?)";
 
@@ -20,13 +20,15 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r"(\b\w*{NAMES}\s*(?:=>?\s*)?|identified by\s+)'[^'\s,)](?:[^'\n]|'')*'"),
         // Pwd=…; in a connection string.
         format!(r#"([;"'] ?[\w ]{{0,24}}{NAMES} ?= ?)(?:\{{[^}}\n]*\}}|[^;"'\s\[][^;"'\n]*)"#),
-        format!(r#"(\b(?:password|pwd)=)[^;"'\s]+"#),
+        format!(r#"(\b(?:password|pwd)=|&\w*{NAMES}=)[^;"'\s]+"#),
         // scheme://user:…@host, and whatever follows the question mark of a URL.
         r#"(://[^/\s:@"']*:)[^\s"'/]+@"#.to_owned(),
         r#"(https?://[^\s"'?]*\?)[^\s"']+"#.to_owned(),
         r#"(["'](?:bearer|basic) )[\w.~+/=-]{8,}"#.to_owned(),
         // The arguments of SQL Server's OPENROWSET('provider', 'server';'user';'…').
-        r"(';\s*'[^'\n]*'\s*;\s*)'[^'\n]*'".to_owned(),
+        r"(openrowset\s*\([^;]*';\s*'[^'\n]*'\s*;\s*)'[^'\n]*'".to_owned(),
+ // The key in decrypt(column, '…').
+ r"(\b\w*(?:de|en)crypt\w*\s*\((?:[^()']|\([^()]*\))*,\s*)'[^'\n]*'".to_owned(),
     ]
     .iter()
     .filter_map(|pattern| Regex::new(&format!("(?i){pattern}")).ok())
@@ -75,6 +77,7 @@ mod tests {
             "select * from dblink('host=x password=hunter2', 'select 1')",
             "select * from openrowset('p', 'server';'bi';'hunter2', 'select 1')",
             "credentials=(aws_secret_key='hunter2')",
+            "grant_type=x&client_secret=hunter2",
         ] {
             assert!(!hidden(text).contains("hunter2"), "{}", hidden(text));
         }
@@ -84,6 +87,8 @@ mod tests {
     fn ordinary_code_is_left_alone() {
         for text in [
             "select token, secret from t where a.token = b.token and key = 'x'",
+            "select ';' || string_agg(name || ';', '') || ';' from t",
+            "select ';' || string_agg(name || ';' || ';', '') from t",
             r#"Table.RemoveColumns(Source, {"password", "token"})"#,
             r#"Source{[Schema="auth", Item="token"]}[Data]"#,
             "select 1 from t where kind in ('token', 'password') or kind = 'secret' or x = 'y'",

@@ -96,6 +96,12 @@ impl Archive {
     }
 }
 
+/// By its first bytes, since a download does not always get the extension of its content.
+pub fn is_zip(path: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"PK"
+}
+
 fn damaged(label: &str, cause: impl std::fmt::Display) -> Error {
     Error::new(
         Code::Unreadable,

@@ -55,7 +55,7 @@ impl Reader<'_> {
         for file in &item.files {
             let label = self.label(file);
             let objects = match extension(file).as_str() {
-                "tmdl" => self.allowance.read(file).and_then(|text| tmdl::parse(&text, &label)),
+                "tmdl" => self.tmdl(file),
                 "pbit" => template(file, &label, template_fields.insert(FieldsUsed::default())),
                 _ => self.json(file).map(|json| vec![Object::from_json("database", &json)]),
             };
@@ -120,6 +120,20 @@ impl Reader<'_> {
         let is_plain = item.root.is_file() && stem(&item.root).eq_ignore_ascii_case("model");
         let named_after = item.root.parent().filter(|_| is_plain).unwrap_or(&item.root);
         shown.map_or_else(|| stem(named_after), str::to_owned)
+    }
+
+    fn tmdl(&mut self, file: &Path) -> Result<Vec<Object>> {
+        let label = self.label(file);
+        let objects = tmdl::parse(&self.allowance.read(file)?, &label)?;
+        let is_for_a_table =
+            file.parent().is_some_and(|folder| paths::is_named(folder, &["tables"]));
+        let declares_tables = |object: &Object| {
+            ["table", "ref table", "model", "createOrReplace"].iter().any(|kind| object.is(kind))
+        };
+        if is_for_a_table && !objects.iter().any(declares_tables) {
+            return Err(no_tables(&label).with_hint("Save or check out the model again."));
+        }
+        Ok(objects)
     }
 
     fn json(&mut self, file: &Path) -> Result<Value> {

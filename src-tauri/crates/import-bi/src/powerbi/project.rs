@@ -17,6 +17,8 @@ use crate::{
     texts::{extension, stem},
 };
 
+const TMDL_ROOT_FILES: &[&str] =
+    &["database.tmdl", "datasources.tmdl", "expressions.tmdl", "model.tmdl", "relationships.tmdl"];
 const TMDL_SUBFOLDERS: &[&str] = &["cultures", "perspectives", "roles", "tables"];
 
 /// A model, a report, or a model with the reports that are bound to it.
@@ -90,11 +92,12 @@ pub fn folders_of(file: &Path) -> Vec<PathBuf> {
             let project = pointer(file).unwrap_or_default();
             let artifacts = project["artifacts"].as_array().into_iter().flatten();
             let reports = artifacts.filter_map(|artifact| artifact["report"]["path"].as_str());
-            let reports: Vec<_> = reports.map(|path| paths::tidy(&folder.join(path))).collect();
-            let bound =
-                reports.iter().filter_map(|report| bound_model(&report.join("definition.pbir")));
+            let reports: Vec<_> = reports.map(|path| paths::follow(folder, path)).collect();
+            let bound = reports
+                .iter()
+                .filter_map(|report| bound_model(&paths::follow(report, "definition.pbir")));
             let beside = ["SemanticModel", "Dataset"]
-                .map(|kind| folder.join(format!("{}.{kind}", stem(file))));
+                .map(|kind| paths::follow(folder, &format!("{}.{kind}", stem(file))));
             bound.chain(beside).chain(reports.iter().cloned()).collect()
         }
         _ => Vec::new(),
@@ -126,7 +129,11 @@ fn model_root(file: &Path) -> Option<PathBuf> {
             match folder.ancestors().take(3).find(has_model).or_else(by_subfolder) {
                 Some(definition) if is_named(definition, &["definition"]) => definition.parent()?,
                 Some(definition) => definition,
-                None if folder.join("expressions.tmdl").is_file() => folder,
+                None if is_named(file, TMDL_ROOT_FILES)
+                    || folder.join("expressions.tmdl").is_file() =>
+                {
+                    folder
+                }
                 None => file,
             }
         }
@@ -143,7 +150,7 @@ fn is_page(file: &Path, report: &Path) -> bool {
 
 fn bound_model(definition: &Path) -> Option<PathBuf> {
     let path = Binding::read(&pointer(definition)?).path?;
-    Some(paths::tidy(&definition.parent()?.join(path)))
+    Some(paths::follow(definition.parent()?, &path))
 }
 
 /// A pointer that cannot be read leads nowhere here, and is reported when its report is read.

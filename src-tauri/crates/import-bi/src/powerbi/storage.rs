@@ -73,7 +73,7 @@ pub fn read(table: &Object, model: &Model, queries: &Queries) -> Storage {
         };
         all.append(&match source {
             Source::M(code) => {
-                define(Language::M, code);
+                define(Language::M, &m::redacted(code));
                 queries.table(code)
             }
             Source::Dax(code) => {

@@ -11,6 +11,7 @@ const FENCE: &str = "```";
 const TAB_WIDTH: usize = 4;
 /// What may follow an object's expression without being `property: value`.
 const MEMBERS: &[&str] = &[
+    "alternateOf",
     "annotation",
     "changedProperty",
     "detailRowsDefinition",
@@ -20,9 +21,15 @@ const MEMBERS: &[&str] = &[
     "isHidden",
     "isKey",
     "isNameInferred",
+    "isSimpleMeasure",
+    "isUnique",
     "kpi",
+    "relatedColumnDetails",
     "variation",
 ];
+
+/// Objects whose `=` is followed by code, which a hand may have wrapped onto further lines.
+const FORMULAS: &[&str] = &["calculationItem", "column", "expression", "function", "measure"];
 
 /// The file's top-level objects. `ref table Sales` comes back as the kind `ref table`.
 pub fn parse(text: &str, label: &str) -> Result<Vec<Object>> {
@@ -42,6 +49,9 @@ pub fn parse(text: &str, label: &str) -> Result<Vec<Object>> {
             continue;
         }
         let (mut object, has_expression) = declaration(content);
+        if object.kind.is_empty() && indent(line) == 0 {
+            return Err(stray(label, lines.len() - rest.len()));
+        }
         object.description = std::mem::take(&mut description).join("\n");
         if has_expression && object.value == FENCE {
             let end = rest.iter().position(|line| line.trim_end().ends_with(FENCE));
@@ -49,7 +59,7 @@ pub fn parse(text: &str, label: &str) -> Result<Vec<Object>> {
             let last = rest[end].trim_end().trim_end_matches(FENCE);
             object.value = unindented(&[&rest[..end], &[last]].concat());
             rest = &rest[end + 1..];
-        } else if has_expression && (object.value.is_empty() || object.name.is_empty()) {
+        } else if has_expression {
             let (body, after) = rest.split_at(expression_length(rest, indent(line), &object));
             object.value = format!("{}\n{}", object.value, unindented(body)).trim().to_owned();
             rest = after;
@@ -121,10 +131,15 @@ pub fn name(text: &str, end: char) -> (String, &str) {
 
 /// An expression sits deeper than its object's properties, which come after it.
 fn expression_length(lines: &[&str], owner_indent: usize, owner: &Object) -> usize {
+    let is_begun = !owner.name.is_empty() && !owner.value.is_empty();
+    if is_begun && !FORMULAS.iter().any(|kind| owner.is(kind)) {
+        return 0;
+    }
     let is_blank = |line: &str| line.trim().is_empty();
     let first_indent = lines.iter().find(|line| !is_blank(line)).map_or(0, |line| indent(line));
     let is_at_property_level = |line: &str| {
-        indent(line) < first_indent
+        is_begun
+            || indent(line) < first_indent
             || (indent(line) == first_indent
                 && line.starts_with('\t')
                 && first_indent <= owner_indent + TAB_WIDTH)
@@ -153,6 +168,14 @@ fn unindented(lines: &[&str]) -> String {
         text => " ".repeat(indent(line) - margin) + text,
     };
     lines.iter().map(shifted).collect::<Vec<_>>().join("\n").trim_matches('\n').to_owned()
+}
+
+fn stray(label: &str, line: usize) -> Error {
+    Error::new(
+        Code::Unreadable,
+        format!("{label} has something other than TMDL on line {line}."),
+        "Look for a merge conflict there, or save the model again from Power BI.",
+    )
 }
 
 fn unclosed(label: &str, line: usize) -> Error {

@@ -1,58 +1,66 @@
 //! What a query inside a BI file reads.
 
 mod columns;
+mod session;
 mod skim;
+mod tokens;
 
 use std::sync::LazyLock;
 
-use countersign_base::Relation;
 use countersign_sql::tables_read;
 use regex::Regex;
 
+pub use self::tokens::names;
+use self::{skim::Skimmed, tokens::tokens};
 use crate::{
     limits,
     namespace::{Namespace, UNKNOWN},
     rows::{Gap, Reads, Rows},
 };
 
-pub use skim::names;
-
-/// Longer queries are only skimmed: the parser's tree gets as deep as an expression is long.
-const PARSED_TOKENS: usize = 60_000;
-
 /// `database..table`, which leaves out the schema.
 static SKIPPED_SCHEMA: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"([\w\]"])\.\.([\w\["])"#).ok());
+/// SQL Server's commonest hint, which reads as a function call when it lacks its `with`.
+static NO_LOCK: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i)(?:\bwith\s*)?\(\s*nolock\s*\)").ok());
 
 pub fn rows(sql: &str, namespace: &Namespace) -> Rows {
+    run(sql, &mut namespace.clone())
+}
+
+/// What a script reads when it is run on connecting. `namespace` is left as the script leaves it.
+pub fn prepare(script: &str, namespace: &mut Namespace) -> Reads {
+    // The parser wants a query, which such a script need not have.
+    run(&format!("{script}\n;select 1"), namespace).reads
+}
+
+fn run(sql: &str, namespace: &mut Namespace) -> Rows {
     if sql.len() > limits::CODE_BYTES {
         return Rows::gap(Gap::new("has SQL that is over the size limit"));
     }
-    let dialect = namespace.dialect();
-    let sql = match (&*SKIPPED_SCHEMA, namespace.stock_schema()) {
-        (None, _) | (_, "") => sql.into(),
-        (Some(skipped), schema) => skipped.replace_all(sql, format!("${{1}}.{schema}.${{2}}")),
-    };
-    let skimmed = skim::skim(&sql, dialect);
+    let (sql, dialect) = (regular(sql, namespace), namespace.dialect());
+    let tokens = tokens(&sql, dialect);
+    let Skimmed { tables: named, routines, local_names, arrays, is_script } =
+        skim::skim(&tokens, dialect);
+    session::follow(&tokens, namespace);
+    namespace.temporary.extend(local_names);
     let parsed =
-        (skimmed.tokens <= PARSED_TOKENS).then(|| tables_read(&sql, dialect).ok()).flatten();
+        (tokens.len() <= limits::SQL_TOKENS).then(|| tables_read(&sql, dialect).ok()).flatten();
 
     let mut reads = Reads::default();
-    for routine in &skimmed.routines {
-        reads
-            .gaps
-            .insert(Gap::new(format!("calls {routine}, whose tables only the database knows")));
-    }
-    if parsed.is_none() && skimmed.routines.is_empty() {
+    let call = |routine| Gap::new(format!("calls {routine}, whose tables only the database knows"));
+    reads.gaps.extend(routines.iter().map(call));
+    if parsed.is_none() && routines.is_empty() {
         reads.gaps.insert(unparsed(&sql));
     }
     // The parser reports on a script's last query only, and earlier statements may feed it.
-    let is_one_query = parsed.is_some() && !skimmed.is_script;
+    let is_one_query = parsed.is_some() && !is_script;
     let mut tables = parsed.unwrap_or_default();
     if !is_one_query {
-        tables.extend(skimmed.tables);
+        tables.extend(named);
     }
-    tables.retain(|table| is_stored(table, &skimmed.local_names));
+    tables.retain(|table| !arrays.contains(table));
     for table in &tables {
         reads.add(&namespace.table(table.parts()).reads);
     }
@@ -63,6 +71,17 @@ pub fn rows(sql: &str, namespace: &Namespace) -> Rows {
     }
 }
 
+/// `sql` without the short forms that the parser misreads.
+fn regular(sql: &str, namespace: &Namespace) -> String {
+    let sql = NO_LOCK.as_ref().map_or(sql.into(), |hint| hint.replace_all(sql, " "));
+    match (&*SKIPPED_SCHEMA, namespace.stock_schema()) {
+        (None, _) | (_, "") => sql.into(),
+        (Some(skipped), schema) => {
+            skipped.replace_all(&sql, format!("${{1}}.{schema}.${{2}}")).into()
+        }
+    }
+}
+
 fn unparsed(sql: &str) -> Gap {
     let cause =
         if sql.contains(UNKNOWN) { "is only complete when it runs" } else { "could not be parsed" };
@@ -70,11 +89,4 @@ fn unparsed(sql: &str) -> Gap {
         "has SQL that {cause}, so only the names after FROM and JOIN were taken as its tables"
     ))
     .with_hint("Check that the query runs, and add a note for any table that is missing.")
-}
-
-/// Leaves out the tables that a script makes for itself, table variables and Oracle's `dual`.
-fn is_stored(table: &Relation, local_names: &[String]) -> bool {
-    let name = table.table().to_lowercase();
-    let is_local = table.schema().is_none() && (name == "dual" || local_names.contains(&name));
-    !is_local && !name.starts_with(['#', '@'])
 }

@@ -6,6 +6,8 @@ use std::collections::HashSet;
 use countersign_base::Relation;
 use countersign_sql::Dialect;
 
+use super::tokens::Token;
+
 /// Table functions that only unfold their arguments or read files.
 const HARMLESS_FUNCTIONS: &[&str] = &[
     "explode",
@@ -46,25 +48,15 @@ const ENDS_FROM: &[&str] = &[
 
 #[derive(Debug, Default)]
 pub struct Skimmed {
-    pub tokens: usize,
     /// The names after FROM and JOIN, without CTEs.
     pub tables: Vec<Relation>,
     /// Procedures and table functions.
     pub routines: Vec<String>,
     /// Tables that the script creates, in lower case.
     pub local_names: Vec<String>,
+    /// Arrays inside a row, which BigQuery and Redshift let a FROM clause name like tables.
+    pub arrays: HashSet<Relation>,
     pub is_script: bool,
-}
-
-#[derive(Debug, PartialEq)]
-enum Token {
-    /// A dotted name. `word` is the name in lower case when it could be a keyword.
-    Name {
-        parts: Vec<String>,
-        word: String,
-    },
-    Sign(char),
-    Literal,
 }
 
 /// What has been seen inside one pair of brackets.
@@ -74,22 +66,11 @@ struct Level {
     in_from: bool,
 }
 
-/// Every name in an expression, each as its last part.
-pub fn names(sql: &str, dialect: Dialect) -> impl Iterator<Item = String> {
-    tokens(sql, dialect).into_iter().filter_map(|token| match token {
-        Token::Name { mut parts, .. } => parts.pop(),
-        _ => None,
-    })
-}
-
-pub fn skim(sql: &str, dialect: Dialect) -> Skimmed {
-    let tokens = tokens(sql, dialect);
-    let word = |index: usize| match tokens.get(index) {
-        Some(Token::Name { word, .. }) => word.as_str(),
-        _ => "",
-    };
+pub fn skim(tokens: &[Token], dialect: Dialect) -> Skimmed {
+    let word = |index: usize| tokens.get(index).map_or("", Token::word);
     let opens = |index: usize| tokens.get(index) == Some(&Token::Sign('('));
-    let mut found = Skimmed { tokens: tokens.len(), ..Skimmed::default() };
+    let mut found = Skimmed::default();
+    let mut aliases = Aliases::default();
     let (mut level, mut outer_levels) = (Level::default(), Vec::new());
     let (mut ctes, mut wants_table) = (HashSet::new(), false);
     // The name before the brackets that closed last, for `name (columns) as (`.
@@ -104,15 +85,19 @@ pub fn skim(sql: &str, dialect: Dialect) -> Skimmed {
                 level = Level { is_query: is_table_position, in_from: is_table_position };
                 wants_table = is_table_position;
             }
-            Token::Sign(')') => (level, before_brackets) = outer_levels.pop().unwrap_or_default(),
+            Token::Sign(')') => {
+                aliases.forget_from(outer_levels.len());
+                (level, before_brackets) = outer_levels.pop().unwrap_or_default();
+            }
             Token::Sign(',') => wants_table = level.in_from,
             Token::Sign(';') => {
                 level = Level::default();
                 found.is_script |= index + 1 < tokens.len();
             }
-            Token::Sign(_) | Token::Literal => {}
+            Token::Sign(_) | Token::Literal(_) => {}
             Token::Name { parts, word: this } => match this.as_str() {
                 "select" | "with" if is_table_position || this == "select" => {
+                    aliases.forget_from(outer_levels.len());
                     level = Level { is_query: true, in_from: false };
                 }
                 "from" if level.is_query && previous != "distinct" => {
@@ -139,11 +124,22 @@ pub fn skim(sql: &str, dialect: Dialect) -> Skimmed {
                         found.routines.push(parts.join("."));
                     }
                 }
-                _ if is_table_position => found.tables.push(Relation::new(parts)),
-                _ if matches!(previous, "into" | "table") => {
+                _ if is_table_position => {
+                    let follows_comma = tokens[index - 1] == Token::Sign(',');
+                    let may_be_array = dialect == Dialect::BigQuery
+                        || (dialect == Dialect::Redshift && follows_comma);
+                    if may_be_array && aliases.lead_to(parts) {
+                        found.arrays.insert(Relation::new(parts));
+                    }
+                    let own_name = parts.last().filter(|_| dialect == Dialect::BigQuery);
+                    aliases.0.extend(own_name.map(|name| (outer_levels.len(), name.clone())));
+                    found.tables.push(Relation::new(parts));
+                }
+                _ if matches!(previous, "into" | "table" | "exists") && this != "if" => {
                     found.is_script = true;
                     found.local_names.push(parts.join(".").to_lowercase());
                 }
+                alias if level.in_from => aliases.0.push((outer_levels.len(), alias.to_owned())),
                 _ => {}
             },
         }
@@ -152,50 +148,18 @@ pub fn skim(sql: &str, dialect: Dialect) -> Skimmed {
     found
 }
 
-fn tokens(sql: &str, dialect: Dialect) -> Vec<Token> {
-    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$' | '#' | '@');
-    let (mut tokens, mut rest) = (Vec::new(), sql.trim_start());
-    while let Some(first) = rest.chars().next() {
-        let inner = &rest[first.len_utf8()..];
-        let mut name = None;
-        rest = match first {
-            '-' if inner.starts_with('-') => split(inner, "\n").1,
-            '/' if inner.starts_with('*') => split(&inner[1..], "*/").1,
-            '\'' => {
-                tokens.push(Token::Literal);
-                split(inner, "'").1
-            }
-            '"' | '`' | '[' if first != '[' || dialect == Dialect::SqlServer => {
-                let (quoted, after) = split(inner, if first == '[' { "]" } else { &rest[..1] });
-                name = Some((quoted, String::new()));
-                after
-            }
-            _ if is_word(first) => {
-                // BigQuery lets a project's name hold hyphens without quotes.
-                let goes_on = |c| is_word(c) || (c == '-' && dialect == Dialect::BigQuery);
-                let (text, after) = rest.split_at(rest.find(|c| !goes_on(c)).unwrap_or(rest.len()));
-                name = Some((text, text.to_lowercase()));
-                after
-            }
-            _ => {
-                tokens.push(Token::Sign(first));
-                inner
-            }
-        }
-        .trim_start();
-        match (name, tokens.as_mut_slice()) {
-            (Some((part, _)), [.., Token::Name { parts, word }, Token::Sign('.')]) => {
-                parts.push(part.to_owned());
-                word.clear();
-                tokens.pop();
-            }
-            (Some((part, word)), _) => tokens.push(Token::Name { parts: vec![part.into()], word }),
-            (None, _) => {}
-        }
-    }
-    tokens
-}
+/// The names that the rows of the enclosing FROM clauses go by, each with its depth of brackets.
+#[derive(Default)]
+struct Aliases(Vec<(usize, String)>);
 
-fn split<'a>(text: &'a str, end: &str) -> (&'a str, &'a str) {
-    text.split_once(end).unwrap_or((text, ""))
+impl Aliases {
+    fn forget_from(&mut self, depth: usize) {
+        while self.0.pop_if(|(own, _)| *own >= depth).is_some() {}
+    }
+
+    /// Whether `parts` is `alias.array`. Only the nearest aliases count, to keep the cost linear.
+    fn lead_to(&self, parts: &[String]) -> bool {
+        let mut nearest = self.0.iter().rev().take(256);
+        parts.len() > 1 && nearest.any(|(_, alias)| alias.eq_ignore_ascii_case(&parts[0]))
+    }
 }

@@ -3,17 +3,15 @@
 use std::collections::HashMap;
 
 use countersign_graph::Column;
-use countersign_sql::Dialect;
-use url::form_urlencoded;
 
 use super::{
     documents::{self, Database, Dataset},
-    jinja,
+    jinja, uri,
 };
 use crate::{
     draft::Field,
     limits,
-    namespace::Namespace,
+    namespace::{Namespace, UNKNOWN},
     rows::{Gap, Rows, Trace},
     sql,
 };
@@ -30,7 +28,7 @@ pub fn read(
     let mut rows = if NOT_WAREHOUSES.iter().any(|driver| uri.starts_with(driver)) {
         Rows::default()
     } else if dataset.sql.is_empty() {
-        namespace.table(&[&dataset.common.name])
+        namespace.table(&[known(&dataset.common.name)])
     } else {
         templated(&dataset.sql, namespace)
     };
@@ -59,48 +57,21 @@ fn templated(template: &str, namespace: &Namespace) -> Rows {
     rows
 }
 
-/// Takes the driver, database and schema from a SQLAlchemy URI, and nothing else. It is split
-/// by hand because exports hold masked passwords and `${PLACEHOLDERS}` that are no valid URL.
 pub fn namespace(database: Option<&Database>, dataset: &Dataset) -> Namespace {
-    let uri = database.map_or("", |database| &database.sqlalchemy_uri);
-    let (driver, rest) = uri.split_once("://").unwrap_or_default();
-    let (address, query) =
-        rest.rsplit('@').next().map(|a| a.split_once('?').unwrap_or((a, ""))).unwrap_or_default();
-    let option = |wanted: &str| {
-        let found = form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == wanted);
-        found.map(|(_, value)| value.into_owned())
-    };
-    let mut path = address.split('/').map(|part| {
-        let name = percent_encoding::percent_decode_str(part).decode_utf8_lossy();
-        if name.contains(['$', '{']) { String::new() } else { name.into_owned() }
-    });
-    let mut next = || path.next().unwrap_or_default();
-    let (host, first, second) = (next(), next(), next());
-
-    let mut namespace = Namespace::new(driver, "", "");
-    (namespace.database, namespace.schema) = match namespace.dialect() {
-        Dialect::BigQuery => (host, first),
-        Dialect::Databricks => {
-            (option("catalog").unwrap_or_default(), option("schema").unwrap_or(first))
-        }
-        Dialect::Trino if driver.contains("athena") => {
-            (option("catalog_name").unwrap_or_default(), first)
-        }
-        // The catalog of a DuckDB file is the file's name.
-        Dialect::DuckDb => (
-            crate::texts::stem(address.trim_start_matches("/md:")).replace(":memory:", ""),
-            String::new(),
-        ),
-        _ => (first, second),
-    };
+    let mut namespace = uri::namespace(database.map_or("", |database| &database.sqlalchemy_uri));
     for (part, given) in
         [(&mut namespace.database, &dataset.catalog), (&mut namespace.schema, &dataset.schema)]
     {
         if !given.is_empty() {
-            part.clone_from(given);
+            *part = known(given).to_owned();
         }
     }
     namespace
+}
+
+/// A bundle that is kept in git may leave a name to be filled in when it is deployed.
+fn known(name: &str) -> &str {
+    if name.contains("{{") || name.contains("${") { UNKNOWN } else { name }
 }
 
 /// Stored columns, then calculated columns and metrics, which are SQL over the stored ones.

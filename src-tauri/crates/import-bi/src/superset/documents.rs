@@ -1,6 +1,9 @@
 //! The YAML files of an export bundle, as far as they are read.
 
-use countersign_base::{Code, Error, Result};
+use std::{borrow::Cow, sync::LazyLock};
+
+use countersign_base::{Code, Error, Result, files::unix_lines};
+use regex::Regex;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -88,39 +91,56 @@ pub struct Dashboard {
     pub metadata: Value,
 }
 
+/// `{{ '{% if' }}`: Preset's command line escapes Jinja, as it takes whole files for templates.
+static ESCAPED_JINJA: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"\{\{\s+'+(\{\{|\}\}|\{%-?\s*\w*|-?%\})'+\s+\}\}").ok());
+
+fn unescaped(text: &str) -> Cow<'_, str> {
+    ESCAPED_JINJA.as_ref().map_or(text.into(), |escaped| escaped.replace_all(text, "$1"))
+}
+
+/// `overrides` is YAML whose settings replace the file's.
+pub fn parse<T: DeserializeOwned>(yaml: &str, overrides: Option<&str>, label: &str) -> Result<T> {
+    let mut document = tree(yaml, label)?;
+    let overrides = overrides.map(|yaml| tree(yaml, &format!("The overrides file of {label}")));
+    if let (Value::Object(settings), Some(Value::Object(overrides))) =
+        (&mut document, overrides.transpose()?)
+    {
+        settings.extend(overrides);
+    }
+    T::deserialize(&document).map_err(|error| {
+        let cause = error.to_string();
+        let is_missing = cause.starts_with("missing field");
+        unreadable(label, if is_missing { &cause } else { "a field has the wrong type" })
+    })
+}
+
+fn unreadable(label: &str, cause: &str) -> Error {
+    Error::new(
+        Code::Unreadable,
+        format!("{label} is not a Superset export that can be read: {cause}."),
+        "Correct the file, or export it again.",
+    )
+}
+
 /// The parser's own limits on depth, nodes and aliases refuse a file that would blow up.
-pub fn parse<T: DeserializeOwned>(yaml: &str, label: &str) -> Result<T> {
-    let unreadable = |cause: String| {
-        Error::new(
-            Code::Unreadable,
-            format!("{label} is not a Superset export that can be read: {cause}."),
-            "Correct the file, or export it again.",
-        )
-    };
+fn tree(yaml: &str, label: &str) -> Result<Value> {
     let options = serde_saphyr::options! {
         duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
         strict_booleans: true,
     };
     // The parser's own messages quote the file, which may hold a password.
-    let document: Value = serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
+    serde_saphyr::from_str_with_options(&unescaped(yaml), options).map_err(|error| {
         let place =
             error.location().map(|at| format!(" at line {}", at.line())).unwrap_or_default();
-        unreadable(format!("its YAML is broken, too deep or too large{place}"))
-    })?;
-    T::deserialize(&document).map_err(|error| {
-        let cause = error.to_string();
-        unreadable(if cause.starts_with("missing field") {
-            cause
-        } else {
-            "a field has the wrong type".into()
-        })
+        unreadable(label, &format!("its YAML is broken, too deep or too large{place}"))
     })
 }
 
 fn spelled(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        Value::String(text) => countersign_base::files::unix_lines(text).trim().to_owned(),
+        Value::String(text) => unix_lines(&unescaped(text)).trim().to_owned(),
         other => other.to_string(),
     }
 }
@@ -138,7 +158,7 @@ fn texts<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
 fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> {
     match text(from)?.as_str() {
         "" => Ok(None),
-        number => number.parse().map(Some).map_err(serde::de::Error::custom),
+        number => number.trim_end_matches(".0").parse().map(Some).map_err(serde::de::Error::custom),
     }
 }
 

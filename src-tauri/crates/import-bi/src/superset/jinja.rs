@@ -98,7 +98,32 @@ fn pieces(template: &str) -> (Vec<Piece<'_>>, bool) {
         }
     }
     pieces.push(Piece::Sql(rest));
-    (pieces, hides_sql)
+    (with_optional_name_parts(&pieces), hides_sql)
+}
+
+/// Gives an empty `else` to each block that holds part of a name, as in `t{% if a %}_old{% endif %}`.
+fn with_optional_name_parts<'a>(pieces: &[Piece<'a>]) -> Vec<Piece<'a>> {
+    let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+    let mut all = Vec::new();
+    for (index, piece) in pieces.iter().enumerate() {
+        let around = pieces.get(index.wrapping_sub(3)..index + 2);
+        if let Some(
+            [
+                Piece::Sql(before),
+                Piece::Open { prints: true },
+                Piece::Sql(part),
+                Piece::Close,
+                Piece::Sql(after),
+            ],
+        ) = around
+            && part.chars().all(is_in_name)
+            && (before.ends_with(is_in_name) || after.starts_with(is_in_name))
+        {
+            all.push(Piece::Branch);
+        }
+        all.push(*piece);
+    }
+    all
 }
 
 /// Splits at the first `end` outside Jinja's strings.
@@ -156,11 +181,14 @@ fn stand_in(before: &str) -> String {
     let is_detached = code.len() < before.len();
     let word = code.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
     let is_word = |wanted: &str| is_detached && word.eq_ignore_ascii_case(wanted);
-    let follows_a_value = is_detached && (!word.is_empty() || code.ends_with([')', '\'', '"']));
+    let clause = format!("/* {UNKNOWN} */");
+    let ends_a_value =
+        !word.is_empty() || code.ends_with([')', '\'', '"']) || code.ends_with(&clause);
+    let follows_a_value = is_detached && ends_a_value;
     if is_word("in") {
         format!("({UNKNOWN})")
     } else if follows_a_value && !BEFORE_VALUES.iter().any(|keyword| is_word(keyword)) {
-        format!("/* {UNKNOWN} */")
+        clause
     } else {
         UNKNOWN.to_owned()
     }
@@ -214,7 +242,7 @@ mod tests {
         fn noise_gives_a_bounded_number_of_queries(
             template in r#"(\{[{%#]|[}%#]\}|if|else|endif|raw|endraw|set|[ '"\\é]){0,40}"#,
         ) {
-            prop_assert!(strip(&template).queries.len() <= 1 + template.matches("else").count());
+            prop_assert!(strip(&template).queries.len() <= 1 + template.matches('%').count());
         }
     }
 

@@ -5,6 +5,7 @@ mod chart;
 mod dataset;
 mod documents;
 mod jinja;
+mod uri;
 
 use std::{
     collections::HashMap,
@@ -27,6 +28,7 @@ use crate::{
     texts::{Allowance, Archive},
 };
 
+const OVERRIDES: &str = ".overrides.y";
 const EXPORT_AGAIN: &str = "Export the dashboard again: its bundle then holds all that it uses.";
 
 struct File {
@@ -59,6 +61,12 @@ pub fn import_zip(draft: &mut Draft, zip: &Path, key: &str) -> Result<()> {
 
 fn import(draft: &mut Draft, mut files: Vec<File>) -> Result<()> {
     files.sort_by_key(|file| file.kind);
+    // Preset's command line lays `a.overrides.yaml` over `a.yaml`.
+    let overrides =
+        files.extract_if(.., |file| file.label.contains(OVERRIDES) && file.text.is_ok());
+    let overrides: HashMap<_, _> = overrides
+        .filter_map(|file| Some((file.label.replace(OVERRIDES, ".y"), file.text.ok()?)))
+        .collect();
     let mut importer = Importer {
         draft,
         databases: HashMap::new(),
@@ -67,7 +75,7 @@ fn import(draft: &mut Draft, mut files: Vec<File>) -> Result<()> {
     };
     let (mut first_failure, mut has_assets) = (None, false);
     for file in &files {
-        match importer.file(file) {
+        match importer.file(file, overrides.get(&file.label).map(String::as_str)) {
             Ok(()) => has_assets |= file.kind != Kind::Database,
             Err(error) => {
                 first_failure.get_or_insert_with(|| error.clone());
@@ -103,16 +111,16 @@ struct ImportedDataset {
 }
 
 impl Importer<'_> {
-    fn file(&mut self, file: &File) -> Result<()> {
+    fn file(&mut self, file: &File, overrides: Option<&str>) -> Result<()> {
         let (text, label) = (file.text.as_ref().map_err(Error::clone)?, &file.label);
         match file.kind {
             Kind::Database => {
-                let database: Database = documents::parse(text, label)?;
+                let database: Database = documents::parse(text, overrides, label)?;
                 self.databases.insert(database.uuid.to_lowercase(), database);
             }
-            Kind::Dataset => self.dataset(&documents::parse(text, label)?, file),
-            Kind::Chart => self.chart(&documents::parse(text, label)?, file),
-            Kind::Dashboard => self.dashboard(&documents::parse(text, label)?, file),
+            Kind::Dataset => self.dataset(&documents::parse(text, overrides, label)?, file),
+            Kind::Chart => self.chart(&documents::parse(text, overrides, label)?, file),
+            Kind::Dashboard => self.dashboard(&documents::parse(text, overrides, label)?, file),
         }
         Ok(())
     }
@@ -209,7 +217,7 @@ impl Importer<'_> {
     }
 }
 
-/// Superset takes 0, like no value at all, to mean the server's setting.
+/// What 0 means depends on Superset's version, so like no value at all it gives no known expiry.
 fn cache(timeout: Option<i64>) -> Refresh {
     match timeout {
         Some(..0) => Refresh::Uncached,

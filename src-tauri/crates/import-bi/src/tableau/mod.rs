@@ -15,17 +15,14 @@ use countersign_base::{Code, Error, Result};
 use self::xml::Element;
 use crate::{
     draft::Draft,
-    texts::{Allowance, Archive, extension, stem},
+    texts::{Allowance, Archive, extension, is_zip, stem},
 };
 
 pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
     let label = path.file_name().unwrap_or_default().to_string_lossy();
-    let text = match extension(path).as_str() {
-        "twbx" => unpack(path, "twb", &label)?,
-        "tdsx" => unpack(path, "tds", &label)?,
-        _ => Allowance::new().read(path)?,
-    };
-    let document = xml::parse(&text, &label)?;
+    let mut text =
+        if is_zip(path) { unpack(path, &label)? } else { Allowance::new().read(path)? };
+    let document = xml::parse(&mut text, &label)?;
     let root = document.root_element();
     if root.is("workbook") {
         workbook::import(draft, root, &stem(path));
@@ -38,9 +35,11 @@ pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
 }
 
 /// A package holds one document, beside data files and images.
-fn unpack(path: &Path, wanted: &str, label: &str) -> Result<String> {
-    let documents = Archive::open(path)?.read(|name| extension(name) == wanted)?;
-    let outermost = documents.into_iter().min_by_key(|entry| entry.name.matches('/').count());
+fn unpack(path: &Path, label: &str) -> Result<String> {
+    let is_document = |name: &str| matches!(extension(name).as_str(), "twb" | "tds");
+    let documents = Archive::open(path)?.read(is_document)?.into_iter();
+    let outermost = documents
+        .min_by_key(|entry| (entry.name.matches('/').count(), extension(&entry.name) == "tds"));
     outermost.map(|entry| entry.text).ok_or_else(|| not_tableau(label))
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use roxmltree::Node;
+use roxmltree::{Node, NodeId};
 
 use super::{
     syntax,
@@ -55,6 +55,8 @@ struct Walk<'a> {
     main: Node<'a, 'a>,
     named: HashMap<&'a str, Node<'a, 'a>>,
     parameters: &'a Parameters,
+    /// Where each connection looks for tables, once its initial SQL has run.
+    namespaces: HashMap<NodeId, Namespace>,
     found: Relations,
 }
 
@@ -62,7 +64,9 @@ impl Relations {
     pub fn read<'a>(source: Node<'a, 'a>, main: Node<'a, 'a>, parameters: &'a Parameters) -> Self {
         let named = main.all_below("named-connection");
         let named = named.filter_map(|node| Some((node.get("name"), node.first("connection")?)));
-        let mut walk = Walk { main, named: named.collect(), parameters, found: Self::default() };
+        let (named, namespaces) = (named.collect(), HashMap::new());
+        let mut walk = Walk { main, named, parameters, namespaces, found: Self::default() };
+        main.descendants().filter(|node| node.is("connection")).for_each(|node| walk.connect(node));
 
         // The object model repeats the connection's relations, and may add the extract's own.
         let objects = source.all("object-graph").flat_map(|graph| graph.all_below("properties"));
@@ -73,17 +77,10 @@ impl Relations {
             let rows = walk.relation(*root);
             walk.found.all.depend_on(&rows);
         }
-        let connections = || main.descendants().filter(|node| node.is("connection"));
+
         if roots.is_empty() && (main.has("class", "federated") || is_warehouse(main)) {
             let cause = format!("has a {} connection that names no table", main.get("class"));
             walk.found.all.depend_on(&Rows::gap(Gap::new(cause)));
-        }
-        for connection in connections() {
-            walk.initial_sql(connection);
-            if connection.has("class", "sqlproxy") {
-                let names = [connection.get("dbname"), connection.get("server-ds-friendly-name")];
-                walk.found.published.push(names.map(str::to_owned).into());
-            }
         }
         let mut found = walk.found;
         for clause in roots.iter().flat_map(|root| root.all_below("clause")) {
@@ -137,7 +134,9 @@ impl<'a> Walk<'a> {
 
     fn leaf(&mut self, node: Node<'a, 'a>, kind: &str) -> Rows {
         let name = node.get("name");
-        let Some(connection) = self.connection(node) else {
+        let opened =
+            self.connection(node).and_then(|node| Some((node, self.namespaces.get(&node.id())?)));
+        let Some((connection, namespace)) = opened else {
             return Rows::gap(Gap::new(format!("reads {name} through a connection that it lacks")));
         };
         if !is_warehouse(connection) {
@@ -146,13 +145,13 @@ impl<'a> Walk<'a> {
         match kind {
             "table" => {
                 let table = syntax::name_parts(first_given([node.get("table"), name]));
-                namespace(connection).table(&table)
+                namespace.table(&table)
             }
             "text" => {
                 let stored = node.content();
                 let typed = syntax::custom_sql(&stored, str::to_owned);
                 self.found.queries.insert(name.to_owned(), typed);
-                sql::rows(&self.runnable(&stored), &namespace(connection))
+                sql::rows(&self.runnable(&stored), namespace)
             }
             "stored-proc" => Rows::gap(Gap::new(format!(
                 "calls {}, whose tables only the database knows",
@@ -171,13 +170,21 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Initial SQL runs on connecting, and may fill temporary tables from real ones.
-    fn initial_sql(&mut self, connection: Node<'a, 'a>) {
-        let script = connection.get("one-time-sql");
-        let namespace = namespace(connection);
-        if sql::names(script, namespace.dialect()).any(|word| word.eq_ignore_ascii_case("from")) {
-            self.found.all.depend_on(&sql::rows(script, &namespace));
+    fn connect(&mut self, connection: Node<'a, 'a>) {
+        if connection.has("class", "sqlproxy") {
+            let names = [connection.get("dbname"), connection.get("server-ds-friendly-name")];
+            self.found.published.push(names.map(str::to_owned).into());
         }
+        let (script, mut namespace) = (connection.get("one-time-sql"), namespace(connection));
+        let mut reads = sql::prepare(script, &mut namespace);
+        // A script of settings alone reads nothing, whether or not it parses.
+        let reads_rows =
+            |word: String| ["from", "call", "exec", "execute"].contains(&&*word.to_lowercase());
+        if !sql::names(script, namespace.dialect()).any(reads_rows) {
+            reads.gaps.clear();
+        }
+        self.found.all.depend_on(&Rows::untraced(reads));
+        self.namespaces.insert(connection.id(), namespace);
     }
 
     /// A parameter can only stand for a value, so any literal of its type will do.

@@ -1,26 +1,39 @@
 //! Tableau's XML: a guarded parse, and names without their feature prefixes.
 
 use countersign_base::{Code, Error, Result};
-use roxmltree::{Document, Node};
+use roxmltree::{Document, Error as XmlError, Node};
 
 use crate::limits;
 
-pub fn parse<'a>(text: &'a str, label: &str) -> Result<Document<'a>> {
-    if is_too_deep(text) {
-        return Err(limits::too_deep(label));
+/// Tableau's one prefix, which is left undeclared when a data source is cut out of a workbook.
+const USER_PREFIX: &str = " xmlns:user='user'";
+
+/// Makes `text` fit to be parsed, and parses it.
+pub fn parse<'a>(text: &'a mut String, label: &str) -> Result<Document<'a>> {
+    check_shape(text, label)?;
+    if !text.contains("xmlns:user") {
+        let root_end = |tag: &str| text.find(tag).map(|start| start + tag.len());
+        if let Some(end) = root_end("<workbook ").or_else(|| root_end("<datasource ")) {
+            text.insert_str(end - 1, USER_PREFIX);
+        }
     }
     // The default options refuse a DTD, and with it entities that expand.
     Document::parse(text.trim_start()).map_err(|error| {
-        Error::new(
-            Code::Unreadable,
-            format!("{label} is not well-formed XML: {error}."),
-            "Open it in Tableau and save it again.",
-        )
+        // The parser's own messages quote the file, which may hold a password.
+        let cause = match error {
+            XmlError::DtdDetected => "has a DTD, which Tableau never writes".to_owned(),
+            XmlError::NoRootNode | XmlError::UnclosedRootNode | XmlError::UnexpectedEndOfStream => {
+                "is empty or cut short".to_owned()
+            }
+            other => format!("is not well-formed XML at line {}", other.pos().row),
+        };
+        let hint = "Save or download it from Tableau again.";
+        Error::new(Code::Unreadable, format!("{label} {cause}."), hint)
     })
 }
 
-/// The XML parser recurses once for each level, so depth is measured before it runs.
-fn is_too_deep(text: &str) -> bool {
+/// The XML parser recurses once for each level, so the shape is measured before it runs.
+fn check_shape(text: &str, label: &str) -> Result<()> {
     let (mut depth, mut rest) = (0_usize, text);
     while let Some((_, tag)) = rest.split_once('<') {
         let skipped = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")];
@@ -28,11 +41,12 @@ fn is_too_deep(text: &str) -> bool {
             rest = tag.split_once(end).map_or("", |(_, after)| after);
             continue;
         }
-        let mut quote = None;
+        let (mut quote, mut attributes) = (None, 0);
         let end = tag.find(|c| {
             match quote {
                 Some(open) if open == c => quote = None,
                 None if c == '"' || c == '\'' => quote = Some(c),
+                None if c == '=' => attributes += 1,
                 _ => {}
             }
             c == '>' && quote.is_none()
@@ -44,11 +58,14 @@ fn is_too_deep(text: &str) -> bool {
             depth += 1;
         }
         if depth > limits::NESTING {
-            return true;
+            return Err(limits::too_deep(label));
+        }
+        if attributes > limits::ATTRIBUTES {
+            return Err(limits::too_many_attributes(label));
         }
         rest = after;
     }
-    false
+    Ok(())
 }
 
 /// Tableau writes `_.fcp.SomeFeature.true...relation` for what older versions should skip.

@@ -77,14 +77,25 @@ pub fn connect(function: &str, arguments: &[Value]) -> Option<Value> {
     } else {
         let (_, product, takes_database) = CONNECTORS.iter().find(|known| known.0 == library)?;
         let second = arguments.get(1).filter(|second| !matches!(second, Value::Record(_)));
-        let database = second.filter(|_| *takes_database).or(option("Catalog"));
-        let database = database.map(Value::spelled).unwrap_or_default();
+        let database = match second.filter(|_| *takes_database && member == "Database") {
+            Some(database) => required(database.spelled()),
+            None => second
+                .filter(|_| *takes_database)
+                .or(option("Catalog"))
+                .map(Value::spelled)
+                .unwrap_or_default(),
+        };
         (Catalog::new(Namespace::new(product, &database, "")), option("Query"))
     };
     Some(match query.filter(|query| !matches!(query, Value::Null)) {
         Some(query) => catalog.query(&query.spelled()).into(),
         None => Value::Catalog(catalog.into()),
     })
+}
+
+/// A template is shared with its parameters blank, and the name is then not known.
+fn required(name: String) -> String {
+    if name.trim().is_empty() { UNKNOWN.to_owned() } else { name }
 }
 
 /// A connection string, whether it was given as text or as a record.
@@ -134,7 +145,7 @@ impl Catalog {
             namespace.schema = schema;
         }
         next.table = part(&["Item"]);
-        if let Some(name) = part(&["Name", "Id"]).filter(|_| next.table.is_none()) {
+        if let Some(name) = part(&["Name", "Id"]).map(required).filter(|_| next.table.is_none()) {
             let has_schema = !namespace.schema.is_empty()
                 || (!namespace.has_three_levels() && !namespace.database.is_empty());
             match part(&["Kind", "ItemKind"]).unwrap_or_default().as_str() {
@@ -181,6 +192,10 @@ impl Catalog {
             // Drivers for products with two levels report the upper one as a database.
             Some(table) if schema.is_empty() && self.namespace.stock_schema().is_empty() => {
                 Namespace::new("", "", "").table(&[database, table])
+            }
+            // Without hierarchical navigation, a table's name starts with its schema.
+            Some(table) if schema.is_empty() => {
+                self.namespace.table(&table.splitn(2, '.').collect::<Vec<_>>())
             }
             Some(table) => self.namespace.table(&[table]),
             None if self.is_guess

@@ -5,6 +5,7 @@ mod evaluate;
 mod lexer;
 mod library;
 mod parser;
+mod redact;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use std::{cell::Cell, collections::HashMap, rc::Rc};
 use self::{catalog::Catalog, evaluate::Evaluator, tree::Expr, value::Value};
 pub use self::{
     catalog::{connection_string, setting},
+    redact::redacted,
     value::Table,
 };
 use crate::{
