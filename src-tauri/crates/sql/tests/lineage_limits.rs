@@ -82,6 +82,14 @@ fn a_row_that_doubles_at_every_step_is_refused() {
     assert_eq!(trace(DuckDb, &sql).unwrap_err().code, Code::TooLarge);
 }
 
+#[test]
+fn a_wide_value_that_is_read_without_end_is_refused() {
+    let wide: Vec<_> = (0..5000).map(|n| format!("c{n}")).collect();
+    let (sum, again) = (wide.join("+"), ["x"; 5000].join(","));
+    let sql = format!("select {again} from (select {sum} as x from raw.u) t");
+    assert_eq!(trace(Postgres, &sql).unwrap_err().code, Code::TooLarge);
+}
+
 const SEEDS: [&str; 5] = [
     "with recursive t ( a , b ) as ( select id , cid from raw.o union all select b , a from t ) select * from t order by 1 limit 1",
     "select * exclude ( id ) rename ( ts as id ) from raw.s left join raw.c using ( name ) natural join raw.u group by all",

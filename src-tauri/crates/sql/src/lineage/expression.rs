@@ -55,7 +55,10 @@ impl Tracer<'_> {
 
     /// The value of an expression that is not an operator.
     fn term(&mut self, expr: &Expr, scope: &Scope<'_>) -> Option<Value> {
-        Some(match expr {
+        if self.is_exhausted() {
+            return Some(Value::untraced());
+        }
+        let value = match expr {
             Expr::Identifier(ident) => self.reference(&[ident], scope),
             Expr::CompoundIdentifier(parts) => self.reference(&Vec::from_iter(parts), scope),
             Expr::CompoundFieldAccess { root, access_chain } => {
@@ -88,7 +91,9 @@ impl Tracer<'_> {
                 self.record(members.iter().map(|member| (Some(&member.key), &*member.value)), scope)
             }
             _ => return None,
-        })
+        };
+        self.charge_for(&value);
+        Some(value)
     }
 
     /// Operators chain without bound, so their operands wait on a list and not on the stack.

@@ -18,6 +18,7 @@ const MAX_COLUMNS: usize = 20_000;
 /// Recursive CTEs inside each other multiply the work.
 const MAX_WORK: usize = 5_000_000;
 const WORK_OF_A_ROW: usize = 20;
+const INPUTS_IN_A_COLUMNS_WORK: usize = 2;
 
 pub(super) struct Cte {
     pub shape: Arc<Shape>,
@@ -154,9 +155,15 @@ impl<'a> Tracer<'a> {
     pub fn charge(&mut self, shape: &mut Shape) {
         let width = shape.columns.len() + shape.rest.len();
         self.work += if width > MAX_COLUMNS { MAX_WORK } else { width + WORK_OF_A_ROW };
+        self.charge_for(&shape.indirect);
         if self.is_exhausted() {
             *shape = Shape::unknown();
         }
+    }
+
+    /// Many columns that each have many inputs multiply the work, too.
+    pub fn charge_for(&mut self, value: &Value) {
+        self.work += value.inputs.len() / INPUTS_IN_A_COLUMNS_WORK;
     }
 
     pub fn is_exhausted(&self) -> bool {
