@@ -53,7 +53,9 @@ export function AssetSearch({ onPick }: { onPick: (hit: SearchHit) => void }) {
               </span>
               <span className="ml-auto shrink-0 text-xs text-faint">{kindOf(hit.asset)}</span>
             </div>
-            <p className="truncate pl-6.5 text-xs text-muted">{hit.excerpt || hit.asset.relation}</p>
+            <p className="truncate pl-6.5 text-xs text-muted">
+              {hit.excerpt || hit.asset.relation}
+            </p>
           </Autocomplete.Item>
         )}
       </Autocomplete.List>

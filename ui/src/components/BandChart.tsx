@@ -39,7 +39,13 @@ export default function BandChart({ metric, points }: { metric: MetricView; poin
           tickLine={false}
           axisLine={false}
         />
-        <Area {...STILL} dataKey={bandOf} stroke="none" fill="var(--color-accent)" fillOpacity={0.14} />
+        <Area
+          {...STILL}
+          dataKey={bandOf}
+          stroke="none"
+          fill="var(--color-accent)"
+          fillOpacity={0.14}
+        />
         <Line
           {...STILL}
           dataKey="value"

@@ -66,7 +66,11 @@ export function CopyButton({ text, label = "Copy" }: { text: string; label?: str
     }
   };
   return (
-    <Button small icon={outcome ? { Copied: Check, "Not copied": X }[outcome] : Copy} onClick={copy}>
+    <Button
+      small
+      icon={outcome ? { Copied: Check, "Not copied": X }[outcome] : Copy}
+      onClick={copy}
+    >
       {outcome ?? label}
     </Button>
   );

@@ -51,7 +51,7 @@ export function TextArea({ label, help, onChange, code, ...area }: AreaProps) {
         spellCheck={!code}
         {...area}
         onChange={(event) => onChange(event.target.value)}
-        className={clsx("control block", code && "font-mono text-xs")}
+        className={clsx("block control", code && "font-mono text-xs")}
       />
     </Field>
   );

@@ -9,7 +9,7 @@ export function JobProgress() {
       key={id}
       value={progress?.steps?.[0] ?? null}
       max={progress?.steps?.[1] || 1}
-      className="card space-y-1.5 p-2.5 text-left"
+      className="space-y-1.5 card p-2.5 text-left"
     >
       <div className="flex items-center justify-between gap-1">
         <Progress.Label className="truncate font-medium">{label}</Progress.Label>

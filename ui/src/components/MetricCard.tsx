@@ -20,7 +20,7 @@ export function MetricCard({ metric, actions }: Props) {
     each.status === "failed" ? `${nameOf(each)} (out of range)` : nameOf(each),
   ]);
   return (
-    <figure className="card space-y-2 p-3">
+    <figure className="space-y-2 card p-3">
       <figcaption className="flex min-h-8 items-center gap-2">
         <span className="truncate font-semibold">{metric.name}</span>
         <span className="shrink-0 text-muted">by {metric.grain}</span>

@@ -28,7 +28,7 @@ export function Modal({ onClose, width = "narrow", holdsInput, children }: Modal
         <Dialog.Backdrop className="fixed inset-0 bg-scrim" />
         <Dialog.Popup
           className={clsx(
-            "card fixed inset-x-0 top-[7vh] mx-auto flex max-h-[86vh] max-w-[94vw] flex-col overflow-hidden shadow-2xl outline-none",
+            "fixed inset-x-0 top-[7vh] mx-auto flex max-h-[86vh] max-w-[94vw] flex-col overflow-hidden card shadow-2xl outline-none",
             WIDTHS[width],
           )}
         >
@@ -43,6 +43,8 @@ type FormProps = Omit<ModalProps, "holdsInput"> & {
   title: string;
   description?: string;
   submit: string;
+  /** In place of "Cancel", for a dialog that stays open to show its result. */
+  dismiss?: string;
   onSubmit: () => void;
   action: { isPending: boolean; error: EngineError | null };
   disabled?: boolean;
@@ -71,7 +73,7 @@ export function FormDialog({ title, description, action, onClose, ...form }: For
         </div>
         <div className="flex gap-2 border-t bg-sunken px-5 py-3">
           <div className="mr-auto">{form.secondary}</div>
-          <Button onClick={onClose}>Cancel</Button>
+          <Button onClick={onClose}>{form.dismiss ?? "Cancel"}</Button>
           <Button type="submit" variant="primary" busy={action.isPending} disabled={form.disabled}>
             {form.submit}
           </Button>

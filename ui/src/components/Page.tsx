@@ -33,7 +33,9 @@ export function Page({ children, wide, pinned, ...header }: PageProps) {
       <PageHeader {...header} />
       {pinned}
       <div className="relative min-h-0 flex-1 overflow-y-auto">
-        <div className={clsx("mx-auto space-y-6 px-6 pt-5 pb-16", wide ? "max-w-400" : "max-w-5xl")}>
+        <div
+          className={clsx("mx-auto space-y-6 px-6 pt-5 pb-16", wide ? "max-w-400" : "max-w-5xl")}
+        >
           {children}
         </div>
       </div>

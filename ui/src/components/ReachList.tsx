@@ -7,7 +7,8 @@ import { Rows } from "./Disclosure";
 import { Caveats, None } from "./States";
 
 export function reachSummary({ total, consumers }: Reach): string {
-  const facing = consumers > 0 ? `, ${count(consumers, "dashboard or app", "dashboards or apps")}` : "";
+  const facing =
+    consumers > 0 ? `, ${count(consumers, "dashboard or app", "dashboards or apps")}` : "";
   return total > 0 ? `${count(total, "asset")}${facing}` : "";
 }
 
@@ -16,7 +17,10 @@ export function ReachList({ reach, upstream }: { reach: Reach; upstream?: boolea
   const names = useMemo(() => new Map(reach.assets.map((hit) => [hit.id, hit.name])), [reach]);
   const pathOf = (hit: Hit) =>
     hit.path
-      .map(({ asset, column }) => `${names.get(asset) ?? nameFromId(asset)}${column ? `.${column}` : ""}`)
+      .map(
+        ({ asset, column }) =>
+          `${names.get(asset) ?? nameFromId(asset)}${column ? `.${column}` : ""}`,
+      )
       .join(upstream ? " ← " : " → ");
   const unlisted = reach.total - reach.assets.length;
   return (
@@ -43,7 +47,9 @@ export function ReachList({ reach, upstream }: { reach: Reach; upstream?: boolea
         </Rows>
       )}
       {unlisted > 0 && (
-        <p className="text-xs text-muted">{count(unlisted, "more asset")} counted but not listed.</p>
+        <p className="text-xs text-muted">
+          {count(unlisted, "more asset")} counted but not listed.
+        </p>
       )}
       <Caveats items={reach.caveats} />
     </>

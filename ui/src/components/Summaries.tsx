@@ -16,7 +16,8 @@ export function IncidentRow({ incident }: { incident: IncidentSummary }) {
       <span className="mr-auto truncate font-medium">{incident.title}</span>
       {incident.snoozed_until && !incident.closed && <Badge text="Snoozed" />}
       <span className="shrink-0 text-xs text-muted">
-        {incident.cause ? CAUSE[incident.cause] : "Not diagnosed"} · <Time at={incident.opened_at} />
+        {incident.cause ? CAUSE[incident.cause] : "Not diagnosed"} ·{" "}
+        <Time at={incident.opened_at} />
       </span>
     </Link>
   );

@@ -85,7 +85,7 @@ export function withMarks(tokens: Token[], spans: DiffSpan[]): Token[] {
   const rest = tokens.map((token) => ({ ...token })).reverse();
   const pieces: Token[] = [];
   for (const { text, marked } of spans) {
-    for (let at = 0; at < text.length; ) {
+    for (let at = 0; at < text.length;) {
       const token = rest.pop() ?? { text: text.slice(at) };
       const length = Math.min(token.text.length, text.length - at);
       pieces.push({ text: text.slice(at, at + length), colour: token.colour, marked });

@@ -50,7 +50,9 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
             key={href}
             href={href}
             title={`G then ${key.toUpperCase()}`}
-            aria-current={location === href || (also && location.startsWith(also)) ? "page" : undefined}
+            aria-current={
+              location === href || (also && location.startsWith(also)) ? "page" : undefined
+            }
             className="flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink"
           >
             <Icon /> <span className="mr-auto">{name}</span>
@@ -62,7 +64,9 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
       <ErrorNotice error={close.error} />
       <div className="flex items-center gap-2 px-2 py-1">
         <Link href={routes.settings} className="mr-auto min-w-0 hover:underline">
-          <span className="block truncate font-medium">{workspace.me?.name ?? "No signing key"}</span>
+          <span className="block truncate font-medium">
+            {workspace.me?.name ?? "No signing key"}
+          </span>
           <span className="block truncate text-xs text-muted">
             {workspace.warehouse ?? "No warehouse"}
           </span>

@@ -59,7 +59,11 @@ function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
 function NothingWaits({ check }: { check: CheckSummary | null }) {
   if (!check) {
     return (
-      <Empty icon={ScanSearch} title="Nothing has been checked yet" action={<CheckNowButton primary />}>
+      <Empty
+        icon={ScanSearch}
+        title="Nothing has been checked yet"
+        action={<CheckNowButton primary />}
+      >
         The first check reads each table’s history, so it can judge today against it straight away.
       </Empty>
     );
@@ -125,8 +129,8 @@ function LastCheck({ check }: { check: CheckSummary }) {
         </Notice>
       )}
       <p className="text-center text-xs text-faint">
-        Checked {count(check.tables, "table")} <Time at={check.at} />: {count(check.passed, "check")}{" "}
-        passed, {number(check.failed)} failed
+        Checked {count(check.tables, "table")} <Time at={check.at} />:{" "}
+        {count(check.passed, "check")} passed, {number(check.failed)} failed
         {check.learning > 0 && `, ${number(check.learning)} still learning`}.
       </p>
     </>

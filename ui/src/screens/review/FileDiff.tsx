@@ -29,7 +29,7 @@ export function FileDiff({ file }: { file: FileView }) {
     [file],
   );
   return (
-    <div className="card overflow-hidden">
+    <div className="overflow-hidden card">
       <div className="row border-b bg-sunken py-1.5 font-mono text-xs">
         <FileCode className="text-faint" />
         <span className="mr-auto truncate font-medium">{file.path}</span>
@@ -80,7 +80,13 @@ function Half({ side, line, changed, colours }: HalfProps) {
   if (!line) return <td colSpan={2} className={clsx("bg-sunken", divider)} />;
   return (
     <>
-      <td className={clsx("pr-1.5 text-right whitespace-pre text-faint select-none", divider, changed && fill)}>
+      <td
+        className={clsx(
+          "pr-1.5 text-right whitespace-pre text-faint select-none",
+          divider,
+          changed && fill,
+        )}
+      >
         {line.number} {changed ? sign : " "}
       </td>
       <td className={clsx("pr-2 wrap-anywhere whitespace-pre-wrap", changed && fill)}>

@@ -14,7 +14,10 @@ import { useWorkspace } from "../../lib/workspace";
 export function Handoffs({ proposal }: { proposal: Proposal }) {
   if (proposal.handoff.length === 0) return null;
   return (
-    <Section title="BI refresh" detail="Mending the warehouse does not mend a dashboard’s copy of it">
+    <Section
+      title="BI refresh"
+      detail="Mending the warehouse does not mend a dashboard’s copy of it"
+    >
       {proposal.handoff.map((handoff) => (
         <HandoffCard key={handoff.asset} proposal={proposal} handoff={handoff} />
       ))}
@@ -28,18 +31,23 @@ function HandoffCard({ proposal, handoff }: Props) {
   const { action, confirmed, copy, hardening } = handoff;
   const waits = proposal.status === "awaiting_handoff" && action !== "none" && !confirmed;
   return (
-    <div className="card space-y-2.5 p-4">
+    <div className="space-y-2.5 card p-4">
       <div className="flex items-center gap-2">
         <h3 className="truncate font-semibold">{handoff.name}</h3>
         <span className="shrink-0 text-muted">{TOOL[handoff.tool]}</span>
-        <Badge text={HANDOFF_ACTION[action]} tone={action === "none" || confirmed ? "neutral" : "warn"} />
+        <Badge
+          text={HANDOFF_ACTION[action]}
+          tone={action === "none" || confirmed ? "neutral" : "warn"}
+        />
         <span className="mr-auto" />
         {confirmed && <Badge tone="good" text={`Confirmed by ${confirmed.by}`} />}
         {waits && (
           <DialogButton
             variant="primary"
             icon={Check}
-            dialog={(close) => <ConfirmDialog proposal={proposal} handoff={handoff} onClose={close} />}
+            dialog={(close) => (
+              <ConfirmDialog proposal={proposal} handoff={handoff} onClose={close} />
+            )}
           >
             Confirm refresh
           </DialogButton>

@@ -16,7 +16,7 @@ export function Headline({ rehearsal, alreadyRun }: { rehearsal: Rehearsal; alre
   const shown = value ?? check;
   if (!shown || shown.now === null) return null;
   return (
-    <div className="card w-88 shrink-0 space-y-3 p-4">
+    <div className="w-88 shrink-0 space-y-3 card p-4">
       <p className="font-medium wrap-anywhere">{value ? bucketName(value) : check?.label}</p>
       <div className="flex justify-between gap-3">
         <div>

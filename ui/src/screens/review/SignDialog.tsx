@@ -36,7 +36,10 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
         <div className="rounded-lg border p-3">
           <Facts
             facts={[
-              [`Change ${count(terms.files.length, "file")}`, <Lines lines={terms.files.map(fileLine)} />],
+              [
+                `Change ${count(terms.files.length, "file")}`,
+                <Lines lines={terms.files.map(fileLine)} />,
+              ],
               ["Then run", <Lines lines={terms.rerun.map(dbtCommand)} />],
               ["Rebuilt in full", rebuilt.join(", ")],
               ["To take it back", proposal.undo?.summary],

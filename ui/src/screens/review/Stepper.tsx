@@ -23,7 +23,8 @@ export function Stepper({ stage }: { stage: Stage }) {
               className={clsx(
                 "flex size-4.5 items-center justify-center rounded-full text-[10px]",
                 done && "bg-good-soft text-good",
-                current && (stage.stuck ? "bg-bad-soft text-bad" : "bg-accent-solid text-on-accent"),
+                current &&
+                  (stage.stuck ? "bg-bad-soft text-bad" : "bg-accent-solid text-on-accent"),
                 !done && !current && "border border-line-strong",
               )}
             >

@@ -19,7 +19,9 @@ test("a fold that would hide only a few lines is not made", () => {
 test("no change is ever folded, and no row is lost, wherever two changes fall", () => {
   for (let first = 0; first < 24; first++) {
     for (let second = first; second < 24; second++) {
-      const rows = Array.from({ length: 24 }, (_, at) => ({ changed: at === first || at === second }));
+      const rows = Array.from({ length: 24 }, (_, at) => ({
+        changed: at === first || at === second,
+      }));
       const stretches = stretchesOf(rows);
       const rowsIn = (list: typeof stretches) => list.flatMap((s) => rows.slice(s.start, s.end));
       expect(rowsIn(stretches)).toEqual(rows);

@@ -10,7 +10,8 @@ import { None, Notice } from "../../components/States";
 import { TOOL } from "../../lib/words";
 
 /** The warehouse that a project's profile offers, or null to browse without one. */
-const offerOf = (project?: FoundProject) => (project?.warehouse ? draftOf(project.warehouse) : null);
+const offerOf = (project?: FoundProject) =>
+  project?.warehouse ? draftOf(project.warehouse) : null;
 
 export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () => void }) {
   const [project, setProject] = useState(found.projects[0]);
@@ -33,7 +34,12 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
       disabled={!project && bi.length === 0}
       onClose={onClose}
       onSubmit={() =>
-        setUp.mutate({ path: found.path, project: project?.path, bi, ...(draft && requestOf(draft)) })
+        setUp.mutate({
+          path: found.path,
+          project: project?.path,
+          bi,
+          ...(draft && requestOf(draft)),
+        })
       }
     >
       {project ? (

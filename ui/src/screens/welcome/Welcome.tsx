@@ -34,7 +34,7 @@ export function Welcome({ status }: { status: Status }) {
             the fix for an owner to sign.
           </p>
         </div>
-        <div className="card flex items-center gap-6 p-4">
+        <div className="flex items-center gap-6 card p-4">
           <div>
             <h2 className="font-semibold">See it work</h2>
             <p className="text-muted">
@@ -53,7 +53,7 @@ export function Welcome({ status }: { status: Status }) {
           </Button>
         </div>
         <form
-          className="card space-y-3 p-4"
+          className="space-y-3 card p-4"
           onSubmit={(event) => {
             event.preventDefault();
             discover.mutate({ path: path.trim() });

@@ -1,0 +1,85 @@
+import type { Asset, CheckKind, CheckRule } from "../../api/bindings";
+import { useAction } from "../../api/hooks";
+import { SelectField, TextArea, TextField, useFields } from "../../components/Fields";
+import { FormDialog } from "../../components/Modal";
+import { commaList } from "../../lib/format";
+import { CHECK_KIND } from "../../lib/words";
+
+const ADDABLE: CheckKind[] = ["unique", "nulls", "volume", "freshness", "sql"];
+
+export const isTunable = (kind: CheckKind) => kind !== "unique" && ADDABLE.includes(kind);
+
+const AMOUNT = { type: "number", min: 0, step: "any", required: true };
+
+type Props = { asset: Asset; existing?: CheckRule; onClose: () => void };
+
+export function RuleDialog({ asset, existing, onClose }: Props) {
+  const [{ kind, columns, percent, hours, name, sql }, bind] = useFields({
+    kind: existing?.kind ?? "unique",
+    columns: existing?.columns.join(", ") ?? "",
+    percent:
+      existing?.tolerance == null ? "" : String(Number((existing.tolerance * 100).toFixed(8))),
+    hours: String(existing?.max_age_hours ?? ""),
+    name: existing?.name ?? "",
+    sql: existing?.sql ?? "",
+  });
+  const save = useAction("save_check", { onDone: onClose });
+  const hasColumns = kind === "unique" || kind === "nulls";
+  const hasTolerance = kind === "nulls" || kind === "volume";
+  const rule: CheckRule = {
+    asset: asset.id,
+    kind,
+    mute: existing?.mute ?? false,
+    columns: hasColumns ? commaList(columns) : [],
+    tolerance: hasTolerance ? Number(percent) / 100 : null,
+    max_age_hours: kind === "freshness" ? Number(hours) : null,
+    ...(kind === "sql" && { name, sql }),
+  };
+  return (
+    <FormDialog
+      title={`${existing ? "Tune a check on" : "Add a check to"} ${asset.name}`}
+      description="It is saved in countersign.toml, and applies from the next check on."
+      submit="Save"
+      action={save}
+      onClose={onClose}
+      onSubmit={() => save.mutate(rule)}
+    >
+      {!existing && (
+        <SelectField
+          label="Kind"
+          options={ADDABLE.map((each) => [each, CHECK_KIND[each]])}
+          {...bind("kind")}
+        />
+      )}
+      {hasColumns && (
+        <TextField label="Columns, with commas between" code required {...bind("columns")} />
+      )}
+      {hasTolerance && (
+        <TextField
+          label={
+            kind === "nulls" ? "Percent of rows that may be null" : "Percent that a day may be off"
+          }
+          {...AMOUNT}
+          {...bind("percent")}
+        />
+      )}
+      {kind === "freshness" && (
+        <TextField label="Hours old that the newest row may be" {...AMOUNT} {...bind("hours")} />
+      )}
+      {kind === "sql" && (
+        <>
+          <TextField label="Name" required readOnly={!!existing} {...bind("name")} />
+          <TextArea
+            label="A query whose rows are failures"
+            help="{table} stands for this table."
+            placeholder="select * from {table} where amount < 0"
+            code
+            rows={6}
+            required
+            {...bind("sql")}
+          />
+        </>
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,58 @@
+// Refresh policies and structured notes, in words.
+
+import type { NoteBody, Refresh } from "../../api/bindings";
+import { count, duration } from "../../lib/format";
+import { nameFromId } from "../../lib/words";
+
+/** The engine counts from Monday as 1. */
+export const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+
+export function describeRefresh(refresh: Refresh): string {
+  switch (refresh.mode) {
+    case "live":
+      return "Live connection";
+    case "direct_query":
+      return "DirectQuery";
+    case "direct_lake":
+      return "Direct Lake";
+    case "uncached":
+      return "Not cached";
+    case "unknown":
+      return "Not stated in its file";
+    case "cached":
+      return `Cached for ${refresh.seconds === null ? "the server’s default time" : duration(refresh.seconds)}`;
+    case "extract": {
+      if (!refresh.increment) return "Extract, reloaded in full";
+      const { key, replaced_days } = refresh.increment;
+      const replaced = replaced_days ? `, replacing the last ${count(replaced_days, "day")}` : "";
+      return `Extract that appends by ${key}${replaced}`;
+    }
+    case "import": {
+      if (!refresh.policy) return "Import, reloaded in full";
+      const { window, archive } = refresh.policy;
+      return `Import that reloads ${count(window.count, window.unit)} and keeps ${count(archive.count, archive.unit)}`;
+    }
+  }
+}
+
+export function describeNote(body: NoteBody): string {
+  switch (body.kind) {
+    case "text":
+      return body.text;
+    case "owner":
+      return `Owned by ${body.name}`;
+    case "link":
+      return `Read by ${body.name}: ${body.url}`;
+    case "reads":
+      return `Reads ${nameFromId(body.parent)}`;
+    case "refresh_window":
+      return `Each refresh reloads ${count(body.days, "day")}`;
+    case "cache_timeout":
+      return `Cached for ${duration(body.seconds)}`;
+    case "schedule": {
+      const days = body.weekdays.map((day) => WEEKDAYS[day - 1]).join(", ") || "every day";
+      const times = body.times.map((time) => time.slice(0, 5)).join(", ");
+      return `Refreshes ${days} at ${times} (${body.timezone})`;
+    }
+  }
+}

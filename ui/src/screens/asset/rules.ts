@@ -1,0 +1,16 @@
+import type { CheckKind, CheckResult, CheckRule } from "../../api/bindings";
+
+const BY_COLUMNS: CheckKind[] = ["unique", "nulls"];
+const BY_NAME: CheckKind[] = ["metric", "test", "sql"];
+
+/** The rule that addresses this check and no other. Its id is `asset/kind/name/…`. */
+export function ruleFor({ id, asset, kind, columns, status }: CheckResult): CheckRule {
+  const name = id.slice(`${asset}/${kind}/`.length).split("/")[0];
+  return {
+    asset,
+    kind,
+    columns: BY_COLUMNS.includes(kind) ? columns : [],
+    name: BY_NAME.includes(kind) ? name : null,
+    mute: status === "muted",
+  };
+}

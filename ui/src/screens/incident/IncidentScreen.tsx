@@ -1,0 +1,141 @@
+import { Link } from "wouter";
+import type { IncidentDetail, SimilarIncident } from "../../api/bindings";
+import { useRead } from "../../api/hooks";
+import { AssetLink } from "../../components/AssetLink";
+import { Badge } from "../../components/Badge";
+import { EvidenceList } from "../../components/Cause";
+import { Rows } from "../../components/Disclosure";
+import { MetricCard } from "../../components/MetricCard";
+import { NewNormalButton } from "../../components/NewNormalButton";
+import { Facts, Page, Section, WithAside } from "../../components/Page";
+import { ReachList, reachSummary } from "../../components/ReachList";
+import { Loaded, Notice } from "../../components/States";
+import { ProposalRow } from "../../components/Summaries";
+import { Time } from "../../components/Time";
+import { routes } from "../../lib/routes";
+import { CHECK_KIND, CHECK_STATUS, SEVERITY } from "../../lib/words";
+import { DiagnosisSection } from "./DiagnosisSection";
+import { IncidentActions } from "./IncidentActions";
+import { Timeline } from "./Timeline";
+
+export function IncidentScreen({ id }: { id: string }) {
+  const read = useRead("incident", { incident: id });
+  return (
+    <Page
+      wide
+      parent={{ title: "Incidents", href: routes.incidents }}
+      title={read.data?.incident.title ?? "Incident"}
+      actions={read.data && !read.data.incident.closed && <IncidentActions detail={read.data} />}
+    >
+      <Loaded read={read}>{(detail) => <Body detail={detail} />}</Loaded>
+    </Page>
+  );
+}
+
+function Body({ detail }: { detail: IncidentDetail }) {
+  const { incident, charts, proposals, blast_radius } = detail;
+  const { closed, diagnosis, signals } = incident;
+  return (
+    <WithAside aside={<Aside detail={detail} />}>
+      {closed && (
+        <Notice tone="good" title={`Closed by ${closed.by}`}>
+          {closed.reason}
+        </Notice>
+      )}
+      <DiagnosisSection detail={detail} />
+      {charts.map((metric) => (
+        <MetricCard
+          key={metric.name}
+          metric={metric}
+          actions={(segment) => !closed && <NewNormalButton metric={metric} segment={segment} />}
+        />
+      ))}
+      {proposals.length > 0 && (
+        <Section title="Proposals">
+          <Rows items={proposals}>{(proposal) => <ProposalRow proposal={proposal} />}</Rows>
+        </Section>
+      )}
+      {diagnosis && diagnosis.evidence.length > 0 && (
+        <Section title="Evidence" detail="Each hop upstream, tested">
+          <EvidenceList evidence={diagnosis.evidence} />
+        </Section>
+      )}
+      <Section title="Signals" detail="The checks that failed for this cause">
+        <Rows items={signals}>
+          {({ check, cleared }) => (
+            <div className="row items-start">
+              <span className="w-24 shrink-0 text-muted">{CHECK_KIND[check.kind]}</span>
+              <span className="mr-auto wrap-anywhere">{check.summary}</span>
+              {cleared ? (
+                <Badge text="Cleared" tone="good" />
+              ) : (
+                <Badge {...CHECK_STATUS[check.status]} />
+              )}
+            </div>
+          )}
+        </Rows>
+      </Section>
+      <Section title="Blast radius" detail={reachSummary(blast_radius)}>
+        <ReachList reach={blast_radius} />
+      </Section>
+      <Timeline incident={incident.id} entries={detail.timeline} />
+    </WithAside>
+  );
+}
+
+function Aside({
+  detail: { incident, assets, similar, blast_radius },
+}: {
+  detail: IncidentDetail;
+}) {
+  return (
+    <>
+      <Section title="Severity" action={<Badge {...SEVERITY[incident.severity]} />}>
+        <p className="text-muted">{incident.severity_reason}</p>
+      </Section>
+      <Facts
+        narrow
+        facts={[
+          ["Incident", incident.id],
+          ["Opened", <Time at={incident.opened_at} />],
+          ["Updated", <Time at={incident.updated_at} />],
+          ["Wakes", incident.snoozed_until && <Time at={incident.snoozed_until} />],
+          ["Affects", blast_radius.owners.join(", ")],
+        ]}
+      />
+      <Section title="Tables involved">
+        <ul className="space-y-1.5">
+          {assets.map((asset) => (
+            <li key={asset.id}>
+              <AssetLink asset={asset} />
+            </li>
+          ))}
+        </ul>
+      </Section>
+      <Section title="Similar incidents">
+        {similar.length === 0 && <p className="text-muted">None like it has happened before.</p>}
+        {similar.map((past) => (
+          <Similar key={past.incident.id} past={past} />
+        ))}
+      </Section>
+    </>
+  );
+}
+
+function Similar({ past: { incident, likeness, fix } }: { past: SimilarIncident }) {
+  return (
+    <div className="space-y-1 card p-3">
+      <Link href={routes.incident(incident.id)} className="block font-medium hover:underline">
+        {incident.title}
+      </Link>
+      <p className="text-xs text-muted">
+        {likeness} Opened <Time at={incident.opened_at} />.
+      </p>
+      {fix && (
+        <Link href={routes.review(fix.id)} className="block text-xs link">
+          Its fix: {fix.title}
+        </Link>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,103 @@
+import { Link2, Search } from "lucide-react";
+import { Link } from "wouter";
+import type { Problem, ProblemKind } from "../../api/bindings";
+import { useAction, useRead } from "../../api/hooks";
+import { Button, CopyButton } from "../../components/Button";
+import { DialogButton } from "../../components/DialogButton";
+import { Rows } from "../../components/Disclosure";
+import { Page, Section } from "../../components/Page";
+import { SearchDialog } from "../../components/SearchDialog";
+import { Empty, ErrorNotice, Loaded } from "../../components/States";
+import { number } from "../../lib/format";
+import { routes } from "../../lib/routes";
+import { nameFromId } from "../../lib/words";
+
+const GROUPS: Record<ProblemKind, string> = {
+  unresolved_link: "Links that lead nowhere",
+  unreadable: "Files that could not be read",
+  not_compiled: "Models without compiled SQL",
+  untraced_columns: "Columns that could not be traced",
+};
+
+export function LinksScreen() {
+  return (
+    <Page title="Unresolved links">
+      <Loaded read={useRead("problems", {})}>
+        {(problems) =>
+          problems.length === 0 ? (
+            <Empty icon={Link2} title="Everything is tied together">
+              Anything in your dbt or BI files that cannot be read or linked is listed here, so that
+              no lineage is lost in silence.
+            </Empty>
+          ) : (
+            Object.entries(GROUPS).map(([kind, title]) => (
+              <Group
+                key={kind}
+                title={title}
+                problems={problems.filter((one) => one.kind === kind)}
+              />
+            ))
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Group({ title, problems }: { title: string; problems: Problem[] }) {
+  if (problems.length === 0) return null;
+  return (
+    <Section title={title} detail={number(problems.length)}>
+      <Rows items={problems} first={20}>
+        {(problem) => <ProblemRow key={problem.message} problem={problem} />}
+      </Rows>
+    </Section>
+  );
+}
+
+function ProblemRow({ problem }: { problem: Problem }) {
+  const { kind, asset, path, message, hint } = problem;
+  return (
+    <div className="space-y-1.5 px-4 py-3 wrap-anywhere">
+      <p className="font-medium">{message}</p>
+      <p className="text-muted">{hint}</p>
+      <div className="flex items-center gap-3 text-xs">
+        {asset && (
+          <Link href={routes.asset(asset)} data-row className="link">
+            {nameFromId(asset)}
+          </Link>
+        )}
+        <span className="mr-auto font-mono text-faint">{path}</span>
+        {path && kind !== "unresolved_link" && <CopyButton text={path} label="Copy path" />}
+      </div>
+      {kind === "unresolved_link" && asset && <Mend asset={asset} problem={problem} />}
+    </div>
+  );
+}
+
+/** The answer is kept as a note on the asset, which outlives every re-import. */
+function Mend({ asset, problem }: { asset: string; problem: Problem }) {
+  const note = useAction("add_note");
+  const mend = (parent: string) =>
+    note.mutate({ asset, body: { kind: "reads", parent, mends: problem.message } });
+  return (
+    <>
+      <div className="flex flex-wrap items-center gap-2 text-xs">
+        <span className="text-muted">It reads</span>
+        {problem.candidates.map((id) => (
+          <Button key={id} small icon={Link2} disabled={note.isPending} onClick={() => mend(id)}>
+            {id}
+          </Button>
+        ))}
+        <DialogButton
+          small
+          icon={Search}
+          dialog={(close) => <SearchDialog onClose={close} onPick={(hit) => mend(hit.asset.id)} />}
+        >
+          {problem.candidates.length > 0 ? "Another table…" : "Choose the table…"}
+        </DialogButton>
+      </div>
+      <ErrorNotice error={note.error} />
+    </>
+  );
+}

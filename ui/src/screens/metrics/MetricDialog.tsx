@@ -1,0 +1,107 @@
+import { ChartLine, Trash } from "lucide-react";
+import { useState } from "react";
+import type { Grain, Metric } from "../../api/bindings";
+import { useAction } from "../../api/hooks";
+import { AssetField } from "../../components/AssetField";
+import { Button } from "../../components/Button";
+import { SelectField, TextField, useFields } from "../../components/Fields";
+import { MetricCard } from "../../components/MetricCard";
+import { FormDialog } from "../../components/Modal";
+import { ErrorNotice } from "../../components/States";
+import { ColumnNames } from "./ColumnNames";
+
+const GRAINS: [Grain, string][] = [
+  ["hour", "Hour"],
+  ["day", "Day"],
+  ["week", "Week"],
+];
+
+export function MetricDialog({ existing, onClose }: { existing?: Metric; onClose: () => void }) {
+  const [typed, bind] = useFields({
+    name: existing?.name ?? "",
+    asset: existing?.asset ?? "",
+    value: existing?.value ?? "",
+    time: existing?.time ?? "",
+    grain: existing?.grain ?? ("day" as Grain),
+    by: existing?.by ?? "",
+    where: existing?.where ?? "",
+    timezone: existing?.timezone ?? "",
+  });
+  const metric: Metric = {
+    name: typed.name.trim(),
+    asset: typed.asset,
+    grain: typed.grain,
+    value: typed.value.trim() || null,
+    time: typed.time.trim() || null,
+    by: typed.by.trim() || null,
+    where: typed.where.trim() || null,
+    timezone: typed.timezone.trim() || null,
+  };
+  const save = useAction("save_metric", { onDone: onClose });
+  const remove = useAction("remove_metric", { onDone: onClose });
+  const preview = useAction("preview_metric", { job: "Reading its history" });
+  const [removing, setRemoving] = useState(false);
+  const previewIsCurrent = JSON.stringify(preview.variables) === JSON.stringify(metric);
+  const complete = metric.name !== "" && metric.asset !== "";
+  return (
+    <FormDialog
+      title={existing ? `Edit ${existing.name}` : "Define a metric"}
+      description="It is saved in countersign.toml, and judged against its own history on each check."
+      width="wide"
+      submit="Save"
+      action={save}
+      disabled={!complete}
+      onClose={onClose}
+      onSubmit={() => save.mutate({ metric, replaces: existing?.name })}
+      secondary={
+        <div className="flex gap-2">
+          <Button
+            icon={ChartLine}
+            busy={preview.isPending}
+            disabled={!complete}
+            onClick={() => preview.mutate(metric)}
+          >
+            Preview
+          </Button>
+          {existing && (
+            <Button
+              variant="quiet"
+              icon={Trash}
+              busy={remove.isPending}
+              onBlur={() => setRemoving(false)}
+              onClick={() =>
+                removing ? remove.mutate({ metric: existing.name }) : setRemoving(true)
+              }
+            >
+              {removing ? "Press again to remove" : "Remove"}
+            </Button>
+          )}
+        </div>
+      }
+    >
+      <div className="grid grid-cols-4 gap-3">
+        <TextField label="Name" placeholder="daily_sales" {...bind("name")} />
+        <AssetField label="Table" {...bind("asset")} />
+        <TextField label="Value" code placeholder="sum(amount)" {...bind("value")} />
+        <TextField label="Time column" code list="columns" {...bind("time")} />
+        <SelectField label="One value each" options={GRAINS} {...bind("grain")} />
+        <TextField label="Split by (optional)" code list="columns" {...bind("by")} />
+        <TextField label="Only rows where (optional)" code {...bind("where")} />
+        <TextField label="Time zone" placeholder="UTC" {...bind("timezone")} />
+      </div>
+      {typed.asset && <ColumnNames id="columns" asset={typed.asset} />}
+      {!metric.value && (
+        <p className="text-xs text-muted">
+          Without a value, nothing is read from the warehouse: the metric waits for values pushed in
+          from the command line.
+        </p>
+      )}
+      <ErrorNotice error={remove.error ?? preview.error} />
+      {preview.data && (
+        <div className={previewIsCurrent ? undefined : "opacity-50"}>
+          <MetricCard metric={preview.data} />
+        </div>
+      )}
+    </FormDialog>
+  );
+}
