@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{
     artifacts::{self, CATALOG},
-    json::{Entries, Loose, Text},
+    json::{Entries, Text},
 };
 
 #[derive(Deserialize)]
@@ -29,7 +29,7 @@ struct Table<'a> {
 struct CatalogColumn<'a> {
     #[serde(rename = "type")]
     data_type: Text<'a>,
-    index: Loose<f64>,
+    index: Text<'a>,
     comment: Text<'a>,
 }
 
@@ -46,7 +46,7 @@ impl Table<'_> {
         let mut listed = self.columns.0;
         // BigQuery lists the fields of a struct beside the column that holds them.
         listed.retain(|(name, _)| dialect != Dialect::BigQuery || !name.contains('.'));
-        listed.sort_by(|(_, a), (_, b)| a.index.total_cmp(&b.index));
+        listed.sort_by_cached_key(|(_, column)| column.index.number().map(|index| index as i64));
         let columns = listed.iter().map(|(name, column)| Column {
             data_type: column.data_type.owned(),
             description: column.comment.trim().to_owned(),

@@ -18,6 +18,11 @@ impl Text<'_> {
         Some(&*self.0).filter(|text| !text.is_empty())
     }
 
+    /// A number, even one that came in quotes, as a value from `env_var()` does.
+    pub fn number(&self) -> Option<f64> {
+        self.trim().parse().ok()
+    }
+
     pub fn owned(&self) -> Option<String> {
         self.get().map(str::to_owned)
     }

@@ -121,7 +121,7 @@ pub(crate) struct Freshness<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Age<'a> {
-    count: Option<i64>,
+    count: Text<'a>,
     period: Text<'a>,
 }
 
@@ -134,11 +134,11 @@ impl Freshness<'_> {
 impl Age<'_> {
     fn seconds(&self) -> Option<i64> {
         let unit = match &*self.period {
-            "minute" => 60,
-            "hour" => 3600,
-            "day" => 86_400,
+            "minute" => 60.0,
+            "hour" => 3600.0,
+            "day" => 86_400.0,
             _ => return None,
         };
-        self.count?.checked_mul(unit)
+        Some((self.count.number()? * unit) as i64)
     }
 }

@@ -158,7 +158,7 @@ fn a_generic_test_belongs_to_its_subject_and_a_singular_one_to_all_it_reads() {
 #[test]
 fn only_builds_and_freshness_checks_are_runs() {
     let mut dbt = Artifacts::new("postgres");
-    dbt.source("o", &[])["freshness"] = json!({"warn_after": {"count": 2, "period": "hour"}, "error_after": {"count": null, "period": null}});
+    dbt.source("o", &[])["freshness"] = json!({"warn_after": {"count": "2", "period": "hour"}, "error_after": {"count": null, "period": null}});
     dbt.model("m", &[], "select 1 as id");
     dbt.node("test.p.t", &["model.p.m"], json!({}));
     let results = json!([
