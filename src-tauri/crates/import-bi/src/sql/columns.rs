@@ -1,7 +1,7 @@
 //! A query's column lineage, when nothing is known of its tables but their names.
 
 use countersign_base::Relation;
-use countersign_sql::lineage;
+use countersign_sql::{Dialect, lineage};
 
 use crate::{
     namespace::Namespace,
@@ -12,10 +12,16 @@ use crate::{
 const ANY_COLUMN: &str = "any column";
 
 /// `names` are the tables as the query spells them, and `reads` is all that it reads.
-pub fn trace(sql: &str, namespace: &Namespace, names: &[Relation], reads: Reads) -> Rows {
+pub fn trace(
+    sql: &str,
+    dialect: Dialect,
+    namespace: &Namespace,
+    names: &[Relation],
+    reads: Reads,
+) -> Rows {
     let tables =
         names.iter().map(|name| lineage::Table { names: vec![name], ..Default::default() });
-    let Ok(traced) = lineage::trace(sql, namespace.dialect(), &tables.collect::<Vec<_>>()) else {
+    let Ok(traced) = lineage::trace(sql, dialect, &tables.collect::<Vec<_>>()) else {
         return Rows::untraced(reads);
     };
     let placed: Vec<Option<Relation>> =

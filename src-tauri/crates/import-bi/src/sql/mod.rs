@@ -7,7 +7,7 @@ mod tokens;
 
 use std::sync::LazyLock;
 
-use countersign_sql::tables_read;
+use countersign_sql::{Dialect, tables_read};
 use regex::Regex;
 
 pub use self::tokens::names;
@@ -39,7 +39,7 @@ fn run(sql: &str, namespace: &mut Namespace) -> Rows {
     if sql.len() > limits::CODE_BYTES {
         return Rows::gap(Gap::new("has SQL that is over the size limit"));
     }
-    let (sql, dialect) = (regular(sql, namespace), namespace.dialect());
+    let (sql, dialect) = (regular(sql, namespace), dialect(sql, namespace));
     let tokens = tokens(&sql, dialect);
     let Skimmed { tables: named, routines, local_names, arrays, is_script } =
         skim::skim(&tokens, dialect);
@@ -65,9 +65,20 @@ fn run(sql: &str, namespace: &mut Namespace) -> Rows {
         reads.add(&namespace.table(table.parts()).reads);
     }
     if is_one_query {
-        columns::trace(&sql, namespace, &tables, reads)
+        columns::trace(&sql, dialect, namespace, &tables, reads)
     } else {
         Rows::untraced(reads)
+    }
+}
+
+/// A data source name does not say what is behind it, but square brackets around a table do.
+fn dialect(sql: &str, namespace: &Namespace) -> Dialect {
+    let words = || sql.split_whitespace();
+    let is_bracketed =
+        |(word, next): (&str, &str)| word.eq_ignore_ascii_case("from") && next.starts_with('[');
+    match namespace.dialect() {
+        Dialect::Generic if words().zip(words().skip(1)).any(is_bracketed) => Dialect::SqlServer,
+        known => known,
     }
 }
 

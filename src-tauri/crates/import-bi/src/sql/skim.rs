@@ -100,6 +100,7 @@ pub fn skim(tokens: &[Token], dialect: Dialect) -> Skimmed {
                     aliases.forget_from(outer_levels.len());
                     level = Level { is_query: true, in_from: false };
                 }
+                "update" | "delete" => level.is_query = true,
                 "from" if level.is_query && previous != "distinct" => {
                     (level.in_from, wants_table) = (true, true);
                 }

@@ -61,6 +61,7 @@ fn every_statement_of_a_script_counts() {
                 "declare @t table (a int); insert into @t select a from a; select * from @t",
                 "dw.dbo.a",
             ),
+            ("update x set n = 1 from #x x, a; select * from #x", "dw.dbo.a"),
             ("use [other]; select * from a", "other.dbo.a"),
         ],
     );

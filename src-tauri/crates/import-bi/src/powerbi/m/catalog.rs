@@ -65,6 +65,14 @@ pub struct Catalog {
     table: Option<String>,
     /// The last step gave a name alone, which was taken for a schema and may be a table.
     is_guess: bool,
+    /// The fields that the listing here was filtered on, as a record.
+    filter: Option<Value>,
+}
+
+pub fn is_connector(function: &str) -> bool {
+    let library = function.split('.').next().unwrap_or_default();
+    matches!(function, "Odbc.DataSource" | "Odbc.Query" | "OleDb.DataSource" | "OleDb.Query")
+        || CONNECTORS.iter().any(|known| known.0 == library)
 }
 
 /// What calling `function` opens, when it is a database connector.
@@ -85,7 +93,12 @@ pub fn connect(function: &str, arguments: &[Value]) -> Option<Value> {
                 .map(Value::spelled)
                 .unwrap_or_default(),
         };
-        (Catalog::new(Namespace::new(product, &database, "")), option("Query"))
+        // Databricks calls its default schema a database.
+        let schema = option("Database")
+            .filter(|_| *product == "databricks")
+            .map(Value::spelled)
+            .unwrap_or_default();
+        (Catalog::new(Namespace::new(product, &database, &schema)), option("Query"))
     };
     Some(match query.filter(|query| !matches!(query, Value::Null)) {
         Some(query) => catalog.query(&query.spelled()).into(),
@@ -127,18 +140,38 @@ pub fn connection_string(settings: &str) -> Namespace {
 
 impl Catalog {
     pub fn new(namespace: Namespace) -> Self {
-        Self { namespace, table: None, is_guess: false }
+        Self { namespace, table: None, is_guess: false, filter: None }
+    }
+
+    /// Whether this is a listing of databases, schemas or tables, rather than a table.
+    pub fn is_listing(&self) -> bool {
+        self.table.is_none() && !self.is_guess
+    }
+
+    pub fn filtered(&self, filter: Value) -> Value {
+        Value::Catalog(Self { filter: Some(filter), ..self.clone() }.into())
     }
 
     /// `catalog{key}`
     pub fn step(&self, key: &Value) -> Value {
+        let key = match (key, &self.filter) {
+            (Value::Number(_), Some(filter))
+                if ["Name", "Item", "Id"].iter().any(|name| filter.field(name).is_some()) =>
+            {
+                filter
+            }
+            _ => key,
+        };
         let Value::Record(key_fields) = key else {
             return Gap::new("picks a table by its position in the database").into();
         };
-        let part = |names: &[&str]| names.iter().find_map(|n| key.field(n)).map(Value::spelled);
-        let mut next = Self { is_guess: false, ..self.clone() };
+        let field = |name: &&str| key.field(name).or_else(|| self.filter.as_ref()?.field(name));
+        let part = |names: &[&str]| names.iter().find_map(field).map(Value::spelled);
+        let mut next = Self { is_guess: false, filter: None, ..self.clone() };
         let namespace = &mut next.namespace;
-        if let Some(database) = part(&["Catalog", "lakehouseId", "warehouseId"]) {
+        if let Some(database) =
+            part(&["Catalog", "lakehouseId", "lakehouseName", "warehouseId", "warehouseName"])
+        {
             namespace.database = database;
         }
         if let Some(schema) = part(&["Schema"]) {
@@ -149,6 +182,7 @@ impl Catalog {
             let has_schema = !namespace.schema.is_empty()
                 || (!namespace.has_three_levels() && !namespace.database.is_empty());
             match part(&["Kind", "ItemKind"]).unwrap_or_default().as_str() {
+                "Database" | "Catalog" if name == namespace.database => {}
                 "Database" | "Catalog" => {
                     (namespace.database, namespace.schema) = (name, "".into())
                 }
@@ -191,6 +225,7 @@ impl Catalog {
         match &self.table {
             // Drivers for products with two levels report the upper one as a database.
             Some(table) if schema.is_empty() && self.namespace.stock_schema().is_empty() => {
+                let table = table.strip_prefix(&format!("{database}.")).unwrap_or(table);
                 Namespace::new("", "", "").table(&[database, table])
             }
             // Without hierarchical navigation, a table's name starts with its schema.

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, mem, rc::Rc};
 
 use super::{
-    Queries,
+    Queries, catalog,
     tree::{Access, Bindings, Expr, Function, Operator},
     value::{Collection, Table, Unknown, Value},
 };
@@ -53,7 +53,7 @@ impl<'a> Evaluator<'a> {
         self.steps_left > 0
     }
 
-    fn evaluate(&mut self, expr: &Expr, scope: usize) -> Value {
+    pub fn evaluate(&mut self, expr: &Expr, scope: usize) -> Value {
         if self.depth == DEPTH || !self.spend(1) {
             return too_much().into();
         }
@@ -299,7 +299,13 @@ impl<'a> Evaluator<'a> {
 
     pub fn call(&mut self, callee: &Value, arguments: &[Value]) -> Value {
         match callee {
-            Value::Library(name) => self.library(name, arguments),
+            Value::Library(_) if self.depth == DEPTH => too_much().into(),
+            Value::Library(name) => {
+                self.depth += 1;
+                let result = self.library(name, arguments);
+                self.depth -= 1;
+                result
+            }
             // `Databricks.Query(host, path)` gives a function of the SQL.
             Value::Catalog(_) => self
                 .library("Value.NativeQuery", &[std::slice::from_ref(callee), arguments].concat()),
@@ -336,7 +342,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn collect(&mut self, items: Vec<(String, Value)>, wrap: fn(Rc<Collection>) -> Value) -> Value {
+    pub fn collect(
+        &mut self,
+        items: Vec<(String, Value)>,
+        wrap: fn(Rc<Collection>) -> Value,
+    ) -> Value {
         let summary = self.derive(items.iter().map(|(_, item)| item));
         let depth = 1 + items.iter().map(|(_, item)| item.depth()).max().unwrap_or_default();
         if depth > limits::NESTING {
@@ -371,6 +381,9 @@ impl<'a> Evaluator<'a> {
                 ..untraced(table.rows.reads.clone())
             },
             Value::Catalog(catalog) => untraced(catalog.rows().reads),
+            Value::Library(name) if catalog::is_connector(name) => untraced(Reads::gap(Gap::new(
+                format!("hands {name} to code that cannot be followed"),
+            ))),
             Value::Closure(function, _) => {
                 self.depth += 1;
                 let result = self.call(value, &vec![Value::unknown(); function.parameters.len()]);

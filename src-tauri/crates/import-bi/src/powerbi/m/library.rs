@@ -6,7 +6,6 @@ use super::{
     value::{Table, Unknown, Value},
 };
 use crate::{
-    limits,
     namespace::Namespace,
     rows::{Gap, Reads, Rows},
 };
@@ -26,13 +25,11 @@ impl Evaluator<'_> {
         let (library, member) = function.split_once('.').unwrap_or((function, ""));
         let known = match library {
             "Table" => self.table_function(member, arguments),
-            "Text" | "Number" => self.text_function(member, arguments),
+            "Function" | "Lines" | "List" | "Number" | "Record" | "Text" => {
+                self.constant_function(function, arguments)
+            }
             "Value" if member == "NativeQuery" => self.native_query(arguments),
             "Value" if matches!(member, "ReplaceType" | "Buffer") => arguments.first().cloned(),
-            "Record" if member == "Field" => {
-                let name = arguments.get(1).and_then(Value::text);
-                name.map(|name| self.field(&arguments[0], name))
-            }
             "AnalysisServices" if member == "Database" => arguments.get(1).map(semantic_model),
             "AzureStorage" => arguments.first().and_then(one_lake),
             _ => self.connector(function, arguments),
@@ -79,41 +76,6 @@ impl Evaluator<'_> {
         table.filter(&inputs);
         table.into()
     }
-
-    fn text_function(&mut self, member: &str, arguments: &[Value]) -> Option<Value> {
-        let first = arguments.first()?;
-        let spelled = |index: usize| arguments.get(index).map(Value::spelled).unwrap_or_default();
-        let text = match member {
-            "From" | "ToText" if !matches!(first, Value::Null) => first.spelled(),
-            "Upper" => first.text()?.to_uppercase(),
-            "Lower" => first.text()?.to_lowercase(),
-            "Trim" if arguments.len() == 1 => first.spelled().trim().to_owned(),
-            "Replace" => {
-                let (text, old) = (first.spelled(), arguments.get(1)?.text()?);
-                join(text.split(old).map(str::to_owned), &spelled(2))?
-            }
-            "Combine" => {
-                let items: Vec<Value> = first.items()?.into_iter().cloned().collect();
-                let text = join(items.iter().map(Value::spelled), &spelled(1))?;
-                return Some(self.text(text, &[&items, &arguments[1..]].concat()));
-            }
-            _ => return None,
-        };
-        Some(self.text(text, arguments))
-    }
-}
-
-/// None when the result would be over the size limit.
-fn join(parts: impl Iterator<Item = String>, separator: &str) -> Option<String> {
-    let mut text = String::new();
-    for (index, part) in parts.enumerate() {
-        text.push_str(if index == 0 { "" } else { separator });
-        text.push_str(&part);
-        if text.len() > limits::CODE_BYTES {
-            return None;
-        }
-    }
-    Some(text)
 }
 
 /// Another semantic model, which a composite model reads.

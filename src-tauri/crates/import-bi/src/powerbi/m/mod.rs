@@ -1,6 +1,7 @@
 //! Power Query's M language: which tables and columns an expression reads.
 
 mod catalog;
+mod constants;
 mod evaluate;
 mod lexer;
 mod library;

@@ -7,6 +7,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use super::{
     evaluate::Evaluator,
+    tree::{Access, Expr, Operator},
     value::{Table, Unknown, Value},
 };
 use crate::rows::{Gap, Rows, Trace};
@@ -17,6 +18,9 @@ impl Evaluator<'_> {
         match member {
             "Buffer" | "StopFolding" => return Some(first.clone()),
             "Combine" => return Some(self.union(first.items()?).into()),
+            "SelectRows" if matches!(first, Value::Catalog(catalog) if catalog.is_listing()) => {
+                return self.filter_listing(first, rest.first()?);
+            }
             "Column" => return Some(self.field(first, rest.first()?.text()?)),
             _ if !matches!(first, Value::Table(_) | Value::Catalog(_))
                 && member != "NestedJoin" =>
@@ -110,6 +114,18 @@ impl Evaluator<'_> {
         Some(table.into())
     }
 
+    /// `each [Schema] = "m" and [Item] = "t"` picks from a listing as `{[Schema="m", Item="t"]}` does.
+    fn filter_listing(&mut self, listing: &Value, condition: &Value) -> Option<Value> {
+        let (Value::Catalog(catalog), Value::Closure(function, scope)) = (listing, condition)
+        else {
+            return None;
+        };
+        let fields = equalities(&function.body).into_iter();
+        let fields =
+            fields.map(|(name, value)| (name.to_owned(), self.evaluate(value, *scope))).collect();
+        Some(catalog.filtered(self.collect(fields, Value::Record)))
+    }
+
     /// What `formula` depends on, whether it is a function of the row or one value for them all.
     fn for_each_row(&mut self, table: &Table, formula: &Value) -> Unknown {
         let value = match formula {
@@ -147,6 +163,22 @@ impl Evaluator<'_> {
         }
         keep_only(&mut table.rows, columns);
         Some(())
+    }
+}
+
+/// The `[field] = value` tests that must all hold for `condition` to hold.
+fn equalities(condition: &Expr) -> Vec<(&str, &Expr)> {
+    let Expr::Operations(first, rest) = condition else { return Vec::new() };
+    match (&**first, rest.as_slice()) {
+        (_, [(Operator::And, _), ..]) => {
+            let parts = [&**first].into_iter().chain(rest.iter().map(|(_, part)| part));
+            parts.flat_map(equalities).collect()
+        }
+        (Expr::Accesses(_, accesses), [(Operator::Equal, value)]) => match accesses.as_slice() {
+            [Access::Field(name)] => vec![(name, value)],
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
     }
 }
 

@@ -44,6 +44,11 @@ fn each_connector_leads_to_its_table() {
         r#"AmazonRedshift.Database("h", "dw"){[Name="m"]}[Data]{[Name="t"]}[Data]"#.into(),
         r#"Sql.Databases("h"){[Name="dw"]}[Data]{[Schema="m", Item="t"]}[Data]"#.into(),
         r#"Sql.Database("h", "dw"){[Name="m.t"]}[Data]"#.into(),
+        r#"PostgreSQL.Database("h", "dw"){[Name="m.t", Kind="Table"]}[Data]"#.into(),
+        r#"Table.SelectRows(Sql.Database("h", "dw"), each ([Schema] = "m") and [Item] = "t"){0}[Data]"#.into(),
+        r#"Table.SelectRows(Sql.Database("h", "dw"), each [Schema] = "m"){[Name="t"]}[Data]"#.into(),
+        r#"Odbc.Query("dsn=x;database=dw", "select * from [m].[t]")"#.into(),
+        r#"Databricks.Query("h", "p", [Catalog="dw", Database="m"])("select * from t")"#.into(),
         r#"Databricks.Catalogs("h", "p"){[Item="t", Schema="m", Catalog="dw"]}[Data]"#.into(),
         r#"Databricks.Query("h", "p", [Catalog="dw"])("select * from m.t")"#.into(),
         r#"Sql.Database("h", "dw", [Query="select * from [m].[t]"])"#.into(),
@@ -55,10 +60,26 @@ fn each_connector_leads_to_its_table() {
     }
     for code in [
         r#"MySQL.Database("h", "m"){[Schema="m", Item="t"]}[Data]"#,
+        r#"MySQL.Database("h", "m"){[Name="m.t"]}[Data]"#,
         r#"Oracle.Database("h", [HierarchicalNavigation=true]){[Schema="m"]}[Data]{[Name="t"]}[Data]"#,
         r#"Odbc.DataSource("dsn=x"){[Name="m",Kind="Database"]}[Data]{[Name="t",Kind="Table"]}[Data]"#,
     ] {
         assert_eq!(read(code), "m.t", "{code}");
+    }
+}
+
+#[test]
+fn a_name_may_be_put_together_from_constants() {
+    for code in [
+        r#"Sql.Database("h", Db, [Query=Text.Format("select * from #{1}.#{0}", {"t", "m"})])"#,
+        r#"Sql.Database("h", Db, [Query=Text.Format("select * from m.#[n]", [n="t"])])"#,
+        r#"Sql.Database("h", Db, [Query=Lines.ToText({"select * -- all", "from m.t"})])"#,
+        r#"Table.Combine(List.Transform({"t"}, Load))"#,
+        r#"Function.Invoke(Load, Text.Split("t,m", ","))"#,
+        r#"Load(Record.FieldOrDefault([dev="x"], Env, "t"))"#,
+        r#"Load(Text.Lower(Text.Replace(Record.Field([prod="T_OLD"], Env), "_OLD", "")))"#,
+    ] {
+        assert_eq!(read(code), "dw.m.t", "{code}");
     }
 }
 
@@ -104,6 +125,9 @@ fn what_cannot_be_told_is_a_gap() {
         r#"Load("t_" & Date.ToText(DateTime.LocalNow()))"#,
         r#"Table.Combine(List.Transform(Json.Document("[]"), Load))"#,
         r#"Sql.Database("h", "dw"){0}[Data]"#,
+        r#"Sql.Database("h", ""){[Schema="m", Item="t"]}[Data]"#,
+        r#"Table.SelectRows(Sql.Database("h", "dw"), each [Name] = "a" or [Name] = "b"){0}[Data]"#,
+        r#"Function.Invoke(Sql.Database, Json.Document("[]")){[Schema="m", Item="t"]}[Data]"#,
         r#"Table.SelectRows(Sql.Database("h", "dw"), each [Kind] = "View")"#,
         r#"Sql.Database("h", "dw", [Query="exec dbo.report"])"#,
         r#"PowerPlatform.Dataflows(null){[Id="Workspaces"]}[Data]"#,
