@@ -139,6 +139,11 @@ impl<'a> Walk<'a> {
         let Some((connection, namespace)) = opened else {
             return Rows::gap(Gap::new(format!("reads {name} through a connection that it lacks")));
         };
+        if connection.has("class", "hyper") || connection.has("class", "dataengine") {
+            return Rows::gap(Gap::new(
+                "reads an extract file that does not say where its rows came from",
+            ));
+        }
         if !is_warehouse(connection) {
             return Rows::default();
         }

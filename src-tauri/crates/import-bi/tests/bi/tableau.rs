@@ -194,6 +194,7 @@ fn what_the_file_does_not_say_is_unresolved() {
     for (files, words) in [
         (data_source(POSTGRES, procedure, ""), "dbo.report"),
         (data_source(POSTGRES, "", ""), "names no table"),
+        (data_source("class='hyper' dbname='a.hyper'", ORDERS, ""), "extract file"),
         (data_source(POSTGRES, "<relation name='all' type='batch-union'/>", ""), "lists no tables"),
         (custom_sql(POSTGRES, "select from where from"), "could not be parsed"),
         (
