@@ -41,6 +41,8 @@ pub struct Formulas<'a> {
     uses: HashMap<Node<'a>, Vec<Node<'a>>>,
     /// For each table, its own key and the other end of each of its relationships.
     related: HashMap<usize, Vec<[ColumnKey<'a>; 2]>>,
+    /// The tables that have a relationship whose columns are not both in the model.
+    loosely_related: HashSet<usize>,
 }
 
 impl<'a> Formulas<'a> {
@@ -51,6 +53,7 @@ impl<'a> Formulas<'a> {
             formulas: HashMap::new(),
             uses: HashMap::new(),
             related: HashMap::new(),
+            loosely_related: HashSet::new(),
         };
         let mut defined = Vec::new();
         for (place, table) in model.tables.iter().enumerate() {
@@ -78,6 +81,8 @@ impl<'a> Formulas<'a> {
             if let Some((from, to)) = from.zip(to) {
                 this.related.entry(from.0).or_default().push([from, to]);
                 this.related.entry(to.0).or_default().push([to, from]);
+            } else {
+                this.loosely_related.extend(ends.iter().filter_map(|end| model.place(&end.table)));
             }
         }
         this
@@ -111,6 +116,7 @@ impl<'a> Formulas<'a> {
             }
         }
         self.add_bridges(&mut inputs.tables);
+        inputs.is_partial |= inputs.tables.iter().any(|table| self.loosely_related.contains(table));
         let ends = inputs.tables.iter().filter_map(|table| self.related.get(table)).flatten();
         inputs.keys = ends.map(|[own, _]| *own).collect();
         inputs

@@ -40,7 +40,10 @@ impl Model {
             "datasource" => self.data_sources.push(object),
             "function" => self.functions.push(object),
             "relationship" => {
-                self.relationships.push(["from", "to"].map(|side| end(&object, side)))
+                let ends = ["from", "to"].map(|side| end(&object, side));
+                if !ends.iter().any(|end| is_automatic_date_table(&end.table)) {
+                    self.relationships.push(ends);
+                }
             }
             _ => {}
         }

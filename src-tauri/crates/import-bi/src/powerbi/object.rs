@@ -59,6 +59,8 @@ fn text(json: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => countersign_base::files::unix_lines(text).into_owned(),
         Value::Array(lines) => lines.iter().map(text).collect::<Vec<_>>().join("\n"),
+        // A script that rewrites the model may save 3 as 3.0.
+        Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
         other => other.to_string(),
     }
 }

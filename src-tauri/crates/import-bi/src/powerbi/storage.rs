@@ -109,6 +109,13 @@ pub fn read(table: &Object, model: &Model, queries: &Queries) -> Storage {
             .map_or(Refresh::Unknown, |policy| Refresh::Import { policy: Some(policy) }),
         None => mode(table, model),
     };
+    if refresh == Refresh::Unknown && table.first("refreshPolicy").is_some() {
+        let gap = Gap::new("has a refresh policy whose periods could not be read");
+        all.rows
+            .reads
+            .gaps
+            .insert(gap.with_hint("Correct the policy, or record its window in a note."));
+    }
     Storage { rows: all.rows, definition, refresh }
 }
 

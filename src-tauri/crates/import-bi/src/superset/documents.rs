@@ -38,6 +38,13 @@ pub struct Common {
     pub tags: Vec<String>,
 }
 
+impl Common {
+    /// What other files refer to it by.
+    pub fn key(&self) -> Option<String> {
+        Some(self.uuid.to_lowercase()).filter(|uuid| !uuid.is_empty())
+    }
+}
+
 #[derive(Deserialize)]
 pub struct Dataset {
     #[serde(flatten)]
@@ -102,6 +109,9 @@ fn unescaped(text: &str) -> Cow<'_, str> {
 /// `overrides` is YAML whose settings replace the file's.
 pub fn parse<T: DeserializeOwned>(yaml: &str, overrides: Option<&str>, label: &str) -> Result<T> {
     let mut document = tree(yaml, label)?;
+    if !document.is_object() {
+        return Err(unreadable(label, "it holds no settings"));
+    }
     let overrides = overrides.map(|yaml| tree(yaml, &format!("The overrides file of {label}")));
     if let (Value::Object(settings), Some(Value::Object(overrides))) =
         (&mut document, overrides.transpose()?)

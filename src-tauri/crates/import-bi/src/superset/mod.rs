@@ -158,7 +158,7 @@ impl Importer<'_> {
             fields,
             time_column,
         };
-        self.datasets.insert(dataset.common.uuid.to_lowercase(), imported);
+        self.datasets.extend(dataset.common.key().map(|key| (key, imported)));
     }
 
     fn chart(&mut self, chart: &Chart, file: &File) {
@@ -181,7 +181,8 @@ impl Importer<'_> {
             let gap = Gap::new("uses a dataset that is not in the bundle").with_hint(EXPORT_AGAIN);
             self.draft.unresolved(&asset, &gap);
         }
-        self.charts.insert(chart.common.uuid.to_lowercase(), self.draft.add(asset));
+        let id = self.draft.add(asset);
+        self.charts.extend(chart.common.key().map(|key| (key, id)));
     }
 
     fn dashboard(&mut self, dashboard: &Dashboard, file: &File) {
@@ -189,7 +190,9 @@ impl Importer<'_> {
         let uuid = |value: &Value| value.as_str().unwrap_or_default().to_lowercase();
         let mut missing = Vec::new();
         let tiles = dashboard.position.as_object().into_iter().flat_map(|tiles| tiles.values());
-        for tile in tiles.filter(|tile| uuid(&tile["type"]) == "chart").map(|tile| &tile["meta"]) {
+        let is_chart =
+            |meta: &&Value| ["chartId", "sliceName", "uuid"].iter().any(|key| !meta[key].is_null());
+        for tile in tiles.map(|tile| &tile["meta"]).filter(is_chart) {
             match self.charts.get(&uuid(&tile["uuid"])) {
                 Some(chart) => asset.parents.push(chart.clone()),
                 None => missing.push(tile["sliceName"].as_str().unwrap_or("a chart")),

@@ -27,6 +27,7 @@ fn tmdl_and_bim_give_the_same_graph() {
         import(files).0.assets().map(|asset| Asset { path: None, ..asset.clone() }).collect()
     };
     assert_eq!(assets(&tmdl_model()), assets(&bim_model()));
+    assert_eq!(assets(&tmdl_model()), assets(&edited(bim_model(), ": 5,", ": 5.0,")));
 }
 
 #[test]
@@ -48,7 +49,9 @@ fn a_refresh_policy_names_the_warehouse_column() {
         Some(Refresh::Import { policy: Some(policy) })
     );
     let damaged = edited(tmdl_model(), "incrementalPeriods: 5", "incrementalPeriods: five");
-    assert_eq!(import(&damaged).refresh("Sales"), Some(Refresh::Unknown));
+    let graph = import(&damaged);
+    assert_eq!(graph.refresh("Sales"), Some(Refresh::Unknown));
+    graph.only_problem(ProblemKind::UnresolvedLink, "refresh policy");
 }
 
 #[test]
@@ -187,4 +190,14 @@ fn one_broken_table_file_leaves_the_rest_of_the_model() {
 fn a_listed_table_without_a_file_is_unresolved() {
     let files = edited(tmdl_model(), "ref table Store", "ref table Store\nref table 'Lost one'");
     import(&files).only_problem(ProblemKind::UnresolvedLink, "Lost one");
+}
+
+#[test]
+fn a_broken_relationship_widens_the_blast_radius() {
+    let is_reached = |files: &Files| {
+        import(files).blast_radius("sales", Some("store_id")).contains(&"Revenue".into())
+    };
+    assert!(is_reached(&tmdl_model()));
+    assert!(is_reached(&edited(tmdl_model(), "Store.Key", "Store.Renamed")));
+    assert!(!is_reached(&edited(tmdl_model(), "Store.Key", "LocalDateTable_1.Date")));
 }

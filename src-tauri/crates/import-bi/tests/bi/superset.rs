@@ -150,3 +150,9 @@ fn one_broken_file_leaves_the_rest_of_the_bundle() {
         assert_eq!(graph.parents("City"), ["Fares by area"]);
     }
 }
+
+#[test]
+fn files_without_uuids_are_not_tied_to_each_other() {
+    let files = edited(edited(bundle(), "dataset_uuid: set-1", ""), "uuid: set-1", "");
+    import(&files).only_problem(ProblemKind::UnresolvedLink, "dataset that is not in the bundle");
+}
