@@ -3,7 +3,11 @@
 use countersign_graph::{Increment, Refresh};
 use roxmltree::Node;
 
-use super::{fields::Fields, syntax::last_part, xml::Element};
+use super::{
+    fields::Fields,
+    syntax::last_part,
+    xml::{Element, first_given},
+};
 
 /// `Live` unless an extract is switched on: a disabled one stays in the file, settings and all.
 pub fn refresh(source: Node, fields: &Fields) -> Refresh {
@@ -29,7 +33,8 @@ pub fn refresh(source: Node, fields: &Fields) -> Refresh {
 fn replaced_days(settings: Node) -> Option<u32> {
     let subrange = settings.first("subrange-refresh")?;
     let count: u32 = subrange.get("range").trim().parse().ok()?;
-    let days = match subrange.get("period-type-v2").to_lowercase().trim_start_matches("iso-") {
+    let unit = first_given(["period-type-v2", "period-type"].map(|name| subrange.get(name)));
+    let days = match unit.to_lowercase().trim_start_matches("iso-") {
         "second" => count / 86_400,
         "minute" => count / 1440,
         "hour" => count / 24,

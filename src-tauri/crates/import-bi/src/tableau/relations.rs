@@ -209,6 +209,8 @@ fn is_warehouse(connection: Node) -> bool {
 fn namespace(connection: Node) -> Namespace {
     let get = |attribute| connection.get(attribute);
     let driver = format!("{} {} {}", get("class"), get("odbc-dbms-name"), get("dialect"));
-    let database = first_given([get("dbname"), get("catalog"), get("project")]);
-    Namespace::new(&driver, database, get("schema"))
+    // Before it knew of catalogs, Tableau kept Databricks' HTTP path as the database.
+    let databases = ["dbname", "db", "catalog", "project"].map(get).into_iter();
+    let database = first_given(databases.filter(|name| !name.contains('/')));
+    Namespace::new(&driver, database, first_given([get("schema"), get("dataset")]))
 }

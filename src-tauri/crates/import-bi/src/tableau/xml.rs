@@ -102,7 +102,9 @@ impl<'a> Element<'a> for Node<'a, 'a> {
     }
 
     fn get(self, attribute: &str) -> &'a str {
-        let found = self.attributes().rfind(|a| plain(a.name()).eq_ignore_ascii_case(attribute));
+        let named = self.attributes().filter(|a| plain(a.name()).eq_ignore_ascii_case(attribute));
+        // The value for versions that lack a feature is only a fallback.
+        let found = named.min_by_key(|a| a.name().contains(".false..."));
         found.map_or("", |attribute| attribute.value())
     }
 

@@ -80,6 +80,12 @@ fn each_warehouse_completes_a_table_name_in_its_own_way() {
         ("class='mysql' dbname='dw'", "[t]", "dw.t"),
         ("class='oracle' schema='HR' service='x'", "[T]", "HR.T"),
         ("class='databricks' dbname='main' schema='default'", "[gold].[t]", "main.gold.t"),
+        ("class='databricks' dbname='/sql/1.0/w'", "[gold].[t]", "gold.t"),
+        (
+            "class='databricks' _.fcp.C.true...dbname='a' _.fcp.C.false...dbname='b'",
+            "[s].[t]",
+            "a.s.t",
+        ),
         ("class='excel-direct' filename='a.xlsx'", "[Sheet1$]", ""),
     ] {
         let relation = ORDERS.replace("[mart].[orders]", table);
