@@ -1,5 +1,6 @@
 import { useLocation } from "wouter";
 import { routes } from "../lib/routes";
+import type { RequestOf } from "./bridge";
 import { useAction } from "./hooks";
 
 const JOBS = {
@@ -9,10 +10,10 @@ const JOBS = {
 };
 
 /** Makes a new proposal and opens it, unless the person has gone to another screen meanwhile. */
-export function useProposing<O extends keyof typeof JOBS>(operation: O) {
+export function useProposing(operation: keyof typeof JOBS) {
   const [startedAt, navigate] = useLocation();
   const action = useAction(operation, { job: JOBS[operation] });
-  const mutate = (request: Parameters<typeof action.mutate>[0]) =>
+  const mutate = (request: RequestOf<keyof typeof JOBS>) =>
     void action.mutateAsync(request).then(
       ({ id }) => location.pathname === startedAt && navigate(routes.review(id)),
       () => undefined, // Shown from `error`.

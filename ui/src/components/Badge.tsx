@@ -41,7 +41,7 @@ export function Dot({ text, tone }: Label) {
       title={text}
       className={clsx(
         "inline-block size-2 shrink-0 rounded-full border border-current",
-        TONE_TEXT[tone],
+        tone === "warn" ? "text-warn-dot" : TONE_TEXT[tone],
         tone !== "neutral" && "bg-current",
       )}
     />

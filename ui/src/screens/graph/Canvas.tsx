@@ -8,9 +8,12 @@ import { AssetBoxView, ControlsContext, MoreBoxView } from "./Boxes";
 import type { Controls } from "./Boxes";
 import "./graph.css";
 import { layOut } from "./layout";
+import type { Box } from "./layout";
 
 const BOX_VIEWS = { asset: AssetBoxView, more: MoreBoxView };
-const FIT = { padding: 0.08, maxZoom: 1 };
+const FIT = { padding: "48px", maxZoom: 1 } as const;
+/** The inspector's width, with its margins. */
+const INSPECTOR_PIXELS = 350;
 const LEGEND = [HEALTH.failing, HEALTH.at_risk, HEALTH.healthy];
 
 export function Canvas(controls: Controls) {
@@ -35,10 +38,24 @@ export function Canvas(controls: Controls) {
         onPaneClick={() => controls.select(null)}
       >
         <Background gap={20} />
+        <KeepClear box={boxes.find(({ id }) => id === controls.selected)} />
         <Toolbar picture={boxes.map(({ id }) => id).join()} />
       </ReactFlow>
     </ControlsContext>
   );
+}
+
+/** Pans the selected box out from under the inspector. */
+function KeepClear({ box }: { box?: Box }) {
+  const { flowToScreenPosition, getViewport, setViewport } = useReactFlow();
+  const edge = box && box.position.x + (box.width ?? 0);
+  useEffect(() => {
+    if (edge === undefined) return;
+    const covered = flowToScreenPosition({ x: edge, y: 0 }).x - (innerWidth - INSPECTOR_PIXELS);
+    const view = getViewport();
+    if (covered > 0) void setViewport({ ...view, x: view.x - covered }, { duration: 150 });
+  }, [edge, flowToScreenPosition, getViewport, setViewport]);
+  return null;
 }
 
 /** Fits the view again when `picture` changes: a change of health alone must not move it. */

@@ -33,7 +33,8 @@ export function layOut(scene: Scene): { boxes: Box[]; edges: Edge[] } {
 
   const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 52 });
   boxes.forEach(({ id }) => graph.setNode(id, { ...SIZE }));
-  links.forEach(({ source, target }) => graph.setEdge(source, target, {}));
+  // dagre stacks siblings from the bottom up, and the unhealthy ones, which come first, belong on top.
+  links.toReversed().forEach(({ source, target }) => graph.setEdge(source, target, {}));
   layout(graph);
 
   return {

@@ -57,7 +57,7 @@ export function RehearsalResults({ rehearsal }: { rehearsal: Rehearsal }) {
     >
       <div className="grid grid-cols-2 items-start gap-x-6 gap-y-3">
         <Figures
-          columns={["Check: rows at fault", "Now", "After"]}
+          columns={["Rows at fault", "Now", "After"]}
           rows={checks.map(({ label, now, after }) => [
             <span className="flex items-center gap-2">
               <PassMark passed={after === 0} /> {label}
@@ -67,7 +67,7 @@ export function RehearsalResults({ rehearsal }: { rehearsal: Rehearsal }) {
           ])}
         />
         <Figures
-          columns={["Table: rows", "Now", "After", "Change"]}
+          columns={["Rows in the table", "Now", "After", "Change"]}
           rows={tables.map(({ name, rows_now, rows_after }) => [
             name,
             orUnreadable(rows_now),

@@ -45,7 +45,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
               ["To take it back", proposal.undo?.summary],
               ["Written by", terms.author.name],
               ["Valid until", dateTime(proposal.expires_at)],
-              ["Digest", <Lines lines={[proposal.digest]} />],
+              ["Digest", <Lines lines={proposal.digest.match(/.{1,32}/g) ?? []} />],
             ]}
           />
         </div>

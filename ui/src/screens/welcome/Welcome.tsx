@@ -38,8 +38,8 @@ export function Welcome({ status }: { status: Status }) {
           <div>
             <h2 className="font-semibold">See it work</h2>
             <p className="text-muted">
-              A small dbt project whose dashboards have gone wrong. It is built on this computer,
-              and installs its own dbt if you have none.
+              A small dbt project whose dashboards have gone wrong. It runs on this computer, and
+              installs dbt if need be.
             </p>
           </div>
           <Button
