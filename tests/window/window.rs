@@ -1,0 +1,128 @@
+//! The running app, driven as a person would: by the words on the screen.
+
+use std::{
+    fs,
+    path::Path,
+    thread,
+    time::{Duration, Instant},
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::driver::Driver;
+
+/// WebDriver's codes for keys that have no character.
+pub const ENTER: &str = "\u{E007}";
+pub const CONTROL: &str = "\u{E009}";
+
+/// Only keeps a broken test from hanging. One step may be a whole dbt run on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+pub struct Window {
+    driver: Driver,
+    session: String,
+}
+
+impl Window {
+    pub fn open(home: &Path) -> Self {
+        let driver = Driver::start(home);
+        let options = json!({ "binary": env!("CARGO_BIN_EXE_countersign-app"), "args": [] });
+        let wanted = json!({ "capabilities": { "alwaysMatch": { "webkitgtk:browserOptions": options } } });
+        let reply = driver.send(Method::POST, "/session", Some(wanted)).unwrap();
+        let session = format!("/session/{}", reply["sessionId"].as_str().unwrap());
+        Self { driver, session }
+    }
+
+    /// Clicks the enabled button or link whose text starts with `words`, inside `scope`.
+    pub fn press(&self, scope: &str, words: &str) {
+        let control = "*[self::a or self::button][not(@disabled)]";
+        self.click(&format!("{scope}//{control}[starts-with(normalize-space(), \"{words}\")]"));
+    }
+
+    pub fn click(&self, xpath: &str) {
+        self.retry(xpath, || self.post(&format!("{}/click", self.element(xpath)?), json!({})));
+    }
+
+    pub fn type_into(&self, xpath: &str, text: &str) {
+        self.retry(xpath, || {
+            self.post(&format!("{}/value", self.element(xpath)?), json!({ "text": text }))
+        });
+    }
+
+    /// Holds the keys down in order, then lets them go.
+    pub fn chord(&self, keys: &[&str]) {
+        let down = keys.iter().map(|key| json!({ "type": "keyDown", "value": key }));
+        let up = keys.iter().rev().map(|key| json!({ "type": "keyUp", "value": key }));
+        let strokes: Vec<_> = down.chain(up).collect();
+        let keyboard = json!({ "type": "key", "id": "keyboard", "actions": strokes });
+        self.post("/actions", json!({ "actions": [keyboard] })).unwrap();
+    }
+
+    /// Waits until `scope` shows `words`, and returns all its text.
+    pub fn see(&self, scope: &str, words: &str) -> String {
+        self.retry(&format!("\"{words}\" in {scope}"), || {
+            let text = self.text(scope)?;
+            if text.contains(words) { Ok(text) } else { Err(format!("it reads: {text}")) }
+        })
+    }
+
+    pub fn has(&self, xpath: &str) -> bool {
+        self.element(xpath).is_ok()
+    }
+
+    pub fn run_script(&self, script: &str) -> Value {
+        self.post("/execute/sync", json!({ "script": script, "args": [] })).unwrap()
+    }
+
+    fn text(&self, xpath: &str) -> Result<String, String> {
+        let text = self.get(&format!("{}/text", self.element(xpath)?))?;
+        Ok(text.as_str().unwrap_or_default().to_owned())
+    }
+
+    fn element(&self, xpath: &str) -> Result<String, String> {
+        let found = self.post("/element", json!({ "using": "xpath", "value": xpath }))?;
+        let id = found.as_object().and_then(|reference| reference.values().next()?.as_str());
+        Ok(format!("/element/{}", id.ok_or("the reply names no element")?))
+    }
+
+    /// An error on the screen ends the wait at once: no step of the test expects one.
+    fn retry<T>(&self, what: &str, attempt: impl Fn() -> Result<T, String>) -> T {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let reason = match attempt() {
+                Ok(value) => return value,
+                Err(reason) => reason,
+            };
+            if let Ok(alert) = self.text("//*[@role='alert']") {
+                panic!("waiting for {what}, the window said: {alert}");
+            }
+            assert!(Instant::now() < deadline, "gave up waiting for {what}: {reason}");
+            thread::sleep(Duration::from_millis(100));
+        }
+    }
+
+    fn get(&self, path: &str) -> Result<Value, String> {
+        self.driver.send(Method::GET, &format!("{}{path}", self.session), None)
+    }
+
+    fn post(&self, path: &str, body: Value) -> Result<Value, String> {
+        self.driver.send(Method::POST, &format!("{}{path}", self.session), Some(body))
+    }
+
+    fn save_picture(&self, path: &Path) -> Option<()> {
+        let png = BASE64_STANDARD.decode(self.get("/screenshot").ok()?.as_str()?).ok()?;
+        fs::write(path, png).ok()
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        let picture = Path::new(env!("CARGO_TARGET_TMPDIR")).join("window-failure.png");
+        if thread::panicking() && self.save_picture(&picture).is_some() {
+            eprintln!("The window as it was: {}", picture.display());
+        }
+        let _ = self.driver.send(Method::DELETE, &self.session, None);
+    }
+}
