@@ -2,10 +2,19 @@
 //!
 //! Everything here accepts or refuses. It knows no warehouse, store or keychain.
 
+mod approval;
+mod chain;
 mod entry;
+mod history;
+mod key;
+pub mod receipt;
 mod terms;
 
+pub use approval::{APPROVAL_NAMESPACE, Approved};
+pub use chain::Link;
 pub use entry::{Author, Entry, Event, Person, Signed};
+pub use history::{Charter, History, Pin};
+pub use key::{SigningKey, fingerprint};
 pub use terms::{FileTerms, Terms, UndoTerms};
 
 /// The one spelling of a document that is hashed or signed.
