@@ -8,6 +8,7 @@ mod guard;
 pub mod lineage;
 mod parse;
 mod tables;
+pub mod template;
 pub mod time;
 
 pub use dialect::Dialect;
