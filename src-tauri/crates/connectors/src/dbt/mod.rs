@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use countersign_base::{Code, Error, Job, Result};
 pub use results::NodeResult;
-pub use scratch::Scratch;
+pub use scratch::{Compiled, Scratch};
 use tokio::process::Command;
 pub use toolbox::{DuckDbTools, Toolbox};
 

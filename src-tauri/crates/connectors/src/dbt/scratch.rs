@@ -8,6 +8,7 @@ use std::{
 
 use countersign_base::{Code, Error, Job, Result, files};
 use serde::Deserialize;
+use serde_json::Value;
 use tempfile::TempDir;
 use tokio::sync::Mutex;
 
@@ -34,6 +35,41 @@ struct Manifest {
 struct Node {
     resource_type: String,
     compiled_code: Option<String>,
+    #[serde(default)]
+    config: Config,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Config {
+    materialized: Option<String>,
+    incremental_strategy: Option<String>,
+    unique_key: Value,
+}
+
+/// A model as the copy defines it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Compiled {
+    pub sql: String,
+    pub is_incremental: bool,
+    /// The columns by which an incremental run replaces rows. Empty when it only appends.
+    pub replaces_by: Vec<String>,
+}
+
+impl Compiled {
+    fn of(node: Node) -> Option<Self> {
+        let Config { materialized, incremental_strategy, unique_key } = node.config;
+        let key: Vec<&str> = match &unique_key {
+            _ if incremental_strategy.as_deref() == Some("append") => Vec::new(),
+            Value::String(names) => names.split(',').collect(),
+            names => names.as_array().into_iter().flatten().filter_map(Value::as_str).collect(),
+        };
+        Some(Self {
+            sql: node.compiled_code?,
+            is_incremental: materialized.as_deref() == Some("incremental"),
+            replaces_by: key.iter().map(|name| name.trim().trim_matches('"').to_owned()).collect(),
+        })
+    }
 }
 
 impl Dbt {
@@ -67,14 +103,20 @@ impl Scratch {
         files::write(&self.project().join(path), content)
     }
 
-    /// The compiled SQL of the selected models, by unique id. No selectors means every model.
+    pub fn remove(&self, path: &str) -> Result<()> {
+        paths::ensure_inside(path)?;
+        let file = self.project().join(path);
+        fs::remove_file(&file).map_err(|error| Error::io("remove", &file, &error))
+    }
+
+    /// The selected models, by unique id. No selectors means every model.
     /// With `full_refresh`, incremental models compile as they would for a first build.
     pub async fn compile(
         &self,
         selectors: &[String],
         full_refresh: bool,
         job: &Job,
-    ) -> Result<BTreeMap<String, String>> {
+    ) -> Result<BTreeMap<String, Compiled>> {
         let args = compile_args(selectors, full_refresh)?;
         let mut command = self.dbt.command(&args, &self.project(), &self.artifacts())?;
         command.arg("--log-level-file=none").arg("--log-path").arg(self.artifacts());
@@ -114,11 +156,11 @@ fn compile_args(selectors: &[String], full_refresh: bool) -> Result<Vec<String>>
     Ok(args)
 }
 
-fn compiled_models(manifest: &Path) -> Result<BTreeMap<String, String>> {
+fn compiled_models(manifest: &Path) -> Result<BTreeMap<String, Compiled>> {
     let manifest: Manifest = serde_json::from_slice(&files::read(manifest, LARGEST_ARTIFACT)?)
         .map_err(|error| failed(&format!("its manifest is unreadable ({error})")))?;
     let models = manifest.nodes.into_iter().filter(|(_, node)| node.resource_type == "model");
-    Ok(models.filter_map(|(id, node)| Some((id, node.compiled_code?))).collect())
+    Ok(models.filter_map(|(id, node)| Some((id, Compiled::of(node)?))).collect())
 }
 
 fn failed(cause: &str) -> Error {

@@ -55,13 +55,13 @@ async fn a_change_compiles_in_a_copy_against_the_real_database() {
     let scratch = dbt.scratch().unwrap();
     scratch.write("models/logs/staged.sql", b"select {{ 1 + 1 }} as id").unwrap();
     let compiled = scratch.compile(&[], false, &job).await.unwrap();
-    assert_eq!(compiled["model.shop.staged"], "select 2 as id");
+    assert_eq!(compiled["model.shop.staged"].sql, "select 2 as id");
     // dbt found the existing table, so the profile's relative path led to the real file.
-    assert!(compiled["model.shop.orders"].contains("only new"), "{compiled:?}");
+    assert!(compiled["model.shop.orders"].sql.contains("only new"), "{compiled:?}");
 
     let compiled = scratch.compile(&strings(["orders"]), true, &job).await.unwrap();
     assert_eq!(compiled.keys().collect::<Vec<_>>(), ["model.shop.orders"]);
-    assert!(!compiled["model.shop.orders"].contains("only new"));
+    assert!(!compiled["model.shop.orders"].sql.contains("only new"));
 
     assert_eq!(snapshot(folder.path()), before);
     // This would fail had the hook made the table.
