@@ -3,7 +3,21 @@
 //! This crate reads the warehouse and the dbt project, and changes neither. It knows no store,
 //! signature or incident history.
 
+mod case;
+mod compare;
+mod diagnose;
 pub mod diff;
+mod fix;
+mod future;
+mod handoff;
+mod plan;
+mod rehearse;
 mod report;
+mod verify;
+mod workbench;
 
+pub use case::{Case, Facts, WatchedMetric};
+pub use diagnose::Finding;
+pub use plan::{Plan, Purpose};
 pub use report::*;
+pub use workbench::Workbench;

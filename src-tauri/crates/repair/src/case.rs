@@ -1,0 +1,205 @@
+//! One incident's facts, and the questions that every step asks of them.
+
+use std::{collections::HashMap, ops::Deref};
+
+use countersign_base::{Code, Error, Job, Result};
+use countersign_connectors::warehouse::{ColumnShape, Row, TableShape, Warehouse};
+use countersign_detect::{
+    Bucket, CheckKind, CheckResult, Metric,
+    metric::MetricMemory,
+    table::{TableMemory, TimeRole, surplus_sql},
+};
+use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tracing};
+use countersign_sql::Dialect;
+use jiff::Timestamp;
+
+use crate::Workbench;
+
+pub struct WatchedMetric {
+    pub metric: Metric,
+    pub asset: AssetId,
+    pub memory: MetricMemory,
+}
+
+pub struct Facts<'a> {
+    pub graph: &'a Graph,
+    pub warehouse: &'a dyn Warehouse,
+    /// Or why dbt cannot be run here.
+    pub workbench: Result<&'a Workbench>,
+    pub memories: &'a HashMap<AssetId, TableMemory>,
+    pub metrics: &'a [WatchedMetric],
+    /// The checks that fail.
+    pub signals: Vec<CheckResult>,
+    /// The checks that failed earlier in the incident.
+    pub cleared: Vec<CheckResult>,
+    pub opened_at: Timestamp,
+    pub now: Timestamp,
+    pub job: &'a Job,
+}
+
+pub struct Case<'a> {
+    facts: Facts<'a>,
+    shapes: HashMap<&'a AssetId, TableShape>,
+}
+
+impl<'a> Deref for Case<'a> {
+    type Target = Facts<'a>;
+
+    fn deref(&self) -> &Facts<'a> {
+        &self.facts
+    }
+}
+
+/// Some columns of a table.
+pub(crate) type Columns<'a> = (&'a Asset, Vec<String>);
+
+impl<'a> Case<'a> {
+    pub async fn open(facts: Facts<'a>) -> Result<Self> {
+        let graph = facts.graph;
+        let upstream = graph.with_ancestors(facts.signals.iter().map(|signal| &signal.asset));
+        let reached = graph.with_descendants(upstream.iter().map(|asset| &asset.id));
+        let near = graph.with_ancestors(reached.iter().map(|asset| &asset.id));
+        let (ids, relations): (Vec<_>, Vec<_>) =
+            near.iter().filter_map(|asset| Some((&asset.id, asset.relation.clone()?))).unzip();
+        let described = ids.into_iter().zip(facts.warehouse.describe(&relations).await?);
+        Ok(Self { shapes: described.filter_map(|(id, shape)| Some((id, shape?))).collect(), facts })
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.warehouse.dialect()
+    }
+
+    pub(crate) fn bench(&self) -> Result<&'a Workbench> {
+        self.workbench.clone()
+    }
+
+    pub(crate) async fn row(&self, sql: &str) -> Result<Row> {
+        Ok(self.job.unless_cancelled(self.warehouse.query(sql)).await?.into_first())
+    }
+
+    pub(crate) async fn count(&self, sql: &str) -> Result<i64> {
+        Ok(self.row(sql).await?.count(0))
+    }
+
+    /// The table's name in SQL.
+    pub(crate) fn table(&self, asset: &Asset) -> String {
+        asset.relation.iter().map(|relation| self.dialect().relation(relation)).collect()
+    }
+
+    /// `None` when the warehouse has no such table.
+    pub(crate) fn shape(&self, asset: &Asset) -> Option<&TableShape> {
+        self.shapes.get(&asset.id)
+    }
+
+    pub(crate) fn columns(&self, asset: &Asset) -> &[ColumnShape] {
+        self.shape(asset).map_or(&[], |shape| &shape.columns)
+    }
+
+    pub(crate) fn column(&self, asset: &Asset, name: &str) -> Option<&ColumnShape> {
+        self.shape(asset)?.column(name)
+    }
+
+    /// The failing checks of one kind with their assets, upstream first.
+    pub(crate) fn failing(&self, kind: CheckKind) -> Vec<(&'a Asset, &CheckResult)> {
+        let on = |asset: &'a Asset| {
+            let here = self.signals.iter().filter(move |s| s.kind == kind && s.asset == asset.id);
+            here.map(move |signal| (asset, signal))
+        };
+        self.upstream().into_iter().flat_map(on).collect()
+    }
+
+    /// The failing assets and all that feeds them, parents first.
+    pub(crate) fn upstream(&self) -> Vec<&'a Asset> {
+        self.graph.with_ancestors(self.signals.iter().map(|signal| &signal.asset))
+    }
+
+    pub(crate) fn flagged_buckets(&self) -> impl Iterator<Item = &Bucket> {
+        self.signals.iter().flat_map(|signal| &signal.deviation).flat_map(|found| &found.buckets)
+    }
+
+    pub(crate) fn keys(&self, asset: &Asset) -> impl Iterator<Item = &Vec<String>> {
+        let memory = self.memories.get(&asset.id);
+        memory.into_iter().flat_map(|memory| &memory.keys).map(|key| &key.columns)
+    }
+
+    pub(crate) fn duplicates_sql(&self, rows: &str, key: &[String]) -> String {
+        format!("select {} as duplicate_rows\nfrom {rows}", surplus_sql(self.dialect(), key))
+    }
+
+    /// The tables that a key comes from. A surrogate key comes from the columns that it is made of.
+    pub(crate) fn key_origins(&self, asset: &Asset, key: &[String]) -> Vec<Columns<'a>> {
+        let copied = self.graph.stored_origins(asset, key);
+        let [name] = key else { return copied };
+        let inputs = asset.column(name).map_or(&[][..], |column| &column.inputs);
+        let parent = inputs.first().and_then(|first| self.graph.get(&first.asset));
+        match parent.filter(|parent| copied.is_empty() && inputs.iter().all(|i| i.asset == parent.id)) {
+            Some(parent) => self.stored(parent, inputs.iter().map(|i| i.column.clone()).collect()),
+            None => copied,
+        }
+    }
+
+    /// The stored columns that a column's values are made from, one hop up.
+    pub(crate) fn inputs(&self, asset: &Asset, column: &str) -> Vec<(&'a Asset, String)> {
+        let inputs = asset.column(column).into_iter().flat_map(|column| &column.inputs);
+        let stored = |(parent, name): (&'a Asset, String)| match parent.relation {
+            Some(_) => vec![(parent, name)],
+            None => self.inputs(parent, &name),
+        };
+        let traced = inputs.filter_map(|i| Some((self.graph.get(&i.asset)?, i.column.clone())));
+        let guessed = self.graph.origins(asset, &[column.to_owned()]).into_iter();
+        let guessed = guessed.filter(|_| asset.tracing == Tracing::None);
+        traced.chain(guessed.map(|(parent, names)| (parent, names.concat()))).flat_map(stored).collect()
+    }
+
+    /// The columns themselves, or where an ephemeral model takes them from.
+    pub(crate) fn stored(&self, asset: &'a Asset, columns: Vec<String>) -> Vec<Columns<'a>> {
+        match asset.relation {
+            Some(_) => vec![(asset, columns)],
+            None => self.graph.stored_origins(asset, &columns),
+        }
+    }
+
+    /// The column that says which day a row counts for.
+    pub(crate) fn event_column(&self, asset: &Asset) -> Option<String> {
+        let mut of_metrics: Vec<_> = (self.metrics.iter())
+            .filter_map(|m| Some((self.graph.get(&m.asset)?, m.metric.time.clone()?)))
+            .collect();
+        while let Some((table, name)) = of_metrics.pop() {
+            match self.column(table, &name).filter(|column| column.class.is_time()) {
+                Some(column) if table.id == asset.id => return Some(column.name.clone()),
+                Some(column) => of_metrics.extend(self.inputs(table, &column.name)),
+                None => {}
+            }
+        }
+        let declared = asset.dbt.as_ref().and_then(|dbt| self.column(asset, dbt.event_time.as_ref()?));
+        let mut times = self.times(asset);
+        times.sort_by_key(|(role, _)| [TimeRole::Event, TimeRole::Load].map(|wanted| *role != wanted));
+        declared.map(|column| column.name.clone()).or(times.into_iter().next().map(|time| time.1))
+    }
+
+    /// The table's time columns that come from data, load times first.
+    pub(crate) fn times(&self, asset: &Asset) -> Vec<(TimeRole, String)> {
+        let times = self.columns(asset).iter().filter(|c| c.class.is_time() && !is_volatile(asset, c));
+        let mut times: Vec<_> = times.map(|c| (TimeRole::of(asset, &c.name), c.name.clone())).collect();
+        times.sort_by_key(|(role, _)| *role);
+        times
+    }
+
+    /// The columns of `parent` that decide which rows `model` has.
+    pub(crate) fn join_inputs(&self, model: &Asset, parent: &Asset) -> Vec<String> {
+        let inputs = model.indirect_inputs.iter().filter(|input| input.asset == parent.id);
+        inputs.map(|input| input.column.clone()).collect()
+    }
+}
+
+/// A column such as `now()` or a run's id, which differs in every build.
+pub(crate) fn is_volatile(asset: &Asset, column: &ColumnShape) -> bool {
+    let is_made_up = asset.column(&column.name).is_some_and(|c| c.inputs.is_empty() && !c.untraced);
+    let is_a_number = column.class == countersign_connectors::warehouse::TypeClass::Integer;
+    asset.kind == AssetKind::Model && asset.tracing != Tracing::None && is_made_up && !is_a_number
+}
+
+/// A fault of one query, as opposed to one that no other query would escape.
+pub(crate) fn is_local(error: &Error) -> bool {
+    !matches!(error.code, Code::Cancelled | Code::Unreachable)
+}

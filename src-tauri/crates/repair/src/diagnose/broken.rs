@@ -1,0 +1,64 @@
+//! Causes that the checks have already proved: a changed schema, a failed build, a failed test.
+
+use countersign_base::words;
+use countersign_detect::CheckKind;
+use countersign_graph::{Asset, Bounds, Direction};
+
+use super::{Fault, Found, Inquiry, owner_of};
+use crate::CauseKind;
+
+impl<'a> Inquiry<'_, 'a> {
+    pub(super) fn changed_schema(&mut self) -> Found<'a> {
+        let case = self.case;
+        let (table, signal) = *case.failing(CheckKind::Schema).first()?;
+        let relation = table.relation.as_ref()?;
+        let sql = format!(
+            "select column_name, data_type\nfrom information_schema.columns\n\
+             where table_schema = {} and table_name = {}\norder by ordinal_position",
+            case.dialect().literal(relation.schema().unwrap_or_default()),
+            case.dialect().literal(relation.table()),
+        );
+        self.note(table, signal.summary.clone(), Some(&sql), true);
+        let mut starts: Vec<_> = signal.columns.iter().map(|c| (&table.id, Some(c.as_str()))).collect();
+        if starts.is_empty() {
+            starts.push((&table.id, None));
+        }
+        let reach = case.graph.reach(&starts, Direction::Downstream, Bounds::default());
+        let readers = words::list(reach.assets.iter().map(|hit| &hit.asset.name));
+        if !readers.is_empty() {
+            self.note(table, format!("What changed is read by {readers}."), None, true);
+        }
+        let steps = vec![
+            format!("Ask {} whether the change is meant to stay.", owner_of(table)),
+            "If it is, change the models that read these columns. Only they know what a new \
+             column means, so Countersign does not guess."
+                .to_owned(),
+        ];
+        let rows = case.memories.get(&table.id).map(|memory| memory.latest.rows);
+        let cause = self.flagged_cause(CauseKind::SchemaChange, table, rows, signal.summary.clone());
+        Some((cause, Fault::Elsewhere(steps)))
+    }
+
+    pub(super) fn failed_build(&mut self) -> Found<'a> {
+        self.failed(CheckKind::Run, "Mend what dbt's message names, then build it again")
+    }
+
+    /// A test fails for many reasons, so it is the cause only when no deeper one is found.
+    pub(super) fn failed_test(&mut self) -> Found<'a> {
+        self.failed(CheckKind::Test, "Look at the rows that the test finds, mend them, then build again")
+    }
+
+    fn failed(&mut self, kind: CheckKind, advice: &str) -> Found<'a> {
+        let case = self.case;
+        let (model, signal) = *case.failing(kind).first()?;
+        let sql = model.dbt.as_ref().and_then(|dbt| dbt.compiled_sql.as_deref());
+        self.note(model, signal.summary.clone(), sql.filter(|_| kind == CheckKind::Run), true);
+        let cause = self.flagged_cause(CauseKind::FailedRun, model, signal.rows, signal.summary.clone());
+        Some((cause, Fault::Elsewhere(vec![format!("{advice}: {}", build_command(model))])))
+    }
+}
+
+pub(super) fn build_command(model: &Asset) -> String {
+    let selector = model.dbt.as_ref().map_or(model.name.clone(), |dbt| dbt.selector());
+    format!("dbt build --select {selector}+")
+}

@@ -1,0 +1,75 @@
+//! A join that meets several rows where it expects one.
+
+use countersign_base::{Result, words};
+use countersign_graph::{Asset, AssetKind};
+
+use super::{Duplicated, Fault, Found, Inquiry};
+use crate::{CauseKind, compare::bracketed, workbench::Build};
+
+impl<'a> Inquiry<'_, 'a> {
+    /// Looks among what a model joins for the table that multiplies its rows.
+    pub(super) async fn fanned_out(&mut self, model: &'a Asset, key: &[String], surplus: i64) -> Result<Found<'a>> {
+        let case = self.case;
+        let clean: Vec<_> = case.key_origins(model, key).into_iter().map(|origin| origin.0).collect();
+        let mut joined = Vec::new();
+        for parent in case.graph.parents(&model.id) {
+            joined.extend(case.stored(parent, case.join_inputs(model, parent)));
+        }
+        // A key that has just broken is likelier than a table that always had several rows a key.
+        joined.sort_by_key(|(table, _)| case.signals.iter().all(|signal| signal.asset != table.id));
+        for (table, mut columns) in joined {
+            let known = case.keys(table).find(|key| key.iter().all(|c| columns.contains(c))).cloned();
+            columns.retain(|name| case.column(table, name).is_some_and(|c| !c.class.is_time()));
+            let join_key = known.unwrap_or(columns);
+            let is_driver = clean.iter().any(|origin| origin.id == table.id) && join_key != key;
+            if join_key.is_empty() || is_driver || self.surplus(table, &join_key).await? == 0 {
+                continue;
+            }
+            let summary = summary(model, table, &join_key, Some(surplus));
+            let cause = self.duplicate_cause(CauseKind::JoinFanout, model, key, surplus, summary).await?;
+            return Ok(Some((cause, Fault::FannedOut { model, dimension: self.copies(table, join_key).await? })));
+        }
+        Ok(None)
+    }
+
+    /// Versions of a row that only ever meet a join are no double delivery. The model may add its
+    /// rows up, and so show no duplicate keys of its own.
+    pub(super) async fn joined_as_dimension(&mut self, copies: &Duplicated<'a>) -> Result<Found<'a>> {
+        let case = self.case;
+        let mut open = vec![(copies.table, copies.key.clone())];
+        while let Some((table, key)) = open.pop().filter(|_| copies.are_versions) {
+            for model in case.graph.children(&table.id).into_iter().filter(|c| c.kind == AssetKind::Model) {
+                let carried = model.copies_of(&table.id, &key);
+                let keeps_the_key = carried.as_ref().is_some_and(|key| case.keys(model).any(|own| own == key));
+                if model.parents.len() == 1 || keeps_the_key {
+                    open.extend(carried.map(|key| (model, key)));
+                } else if key.iter().all(|column| case.join_inputs(model, table).contains(column)) {
+                    let surplus = self.surplus_when_rebuilt(model).await?;
+                    let summary = summary(model, table, &key, surplus);
+                    let cause = self.flagged_cause(CauseKind::JoinFanout, model, surplus, summary);
+                    let dimension = self.copies(if table.relation.is_some() { table } else { copies.table }, key);
+                    return Ok(Some((cause, Fault::FannedOut { model, dimension: dimension.await? })));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    async fn surplus_when_rebuilt(&self, model: &Asset) -> Result<Option<i64>> {
+        let case = self.case;
+        let Some(key) = case.keys(model).next() else { return Ok(None) };
+        let compiled = case.bench()?.compile(&[], &[model], Build::Full, case.job).await?;
+        let rebuilt = format!("{} as rebuilt", bracketed(&compiled[&model.id].sql));
+        Ok(Some(case.count(&case.duplicates_sql(&rebuilt, key)).await?).filter(|rows| *rows > 0))
+    }
+}
+
+fn summary(model: &Asset, dimension: &Asset, key: &[String], surplus: Option<i64>) -> String {
+    format!(
+        "{} has more than one row for some {}, so the join in {} counts {} more than once.",
+        dimension.name,
+        words::list(key),
+        model.name,
+        surplus.map_or("rows".to_owned(), |rows| words::count(rows, "row")),
+    )
+}

@@ -1,0 +1,156 @@
+//! Rows that an incremental model should have, and that no future run will bring in.
+
+use countersign_base::{Result, words};
+use countersign_detect::CheckKind;
+use countersign_graph::Asset;
+use countersign_sql::{template::Template, time};
+
+use super::{Fault, Found, Inquiry, Stamps};
+use crate::{
+    CauseKind,
+    compare::{bracketed, comparable, count_of},
+    future::is_sql_model,
+    workbench::Build,
+};
+
+/// Each model costs several scans, so only the ones furthest upstream are tested.
+const MAX_MODELS: usize = 20;
+/// Below this share of the flagged time's rows, lost rows do not explain a signal.
+const TELLING_SHARE: f64 = 0.005;
+
+pub(crate) struct Skipped<'a> {
+    pub model: &'a Asset,
+    /// The key of a model that keeps its parent's rows. `None` when it adds them up.
+    pub key: Option<Vec<String>>,
+    /// The columns upstream that show when the skipped rows arrived or changed.
+    pub stamps: Option<Stamps<'a>>,
+    /// The rows are there, but out of date.
+    pub are_stale: bool,
+    /// Counts the rows at fault.
+    pub sql: String,
+}
+
+impl<'a> Inquiry<'_, 'a> {
+    pub(super) async fn skipped_rows(&mut self) -> Result<Found<'a>> {
+        let case = self.case;
+        let mut models = case.upstream();
+        models.extend(case.graph.with_descendants(case.signals.iter().map(|signal| &signal.asset)));
+        let mut seen = std::collections::HashSet::new();
+        models.retain(|m| m.is_incremental() && is_sql_model(m) && case.shape(m).is_some() && seen.insert(&m.id));
+        models.truncate(MAX_MODELS);
+        if models.is_empty() {
+            return Ok(None);
+        }
+        let full = case.bench()?.compile(&[], &models, Build::Full, case.job).await?;
+        let next = case.bench()?.compile(&[], &models, Build::Incremental, case.job).await?;
+        for model in models {
+            let (found, explains) = self.skipped_by(model, &full[&model.id].sql, &next[&model.id].sql).await?;
+            if explains {
+                return Ok(found);
+            }
+            self.fallback = self.fallback.take().or(found);
+        }
+        Ok(None)
+    }
+
+    /// The fault, and whether it explains the signals.
+    async fn skipped_by(&mut self, model: &'a Asset, full: &str, next: &str) -> Result<(Found<'a>, bool)> {
+        let (case, name) = (self.case, &model.name);
+        let key = self.row_key(model).await?;
+        let next = self.next_run(model, full, next);
+        let with = format!("with rebuilt as {},\nnext_run as {}\n", bracketed(full), bracketed(&next));
+        let lost = |columns: &str| {
+            format!(
+                "select {columns} from rebuilt\nexcept select {columns} from {}\nexcept select {columns} from next_run",
+                case.table(model)
+            )
+        };
+        let whole_rows = comparable(case.dialect(), model, case.columns(model), &case.warehouse.describe_query(full).await?);
+        let by_key = key.iter().map(|key| case.dialect().list(key));
+        for (columns, is_by_key) in by_key.map(|key| (key, true)).chain([(whole_rows.clone(), false)]) {
+            let sql = format!("{with}{}", count_of(&lost(&columns)));
+            let count = case.count(&sql).await?;
+            let (are_stale, rows) = (!is_by_key && key.is_some(), words::count(count, "row"));
+            let finding = match (count, are_stale) {
+                (0, false) => format!("{name} has every row that a full build would give it, or will get it."),
+                (0, true) => format!("The rows of {name} are as a full build would make them."),
+                (_, false) => format!("{name} lacks {rows} that a full build has, and its next run will not load them."),
+                (_, true) => format!("{name} holds an old version of {rows}, and its next run will not update them."),
+            };
+            self.note(model, finding, Some(&sql), count > 0);
+            if count == 0 {
+                continue;
+            }
+            let at_fault = match is_by_key {
+                true => format!("{with}select * from rebuilt where ({columns}) in (\n{}\n)", lost(&columns)),
+                false => format!("{with}{}", lost(&columns)),
+            };
+            let lateness = self.lateness(model, key.as_deref(), &at_fault).await?;
+            let (kind, summary) = match &lateness.late_key {
+                Some(late) => (
+                    CauseKind::LateFilledKey,
+                    format!("{rows} got their {late} only after {name} had passed them by, and it never looks back."),
+                ),
+                None if are_stale => (
+                    CauseKind::LateRowsSkipped,
+                    format!("{rows} changed after {name} had loaded them, and it never looks back."),
+                ),
+                None => (
+                    CauseKind::LateRowsSkipped,
+                    format!("{rows} arrived after {name} had moved past their date, so it skips them."),
+                ),
+            };
+            let mut cause = self.flagged_cause(kind, model, Some(count), summary);
+            self.count_spread(&mut cause, model, &at_fault).await?;
+            // Attributes of a joined table drift in every incremental model, and that is no fault.
+            if are_stale && lateness.stamps.is_none() && lateness.late_key.is_none() {
+                break;
+            }
+            let explains = self.explains_signals(model, &at_fault).await?;
+            let skipped = Skipped { model, key, stamps: lateness.stamps, are_stale, sql };
+            return Ok((Some((cause, Fault::Skipped(skipped))), explains));
+        }
+        Ok((None, false))
+    }
+
+    /// A microbatch model has no filter in its SQL: dbt adds one that starts a batch before the newest.
+    fn next_run(&self, model: &Asset, full: &str, next: &str) -> String {
+        let dbt = model.dbt.as_ref().filter(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch"));
+        let Some(time) = dbt.and_then(|dbt| dbt.event_time.as_ref()) else { return next.to_owned() };
+        let newest = format!("select date_trunc('day', max({time})) from {}", self.case.table(model));
+        format!("select * from {} as batches where {time} >= ({newest})", bracketed(full))
+    }
+
+    /// The model's key, unless its rows are totals of its parent's.
+    async fn row_key(&self, model: &Asset) -> Result<Option<Vec<String>>> {
+        let case = self.case;
+        let code = Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let groups = code.selects().iter().any(|select| select.collapses_rows);
+        for key in case.keys(model) {
+            let origins = case.key_origins(model, key);
+            let Some((parent, theirs)) = origins.first() else { continue };
+            let sql = format!("select count(*), count(distinct ({})) from {}", case.dialect().list(theirs), case.table(parent));
+            let counts = case.row(&sql).await?;
+            if !groups || counts.count(1) * 2 > counts.count(0) {
+                return Ok(Some(key.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn explains_signals(&self, model: &Asset, at_fault: &str) -> Result<bool> {
+        let case = self.case;
+        let is_incomplete = case.failing(CheckKind::Completeness).iter().any(|(table, _)| table.id == model.id);
+        let start = case.flagged_buckets().map(|bucket| bucket.start).min();
+        let end = case.flagged_buckets().map(|bucket| bucket.end).max();
+        let (Some(start), Some(end), Some(column), false) = (start, end, case.event_column(model), is_incomplete) else {
+            let is_only_stale = case.signals.iter().all(|signal| signal.kind == CheckKind::Freshness && signal.asset != model.id);
+            return Ok(!is_only_stale);
+        };
+        // A day to spare, since a date or a local day need not start where the bucket does.
+        let during = time::within(&case.dialect().spell(&column), time::shifted(start, -time::DAY), end);
+        let lost = case.count(&format!("select count(*) from (\n{at_fault}\n) as found where {during}")).await?;
+        let held = case.count(&format!("select count(*) from {} where {during}", case.table(model))).await?;
+        Ok(lost > 0 && lost as f64 >= held as f64 * TELLING_SHARE)
+    }
+}

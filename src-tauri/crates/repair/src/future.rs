@@ -1,0 +1,89 @@
+//! The warehouse as it would be after a rebuild, as CTEs over the tables that it has now.
+
+use countersign_base::Relation;
+use countersign_graph::{Asset, AssetKind, Graph, Language};
+use countersign_sql::{Dialect, template::retarget};
+
+use crate::{FileChange, compare::bracketed};
+
+#[derive(Clone)]
+pub(crate) struct Future<'a> {
+    dialect: Dialect,
+    /// Each table with its CTE's name and body, parents first.
+    tables: Vec<(&'a Relation, String, String)>,
+}
+
+impl<'a> Future<'a> {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, tables: Vec::new() }
+    }
+
+    /// `sql`, reading the tables rebuilt so far in place of the real ones.
+    pub fn retarget(&self, sql: &str) -> String {
+        let stand_ins: Vec<_> = self.tables.iter().map(|(table, name, _)| (*table, name.clone())).collect();
+        retarget(sql, self.dialect, &stand_ins)
+    }
+
+    /// From here on the model's table holds the result of `sql`.
+    pub fn rebuild(&mut self, model: &'a Asset, sql: &str) {
+        if let Some(relation) = &model.relation {
+            // The number comes first, since PostgreSQL cuts long names short.
+            let name = format!("rehearsed_{}_{}", self.tables.len() + 1, relation.table());
+            self.tables.push((relation, self.dialect.spell(&name), self.retarget(sql)));
+        }
+    }
+
+    /// The name of the model's stand-in, if it has been rebuilt.
+    pub fn name(&self, model: &Asset) -> Option<&str> {
+        let table = self.tables.iter().find(|table| Some(table.0) == model.relation.as_ref());
+        table.map(|(_, name, _)| name.as_str())
+    }
+
+    /// A query whose tables are meant as they would be.
+    pub fn ask(&self, sql: &str) -> String {
+        self.define(&self.retarget(sql))
+    }
+
+    /// A query that names stand-ins itself, with the CTEs that it needs.
+    pub fn define(&self, sql: &str) -> String {
+        match self.with_clause(sql) {
+            with if with.is_empty() => sql.to_owned(),
+            with => format!("{with}select * from {} as answer", bracketed(sql)),
+        }
+    }
+
+    pub fn with_clause(&self, sql: &str) -> String {
+        let mut needed: Vec<String> = Vec::new();
+        for (_, name, body) in self.tables.iter().rev() {
+            if sql.contains(name) || needed.iter().any(|later| later.contains(name)) {
+                needed.insert(0, format!("{name} as {}", bracketed(body)));
+            }
+        }
+        if needed.is_empty() { String::new() } else { format!("with {}\n", needed.join(",\n")) }
+    }
+}
+
+/// The files that a model is made from.
+pub(crate) fn files_of(model: &Asset) -> impl Iterator<Item = &String> {
+    model.path.iter().chain(model.dbt.iter().flat_map(|dbt| &dbt.macro_paths))
+}
+
+/// Whether the model's rows can be told by compiling it and running the query.
+pub(crate) fn is_sql_model(asset: &Asset) -> bool {
+    let is_python = asset.definition.as_ref().is_some_and(|code| code.language == Language::Python);
+    asset.kind == AssetKind::Model && !is_python
+}
+
+/// The models whose own files the changes touch, parents first.
+pub(crate) fn edited_models<'a>(graph: &'a Graph, changes: &[FileChange]) -> Vec<&'a Asset> {
+    let is_changed = |path: &String| changes.iter().any(|change| change.path == *path);
+    let is_edited = |asset: &&Asset| asset.kind == AssetKind::Model && files_of(asset).any(is_changed);
+    let edited = graph.assets().filter(is_edited).map(|model| &model.id);
+    graph.with_descendants(edited).into_iter().filter(is_edited).collect()
+}
+
+/// `starts` and the models that they feed, parents first.
+pub(crate) fn with_fed_models<'a>(graph: &'a Graph, starts: &[&Asset]) -> Vec<&'a Asset> {
+    let fed = graph.with_descendants(starts.iter().map(|model| &model.id));
+    fed.into_iter().filter(|asset| asset.kind == AssetKind::Model && asset.relation.is_some()).collect()
+}

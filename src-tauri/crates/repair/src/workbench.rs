@@ -1,0 +1,97 @@
+//! The dbt project as it is or as it would be. Only scratch copies are ever written.
+
+use std::collections::{BTreeMap, HashMap};
+
+use countersign_base::{Code, Error, Job, Result, files};
+use countersign_connectors::{
+    dbt::{Compiled, Dbt},
+    git::Git,
+};
+use countersign_graph::{Asset, AssetId};
+use tokio::sync::Mutex;
+
+use crate::FileChange;
+
+const MAX_FILE_BYTES: u64 = 4 * files::MIB;
+
+/// Which of its two queries an incremental model is compiled to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Build {
+    Full,
+    Incremental,
+}
+
+pub(crate) type Models = BTreeMap<AssetId, Compiled>;
+
+/// Remembers what it has compiled, so it must not outlive a change to the checkout or a rerun.
+pub struct Workbench {
+    dbt: Dbt,
+    pub(crate) git: Option<Git>,
+    unchanged: Mutex<HashMap<Build, Models>>,
+}
+
+impl Workbench {
+    pub async fn open(dbt: Dbt) -> Result<Self> {
+        Ok(Self { git: Git::open(&dbt.project).await?, dbt, unchanged: Mutex::default() })
+    }
+
+    /// A project file exactly as it is saved, or `None` when there is none.
+    pub(crate) fn read(&self, path: &str) -> Result<Option<String>> {
+        let file = self.dbt.project.join(path);
+        if !file.exists() {
+            return Ok(None);
+        }
+        String::from_utf8(files::read(&file, MAX_FILE_BYTES)?).map(Some).map_err(|_| {
+            Error::new(Code::Unreadable, format!("{path} is not UTF-8."), "Save it as UTF-8.")
+        })
+    }
+
+    pub(crate) async fn compile(
+        &self,
+        changes: &[FileChange],
+        models: &[&Asset],
+        build: Build,
+        job: &Job,
+    ) -> Result<Models> {
+        if !changes.is_empty() {
+            return self.compile_copy(changes, models, build, job).await;
+        }
+        let mut unchanged = self.unchanged.lock().await;
+        let known = unchanged.entry(build).or_default();
+        let new: Vec<_> = models.iter().copied().filter(|m| !known.contains_key(&m.id)).collect();
+        known.extend(self.compile_copy(&[], &new, build, job).await?);
+        Ok(known.clone())
+    }
+
+    async fn compile_copy(
+        &self,
+        changes: &[FileChange],
+        models: &[&Asset],
+        build: Build,
+        job: &Job,
+    ) -> Result<Models> {
+        if models.is_empty() {
+            return Ok(Models::new());
+        }
+        let dbt = self.dbt.clone();
+        let scratch = tokio::task::spawn_blocking(move || dbt.scratch());
+        let scratch = scratch.await.map_err(Error::internal)??;
+        for change in changes {
+            match &change.after {
+                Some(content) => scratch.write(&change.path, content.as_bytes())?,
+                None => scratch.remove(&change.path)?,
+            }
+        }
+        let selectors: Vec<_> = models.iter().filter_map(|m| Some(m.dbt.as_ref()?.selector())).collect();
+        let compiled = scratch.compile(&selectors, build == Build::Full, job).await?;
+        let compiled: Models = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
+        match models.iter().find(|model| !compiled.contains_key(&model.id)) {
+            None => Ok(compiled),
+            Some(model) => Err(Error::new(
+                Code::DbtFailed,
+                format!("dbt did not compile {}.", model.name),
+                "Check that the checkout is the one that made the artifacts.",
+            )),
+        }
+    }
+}
