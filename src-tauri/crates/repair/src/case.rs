@@ -10,10 +10,10 @@ use countersign_detect::{
     table::{TableMemory, TimeRole, surplus_sql},
 };
 use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tracing};
-use countersign_sql::Dialect;
+use countersign_sql::{Dialect, template::Template};
 use jiff::Timestamp;
 
-use crate::Workbench;
+use crate::{FileChange, Workbench, future::edited_models};
 
 pub struct WatchedMetric {
     pub metric: Metric,
@@ -54,9 +54,11 @@ impl<'a> Deref for Case<'a> {
 pub(crate) type Columns<'a> = (&'a Asset, Vec<String>);
 
 impl<'a> Case<'a> {
-    pub async fn open(facts: Facts<'a>) -> Result<Self> {
+    /// `changes` are any that will be rehearsed or verified as they stand.
+    pub async fn open(facts: Facts<'a>, changes: &[FileChange]) -> Result<Self> {
         let graph = facts.graph;
-        let upstream = graph.with_ancestors(facts.signals.iter().map(|signal| &signal.asset));
+        let mut upstream = graph.with_ancestors(facts.signals.iter().map(|signal| &signal.asset));
+        upstream.extend(edited_models(graph, changes));
         let reached = graph.with_descendants(upstream.iter().map(|asset| &asset.id));
         let near = graph.with_ancestors(reached.iter().map(|asset| &asset.id));
         let (ids, relations): (Vec<_>, Vec<_>) =
@@ -183,6 +185,28 @@ impl<'a> Case<'a> {
         let mut times: Vec<_> = times.map(|c| (TimeRole::of(asset, &c.name), c.name.clone())).collect();
         times.sort_by_key(|(role, _)| *role);
         times
+    }
+
+    /// The model's key, unless its rows are totals of its parent's.
+    pub(crate) async fn row_key(&self, model: &Asset) -> Result<Option<Vec<String>>> {
+        let code = Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let groups = code.selects().iter().any(|select| select.collapses_rows);
+        for key in self.keys(model) {
+            let origins = self.key_origins(model, key);
+            let Some((parent, theirs)) = origins.first() else { continue };
+            let sql = format!("select count(*), count(distinct ({})) from {}", self.dialect().list(theirs), self.table(parent));
+            let counts = self.row(&sql).await?;
+            if !groups || counts.count(1) * 2 > counts.count(0) {
+                return Ok(Some(key.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn join_keys(&self, model: &Asset, table: &Asset) -> Vec<String> {
+        let mut columns = self.join_inputs(model, table);
+        columns.retain(|name| self.column(table, name).is_some_and(|column| !column.class.is_time()));
+        columns
     }
 
     /// The columns of `parent` that decide which rows `model` has.

@@ -12,6 +12,7 @@ mod future;
 mod handoff;
 mod plan;
 mod rehearse;
+mod rerun;
 mod report;
 mod verify;
 mod workbench;

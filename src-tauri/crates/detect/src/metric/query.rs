@@ -75,18 +75,17 @@ impl Query {
         })
     }
 
-    /// Reads the history that a baseline needs. `with` is empty, or CTEs that define `table`.
+    /// Reads the history that a baseline needs.
     pub async fn read(
         &self,
         warehouse: &dyn Warehouse,
-        with: &str,
         table: &str,
         now: Timestamp,
     ) -> Result<Readings> {
         let start = self.grain.floor(time::shifted(now, -history_seconds(self.grain)), &self.zone);
         let segment = self.segment.as_ref().map(|by| format!("coalesce(nullif(cast({by} as text), ''), '(blank)')"));
         let sql = format!(
-            "{with}select {}, {}, {}, count(*), {}\nfrom {table}\nwhere {}\ngroup by 1{}",
+            "select {}, {}, {}, count(*), {}\nfrom {table}\nwhere {}\ngroup by 1{}",
             self.bucket(now),
             segment.as_deref().unwrap_or("null"),
             self.value,

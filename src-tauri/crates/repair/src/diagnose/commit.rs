@@ -96,7 +96,7 @@ impl<'a> Inquiry<'_, 'a> {
             self.note(model, failure.summary.clone(), None, true);
             let summary = format!("{named} broke the build of {}.", model.name);
             let cause = self.flagged_cause(CauseKind::FailedRun, model, None, summary);
-            return Ok(Some((cause, Fault::Committed { commit, revert })));
+            return Ok(Some((cause, Fault::Committed { commit, revert, model })));
         }
         let (rows, effect, at_fault) = self.effect(&without, model).await?;
         let summary = format!("{named} {effect} {}.", model.name);
@@ -104,7 +104,7 @@ impl<'a> Inquiry<'_, 'a> {
         if let Err(error) = self.count_spread(&mut cause, model, &at_fault).await && !is_local(&error) {
             return Err(error);
         }
-        Ok(Some((cause, Fault::Committed { commit, revert })))
+        Ok(Some((cause, Fault::Committed { commit, revert, model })))
     }
 
     /// The models built afresh. `None` when the project does not compile.

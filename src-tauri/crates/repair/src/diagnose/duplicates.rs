@@ -15,6 +15,7 @@ use crate::{Cause, CauseKind, case::Columns, compare::bracketed, workbench::Buil
 const TELLING_SHARE: f64 = 0.01;
 
 /// A table with several rows for some keys, and how to choose among them.
+#[derive(Clone)]
 pub(crate) struct Duplicated<'a> {
     pub table: &'a Asset,
     pub key: Vec<String>,
@@ -92,7 +93,7 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     /// The parent whose duplicates the model copies, and how many it has.
-    async fn passed_on_by(&mut self, model: &Asset, key: &[String]) -> Result<Option<(Columns<'a>, i64)>> {
+    pub(super) async fn passed_on_by(&mut self, model: &Asset, key: &[String]) -> Result<Option<(Columns<'a>, i64)>> {
         let mut tested = Vec::new();
         for (parent, key) in self.case.key_origins(model, key) {
             let surplus = self.surplus(parent, &key).await?;

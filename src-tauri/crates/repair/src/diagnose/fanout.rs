@@ -27,9 +27,19 @@ impl<'a> Inquiry<'_, 'a> {
             }
             let summary = summary(model, table, &join_key, Some(surplus));
             let cause = self.duplicate_cause(CauseKind::JoinFanout, model, key, surplus, summary).await?;
-            return Ok(Some((cause, Fault::FannedOut { model, dimension: self.copies(table, join_key).await? })));
+            return Ok(Some((cause, Fault::FannedOut { model, dimension: self.entry(table, join_key).await? })));
         }
         Ok(None)
+    }
+
+    /// Where a dimension's copies enter, so that it gets its own key back too.
+    async fn entry(&mut self, mut table: &'a Asset, mut key: Vec<String>) -> Result<Duplicated<'a>> {
+        while table.kind == AssetKind::Model
+            && let Some((parent, _)) = self.passed_on_by(table, &key).await?
+        {
+            (table, key) = parent;
+        }
+        self.copies(table, key).await
     }
 
     /// Versions of a row that only ever meet a join are no double delivery. The model may add its
@@ -47,8 +57,7 @@ impl<'a> Inquiry<'_, 'a> {
                     let surplus = self.surplus_when_rebuilt(model).await?;
                     let summary = summary(model, table, &key, surplus);
                     let cause = self.flagged_cause(CauseKind::JoinFanout, model, surplus, summary);
-                    let dimension = self.copies(if table.relation.is_some() { table } else { copies.table }, key);
-                    return Ok(Some((cause, Fault::FannedOut { model, dimension: dimension.await? })));
+                    return Ok(Some((cause, Fault::FannedOut { model, dimension: copies.clone() })));
                 }
             }
         }

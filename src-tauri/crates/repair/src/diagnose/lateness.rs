@@ -55,24 +55,18 @@ impl<'a> Inquiry<'_, 'a> {
         }
         // Rows that landed on time and were still left out were waiting for their side of a join.
         let driver = trail.first().map(|(table, _)| *table);
-        let joined_on = driver.map(|table| self.join_keys(model, table)).unwrap_or_default();
+        let joined_on = driver.map(|table| case.join_keys(model, table)).unwrap_or_default();
         if lateness.late_key.is_none() && was_on_time && model.parents.len() > 1 && !joined_on.is_empty() {
             lateness.late_key = Some(format!("match on {}", words::list(joined_on)));
         }
         Ok(lateness)
     }
 
-    pub(super) fn join_keys(&self, model: &Asset, table: &Asset) -> Vec<String> {
-        let mut columns = self.case.join_inputs(model, table);
-        columns.retain(|name| self.case.column(table, name).is_some_and(|column| !column.class.is_time()));
-        columns
-    }
-
     /// A column that the model joins or filters on, and that is or has been null.
     async fn null_join_key(&mut self, model: &Asset, trail: &[Columns<'a>]) -> Result<Option<String>> {
         let case = self.case;
         let Some((table, _)) = trail.first() else { return Ok(None) };
-        for column in self.join_keys(model, table) {
+        for column in case.join_keys(model, table) {
             let sql = format!("select count(*) as null_rows\nfrom {}\nwhere {} is null", case.table(table), case.dialect().spell(&column));
             let nulls = case.count(&sql).await?;
             let rows = case.memories.get(&table.id).map_or(0, |memory| memory.latest.rows);

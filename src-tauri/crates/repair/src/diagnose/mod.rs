@@ -37,7 +37,7 @@ pub(crate) enum Fault<'a> {
     /// A model joins a table that has several rows where it expects one.
     FannedOut { model: &'a Asset, dimension: Duplicated<'a> },
     Skipped(Skipped<'a>),
-    Committed { commit: Commit, revert: Vec<FileChange> },
+    Committed { commit: Commit, revert: Vec<FileChange>, model: &'a Asset },
     /// No code change is right. These are the steps for whoever can mend it.
     Elsewhere(Vec<String>),
 }

@@ -3,7 +3,7 @@
 use countersign_base::{Result, words};
 use countersign_detect::CheckKind;
 use countersign_graph::Asset;
-use countersign_sql::{template::Template, time};
+use countersign_sql::time;
 
 use super::{Fault, Found, Inquiry, Stamps};
 use crate::{
@@ -56,7 +56,7 @@ impl<'a> Inquiry<'_, 'a> {
     /// The fault, and whether it explains the signals.
     async fn skipped_by(&mut self, model: &'a Asset, full: &str, next: &str) -> Result<(Found<'a>, bool)> {
         let (case, name) = (self.case, &model.name);
-        let key = self.row_key(model).await?;
+        let key = case.row_key(model).await?;
         let next = self.next_run(model, full, next);
         let with = format!("with rebuilt as {},\nnext_run as {}\n", bracketed(full), bracketed(&next));
         let lost = |columns: &str| {
@@ -119,23 +119,6 @@ impl<'a> Inquiry<'_, 'a> {
         let Some(time) = dbt.and_then(|dbt| dbt.event_time.as_ref()) else { return next.to_owned() };
         let newest = format!("select date_trunc('day', max({time})) from {}", self.case.table(model));
         format!("select * from {} as batches where {time} >= ({newest})", bracketed(full))
-    }
-
-    /// The model's key, unless its rows are totals of its parent's.
-    async fn row_key(&self, model: &Asset) -> Result<Option<Vec<String>>> {
-        let case = self.case;
-        let code = Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
-        let groups = code.selects().iter().any(|select| select.collapses_rows);
-        for key in case.keys(model) {
-            let origins = case.key_origins(model, key);
-            let Some((parent, theirs)) = origins.first() else { continue };
-            let sql = format!("select count(*), count(distinct ({})) from {}", case.dialect().list(theirs), case.table(parent));
-            let counts = case.row(&sql).await?;
-            if !groups || counts.count(1) * 2 > counts.count(0) {
-                return Ok(Some(key.clone()));
-            }
-        }
-        Ok(None)
     }
 
     async fn explains_signals(&self, model: &Asset, at_fault: &str) -> Result<bool> {

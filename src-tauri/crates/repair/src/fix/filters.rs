@@ -1,0 +1,206 @@
+//! Finds the conditions that narrow a model's incremental runs.
+
+use countersign_sql::template::{Kind, Select, Span, Template, Token};
+
+use super::draft::Editor;
+
+const AFTER_WHERE: &str = "group having window qualify order limit offset fetch";
+/// An expression that follows one of these is a value or a table, and no clause of its own.
+const BEFORE_VALUE: &str = "from join on where and or not in by between like ilike is as limit interval";
+
+/// One `{% if is_incremental() %}` block.
+struct Guard {
+    /// With its tags.
+    block: Span,
+    incremental: Span,
+    otherwise: Span,
+}
+
+/// What one select applies in incremental runs only.
+pub(super) struct Filter {
+    /// The select's place among the template's selects.
+    pub select: usize,
+    pub conditions: Vec<Span>,
+    /// What the select applies in full builds only, such as a start date.
+    pub bounds: Vec<Span>,
+    /// It picks keys for an outer select, which reads all their history.
+    pub picks_keys: bool,
+}
+
+pub(super) fn filters(code: &Template) -> Vec<Filter> {
+    let (guards, selects) = (guards(code), code.selects());
+    let is_in = |part: &Span, whole: &Span| whole.start <= part.start && part.end <= whole.end;
+    let mut found = Vec::new();
+    for (index, select) in selects.iter().enumerate().filter(|(_, select)| !reads_target(code, select)) {
+        // In a select that exists only in incremental runs, not every condition is a watermark.
+        let is_guarded = guards.iter().any(|guard| is_in(&select.span, &guard.incremental));
+        let within = |branch: fn(&Guard) -> &Span| -> Vec<Span> {
+            let all = conditions(code, select).into_iter();
+            all.filter(|condition| guards.iter().any(|guard| is_in(condition, branch(guard)))).collect()
+        };
+        let mut conditions = within(|guard| &guard.incremental);
+        conditions.retain(|condition| !is_guarded || is_watermark(code, condition));
+        let mut bounds = within(|guard| &guard.otherwise);
+        bounds.retain(|bound| !is_trivial(&code.tokens[bound.clone()]));
+        if !conditions.is_empty() {
+            found.push(Filter { select: index, conditions, bounds, picks_keys: is_guarded });
+        }
+    }
+    // `user_id in (select ...)` is right as it is, once the select inside finds late rows too.
+    let pickers: Vec<&Select> = found.iter().filter(|f| f.picks_keys).map(|f| &selects[f.select]).collect();
+    let uses_picker = |condition: &Span| {
+        let named = condition.clone().filter_map(|at| code.cte(code.name(at)?));
+        let opens: Vec<usize> = condition.clone().chain(named).collect();
+        pickers.iter().any(|picker| !is_in(condition, &picker.span) && picker.open.is_some_and(|open| opens.contains(&open)))
+    };
+    found.retain_mut(|filter| {
+        filter.conditions.retain(|condition| !uses_picker(condition));
+        !filter.conditions.is_empty()
+    });
+    found
+}
+
+impl Filter {
+    pub fn replace(&self, editor: &mut Editor, condition: &str, why: &str) {
+        let (code, first) = (editor.code, &self.conditions[0]);
+        let indent = editor.indent(first.start);
+        let bounds: String = self.bounds.iter().map(|bound| format!("\n{indent}and {}", code.slice(bound))).collect();
+        let keyword = first.start - 1;
+        if code.is(keyword, "where and") && editor.starts_line(keyword) {
+            editor.insert(code.tokens[keyword].start, &format!("-- {why}\n{}", editor.indent(keyword)));
+        }
+        let condition = condition.replace('\t', editor.step()).replace('\n', &format!("\n{indent}"));
+        editor.replace(first, &format!("{condition}{bounds}"));
+        self.conditions[1..].iter().for_each(|other| drop_condition(editor, other));
+    }
+
+    pub fn remove(&self, editor: &mut Editor) {
+        let clause = self.conditions[0].start - 1..self.conditions[self.conditions.len() - 1].end;
+        let is_all = |guard: &Guard| guard.incremental == clause && guard.otherwise.is_empty();
+        match guards(editor.code).into_iter().find(is_all) {
+            Some(guard) => editor.remove(&guard.block),
+            None => self.conditions.iter().for_each(|condition| drop_condition(editor, condition)),
+        }
+    }
+}
+
+fn drop_condition(editor: &mut Editor, condition: &Span) {
+    match editor.code.follows(condition.start, "and") {
+        true => editor.remove(&(condition.start - 1..condition.end)),
+        false => editor.replace(condition, "true"),
+    }
+}
+
+/// Gives a model whose filter is written by a macro, or set in a variable, a guard of its own.
+/// `full` and `next` are its two compiled forms. `None` when the place is in doubt.
+pub(super) fn write_out(editor: &mut Editor, full: &str, next: &str) -> Option<()> {
+    let code = editor.code;
+    let (full, next) = (Template::new(full), Template::new(next));
+    let (only_full, only_next) = differing(&full.tokens, &next.tokens);
+    only_next.first()?;
+    let selects: Vec<_> = code.selects().into_iter().filter(|select| !reads_target(code, select)).collect();
+    let clauses: Vec<_> = selects.iter().flat_map(|select| clause_macros(code, select)).collect();
+    if let [(call, has_where)] = clauses[..] {
+        let adds_where = only_next[0].is("where");
+        let is_silent_in_full = only_full.is_empty() && adds_where != has_where;
+        let indent = editor.indent(call);
+        let clause = if has_where { "and true" } else { "where true" };
+        let is_guarded = guards(code).iter().any(|guard| guard.incremental.contains(&call));
+        let guarded = |clause| format!("{{% if is_incremental() %}}\n{indent}{clause}\n{indent}{{% endif %}}");
+        let written = match () {
+            () if is_guarded => clause.to_owned(),
+            () if is_silent_in_full => guarded(clause),
+            () if !has_where && is_trivial(only_full) && !only_full.is_empty() => format!("where true\n{indent}{}", guarded("and true")),
+            () => return None,
+        };
+        editor.replace(&(call..call + 1), &written);
+        return Some(());
+    }
+    let mut templated: Vec<Span> = selects.iter().flat_map(|select| conditions(code, select)).collect();
+    templated.retain(|condition| is_watermark(code, condition));
+    let [condition] = &templated[..] else { return None };
+    let old = code.slice(condition);
+    editor.replace_bytes(code.bytes(condition), format!("{{% if is_incremental() %}}true{{% else %}}{}{{% endif %}}", old.to_owned()));
+    Some(())
+}
+
+/// What is left of each once their common start and end are taken away.
+fn differing<'s, 't>(ours: &'s [Token<'t>], theirs: &'s [Token<'t>]) -> (&'s [Token<'t>], &'s [Token<'t>]) {
+    let are_alike = |(a, b): &(&Token, &Token)| a.text == b.text;
+    let start = ours.iter().zip(theirs).take_while(are_alike).count();
+    let (ours, theirs) = (&ours[start..], &theirs[start..]);
+    let end = ours.iter().rev().zip(theirs.iter().rev()).take_while(are_alike).count();
+    (&ours[..ours.len() - end], &theirs[..theirs.len() - end])
+}
+
+/// The macro calls that stand where a clause could, and whether a `where` comes before each.
+fn clause_macros(code: &Template, select: &Select) -> Vec<(usize, bool)> {
+    let after_from = code.top_level(&select.span).skip_while(|at| !code.is(*at, "from"));
+    let stands_alone = |at: &usize| {
+        let before = &code.tokens[at - 1];
+        let is_operand = before.is(BEFORE_VALUE) || (before.kind == Kind::Symbol && !before.is(")"));
+        code.tokens[*at].callee().is_some_and(|name| !name.ends_with("group_by")) && !is_operand
+    };
+    let has_where = |call: usize| code.top_level(&select.span).any(|at| at < call && code.is(at, "where"));
+    after_from.filter(stands_alone).map(|call| (call, has_where(call))).collect()
+}
+
+fn guards(code: &Template) -> Vec<Guard> {
+    let mut names = vec!["is_incremental"];
+    let (mut open, mut guards): (Vec<Vec<usize>>, _) = (Vec::new(), Vec::new());
+    for (index, token) in code.tokens.iter().enumerate() {
+        let words = |token: &Token<'_>| -> Vec<String> {
+            let inside = token.jinja().unwrap_or_default();
+            inside.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty()).map(str::to_owned).collect()
+        };
+        match token.tag() {
+            Some("set") if words(token).get(2..).is_some_and(|value| value == ["is_incremental"]) => {
+                names.extend(token.jinja().and_then(|set| set.split([' ', '=']).nth(1)));
+            }
+            Some("if") => open.push(vec![index]),
+            Some("elif" | "else") => open.last_mut().into_iter().for_each(|tags| tags.push(index)),
+            Some("endif") => {
+                let Some(mut tags) = open.pop() else { continue };
+                tags.push(index);
+                let test = words(&code.tokens[tags[0]]);
+                let Some(at) = test.iter().position(|word| names.contains(&word.as_str())) else { continue };
+                let first = tags[0] + 1..tags[1];
+                let last = if tags.len() > 2 { tags[tags.len() - 2] + 1..index } else { index..index };
+                let (incremental, otherwise) = if test[at - 1] == "not" { (last, first) } else { (first, last) };
+                guards.push(Guard { block: tags[0]..index + 1, incremental, otherwise });
+            }
+            _ => {}
+        }
+    }
+    guards
+}
+
+/// The parts of the select's `where` between each `and` and each Jinja tag.
+fn conditions(code: &Template, select: &Select) -> Vec<Span> {
+    let Some(start) = code.top_level(&select.span).find(|at| code.is(*at, "where")) else { return Vec::new() };
+    let ends = |at: &usize| *at > start && code.is(*at, AFTER_WHERE);
+    let clause = start..code.top_level(&select.span).find(ends).unwrap_or(select.span.end);
+    let mut breaks: Vec<usize> = code.top_level(&clause).filter(|at| code.is(*at, "where") || code.tokens[*at].kind == Kind::Tag).collect();
+    breaks.push(clause.end);
+    breaks.windows(2).flat_map(|pair| code.split(&(pair[0] + 1..pair[1]), "and")).collect()
+}
+
+fn reads_target(code: &Template, select: &Select) -> bool {
+    select.sources.iter().any(|source| code.tokens[source.span.start].callee() == Some("this"))
+}
+
+/// It consults the target, the clock, or a value that Jinja works out.
+fn is_watermark(code: &Template, condition: &Span) -> bool {
+    condition.clone().any(|at| {
+        let token = &code.tokens[at];
+        let is_computed = token.callee().is_some_and(|name| !matches!(name, "ref" | "source" | "var" | "env_var"));
+        let is_pasted = token.kind == Kind::Literal && token.text.contains("{{") && !token.text.contains("var(");
+        let body = token.name().and_then(|name| code.cte(name)).map(|open| &code.tokens[open..code.closing(open)]);
+        let is_of_target = body.is_some_and(|body| body.iter().any(|token| token.callee() == Some("this")));
+        is_computed || is_pasted || is_of_target || token.is("current_date current_timestamp now")
+    })
+}
+
+fn is_trivial(condition: &[Token]) -> bool {
+    condition.iter().all(|token| token.is("true = where") || token.text == "1")
+}
