@@ -126,6 +126,7 @@ pub struct Inbox {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct CheckSummary {
     pub at: Timestamp,
+    /// The tables that could be scanned.
     pub tables: usize,
     pub passed: usize,
     pub failed: usize,

@@ -31,6 +31,12 @@ impl Job {
         Self::new(|_| {})
     }
 
+    /// Cancelled together with this one, but with its progress left out.
+    #[must_use]
+    pub fn quiet(&self) -> Self {
+        Self { cancellation: self.cancellation.clone(), ..Self::silent() }
+    }
+
     pub fn report(&self, message: impl Into<String>) {
         (self.listener)(Progress { message: message.into(), steps: None });
     }

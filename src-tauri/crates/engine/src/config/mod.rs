@@ -1,0 +1,125 @@
+//! `countersign.toml`.
+
+mod edit;
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::{Path, PathBuf},
+};
+
+use countersign_api::Connection;
+use countersign_base::{Code, Error, Result, files, words};
+use countersign_detect::{CheckRule, Metric, TableRule};
+pub(crate) use edit::ConfigFile;
+use serde::Deserialize;
+
+pub(crate) const FILE: &str = "countersign.toml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    pub dbt: Dbt,
+    pub connections: BTreeMap<String, Connection>,
+    pub bi: Vec<Bi>,
+    pub metrics: Vec<Metric>,
+    pub checks: Vec<CheckRule>,
+    pub tables: Vec<TableRule>,
+    #[serde(skip)]
+    root: PathBuf,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Dbt {
+    pub project: Option<String>,
+    pub artifacts: Option<String>,
+    pub warehouse: Option<String>,
+    pub profiles_dir: Option<String>,
+    pub target: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Bi {
+    pub path: String,
+}
+
+impl Config {
+    pub fn read(root: &Path) -> Result<Self> {
+        let config = Self::parse(&files::read_text(&root.join(FILE), files::MIB)?)?;
+        Ok(Self { root: root.to_owned(), ..config })
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let text = files::unix_lines(text);
+        // The parser's own report quotes the line, which may hold a password.
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count() + 1);
+            let cause = error.message().split('"').step_by(2).collect::<Vec<_>>().join("…");
+            let hint = match cause.contains("`password`") {
+                true => "Keep passwords out of the file. Use the keychain, or `password_env`.",
+                false => "Correct that line. docs/workspace.md lists every setting.",
+            };
+            Error::new(Code::BadConfig, format!("{FILE}, line {}: {}.", line.unwrap_or(1), cause.trim()), hint)
+        })?;
+        config.metrics.iter().try_for_each(Metric::validate)?;
+        config.checks.iter().try_for_each(CheckRule::validate)?;
+        let mut names = HashSet::new();
+        if let Some(metric) = config.metrics.iter().find(|metric| !names.insert(&metric.name)) {
+            let message = format!("Two metrics are called {}.", metric.name);
+            return Err(Error::new(Code::BadConfig, message, "Give each a name of its own."));
+        }
+        Ok(config)
+    }
+
+    /// A path in the file counts from the workspace, and may have been written on Windows.
+    pub fn path(&self, setting: &str) -> PathBuf {
+        self.root.join(setting.replace('\\', "/"))
+    }
+
+    pub fn project(&self) -> Option<PathBuf> {
+        self.dbt.project.as_deref().map(|project| self.path(project))
+    }
+
+    pub fn artifacts(&self) -> Option<PathBuf> {
+        let named = self.dbt.artifacts.as_deref().map(|artifacts| self.path(artifacts));
+        named.or_else(|| Some(countersign_import_dbt::target_path(&self.project()?)))
+    }
+
+    /// The connection that `[dbt]` names, or else the only one.
+    pub fn warehouse(&self) -> Result<(&str, &Connection)> {
+        let found = match &self.dbt.warehouse {
+            Some(name) => self.connections.get_key_value(name),
+            None => self.connections.first_key_value().filter(|_| self.connections.len() == 1),
+        };
+        found.map(|(name, connection)| (name.as_str(), connection)).ok_or_else(|| match self.connections.is_empty() {
+            true => Error::new(Code::BadConfig, "No warehouse is connected.", "Connect one in Settings, or with `countersign connect`."),
+            false => Error::new(
+                Code::BadConfig,
+                "`warehouse` under [dbt] names none of the connections.",
+                format!("Set it to one of {}.", words::list(self.connections.keys())),
+            ),
+        })
+    }
+
+    pub fn metric(&self, name: &str) -> Result<&Metric> {
+        self.metrics.iter().find(|metric| metric.name == name).ok_or_else(|| {
+            let hint = "List them with `countersign metrics list`.";
+            Error::new(Code::NotFound, format!("There is no metric called \"{name}\"."), hint)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_the_line_and_never_repeats_it() {
+        for line in ["password = \"hunter2\"", "timeout_seconds = \"hunter2\"", "url = postgres://a:hunter2@b"] {
+            let error = Config::parse(&format!("[connections.w]\r\nkind = \"postgres\"\r\n{line}\r\n")).unwrap_err();
+            assert!(error.message.contains("line 3"), "{error:?}");
+            assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
+        }
+    }
+}

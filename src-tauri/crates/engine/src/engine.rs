@@ -1,0 +1,330 @@
+//! Ties each operation to the code that carries it out.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use countersign_api::*;
+use countersign_base::{Code, Error, Job, Result};
+use countersign_baseline::Point;
+use countersign_detect::{CheckRule, Metric};
+use countersign_graph::{Direction, Note, Problem, Reach, SearchResults};
+use countersign_ledger::Person;
+use countersign_repair::Diagnosis;
+use tokio::sync::Mutex;
+
+use crate::{
+    Host, assets,
+    config::{self, ConfigFile},
+    demo,
+    host::blocking,
+    metrics, proposals,
+    records::{IMPORTS, ONLY},
+    services, setup,
+    workspace::Workspace,
+};
+
+const RECENT_FILE: &str = "recent.json";
+const MAX_RECENT: usize = 8;
+
+pub struct Engine {
+    host: Host,
+    current: Mutex<Current>,
+}
+
+enum Current {
+    None,
+    /// Opened when an operation first needs it, since some need no workspace.
+    Near(PathBuf),
+    Open(Arc<Workspace>),
+}
+
+impl Engine {
+    /// `folder` is in the workspace to start in.
+    pub fn new(host: Host, folder: Option<PathBuf>) -> Self {
+        Self { host, current: Mutex::new(folder.map_or(Current::None, Current::Near)) }
+    }
+
+    async fn workspace(&self) -> Result<Arc<Workspace>> {
+        let mut current = self.current.lock().await;
+        let workspace = match &*current {
+            Current::None => return Err(Error::new(Code::NoWorkspace, "No workspace is open.", "Open a project, or try the demo.")),
+            Current::Near(folder) => Arc::new(Workspace::open(self.host.clone(), folder).await?),
+            Current::Open(workspace) => workspace.clone(),
+        };
+        *current = Current::Open(workspace.clone());
+        Ok(workspace)
+    }
+
+    async fn enter(&self, workspace: Workspace, job: &Job) -> Result<Status> {
+        let mut recent = self.recent();
+        let path = workspace.root.display().to_string();
+        recent.retain(|other| *other != path);
+        recent.insert(0, path);
+        recent.truncate(MAX_RECENT);
+        // A list of recent folders is not worth failing for.
+        self.host.remember(RECENT_FILE, &recent).ok();
+        *self.current.lock().await = Current::Open(Arc::new(workspace));
+        self.status(Nothing {}, job).await
+    }
+
+    fn recent(&self) -> Vec<String> {
+        let mut recent: Vec<String> = self.host.recall(RECENT_FILE).ok().flatten().unwrap_or_default();
+        recent.retain(|folder| Path::new(folder).join(config::FILE).exists());
+        recent
+    }
+}
+
+impl Workspace {
+    /// A broken config or ledger is reported where it matters, and does not hide the rest.
+    async fn status(&self) -> Result<WorkspaceStatus> {
+        let (config, history) = (self.config().unwrap_or_default(), self.history().await.unwrap_or_default());
+        let imports = self.get_or_default(&IMPORTS, ONLY).await?;
+        Ok(WorkspaceStatus {
+            name: self.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            path: self.root.display().to_string(),
+            is_demo: history.is_demo(),
+            warehouse: config.warehouse().ok().map(|(_, connection)| services::describe(connection)),
+            dbt_project: config.dbt.project,
+            bi: config.bi.into_iter().map(|bi| bi.path).collect(),
+            owners: history.owners().to_vec(),
+            me: self.me(&history)?,
+            assets: imports.assets,
+            problems: imports.problems.len(),
+            open_incidents: self.open_incidents().await?.len(),
+        })
+    }
+}
+
+fn nothing(outcome: Result<()>) -> Result<Nothing> {
+    outcome.map(|()| Nothing {})
+}
+
+impl Operations for Engine {
+    fn authorise(&self, effect: Effect) -> Result<()> {
+        if effect == Effect::Acts && self.host.replay_at.is_some() {
+            return Err(Error::new(Code::ReplayRefused, "Nothing can sign or act at a past moment.", "Leave out --at."));
+        }
+        Ok(())
+    }
+
+    async fn status(&self, _: Nothing, _: &Job) -> Result<Status> {
+        let workspace = match self.workspace().await {
+            Err(error) if error.code == Code::NoWorkspace => None,
+            workspace => Some(workspace?.status().await?),
+        };
+        Ok(Status { version: env!("CARGO_PKG_VERSION").to_owned(), now: self.host.now(), workspace, recent: self.recent() })
+    }
+
+    async fn discover(&self, folder: Folder, job: &Job) -> Result<Discovery> {
+        let host = self.host.clone();
+        job.unless_cancelled(blocking(move || setup::discover(&host, Path::new(&folder.path)))).await
+    }
+
+    async fn set_up(&self, request: SetUp, job: &Job) -> Result<Status> {
+        self.enter(setup::set_up(&self.host, request, job).await?, job).await
+    }
+
+    async fn connect(&self, request: Connect, job: &Job) -> Result<Status> {
+        let root = &self.workspace().await?.root;
+        let mut file = ConfigFile::open(root)?;
+        setup::add_warehouse(&self.host, root, &mut file, &request.warehouse, request.password, job).await?;
+        file.save()?;
+        self.status(Nothing {}, job).await
+    }
+
+    async fn open(&self, folder: Folder, job: &Job) -> Result<Status> {
+        self.enter(Workspace::open(self.host.clone(), Path::new(&folder.path)).await?, job).await
+    }
+
+    async fn close(&self, _: Nothing, job: &Job) -> Result<Status> {
+        *self.current.lock().await = Current::None;
+        self.status(Nothing {}, job).await
+    }
+
+    async fn demo(&self, request: StartDemo, job: &Job) -> Result<DemoReport> {
+        let workspace = demo::build(&self.host, request.path.as_deref(), job).await?;
+        let receipts = if request.play { demo::play(&workspace, job).await? } else { Vec::new() };
+        let path = workspace.root.display().to_string();
+        self.enter(workspace, job).await?;
+        Ok(DemoReport { path, proposals: self.proposals(Nothing {}, job).await?, receipts })
+    }
+
+    async fn init(&self, request: Init, job: &Job) -> Result<Person> {
+        let workspace = self.workspace().await?;
+        let _lock = workspace.lock(job).await?;
+        workspace.init(request).await
+    }
+
+    async fn add_owner(&self, request: AddOwner, job: &Job) -> Result<Person> {
+        let workspace = self.workspace().await?;
+        let _lock = workspace.lock(job).await?;
+        workspace.add_owner(request).await
+    }
+
+    async fn sync(&self, _: Nothing, job: &Job) -> Result<SyncReport> {
+        self.workspace().await?.sync(job).await
+    }
+
+    async fn graph(&self, _: Nothing, job: &Job) -> Result<GraphDump> {
+        Ok(assets::dump(&*self.workspace().await?.graph(job).await?))
+    }
+
+    async fn problems(&self, _: Nothing, job: &Job) -> Result<Vec<Problem>> {
+        Ok(self.workspace().await?.graph(job).await?.problems().to_vec())
+    }
+
+    async fn search(&self, request: Search, job: &Job) -> Result<SearchResults> {
+        Ok(self.workspace().await?.graph(job).await?.search(&request.query, request.limit))
+    }
+
+    async fn asset(&self, request: AssetRef, job: &Job) -> Result<AssetPage> {
+        self.workspace().await?.asset_page(&request.asset, job).await
+    }
+
+    async fn expand(&self, request: Expand, job: &Job) -> Result<Neighbours> {
+        let workspace = self.workspace().await?;
+        assets::expand(&*workspace.graph(job).await?, &workspace.standing().await?, &request)
+    }
+
+    async fn blast_radius(&self, request: Trace, job: &Job) -> Result<Reach> {
+        assets::trace(&*self.workspace().await?.graph(job).await?, &request, Direction::Downstream)
+    }
+
+    async fn lineage(&self, request: Trace, job: &Job) -> Result<Reach> {
+        assets::trace(&*self.workspace().await?.graph(job).await?, &request, Direction::Upstream)
+    }
+
+    async fn add_note(&self, request: AddNote, job: &Job) -> Result<Note> {
+        self.workspace().await?.add_note(request, job).await
+    }
+
+    async fn remove_note(&self, request: NoteRef, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.remove_note(&request.note, job).await)
+    }
+
+    async fn check(&self, _: Nothing, job: &Job) -> Result<CheckReport> {
+        let workspace = self.workspace().await?;
+        workspace.check(&workspace.lock(job).await?, job).await
+    }
+
+    async fn save_check(&self, rule: CheckRule, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.save_check(rule, job).await)
+    }
+
+    async fn metrics(&self, _: Nothing, job: &Job) -> Result<Vec<MetricView>> {
+        self.workspace().await?.metric_views(job).await
+    }
+
+    async fn preview_metric(&self, metric: Metric, job: &Job) -> Result<MetricView> {
+        self.workspace().await?.preview_metric(&metric, job).await
+    }
+
+    async fn save_metric(&self, request: SaveMetric, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.save_metric(request, job).await)
+    }
+
+    async fn remove_metric(&self, request: MetricRef, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.remove_metric(&request.metric))
+    }
+
+    async fn push_values(&self, request: PushValues, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.push_values(request, job).await)
+    }
+
+    async fn new_normal(&self, request: NewNormal, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.new_normal(request, job).await)
+    }
+
+    async fn backtest(&self, request: Backtest, job: &Job) -> Result<Vec<Point>> {
+        job.unless_cancelled(blocking(move || metrics::backtest(&request))).await
+    }
+
+    async fn inbox(&self, _: Nothing, job: &Job) -> Result<Inbox> {
+        self.workspace().await?.inbox(job).await
+    }
+
+    async fn incidents(&self, request: ListIncidents, _: &Job) -> Result<Vec<IncidentSummary>> {
+        self.workspace().await?.incidents(request.include_closed).await
+    }
+
+    async fn incident(&self, request: IncidentRef, job: &Job) -> Result<IncidentDetail> {
+        self.workspace().await?.incident_detail(&request.incident, job).await
+    }
+
+    async fn diagnose(&self, request: IncidentRef, job: &Job) -> Result<Diagnosis> {
+        self.workspace().await?.diagnose(&request.incident, job).await
+    }
+
+    async fn comment(&self, request: Remark, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.comment(request).await)
+    }
+
+    async fn snooze(&self, request: Snooze, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.snooze(request, job).await)
+    }
+
+    async fn close_incident(&self, request: Remark, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.close_incident(request, job).await)
+    }
+
+    async fn propose(&self, request: IncidentRef, job: &Job) -> Result<Proposal> {
+        let workspace = self.workspace().await?;
+        let lock = workspace.lock(job).await?;
+        workspace.open_incident(&request.incident).await?;
+        workspace.propose(&lock, &request.incident, &workspace.scene(job).await?, job).await
+    }
+
+    async fn proposals(&self, _: Nothing, _: &Job) -> Result<Vec<ProposalSummary>> {
+        Ok(self.workspace().await?.proposals().await?.iter().map(|proposal| proposals::summary(proposal)).collect())
+    }
+
+    async fn review(&self, request: ProposalRef, _: &Job) -> Result<Review> {
+        self.workspace().await?.review(&request.proposal).await
+    }
+
+    async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.revise(request, job).await
+    }
+
+    async fn undo(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.undo(&request.proposal, job).await
+    }
+
+    async fn approve(&self, request: Approve, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.approve(request, job).await
+    }
+
+    async fn reject(&self, request: Reject, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.reject(request, job).await
+    }
+
+    async fn merge(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.merge(&request.proposal, job).await
+    }
+
+    async fn conduct(&self, request: Conduct, job: &Job) -> Result<ConductReport> {
+        self.workspace().await?.conduct(request.incident.as_deref(), job).await
+    }
+
+    async fn confirm_handoff(&self, request: ConfirmHandoff, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.confirm_handoff(request, job).await
+    }
+
+    async fn receipts(&self, _: Nothing, _: &Job) -> Result<Vec<ReceiptView>> {
+        self.workspace().await?.receipts().await
+    }
+
+    async fn export_receipt(&self, request: ExportReceipt, _: &Job) -> Result<Folder> {
+        Ok(Folder { path: self.workspace().await?.export_receipt(request).await?.display().to_string() })
+    }
+
+    async fn verify(&self, request: Verify, _: &Job) -> Result<Verdict> {
+        let workspace = self.workspace().await;
+        match request.folder {
+            Some(folder) => Workspace::verify_receipt(workspace.as_deref().ok(), Path::new(&folder)).await,
+            None => workspace?.verify_ledger().await,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What the engine knows of the machine that it runs on.
+
+use std::{env, path::PathBuf, sync::Arc};
+
+use countersign_base::{Error, Result, files};
+use countersign_connectors::keychain::{Keychain, OsKeychain};
+use jiff::Timestamp;
+use serde::{Serialize, de::DeserializeOwned};
+
+#[derive(Clone)]
+pub struct Host {
+    /// This machine's own state: recent workspaces, ledger pins, the demo and any installed dbt.
+    pub data_dir: PathBuf,
+    /// A past moment to replay. Nothing signs or acts then.
+    pub replay_at: Option<Timestamp>,
+    /// A person is at the window or the terminal, so the keychain's key may sign.
+    pub is_attended: bool,
+    /// Stands for the person until they have made a key.
+    pub login: String,
+    /// Where dbt looks for `profiles.yml` besides the project.
+    pub profile_folders: Vec<PathBuf>,
+    pub keychain: Arc<dyn Keychain>,
+}
+
+impl Host {
+    pub fn from_environment(is_attended: bool) -> Self {
+        let folder = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let usual = || dirs::data_local_dir().unwrap_or_else(env::temp_dir).join("countersign");
+        let login = env::var("USER").or_else(|_| env::var("USERNAME"));
+        Self {
+            data_dir: folder("COUNTERSIGN_DATA_DIR").unwrap_or_else(usual),
+            replay_at: None,
+            is_attended,
+            login: login.unwrap_or_else(|_| "Someone".to_owned()),
+            profile_folders: folder("DBT_PROFILES_DIR").into_iter().chain(dirs::home_dir().map(|home| home.join(".dbt"))).collect(),
+            keychain: Arc::new(OsKeychain),
+        }
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.replay_at.unwrap_or_else(|| countersign_sql::time::shifted(Timestamp::now(), 0))
+    }
+
+    /// A JSON file in the data folder. `None` when there is none.
+    pub(crate) fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let path = self.data_dir.join(name);
+        if !path.exists() {
+            return Ok(None);
+        }
+        serde_json::from_str(&files::read_text(&path, files::MIB)?).map(Some).map_err(|error| {
+            let message = format!("{} is damaged: {error}.", path.display());
+            Error::new(countersign_base::Code::Unreadable, message, "Restore it, or delete it to start afresh.")
+        })
+    }
+
+    pub(crate) fn remember(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        files::write(&self.data_dir.join(name), serde_json::to_string_pretty(value).map_err(Error::internal)?)
+    }
+
+    pub(crate) async fn with_keychain<T: Send + 'static>(&self, work: impl FnOnce(&dyn Keychain) -> Result<T> + Send + 'static) -> Result<T> {
+        let keychain = self.keychain.clone();
+        blocking(move || work(&*keychain)).await
+    }
+}
+
+/// Keeps slow reading and parsing off the threads that answer the window.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}

@@ -1,0 +1,99 @@
+//! Gathers what diagnosis and rehearsal need, and records a diagnosis.
+
+use std::{collections::HashMap, sync::Arc};
+
+use countersign_api::Incident;
+use countersign_base::{Error, Job, Result};
+use countersign_connectors::warehouse::Warehouse;
+use countersign_detect::table::TableMemory;
+use countersign_graph::{AssetId, Graph};
+use countersign_ledger::{Author, Event};
+use countersign_repair::{Case, Diagnosis, Facts, FileChange, WatchedMetric, Workbench};
+use countersign_store::{Batch, Stored};
+use jiff::Timestamp;
+
+use crate::{
+    metrics::asset_of,
+    records::{METRICS, TABLES},
+    workspace::Workspace,
+};
+
+/// It goes out of date when the checkout changes or dbt runs.
+pub(crate) struct Scene {
+    graph: Arc<Graph>,
+    warehouse: Box<dyn Warehouse>,
+    workbench: Result<Workbench>,
+    memories: HashMap<AssetId, TableMemory>,
+    metrics: Vec<WatchedMetric>,
+    now: Timestamp,
+}
+
+impl Scene {
+    pub async fn case<'a>(&'a self, incident: &Incident, changes: &[FileChange], job: &'a Job) -> Result<Case<'a>> {
+        let checks = |cleared: bool| incident.signals.iter().filter(|signal| signal.cleared == cleared).map(|signal| signal.check.clone()).collect::<Vec<_>>();
+        let (signals, cleared) = match checks(false) {
+            failing if failing.is_empty() => (checks(true), Vec::new()),
+            failing => (failing, checks(true)),
+        };
+        let facts = Facts {
+            graph: &self.graph,
+            warehouse: &*self.warehouse,
+            workbench: self.workbench.as_ref().map_err(Error::clone),
+            memories: &self.memories,
+            metrics: &self.metrics,
+            signals,
+            cleared,
+            opened_at: incident.opened_at,
+            now: self.now,
+            job,
+        };
+        Case::open(facts, changes).await
+    }
+}
+
+impl Workspace {
+    pub async fn scene(&self, job: &Job) -> Result<Scene> {
+        self.sync(job).await?;
+        let graph = self.graph(job).await?;
+        let mut metrics = Vec::new();
+        for metric in self.config()?.metrics {
+            if let Ok(asset) = asset_of(&graph, &metric) {
+                let memory = self.get_or_default(&METRICS, &metric.name).await?.memory;
+                metrics.push(WatchedMetric { asset: asset.id.clone(), metric, memory });
+            }
+        }
+        let tables = self.store.all(&TABLES).await?.into_iter();
+        Ok(Scene {
+            warehouse: self.warehouse(job).await?,
+            workbench: async { Workbench::open(self.dbt(job).await?).await }.await,
+            memories: tables.map(|table| (table.key.into(), table.value.memory)).collect(),
+            now: self.now(),
+            graph,
+            metrics,
+        })
+    }
+
+    pub async fn diagnose(&self, id: &str, job: &Job) -> Result<Diagnosis> {
+        let _lock = self.lock(job).await?;
+        let mut incident = self.incident(id).await?;
+        // Once a fix has run, the data no longer shows what was wrong.
+        let is_over = incident.closed.is_some() || self.latest_proposal(&incident.id).await?.is_some_and(|p| p.status == countersign_api::ProposalStatus::AwaitingHandoff);
+        if let Some(diagnosis) = incident.diagnosis.clone().filter(|_| is_over) {
+            return Ok(diagnosis);
+        }
+        let scene = self.scene(job).await?;
+        let diagnosis = scene.case(&incident, &[], job).await?.diagnose().await?.diagnosis;
+        self.record_diagnosis(&mut incident, &diagnosis).await?;
+        Ok(diagnosis)
+    }
+
+    pub async fn record_diagnosis(&self, incident: &mut Stored<Incident>, diagnosis: &Diagnosis) -> Result<()> {
+        let mut batch = Batch::default();
+        if incident.diagnosis.as_ref().is_none_or(|old| old.cause.summary != diagnosis.cause.summary) {
+            batch.log(self.entry(Author::COUNTERSIGN, Some(&incident.id), &diagnosis.cause.summary, Event::Diagnosed));
+        }
+        (incident.diagnosis, incident.diagnosis_is_stale) = (Some(diagnosis.clone()), false);
+        batch.save(incident)?;
+        self.store.commit(batch).await
+    }
+}

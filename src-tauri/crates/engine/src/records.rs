@@ -1,0 +1,80 @@
+//! Everything that the engine keeps in the store. These names and shapes are a stored format.
+
+use std::collections::BTreeMap;
+
+use countersign_api::{CheckSummary, Health, Incident, Proposal, Receipt};
+use countersign_base::Digest;
+use countersign_detect::{CheckResult, metric::MetricMemory, table::TableMemory};
+use countersign_graph::{AssetId, Fragment, Note, Problem};
+use countersign_ledger::receipt::Files;
+use countersign_store::Shelf;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// The id of the one record on a shelf that holds no more.
+pub const ONLY: &str = "current";
+
+pub const IMPORTS: Shelf<Imports> = Shelf::new("imports");
+/// By the source's key.
+pub const FRAGMENTS: Shelf<Fragment> = Shelf::new("fragment");
+pub const NOTES: Shelf<Note> = Shelf::new("note");
+pub const LAST_CHECK: Shelf<LastCheck> = Shelf::new("last_check");
+/// By the asset's id.
+pub const TABLES: Shelf<TableState> = Shelf::new("table");
+/// By the metric's name.
+pub const METRICS: Shelf<MetricState> = Shelf::new("metric");
+pub const INCIDENTS: Shelf<Incident> = Shelf::new("incident");
+pub const PROPOSALS: Shelf<Proposal> = Shelf::new("proposal");
+/// By the proposal's id.
+pub const RECEIPTS: Shelf<IssuedReceipt> = Shelf::new("receipt");
+
+/// Enough to tell that nothing has changed, and to say so, without loading the graph.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Imports {
+    /// By the source's key.
+    pub sources: BTreeMap<String, Imported>,
+    /// What the search for files ran into.
+    pub search_problems: Vec<Problem>,
+    /// Changes whenever the graph would.
+    pub version: String,
+    pub assets: usize,
+    pub edges: usize,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    pub fingerprint: Digest,
+    /// Why it could not be read. Its last good fragment stays.
+    pub failure: Option<Problem>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LastCheck {
+    pub summary: CheckSummary,
+    /// Each watched table by its own checks alone.
+    pub health: BTreeMap<AssetId, Health>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TableState {
+    pub memory: TableMemory,
+    pub results: Vec<CheckResult>,
+    pub checked_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MetricState {
+    pub memory: MetricMemory,
+    pub results: Vec<CheckResult>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct IssuedReceipt {
+    pub receipt: Receipt,
+    /// Exactly as they were sealed.
+    pub files: Files,
+}

@@ -1,0 +1,179 @@
+//! Reads the dbt and BI files that have changed, and builds the graph from what is stored.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use countersign_api::SyncReport;
+use countersign_base::{Code, Digest, Job, Result, files};
+use countersign_graph::{Fragment, Graph, Note, Problem, ProblemKind};
+use countersign_import_bi::BiSource;
+use countersign_import_dbt::Project;
+use countersign_store::Batch;
+
+use crate::{
+    config::Config,
+    host::blocking,
+    records::{FRAGMENTS, IMPORTS, Imported, Imports, NOTES, ONLY},
+    workspace::Workspace,
+};
+
+/// No path can be this key, and it sorts before them all, so dbt's assets are linked first.
+const DBT: &str = "";
+pub(crate) const GRAPH_LOCK: &str = "graph.lock";
+
+enum Source {
+    Dbt(PathBuf),
+    Bi(BiSource),
+}
+
+impl Workspace {
+    pub async fn sync(&self, job: &Job) -> Result<SyncReport> {
+        let _lock = self.lock_named(GRAPH_LOCK, job).await?;
+        let (config, root) = (self.config()?, self.root.clone());
+        let (sources, search_problems) = blocking(move || Ok(find_sources(&config, &root))).await?;
+        let old = self.get_or_default(&IMPORTS, ONLY).await?;
+        let mut imports = Imports { search_problems, ..Imports::default() };
+        let mut fresh = BTreeMap::new();
+        for (step, (key, (source, fingerprint))) in sources.iter().enumerate() {
+            if let Some(same) = old.sources.get(key).filter(|known| known.fingerprint == *fingerprint) {
+                imports.sources.insert(key.clone(), same.clone());
+                continue;
+            }
+            let (path, outcome) = match source {
+                Source::Dbt(folder) => (files::relative(folder, &self.root), self.import_dbt(folder.clone(), job).await),
+                Source::Bi(source) => {
+                    job.report_step(format!("Reading {key}"), step, sources.len());
+                    let source = source.clone();
+                    (key.clone(), job.unless_cancelled(blocking(move || source.read())).await)
+                }
+            };
+            let failure = match outcome {
+                Ok(fragment) => fresh.insert(key.clone(), fragment).and(None),
+                Err(error) if error.code == Code::Cancelled => return Err(error),
+                Err(error) => Some(Problem::unreadable(path, error)),
+            };
+            imports.sources.insert(key.clone(), Imported { fingerprint: fingerprint.clone(), failure });
+        }
+        let changed = old.version.is_empty() || imports.sources != old.sources || imports.search_problems != old.search_problems;
+        if !changed {
+            return Ok(report(old, false));
+        }
+        let mut batch = Batch::default();
+        for (key, fragment) in &fresh {
+            batch.put(&FRAGMENTS, key, fragment)?;
+        }
+        old.sources.keys().filter(|key| !imports.sources.contains_key(*key)).for_each(|key| batch.remove(&FRAGMENTS, key));
+        Ok(report(self.relink(imports, fresh, self.notes().await?, batch).await?, true))
+    }
+
+    /// The graph as last synced. A workspace that never was is synced first.
+    pub async fn graph(&self, job: &Job) -> Result<Arc<Graph>> {
+        if self.store.count(&IMPORTS).await? == 0 {
+            self.sync(job).await?;
+        }
+        let imports = self.get_or_default(&IMPORTS, ONLY).await?;
+        let mut cache = self.graph_cache.lock().await;
+        if let Some((_, graph)) = cache.as_ref().filter(|(version, _)| *version == imports.version) {
+            return Ok(graph.clone());
+        }
+        let graph = self.build_graph(&imports, BTreeMap::new(), self.notes().await?).await?;
+        Ok(cache.insert((imports.version, graph)).1.clone())
+    }
+
+    pub async fn notes(&self) -> Result<Vec<Note>> {
+        let mut notes: Vec<_> = self.store.all(&NOTES).await?.into_iter().map(|note| note.value).collect();
+        notes.sort_by_key(|note| note.at);
+        Ok(notes)
+    }
+
+    /// Commits `batch` together with the summary of the graph that results. The caller holds the graph's lock.
+    pub async fn relink(&self, mut imports: Imports, fresh: BTreeMap<String, Fragment>, notes: Vec<Note>, mut batch: Batch) -> Result<Imports> {
+        imports.version = Digest::of(format!("{:?}{:?}{notes:?}", imports.sources, imports.search_problems)).to_string();
+        let graph = self.build_graph(&imports, fresh, notes).await?;
+        (imports.assets, imports.edges, imports.problems) = (graph.asset_count(), graph.edge_count(), graph.problems().to_vec());
+        batch.put(&IMPORTS, ONLY, &imports)?;
+        self.store.commit(batch).await?;
+        *self.graph_cache.lock().await = Some((imports.version.clone(), graph));
+        Ok(imports)
+    }
+
+    async fn build_graph(&self, imports: &Imports, mut fresh: BTreeMap<String, Fragment>, notes: Vec<Note>) -> Result<Arc<Graph>> {
+        let mut fragments = Vec::new();
+        for (key, imported) in &imports.sources {
+            let mut fragment = match fresh.remove(key) {
+                Some(fragment) => fragment,
+                None => self.get_or_default(&FRAGMENTS, key).await?,
+            };
+            fragment.problems.extend(imported.failure.clone().map(|mut failure| {
+                if !fragment.assets.is_empty() {
+                    failure.message += " The graph shows what was last read from it.";
+                }
+                failure
+            }));
+            fragments.push(fragment);
+        }
+        fragments.push(Fragment { problems: imports.search_problems.clone(), ..Fragment::default() });
+        blocking(move || Ok(Arc::new(Graph::build(fragments, notes)))).await
+    }
+
+    async fn import_dbt(&self, folder: PathBuf, job: &Job) -> Result<Fragment> {
+        job.report("Reading dbt's artifacts");
+        let mut project = job.unless_cancelled(blocking(move || Project::read(&folder))).await?;
+        let mut gap = None;
+        if self.config()?.warehouse().is_ok() && let Err(error) = self.add_columns(&mut project, job).await {
+            let message = format!("Columns could not be read from the warehouse. {}", error.message);
+            gap = Some(Problem::new(ProblemKind::UntracedColumns, message, error.hint));
+        }
+        let previous = self.store.get(&FRAGMENTS, DBT).await?.map(|stored| stored.value);
+        let job = job.clone();
+        let mut fragment = blocking(move || project.trace(previous.as_ref(), &job)).await?;
+        fragment.problems.extend(gap);
+        Ok(fragment)
+    }
+
+    async fn add_columns(&self, project: &mut Project, job: &Job) -> Result<()> {
+        let tables = project.tables_without_columns();
+        if tables.is_empty() {
+            return Ok(());
+        }
+        job.report("Reading columns from the warehouse");
+        let shapes = job.unless_cancelled(self.warehouse(job).await?.describe(&tables)).await?;
+        for (table, shape) in tables.iter().zip(shapes) {
+            let columns = shape.into_iter().flat_map(|shape| shape.columns);
+            project.set_columns(table, columns.map(|column| (column.name, column.data_type)).collect());
+        }
+        Ok(())
+    }
+}
+
+fn find_sources(config: &Config, root: &Path) -> (BTreeMap<String, (Source, Digest)>, Vec<Problem>) {
+    let (mut sources, mut problems) = (BTreeMap::new(), Vec::new());
+    if let Some(folder) = config.artifacts() {
+        let settings = format!("{folder:?}{:?}", config.warehouse().ok());
+        let fingerprint = fingerprint(&countersign_import_dbt::artifact_files(&folder), &settings);
+        sources.insert(DBT.to_owned(), (Source::Dbt(folder), fingerprint));
+    }
+    for bi in &config.bi {
+        let (found, unfound) = countersign_import_bi::find(&config.path(&bi.path), root);
+        problems.extend(unfound);
+        for source in found {
+            let fingerprint = fingerprint(&source.files, "");
+            sources.insert(source.key.clone(), (Source::Bi(source), fingerprint));
+        }
+    }
+    (sources, problems)
+}
+
+/// Holds the release too, so that a better importer reads old files again.
+fn fingerprint(files: &[PathBuf], settings: &str) -> Digest {
+    let stat = |file: &PathBuf| file.metadata().map(|found| (found.len(), found.modified().ok())).ok();
+    let files: Vec<_> = files.iter().map(|file| (file, stat(file))).collect();
+    Digest::of(format!("{}{settings}{files:?}", env!("CARGO_PKG_VERSION")))
+}
+
+fn report(imports: Imports, changed: bool) -> SyncReport {
+    SyncReport { changed, assets: imports.assets, edges: imports.edges, problems: imports.problems }
+}
