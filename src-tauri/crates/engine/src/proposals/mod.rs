@@ -43,7 +43,6 @@ impl Workspace {
     pub async fn supersede_proposals(&self, incident: &str, batch: &mut Batch) -> Result<()> {
         for mut proposal in self.proposals().await? {
             let is_unrun = matches!(proposal.status, ProposalStatus::Advice | ProposalStatus::Draft | ProposalStatus::Pending | ProposalStatus::Approved);
-            // Closing after a receipt finds that proposal in the store as it was, and leaves it.
             if proposal.incident == incident && is_unrun {
                 proposal.status = ProposalStatus::Superseded;
                 batch.save(&mut proposal)?;

@@ -27,7 +27,14 @@ impl Workspace {
         (proposal.status, proposal.run) = (ProposalStatus::Running, Some(run.clone()));
         let summary = format!("Started the rerun of {}", words::list(&proposal.rerun.models));
         let event = Event::RerunStarted { proposal: proposal.id.clone() };
-        self.commit_and_pin(self.step(proposal, Author::COUNTERSIGN, summary, event)?).await?;
+        let mut batch = self.step(proposal, Author::COUNTERSIGN, summary, event)?;
+        // A fix that is being taken back has nothing left to hand over.
+        let is_undone = |old: &Stored<Proposal>| Some(&old.id) == proposal.undoes.as_ref() && old.status == ProposalStatus::AwaitingHandoff;
+        if let Some(mut undone) = self.proposals().await?.into_iter().find(is_undone) {
+            undone.status = ProposalStatus::Superseded;
+            batch.save(&mut undone)?;
+        }
+        self.commit_and_pin(batch).await?;
 
         for command in &approved.terms.rerun {
             let (succeeded, log) = match dbt.run(command, job).await {

@@ -31,16 +31,12 @@ impl Holder<'_, '_> {
         if has_names {
             handoff.partitions = days.iter().map(|day| partitions::name(policy, *day, today)).collect();
             handoff.partitions.dedup();
-            let objects: Vec<_> = handoff.partitions.iter().map(|partition| json!({"table": self.table_name(), "partition": partition})).collect();
+            let objects: Vec<_> = handoff.partitions.iter().map(|partition| json!({"table": name, "partition": partition})).collect();
             let body = json!({"type": "full", "commitMode": "transactional", "applyRefreshPolicy": false, "objects": objects});
             handoff.copy = Some(format!("{body:#}"));
         }
         let needed = (next - oldest).get_days() + 1;
         handoff.hardening = Some(format!("A refresh window of {} would have taken these days in by itself.", words::count(needed, "day")));
         Ok(Handoff { days, ..handoff })
-    }
-
-    fn table_name(&self) -> &str {
-        &self.asset.name
     }
 }

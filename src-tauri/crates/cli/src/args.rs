@@ -1,0 +1,320 @@
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use countersign_baseline::Grain;
+use countersign_detect::CheckKind;
+use jiff::{Timestamp, civil, tz::TimeZone};
+use serde::de::DeserializeOwned;
+
+/// Makes sure that the data under a dashboard is right.
+///
+/// Exit 0: fine. 1: findings. 2: an error or a refusal.
+#[derive(Parser)]
+#[command(name = "countersign", version)]
+pub struct Args {
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub folder: Option<PathBuf>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Replay a past moment. Commands that sign or act refuse it
+    #[arg(long, value_name = "TIME", global = true, value_parser = moment)]
+    pub at: Option<Timestamp>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build the demo in a new folder, up to its pending proposals
+    Demo {
+        dir: String,
+        /// Go on to sign, rerun and write the receipts
+        #[arg(long)]
+        play: bool,
+    },
+    /// Find the dbt project and BI files here, and write countersign.toml
+    Setup {
+        /// Leave the warehouse in profiles.yml unconnected
+        #[arg(long)]
+        no_warehouse: bool,
+    },
+    /// Test and save the warehouse connection
+    Connect {
+        /// A postgres:// URL without its password, or a DuckDB file
+        address: String,
+        /// Ask for a password, and keep it in the keychain
+        #[arg(long, conflicts_with = "password_env")]
+        password: bool,
+        /// The environment variable that holds the password
+        #[arg(long, value_name = "NAME")]
+        password_env: Option<String>,
+    },
+    /// Show the workspace and its owners
+    Status,
+    /// Make your signing key. The first person to do so becomes the owner
+    Init {
+        #[arg(long)]
+        name: String,
+        #[command(flatten)]
+        key: Key,
+        /// Ask for a passphrase to protect a new key
+        #[arg(long)]
+        passphrase: bool,
+    },
+    /// Make someone an owner, with the public key that their `init` printed
+    AddOwner {
+        name: String,
+        public_key: String,
+        #[command(flatten)]
+        key: Key,
+    },
+
+    /// Read dbt artifacts and BI files into the graph
+    Sync,
+    /// List every asset and edge
+    Graph,
+    /// List what could not be read or linked
+    Problems,
+    /// Search assets, columns and docs
+    Search {
+        #[arg(required = true)]
+        words: Vec<String>,
+        #[arg(long, default_value_t = 20)]
+        limit: usize,
+    },
+    /// Show an asset with its checks, notes and trust score
+    Asset { asset: String },
+    /// List everything downstream
+    BlastRadius(Trace),
+    /// List everything upstream
+    Lineage(Trace),
+    /// Record on an asset what no file says
+    #[command(subcommand)]
+    Note(Note),
+
+    /// Run checks and metrics, and open and update incidents
+    Check,
+    /// Add, tune or mute a check
+    Rule(Rule),
+    #[command(subcommand, about = "List, define and backtest metrics")]
+    Metrics(Metrics),
+
+    /// Show what each open incident waits for
+    Inbox,
+    /// List the open incidents
+    Incidents {
+        /// Closed ones too
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show an incident with its signals and timeline
+    Incident { incident: String },
+    /// Trace an incident to its cause
+    Diagnose { incident: String },
+    /// Add a note to an incident
+    Comment { incident: String, text: String },
+    /// Put an incident aside. Zero hours wakes it
+    Snooze {
+        incident: String,
+        #[arg(long, default_value_t = 24)]
+        hours: u32,
+    },
+    /// Close an incident, and accept what still fails
+    Close {
+        incident: String,
+        #[arg(long)]
+        reason: String,
+    },
+
+    /// Write and rehearse the fix. The checkout is left untouched
+    Propose { incident: String },
+    /// List the proposals
+    Proposals,
+    /// Show a proposal with all that a signature covers
+    Review { proposal: String },
+    /// Rehearse an edit as a new proposal, which another owner signs
+    Revise {
+        proposal: String,
+        /// A path in the dbt project, and the file that holds its new content
+        #[arg(required = true, value_name = "PATH=FILE")]
+        edits: Vec<String>,
+    },
+    /// Propose to take back a fix that has been rerun
+    Undo { proposal: String },
+    /// Sign a proposal
+    Approve {
+        proposal: String,
+        /// The digest that `review` shows
+        #[arg(long)]
+        digest: String,
+        #[command(flatten)]
+        key: Key,
+    },
+    /// Turn a proposal down
+    Reject {
+        proposal: String,
+        #[arg(long)]
+        reason: String,
+    },
+    /// Commit a signed fix to the local git checkout
+    Merge { proposal: String },
+    /// Take incidents as far as signatures allow
+    Conduct { incident: Option<String> },
+    /// Record that a BI asset has been refreshed
+    Confirm {
+        proposal: String,
+        /// Needed when several wait
+        asset: Option<String>,
+        /// The BI owner, when you record their word
+        #[arg(long)]
+        by: Option<String>,
+        #[arg(long)]
+        note: Option<String>,
+    },
+
+    /// List and verify the receipts
+    Receipts,
+    /// Copy a receipt into a folder
+    Export { proposal: String, dir: String },
+    /// Check the ledger, or one exported receipt
+    Verify { receipt_dir: Option<String> },
+}
+
+#[derive(clap::Args)]
+pub struct Key {
+    /// An OpenSSH key file, in place of the keychain's key
+    #[arg(long = "key", value_name = "FILE")]
+    pub file: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Trace {
+    pub asset: String,
+    #[arg(long)]
+    pub column: Option<String>,
+    /// Stop after this many hops
+    #[arg(long)]
+    pub depth: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub enum Note {
+    /// Free text
+    Text { asset: String, text: String },
+    /// Who owns it
+    Owner { asset: String, name: String },
+    /// A dashboard or app that reads it
+    Link { asset: String, name: String, url: String },
+    /// A table that it reads
+    Reads { asset: String, table: String },
+    /// How many days each refresh reloads
+    Window { asset: String, days: u32 },
+    /// When it is refreshed
+    Schedule {
+        asset: String,
+        /// Such as 06:00
+        #[arg(required = true)]
+        times: Vec<civil::Time>,
+        /// From Monday as 1. Every day by default
+        #[arg(long, value_delimiter = ',')]
+        weekdays: Vec<i8>,
+        #[arg(long, default_value = "UTC")]
+        timezone: String,
+    },
+    /// How long its results are cached
+    Cache { asset: String, seconds: u32 },
+    /// Delete a note
+    Remove { note: String },
+}
+
+#[derive(clap::Args)]
+pub struct Rule {
+    pub asset: String,
+    /// unique, nulls, volume, freshness, schema, completeness, run, test, metric or sql
+    #[arg(value_parser = named::<CheckKind>)]
+    pub kind: CheckKind,
+    #[arg(long, value_delimiter = ',')]
+    pub columns: Vec<String>,
+    #[arg(long)]
+    pub mute: bool,
+    /// A share from 0 to 1
+    #[arg(long)]
+    pub tolerance: Option<f64>,
+    #[arg(long)]
+    pub max_age_hours: Option<f64>,
+    #[arg(long)]
+    pub name: Option<String>,
+    /// A query whose rows are failures. {table} stands for the asset
+    #[arg(long)]
+    pub sql: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Metrics {
+    /// Show each metric's newest value and range
+    List,
+    /// Define a metric, or change the one of that name
+    Add(Metric),
+    /// Show a metric without saving it
+    Preview(Metric),
+    /// Stop watching a metric
+    Remove { metric: String },
+    /// Give a value to a metric that is not read from the warehouse
+    Push {
+        metric: String,
+        #[arg(value_parser = moment)]
+        time: Timestamp,
+        #[arg(allow_negative_numbers = true)]
+        value: f64,
+        #[arg(long)]
+        segment: Option<String>,
+    },
+    /// Accept a change as lasting
+    NewNormal {
+        metric: String,
+        #[arg(long)]
+        segment: Option<String>,
+        #[arg(long, value_parser = moment)]
+        since: Option<Timestamp>,
+    },
+    /// Judge each row of a CSV on the rows before it
+    Backtest {
+        file: String,
+        /// The zone of times that name none
+        #[arg(long)]
+        timezone: Option<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Metric {
+    pub name: String,
+    pub asset: String,
+    /// An aggregate, such as sum(amount). Leave it out to push values in
+    #[arg(long)]
+    pub value: Option<String>,
+    #[arg(long)]
+    pub time: Option<String>,
+    /// hour, day or week
+    #[arg(long, default_value = "day", value_parser = named::<Grain>)]
+    pub grain: Grain,
+    #[arg(long)]
+    pub by: Option<String>,
+    #[arg(long = "where")]
+    pub filter: Option<String>,
+    #[arg(long)]
+    pub timezone: Option<String>,
+}
+
+/// A time without a zone is UTC.
+fn moment(text: &str) -> Result<Timestamp, String> {
+    let in_utc = || text.parse::<civil::DateTime>().ok().and_then(|time| TimeZone::UTC.to_timestamp(time).ok());
+    let is_sane = |time: &Timestamp| (0..10_000_000_000).contains(&time.as_second());
+    text.parse().ok().or_else(in_utc).filter(is_sane).ok_or_else(|| "write a time such as 2026-09-28T02:41:00Z".to_owned())
+}
+
+fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_value(text.to_lowercase().into()).map_err(|error| error.to_string())
+}

@@ -1,0 +1,51 @@
+//! Replies as text for a person.
+
+mod assets;
+mod incidents;
+mod proposals;
+mod workspace;
+
+use jiff::Timestamp;
+pub use proposals::next_step;
+use serde::Serialize;
+
+use crate::reply::Exit;
+
+pub trait Show {
+    fn show(&self) -> String;
+
+    fn exit(&self) -> Exit {
+        Exit::Fine
+    }
+}
+
+fn findings_if(found: bool) -> Exit {
+    if found { Exit::Findings } else { Exit::Fine }
+}
+
+/// An enum's JSON name, as words.
+fn word(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| Some(name.as_str()?.replace('_', " "))).unwrap_or_default()
+}
+
+fn when(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// Lines with their cells aligned.
+fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let widths: [usize; N] = std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).min(60));
+    let line = |row: &[String; N]| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end().to_owned();
+    rows.iter().map(line).collect()
+}
+
+/// Nothing when there are no lines.
+fn section<S: AsRef<str>>(heading: &str, lines: impl IntoIterator<Item = S>) -> String {
+    let body: String = lines.into_iter().map(|line| format!("  {}\n", line.as_ref().trim_end().replace('\n', "\n  "))).collect();
+    if body.is_empty() { body } else { format!("\n{heading}\n{body}") }
+}
+
+fn lines_or(lines: Vec<String>, otherwise: &str) -> String {
+    if lines.is_empty() { otherwise.to_owned() } else { lines.join("\n") }
+}

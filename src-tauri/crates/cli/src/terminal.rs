@@ -1,0 +1,55 @@
+//! Progress, prompts, and text that is safe to print.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::Mutex,
+};
+
+use countersign_api::Passphrase;
+use countersign_base::{Code, Error, Job, Result};
+
+const CLEAR_LINE: &str = "\r\x1b[2K";
+
+/// Progress goes to stderr: one line that is rewritten on a terminal, and otherwise nothing.
+pub fn job(is_wanted: bool) -> Job {
+    if !is_wanted || !io::stderr().is_terminal() {
+        return Job::silent();
+    }
+    let stderr = Mutex::new(io::stderr());
+    Job::new(move |progress| {
+        let steps = progress.steps.map_or(String::new(), |(done, all)| format!("[{}/{all}] ", done + 1));
+        let message: String = printable(&progress.message).replace('\n', " ").chars().take(70).collect();
+        if let Ok(mut stderr) = stderr.lock() {
+            write!(stderr, "{CLEAR_LINE}{steps}{message}").ok();
+        }
+    })
+}
+
+pub fn clear_progress() {
+    if io::stderr().is_terminal() {
+        write!(io::stderr(), "{CLEAR_LINE}").ok();
+    }
+}
+
+pub fn ask_secret(prompt: &str) -> Result<Passphrase> {
+    clear_progress();
+    rpassword::prompt_password(format!("{prompt}: ")).map(Passphrase).map_err(|error| {
+        Error::new(Code::NotInteractive, format!("Could not ask for it: {error}."), "Run this in a terminal.")
+    })
+}
+
+/// Names and SQL come from users' files. Spelled out, their control characters cannot move the
+/// cursor or reorder a line of a diff.
+pub fn printable(text: &str) -> String {
+    let is_hidden = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let spelled = |c: char| if is_hidden(c) { format!("<U+{:04X}>", u32::from(c)) } else { c.to_string() };
+    text.replace("\r\n", "\n").chars().map(spelled).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn control_characters_are_spelled_out() {
+        assert_eq!(super::printable("a\x1b[2K\u{202e}\r\n\tb"), "a<U+001B>[2K<U+202E>\n\tb");
+    }
+}

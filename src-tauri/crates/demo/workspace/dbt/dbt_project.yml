@@ -1,0 +1,4 @@
+name: demo
+profile: demo
+flags:
+  send_anonymous_usage_stats: false

@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+select vehicle_id, depot from {{ source('dispatch', 'vehicles') }}
