@@ -18,7 +18,13 @@ struct Shell {
 }
 
 #[tauri::command]
-async fn call(app: AppHandle, shell: State<'_, Shell>, operation: String, request: Value, job: String) -> Result<Value> {
+async fn call(
+    app: AppHandle,
+    shell: State<'_, Shell>,
+    operation: String,
+    request: Value,
+    job: String,
+) -> Result<Value> {
     let id = job.clone();
     let work = Job::new(move |progress| {
         // A page that has gone needs no progress.
@@ -37,7 +43,8 @@ async fn cancel(shell: State<'_, Shell>, job: String) -> Result<()> {
 }
 
 fn main() -> tauri::Result<()> {
-    let engine = Engine::new(Host::from_environment(true), env::args_os().nth(1).map(PathBuf::from));
+    let engine =
+        Engine::new(Host::from_environment(true), env::args_os().nth(1).map(PathBuf::from));
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .manage(Shell { client: Client(engine), jobs: Mutex::default() })

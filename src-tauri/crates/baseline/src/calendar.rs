@@ -31,7 +31,11 @@ pub enum Effect {
     None,
     /// It has stood out before, but not yet reliably. Anything from usual to this is normal.
     Perhaps(f64),
-    Factor { factor: f64, months: usize, disagreement: f64 },
+    Factor {
+        factor: f64,
+        months: usize,
+        disagreement: f64,
+    },
 }
 
 /// For each occasion and hour, past values as multiples of an ordinary day's.

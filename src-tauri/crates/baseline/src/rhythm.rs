@@ -80,7 +80,9 @@ impl Rhythm {
     }
 
     fn season(&self, sample: &Sample) -> f64 {
-        self.hours[sample.hour] * self.weekdays[sample.weekday] * self.pairings[sample.hour_of_week()]
+        self.hours[sample.hour]
+            * self.weekdays[sample.weekday]
+            * self.pairings[sample.hour_of_week()]
     }
 
     /// For each slot, how far its values stand from what is expected so far.
@@ -98,7 +100,8 @@ impl Rhythm {
     }
 
     fn fit_trend(&mut self, samples: &[Sample], centre: Centre, sloped: bool) {
-        let level_of = |part: &[Sample]| centre.ratio(part.iter().map(|s| (s.value, self.season(s))));
+        let level_of =
+            |part: &[Sample]| centre.ratio(part.iter().map(|s| (s.value, self.season(s))));
         let day_of = |part: &[Sample]| {
             stats::ratio(part.iter().map(|s| (s.day * self.season(s), self.season(s))))
         };
@@ -106,7 +109,8 @@ impl Rhythm {
         // the centre that it uses.
         let third = samples.len() / 3;
         let (early, late) = (&samples[..third], &samples[samples.len() - third..]);
-        let slope = || Some((level_of(late)? - level_of(early)?) / (day_of(late)? - day_of(early)?));
+        let slope =
+            || Some((level_of(late)? - level_of(early)?) / (day_of(late)? - day_of(early)?));
         let slope = slope().filter(|slope| sloped && slope.is_finite()).unwrap_or_default();
         let pivot = day_of(samples).unwrap_or(self.pivot);
         let flattened = |s: &Sample| {

@@ -81,7 +81,8 @@ impl Fit {
         let typical = stats::median(usual.iter().map(|miss| miss.abs())).unwrap_or_default();
         let tail = (sigma * (freedom / count).sqrt()) / (typical * MAD_TO_SIGMA);
         let heaviness = (tail - 1.0 - 3.0 / count.sqrt()) / 0.15;
-        let wildness = if sigma > 0.0 { heaviness.max(explained / 0.2).clamp(0.0, 1.0) } else { 0.0 };
+        let wildness =
+            if sigma > 0.0 { heaviness.max(explained / 0.2).clamp(0.0, 1.0) } else { 0.0 };
         Self {
             noise,
             sigma,

@@ -310,9 +310,15 @@ pub struct Metric {
 
 /// A time without a zone is UTC.
 fn moment(text: &str) -> Result<Timestamp, String> {
-    let in_utc = || text.parse::<civil::DateTime>().ok().and_then(|time| TimeZone::UTC.to_timestamp(time).ok());
+    let in_utc = || {
+        text.parse::<civil::DateTime>().ok().and_then(|time| TimeZone::UTC.to_timestamp(time).ok())
+    };
     let is_sane = |time: &Timestamp| (0..10_000_000_000).contains(&time.as_second());
-    text.parse().ok().or_else(in_utc).filter(is_sane).ok_or_else(|| "write a time such as 2026-09-28T02:41:00Z".to_owned())
+    text.parse()
+        .ok()
+        .or_else(in_utc)
+        .filter(is_sane)
+        .ok_or_else(|| "write a time such as 2026-09-28T02:41:00Z".to_owned())
 }
 
 fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {

@@ -30,62 +30,139 @@ impl Session<'_> {
             Command::Demo { dir, play } => self.demo(dir, play).await,
             Command::Setup { no_warehouse } => self.reply(self.setup(no_warehouse).await),
             Command::Connect { address, password, password_env } => {
-                let (kind, url, path) = if address.contains("://") { ("postgres", Some(address), None) } else { ("duckdb", None, Some(address)) };
-                let warehouse = Connection { kind: kind.to_owned(), url, path, password_env, timeout_seconds: None };
+                let (kind, url, path) = if address.contains("://") {
+                    ("postgres", Some(address), None)
+                } else {
+                    ("duckdb", None, Some(address))
+                };
+                let warehouse = Connection {
+                    kind: kind.to_owned(),
+                    url,
+                    path,
+                    password_env,
+                    timeout_seconds: None,
+                };
                 let password = password.then(|| ask_secret("Password")).transpose()?;
                 self.reply(client.connect(Connect { warehouse, password }, job).await)
             }
             Command::Status => self.reply(client.status(nothing, job).await),
             Command::Init { name, key, passphrase } => {
                 let chosen = passphrase.then(new_passphrase).transpose()?;
-                let request = |typed: Option<Passphrase>| Init { name: name.clone(), key_file: key.file.clone(), passphrase: typed.or(chosen.clone()) };
+                let request = |typed: Option<Passphrase>| Init {
+                    name: name.clone(),
+                    key_file: key.file.clone(),
+                    passphrase: typed.or(chosen.clone()),
+                };
                 self.reply(self.unlocking(|typed| client.init(request(typed), job)).await)
             }
             Command::AddOwner { name, public_key, key } => {
-                let request = |passphrase| AddOwner { name: name.clone(), public_key: public_key.clone(), key_file: key.file.clone(), passphrase };
+                let request = |passphrase| AddOwner {
+                    name: name.clone(),
+                    public_key: public_key.clone(),
+                    key_file: key.file.clone(),
+                    passphrase,
+                };
                 self.reply(self.unlocking(|typed| client.add_owner(request(typed), job)).await)
             }
             Command::Sync => self.reply(client.sync(nothing, job).await),
             Command::Graph => self.reply(client.graph(nothing, job).await),
             Command::Problems => self.reply(client.problems(nothing, job).await),
-            Command::Search { words, limit } => self.reply(client.search(Search { query: words.join(" "), limit }, job).await),
+            Command::Search { words, limit } => {
+                self.reply(client.search(Search { query: words.join(" "), limit }, job).await)
+            }
             Command::Asset { asset } => self.reply(client.asset(AssetRef { asset }, job).await),
             Command::BlastRadius(trace) => self.reply(client.blast_radius(trace.into(), job).await),
             Command::Lineage(trace) => self.reply(client.lineage(trace.into(), job).await),
             Command::Note(note) => self.note(note).await,
             Command::Check => self.reply(client.check(nothing, job).await),
-            Command::Rule(args::Rule { asset, kind, columns, mute, tolerance, max_age_hours, name, sql }) => {
-                self.reply(client.save_check(CheckRule { asset, kind, columns, mute, tolerance, max_age_hours, name, sql }, job).await)
-            }
+            Command::Rule(args::Rule {
+                asset,
+                kind,
+                columns,
+                mute,
+                tolerance,
+                max_age_hours,
+                name,
+                sql,
+            }) => self.reply(
+                client
+                    .save_check(
+                        CheckRule {
+                            asset,
+                            kind,
+                            columns,
+                            mute,
+                            tolerance,
+                            max_age_hours,
+                            name,
+                            sql,
+                        },
+                        job,
+                    )
+                    .await,
+            ),
             Command::Metrics(command) => self.metrics(command).await,
             Command::Inbox => self.reply(client.inbox(nothing, job).await),
-            Command::Incidents { all } => self.reply(client.incidents(ListIncidents { include_closed: all }, job).await),
-            Command::Incident { incident } => self.reply(client.incident(IncidentRef { incident }, job).await),
-            Command::Diagnose { incident } => self.reply(client.diagnose(IncidentRef { incident }, job).await),
-            Command::Comment { incident, text } => self.reply(client.comment(Remark { incident, text }, job).await),
-            Command::Snooze { incident, hours } => self.reply(client.snooze(Snooze { incident, hours }, job).await),
-            Command::Close { incident, reason } => self.reply(client.close_incident(Remark { incident, text: reason }, job).await),
-            Command::Propose { incident } => self.reply(client.propose(IncidentRef { incident }, job).await),
+            Command::Incidents { all } => {
+                self.reply(client.incidents(ListIncidents { include_closed: all }, job).await)
+            }
+            Command::Incident { incident } => {
+                self.reply(client.incident(IncidentRef { incident }, job).await)
+            }
+            Command::Diagnose { incident } => {
+                self.reply(client.diagnose(IncidentRef { incident }, job).await)
+            }
+            Command::Comment { incident, text } => {
+                self.reply(client.comment(Remark { incident, text }, job).await)
+            }
+            Command::Snooze { incident, hours } => {
+                self.reply(client.snooze(Snooze { incident, hours }, job).await)
+            }
+            Command::Close { incident, reason } => {
+                self.reply(client.close_incident(Remark { incident, text: reason }, job).await)
+            }
+            Command::Propose { incident } => {
+                self.reply(client.propose(IncidentRef { incident }, job).await)
+            }
             Command::Proposals => self.reply(client.proposals(nothing, job).await),
-            Command::Review { proposal } => self.reply(client.review(ProposalRef { proposal }, job).await),
+            Command::Review { proposal } => {
+                self.reply(client.review(ProposalRef { proposal }, job).await)
+            }
             Command::Revise { proposal, edits } => {
                 let files = edits.iter().map(|edit| file_edit(edit)).collect::<Result<_>>()?;
                 self.reply(client.revise(Revise { proposal, files }, job).await)
             }
-            Command::Undo { proposal } => self.reply(client.undo(ProposalRef { proposal }, job).await),
+            Command::Undo { proposal } => {
+                self.reply(client.undo(ProposalRef { proposal }, job).await)
+            }
             Command::Approve { proposal, digest, key } => {
-                let request = |passphrase| Approve { proposal: proposal.clone(), digest: digest.clone(), key_file: key.file.clone(), passphrase };
+                let request = |passphrase| Approve {
+                    proposal: proposal.clone(),
+                    digest: digest.clone(),
+                    key_file: key.file.clone(),
+                    passphrase,
+                };
                 self.moved_on(self.unlocking(|typed| client.approve(request(typed), job)).await)
             }
-            Command::Reject { proposal, reason } => self.moved_on(client.reject(Reject { proposal, reason }, job).await),
-            Command::Merge { proposal } => {
-                self.reply_with(client.merge(ProposalRef { proposal }, job).await?, |merged| format!("{} is merged. Rerun it with `countersign conduct`.", merged.id))
+            Command::Reject { proposal, reason } => {
+                self.moved_on(client.reject(Reject { proposal, reason }, job).await)
             }
-            Command::Conduct { incident } => self.reply(client.conduct(Conduct { incident }, job).await),
-            Command::Confirm { proposal, asset, by, note } => self.moved_on(client.confirm_handoff(ConfirmHandoff { proposal, asset, by, note }, job).await),
+            Command::Merge { proposal } => self
+                .reply_with(client.merge(ProposalRef { proposal }, job).await?, |merged| {
+                    format!("{} is merged. Rerun it with `countersign conduct`.", merged.id)
+                }),
+            Command::Conduct { incident } => {
+                self.reply(client.conduct(Conduct { incident }, job).await)
+            }
+            Command::Confirm { proposal, asset, by, note } => self.moved_on(
+                client.confirm_handoff(ConfirmHandoff { proposal, asset, by, note }, job).await,
+            ),
             Command::Receipts => self.reply(client.receipts(nothing, job).await),
-            Command::Export { proposal, dir } => self.reply(client.export_receipt(ExportReceipt { proposal, folder: dir }, job).await),
-            Command::Verify { receipt_dir } => self.reply(client.verify(Verify { folder: receipt_dir }, job).await),
+            Command::Export { proposal, dir } => self
+                .reply(client.export_receipt(ExportReceipt { proposal, folder: dir }, job).await),
+            Command::Verify { receipt_dir } => {
+                self.reply(client.verify(Verify { folder: receipt_dir }, job).await)
+            }
         }
     }
 
@@ -93,7 +170,14 @@ impl Session<'_> {
         let report = self.client.demo(StartDemo { path: Some(dir), play }, self.job).await?;
         let mut story = Vec::new();
         for proposal in report.proposals.iter().filter(|_| play) {
-            story.push(self.client.review(ProposalRef { proposal: proposal.id.clone() }, self.job).await?.proposal.show() + "\n\n");
+            story.push(
+                self.client
+                    .review(ProposalRef { proposal: proposal.id.clone() }, self.job)
+                    .await?
+                    .proposal
+                    .show()
+                    + "\n\n",
+            );
         }
         self.reply_with(report, |report| story.concat() + &report.show())
     }
@@ -102,11 +186,18 @@ impl Session<'_> {
     async fn setup(&self, no_warehouse: bool) -> Result<Status> {
         let found = self.client.discover(Folder { path: ".".to_owned() }, self.job).await?;
         if found.is_workspace {
-            return Err(Error::new(Code::Conflict, "This folder has a countersign.toml already.", "Edit it, or use `countersign connect`."));
+            return Err(Error::new(
+                Code::Conflict,
+                "This folder has a countersign.toml already.",
+                "Edit it, or use `countersign connect`.",
+            ));
         }
         let project = found.projects.into_iter().next();
         let offer = project.as_ref().filter(|_| !no_warehouse);
-        let password = offer.filter(|project| project.needs_password).map(|_| ask_secret("The warehouse's password")).transpose()?;
+        let password = offer
+            .filter(|project| project.needs_password)
+            .map(|_| ask_secret("The warehouse's password"))
+            .transpose()?;
         let request = SetUp {
             path: found.path,
             warehouse: offer.and_then(|project| project.warehouse.clone()),
@@ -119,13 +210,19 @@ impl Session<'_> {
 
     async fn note(&self, note: Note) -> Result<Reply> {
         let (asset, body) = match note {
-            Note::Remove { note } => return self.reply(self.client.remove_note(NoteRef { note }, self.job).await),
+            Note::Remove { note } => {
+                return self.reply(self.client.remove_note(NoteRef { note }, self.job).await);
+            }
             Note::Text { asset, text } => (asset, NoteBody::Text { text }),
             Note::Owner { asset, name } => (asset, NoteBody::Owner { name }),
             Note::Link { asset, name, url } => (asset, NoteBody::Link { name, url }),
-            Note::Reads { asset, table } => (asset, NoteBody::Reads { parent: table.into(), mends: None }),
+            Note::Reads { asset, table } => {
+                (asset, NoteBody::Reads { parent: table.into(), mends: None })
+            }
             Note::Window { asset, days } => (asset, NoteBody::RefreshWindow { days }),
-            Note::Schedule { asset, times, weekdays, timezone } => (asset, NoteBody::Schedule { times, weekdays, timezone }),
+            Note::Schedule { asset, times, weekdays, timezone } => {
+                (asset, NoteBody::Schedule { times, weekdays, timezone })
+            }
             Note::Cache { asset, seconds } => (asset, NoteBody::CacheTimeout { seconds }),
         };
         self.reply(self.client.add_note(AddNote { asset, body }, self.job).await)
@@ -135,21 +232,44 @@ impl Session<'_> {
         let (client, job) = (self.client, self.job);
         match command {
             Metrics::List => self.reply(client.metrics(Nothing {}, job).await),
-            Metrics::Add(metric) => self.reply(client.save_metric(SaveMetric { replaces: Some(metric.name.clone()), metric: metric.into() }, job).await),
+            Metrics::Add(metric) => self.reply(
+                client
+                    .save_metric(
+                        SaveMetric { replaces: Some(metric.name.clone()), metric: metric.into() },
+                        job,
+                    )
+                    .await,
+            ),
             Metrics::Preview(metric) => self.reply(client.preview_metric(metric.into(), job).await),
-            Metrics::Remove { metric } => self.reply(client.remove_metric(MetricRef { metric }, job).await),
-            Metrics::Push { metric, time, value, segment } => {
-                self.reply(client.push_values(PushValues { metric, values: vec![PushedValue { time, value, segment }] }, job).await)
+            Metrics::Remove { metric } => {
+                self.reply(client.remove_metric(MetricRef { metric }, job).await)
             }
-            Metrics::NewNormal { metric, segment, since } => self.reply(client.new_normal(NewNormal { metric, segment, since }, job).await),
-            Metrics::Backtest { file, timezone } => self.reply(client.backtest(Backtest { file, timezone }, job).await),
+            Metrics::Push { metric, time, value, segment } => self.reply(
+                client
+                    .push_values(
+                        PushValues { metric, values: vec![PushedValue { time, value, segment }] },
+                        job,
+                    )
+                    .await,
+            ),
+            Metrics::NewNormal { metric, segment, since } => {
+                self.reply(client.new_normal(NewNormal { metric, segment, since }, job).await)
+            }
+            Metrics::Backtest { file, timezone } => {
+                self.reply(client.backtest(Backtest { file, timezone }, job).await)
+            }
         }
     }
 
     /// Asks for a passphrase only when the key turns out to have one.
-    async fn unlocking<T, F: Future<Output = Result<T>>>(&self, attempt: impl Fn(Option<Passphrase>) -> F) -> Result<T> {
+    async fn unlocking<T, F: Future<Output = Result<T>>>(
+        &self,
+        attempt: impl Fn(Option<Passphrase>) -> F,
+    ) -> Result<T> {
         match attempt(None).await {
-            Err(error) if error.code == Code::PassphraseNeeded && self.is_attended => attempt(Some(ask_secret("The key's passphrase")?)).await,
+            Err(error) if error.code == Code::PassphraseNeeded && self.is_attended => {
+                attempt(Some(ask_secret("The key's passphrase")?)).await
+            }
             outcome => outcome,
         }
     }
@@ -164,19 +284,29 @@ impl Session<'_> {
     }
 
     fn reply_with<T: Serialize>(&self, value: T, show: impl Fn(&T) -> String) -> Result<Reply> {
-        let text = if self.as_json { serde_json::to_string(&value).map_err(Error::internal)? } else { printable(&show(&value)) };
+        let text = if self.as_json {
+            serde_json::to_string(&value).map_err(Error::internal)?
+        } else {
+            printable(&show(&value))
+        };
         Ok(Reply { text, exit: Exit::Fine })
     }
 }
 
 fn new_passphrase() -> Result<Passphrase> {
     let (first, second) = (ask_secret("A passphrase for the key")?, ask_secret("The same again")?);
-    (first.0 == second.0).then_some(first).ok_or_else(|| Error::new(Code::BadInput, "The two passphrases differ.", "Try again."))
+    (first.0 == second.0)
+        .then_some(first)
+        .ok_or_else(|| Error::new(Code::BadInput, "The two passphrases differ.", "Try again."))
 }
 
 fn file_edit(edit: &str) -> Result<FileEdit> {
     let (path, file) = edit.split_once('=').ok_or_else(|| {
-        Error::new(Code::BadInput, format!("\"{edit}\" has no \"=\"."), "Write it as models/orders.sql=my-version.sql.")
+        Error::new(
+            Code::BadInput,
+            format!("\"{edit}\" has no \"=\"."),
+            "Write it as models/orders.sql=my-version.sql.",
+        )
     })?;
     Ok(FileEdit { path: path.to_owned(), content: files::read_text(Path::new(file), files::MIB)? })
 }
@@ -188,7 +318,9 @@ impl From<args::Trace> for Trace {
 }
 
 impl From<args::Metric> for Metric {
-    fn from(args::Metric { name, asset, value, time, grain, by, filter, timezone }: args::Metric) -> Self {
+    fn from(
+        args::Metric { name, asset, value, time, grain, by, filter, timezone }: args::Metric,
+    ) -> Self {
         Self { name, asset, value, time, grain, by, filter, timezone }
     }
 }

@@ -25,7 +25,10 @@ pub async fn main() -> ExitCode {
         Err(usage) if usage.use_stderr() && env::args_os().any(|arg| arg == "--json") => {
             let text = usage.to_string();
             let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            return Reply::refusal(&Error::new(Code::BadInput, cause, "See `countersign --help`."), true);
+            return Reply::refusal(
+                &Error::new(Code::BadInput, cause, "See `countersign --help`."),
+                true,
+            );
         }
         Err(usage) => usage.exit(),
     };
@@ -53,7 +56,9 @@ async fn run(args: Args) -> Result<Reply> {
         }
     });
     let client = Client(Engine::new(host, Some(".".into())));
-    let outcome = commands::Session { client: &client, job: &job, as_json: args.json, is_attended }.run(args.command).await;
+    let outcome = commands::Session { client: &client, job: &job, as_json: args.json, is_attended }
+        .run(args.command)
+        .await;
     terminal::clear_progress();
     // Freeing a large graph takes longer than anything else that is left to do.
     std::mem::forget(client);

@@ -25,16 +25,27 @@ impl Reply {
     pub fn print(self) -> ExitCode {
         match writeln!(io::stdout(), "{}", self.text.trim_end()) {
             // A reader such as `head` may leave early.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => ExitCode::from(Exit::Refused as u8),
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                ExitCode::from(Exit::Refused as u8)
+            }
             _ => ExitCode::from(self.exit as u8),
         }
     }
 
     pub fn refusal(error: &Error, as_json: bool) -> ExitCode {
         if as_json {
-            return Self { text: serde_json::json!({ "error": error }).to_string(), exit: Exit::Refused }.print();
+            return Self {
+                text: serde_json::json!({ "error": error }).to_string(),
+                exit: Exit::Refused,
+            }
+            .print();
         }
-        writeln!(io::stderr(), "{}", printable(&format!("error: {}\n hint: {}", error.message, error.hint))).ok();
+        writeln!(
+            io::stderr(),
+            "{}",
+            printable(&format!("error: {}\n hint: {}", error.message, error.hint))
+        )
+        .ok();
         ExitCode::from(Exit::Refused as u8)
     }
 }

@@ -17,8 +17,10 @@ pub fn job(is_wanted: bool) -> Job {
     }
     let stderr = Mutex::new(io::stderr());
     Job::new(move |progress| {
-        let steps = progress.steps.map_or(String::new(), |(done, all)| format!("[{}/{all}] ", done + 1));
-        let message: String = printable(&progress.message).replace('\n', " ").chars().take(70).collect();
+        let steps =
+            progress.steps.map_or(String::new(), |(done, all)| format!("[{}/{all}] ", done + 1));
+        let message: String =
+            printable(&progress.message).replace('\n', " ").chars().take(70).collect();
         if let Ok(mut stderr) = stderr.lock() {
             write!(stderr, "{CLEAR_LINE}{steps}{message}").ok();
         }
@@ -34,15 +36,23 @@ pub fn clear_progress() {
 pub fn ask_secret(prompt: &str) -> Result<Passphrase> {
     clear_progress();
     rpassword::prompt_password(format!("{prompt}: ")).map(Passphrase).map_err(|error| {
-        Error::new(Code::NotInteractive, format!("Could not ask for it: {error}."), "Run this in a terminal.")
+        Error::new(
+            Code::NotInteractive,
+            format!("Could not ask for it: {error}."),
+            "Run this in a terminal.",
+        )
     })
 }
 
 /// Names and SQL come from users' files. Spelled out, their control characters cannot move the
 /// cursor or reorder a line of a diff.
 pub fn printable(text: &str) -> String {
-    let is_hidden = |c: char| (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let spelled = |c: char| if is_hidden(c) { format!("<U+{:04X}>", u32::from(c)) } else { c.to_string() };
+    let is_hidden = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let spelled =
+        |c: char| if is_hidden(c) { format!("<U+{:04X}>", u32::from(c)) } else { c.to_string() };
     text.replace("\r\n", "\n").chars().map(spelled).collect()
 }
 

@@ -57,8 +57,11 @@ pub fn loads(now: Timestamp) -> [Load; 3] {
     let healthy = faulty - SignedDuration::from_hours(6 * 24);
     let load = |at: Timestamp, story| {
         let times = [("healthy", healthy), ("faulty", faulty), ("latest", now), ("until", at)];
-        let set = times.map(|(name, time)| format!("set variable {name} = timestamp '{}';\n", time.strftime("%F %T")));
-        let sql = set.concat() + include_str!("../data/feeds.sql") + include_str!("../data/load.sql");
+        let set = times.map(|(name, time)| {
+            format!("set variable {name} = timestamp '{}';\n", time.strftime("%F %T"))
+        });
+        let sql =
+            set.concat() + include_str!("../data/feeds.sql") + include_str!("../data/load.sql");
         Load { at, story, sql }
     };
     [

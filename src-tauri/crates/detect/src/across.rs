@@ -64,7 +64,8 @@ fn removers<'a>(
         }
         let carried = child.copies_of(&asset.id, key)?;
         let Some(checked) = checked else {
-            found.extend(removers(graph, tables, child, &carried, newest).filter(|_| is_ephemeral)?);
+            found
+                .extend(removers(graph, tables, child, &carried, newest).filter(|_| is_ephemeral)?);
             continue;
         };
         // An append-only model that passes has merely not been run since they landed.

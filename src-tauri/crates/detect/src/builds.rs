@@ -57,6 +57,8 @@ pub fn built_until(graph: &Graph, asset: &Asset) -> Option<Timestamp> {
     };
     match is_stored(&asset) {
         true => own(asset),
-        false => graph.with_ancestors([&asset.id]).into_iter().filter(is_stored).filter_map(own).min(),
+        false => {
+            graph.with_ancestors([&asset.id]).into_iter().filter(is_stored).filter_map(own).min()
+        }
     }
 }

@@ -30,7 +30,10 @@ pub struct SeriesMemory {
 enum Seen {
     Trusted(f64),
     /// Out of its band. `was` is the value that it had while it was trusted.
-    Flagged { now: f64, was: Option<f64> },
+    Flagged {
+        now: f64,
+        was: Option<f64>,
+    },
     /// Part of a closed incident: no longer an alarm, and never a lesson.
     Excused(f64),
 }
@@ -66,7 +69,9 @@ impl SeriesMemory {
         // On the first run, what went wrong long ago is history and no incident.
         let first_news = match (self.seen.last_key_value(), fresh.last()) {
             (Some((last, _)), _) => last + 1,
-            (None, Some((newest, _))) => newest.as_second() - (2 * terms.grain.seconds()).min(2 * DAY),
+            (None, Some((newest, _))) => {
+                newest.as_second() - (2 * terms.grain.seconds()).min(2 * DAY)
+            }
             (None, None) => 0,
         };
         let mut flagged = Vec::new();
@@ -81,12 +86,15 @@ impl SeriesMemory {
             let now = match (before, was) {
                 (_, Some(was)) if !has_moved(was, value) => Seen::Trusted(was),
                 (_, Some(was))
-                    if is_rewritten || (is_outside && (value - usual).abs() > (was - usual).abs()) =>
+                    if is_rewritten
+                        || (is_outside && (value - usual).abs() > (was - usual).abs()) =>
                 {
                     Seen::Flagged { now: value, was: Some(was) }
                 }
                 (Some(Seen::Excused(_)), _) if is_outside => Seen::Excused(value),
-                (Some(Seen::Flagged { .. }), None) if is_outside => Seen::Flagged { now: value, was },
+                (Some(Seen::Flagged { .. }), None) if is_outside => {
+                    Seen::Flagged { now: value, was }
+                }
                 (None, _) if is_outside && start.as_second() >= first_news => {
                     Seen::Flagged { now: value, was }
                 }
@@ -126,7 +134,8 @@ impl SeriesMemory {
             Some((self.seen.get(&start.as_second())?.trusted()?, *value))
         });
         let pairs: Vec<(f64, f64)> = pairs.collect();
-        let moved = |up: bool| pairs.iter().filter(|p| has_moved(p.0, p.1) && (p.1 > p.0) == up).count();
+        let moved =
+            |up: bool| pairs.iter().filter(|p| has_moved(p.0, p.1) && (p.1 > p.0) == up).count();
         let most = moved(true).max(moved(false));
         most >= 5 && most * 2 >= pairs.len()
     }
@@ -193,7 +202,9 @@ pub(crate) fn verdict(
     let Some(worst) = deviation.worst() else {
         return match memory.is_learning() {
             true => result.is(CheckStatus::Learning, format!("{subject} is still learning.")),
-            false => result.is(CheckStatus::Passed, format!("{subject} is within its usual range.")),
+            false => {
+                result.is(CheckStatus::Passed, format!("{subject} is within its usual range."))
+            }
         };
     };
     let when = bucket_label(worst.start, terms.grain, terms.zone);
@@ -201,7 +212,10 @@ pub(crate) fn verdict(
         (0.0, _) => "fell to zero".to_owned(),
         (value, 0.0) => format!("rose from zero to {}", words::amount(value)),
         (value, expected) if value / expected >= 3.0 => {
-            format!("is {} times its usual value", words::amount((value / expected * 10.0).round() / 10.0))
+            format!(
+                "is {} times its usual value",
+                words::amount((value / expected * 10.0).round() / 10.0)
+            )
         }
         (value, expected) => {
             let side = if value > expected { "above" } else { "below" };
@@ -210,7 +224,10 @@ pub(crate) fn verdict(
     };
     let others = match deviation.buckets.len() - 1 {
         0 => String::new(),
-        more => format!(", and is off for {}", words::count(more, &format!("more {}", terms.grain.name()))),
+        more => format!(
+            ", and is off for {}",
+            words::count(more, &format!("more {}", terms.grain.name()))
+        ),
     };
     let result = result.is(CheckStatus::Failed, format!("{subject} {finding} on {when}{others}."));
     CheckResult { deviation: Some(deviation), ..result }

@@ -18,7 +18,11 @@ use crate::{Host, identity::DEMO_KEY, workspace::Workspace};
 pub(crate) async fn build(host: &Host, folder: Option<&str>, job: &Job) -> Result<Workspace> {
     let root = folder.map_or(host.data_dir.join("demo"), PathBuf::from);
     if folder.is_some() && fs::read_dir(&root).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::new(Code::Conflict, format!("{} is not empty.", root.display()), "Name a new or empty folder."));
+        return Err(Error::new(
+            Code::Conflict,
+            format!("{} is not empty.", root.display()),
+            "Name a new or empty folder.",
+        ));
     }
     let tools = Toolbox::new(&host.data_dir).duckdb_pair(job).await?;
     if folder.is_none() && root.exists() {
@@ -29,20 +33,32 @@ pub(crate) async fn build(host: &Host, folder: Option<&str>, job: &Job) -> Resul
     }
     let loads = demo::loads(host.now());
     let git = Git::init(&root.join(demo::PROJECT)).await?;
-    git.commit(&[], "Start the demo project", demo::ENGINEER, loads.first().map(|load| load.at)).await?;
+    git.commit(&[], "Start the demo project", demo::ENGINEER, loads.first().map(|load| load.at))
+        .await?;
 
     for (step, load) in loads.iter().enumerate() {
-        let workspace = Workspace::open(Host { replay_at: Some(load.at), ..host.clone() }, &root).await?;
+        let workspace =
+            Workspace::open(Host { replay_at: Some(load.at), ..host.clone() }, &root).await?;
         // The details of each step would drown its story.
         let quiet = job.quiet();
         job.report_step(load.story, step, loads.len());
         if step == 0 {
             found(&workspace).await?;
         }
-        DuckDb::execute_for_setup(&tools.duckdb, &workspace.root.join(demo::WAREHOUSE), &load.sql, &quiet).await?;
+        DuckDb::execute_for_setup(
+            &tools.duckdb,
+            &workspace.root.join(demo::WAREHOUSE),
+            &load.sql,
+            &quiet,
+        )
+        .await?;
         let run = workspace.dbt(&quiet).await?.run(&["build".to_owned()], &quiet).await?;
         if !run.succeeded {
-            return Err(Error::new(Code::DbtFailed, format!("dbt could not build the demo: {}", run.log), "Check that dbt-duckdb works on this machine."));
+            return Err(Error::new(
+                Code::DbtFailed,
+                format!("dbt could not build the demo: {}", run.log),
+                "Check that dbt-duckdb works on this machine.",
+            ));
         }
         workspace.check(&workspace.lock(job).await?, &quiet).await?;
     }
@@ -54,15 +70,35 @@ pub(crate) async fn build(host: &Host, folder: Option<&str>, job: &Job) -> Resul
 /// Does what the owners would, and gives the receipts' folders.
 pub(crate) async fn play(workspace: &Workspace, job: &Job) -> Result<Vec<String>> {
     let mut receipts = Vec::new();
-    for pending in workspace.proposals().await?.into_iter().filter(|proposal| proposal.status == ProposalStatus::Pending) {
+    for pending in workspace
+        .proposals()
+        .await?
+        .into_iter()
+        .filter(|proposal| proposal.status == ProposalStatus::Pending)
+    {
         job.report(format!("Signing, merging and rerunning: {}", pending.title));
         let (id, quiet) = (&pending.id, job.quiet());
-        workspace.approve(Approve { proposal: id.clone(), digest: pending.digest.to_string(), key_file: None, passphrase: None }, job).await?;
+        workspace
+            .approve(
+                Approve {
+                    proposal: id.clone(),
+                    digest: pending.digest.to_string(),
+                    key_file: None,
+                    passphrase: None,
+                },
+                job,
+            )
+            .await?;
         workspace.merge(id, job).await?;
         ensure_smooth(workspace.conduct(Some(&pending.incident), &quiet).await?)?;
         for step in pending.handoff.iter().filter(|step| step.is_waiting()) {
             let (asset, by) = (Some(step.asset.to_string()), Some(demo::BI_OWNER.to_owned()));
-            workspace.confirm_handoff(ConfirmHandoff { proposal: id.clone(), asset, by, note: None }, job).await?;
+            workspace
+                .confirm_handoff(
+                    ConfirmHandoff { proposal: id.clone(), asset, by, note: None },
+                    job,
+                )
+                .await?;
         }
         receipts.push(workspace.receipt_folder(id).display().to_string());
     }
@@ -74,7 +110,8 @@ async fn found(workspace: &Workspace) -> Result<()> {
     fs::remove_file(workspace.host.data_dir.join(workspace.pin_file())).ok();
     let key = SigningKey::for_demo()?;
     write_private(&workspace.root.join(DEMO_KEY), &key.to_openssh(None)?)?;
-    let event = History::default().found(Person::new(demo::DATA_OWNER, &key.public_key())?, &key, true)?;
+    let event =
+        History::default().found(Person::new(demo::DATA_OWNER, &key.public_key())?, &key, true)?;
     let mut batch = Batch::default();
     batch.log(workspace.entry(demo::DATA_OWNER, None, "Became the first owner", event));
     workspace.commit_and_pin(batch).await
@@ -84,11 +121,15 @@ async fn found(workspace: &Workspace) -> Result<()> {
 fn write_private(path: &Path, content: &str) -> Result<()> {
     files::write(path, content)?;
     #[cfg(unix)]
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600)).map_err(|error| Error::io("protect", path, &error))?;
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))
+        .map_err(|error| Error::io("protect", path, &error))?;
     Ok(())
 }
 
 fn ensure_smooth(report: ConductReport) -> Result<()> {
-    let stopped = report.steps.into_iter().find_map(|step| step.error.or(step.failed.then(|| Error::internal(step.outcome))));
+    let stopped = report
+        .steps
+        .into_iter()
+        .find_map(|step| step.error.or(step.failed.then(|| Error::internal(step.outcome))));
     stopped.map_or(Ok(()), Err)
 }

@@ -49,7 +49,13 @@ impl Engine {
     async fn workspace(&self) -> Result<Arc<Workspace>> {
         let mut current = self.current.lock().await;
         let workspace = match &*current {
-            Current::None => return Err(Error::new(Code::NoWorkspace, "No workspace is open.", "Open a project, or try the demo.")),
+            Current::None => {
+                return Err(Error::new(
+                    Code::NoWorkspace,
+                    "No workspace is open.",
+                    "Open a project, or try the demo.",
+                ));
+            }
             Current::Near(folder) => Arc::new(Workspace::open(self.host.clone(), folder).await?),
             Current::Open(workspace) => workspace.clone(),
         };
@@ -70,7 +76,8 @@ impl Engine {
     }
 
     fn recent(&self) -> Vec<String> {
-        let mut recent: Vec<String> = self.host.recall(RECENT_FILE).ok().flatten().unwrap_or_default();
+        let mut recent: Vec<String> =
+            self.host.recall(RECENT_FILE).ok().flatten().unwrap_or_default();
         recent.retain(|folder| Path::new(folder).join(config::FILE).exists());
         recent
     }
@@ -79,13 +86,17 @@ impl Engine {
 impl Workspace {
     /// A broken config or ledger is reported where it matters, and does not hide the rest.
     async fn status(&self) -> Result<WorkspaceStatus> {
-        let (config, history) = (self.config().unwrap_or_default(), self.history().await.unwrap_or_default());
+        let (config, history) =
+            (self.config().unwrap_or_default(), self.history().await.unwrap_or_default());
         let imports = self.get_or_default(&IMPORTS, ONLY).await?;
         Ok(WorkspaceStatus {
             name: self.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             path: self.root.display().to_string(),
             is_demo: history.is_demo(),
-            warehouse: config.warehouse().ok().map(|(_, connection)| services::describe(connection)),
+            warehouse: config
+                .warehouse()
+                .ok()
+                .map(|(_, connection)| services::describe(connection)),
             dbt_project: config.dbt.project,
             bi: config.bi.into_iter().map(|bi| bi.path).collect(),
             owners: history.owners().to_vec(),
@@ -104,7 +115,11 @@ fn nothing(outcome: Result<()>) -> Result<Nothing> {
 impl Operations for Engine {
     fn authorise(&self, effect: Effect) -> Result<()> {
         if effect == Effect::Acts && self.host.replay_at.is_some() {
-            return Err(Error::new(Code::ReplayRefused, "Nothing can sign or act at a past moment.", "Leave out --at."));
+            return Err(Error::new(
+                Code::ReplayRefused,
+                "Nothing can sign or act at a past moment.",
+                "Leave out --at.",
+            ));
         }
         Ok(())
     }
@@ -114,12 +129,18 @@ impl Operations for Engine {
             Err(error) if error.code == Code::NoWorkspace => None,
             workspace => Some(workspace?.status().await?),
         };
-        Ok(Status { version: env!("CARGO_PKG_VERSION").to_owned(), now: self.host.now(), workspace, recent: self.recent() })
+        Ok(Status {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            now: self.host.now(),
+            workspace,
+            recent: self.recent(),
+        })
     }
 
     async fn discover(&self, folder: Folder, job: &Job) -> Result<Discovery> {
         let host = self.host.clone();
-        job.unless_cancelled(blocking(move || setup::discover(&host, Path::new(&folder.path)))).await
+        job.unless_cancelled(blocking(move || setup::discover(&host, Path::new(&folder.path))))
+            .await
     }
 
     async fn set_up(&self, request: SetUp, job: &Job) -> Result<Status> {
@@ -129,7 +150,15 @@ impl Operations for Engine {
     async fn connect(&self, request: Connect, job: &Job) -> Result<Status> {
         let root = &self.workspace().await?.root;
         let mut file = ConfigFile::open(root)?;
-        setup::add_warehouse(&self.host, root, &mut file, &request.warehouse, request.password, job).await?;
+        setup::add_warehouse(
+            &self.host,
+            root,
+            &mut file,
+            &request.warehouse,
+            request.password,
+            job,
+        )
+        .await?;
         file.save()?;
         self.status(Nothing {}, job).await
     }
@@ -277,7 +306,14 @@ impl Operations for Engine {
     }
 
     async fn proposals(&self, _: Nothing, _: &Job) -> Result<Vec<ProposalSummary>> {
-        Ok(self.workspace().await?.proposals().await?.iter().map(|proposal| proposals::summary(proposal)).collect())
+        Ok(self
+            .workspace()
+            .await?
+            .proposals()
+            .await?
+            .iter()
+            .map(|proposal| proposals::summary(proposal))
+            .collect())
     }
 
     async fn review(&self, request: ProposalRef, _: &Job) -> Result<Review> {
@@ -317,13 +353,17 @@ impl Operations for Engine {
     }
 
     async fn export_receipt(&self, request: ExportReceipt, _: &Job) -> Result<Folder> {
-        Ok(Folder { path: self.workspace().await?.export_receipt(request).await?.display().to_string() })
+        Ok(Folder {
+            path: self.workspace().await?.export_receipt(request).await?.display().to_string(),
+        })
     }
 
     async fn verify(&self, request: Verify, _: &Job) -> Result<Verdict> {
         let workspace = self.workspace().await;
         match request.folder {
-            Some(folder) => Workspace::verify_receipt(workspace.as_deref().ok(), Path::new(&folder)).await,
+            Some(folder) => {
+                Workspace::verify_receipt(workspace.as_deref().ok(), Path::new(&folder)).await
+            }
             None => workspace?.verify_ledger().await,
         }
     }

@@ -32,7 +32,10 @@ impl Host {
             replay_at: None,
             is_attended,
             login: login.unwrap_or_else(|_| "Someone".to_owned()),
-            profile_folders: folder("DBT_PROFILES_DIR").into_iter().chain(dirs::home_dir().map(|home| home.join(".dbt"))).collect(),
+            profile_folders: folder("DBT_PROFILES_DIR")
+                .into_iter()
+                .chain(dirs::home_dir().map(|home| home.join(".dbt")))
+                .collect(),
             keychain: Arc::new(OsKeychain),
         }
     }
@@ -49,21 +52,33 @@ impl Host {
         }
         serde_json::from_str(&files::read_text(&path, files::MIB)?).map(Some).map_err(|error| {
             let message = format!("{} is damaged: {error}.", path.display());
-            Error::new(countersign_base::Code::Unreadable, message, "Restore it, or delete it to start afresh.")
+            Error::new(
+                countersign_base::Code::Unreadable,
+                message,
+                "Restore it, or delete it to start afresh.",
+            )
         })
     }
 
     pub(crate) fn remember(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        files::write(&self.data_dir.join(name), serde_json::to_string_pretty(value).map_err(Error::internal)?)
+        files::write(
+            &self.data_dir.join(name),
+            serde_json::to_string_pretty(value).map_err(Error::internal)?,
+        )
     }
 
-    pub(crate) async fn with_keychain<T: Send + 'static>(&self, work: impl FnOnce(&dyn Keychain) -> Result<T> + Send + 'static) -> Result<T> {
+    pub(crate) async fn with_keychain<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Keychain) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let keychain = self.keychain.clone();
         blocking(move || work(&*keychain)).await
     }
 }
 
 /// Keeps slow reading and parsing off the threads that answer the window.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }

@@ -18,11 +18,16 @@ impl Workspace {
     /// The ledger, checked from its first entry and against what this machine saw before.
     pub async fn history(&self) -> Result<History> {
         let pin: Option<Pin> = self.host.recall(&self.pin_file())?;
-        let history = History::verify(&self.store.links().await?, pin.as_ref()).map_err(|error| {
-            let pin = self.host.data_dir.join(self.pin_file());
-            let hint = format!("{} If you started this workspace afresh on purpose, delete {}.", error.hint, pin.display());
-            if pin.exists() { error.with_hint(hint) } else { error }
-        })?;
+        let history =
+            History::verify(&self.store.links().await?, pin.as_ref()).map_err(|error| {
+                let pin = self.host.data_dir.join(self.pin_file());
+                let hint = format!(
+                    "{} If you started this workspace afresh on purpose, delete {}.",
+                    error.hint,
+                    pin.display()
+                );
+                if pin.exists() { error.with_hint(hint) } else { error }
+            })?;
         if let Some(newer) = history.pin().filter(|newer| Some(*newer) != pin.as_ref()) {
             self.host.remember(&self.pin_file(), newer)?;
         }
@@ -53,7 +58,12 @@ impl Workspace {
         Ok(me.map_or(self.host.login.clone(), |me| me.name))
     }
 
-    pub async fn signing_key(&self, history: &History, key_file: Option<&str>, passphrase: Option<&Passphrase>) -> Result<SigningKey> {
+    pub async fn signing_key(
+        &self,
+        history: &History,
+        key_file: Option<&str>,
+        passphrase: Option<&Passphrase>,
+    ) -> Result<SigningKey> {
         let demo_key = history.is_demo().then(|| self.root.join(DEMO_KEY));
         let text = match key_file.map(|file| Path::new(file).to_owned()).or(demo_key) {
             Some(file) => Secret::new(files::read_text(&file, files::MIB)?),
@@ -77,7 +87,11 @@ impl Workspace {
         let history = self.history().await?;
         if history.is_demo() {
             let message = "The demo has a throwaway identity of its own.";
-            return Err(Error::new(Code::WrongState, message, "Make your key in your own workspace."));
+            return Err(Error::new(
+                Code::WrongState,
+                message,
+                "Make your key in your own workspace.",
+            ));
         }
         let passphrase = request.passphrase.as_ref();
         let is_new = request.key_file.is_none() && self.keychain_key().await?.is_none();
@@ -87,7 +101,11 @@ impl Workspace {
         };
         let known = history.owner(&key.public_key()).cloned();
         let person = known.or_else(|_| Person::new(&request.name, &key.public_key()))?;
-        let founding = history.charter().is_none().then(|| history.found(person.clone(), &key, false)).transpose()?;
+        let founding = history
+            .charter()
+            .is_none()
+            .then(|| history.found(person.clone(), &key, false))
+            .transpose()?;
         if is_new {
             let text = Secret::new(key.to_openssh(words_of(passphrase))?.as_str());
             self.host.with_keychain(move |keychain| keychain.set(KEY_ACCOUNT, &text)).await?;
@@ -104,10 +122,17 @@ impl Workspace {
     pub async fn add_owner(&self, request: AddOwner) -> Result<Person> {
         let history = self.history().await?;
         let person = Person::new(&request.name, &request.public_key)?;
-        let key = self.signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref()).await?;
+        let key = self
+            .signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref())
+            .await?;
         let event = history.grant(person.clone(), &key)?;
         let mut batch = Batch::default();
-        batch.log(self.entry(&history.owner(&key.public_key())?.name, None, format!("Made {} an owner", person.name), event));
+        batch.log(self.entry(
+            &history.owner(&key.public_key())?.name,
+            None,
+            format!("Made {} an owner", person.name),
+            event,
+        ));
         self.commit_and_pin(batch).await?;
         Ok(person)
     }

@@ -22,7 +22,11 @@ use crate::{
 
 /// Pushed values may be about any asset, such as the dashboard that shows them.
 pub(crate) fn asset_of<'g>(graph: &'g Graph, metric: &Metric) -> Result<&'g Asset> {
-    if metric.is_pushed() { graph.resolve(&metric.asset) } else { graph.resolve_table(&metric.asset) }
+    if metric.is_pushed() {
+        graph.resolve(&metric.asset)
+    } else {
+        graph.resolve_table(&metric.asset)
+    }
 }
 
 pub(crate) fn backtest(request: &Backtest) -> Result<Vec<Point>> {
@@ -32,18 +36,33 @@ pub(crate) fn backtest(request: &Backtest) -> Result<Vec<Point>> {
 
 impl Workspace {
     /// Only cancellation is an error. A metric that cannot be read gets an unknown result.
-    pub async fn judge_metric(&self, metric: &Metric, state: &mut MetricState, graph: &Graph, warehouse: Result<&dyn Warehouse>, job: &Job) -> Result<()> {
+    pub async fn judge_metric(
+        &self,
+        metric: &Metric,
+        state: &mut MetricState,
+        graph: &Graph,
+        warehouse: Result<&dyn Warehouse>,
+        job: &Job,
+    ) -> Result<()> {
         match job.unless_cancelled(self.read_and_judge(metric, state, graph, warehouse)).await {
             Err(error) if error.code != Code::Cancelled => {
-                let asset = asset_of(graph, metric).map_or(AssetId::from(metric.asset.as_str()), |asset| asset.id.clone());
-                state.results = vec![blank_result(metric, &asset, "").unknown(&metric.name, &error)];
+                let asset = asset_of(graph, metric)
+                    .map_or(AssetId::from(metric.asset.as_str()), |asset| asset.id.clone());
+                state.results =
+                    vec![blank_result(metric, &asset, "").unknown(&metric.name, &error)];
                 Ok(())
             }
             outcome => outcome,
         }
     }
 
-    async fn read_and_judge(&self, metric: &Metric, state: &mut MetricState, graph: &Graph, warehouse: Result<&dyn Warehouse>) -> Result<()> {
+    async fn read_and_judge(
+        &self,
+        metric: &Metric,
+        state: &mut MetricState,
+        graph: &Graph,
+        warehouse: Result<&dyn Warehouse>,
+    ) -> Result<()> {
         let asset = asset_of(graph, metric)?;
         let mut moment = Moment { now: self.now(), built_until: None, is_date: false };
         let readings = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
@@ -73,14 +92,24 @@ impl Workspace {
         let graph = self.graph(job).await?;
         let mut state = self.get_or_default(&METRICS, &metric.name).await?;
         let warehouse = self.warehouse(job).await;
-        job.unless_cancelled(self.read_and_judge(metric, &mut state, &graph, warehouse.as_deref().map_err(Error::clone))).await?;
+        job.unless_cancelled(self.read_and_judge(
+            metric,
+            &mut state,
+            &graph,
+            warehouse.as_deref().map_err(Error::clone),
+        ))
+        .await?;
         Ok(view(metric, &state, &graph))
     }
 
     pub async fn save_metric(&self, request: SaveMetric, job: &Job) -> Result<()> {
         request.metric.validate()?;
         asset_of(&*self.graph(job).await?, &request.metric)?;
-        let position = self.config()?.metrics.iter().position(|metric| Some(&metric.name) == request.replaces.as_ref());
+        let position = self
+            .config()?
+            .metrics
+            .iter()
+            .position(|metric| Some(&metric.name) == request.replaces.as_ref());
         let mut file = ConfigFile::open(&self.root)?;
         file.put("metrics", position, &request.metric)?;
         file.save()
@@ -91,7 +120,10 @@ impl Workspace {
         let config = self.config()?;
         let metric = config.metric(name)?;
         let mut file = ConfigFile::open(&self.root)?;
-        file.remove("metrics", config.metrics.iter().position(|other| other == metric).unwrap_or_default())?;
+        file.remove(
+            "metrics",
+            config.metrics.iter().position(|other| other == metric).unwrap_or_default(),
+        )?;
         file.save()
     }
 
@@ -99,15 +131,27 @@ impl Workspace {
         let config = self.config()?;
         let metric = config.metric(&request.metric)?;
         if !metric.is_pushed() {
-            return Err(wrong_state(format!("{} is read from the warehouse.", metric.name), "Push values to a metric that has no `value`."));
+            return Err(wrong_state(
+                format!("{} is read from the warehouse.", metric.name),
+                "Push values to a metric that has no `value`.",
+            ));
         }
         if request.values.iter().any(|pushed| !pushed.value.is_finite()) {
-            return Err(Error::new(Code::BadInput, "A value is not a finite number.", "Leave out the buckets that have none."));
+            return Err(Error::new(
+                Code::BadInput,
+                "A value is not a finite number.",
+                "Leave out the buckets that have none.",
+            ));
         }
         let _lock = self.lock(job).await?;
         let mut state = self.get_or_default(&METRICS, &metric.name).await?;
         for pushed in request.values {
-            state.memory.push(metric, pushed.time, pushed.segment.as_deref().unwrap_or_default(), pushed.value)?;
+            state.memory.push(
+                metric,
+                pushed.time,
+                pushed.segment.as_deref().unwrap_or_default(),
+                pushed.value,
+            )?;
         }
         let mut batch = Batch::default();
         batch.put(&METRICS, &metric.name, &state)?;
@@ -121,15 +165,27 @@ impl Workspace {
         let mut marked = None;
         for (segment, series) in &mut state.memory.segments {
             let since = request.since.or_else(|| series.flagged().next());
-            if let Some(since) = since.filter(|_| request.segment.as_ref().is_none_or(|wanted| wanted == segment)) {
+            if let Some(since) =
+                since.filter(|_| request.segment.as_ref().is_none_or(|wanted| wanted == segment))
+            {
                 series.mark_new_normal(since);
                 marked = Some(since);
             }
         }
-        let since = marked.ok_or_else(|| wrong_state(format!("Nothing of {name} is out of its range."), "Check the segment's name, or say since when the level changed."))?;
+        let since = marked.ok_or_else(|| {
+            wrong_state(
+                format!("Nothing of {name} is out of its range."),
+                "Check the segment's name, or say since when the level changed.",
+            )
+        })?;
         let mut batch = Batch::default();
         batch.put(&METRICS, &name, &state)?;
-        batch.log(self.entry(&self.actor().await?, None, format!("Marked {name} since {since} as the new normal"), Event::Noted));
+        batch.log(self.entry(
+            &self.actor().await?,
+            None,
+            format!("Marked {name} since {since} as the new normal"),
+            Event::Noted,
+        ));
         self.store.commit(batch).await
     }
 }
@@ -138,7 +194,10 @@ fn view(metric: &Metric, state: &MetricState, graph: &Graph) -> MetricView {
     let asset = asset_of(graph, metric);
     let unknown = state.results.iter().find(|result| result.status == CheckStatus::Unknown);
     let segment = |(name, series): (&String, &countersign_detect::SeriesMemory)| {
-        let result = state.results.iter().find(|result| result.id == blank_result(metric, &result.asset, name).id);
+        let result = state
+            .results
+            .iter()
+            .find(|result| result.id == blank_result(metric, &result.asset, name).id);
         SegmentView {
             segment: Some(name.clone()).filter(|name| !name.is_empty()),
             status: result.map_or(CheckStatus::Unknown, |result| result.status),
@@ -154,6 +213,9 @@ fn view(metric: &Metric, state: &MetricState, graph: &Graph) -> MetricView {
         timezone: metric.timezone.clone().unwrap_or_else(|| "UTC".to_owned()),
         definition: Some(metric.clone()),
         segments,
-        problem: asset.err().map(|error| format!("{} {}", error.message, error.hint)).or(unknown.map(|result| result.summary.clone())),
+        problem: asset
+            .err()
+            .map(|error| format!("{} {}", error.message, error.hint))
+            .or(unknown.map(|result| result.summary.clone())),
     }
 }

@@ -27,17 +27,31 @@ impl Workspace {
         let program = match config.warehouse().is_ok_and(|(_, connection)| is_duckdb(connection)) {
             true => toolbox.duckdb_pair(job).await?.dbt,
             false => toolbox.dbt().ok_or_else(|| {
-                Error::new(Code::DbtMissing, "dbt is not on PATH.", "Install it with your warehouse's adapter, or activate its environment.")
+                Error::new(
+                    Code::DbtMissing,
+                    "dbt is not on PATH.",
+                    "Install it with your warehouse's adapter, or activate its environment.",
+                )
             })?,
         };
         let profiles_dir = config.dbt.profiles_dir.as_deref().map(|folder| config.path(folder));
-        Ok(Dbt { program, project, profiles_dir, artifacts: config.artifacts(), target: config.dbt.target })
+        Ok(Dbt {
+            program,
+            project,
+            profiles_dir,
+            artifacts: config.artifacts(),
+            target: config.dbt.target,
+        })
     }
 }
 
 pub(crate) fn project_of(config: &Config) -> Result<std::path::PathBuf> {
     config.project().ok_or_else(|| {
-        Error::new(Code::BadConfig, "The workspace has no dbt checkout.", "Set `project` under [dbt] in countersign.toml.")
+        Error::new(
+            Code::BadConfig,
+            "The workspace has no dbt checkout.",
+            "Set `project` under [dbt] in countersign.toml.",
+        )
     })
 }
 
@@ -46,15 +60,24 @@ pub(crate) fn password_account(connection: &Connection) -> String {
     format!("connection {}", connection.url.as_deref().unwrap_or_default())
 }
 
-pub(crate) async fn connect(host: &Host, root: &std::path::Path, connection: &Connection, password: Option<Secret>, job: &Job) -> Result<Box<dyn Warehouse>> {
-    let timeout = Duration::from_secs(connection.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400));
+pub(crate) async fn connect(
+    host: &Host,
+    root: &std::path::Path,
+    connection: &Connection,
+    password: Option<Secret>,
+    job: &Job,
+) -> Result<Box<dyn Warehouse>> {
+    let timeout = Duration::from_secs(
+        connection.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400),
+    );
     let needs = |key: &str| {
         let message = format!("The {} connection has no `{key}`.", connection.kind);
         Error::new(Code::BadConfig, message, "Add it. docs/workspace.md has an example.")
     };
     match connection.kind.to_lowercase().as_str() {
         "duckdb" => {
-            let file = root.join(connection.path.as_ref().ok_or_else(|| needs("path"))?.replace('\\', "/"));
+            let file = root
+                .join(connection.path.as_ref().ok_or_else(|| needs("path"))?.replace('\\', "/"));
             let program = Toolbox::new(&host.data_dir).duckdb_pair(job).await?.duckdb;
             Ok(Box::new(DuckDb::new(program, file, timeout)))
         }
@@ -63,23 +86,39 @@ pub(crate) async fn connect(host: &Host, root: &std::path::Path, connection: &Co
             let password = match (password, &connection.password_env) {
                 (None, Some(variable)) => Some(Secret::new(env::var(variable).map_err(|_| {
                     let message = "The variable that `password_env` names is not set.";
-                    Error::new(Code::BadConfig, message, "Set it, or save the password in the keychain.")
+                    Error::new(
+                        Code::BadConfig,
+                        message,
+                        "Set it, or save the password in the keychain.",
+                    )
                 })?)),
                 (password, _) => password,
             };
             let has_password = password.is_some();
-            let refusal = match job.unless_cancelled(Postgres::connect(url, password, timeout)).await {
-                Ok(warehouse) => return Ok(Box::new(warehouse)),
-                Err(refusal) => refusal,
-            };
+            let refusal =
+                match job.unless_cancelled(Postgres::connect(url, password, timeout)).await {
+                    Ok(warehouse) => return Ok(Box::new(warehouse)),
+                    Err(refusal) => refusal,
+                };
             // Only now, so that a server which needs no password needs no keychain either.
             let account = password_account(connection);
-            match host.with_keychain(move |keychain| if has_password { Ok(None) } else { keychain.get(&account) }).await {
-                Ok(Some(saved)) => Ok(Box::new(job.unless_cancelled(Postgres::connect(url, Some(saved), timeout)).await?)),
+            match host
+                .with_keychain(
+                    move |keychain| if has_password { Ok(None) } else { keychain.get(&account) },
+                )
+                .await
+            {
+                Ok(Some(saved)) => Ok(Box::new(
+                    job.unless_cancelled(Postgres::connect(url, Some(saved), timeout)).await?,
+                )),
                 _ => Err(refusal),
             }
         }
-        kind => Err(Error::new(Code::BadConfig, format!("Countersign cannot query a {kind} warehouse."), "Use postgres or duckdb.")),
+        kind => Err(Error::new(
+            Code::BadConfig,
+            format!("Countersign cannot query a {kind} warehouse."),
+            "Use postgres or duckdb.",
+        )),
     }
 }
 
@@ -93,5 +132,8 @@ pub(crate) fn describe(connection: &Connection) -> String {
         return format!("DuckDB in {}", connection.path.as_deref().unwrap_or_default());
     }
     let url = connection.url.as_deref().and_then(|url| url::Url::parse(url).ok());
-    format!("PostgreSQL at {}", url.as_ref().and_then(url::Url::host_str).unwrap_or("an invalid address"))
+    format!(
+        "PostgreSQL at {}",
+        url.as_ref().and_then(url::Url::host_str).unwrap_or("an invalid address")
+    )
 }

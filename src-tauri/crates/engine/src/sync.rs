@@ -38,12 +38,17 @@ impl Workspace {
         let mut imports = Imports { search_problems, ..Imports::default() };
         let mut fresh = BTreeMap::new();
         for (step, (key, (source, fingerprint))) in sources.iter().enumerate() {
-            if let Some(same) = old.sources.get(key).filter(|known| known.fingerprint == *fingerprint) {
+            if let Some(same) =
+                old.sources.get(key).filter(|known| known.fingerprint == *fingerprint)
+            {
                 imports.sources.insert(key.clone(), same.clone());
                 continue;
             }
             let (path, outcome) = match source {
-                Source::Dbt(folder) => (files::relative(folder, &self.root), self.import_dbt(folder.clone(), job).await),
+                Source::Dbt(folder) => (
+                    files::relative(folder, &self.root),
+                    self.import_dbt(folder.clone(), job).await,
+                ),
                 Source::Bi(source) => {
                     job.report_step(format!("Reading {key}"), step, sources.len());
                     let source = source.clone();
@@ -55,9 +60,13 @@ impl Workspace {
                 Err(error) if error.code == Code::Cancelled => return Err(error),
                 Err(error) => Some(Problem::unreadable(path, error)),
             };
-            imports.sources.insert(key.clone(), Imported { fingerprint: fingerprint.clone(), failure });
+            imports
+                .sources
+                .insert(key.clone(), Imported { fingerprint: fingerprint.clone(), failure });
         }
-        let changed = old.version.is_empty() || imports.sources != old.sources || imports.search_problems != old.search_problems;
+        let changed = old.version.is_empty()
+            || imports.sources != old.sources
+            || imports.search_problems != old.search_problems;
         if !changed {
             return Ok(report(old, false));
         }
@@ -65,7 +74,10 @@ impl Workspace {
         for (key, fragment) in &fresh {
             batch.put(&FRAGMENTS, key, fragment)?;
         }
-        old.sources.keys().filter(|key| !imports.sources.contains_key(*key)).for_each(|key| batch.remove(&FRAGMENTS, key));
+        old.sources
+            .keys()
+            .filter(|key| !imports.sources.contains_key(*key))
+            .for_each(|key| batch.remove(&FRAGMENTS, key));
         Ok(report(self.relink(imports, fresh, self.notes().await?, batch).await?, true))
     }
 
@@ -76,7 +88,8 @@ impl Workspace {
         }
         let imports = self.get_or_default(&IMPORTS, ONLY).await?;
         let mut cache = self.graph_cache.lock().await;
-        if let Some((_, graph)) = cache.as_ref().filter(|(version, _)| *version == imports.version) {
+        if let Some((_, graph)) = cache.as_ref().filter(|(version, _)| *version == imports.version)
+        {
             return Ok(graph.clone());
         }
         let graph = self.build_graph(&imports, BTreeMap::new(), self.notes().await?).await?;
@@ -84,23 +97,38 @@ impl Workspace {
     }
 
     pub async fn notes(&self) -> Result<Vec<Note>> {
-        let mut notes: Vec<_> = self.store.all(&NOTES).await?.into_iter().map(|note| note.value).collect();
+        let mut notes: Vec<_> =
+            self.store.all(&NOTES).await?.into_iter().map(|note| note.value).collect();
         notes.sort_by_key(|note| note.at);
         Ok(notes)
     }
 
     /// Commits `batch` together with the summary of the graph that results. The caller holds the graph's lock.
-    pub async fn relink(&self, mut imports: Imports, fresh: BTreeMap<String, Fragment>, notes: Vec<Note>, mut batch: Batch) -> Result<Imports> {
-        imports.version = Digest::of(format!("{:?}{:?}{notes:?}", imports.sources, imports.search_problems)).to_string();
+    pub async fn relink(
+        &self,
+        mut imports: Imports,
+        fresh: BTreeMap<String, Fragment>,
+        notes: Vec<Note>,
+        mut batch: Batch,
+    ) -> Result<Imports> {
+        imports.version =
+            Digest::of(format!("{:?}{:?}{notes:?}", imports.sources, imports.search_problems))
+                .to_string();
         let graph = self.build_graph(&imports, fresh, notes).await?;
-        (imports.assets, imports.edges, imports.problems) = (graph.asset_count(), graph.edge_count(), graph.problems().to_vec());
+        (imports.assets, imports.edges, imports.problems) =
+            (graph.asset_count(), graph.edge_count(), graph.problems().to_vec());
         batch.put(&IMPORTS, ONLY, &imports)?;
         self.store.commit(batch).await?;
         *self.graph_cache.lock().await = Some((imports.version.clone(), graph));
         Ok(imports)
     }
 
-    async fn build_graph(&self, imports: &Imports, mut fresh: BTreeMap<String, Fragment>, notes: Vec<Note>) -> Result<Arc<Graph>> {
+    async fn build_graph(
+        &self,
+        imports: &Imports,
+        mut fresh: BTreeMap<String, Fragment>,
+        notes: Vec<Note>,
+    ) -> Result<Arc<Graph>> {
         let mut fragments = Vec::new();
         for (key, imported) in &imports.sources {
             let mut fragment = match fresh.remove(key) {
@@ -115,7 +143,8 @@ impl Workspace {
             }));
             fragments.push(fragment);
         }
-        fragments.push(Fragment { problems: imports.search_problems.clone(), ..Fragment::default() });
+        fragments
+            .push(Fragment { problems: imports.search_problems.clone(), ..Fragment::default() });
         blocking(move || Ok(Arc::new(Graph::build(fragments, notes)))).await
     }
 
@@ -123,8 +152,11 @@ impl Workspace {
         job.report("Reading dbt's artifacts");
         let mut project = job.unless_cancelled(blocking(move || Project::read(&folder))).await?;
         let mut gap = None;
-        if self.config()?.warehouse().is_ok() && let Err(error) = self.add_columns(&mut project, job).await {
-            let message = format!("Columns could not be read from the warehouse. {}", error.message);
+        if self.config()?.warehouse().is_ok()
+            && let Err(error) = self.add_columns(&mut project, job).await
+        {
+            let message =
+                format!("Columns could not be read from the warehouse. {}", error.message);
             gap = Some(Problem::new(ProblemKind::UntracedColumns, message, error.hint));
         }
         let previous = self.store.get(&FRAGMENTS, DBT).await?.map(|stored| stored.value);
@@ -143,13 +175,19 @@ impl Workspace {
         let shapes = job.unless_cancelled(self.warehouse(job).await?.describe(&tables)).await?;
         for (table, shape) in tables.iter().zip(shapes) {
             let columns = shape.into_iter().flat_map(|shape| shape.columns);
-            project.set_columns(table, columns.map(|column| (column.name, column.data_type)).collect());
+            project.set_columns(
+                table,
+                columns.map(|column| (column.name, column.data_type)).collect(),
+            );
         }
         Ok(())
     }
 }
 
-fn find_sources(config: &Config, root: &Path) -> (BTreeMap<String, (Source, Digest)>, Vec<Problem>) {
+fn find_sources(
+    config: &Config,
+    root: &Path,
+) -> (BTreeMap<String, (Source, Digest)>, Vec<Problem>) {
     let (mut sources, mut problems) = (BTreeMap::new(), Vec::new());
     if let Some(folder) = config.artifacts() {
         let settings = format!("{folder:?}{:?}", config.warehouse().ok());
@@ -169,7 +207,8 @@ fn find_sources(config: &Config, root: &Path) -> (BTreeMap<String, (Source, Dige
 
 /// Holds the release too, so that a better importer reads old files again.
 fn fingerprint(files: &[PathBuf], settings: &str) -> Digest {
-    let stat = |file: &PathBuf| file.metadata().map(|found| (found.len(), found.modified().ok())).ok();
+    let stat =
+        |file: &PathBuf| file.metadata().map(|found| (found.len(), found.modified().ok())).ok();
     let files: Vec<_> = files.iter().map(|file| (file, stat(file))).collect();
     Digest::of(format!("{}{settings}{files:?}", env!("CARGO_PKG_VERSION")))
 }

@@ -15,7 +15,10 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
-use crate::{Host, config::{self, Config}};
+use crate::{
+    Host,
+    config::{self, Config},
+};
 
 const STATE_FOLDER: &str = ".countersign";
 
@@ -76,7 +79,9 @@ impl Workspace {
             match file.try_lock() {
                 Ok(()) => return Ok(Lock(file)),
                 Err(TryLockError::Error(error)) => return Err(failed(error)),
-                Err(TryLockError::WouldBlock) => job.report("Waiting for other work on this workspace"),
+                Err(TryLockError::WouldBlock) => {
+                    job.report("Waiting for other work on this workspace")
+                }
             }
             job.ensure_active()?;
             tokio::time::sleep(Duration::from_millis(200)).await;
@@ -84,26 +89,51 @@ impl Workspace {
     }
 
     /// The record whose id a person typed. `noun` is also the command that lists them, less its `s`.
-    pub async fn find<T: DeserializeOwned>(&self, shelf: &Shelf<T>, noun: &str, id: &str) -> Result<Stored<T>> {
+    pub async fn find<T: DeserializeOwned>(
+        &self,
+        shelf: &Shelf<T>,
+        noun: &str,
+        id: &str,
+    ) -> Result<Stored<T>> {
         self.store.get(shelf, &id.trim().to_lowercase()).await?.ok_or_else(|| {
             let hint = format!("List them with `countersign {noun}s`.");
             Error::new(Code::NotFound, format!("There is no {noun} called \"{id}\"."), hint)
         })
     }
 
-    pub async fn get_or_default<T: DeserializeOwned + Default>(&self, shelf: &Shelf<T>, id: &str) -> Result<T> {
+    pub async fn get_or_default<T: DeserializeOwned + Default>(
+        &self,
+        shelf: &Shelf<T>,
+        id: &str,
+    ) -> Result<T> {
         Ok(self.store.get(shelf, id).await?.map(|stored| stored.value).unwrap_or_default())
     }
 
-    pub fn entry(&self, actor: &str, incident: Option<&str>, summary: impl Into<String>, event: Event) -> Entry {
-        Entry { at: self.now(), actor: actor.to_owned(), incident: incident.map(str::to_owned), summary: summary.into(), event }
+    pub fn entry(
+        &self,
+        actor: &str,
+        incident: Option<&str>,
+        summary: impl Into<String>,
+        event: Event,
+    ) -> Entry {
+        Entry {
+            at: self.now(),
+            actor: actor.to_owned(),
+            incident: incident.map(str::to_owned),
+            summary: summary.into(),
+            event,
+        }
     }
 }
 
 pub(crate) fn existing_folder(folder: &Path) -> Result<PathBuf> {
     let found = fs::canonicalize(folder).map_err(|error| Error::io("open", folder, &error))?;
     if !found.is_dir() {
-        return Err(Error::new(Code::BadInput, format!("{} is not a folder.", folder.display()), "Choose a folder."));
+        return Err(Error::new(
+            Code::BadInput,
+            format!("{} is not a folder.", folder.display()),
+            "Choose a folder.",
+        ));
     }
     Ok(found)
 }
@@ -115,6 +145,7 @@ pub(crate) fn wrong_state(message: impl Into<String>, hint: &str) -> Error {
 /// A comment or a reason, as a person typed it.
 pub(crate) fn typed_text(text: &str) -> Result<String> {
     let body = countersign_graph::NoteBody::Text { text: text.trim().to_owned() };
-    body.validate().map_err(|error| Error { message: "The text is empty or too long.".to_owned(), ..error })?;
+    body.validate()
+        .map_err(|error| Error { message: "The text is empty or too long.".to_owned(), ..error })?;
     Ok(text.trim().to_owned())
 }

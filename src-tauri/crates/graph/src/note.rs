@@ -22,17 +22,35 @@ pub struct Note {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum NoteBody {
-    Text { text: String },
-    Owner { name: String },
+    Text {
+        text: String,
+    },
+    Owner {
+        name: String,
+    },
     /// A dashboard or app that reads the asset. It joins the graph as an asset of its own.
-    Link { name: String, url: String },
+    Link {
+        name: String,
+        url: String,
+    },
     /// The asset reads `parent`. `mends` is the message of the unresolved link that this settles.
-    Reads { parent: AssetId, mends: Option<String> },
+    Reads {
+        parent: AssetId,
+        mends: Option<String>,
+    },
     /// Each refresh reloads only this many days.
-    RefreshWindow { days: u32 },
+    RefreshWindow {
+        days: u32,
+    },
     /// When refreshes start. `weekdays` counts from Monday as 1, and is empty for every day.
-    Schedule { times: Vec<Time>, weekdays: Vec<i8>, timezone: String },
-    CacheTimeout { seconds: u32 },
+    Schedule {
+        times: Vec<Time>,
+        weekdays: Vec<i8>,
+        timezone: String,
+    },
+    CacheTimeout {
+        seconds: u32,
+    },
 }
 
 impl NoteBody {

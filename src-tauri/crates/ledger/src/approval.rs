@@ -99,7 +99,8 @@ impl History {
             Event::Approved { proposal, approval } if *proposal == terms.proposal => Some(approval),
             _ => None,
         });
-        let signed = signed.ok_or_else(|| refusal(Code::BadSignature, "Nobody has signed this."))?;
+        let signed =
+            signed.ok_or_else(|| refusal(Code::BadSignature, "Nobody has signed this."))?;
         let approved = Approved::open(signed)?;
         if approved.workspace != self.founded()?.workspace {
             return Err(refusal(Code::BadSignature, "The approval is for another workspace."));

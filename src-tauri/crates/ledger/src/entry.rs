@@ -19,22 +19,51 @@ pub struct Entry {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
     /// The workspace gets its identity and its first owner.
-    Founded { charter: Signed },
-    OwnerAdded { grant: Signed },
+    Founded {
+        charter: Signed,
+    },
+    OwnerAdded {
+        grant: Signed,
+    },
     Opened,
     Updated,
     Diagnosed,
-    Proposed { proposal: String, digest: Digest },
-    Approved { proposal: String, approval: Signed },
-    Rejected { proposal: String },
-    Expired { proposal: String },
-    Merged { proposal: String },
+    Proposed {
+        proposal: String,
+        digest: Digest,
+    },
+    Approved {
+        proposal: String,
+        approval: Signed,
+    },
+    Rejected {
+        proposal: String,
+    },
+    Expired {
+        proposal: String,
+    },
+    Merged {
+        proposal: String,
+    },
     /// Recorded before the rerun, and uses the approval up.
-    RerunStarted { proposal: String },
-    RerunFinished { proposal: String, succeeded: bool },
-    Verified { proposal: String, passed: bool },
-    HandoffConfirmed { proposal: String },
-    ReceiptIssued { proposal: String, seal: Digest },
+    RerunStarted {
+        proposal: String,
+    },
+    RerunFinished {
+        proposal: String,
+        succeeded: bool,
+    },
+    Verified {
+        proposal: String,
+        passed: bool,
+    },
+    HandoffConfirmed {
+        proposal: String,
+    },
+    ReceiptIssued {
+        proposal: String,
+        seal: Digest,
+    },
     Commented,
     Snoozed,
     Closed,

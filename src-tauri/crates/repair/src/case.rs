@@ -134,7 +134,9 @@ impl<'a> Case<'a> {
         let [name] = key else { return copied };
         let inputs = asset.column(name).map_or(&[][..], |column| &column.inputs);
         let parent = inputs.first().and_then(|first| self.graph.get(&first.asset));
-        match parent.filter(|parent| copied.is_empty() && inputs.iter().all(|i| i.asset == parent.id)) {
+        match parent
+            .filter(|parent| copied.is_empty() && inputs.iter().all(|i| i.asset == parent.id))
+        {
             Some(parent) => self.stored(parent, inputs.iter().map(|i| i.column.clone()).collect()),
             None => copied,
         }
@@ -150,7 +152,10 @@ impl<'a> Case<'a> {
         let traced = inputs.filter_map(|i| Some((self.graph.get(&i.asset)?, i.column.clone())));
         let guessed = self.graph.origins(asset, &[column.to_owned()]).into_iter();
         let guessed = guessed.filter(|_| asset.tracing == Tracing::None);
-        traced.chain(guessed.map(|(parent, names)| (parent, names.concat()))).flat_map(stored).collect()
+        traced
+            .chain(guessed.map(|(parent, names)| (parent, names.concat())))
+            .flat_map(stored)
+            .collect()
     }
 
     /// The columns themselves, or where an ephemeral model takes them from.
@@ -173,28 +178,38 @@ impl<'a> Case<'a> {
                 None => {}
             }
         }
-        let declared = asset.dbt.as_ref().and_then(|dbt| self.column(asset, dbt.event_time.as_ref()?));
+        let declared =
+            asset.dbt.as_ref().and_then(|dbt| self.column(asset, dbt.event_time.as_ref()?));
         let mut times = self.times(asset);
-        times.sort_by_key(|(role, _)| [TimeRole::Event, TimeRole::Load].map(|wanted| *role != wanted));
+        times.sort_by_key(|(role, _)| {
+            [TimeRole::Event, TimeRole::Load].map(|wanted| *role != wanted)
+        });
         declared.map(|column| column.name.clone()).or(times.into_iter().next().map(|time| time.1))
     }
 
     /// The table's time columns that come from data, load times first.
     pub(crate) fn times(&self, asset: &Asset) -> Vec<(TimeRole, String)> {
-        let times = self.columns(asset).iter().filter(|c| c.class.is_time() && !is_volatile(asset, c));
-        let mut times: Vec<_> = times.map(|c| (TimeRole::of(asset, &c.name), c.name.clone())).collect();
+        let times =
+            self.columns(asset).iter().filter(|c| c.class.is_time() && !is_volatile(asset, c));
+        let mut times: Vec<_> =
+            times.map(|c| (TimeRole::of(asset, &c.name), c.name.clone())).collect();
         times.sort_by_key(|(role, _)| *role);
         times
     }
 
     /// The model's key, unless its rows are totals of its parent's.
     pub(crate) async fn row_key(&self, model: &Asset) -> Result<Option<Vec<String>>> {
-        let code = Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let code =
+            Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
         let groups = code.selects().iter().any(|select| select.collapses_rows);
         for key in self.keys(model) {
             let origins = self.key_origins(model, key);
             let Some((parent, theirs)) = origins.first() else { continue };
-            let sql = format!("select count(*), count(distinct ({})) from {}", self.dialect().list(theirs), self.table(parent));
+            let sql = format!(
+                "select count(*), count(distinct ({})) from {}",
+                self.dialect().list(theirs),
+                self.table(parent)
+            );
             let counts = self.row(&sql).await?;
             if !groups || counts.count(1) * 2 > counts.count(0) {
                 return Ok(Some(key.clone()));
@@ -205,7 +220,8 @@ impl<'a> Case<'a> {
 
     pub(crate) fn join_keys(&self, model: &Asset, table: &Asset) -> Vec<String> {
         let mut columns = self.join_inputs(model, table);
-        columns.retain(|name| self.column(table, name).is_some_and(|column| !column.class.is_time()));
+        columns
+            .retain(|name| self.column(table, name).is_some_and(|column| !column.class.is_time()));
         columns
     }
 

@@ -31,9 +31,9 @@ pub(crate) fn comparable(
     let listed = |column: &ColumnShape| {
         let other = theirs.iter().find(|other| other.name == column.name)?;
         let name = dialect.spell(&column.name);
-        let is_float = ["double", "real", "float"].iter().any(|float| {
-            column.data_type.to_lowercase().starts_with(float)
-        });
+        let is_float = ["double", "real", "float"]
+            .iter()
+            .any(|float| column.data_type.to_lowercase().starts_with(float));
         Some(match column.class {
             _ if column.class != other.class => format!("cast({name} as text) as {name}"),
             TypeClass::Other => format!("cast({name} as text) as {name}"),

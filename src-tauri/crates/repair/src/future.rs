@@ -20,7 +20,8 @@ impl<'a> Future<'a> {
 
     /// `sql`, reading the tables rebuilt so far in place of the real ones.
     pub fn retarget(&self, sql: &str) -> String {
-        let stand_ins: Vec<_> = self.tables.iter().map(|(table, name, _)| (*table, name.clone())).collect();
+        let stand_ins: Vec<_> =
+            self.tables.iter().map(|(table, name, _)| (*table, name.clone())).collect();
         retarget(sql, self.dialect, &stand_ins)
     }
 
@@ -77,7 +78,8 @@ pub(crate) fn is_sql_model(asset: &Asset) -> bool {
 /// The models whose own files the changes touch, parents first.
 pub(crate) fn edited_models<'a>(graph: &'a Graph, changes: &[FileChange]) -> Vec<&'a Asset> {
     let is_changed = |path: &String| changes.iter().any(|change| change.path == *path);
-    let is_edited = |asset: &&Asset| asset.kind == AssetKind::Model && files_of(asset).any(is_changed);
+    let is_edited =
+        |asset: &&Asset| asset.kind == AssetKind::Model && files_of(asset).any(is_changed);
     let edited = graph.assets().filter(is_edited).map(|model| &model.id);
     graph.with_descendants(edited).into_iter().filter(is_edited).collect()
 }
@@ -85,5 +87,7 @@ pub(crate) fn edited_models<'a>(graph: &'a Graph, changes: &[FileChange]) -> Vec
 /// `starts` and the models that they feed, parents first.
 pub(crate) fn with_fed_models<'a>(graph: &'a Graph, starts: &[&Asset]) -> Vec<&'a Asset> {
     let fed = graph.with_descendants(starts.iter().map(|model| &model.id));
-    fed.into_iter().filter(|asset| asset.kind == AssetKind::Model && asset.relation.is_some()).collect()
+    fed.into_iter()
+        .filter(|asset| asset.kind == AssetKind::Model && asset.relation.is_some())
+        .collect()
 }

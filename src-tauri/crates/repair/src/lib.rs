@@ -12,8 +12,8 @@ mod future;
 mod handoff;
 mod plan;
 mod rehearse;
-mod rerun;
 mod report;
+mod rerun;
 mod verify;
 mod workbench;
 

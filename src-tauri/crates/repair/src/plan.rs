@@ -38,7 +38,11 @@ impl<'a> Case<'a> {
             Fault::Elsewhere(steps) => return self.advice(cause, steps.clone()).await,
             Fault::Skipped(skipped) => {
                 let state = if skipped.are_stale { "out of date in" } else { "skipped by" };
-                vec![RehearsedCheck::of(skipped.model, format!("Rows {state} {}", skipped.model.name), skipped.sql.clone())]
+                vec![RehearsedCheck::of(
+                    skipped.model,
+                    format!("Rows {state} {}", skipped.model.name),
+                    skipped.sql.clone(),
+                )]
             }
             _ => Vec::new(),
         };
@@ -66,7 +70,12 @@ impl<'a> Case<'a> {
             }
             best.get_or_insert(plan);
         }
-        let by_hand = || vec![format!("No safe edit was found. Change {} by hand, with the evidence as a guide.", self.graph.name(&cause.asset))];
+        let by_hand = || {
+            vec![format!(
+                "No safe edit was found. Change {} by hand, with the evidence as a guide.",
+                self.graph.name(&cause.asset)
+            )]
+        };
         match best {
             Some(plan) => Ok(plan),
             None => self.advice(cause, obstacle.unwrap_or_else(by_hand)).await,
@@ -74,9 +83,17 @@ impl<'a> Case<'a> {
     }
 
     /// Rehearses changes as they stand. The caller gives the plan its title and steps.
-    pub async fn plan_changes(&self, cause: &Cause, changes: Vec<FileChange>, proofs: &[RehearsedCheck], purpose: Purpose) -> Result<Plan> {
-        let Outcome { rehearsal, rerun, cautions, future, models } = self.rehearse(cause, &changes, proofs, purpose).await?;
-        let handoff = self.handoffs(cause, &models, Some(&future).filter(|_| rehearsal.passed)).await?;
+    pub async fn plan_changes(
+        &self,
+        cause: &Cause,
+        changes: Vec<FileChange>,
+        proofs: &[RehearsedCheck],
+        purpose: Purpose,
+    ) -> Result<Plan> {
+        let Outcome { rehearsal, rerun, cautions, future, models } =
+            self.rehearse(cause, &changes, proofs, purpose).await?;
+        let handoff =
+            self.handoffs(cause, &models, Some(&future).filter(|_| rehearsal.passed)).await?;
         let reversed: Vec<_> = changes.iter().map(FileChange::reversed).collect();
         let undo = Undo {
             summary: format!(
@@ -88,7 +105,8 @@ impl<'a> Case<'a> {
             rerun: rerun.clone(),
         };
         // Only from the models furthest upstream, so that the others are listed too.
-        let is_first = |model: &&Asset| !models.iter().any(|other| model.parents.contains(&other.id));
+        let is_first =
+            |model: &&Asset| !models.iter().any(|other| model.parents.contains(&other.id));
         Ok(Plan {
             blast_radius: self.reach_of(models.iter().copied().filter(is_first)),
             undo: Some(undo),
@@ -114,6 +132,10 @@ impl<'a> Case<'a> {
 
     fn reach_of(&self, assets: impl Iterator<Item = &'a Asset>) -> Reach {
         let starts: Vec<_> = assets.map(|asset| (&asset.id, None)).collect();
-        self.graph.reach(&starts, Direction::Downstream, Bounds { depth: None, listed: Some(LISTED_ASSETS) })
+        self.graph.reach(
+            &starts,
+            Direction::Downstream,
+            Bounds { depth: None, listed: Some(LISTED_ASSETS) },
+        )
     }
 }

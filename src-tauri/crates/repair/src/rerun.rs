@@ -21,7 +21,10 @@ impl Rerun {
         for Rebuild { model, is_incremental, full_refresh } in rebuilds {
             let selector = model.dbt.as_ref().map_or(model.name.clone(), |dbt| dbt.selector());
             let wanted = is_incremental.then_some(full_refresh.is_some());
-            match groups.last_mut().filter(|(flag, _)| flag.is_none() || wanted.is_none() || *flag == wanted) {
+            match groups
+                .last_mut()
+                .filter(|(flag, _)| flag.is_none() || wanted.is_none() || *flag == wanted)
+            {
                 Some((flag, selectors)) => {
                     *flag = flag.or(wanted);
                     selectors.push(selector.clone());
@@ -34,9 +37,13 @@ impl Rerun {
             }
             rerun.models.push(selector);
         }
-        let kept = rebuilds.iter().filter(|rebuild| rebuild.is_incremental && rebuild.full_refresh.is_none());
+        let kept = rebuilds
+            .iter()
+            .filter(|rebuild| rebuild.is_incremental && rebuild.full_refresh.is_none());
         let kept = words::list(kept.map(|rebuild| &rebuild.model.name));
-        rerun.reasons.extend((!kept.is_empty()).then(|| format!("An incremental run is enough for {kept}.")));
+        rerun.reasons.extend(
+            (!kept.is_empty()).then(|| format!("An incremental run is enough for {kept}.")),
+        );
         for (flag, selectors) in groups {
             let mut command = vec!["build".to_owned()];
             command.extend((flag == Some(true)).then(|| "--full-refresh".to_owned()));

@@ -16,17 +16,34 @@ impl Case<'_> {
     pub async fn verify(&self, rehearsal: &Rehearsal) -> Result<Verification> {
         let mut checks = Vec::new();
         for check in &rehearsal.checks {
-            let was = check.now.map_or(String::new(), |now| format!("{} before, ", words::grouped(now)));
+            let was =
+                check.now.map_or(String::new(), |now| format!("{} before, ", words::grouped(now)));
             let outcome = self.count(&check.sql).await;
-            checks.push(verdict(&check.label, outcome.map(|rows| (rows <= check.after, format!("{was}{} now", words::grouped(rows)))))?);
+            checks.push(verdict(
+                &check.label,
+                outcome.map(|rows| {
+                    (rows <= check.after, format!("{was}{} now", words::grouped(rows)))
+                }),
+            )?);
         }
         for table in &rehearsal.tables {
             let Some(model) = self.graph.get(&table.asset) else { continue };
             let outcome = async {
-                let rows = self.count(&format!("select count(*) from {}", self.table(model))).await?;
+                let rows =
+                    self.count(&format!("select count(*) from {}", self.table(model))).await?;
                 let is_right = is_close(rows as f64, table.rows_after as f64)
-                    || is_close(rows as f64, self.count(&crate::compare::count_of(&table.sql)).await? as f64);
-                Ok((is_right, format!("{} rehearsed, {} now", words::grouped(table.rows_after), words::grouped(rows))))
+                    || is_close(
+                        rows as f64,
+                        self.count(&crate::compare::count_of(&table.sql)).await? as f64,
+                    );
+                Ok((
+                    is_right,
+                    format!(
+                        "{} rehearsed, {} now",
+                        words::grouped(table.rows_after),
+                        words::grouped(rows)
+                    ),
+                ))
             };
             checks.push(verdict(&format!("Rows in {}", table.name), outcome.await)?);
         }
@@ -37,21 +54,35 @@ impl Case<'_> {
                 Err(error) => checks.push(verdict(name, Err(error))?),
             }
         }
-        let place = |value: &VerifiedValue| rehearsal.metrics.iter().position(|r| (&r.metric, &r.segment, &r.label) == (&value.metric, &value.segment, &value.label));
+        let place = |value: &VerifiedValue| {
+            rehearsal.metrics.iter().position(|r| {
+                (&r.metric, &r.segment, &r.label) == (&value.metric, &value.segment, &value.label)
+            })
+        };
         values.sort_by_key(place);
-        let passed = checks.iter().all(|check| check.passed) && values.iter().all(|value| value.passed);
+        let passed =
+            checks.iter().all(|check| check.passed) && values.iter().all(|value| value.passed);
         Ok(Verification { passed, at: self.now, checks, values })
     }
 
     async fn verify_metric(&self, name: &str, rehearsal: &Rehearsal) -> Result<Vec<VerifiedValue>> {
         let watched = self.metrics.iter().find(|watched| watched.metric.name == name);
-        let Some((metric, table)) = watched.and_then(|watched| Some((&watched.metric, self.graph.get(&watched.asset)?))) else {
+        let Some((metric, table)) =
+            watched.and_then(|watched| Some((&watched.metric, self.graph.get(&watched.asset)?)))
+        else {
             let message = format!("The metric {name} has been removed since the rehearsal.");
-            return Err(countersign_base::Error::new(countersign_base::Code::NotFound, message, "Put it back."));
+            return Err(countersign_base::Error::new(
+                countersign_base::Code::NotFound,
+                message,
+                "Put it back.",
+            ));
         };
         let actual = self.read_metric(metric, table, &Future::new(self.dialect())).await?;
-        let promised: Vec<_> = rehearsal.metrics.iter().filter(|value| value.metric == name).collect();
-        let read = |readings: &Readings, value: &RehearsedValue| value_at(readings, &value.segment, value.time);
+        let promised: Vec<_> =
+            rehearsal.metrics.iter().filter(|value| value.metric == name).collect();
+        let read = |readings: &Readings, value: &RehearsedValue| {
+            value_at(readings, &value.segment, value.time)
+        };
         let is_as_promised = |value: &RehearsedValue| is_close(read(&actual, value), value.after);
         // Rows may have landed since. Then the signed SQL, run again, says what is right.
         let signed = rehearsal.tables.iter().find(|rehearsed| rehearsed.asset == table.id);
@@ -61,7 +92,8 @@ impl Case<'_> {
         };
         let verified = |value: &RehearsedValue| {
             let actual = read(&actual, value);
-            let sources_moved = !is_as_promised(value) && fresh.as_ref().is_some_and(|fresh| is_close(actual, read(fresh, value)));
+            let sources_moved = !is_as_promised(value)
+                && fresh.as_ref().is_some_and(|fresh| is_close(actual, read(fresh, value)));
             VerifiedValue {
                 metric: value.metric.clone(),
                 segment: value.segment.clone(),

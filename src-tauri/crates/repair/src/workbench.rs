@@ -82,7 +82,8 @@ impl Workbench {
                 None => scratch.remove(&change.path)?,
             }
         }
-        let selectors: Vec<_> = models.iter().filter_map(|m| Some(m.dbt.as_ref()?.selector())).collect();
+        let selectors: Vec<_> =
+            models.iter().filter_map(|m| Some(m.dbt.as_ref()?.selector())).collect();
         let compiled = scratch.compile(&selectors, build == Build::Full, job).await?;
         let compiled: Models = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
         match models.iter().find(|model| !compiled.contains_key(&model.id)) {

@@ -50,8 +50,10 @@ impl Store {
         shelf: &Shelf<T>,
         id: &str,
     ) -> Result<Option<Stored<T>>> {
-        let query = sqlx::query("select id, version, body from records where shelf = $1 and id = $2");
-        let row = query.bind(shelf.name).bind(id).fetch_optional(&self.pool).await.map_err(failed)?;
+        let query =
+            sqlx::query("select id, version, body from records where shelf = $1 and id = $2");
+        let row =
+            query.bind(shelf.name).bind(id).fetch_optional(&self.pool).await.map_err(failed)?;
         row.map(|row| record(shelf, &row)).transpose()
     }
 
@@ -77,7 +79,8 @@ impl Store {
 
     /// An incident's entries, oldest first.
     pub async fn timeline(&self, incident: &str) -> Result<Vec<Entry>> {
-        let query = sqlx::query("select seq, hash, body from ledger where incident = $1 order by seq");
+        let query =
+            sqlx::query("select seq, hash, body from ledger where incident = $1 order by seq");
         let rows = query.bind(incident).fetch_all(&self.pool).await.map_err(failed)?;
         rows.iter().map(|row| link(row)?.entry()).collect()
     }
@@ -123,11 +126,12 @@ async fn append(session: &mut AnyConnection, entries: &[Entry]) -> Result<()> {
     let mut head = newest.as_ref().map(link).transpose()?;
     for entry in entries {
         let next = Link::after(head.as_ref(), entry)?;
-        let insert = sqlx::query("insert into ledger values ($1, $2, $3, $4) on conflict do nothing")
-            .bind(next.position)
-            .bind(next.hash.to_string())
-            .bind(entry.incident.clone())
-            .bind(next.body.clone());
+        let insert =
+            sqlx::query("insert into ledger values ($1, $2, $3, $4) on conflict do nothing")
+                .bind(next.position)
+                .bind(next.hash.to_string())
+                .bind(entry.incident.clone())
+                .bind(next.body.clone());
         if insert.execute(&mut *session).await.map_err(failed)?.rows_affected() == 0 {
             return Err(conflict());
         }
@@ -153,5 +157,9 @@ fn link(row: &AnyRow) -> Result<Link> {
 
 fn conflict() -> Error {
     let message = "Someone else changed this at the same moment, so nothing was saved.";
-    Error::new(Code::Conflict, message, "Look at it again, and repeat the step if it still applies.")
+    Error::new(
+        Code::Conflict,
+        message,
+        "Look at it again, and repeat the step if it still applies.",
+    )
 }

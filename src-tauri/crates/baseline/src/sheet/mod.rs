@@ -65,7 +65,8 @@ pub fn backtest(readings: &[Reading], zone: &TimeZone) -> Result<Vec<Point>> {
     observed.sort_by_key(|(_, observation)| observation.time);
     let (rows, observations): (Vec<usize>, Vec<Observation>) = observed.into_iter().unzip();
 
-    let steps = || observations.windows(2).map(|p| p[1].time.duration_since(p[0].time).as_secs_f64());
+    let steps =
+        || observations.windows(2).map(|p| p[1].time.duration_since(p[0].time).as_secs_f64());
     // A local hour repeats when the clocks go back. Many repeats mean several series in one file.
     let repeats = steps().filter(|step| *step == 0.0).count();
     if repeats > 1 + observations.len() / 1000 {
@@ -94,7 +95,8 @@ fn records(text: &str) -> Result<(Vec<csv::StringRecord>, u8)> {
         records.filter(|record| !record.as_ref().is_ok_and(is_blank)).take(limit).collect()
     };
     let is_data = |r: &&csv::StringRecord| r.len() > 1 && r.iter().any(times::looks_like_one);
-    let fitness = |delimiter: &u8| split(*delimiter, 50).map_or(0, |r| r.iter().filter(is_data).count());
+    let fitness =
+        |delimiter: &u8| split(*delimiter, 50).map_or(0, |r| r.iter().filter(is_data).count());
     // The last of equals wins, and a comma is the likeliest to be part of a value.
     let delimiter = [b',', b'|', b';', b'\t'].into_iter().max_by_key(fitness).unwrap_or(b',');
     let records = split(delimiter, usize::MAX)

@@ -62,9 +62,9 @@ fn parse(text: &str, order: Order) -> Option<(DateTime, Option<Offset>)> {
         return None;
     }
     let text = text.to_ascii_lowercase();
-    let clock_start = text.find(':').map(|colon| {
-        text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len()
-    });
+    let clock_start = text
+        .find(':')
+        .map(|colon| text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let (date, clock) = text.split_at(clock_start.unwrap_or(text.len()));
     let date = date_of(date.strip_suffix('t').unwrap_or(date), order)?;
     let (time, offset) = if clock.is_empty() { (Time::MIN, None) } else { clock_of(clock)? };
@@ -76,7 +76,8 @@ fn date_of(text: &str, order: Order) -> Option<Date> {
         ["mon", "tue", "wed", "thu", "fri", "sat", "sun"].iter().any(|day| part.starts_with(day))
     };
     let parts = text.split(['-', '/', '.', ' ', ',']).filter(|p| !p.is_empty() && !is_weekday(p));
-    let named = |part: &str| (1..).zip(MONTHS).find(|(_, name)| part.starts_with(name)).map(|m| m.0);
+    let named =
+        |part: &str| (1..).zip(MONTHS).find(|(_, name)| part.starts_with(name)).map(|m| m.0);
     let (year, month, day) = match *parts.collect::<Vec<_>>().as_slice() {
         [compact] if compact.len() == 8 && compact.starts_with("20") => {
             (compact.get(..4)?, compact.get(4..6)?, compact.get(6..)?)

@@ -9,7 +9,12 @@ use super::{Show, lines_or, section, table, when, word};
 const PROBLEMS_AFTER_SYNC: usize = 10;
 
 fn problem(problem: &Problem) -> String {
-    format!("{}{}\n  {}", problem.path.iter().map(|path| format!("{path}: ")).collect::<String>(), problem.message, problem.hint)
+    format!(
+        "{}{}\n  {}",
+        problem.path.iter().map(|path| format!("{path}: ")).collect::<String>(),
+        problem.message,
+        problem.hint
+    )
 }
 
 impl Show for Vec<Problem> {
@@ -25,19 +30,39 @@ impl Show for SyncReport {
             ..=PROBLEMS_AFTER_SYNC => "Problems".to_owned(),
             all => format!("Problems (`countersign problems` lists all {all})"),
         };
-        let problems = section(&heading, self.problems.iter().take(PROBLEMS_AFTER_SYNC).map(problem));
-        format!("{news}The graph has {} and {}.\n{problems}", words::count(self.assets, "asset"), words::count(self.edges, "edge"))
+        let problems =
+            section(&heading, self.problems.iter().take(PROBLEMS_AFTER_SYNC).map(problem));
+        format!(
+            "{news}The graph has {} and {}.\n{problems}",
+            words::count(self.assets, "asset"),
+            words::count(self.edges, "edge")
+        )
     }
 }
 
 impl Show for GraphDump {
     fn show(&self) -> String {
-        let names: HashMap<_, _> = self.assets.iter().map(|asset| (&asset.id, asset.name.as_str())).collect();
+        let names: HashMap<_, _> =
+            self.assets.iter().map(|asset| (&asset.id, asset.name.as_str())).collect();
         let mut parents: HashMap<_, Vec<&str>> = HashMap::new();
-        self.edges.iter().for_each(|edge| parents.entry(&edge.to).or_default().extend(names.get(&edge.from)));
-        let reads = |id| parents.get(id).map_or(String::new(), |parents| format!("reads {}", words::list(parents)));
-        let rows = table(self.assets.iter().map(|asset| [word(asset.kind), asset.name.clone(), reads(&asset.id)]));
-        format!("{}\n{}", lines_or(rows, "The graph is empty."), section("Problems", self.problems.iter().map(problem)))
+        self.edges
+            .iter()
+            .for_each(|edge| parents.entry(&edge.to).or_default().extend(names.get(&edge.from)));
+        let reads = |id| {
+            parents
+                .get(id)
+                .map_or(String::new(), |parents| format!("reads {}", words::list(parents)))
+        };
+        let rows = table(
+            self.assets
+                .iter()
+                .map(|asset| [word(asset.kind), asset.name.clone(), reads(&asset.id)]),
+        );
+        format!(
+            "{}\n{}",
+            lines_or(rows, "The graph is empty."),
+            section("Problems", self.problems.iter().map(problem))
+        )
     }
 }
 
@@ -48,20 +73,25 @@ impl Show for SearchResults {
             [word(hit.asset.kind), format!("{}{column}", hit.asset.name), hit.asset.id.to_string()]
         });
         let mut lines = table(rows);
-        lines.extend((self.total > self.hits.len()).then(|| format!("and {} more", self.total - self.hits.len())));
+        lines.extend(
+            (self.total > self.hits.len())
+                .then(|| format!("and {} more", self.total - self.hits.len())),
+        );
         lines_or(lines, "Nothing matches.")
     }
 }
 
 impl Show for Reach {
     fn show(&self) -> String {
-        let names: HashMap<_, _> = self.assets.iter().map(|hit| (&hit.asset.id, hit.asset.name.as_str())).collect();
+        let names: HashMap<_, _> =
+            self.assets.iter().map(|hit| (&hit.asset.id, hit.asset.name.as_str())).collect();
         let step = |step: &PathStep| {
             let name = names.get(&step.asset).copied().unwrap_or(step.asset.as_str());
             step.column.as_ref().map_or(name.to_owned(), |column| format!("{name}.{column}"))
         };
         let row = |hit: &Hit| {
-            let through: Vec<_> = hit.path.iter().skip(1).take(hit.path.len().saturating_sub(2)).map(step).collect();
+            let through: Vec<_> =
+                hit.path.iter().skip(1).take(hit.path.len().saturating_sub(2)).map(step).collect();
             let mut how = Vec::new();
             how.extend((!hit.columns.is_empty()).then(|| words::list(&hit.columns)));
             how.extend((hit.reason == Reason::Indirect).then(|| "by a join or filter".to_owned()));
@@ -70,8 +100,14 @@ impl Show for Reach {
             [word(hit.asset.kind), hit.asset.name.clone(), how.join("; ")]
         };
         let mut lines = table(self.assets.iter().map(row));
-        lines.push(format!("{} in all, {} of them outside the warehouse.", words::count(self.total, "asset"), self.consumers));
-        lines.extend((!self.owners.is_empty()).then(|| format!("Owners: {}.", words::list(&self.owners))));
+        lines.push(format!(
+            "{} in all, {} of them outside the warehouse.",
+            words::count(self.total, "asset"),
+            self.consumers
+        ));
+        lines.extend(
+            (!self.owners.is_empty()).then(|| format!("Owners: {}.", words::list(&self.owners))),
+        );
         lines.extend(self.caveats.clone());
         lines.join("\n")
     }
@@ -86,16 +122,44 @@ impl Show for Note {
 impl Show for AssetPage {
     fn show(&self) -> String {
         let asset = &self.asset;
-        let trust = self.trust.value.map_or("Trust: cannot tell".to_owned(), |score| format!("Trust: {score} of 100"));
-        let side = |side: &Neighbours| (side.total > 0).then(|| format!("{} ({} at any depth)", words::list(side.nodes.iter().map(|node| &node.asset.name)), side.reach));
+        let trust = self
+            .trust
+            .value
+            .map_or("Trust: cannot tell".to_owned(), |score| format!("Trust: {score} of 100"));
+        let side = |side: &Neighbours| {
+            (side.total > 0).then(|| {
+                format!(
+                    "{} ({} at any depth)",
+                    words::list(side.nodes.iter().map(|node| &node.asset.name)),
+                    side.reach
+                )
+            })
+        };
         [
             format!("{} ({}): {}\n{}\n", asset.name, word(asset.kind), word(self.health), asset.id),
             section("Description", Some(&asset.description).filter(|text| !text.is_empty())),
-            section(&trust, table(self.trust.parts.iter().map(|part| [part.label.clone(), format!("{}/{}", part.earned, part.possible), part.reason.clone()]))),
-            section("Columns", table(asset.columns.iter().map(|c| [c.name.clone(), c.data_type.clone().unwrap_or_default(), c.description.clone()]))),
+            section(
+                &trust,
+                table(self.trust.parts.iter().map(|part| {
+                    [
+                        part.label.clone(),
+                        format!("{}/{}", part.earned, part.possible),
+                        part.reason.clone(),
+                    ]
+                })),
+            ),
+            section(
+                "Columns",
+                table(asset.columns.iter().map(|c| {
+                    [c.name.clone(), c.data_type.clone().unwrap_or_default(), c.description.clone()]
+                })),
+            ),
             section("Reads", side(&self.upstream)),
             section("Read by", side(&self.downstream)),
-            section("Checks", table(self.checks.iter().map(|check| [word(check.status), check.summary.clone()]))),
+            section(
+                "Checks",
+                table(self.checks.iter().map(|check| [word(check.status), check.summary.clone()])),
+            ),
             section("Incidents", (!self.incidents.is_empty()).then(|| self.incidents.show())),
             section("Notes", self.notes.iter().map(Note::show)),
             section("Problems", self.problems.iter().map(problem)),

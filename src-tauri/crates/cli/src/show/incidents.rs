@@ -1,4 +1,6 @@
-use countersign_api::{CheckReport, CheckSummary, Inbox, IncidentDetail, IncidentSummary, MetricView, Need};
+use countersign_api::{
+    CheckReport, CheckSummary, Inbox, IncidentDetail, IncidentSummary, MetricView, Need,
+};
 use countersign_base::words;
 use countersign_baseline::Point;
 use countersign_detect::CheckStatus;
@@ -10,16 +12,31 @@ use crate::reply::Exit;
 impl Show for CheckSummary {
     fn show(&self) -> String {
         let Self { at, tables, passed, failed, learning, unknown } = self;
-        let counts = format!("Checked {} at {}: {passed} passed, {failed} failed, {learning} still learning.", words::count(*tables, "table"), when(*at));
+        let counts = format!(
+            "Checked {} at {}: {passed} passed, {failed} failed, {learning} still learning.",
+            words::count(*tables, "table"),
+            when(*at)
+        );
         format!("{counts}\n{}", section("Could not tell", unknown))
     }
 }
 
 impl Show for CheckReport {
     fn show(&self) -> String {
-        let with = |status| self.results.iter().filter(move |result| result.status == status).map(|result| &result.summary);
+        let with = |status| {
+            self.results
+                .iter()
+                .filter(move |result| result.status == status)
+                .map(|result| &result.summary)
+        };
         let incidents = (!self.incidents.is_empty()).then(|| self.incidents.show());
-        [self.summary.show(), section("Failed", with(CheckStatus::Failed)), section("Warnings", with(CheckStatus::Warned)), section("Open incidents", incidents)].concat()
+        [
+            self.summary.show(),
+            section("Failed", with(CheckStatus::Failed)),
+            section("Warnings", with(CheckStatus::Warned)),
+            section("Open incidents", incidents),
+        ]
+        .concat()
     }
 
     fn exit(&self) -> Exit {
@@ -32,14 +49,24 @@ impl Show for CheckReport {
 
 impl Show for Vec<IncidentSummary> {
     fn show(&self) -> String {
-        let state = |incident: &IncidentSummary| if incident.closed.is_some() { "closed".to_owned() } else { word(incident.severity) };
-        lines_or(table(self.iter().map(|incident| [incident.id.clone(), state(incident), incident.title.clone()])), "No incident is open.")
+        let state = |incident: &IncidentSummary| {
+            if incident.closed.is_some() { "closed".to_owned() } else { word(incident.severity) }
+        };
+        lines_or(
+            table(
+                self.iter()
+                    .map(|incident| [incident.id.clone(), state(incident), incident.title.clone()]),
+            ),
+            "No incident is open.",
+        )
     }
 }
 
 impl Show for Inbox {
     fn show(&self) -> String {
-        let Some(last_check) = &self.last_check else { return "Nothing has been checked yet. Run `countersign check`.".to_owned() };
+        let Some(last_check) = &self.last_check else {
+            return "Nothing has been checked yet. Run `countersign check`.".to_owned();
+        };
         let items = self.items.iter().map(|item| {
             let need = match item.need {
                 Need::Undo => "Undo or retry",
@@ -54,7 +81,12 @@ impl Show for Inbox {
             };
             let id = item.proposal.as_ref().map_or(&item.incident.id, |proposal| &proposal.id);
             let due = item.due.map_or(String::new(), |due| format!(", until {}", when(due)));
-            format!("{need} {id} ({}{due})\n  {}\n  {}\n", word(item.incident.severity), item.incident.title, item.summary)
+            format!(
+                "{need} {id} ({}{due})\n  {}\n  {}\n",
+                word(item.incident.severity),
+                item.incident.title,
+                item.summary
+            )
         });
         format!("{}\n{}", lines_or(items.collect(), "Nothing needs you."), last_check.show())
     }
@@ -63,8 +95,14 @@ impl Show for Inbox {
 impl Show for Cause {
     fn show(&self) -> String {
         let mut lines = vec![self.summary.clone()];
-        lines.extend((!self.days.is_empty()).then(|| format!("Days: {}", words::list(self.days.iter().map(ToString::to_string)))));
-        lines.extend((!self.segments.is_empty()).then(|| format!("Segments: {}", words::list(self.segments.iter().map(|part| &part.value)))));
+        lines.extend(
+            (!self.days.is_empty()).then(|| {
+                format!("Days: {}", words::list(self.days.iter().map(ToString::to_string)))
+            }),
+        );
+        lines.extend((!self.segments.is_empty()).then(|| {
+            format!("Segments: {}", words::list(self.segments.iter().map(|part| &part.value)))
+        }));
         lines.join("\n")
     }
 }
@@ -72,8 +110,17 @@ impl Show for Cause {
 impl Show for Diagnosis {
     fn show(&self) -> String {
         let evidence = self.evidence.iter().map(|evidence| {
-            let sql = evidence.sql.iter().flat_map(|sql| sql.lines()).filter(|line| !line.trim().is_empty());
-            format!("{} {}{}", if evidence.at_fault { "x" } else { "-" }, evidence.finding, sql.map(|line| format!("\n    {line}")).collect::<String>())
+            let sql = evidence
+                .sql
+                .iter()
+                .flat_map(|sql| sql.lines())
+                .filter(|line| !line.trim().is_empty());
+            format!(
+                "{} {}{}",
+                if evidence.at_fault { "x" } else { "-" },
+                evidence.finding,
+                sql.map(|line| format!("\n    {line}")).collect::<String>()
+            )
         });
         format!("{}\n{}", self.cause.show(), section("Evidence", evidence))
     }
@@ -82,24 +129,55 @@ impl Show for Diagnosis {
 impl Show for IncidentDetail {
     fn show(&self) -> String {
         let incident = &self.incident;
-        let signals = incident.signals.iter().map(|signal| [if signal.cleared { "recovered" } else { "failing" }.to_owned(), signal.check.summary.clone()]);
-        let similar = self.similar.iter().map(|other| [other.incident.id.clone(), other.likeness.clone(), other.fix.iter().map(|fix| format!("{}: {}", fix.id, fix.title)).collect()]);
+        let signals = incident.signals.iter().map(|signal| {
+            [
+                if signal.cleared { "recovered" } else { "failing" }.to_owned(),
+                signal.check.summary.clone(),
+            ]
+        });
+        let similar = self.similar.iter().map(|other| {
+            [
+                other.incident.id.clone(),
+                other.likeness.clone(),
+                other.fix.iter().map(|fix| format!("{}: {}", fix.id, fix.title)).collect(),
+            ]
+        });
         [
-            format!("{}: {}\nSeverity {}. {}\n", incident.id, incident.title, word(incident.severity), incident.severity_reason),
+            format!(
+                "{}: {}\nSeverity {}. {}\n",
+                incident.id,
+                incident.title,
+                word(incident.severity),
+                incident.severity_reason
+            ),
             section("Cause", incident.diagnosis.as_ref().map(|diagnosis| diagnosis.cause.show())),
             section("Signals", table(signals)),
             section("Blast radius", [self.blast_radius.show()]),
             section("Proposals", (!self.proposals.is_empty()).then(|| self.proposals.show())),
             section("Similar incidents", table(similar)),
-            section("Timeline", table(self.timeline.iter().map(|entry| [when(entry.at), entry.actor.clone(), entry.summary.clone()]))),
+            section(
+                "Timeline",
+                table(
+                    self.timeline
+                        .iter()
+                        .map(|entry| [when(entry.at), entry.actor.clone(), entry.summary.clone()]),
+                ),
+            ),
         ]
         .concat()
     }
 }
 
 fn against_band(point: &Point) -> [String; 3] {
-    let band = point.low.zip(point.high).map(|(low, high)| format!("usually {} to {}", words::amount(low), words::amount(high)));
-    [when(point.time), point.value.map(words::amount).unwrap_or_default(), band.unwrap_or_else(|| "still learning".to_owned())]
+    let band = point
+        .low
+        .zip(point.high)
+        .map(|(low, high)| format!("usually {} to {}", words::amount(low), words::amount(high)));
+    [
+        when(point.time),
+        point.value.map(words::amount).unwrap_or_default(),
+        band.unwrap_or_else(|| "still learning".to_owned()),
+    ]
 }
 
 impl Show for MetricView {
@@ -110,13 +188,21 @@ impl Show for MetricView {
         });
         let mut lines = table(rows);
         lines.extend(self.problem.clone());
-        section(&format!("{}, by {}", self.name, self.grain.name()), [lines_or(lines, "It has not been checked yet.")]).trim_start().to_owned()
+        section(
+            &format!("{}, by {}", self.name, self.grain.name()),
+            [lines_or(lines, "It has not been checked yet.")],
+        )
+        .trim_start()
+        .to_owned()
     }
 }
 
 impl Show for Vec<MetricView> {
     fn show(&self) -> String {
-        lines_or(self.iter().map(MetricView::show).collect(), "There are no metrics. Name one with `countersign metrics add`.")
+        lines_or(
+            self.iter().map(MetricView::show).collect(),
+            "There are no metrics. Name one with `countersign metrics add`.",
+        )
     }
 }
 
@@ -124,6 +210,12 @@ impl Show for Vec<Point> {
     fn show(&self) -> String {
         let flagged = table(self.iter().filter(|point| point.anomalous).map(against_band));
         let judged = self.iter().filter(|point| point.expected.is_some()).count();
-        format!("Judged {} of {}, and flagged {}.\n{}", words::grouped(judged as i64), words::count(self.len(), "row"), flagged.len(), section("Flagged", flagged))
+        format!(
+            "Judged {} of {}, and flagged {}.\n{}",
+            words::grouped(judged as i64),
+            words::count(self.len(), "row"),
+            flagged.len(),
+            section("Flagged", flagged)
+        )
     }
 }

@@ -25,7 +25,10 @@ fn findings_if(found: bool) -> Exit {
 
 /// An enum's JSON name, as words.
 fn word(value: impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|name| Some(name.as_str()?.replace('_', " "))).unwrap_or_default()
+    serde_json::to_value(value)
+        .ok()
+        .and_then(|name| Some(name.as_str()?.replace('_', " ")))
+        .unwrap_or_default()
 }
 
 fn when(time: Timestamp) -> String {
@@ -35,14 +38,26 @@ fn when(time: Timestamp) -> String {
 /// Lines with their cells aligned.
 fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
     let rows: Vec<_> = rows.into_iter().collect();
-    let widths: [usize; N] = std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).min(60));
-    let line = |row: &[String; N]| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end().to_owned();
+    let widths: [usize; N] = std::array::from_fn(|at| {
+        rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).min(60)
+    });
+    let line = |row: &[String; N]| {
+        row.iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
+    };
     rows.iter().map(line).collect()
 }
 
 /// Nothing when there are no lines.
 fn section<S: AsRef<str>>(heading: &str, lines: impl IntoIterator<Item = S>) -> String {
-    let body: String = lines.into_iter().map(|line| format!("  {}\n", line.as_ref().trim_end().replace('\n', "\n  "))).collect();
+    let body: String = lines
+        .into_iter()
+        .map(|line| format!("  {}\n", line.as_ref().trim_end().replace('\n', "\n  ")))
+        .collect();
     if body.is_empty() { body } else { format!("\n{heading}\n{body}") }
 }
 

@@ -1,4 +1,6 @@
-use countersign_api::{ConductReport, Proposal, ProposalStatus, ProposalSummary, ReceiptView, Review, Verdict};
+use countersign_api::{
+    ConductReport, Proposal, ProposalStatus, ProposalSummary, ReceiptView, Review, Verdict,
+};
 use countersign_base::words::{self, amount, grouped};
 use countersign_repair::{Handoff, Rehearsal, Verification};
 
@@ -10,21 +12,39 @@ const VALUES_SHOWN: usize = 8;
 pub fn next_step(proposal: &Proposal) -> String {
     let Proposal { id, incident, digest, .. } = proposal;
     match proposal.status {
-        ProposalStatus::Advice => format!("There is nothing to sign. `countersign diagnose {incident}` prints the evidence."),
-        ProposalStatus::Draft => format!("{id} failed its rehearsal. Edit it with `countersign revise {id}`."),
-        ProposalStatus::Pending => format!("Sign before {}:\n  countersign approve {id} --digest {digest}", when(proposal.expires_at)),
-        ProposalStatus::Approved => format!("{id} is signed. Run `countersign merge {id}` or apply its diff, then `countersign conduct`."),
-        ProposalStatus::Running => format!("{id} is being rerun. `countersign conduct` sees it through."),
-        ProposalStatus::AwaitingHandoff => format!("{id} is verified. After each BI refresh, run `countersign confirm {id} ASSET`."),
+        ProposalStatus::Advice => format!(
+            "There is nothing to sign. `countersign diagnose {incident}` prints the evidence."
+        ),
+        ProposalStatus::Draft => {
+            format!("{id} failed its rehearsal. Edit it with `countersign revise {id}`.")
+        }
+        ProposalStatus::Pending => format!(
+            "Sign before {}:\n  countersign approve {id} --digest {digest}",
+            when(proposal.expires_at)
+        ),
+        ProposalStatus::Approved => format!(
+            "{id} is signed. Run `countersign merge {id}` or apply its diff, then `countersign conduct`."
+        ),
+        ProposalStatus::Running => {
+            format!("{id} is being rerun. `countersign conduct` sees it through.")
+        }
+        ProposalStatus::AwaitingHandoff => format!(
+            "{id} is verified. After each BI refresh, run `countersign confirm {id} ASSET`."
+        ),
         ProposalStatus::Done => format!("{id} is done, and has a receipt."),
-        ProposalStatus::Failed => format!("{id} failed. `countersign undo {id}` proposes to take it back."),
-        status => format!("{id} is {}. `countersign propose {incident}` writes a new one.", word(status)),
+        ProposalStatus::Failed => {
+            format!("{id} failed. `countersign undo {id}` proposes to take it back.")
+        }
+        status => {
+            format!("{id} is {}. `countersign propose {incident}` writes a new one.", word(status))
+        }
     }
 }
 
 impl Show for Proposal {
     fn show(&self) -> String {
-        let commands = self.rerun.commands.iter().map(|command| format!("dbt {}", command.join(" ")));
+        let commands =
+            self.rerun.commands.iter().map(|command| format!("dbt {}", command.join(" ")));
         let failed_run = self.run.as_ref().filter(|run| !run.succeeded);
         [
             format!("{} for {}: {}\n", self.id, self.incident, self.title),
@@ -32,10 +52,24 @@ impl Show for Proposal {
             section(if self.diff.is_some() { "Fix" } else { "What to do" }, &self.steps),
             section("Mind", &self.cautions),
             section("Diff", &self.diff),
-            self.rehearsal.as_ref().filter(|_| self.verification.is_none()).map(Show::show).unwrap_or_default(),
+            self.rehearsal
+                .as_ref()
+                .filter(|_| self.verification.is_none())
+                .map(Show::show)
+                .unwrap_or_default(),
             section("Blast radius", [self.blast_radius.show()]),
             section("Rerun", commands.chain(self.rerun.reasons.clone())),
-            section("Signed", self.approval.iter().map(|approval| format!("By {} at {}, with {}", approval.by.name, when(approval.at), approval.fingerprint))),
+            section(
+                "Signed",
+                self.approval.iter().map(|approval| {
+                    format!(
+                        "By {} at {}, with {}",
+                        approval.by.name,
+                        when(approval.at),
+                        approval.fingerprint
+                    )
+                }),
+            ),
             section("dbt said", failed_run.map(|run| &run.log)),
             self.verification.as_ref().map(Show::show).unwrap_or_default(),
             section("BI handoff", self.handoff.iter().map(Show::show)),
@@ -51,64 +85,129 @@ impl Show for Proposal {
 }
 
 fn value_label(metric: &str, segment: Option<&String>, label: &str) -> String {
-    format!("{metric}{} on {label}", segment.map_or(String::new(), |segment| format!(" for {segment}")))
+    format!(
+        "{metric}{} on {label}",
+        segment.map_or(String::new(), |segment| format!(" for {segment}"))
+    )
 }
 
 impl Show for Rehearsal {
     fn show(&self) -> String {
         let known = |count: Option<i64>| count.map_or("unreadable".to_owned(), grouped);
-        let values = self.metrics.iter().take(VALUES_SHOWN).map(|v| [value_label(&v.metric, v.segment.as_ref(), &v.label), amount(v.now), amount(v.after)]);
-        let checks = self.checks.iter().map(|check| [check.label.clone(), known(check.now), grouped(check.after)]);
-        let tables = self.tables.iter().map(|table| [format!("Rows in {}", table.name), known(table.rows_now), grouped(table.rows_after)]);
-        let rows = std::iter::once(["", "now", "after"].map(String::from)).chain(values).chain(checks).chain(tables);
-        section(if self.passed { "Rehearsal: passed" } else { "Rehearsal: failed" }, self.failures.iter().cloned().chain(table(rows)))
+        let values = self.metrics.iter().take(VALUES_SHOWN).map(|v| {
+            [value_label(&v.metric, v.segment.as_ref(), &v.label), amount(v.now), amount(v.after)]
+        });
+        let checks = self
+            .checks
+            .iter()
+            .map(|check| [check.label.clone(), known(check.now), grouped(check.after)]);
+        let tables = self.tables.iter().map(|table| {
+            [format!("Rows in {}", table.name), known(table.rows_now), grouped(table.rows_after)]
+        });
+        let rows = std::iter::once(["", "now", "after"].map(String::from))
+            .chain(values)
+            .chain(checks)
+            .chain(tables);
+        section(
+            if self.passed { "Rehearsal: passed" } else { "Rehearsal: failed" },
+            self.failures.iter().cloned().chain(table(rows)),
+        )
     }
 }
 
 impl Show for Verification {
     fn show(&self) -> String {
         let mark = |passed: bool| if passed { "ok" } else { "FAILED" }.to_owned();
-        let shown = self.values.iter().enumerate().filter(|(place, value)| *place < VALUES_SHOWN || !value.passed);
+        let shown = self
+            .values
+            .iter()
+            .enumerate()
+            .filter(|(place, value)| *place < VALUES_SHOWN || !value.passed);
         let values = shown.map(|(_, v)| {
-            let figures = format!("{} before, {} rehearsed, {} now", amount(v.before), amount(v.rehearsed), amount(v.actual));
+            let figures = format!(
+                "{} before, {} rehearsed, {} now",
+                amount(v.before),
+                amount(v.rehearsed),
+                amount(v.actual)
+            );
             [mark(v.passed), value_label(&v.metric, v.segment.as_ref(), &v.label), figures]
         });
-        let checks = self.checks.iter().map(|check| [mark(check.passed), check.label.clone(), check.detail.clone()]);
-        section(if self.passed { "Verification: passed" } else { "Verification: failed" }, table(values.chain(checks)))
+        let checks = self
+            .checks
+            .iter()
+            .map(|check| [mark(check.passed), check.label.clone(), check.detail.clone()]);
+        section(
+            if self.passed { "Verification: passed" } else { "Verification: failed" },
+            table(values.chain(checks)),
+        )
     }
 }
 
 impl Show for Handoff {
     fn show(&self) -> String {
-        let mut lines = vec![format!("{} in {}: {}", self.name, self.tool.label(), word(self.action)), self.reason.clone(), self.instruction.clone()];
-        lines.extend((!self.days.is_empty()).then(|| format!("Days: {}", words::list(self.days.iter().map(ToString::to_string)))));
+        let mut lines = vec![
+            format!("{} in {}: {}", self.name, self.tool.label(), word(self.action)),
+            self.reason.clone(),
+            self.instruction.clone(),
+        ];
+        lines.extend(
+            (!self.days.is_empty()).then(|| {
+                format!("Days: {}", words::list(self.days.iter().map(ToString::to_string)))
+            }),
+        );
         lines.extend(self.copy.iter().map(|text| text.replace('\n', "\n  ")));
         lines.extend(self.hardening.clone());
-        lines.extend(self.confirmed.iter().map(|word| format!("Confirmed by {} at {}.", word.by, when(word.at))));
+        lines.extend(
+            self.confirmed
+                .iter()
+                .map(|word| format!("Confirmed by {} at {}.", word.by, when(word.at))),
+        );
         lines.join("\n  ")
     }
 }
 
 impl Show for Review {
     fn show(&self) -> String {
-        let refusal = self.refusal.as_ref().filter(|_| self.proposal.status == ProposalStatus::Pending);
-        format!("{}\n{}", self.proposal.show(), section("You cannot sign it now", refusal.map(|why| format!("{} {}", why.message, why.hint))))
+        let refusal =
+            self.refusal.as_ref().filter(|_| self.proposal.status == ProposalStatus::Pending);
+        format!(
+            "{}\n{}",
+            self.proposal.show(),
+            section(
+                "You cannot sign it now",
+                refusal.map(|why| format!("{} {}", why.message, why.hint))
+            )
+        )
     }
 }
 
 impl Show for Vec<ProposalSummary> {
     fn show(&self) -> String {
-        lines_or(table(self.iter().map(|p| [p.id.clone(), p.incident.clone(), word(p.status), p.title.clone()])), "There are no proposals.")
+        lines_or(
+            table(
+                self.iter()
+                    .map(|p| [p.id.clone(), p.incident.clone(), word(p.status), p.title.clone()]),
+            ),
+            "There are no proposals.",
+        )
     }
 }
 
 impl Show for ConductReport {
     fn show(&self) -> String {
         let steps = self.steps.iter().map(|step| {
-            let error: String = step.error.iter().map(|error| format!("\n  {} {}", error.message, error.hint)).collect();
+            let error: String = step
+                .error
+                .iter()
+                .map(|error| format!("\n  {} {}", error.message, error.hint))
+                .collect();
             format!("{}: {}{error}", step.incident, step.outcome)
         });
-        format!("{}\n{}", lines_or(steps.collect(), "No incident is open."), section("Receipts", &self.receipts))
+        format!(
+            "{}\n{}",
+            lines_or(steps.collect(), "No incident is open."),
+            section("Receipts", &self.receipts)
+        )
     }
 
     fn exit(&self) -> Exit {
@@ -121,7 +220,12 @@ impl Show for ConductReport {
 
 impl Show for Verdict {
     fn show(&self) -> String {
-        format!("{} {}\n{}", if self.valid { "Valid." } else { "NOT VALID." }, self.summary, self.caveats.join("\n"))
+        format!(
+            "{} {}\n{}",
+            if self.valid { "Valid." } else { "NOT VALID." },
+            self.summary,
+            self.caveats.join("\n")
+        )
     }
 
     fn exit(&self) -> Exit {
@@ -131,7 +235,15 @@ impl Show for Verdict {
 
 impl Show for Vec<ReceiptView> {
     fn show(&self) -> String {
-        let receipt = |view: &ReceiptView| format!("{}: {}\n  {}\n  {}", view.receipt.id, view.receipt.title, view.verdict.show().trim_end().replace('\n', "\n  "), view.folder);
+        let receipt = |view: &ReceiptView| {
+            format!(
+                "{}: {}\n  {}\n  {}",
+                view.receipt.id,
+                view.receipt.title,
+                view.verdict.show().trim_end().replace('\n', "\n  "),
+                view.folder
+            )
+        };
         lines_or(self.iter().map(receipt).collect(), "There are no receipts yet.")
     }
 

@@ -33,10 +33,20 @@ impl Show for Status {
             ("dbt project", workspace.dbt_project.clone().unwrap_or_default()),
             ("Warehouse", workspace.warehouse.clone().unwrap_or_default()),
             ("BI files", words::list(&workspace.bi)),
-            ("Graph", format!("{}, {}", words::count(workspace.assets, "asset"), words::count(workspace.problems, "problem"))),
+            (
+                "Graph",
+                format!(
+                    "{}, {}",
+                    words::count(workspace.assets, "asset"),
+                    words::count(workspace.problems, "problem")
+                ),
+            ),
             ("Open incidents", workspace.open_incidents.to_string()),
             ("Owners", words::list(workspace.owners.iter().map(|owner| &owner.name))),
-            ("Your key", workspace.me.iter().map(|me| format!("{}, {}", me.name, me.public_key)).collect()),
+            (
+                "Your key",
+                workspace.me.iter().map(|me| format!("{}, {}", me.name, me.public_key)).collect(),
+            ),
         ];
         table(facts.map(|(label, fact)| [label.to_owned(), or_none(fact)])).join("\n")
     }
@@ -46,8 +56,16 @@ impl Show for DemoReport {
     fn show(&self) -> String {
         let next = match self.receipts.first() {
             Some(receipt) => format!("Check one with `countersign verify {receipt}`."),
-            None => format!("Go on with `countersign -C {0} inbox`, or `countersign-app {0}`.", self.path),
+            None => format!(
+                "Go on with `countersign -C {0} inbox`, or `countersign-app {0}`.",
+                self.path
+            ),
         };
-        format!("The demo is in {}.\n{}{}\n{next}", self.path, section("Proposals", [self.proposals.show()]), section("Receipts", &self.receipts))
+        format!(
+            "The demo is in {}.\n{}{}\n{next}",
+            self.path,
+            section("Proposals", [self.proposals.show()]),
+            section("Receipts", &self.receipts)
+        )
     }
 }

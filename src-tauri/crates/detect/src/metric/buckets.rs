@@ -90,7 +90,8 @@ impl Timeline<'_> {
 /// Whether the aggregate of no rows is zero, as for a sum or a count but not for an average.
 pub(super) fn is_additive(value: &str) -> bool {
     let value = value.to_lowercase().replace(char::is_whitespace, "");
-    let calls = |names: &[&str]| names.iter().map(|name| value.matches(name).count()).sum::<usize>();
+    let calls =
+        |names: &[&str]| names.iter().map(|name| value.matches(name).count()).sum::<usize>();
     let totals = calls(&["sum(", "count("]);
     calls(&["avg(", "min(", "max(", "median(", "percentile"]) == 0
         && (totals == 1 || (totals > 1 && !value.contains('/')))

@@ -55,7 +55,13 @@ impl MetricMemory {
         }
     }
 
-    pub fn push(&mut self, metric: &Metric, time: Timestamp, segment: &str, value: f64) -> Result<()> {
+    pub fn push(
+        &mut self,
+        metric: &Metric,
+        time: Timestamp,
+        segment: &str,
+        value: f64,
+    ) -> Result<()> {
         if !self.pushed.contains_key(segment) && self.pushed.len() >= query::MAX_SEGMENTS {
             let message = format!("{} already has {} segments.", metric.name, query::MAX_SEGMENTS);
             return Err(Error::new(Code::TooLarge, message, "Push fewer, larger segments."));
@@ -119,7 +125,8 @@ impl MetricMemory {
             let name = segment.clone().unwrap_or_default();
             let memory = self.segments.entry(name.clone()).or_default();
             let remembered = memory.values().map(|value| value.0).find(|start| *start >= oldest);
-            let Some(first) = buckets.keys().next().copied().into_iter().chain(remembered).min() else {
+            let Some(first) = buckets.keys().next().copied().into_iter().chain(remembered).min()
+            else {
                 self.segments.remove(&name);
                 continue;
             };

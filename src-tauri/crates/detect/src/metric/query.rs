@@ -58,7 +58,11 @@ impl Query {
         if !class.is_time() || (is_date && metric.grain == Grain::Hour) {
             return Err(Error::new(
                 Code::BadConfig,
-                format!("The `time` of {} cannot be split by {}.", metric.name, metric.grain.name()),
+                format!(
+                    "The `time` of {} cannot be split by {}.",
+                    metric.name,
+                    metric.grain.name()
+                ),
                 "Name a timestamp column, or a date column for days and weeks.",
             ));
         }
@@ -83,7 +87,10 @@ impl Query {
         now: Timestamp,
     ) -> Result<Readings> {
         let start = self.grain.floor(time::shifted(now, -history_seconds(self.grain)), &self.zone);
-        let segment = self.segment.as_ref().map(|by| format!("coalesce(nullif(cast({by} as text), ''), '(blank)')"));
+        let segment = self
+            .segment
+            .as_ref()
+            .map(|by| format!("coalesce(nullif(cast({by} as text), ''), '(blank)')"));
         let sql = format!(
             "select {}, {}, {}, count(*), {}\nfrom {table}\nwhere {}\ngroup by 1{}",
             self.bucket(now),
@@ -99,7 +106,11 @@ impl Query {
             let start = if self.grain == Grain::Hour { start } else { self.local_midnight(start) };
             if row.number(2).is_none() && row.text(2).is_some_and(|t| t.parse::<f64>().is_err()) {
                 let message = format!("The `value` of {} is not a number.", self.name);
-                return Err(Error::new(Code::BadConfig, message, "Use an aggregate such as sum(amount)."));
+                return Err(Error::new(
+                    Code::BadConfig,
+                    message,
+                    "Use an aggregate such as sum(amount).",
+                ));
             }
             let newest = time::from_epoch(row.integer(4)).unwrap_or(start);
             let newest = if self.is_date { self.local_midnight(newest) } else { newest };
@@ -141,7 +152,11 @@ impl Query {
         }
         let local = match self.zone.iana_name().filter(|name| !self.is_date && *name != "UTC") {
             Some(zone) => {
-                format!("cast({} as timestamptz) at time zone {}", self.time, self.dialect.literal(zone))
+                format!(
+                    "cast({} as timestamptz) at time zone {}",
+                    self.time,
+                    self.dialect.literal(zone)
+                )
             }
             None => format!("cast({} as timestamp)", self.time),
         };

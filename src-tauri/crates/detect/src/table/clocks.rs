@@ -22,8 +22,10 @@ impl TimeRole {
     /// tested against the data.
     pub fn of(asset: &Asset, column: &str) -> Self {
         const UPDATE: [&str; 5] = ["updat", "modif", "chang", "sync", "modstamp"];
-        const LOAD: [&str; 10] =
-            ["load", "ingest", "insert", "extract", "emitted", "batched", "receiv", "landed", "import", "etl"];
+        const LOAD: [&str; 10] = [
+            "load", "ingest", "insert", "extract", "emitted", "batched", "receiv", "landed",
+            "import", "etl",
+        ];
         let name = column.to_lowercase();
         let declared = asset.dbt.as_ref().and_then(|dbt| dbt.loaded_at_field.as_deref());
         if UPDATE.iter().any(|stem| name.contains(stem)) {
@@ -44,7 +46,8 @@ pub(super) async fn choose(table: &Table<'_>, memory: &mut TableMemory) -> Resul
         (memory.clock, memory.arrival) = (Some(column.clone()), Some(column));
         return Ok(());
     }
-    let times: Vec<&ColumnShape> = table.shape.columns.iter().filter(|c| c.class.is_time()).collect();
+    let times: Vec<&ColumnShape> =
+        table.shape.columns.iter().filter(|c| c.class.is_time()).collect();
     let mut ranked = Vec::new();
     if !times.is_empty() {
         let measures = times.iter().map(|column| {

@@ -44,7 +44,8 @@ pub async fn compare_copies(
         outer += &format!(",\n    count(*) filter (where {name}) as {name}");
     }
     let list = dialect.list(key);
-    let known = if key.len() == 1 { format!("\n    where {list} is not null") } else { String::new() };
+    let known =
+        if key.len() == 1 { format!("\n    where {list} is not null") } else { String::new() };
     let sql = format!(
         "select count(*) as duplicated_keys{outer}\nfrom (\n    select {list}{inner}\n    \
          from {rows}{known}\n    group by {list}\n    having count(*) > 1\n) as differs"

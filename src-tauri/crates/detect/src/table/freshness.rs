@@ -80,6 +80,7 @@ pub(super) fn check(
         return Some(CheckResult { fingerprint: newest.to_string(), ..result });
     }
     cadence.record(age, table.now);
-    let status = if max_age.is_some() || age < DAY { CheckStatus::Passed } else { CheckStatus::Learning };
+    let status =
+        if max_age.is_some() || age < DAY { CheckStatus::Passed } else { CheckStatus::Learning };
     Some(result.is(status, format!("{finding}.")))
 }

@@ -25,7 +25,8 @@ pub(super) async fn to_count(
     };
     let mut declared: Vec<Vec<String>> = Vec::new();
     for rule in table.rules_of(CheckKind::Unique).filter(|rule| !rule.mute) {
-        declared.push(rule.columns.iter().map(|c| table.column_for_rule(c)).collect::<Result<_>>()?);
+        declared
+            .push(rule.columns.iter().map(|c| table.column_for_rule(c)).collect::<Result<_>>()?);
     }
     let in_dbt = table.asset.dbt.iter().flat_map(|dbt| &dbt.keys);
     declared.extend(in_dbt.chain(&table.shape.keys).filter_map(in_shape));
@@ -124,7 +125,9 @@ pub(super) async fn check(
             0 => result.is(CheckStatus::Passed, format!("{name} has one row for each {columns}.")),
             _ => {
                 let rows = words::count(surplus, "duplicate row");
-                result.is(CheckStatus::Failed, format!("{name} has {rows} by {columns}.")).with_rows(surplus)
+                result
+                    .is(CheckStatus::Failed, format!("{name} has {rows} by {columns}."))
+                    .with_rows(surplus)
             }
         });
         kept.push(key);

@@ -101,7 +101,8 @@ impl TableMemory {
     pub fn excuse(&mut self, results: &mut [CheckResult]) {
         for result in results {
             let Some(accepted) = self.accepted.get(&result.id) else { continue };
-            let is_no_worse = result.rows.zip(accepted.parse::<i64>().ok()).is_some_and(|n| n.0 <= n.1);
+            let is_no_worse =
+                result.rows.zip(accepted.parse::<i64>().ok()).is_some_and(|n| n.0 <= n.1);
             if result.failed() && (is_no_worse || *accepted == result.fingerprint) {
                 result.status = CheckStatus::Warned;
                 result.summary += " This was accepted when its incident closed.";

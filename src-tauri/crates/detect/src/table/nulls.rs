@@ -99,7 +99,10 @@ pub(super) fn check(
             0 => result.is(CheckStatus::Passed, format!("{subject} is never null.")),
             _ => result.is(
                 if is_learning { CheckStatus::Learning } else { CheckStatus::Passed },
-                format!("{subject} is null in {} of rows.", words::percent(share(nulls, scan.rows))),
+                format!(
+                    "{subject} is null in {} of rows.",
+                    words::percent(share(nulls, scan.rows))
+                ),
             ),
         });
     }

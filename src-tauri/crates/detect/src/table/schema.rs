@@ -14,7 +14,8 @@ pub(super) fn check(table: &Table<'_>, memory: &mut TableMemory) -> CheckResult 
         let change = match table.shape.columns.iter().find(|column| column.name == old.name) {
             Some(new) if new.data_type == old.data_type => continue,
             Some(new) => {
-                let change = format!("{} went from {} to {}", old.name, old.data_type, new.data_type);
+                let change =
+                    format!("{} went from {} to {}", old.name, old.data_type, new.data_type);
                 let widened = (old.class, new.class) == (TypeClass::Integer, TypeClass::Number);
                 if new.class == old.class || widened {
                     harmless.push(change);
@@ -33,7 +34,8 @@ pub(super) fn check(table: &Table<'_>, memory: &mut TableMemory) -> CheckResult 
 
     if !breaking.is_empty() {
         let changes = words::list(breaking.iter().chain(&harmless));
-        return result.is(CheckStatus::Failed, format!("The columns of {name} changed: {changes}."));
+        return result
+            .is(CheckStatus::Failed, format!("The columns of {name} changed: {changes}."));
     }
     let summary = match memory.columns.is_empty() || harmless.is_empty() {
         true => format!("{name} has its {}.", words::count(table.shape.columns.len(), "column")),

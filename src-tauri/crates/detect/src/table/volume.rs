@@ -54,8 +54,12 @@ pub(super) async fn read_history(
         return Ok(Vec::new());
     };
     let is_new = |column: &String| !memory.nulls.contains_key(column);
-    let nullable: Vec<&String> =
-        scan.nulls.iter().filter(|(column, nulls)| **nulls > 0 && is_new(column)).map(|n| n.0).collect();
+    let nullable: Vec<&String> = scan
+        .nulls
+        .iter()
+        .filter(|(column, nulls)| **nulls > 0 && is_new(column))
+        .map(|n| n.0)
+        .collect();
     let filled: String = nullable.iter().map(|c| format!(", count({})", table.spell(c))).collect();
     let reach = if scan.is_windowed { 35 } else { HISTORY_DAYS };
     let start = time::shifted(day_of(table.now), -reach * DAY);
@@ -79,14 +83,16 @@ pub(super) async fn read_history(
         memory.nulls.entry(column.clone()).or_default().usual = shares.fold(0.0, f64::max);
     }
     let newest = hours.last().map_or(0, |hour| hour.count(0));
-    let recent: Vec<i64> = hours.iter().map(|h| h.count(0)).filter(|h| newest - h <= 35 * 24).collect();
+    let recent: Vec<i64> =
+        hours.iter().map(|h| h.count(0)).filter(|h| newest - h <= 35 * 24).collect();
     let longest_gap = recent.windows(2).map(|pair| (pair[1] - pair[0]) * HOUR).max();
     memory.cadence.longest_gap = longest_gap.filter(|gap| by_day.len() >= 7 && *gap <= 7 * DAY);
 
     let Some(first) = time::from_epoch(by_day.keys().next().map(|day| day * DAY)) else {
         return Ok(Vec::new());
     };
-    let rows_on = |day: Timestamp| by_day.get(&(day.as_second() / DAY)).map_or(0, |totals| totals[0]);
+    let rows_on =
+        |day: Timestamp| by_day.get(&(day.as_second() / DAY)).map_or(0, |totals| totals[0]);
     Ok(days(first, day_of(table.now)).map(|day| (day, rows_on(day) as f64)).collect())
 }
 
@@ -133,7 +139,8 @@ pub(super) fn check(
     let series: Vec<_> = series.into_iter().filter(|(day, _)| *day >= oldest).collect();
     if !series.is_empty() {
         let matters = |bucket: &Bucket| {
-            bucket.change().abs() > tolerance && (bucket.value - bucket.expected).abs() >= MIN_ROWS_OFF
+            bucket.change().abs() > tolerance
+                && (bucket.value - bucket.expected).abs() >= MIN_ROWS_OFF
         };
         let terms = Terms { grain: Grain::Day, zone: &TimeZone::UTC, matters: &matters };
         let buckets = memory.volume.review(&series, &terms);

@@ -6,13 +6,20 @@ mod page;
 
 use countersign_api::{ColumnEdge, Edge, Expand, GraphDump, GraphNode, Neighbours, Trace};
 use countersign_base::Result;
-use countersign_graph::{Asset, AssetId, Bounds, ColumnRef, Direction, Graph, Reach, Reason, Tracing};
+use countersign_graph::{
+    Asset, AssetId, Bounds, ColumnRef, Direction, Graph, Reach, Reason, Tracing,
+};
 use health::Standing;
 
 pub(crate) fn dump(graph: &Graph) -> GraphDump {
     let (mut edges, mut column_edges) = (Vec::new(), Vec::new());
     for asset in graph.assets() {
-        edges.extend(graph.parents(&asset.id).into_iter().map(|parent| Edge { from: parent.id.clone(), to: asset.id.clone() }));
+        edges.extend(
+            graph
+                .parents(&asset.id)
+                .into_iter()
+                .map(|parent| Edge { from: parent.id.clone(), to: asset.id.clone() }),
+        );
         let edge = |input: &ColumnRef, to_column: Option<&String>| ColumnEdge {
             from: input.asset.clone(),
             from_column: input.column.clone(),
@@ -25,7 +32,12 @@ pub(crate) fn dump(graph: &Graph) -> GraphDump {
         }
         column_edges.extend(asset.indirect_inputs.iter().map(|input| edge(input, None)));
     }
-    GraphDump { assets: graph.assets().map(Asset::summary).collect(), edges, column_edges, problems: graph.problems().to_vec() }
+    GraphDump {
+        assets: graph.assets().map(Asset::summary).collect(),
+        edges,
+        column_edges,
+        problems: graph.problems().to_vec(),
+    }
 }
 
 pub(crate) fn trace(graph: &Graph, request: &Trace, direction: Direction) -> Result<Reach> {
@@ -37,12 +49,15 @@ pub(crate) fn trace(graph: &Graph, request: &Trace, direction: Direction) -> Res
 
 pub(crate) fn expand(graph: &Graph, standing: &Standing, request: &Expand) -> Result<Neighbours> {
     let asset = graph.resolve(&request.asset)?;
-    let columns = request.columns.iter().map(|name| Ok(Some(asset.resolve_column(name)?.name.as_str())));
-    let mut starts: Vec<_> = columns.map(|column: Result<_>| Ok((&asset.id, column?))).collect::<Result<_>>()?;
+    let columns =
+        request.columns.iter().map(|name| Ok(Some(asset.resolve_column(name)?.name.as_str())));
+    let mut starts: Vec<_> =
+        columns.map(|column: Result<_>| Ok((&asset.id, column?))).collect::<Result<_>>()?;
     if starts.is_empty() {
         starts.push((&asset.id, None));
     }
-    let hits = graph.reach(&starts, request.direction, Bounds { depth: Some(1), listed: None }).assets;
+    let hits =
+        graph.reach(&starts, request.direction, Bounds { depth: Some(1), listed: None }).assets;
     let health = standing.health(graph, hits.iter().map(|hit| &hit.asset.id).chain([&asset.id]));
     let node = |asset: &Asset, columns: Vec<String>, reason| GraphNode {
         asset: asset.summary(),
@@ -57,16 +72,31 @@ pub(crate) fn expand(graph: &Graph, standing: &Standing, request: &Expand) -> Re
     let page = order.into_iter().skip(request.offset).take(request.limit);
     Ok(Neighbours {
         of: node(asset, request.columns.clone(), Reason::Table),
-        nodes: page.filter_map(|hit| Some(node(graph.get(&hit.asset.id)?, hit.columns.clone(), hit.reason))).collect(),
+        nodes: page
+            .filter_map(|hit| {
+                Some(node(graph.get(&hit.asset.id)?, hit.columns.clone(), hit.reason))
+            })
+            .collect(),
         total: hits.len(),
-        reach: graph.reach(&starts, request.direction, Bounds { depth: None, listed: Some(0) }).total,
+        reach: graph
+            .reach(&starts, request.direction, Bounds { depth: None, listed: Some(0) })
+            .total,
     })
 }
 
 /// The dashboards and apps that the assets feed, or else the last BI assets that they do.
-pub(crate) fn audiences<'g, 'i>(graph: &'g Graph, assets: impl IntoIterator<Item = &'i AssetId>) -> Vec<&'g Asset> {
+pub(crate) fn audiences<'g, 'i>(
+    graph: &'g Graph,
+    assets: impl IntoIterator<Item = &'i AssetId>,
+) -> Vec<&'g Asset> {
     let mut reached = graph.with_descendants(assets);
-    reached.retain(|asset| asset.is_consumer() && asset.kind != countersign_graph::AssetKind::Measure);
-    let is_last = |asset: &Asset| graph.children(&asset.id).iter().all(|child| reached.iter().all(|other| other.id != child.id));
+    reached
+        .retain(|asset| asset.is_consumer() && asset.kind != countersign_graph::AssetKind::Measure);
+    let is_last = |asset: &Asset| {
+        graph
+            .children(&asset.id)
+            .iter()
+            .all(|child| reached.iter().all(|other| other.id != child.id))
+    };
     reached.iter().copied().filter(|asset| is_last(asset)).collect()
 }

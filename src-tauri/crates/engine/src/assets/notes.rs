@@ -23,38 +23,71 @@ impl Workspace {
         if let NoteBody::Reads { parent, .. } = &mut body {
             *parent = graph.resolve(parent.as_str())?.id.clone();
             if graph.feeds(&asset.id, parent) {
-                let message = format!("{} feeds {}, so it cannot read it too.", asset.name, graph.name(parent));
+                let message = format!(
+                    "{} feeds {}, so it cannot read it too.",
+                    asset.name,
+                    graph.name(parent)
+                );
                 return Err(Error::new(Code::BadInput, message, "Name the table that it reads."));
             }
         }
         let author = self.actor().await?;
         let mut batch = Batch::default();
-        batch.log(self.entry(&author, None, format!("Noted on {}: {}", asset.name, body.describe()), Event::Noted));
+        batch.log(self.entry(
+            &author,
+            None,
+            format!("Noted on {}: {}", asset.name, body.describe()),
+            Event::Noted,
+        ));
         self.commit_with_note(batch, &asset.id, author, body, job).await
     }
 
-    pub async fn commit_with_note(&self, mut batch: Batch, asset: &AssetId, author: String, body: NoteBody, job: &Job) -> Result<Note> {
+    pub async fn commit_with_note(
+        &self,
+        mut batch: Batch,
+        asset: &AssetId,
+        author: String,
+        body: NoteBody,
+        job: &Job,
+    ) -> Result<Note> {
         let _lock = self.lock_named(GRAPH_LOCK, job).await?;
         let mut notes = self.notes().await?;
         // Numbered so that notes of one second keep their order, and never reused for another note.
         let salt = Digest::of(format!("{asset}{body:?}{}", self.now()));
-        let number = notes.iter().filter_map(|note| note.id.split('-').nth(1)?.parse::<u64>().ok()).max().unwrap_or(0) + 1;
-        let note = Note { id: format!("note-{number}-{:.4}", salt.as_str()), asset: asset.clone(), author, at: self.now(), body };
+        let number = notes
+            .iter()
+            .filter_map(|note| note.id.split('-').nth(1)?.parse::<u64>().ok())
+            .max()
+            .unwrap_or(0)
+            + 1;
+        let note = Note {
+            id: format!("note-{number}-{:.4}", salt.as_str()),
+            asset: asset.clone(),
+            author,
+            at: self.now(),
+            body,
+        };
         batch.save(&mut NOTES.create(&note.id, note.clone()))?;
         notes.push(note.clone());
-        self.relink(self.get_or_default(&IMPORTS, ONLY).await?, BTreeMap::new(), notes, batch).await?;
+        self.relink(self.get_or_default(&IMPORTS, ONLY).await?, BTreeMap::new(), notes, batch)
+            .await?;
         Ok(note)
     }
 
     pub async fn remove_note(&self, id: &str, job: &Job) -> Result<()> {
         let _lock = self.lock_named(GRAPH_LOCK, job).await?;
-        let note = self.find(&NOTES, "note", id).await.map_err(|error| error.with_hint("See an asset's notes with `countersign asset`."))?;
+        let note = self
+            .find(&NOTES, "note", id)
+            .await
+            .map_err(|error| error.with_hint("See an asset's notes with `countersign asset`."))?;
         let mut batch = Batch::default();
         batch.remove(&NOTES, &note.id);
         let summary = format!("Removed a note from {}: {}", note.asset, note.body.describe());
         batch.log(self.entry(&self.actor().await?, None, summary, Event::Noted));
         let mut notes = self.notes().await?;
         notes.retain(|other| other.id != note.id);
-        self.relink(self.get_or_default(&IMPORTS, ONLY).await?, BTreeMap::new(), notes, batch).await.map(drop)
+        self.relink(self.get_or_default(&IMPORTS, ONLY).await?, BTreeMap::new(), notes, batch)
+            .await
+            .map(drop)
     }
 }

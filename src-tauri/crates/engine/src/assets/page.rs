@@ -18,7 +18,13 @@ impl Workspace {
         let (graph, standing) = (self.graph(job).await?, self.standing().await?);
         let asset = graph.resolve(name)?;
         let side = |direction| {
-            let request = Expand { asset: asset.id.to_string(), direction, columns: Vec::new(), offset: 0, limit: NEIGHBOURS_SHOWN };
+            let request = Expand {
+                asset: asset.id.to_string(),
+                direction,
+                columns: Vec::new(),
+                offset: 0,
+                limit: NEIGHBOURS_SHOWN,
+            };
             super::expand(&graph, &standing, &request)
         };
         let (upstream, downstream) = (side(Direction::Upstream)?, side(Direction::Downstream)?);
@@ -31,7 +37,8 @@ impl Workspace {
         }
         let mut all = self.store.all(&INCIDENTS).await?;
         all.retain(|incident| incidents::assets_of(incident).any(|id| graph.feeds(id, &asset.id)));
-        let incidents: Vec<_> = all.iter().rev().map(|incident| incidents::summary(incident)).collect();
+        let incidents: Vec<_> =
+            all.iter().rev().map(|incident| incidents::summary(incident)).collect();
         let (health, quality) = (upstream.of.health, Score::quality(&checks));
         let feeders = upstream.nodes.first().map(|worst| (worst.asset.name.as_str(), worst.health));
         Ok(AssetPage {
@@ -39,7 +46,12 @@ impl Workspace {
             asset: asset.clone(),
             checked_at: table.checked_at,
             notes: graph.notes(&asset.id).cloned().collect(),
-            problems: graph.problems().iter().filter(|problem| problem.asset.as_ref() == Some(&asset.id)).cloned().collect(),
+            problems: graph
+                .problems()
+                .iter()
+                .filter(|problem| problem.asset.as_ref() == Some(&asset.id))
+                .cloned()
+                .collect(),
             health,
             quality,
             checks,
@@ -52,24 +64,58 @@ impl Workspace {
 }
 
 /// `worst_parent` is the least healthy of what the asset reads.
-fn trust(asset: &Asset, health: Health, quality: &Score, worst_parent: Option<(&str, Health)>, incidents: &[IncidentSummary]) -> Score {
-    let part = |label: &str, possible: u32, percent: u32, reason: String| ScorePart { label: label.to_owned(), earned: possible * percent / 100, possible, reason };
+fn trust(
+    asset: &Asset,
+    health: Health,
+    quality: &Score,
+    worst_parent: Option<(&str, Health)>,
+    incidents: &[IncidentSummary],
+) -> Score {
+    let part = |label: &str, possible: u32, percent: u32, reason: String| ScorePart {
+        label: label.to_owned(),
+        earned: possible * percent / 100,
+        possible,
+        reason,
+    };
     let has = |holds: bool| if holds { 100 } else { 0 };
     let mut parts = Vec::new();
-    parts.extend(quality.value.map(|score| part("Its own checks", 45, score, format!("Its quality score is {score}."))));
+    parts.extend(
+        quality.value.map(|score| {
+            part("Its own checks", 45, score, format!("Its quality score is {score}."))
+        }),
+    );
     parts.extend(worst_parent.map(|(name, health)| match health {
         Health::Failing => part("What feeds it", 25, 0, format!("{name} fails a check.")),
         Health::AtRisk => part("What feeds it", 25, 0, format!("{name} may hold wrong data.")),
-        Health::Unknown | Health::Unwatched => part("What feeds it", 25, 50, format!("{name} has not been checked.")),
-        Health::Healthy => part("What feeds it", 25, 100, "All that it reads passes its checks.".to_owned()),
+        Health::Unknown | Health::Unwatched => {
+            part("What feeds it", 25, 50, format!("{name} has not been checked."))
+        }
+        Health::Healthy => {
+            part("What feeds it", 25, 100, "All that it reads passes its checks.".to_owned())
+        }
     }));
     let open = incidents.iter().filter(|incident| incident.closed.is_none()).count();
-    let reason = if open == 0 { "No open incident reaches it.".to_owned() } else { format!("It is reached by {}.", words::count(open, "open incident")) };
+    let reason = if open == 0 {
+        "No open incident reaches it.".to_owned()
+    } else {
+        format!("It is reached by {}.", words::count(open, "open incident"))
+    };
     parts.push(part("Incidents", 20, has(open == 0), reason));
-    let owned = if asset.owners.is_empty() { "Nobody owns it.".to_owned() } else { format!("It is owned by {}.", words::list(&asset.owners)) };
+    let owned = if asset.owners.is_empty() {
+        "Nobody owns it.".to_owned()
+    } else {
+        format!("It is owned by {}.", words::list(&asset.owners))
+    };
     parts.push(part("Owner", 5, has(!asset.owners.is_empty()), owned));
-    let described = if asset.description.is_empty() { "It has no description." } else { "It has a description." };
+    let described = if asset.description.is_empty() {
+        "It has no description."
+    } else {
+        "It has a description."
+    };
     parts.push(part("Docs", 5, has(!asset.description.is_empty()), described.to_owned()));
     let score = Score::of(parts);
-    Score { value: score.value.filter(|_| !matches!(health, Health::Unknown | Health::Unwatched)), ..score }
+    Score {
+        value: score.value.filter(|_| !matches!(health, Health::Unknown | Health::Unwatched)),
+        ..score
+    }
 }

@@ -19,7 +19,9 @@ impl ConfigFile {
         let path = root.join(FILE);
         let text = if path.exists() { files::read_text(&path, files::MIB)? } else { String::new() };
         Config::parse(&text)?;
-        let document = files::unix_lines(&text).parse().map_err(|_| Error::internal("a valid file could not be edited"))?;
+        let document = files::unix_lines(&text)
+            .parse()
+            .map_err(|_| Error::internal("a valid file could not be edited"))?;
         Ok(Self { path, document, uses_crlf: text.contains("\r\n") })
     }
 
@@ -31,7 +33,11 @@ impl ConfigFile {
         let mut connections = Table::new();
         connections.set_implicit(true);
         let connections = self.document.entry("connections").or_insert(Item::Table(connections));
-        let mut table = connections.get(name).cloned().and_then(|item| item.into_table().ok()).unwrap_or_default();
+        let mut table = connections
+            .get(name)
+            .cloned()
+            .and_then(|item| item.into_table().ok())
+            .unwrap_or_default();
         fill(&mut table, connection)?;
         connections[name] = Item::Table(table);
         Ok(())
@@ -64,9 +70,17 @@ impl ConfigFile {
     fn list(&mut self, name: &str) -> Result<&mut toml_edit::ArrayOfTables> {
         let item = self.document.entry(name).or_insert(toml_edit::array());
         if item.is_array() {
-            *item = Item::ArrayOfTables(std::mem::take(item).into_array_of_tables().unwrap_or_default());
+            *item = Item::ArrayOfTables(
+                std::mem::take(item).into_array_of_tables().unwrap_or_default(),
+            );
         }
-        let refusal = || Error::new(Code::BadConfig, format!("`{name}` in {FILE} is not a list."), format!("Write each as [[{name}]]."));
+        let refusal = || {
+            Error::new(
+                Code::BadConfig,
+                format!("`{name}` in {FILE} is not a list."),
+                format!("Write each as [[{name}]]."),
+            )
+        };
         item.as_array_of_tables_mut().ok_or_else(refusal)
     }
 }
@@ -75,7 +89,9 @@ impl ConfigFile {
 fn fill(table: &mut Table, entry: &impl Serialize) -> Result<()> {
     let text = toml::to_string(entry).map_err(Error::internal)?;
     let mut new: DocumentMut = text.parse().map_err(Error::internal)?;
-    new.retain(|_, item| item.as_bool() != Some(false) && !item.as_array().is_some_and(Array::is_empty));
+    new.retain(|_, item| {
+        item.as_bool() != Some(false) && !item.as_array().is_some_and(Array::is_empty)
+    });
     table.retain(|key, _| new.contains_key(key));
     for (key, item) in new.iter() {
         let mut item = item.clone();

@@ -54,13 +54,20 @@ impl Config {
         let text = files::unix_lines(text);
         // The parser's own report quotes the line, which may hold a password.
         let config: Self = toml::from_str(&text).map_err(|error| {
-            let line = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count() + 1);
+            let line = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .map(|before| before.matches('\n').count() + 1);
             let cause = error.message().split('"').step_by(2).collect::<Vec<_>>().join("…");
             let hint = match cause.contains("`password`") {
                 true => "Keep passwords out of the file. Use the keychain, or `password_env`.",
                 false => "Correct that line. docs/workspace.md lists every setting.",
             };
-            Error::new(Code::BadConfig, format!("{FILE}, line {}: {}.", line.unwrap_or(1), cause.trim()), hint)
+            Error::new(
+                Code::BadConfig,
+                format!("{FILE}, line {}: {}.", line.unwrap_or(1), cause.trim()),
+                hint,
+            )
         })?;
         config.metrics.iter().try_for_each(Metric::validate)?;
         config.checks.iter().try_for_each(CheckRule::validate)?;
@@ -92,13 +99,19 @@ impl Config {
             Some(name) => self.connections.get_key_value(name),
             None => self.connections.first_key_value().filter(|_| self.connections.len() == 1),
         };
-        found.map(|(name, connection)| (name.as_str(), connection)).ok_or_else(|| match self.connections.is_empty() {
-            true => Error::new(Code::BadConfig, "No warehouse is connected.", "Connect one in Settings, or with `countersign connect`."),
-            false => Error::new(
-                Code::BadConfig,
-                "`warehouse` under [dbt] names none of the connections.",
-                format!("Set it to one of {}.", words::list(self.connections.keys())),
-            ),
+        found.map(|(name, connection)| (name.as_str(), connection)).ok_or_else(|| {
+            match self.connections.is_empty() {
+                true => Error::new(
+                    Code::BadConfig,
+                    "No warehouse is connected.",
+                    "Connect one in Settings, or with `countersign connect`.",
+                ),
+                false => Error::new(
+                    Code::BadConfig,
+                    "`warehouse` under [dbt] names none of the connections.",
+                    format!("Set it to one of {}.", words::list(self.connections.keys())),
+                ),
+            }
         })
     }
 
@@ -116,8 +129,14 @@ mod tests {
 
     #[test]
     fn an_error_names_the_line_and_never_repeats_it() {
-        for line in ["password = \"hunter2\"", "timeout_seconds = \"hunter2\"", "url = postgres://a:hunter2@b"] {
-            let error = Config::parse(&format!("[connections.w]\r\nkind = \"postgres\"\r\n{line}\r\n")).unwrap_err();
+        for line in [
+            "password = \"hunter2\"",
+            "timeout_seconds = \"hunter2\"",
+            "url = postgres://a:hunter2@b",
+        ] {
+            let error =
+                Config::parse(&format!("[connections.w]\r\nkind = \"postgres\"\r\n{line}\r\n"))
+                    .unwrap_err();
             assert!(error.message.contains("line 3"), "{error:?}");
             assert!(!format!("{error:?}").contains("hunter2"), "{error:?}");
         }

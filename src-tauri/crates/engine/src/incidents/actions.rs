@@ -22,19 +22,32 @@ impl Workspace {
     pub async fn comment(&self, request: Remark) -> Result<()> {
         let incident = self.incident(&request.incident).await?;
         let mut batch = Batch::default();
-        batch.log(self.entry(&self.actor().await?, Some(&incident.id), typed_text(&request.text)?, Event::Commented));
+        batch.log(self.entry(
+            &self.actor().await?,
+            Some(&incident.id),
+            typed_text(&request.text)?,
+            Event::Commented,
+        ));
         self.store.commit(batch).await
     }
 
     pub async fn snooze(&self, request: Snooze, job: &Job) -> Result<()> {
         if request.hours > MAX_SNOOZE_HOURS {
-            return Err(Error::new(Code::BadInput, "A snooze lasts at most 90 days.", "Mute the check if it should stay quiet."));
+            return Err(Error::new(
+                Code::BadInput,
+                "A snooze lasts at most 90 days.",
+                "Mute the check if it should stay quiet.",
+            ));
         }
         let _lock = self.lock(job).await?;
         let mut incident = self.open_incident(&request.incident).await?;
         let seconds = i64::from(request.hours) * HOUR;
         incident.snoozed_until = (seconds > 0).then(|| time::shifted(self.now(), seconds));
-        let summary = if seconds > 0 { format!("Snoozed it for {}", words::duration(seconds)) } else { "Woke it".to_owned() };
+        let summary = if seconds > 0 {
+            format!("Snoozed it for {}", words::duration(seconds))
+        } else {
+            "Woke it".to_owned()
+        };
         let mut batch = Batch::default();
         batch.save(&mut incident)?;
         batch.log(self.entry(&self.actor().await?, Some(&incident.id), summary, Event::Snoozed));
@@ -45,41 +58,75 @@ impl Workspace {
         let reason = typed_text(&request.text)?;
         let _lock = self.lock(job).await?;
         let incident = self.open_incident(&request.incident).await?;
-        if let Some(waiting) = self.latest_proposal(&incident.id).await?.filter(|p| p.status == ProposalStatus::AwaitingHandoff) {
-            return Err(wrong_state(format!("{} waits for a BI refresh.", waiting.id), "Confirm each handoff. The last one closes the incident."));
+        if let Some(waiting) = self
+            .latest_proposal(&incident.id)
+            .await?
+            .filter(|p| p.status == ProposalStatus::AwaitingHandoff)
+        {
+            return Err(wrong_state(
+                format!("{} waits for a BI refresh.", waiting.id),
+                "Confirm each handoff. The last one closes the incident.",
+            ));
         }
         self.close(incident, &self.actor().await?, reason, Batch::default(), job).await
     }
 
     /// Commits `batch` with the closure, and leaves a note where the cause was.
-    pub async fn close(&self, mut incident: Stored<Incident>, by: &str, reason: String, mut batch: Batch, job: &Job) -> Result<()> {
+    pub async fn close(
+        &self,
+        mut incident: Stored<Incident>,
+        by: &str,
+        reason: String,
+        mut batch: Batch,
+        job: &Job,
+    ) -> Result<()> {
         self.accept_failures(&incident, &mut batch).await?;
         self.supersede_proposals(&incident.id, &mut batch).await?;
-        let what = incident.diagnosis.as_ref().map_or(format!("{}.", incident.title), |diagnosis| diagnosis.cause.summary.clone());
-        let text = format!("{}, {}: {what} {reason}", incident.id, incident.opened_at.strftime("%Y-%m-%d"));
+        let what = incident
+            .diagnosis
+            .as_ref()
+            .map_or(format!("{}.", incident.title), |diagnosis| diagnosis.cause.summary.clone());
+        let text = format!(
+            "{}, {}: {what} {reason}",
+            incident.id,
+            incident.opened_at.strftime("%Y-%m-%d")
+        );
         batch.log(self.entry(by, Some(&incident.id), format!("Closed: {reason}"), Event::Closed));
         incident.closed = Some(Closure { at: self.now(), by: by.to_owned(), reason });
         batch.save(&mut incident)?;
         match assets_of(&incident).next() {
-            Some(asset) => self.commit_with_note(batch, asset, by.to_owned(), NoteBody::Text { text }, job).await.map(drop),
+            Some(asset) => self
+                .commit_with_note(batch, asset, by.to_owned(), NoteBody::Text { text }, job)
+                .await
+                .map(drop),
             None => self.store.commit(batch).await,
         }
     }
 
     /// What fails now opens no new incident until it changes.
     async fn accept_failures(&self, incident: &Incident, batch: &mut Batch) -> Result<()> {
-        let failing = incident.signals.iter().filter(|signal| !signal.cleared).map(|signal| &signal.check);
-        let (of_metrics, of_tables): (Vec<_>, Vec<_>) = failing.partition(|check| check.kind == CheckKind::Metric);
+        let failing =
+            incident.signals.iter().filter(|signal| !signal.cleared).map(|signal| &signal.check);
+        let (of_metrics, of_tables): (Vec<_>, Vec<_>) =
+            failing.partition(|check| check.kind == CheckKind::Metric);
         for asset in of_tables.iter().map(|check| &check.asset).collect::<BTreeSet<_>>() {
             let mut state = self.get_or_default(&TABLES, asset.as_str()).await?;
-            of_tables.iter().filter(|check| check.asset == *asset).for_each(|check| state.memory.accept(check));
+            of_tables
+                .iter()
+                .filter(|check| check.asset == *asset)
+                .for_each(|check| state.memory.accept(check));
             batch.put(&TABLES, asset.as_str(), &state)?;
         }
         let deviations: Vec<_> = of_metrics.iter().flat_map(|check| &check.deviation).collect();
         for name in deviations.iter().flat_map(|found| &found.metric).collect::<BTreeSet<_>>() {
             let mut state = self.get_or_default(&METRICS, name).await?;
             for found in deviations.iter().filter(|found| found.metric.as_ref() == Some(name)) {
-                state.memory.segments.entry(found.segment.clone().unwrap_or_default()).or_default().accept();
+                state
+                    .memory
+                    .segments
+                    .entry(found.segment.clone().unwrap_or_default())
+                    .or_default()
+                    .accept();
             }
             batch.put(&METRICS, name, &state)?;
         }

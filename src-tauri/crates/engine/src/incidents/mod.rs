@@ -22,7 +22,9 @@ impl Workspace {
     pub async fn incidents(&self, include_closed: bool) -> Result<Vec<IncidentSummary>> {
         let mut all = self.store.all(&INCIDENTS).await?;
         all.retain(|incident| include_closed || incident.closed.is_none());
-        all.sort_by_key(|incident| (incident.closed.is_some(), std::cmp::Reverse((incident.severity, incident.opened_at))));
+        all.sort_by_key(|incident| {
+            (incident.closed.is_some(), std::cmp::Reverse((incident.severity, incident.opened_at)))
+        });
         Ok(all.iter().map(|incident| summary(incident)).collect())
     }
 
@@ -39,7 +41,10 @@ impl Workspace {
     pub async fn open_incident(&self, id: &str) -> Result<Stored<Incident>> {
         let incident = self.incident(id).await?;
         match &incident.closed {
-            Some(closure) => Err(wrong_state(format!("{} is closed: {}", incident.id, closure.reason), "If the fault is back, the next check opens a new one.")),
+            Some(closure) => Err(wrong_state(
+                format!("{} is closed: {}", incident.id, closure.reason),
+                "If the fault is back, the next check opens a new one.",
+            )),
             None => Ok(incident),
         }
     }

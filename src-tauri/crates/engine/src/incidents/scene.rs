@@ -29,8 +29,20 @@ pub(crate) struct Scene {
 }
 
 impl Scene {
-    pub async fn case<'a>(&'a self, incident: &Incident, changes: &[FileChange], job: &'a Job) -> Result<Case<'a>> {
-        let checks = |cleared: bool| incident.signals.iter().filter(|signal| signal.cleared == cleared).map(|signal| signal.check.clone()).collect::<Vec<_>>();
+    pub async fn case<'a>(
+        &'a self,
+        incident: &Incident,
+        changes: &[FileChange],
+        job: &'a Job,
+    ) -> Result<Case<'a>> {
+        let checks = |cleared: bool| {
+            incident
+                .signals
+                .iter()
+                .filter(|signal| signal.cleared == cleared)
+                .map(|signal| signal.check.clone())
+                .collect::<Vec<_>>()
+        };
         let (signals, cleared) = match checks(false) {
             failing if failing.is_empty() => (checks(true), Vec::new()),
             failing => (failing, checks(true)),
@@ -77,7 +89,11 @@ impl Workspace {
         let _lock = self.lock(job).await?;
         let mut incident = self.incident(id).await?;
         // Once a fix has run, the data no longer shows what was wrong.
-        let is_over = incident.closed.is_some() || self.latest_proposal(&incident.id).await?.is_some_and(|p| p.status == countersign_api::ProposalStatus::AwaitingHandoff);
+        let is_over = incident.closed.is_some()
+            || self
+                .latest_proposal(&incident.id)
+                .await?
+                .is_some_and(|p| p.status == countersign_api::ProposalStatus::AwaitingHandoff);
         if let Some(diagnosis) = incident.diagnosis.clone().filter(|_| is_over) {
             return Ok(diagnosis);
         }
@@ -87,10 +103,23 @@ impl Workspace {
         Ok(diagnosis)
     }
 
-    pub async fn record_diagnosis(&self, incident: &mut Stored<Incident>, diagnosis: &Diagnosis) -> Result<()> {
+    pub async fn record_diagnosis(
+        &self,
+        incident: &mut Stored<Incident>,
+        diagnosis: &Diagnosis,
+    ) -> Result<()> {
         let mut batch = Batch::default();
-        if incident.diagnosis.as_ref().is_none_or(|old| old.cause.summary != diagnosis.cause.summary) {
-            batch.log(self.entry(Author::COUNTERSIGN, Some(&incident.id), &diagnosis.cause.summary, Event::Diagnosed));
+        if incident
+            .diagnosis
+            .as_ref()
+            .is_none_or(|old| old.cause.summary != diagnosis.cause.summary)
+        {
+            batch.log(self.entry(
+                Author::COUNTERSIGN,
+                Some(&incident.id),
+                &diagnosis.cause.summary,
+                Event::Diagnosed,
+            ));
         }
         (incident.diagnosis, incident.diagnosis_is_stale) = (Some(diagnosis.clone()), false);
         batch.save(incident)?;

@@ -15,26 +15,52 @@ use crate::{records::INCIDENTS, workspace::Workspace};
 
 impl Workspace {
     /// Commits `batch` together with the incidents that it opens and updates.
-    pub async fn triage(&self, graph: &Graph, results: &[CheckResult], mut batch: Batch, job: &Job) -> Result<()> {
+    pub async fn triage(
+        &self,
+        graph: &Graph,
+        results: &[CheckResult],
+        mut batch: Batch,
+        job: &Job,
+    ) -> Result<()> {
         let proposals = self.proposals().await?;
-        let latest = |incident: &Incident| proposals.iter().rfind(|proposal| proposal.incident == incident.id).map(|proposal| &proposal.value);
+        let latest = |incident: &Incident| {
+            proposals
+                .iter()
+                .rfind(|proposal| proposal.incident == incident.id)
+                .map(|proposal| &proposal.value)
+        };
         // Its fix is verified, so whatever fails from now on has another cause.
-        let is_mended = |incident: &Incident| latest(incident).is_some_and(|p| p.status == ProposalStatus::AwaitingHandoff && p.undoes.is_none());
+        let is_mended = |incident: &Incident| {
+            latest(incident)
+                .is_some_and(|p| p.status == ProposalStatus::AwaitingHandoff && p.undoes.is_none())
+        };
         let mut open = self.open_incidents().await?;
-        let before: HashMap<String, Incident> = open.iter().map(|incident| (incident.id.clone(), incident.value.clone())).collect();
+        let before: HashMap<String, Incident> =
+            open.iter().map(|incident| (incident.id.clone(), incident.value.clone())).collect();
         let mut claimed = HashSet::new();
         for incident in &mut open {
             let may_recur = !is_mended(incident);
             follow(incident, results, may_recur);
-            claimed.extend(incident.signals.iter().filter(|signal| !signal.cleared).map(|signal| signal.check.id.clone()));
+            claimed.extend(
+                incident
+                    .signals
+                    .iter()
+                    .filter(|signal| !signal.cleared)
+                    .map(|signal| signal.check.id.clone()),
+            );
         }
         let mut count = self.store.count(&INCIDENTS).await?;
-        for failure in results.iter().filter(|result| result.failed() && !claimed.contains(&result.id)) {
-            let index = open.iter().position(|incident| !is_mended(incident) && belongs(graph, incident, failure)).unwrap_or_else(|| {
-                count += 1;
-                open.push(self.blank_incident(format!("inc-{count}")));
-                open.len() - 1
-            });
+        for failure in
+            results.iter().filter(|result| result.failed() && !claimed.contains(&result.id))
+        {
+            let index = open
+                .iter()
+                .position(|incident| !is_mended(incident) && belongs(graph, incident, failure))
+                .unwrap_or_else(|| {
+                    count += 1;
+                    open.push(self.blank_incident(format!("inc-{count}")));
+                    open.len() - 1
+                });
             open[index].signals.push(Signal { check: failure.clone(), cleared: false });
         }
         for incident in &mut open {
@@ -43,7 +69,8 @@ impl Workspace {
                 continue;
             }
             assess(incident, graph);
-            (incident.updated_at, incident.diagnosis_is_stale) = (self.now(), incident.diagnosis.is_some());
+            (incident.updated_at, incident.diagnosis_is_stale) =
+                (self.now(), incident.diagnosis.is_some());
             if before.is_some_and(|before| incident.severity > before.severity) {
                 incident.snoozed_until = None;
             }
@@ -55,9 +82,18 @@ impl Workspace {
         self.store.commit(batch).await?;
         for incident in open {
             let latest = latest(&incident);
-            let is_in_hand = latest.is_some_and(|p| matches!(p.status, ProposalStatus::Approved | ProposalStatus::Running | ProposalStatus::AwaitingHandoff | ProposalStatus::Failed) || (p.undoes.is_some() && p.status == ProposalStatus::Pending));
+            let is_in_hand = latest.is_some_and(|p| {
+                matches!(
+                    p.status,
+                    ProposalStatus::Approved
+                        | ProposalStatus::Running
+                        | ProposalStatus::AwaitingHandoff
+                        | ProposalStatus::Failed
+                ) || (p.undoes.is_some() && p.status == ProposalStatus::Pending)
+            });
             if incident.signals.iter().all(|signal| signal.cleared) && !is_in_hand {
-                self.close(incident, Author::COUNTERSIGN, recovery(latest), Batch::default(), job).await?;
+                self.close(incident, Author::COUNTERSIGN, recovery(latest), Batch::default(), job)
+                    .await?;
             }
         }
         Ok(())
@@ -86,7 +122,9 @@ fn follow(incident: &mut Incident, results: &[CheckResult], may_recur: bool) {
     for signal in &mut incident.signals {
         let mut on_asset = results.iter().filter(|result| result.asset == signal.check.asset);
         match on_asset.clone().find(|result| result.id == signal.check.id) {
-            Some(result) if result.failed() && (may_recur || !signal.cleared) => *signal = Signal { check: result.clone(), cleared: false },
+            Some(result) if result.failed() && (may_recur || !signal.cleared) => {
+                *signal = Signal { check: result.clone(), cleared: false }
+            }
             Some(result) => signal.cleared |= result.status != CheckStatus::Unknown,
             None => signal.cleared |= on_asset.all(|result| result.status != CheckStatus::Unknown),
         }
@@ -95,37 +133,72 @@ fn follow(incident: &mut Incident, results: &[CheckResult], may_recur: bool) {
 
 fn belongs(graph: &Graph, incident: &Incident, failure: &CheckResult) -> bool {
     let lineage = graph.lineage_of(&failure.asset);
-    let cause = incident.diagnosis.as_ref().map(|diagnosis| &diagnosis.cause).filter(|cause| cause.kind != CauseKind::Unknown);
+    let cause = incident
+        .diagnosis
+        .as_ref()
+        .map(|diagnosis| &diagnosis.cause)
+        .filter(|cause| cause.kind != CauseKind::Unknown);
     if let Some(cause) = cause {
         return lineage.contains(&cause.asset);
     }
     // Two tables with a common parent have a common cause when they go wrong alike.
     let is_twin = |other: &CheckResult| {
-        let buckets = |check: &CheckResult| check.deviation.iter().flat_map(|found| found.buckets.clone()).collect::<Vec<_>>();
-        let overlap = buckets(other).iter().any(|a| buckets(failure).iter().any(|b| a.start < b.end && b.start < a.end && a.change() * b.change() > 0.0));
-        let is_same_check = other.deviation.is_none() && (other.kind, &other.columns) == (failure.kind, &failure.columns);
-        (overlap || is_same_check) && graph.with_ancestors([&other.asset]).iter().any(|parent| graph.feeds(&parent.id, &failure.asset))
+        let buckets = |check: &CheckResult| {
+            check.deviation.iter().flat_map(|found| found.buckets.clone()).collect::<Vec<_>>()
+        };
+        let overlap = buckets(other).iter().any(|a| {
+            buckets(failure)
+                .iter()
+                .any(|b| a.start < b.end && b.start < a.end && a.change() * b.change() > 0.0)
+        });
+        let is_same_check = other.deviation.is_none()
+            && (other.kind, &other.columns) == (failure.kind, &failure.columns);
+        (overlap || is_same_check)
+            && graph
+                .with_ancestors([&other.asset])
+                .iter()
+                .any(|parent| graph.feeds(&parent.id, &failure.asset))
     };
-    assets_of(incident).any(|asset| lineage.contains(asset)) || incident.signals.iter().any(|signal| !signal.cleared && is_twin(&signal.check))
+    assets_of(incident).any(|asset| lineage.contains(asset))
+        || incident.signals.iter().any(|signal| !signal.cleared && is_twin(&signal.check))
 }
 
 /// What is worth a line in the timeline. A count that merely moves is not.
 fn news(before: Option<&Incident>, now: &Incident) -> Option<(String, Event)> {
-    let Some(before) = before else { return Some((format!("Opened: {}", now.title), Event::Opened)) };
-    let was_failing = |signal: &Signal| before.signals.iter().any(|old| old.check.id == signal.check.id && !old.cleared);
-    let new: Vec<_> = now.signals.iter().filter(|signal| !signal.cleared && !was_failing(signal)).collect();
+    let Some(before) = before else {
+        return Some((format!("Opened: {}", now.title), Event::Opened));
+    };
+    let was_failing = |signal: &Signal| {
+        before.signals.iter().any(|old| old.check.id == signal.check.id && !old.cleared)
+    };
+    let new: Vec<_> =
+        now.signals.iter().filter(|signal| !signal.cleared && !was_failing(signal)).collect();
     let cleared = now.signals.iter().filter(|signal| signal.cleared && was_failing(signal)).count();
-    let mut parts: Vec<String> = new.iter().take(2).map(|signal| signal.check.summary.clone()).collect();
-    parts.extend((new.len() > 2).then(|| format!("{} began to fail.", words::count(new.len() - 2, "more check"))));
+    let mut parts: Vec<String> =
+        new.iter().take(2).map(|signal| signal.check.summary.clone()).collect();
+    parts.extend(
+        (new.len() > 2)
+            .then(|| format!("{} began to fail.", words::count(new.len() - 2, "more check"))),
+    );
     parts.extend((cleared > 0).then(|| format!("{} recovered.", words::count(cleared, "check"))));
-    parts.extend((now.severity > before.severity).then(|| format!("The severity rose to {}.", format!("{:?}", now.severity).to_lowercase())));
+    parts.extend((now.severity > before.severity).then(|| {
+        format!("The severity rose to {}.", format!("{:?}", now.severity).to_lowercase())
+    }));
     (!parts.is_empty()).then(|| (parts.join(" "), Event::Updated))
 }
 
 fn recovery(latest: Option<&Proposal>) -> String {
-    let holders = words::list(latest.iter().flat_map(|proposal| &proposal.handoff).filter(|step| step.is_waiting()).map(|step| &step.name));
+    let holders = words::list(
+        latest
+            .iter()
+            .flat_map(|proposal| &proposal.handoff)
+            .filter(|step| step.is_waiting())
+            .map(|step| &step.name),
+    );
     match holders.is_empty() {
         true => "The checks pass again.".to_owned(),
-        false => format!("The checks pass again. {holders} may still hold the wrong numbers until refreshed."),
+        false => format!(
+            "The checks pass again. {holders} may still hold the wrong numbers until refreshed."
+        ),
     }
 }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use countersign_api::{Checkout, Inbox, InboxItem, Incident, IncidentDetail, MetricView, Need, Proposal, ProposalStatus, SegmentView, SimilarIncident};
+use countersign_api::{
+    Checkout, Inbox, InboxItem, Incident, IncidentDetail, MetricView, Need, Proposal,
+    ProposalStatus, SegmentView, SimilarIncident,
+};
 use countersign_base::{Job, Result};
 use countersign_baseline::Grain;
 use countersign_detect::{CheckKind, CheckStatus};
@@ -24,23 +27,45 @@ impl Workspace {
     pub async fn inbox(&self, job: &Job) -> Result<Inbox> {
         let (graph, proposals) = (self.graph(job).await?, self.proposals().await?);
         let item = |incident: &Incident| {
-            let proposal = proposals.iter().rfind(|proposal| proposal.incident == incident.id).map(|stored| &stored.value);
-            let proposal = proposal.filter(|p| !matches!(p.status, ProposalStatus::Superseded | ProposalStatus::Done));
+            let proposal = proposals
+                .iter()
+                .rfind(|proposal| proposal.incident == incident.id)
+                .map(|stored| &stored.value);
+            let proposal = proposal
+                .filter(|p| !matches!(p.status, ProposalStatus::Superseded | ProposalStatus::Done));
             let snoozed_until = incident.snoozed_until.filter(|until| *until > self.now());
-            let expiry = proposal.filter(|p| matches!(p.status, ProposalStatus::Pending | ProposalStatus::Approved)).map(|p| p.expires_at);
+            let expiry = proposal
+                .filter(|p| matches!(p.status, ProposalStatus::Pending | ProposalStatus::Approved))
+                .map(|p| p.expires_at);
             let first_signal = incident.signals.first().map(|signal| signal.check.summary.clone());
             InboxItem {
-                need: if snoozed_until.is_some() { Need::Snoozed } else { proposal.map_or(Need::Diagnosis, |p| self.need(p)) },
+                need: if snoozed_until.is_some() {
+                    Need::Snoozed
+                } else {
+                    proposal.map_or(Need::Diagnosis, |p| self.need(p))
+                },
                 incident: summary(incident),
                 proposal: proposal.map(proposals::summary),
-                summary: incident.diagnosis.as_ref().map(|found| found.cause.summary.clone()).or(first_signal).unwrap_or_default(),
+                summary: incident
+                    .diagnosis
+                    .as_ref()
+                    .map(|found| found.cause.summary.clone())
+                    .or(first_signal)
+                    .unwrap_or_default(),
                 due: snoozed_until.or(expiry),
-                reaches: audiences(&graph, assets_of(incident)).into_iter().map(Asset::summary).collect(),
+                reaches: audiences(&graph, assets_of(incident))
+                    .into_iter()
+                    .map(Asset::summary)
+                    .collect(),
             }
         };
-        let mut items: Vec<_> = self.open_incidents().await?.iter().map(|incident| item(incident)).collect();
+        let mut items: Vec<_> =
+            self.open_incidents().await?.iter().map(|incident| item(incident)).collect();
         items.sort_by_key(|item| (item.need, std::cmp::Reverse(item.incident.severity), item.due));
-        Ok(Inbox { items, last_check: self.store.get(&LAST_CHECK, ONLY).await?.map(|last| last.value.summary) })
+        Ok(Inbox {
+            items,
+            last_check: self.store.get(&LAST_CHECK, ONLY).await?.map(|last| last.value.summary),
+        })
     }
 
     fn need(&self, proposal: &Proposal) -> Need {
@@ -50,42 +75,81 @@ impl Workspace {
             ProposalStatus::Approved if self.checkout(proposal) != Checkout::Merged => Need::Merge,
             ProposalStatus::Approved | ProposalStatus::Running => Need::Rerun,
             ProposalStatus::AwaitingHandoff => Need::Handoff,
-            ProposalStatus::Draft | ProposalStatus::Rejected | ProposalStatus::Expired => Need::Revision,
+            ProposalStatus::Draft | ProposalStatus::Rejected | ProposalStatus::Expired => {
+                Need::Revision
+            }
             ProposalStatus::Advice if proposal.cause.kind != CauseKind::Unknown => Need::Source,
-            ProposalStatus::Advice | ProposalStatus::Superseded | ProposalStatus::Done => Need::Diagnosis,
+            ProposalStatus::Advice | ProposalStatus::Superseded | ProposalStatus::Done => {
+                Need::Diagnosis
+            }
         }
     }
 
     pub async fn incident_detail(&self, id: &str, job: &Job) -> Result<IncidentDetail> {
         let (graph, incident) = (self.graph(job).await?, self.incident(id).await?.value);
         let proposals = self.proposals().await?;
-        let of = |id: &str| proposals.iter().rev().filter(|p| p.incident == id).map(|p| proposals::summary(p)).collect::<Vec<_>>();
-        let tested = incident.diagnosis.iter().flat_map(|found| &found.evidence).map(|evidence| &evidence.asset);
+        let of = |id: &str| {
+            proposals
+                .iter()
+                .rev()
+                .filter(|p| p.incident == id)
+                .map(|p| proposals::summary(p))
+                .collect::<Vec<_>>()
+        };
+        let tested = incident
+            .diagnosis
+            .iter()
+            .flat_map(|found| &found.evidence)
+            .map(|evidence| &evidence.asset);
         let named: BTreeSet<_> = assets_of(&incident).chain(tested).collect();
-        let is_first = |id: &&_| assets_of(&incident).all(|other| other == *id || !graph.feeds(other, id));
+        let is_first =
+            |id: &&_| assets_of(&incident).all(|other| other == *id || !graph.feeds(other, id));
         let starts: Vec<_> = assets_of(&incident).filter(is_first).map(|id| (id, None)).collect();
-        let mut similar: Vec<_> = self.store.all(&INCIDENTS).await?.iter().rev().filter_map(|other| {
-            let (rank, likeness) = likeness(&graph, &incident, other)?;
-            let fix = of(&other.id).into_iter().find(|proposal| proposal.status == ProposalStatus::Done);
-            Some((rank, SimilarIncident { incident: summary(other), likeness, fix }))
-        }).collect();
+        let mut similar: Vec<_> = self
+            .store
+            .all(&INCIDENTS)
+            .await?
+            .iter()
+            .rev()
+            .filter_map(|other| {
+                let (rank, likeness) = likeness(&graph, &incident, other)?;
+                let fix = of(&other.id)
+                    .into_iter()
+                    .find(|proposal| proposal.status == ProposalStatus::Done);
+                Some((rank, SimilarIncident { incident: summary(other), likeness, fix }))
+            })
+            .collect();
         similar.sort_by_key(|(rank, _)| *rank);
         Ok(IncidentDetail {
             assets: named.into_iter().filter_map(|id| graph.get(id)).map(Asset::summary).collect(),
             charts: self.charts(&incident, &graph, job).await?,
             timeline: self.store.timeline(&incident.id).await?,
             proposals: of(&incident.id),
-            blast_radius: graph.reach(&starts, Direction::Downstream, Bounds { depth: None, listed: Some(LISTED_ASSETS) }),
+            blast_radius: graph.reach(
+                &starts,
+                Direction::Downstream,
+                Bounds { depth: None, listed: Some(LISTED_ASSETS) },
+            ),
             similar: similar.into_iter().take(MAX_SIMILAR).map(|(_, similar)| similar).collect(),
             incident,
         })
     }
 
-    async fn charts(&self, incident: &Incident, graph: &Graph, job: &Job) -> Result<Vec<MetricView>> {
-        let deviations: Vec<_> = incident.signals.iter().flat_map(|signal| &signal.check.deviation).collect();
+    async fn charts(
+        &self,
+        incident: &Incident,
+        graph: &Graph,
+        job: &Job,
+    ) -> Result<Vec<MetricView>> {
+        let deviations: Vec<_> =
+            incident.signals.iter().flat_map(|signal| &signal.check.deviation).collect();
         let mut charts = self.metric_views(job).await?;
         for MetricView { name, segments, .. } in &mut charts {
-            segments.retain(|shown| deviations.iter().any(|found| found.metric.as_ref() == Some(name) && found.segment == shown.segment));
+            segments.retain(|shown| {
+                deviations.iter().any(|found| {
+                    found.metric.as_ref() == Some(name) && found.segment == shown.segment
+                })
+            });
         }
         charts.retain(|chart| !chart.segments.is_empty());
         let volume = incident.signals.iter().find(|signal| signal.check.kind == CheckKind::Volume);
@@ -110,13 +174,25 @@ impl Workspace {
 /// How a closed incident resembles this one. A lower rank is closer.
 fn likeness(graph: &Graph, incident: &Incident, other: &Incident) -> Option<(u8, String)> {
     other.closed.as_ref().filter(|_| other.id != incident.id)?;
-    let causes = incident.diagnosis.as_ref().zip(other.diagnosis.as_ref()).map(|(ours, theirs)| (&ours.cause, &theirs.cause));
-    let same_kind = causes.filter(|(ours, theirs)| ours.kind == theirs.kind && ours.kind != CauseKind::Unknown);
-    let shares_a_check = incident.signals.iter().any(|ours| other.signals.iter().any(|theirs| ours.check.id == theirs.check.id));
+    let causes = incident
+        .diagnosis
+        .as_ref()
+        .zip(other.diagnosis.as_ref())
+        .map(|(ours, theirs)| (&ours.cause, &theirs.cause));
+    let same_kind =
+        causes.filter(|(ours, theirs)| ours.kind == theirs.kind && ours.kind != CauseKind::Unknown);
+    let shares_a_check = incident
+        .signals
+        .iter()
+        .any(|ours| other.signals.iter().any(|theirs| ours.check.id == theirs.check.id));
     match same_kind {
-        Some((ours, theirs)) if ours.asset == theirs.asset => Some((0, format!("The same cause in {}", graph.name(&ours.asset)))),
+        Some((ours, theirs)) if ours.asset == theirs.asset => {
+            Some((0, format!("The same cause in {}", graph.name(&ours.asset))))
+        }
         _ if shares_a_check => Some((1, "The same check failed".to_owned())),
-        Some((_, theirs)) => Some((2, format!("The same kind of cause, in {}", graph.name(&theirs.asset)))),
+        Some((_, theirs)) => {
+            Some((2, format!("The same kind of cause, in {}", graph.name(&theirs.asset))))
+        }
         None => None,
     }
 }

@@ -21,7 +21,12 @@ impl Workspace {
             history.founded()?;
             history.approver(&self.me(history)?.ok_or_else(no_key)?.public_key, &terms).map(drop)
         });
-        let others = self.proposals().await?.into_iter().rev().filter(|other| other.incident == proposal.incident && other.id != proposal.id);
+        let others = self
+            .proposals()
+            .await?
+            .into_iter()
+            .rev()
+            .filter(|other| other.incident == proposal.incident && other.id != proposal.id);
         Ok(Review {
             others: others.map(|other| summary(&other)).collect(),
             incident: incidents::summary(&*self.incident(&proposal.incident).await?),
@@ -49,16 +54,29 @@ impl Workspace {
         let mut proposal = self.proposal(&request.proposal).await?;
         let terms = self.signable_terms(&proposal)?;
         if Digest::typed(&request.digest) != terms.digest() {
-            let message = format!("That is not the digest of {}, so it is not what you reviewed.", proposal.id);
-            return Err(Error::new(Code::DigestMismatch, message, "Review it again, and give its whole digest."));
+            let message = format!(
+                "That is not the digest of {}, so it is not what you reviewed.",
+                proposal.id
+            );
+            return Err(Error::new(
+                Code::DigestMismatch,
+                message,
+                "Review it again, and give its whole digest.",
+            ));
         }
         let history = self.history().await?;
         history.founded()?;
-        let key = self.signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref()).await?;
+        let key = self
+            .signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref())
+            .await?;
         let (approved, approval) = history.approve(terms, &key, self.now(), proposal.expires_at)?;
         (proposal.status, proposal.approval) = (ProposalStatus::Approved, Some(shown(&approved)));
-        let (summary, event) = (format!("Signed {}", proposal.id), Event::Approved { proposal: proposal.id.clone(), approval });
-        self.commit_and_pin(self.step(&mut proposal, &approved.approver.name, summary, event)?).await?;
+        let (summary, event) = (
+            format!("Signed {}", proposal.id),
+            Event::Approved { proposal: proposal.id.clone(), approval },
+        );
+        self.commit_and_pin(self.step(&mut proposal, &approved.approver.name, summary, event)?)
+            .await?;
         Ok(proposal.value)
     }
 
@@ -67,10 +85,17 @@ impl Workspace {
         let reason = typed_text(&request.reason)?;
         let _lock = self.lock(job).await?;
         let mut proposal = self.proposal(&request.proposal).await?;
-        ensure_status(&proposal, &[ProposalStatus::Draft, ProposalStatus::Pending, ProposalStatus::Approved])?;
-        let (summary, event) = (format!("Rejected {}: {reason}", proposal.id), Event::Rejected { proposal: proposal.id.clone() });
+        ensure_status(
+            &proposal,
+            &[ProposalStatus::Draft, ProposalStatus::Pending, ProposalStatus::Approved],
+        )?;
+        let (summary, event) = (
+            format!("Rejected {}: {reason}", proposal.id),
+            Event::Rejected { proposal: proposal.id.clone() },
+        );
         (proposal.status, proposal.rejection) = (ProposalStatus::Rejected, Some(reason));
-        self.commit_and_pin(self.step(&mut proposal, &self.actor().await?, summary, event)?).await?;
+        self.commit_and_pin(self.step(&mut proposal, &self.actor().await?, summary, event)?)
+            .await?;
         Ok(proposal.value)
     }
 }

@@ -15,12 +15,24 @@ use crate::{
 
 impl Workspace {
     /// Closes the incident too, unless the proposal is an undo.
-    pub async fn issue_receipt(&self, _: &Lock, proposal: &mut Stored<Proposal>, job: &Job) -> Result<PathBuf> {
+    pub async fn issue_receipt(
+        &self,
+        _: &Lock,
+        proposal: &mut Stored<Proposal>,
+        job: &Job,
+    ) -> Result<PathBuf> {
         let history = self.history().await?;
         let (approved, signed) = history.approval(&intact_terms(proposal)?)?;
         let verified = Event::Verified { proposal: proposal.id.clone(), passed: true };
         let is_verified = history.entries.iter().any(|entry| entry.event == verified);
-        let Proposal { diff: Some(diff), run: Some(run), verification: Some(verification), undo: Some(undo), .. } = proposal.value.clone() else {
+        let Proposal {
+            diff: Some(diff),
+            run: Some(run),
+            verification: Some(verification),
+            undo: Some(undo),
+            ..
+        } = proposal.value.clone()
+        else {
             return Err(unverified(proposal));
         };
         if !is_verified || !verification.passed {
@@ -51,11 +63,19 @@ impl Workspace {
 
         proposal.status = ProposalStatus::Done;
         let event = Event::ReceiptIssued { proposal: record.id.clone(), seal };
-        let mut batch = self.step(proposal, Author::COUNTERSIGN, format!("Issued the receipt for {}", record.id), event)?;
+        let mut batch = self.step(
+            proposal,
+            Author::COUNTERSIGN,
+            format!("Issued the receipt for {}", record.id),
+            event,
+        )?;
         batch.save(&mut RECEIPTS.create(&proposal.id, IssuedReceipt { receipt: record, files }))?;
         let incident = self.incident(&proposal.incident).await?;
         if proposal.undoes.is_none() && incident.closed.is_none() {
-            let reason = format!("Mended by {} ({}), which {} signed.", proposal.id, proposal.title, approved.approver.name);
+            let reason = format!(
+                "Mended by {} ({}), which {} signed.",
+                proposal.id, proposal.title, approved.approver.name
+            );
             self.close(incident, Author::COUNTERSIGN, reason, batch, job).await?;
         } else {
             self.store.commit(batch).await?;
@@ -76,10 +96,18 @@ impl Workspace {
             if !folder.exists() {
                 write(&folder, &issued.files)?;
             }
-            let verdict = history.as_ref().map_err(Error::clone).and_then(|history| verify_folder(&folder, Some(history)));
+            let verdict = history
+                .as_ref()
+                .map_err(Error::clone)
+                .and_then(|history| verify_folder(&folder, Some(history)));
             let IssuedReceipt { receipt, .. } = issued.value;
             let audit_commands = receipt::audit_commands(&receipt.approval.by);
-            views.push(ReceiptView { receipt, folder: folder.display().to_string(), verdict: verdict.unwrap_or_else(invalid), audit_commands });
+            views.push(ReceiptView {
+                receipt,
+                folder: folder.display().to_string(),
+                verdict: verdict.unwrap_or_else(invalid),
+                audit_commands,
+            });
         }
         views.sort_by_key(|view| view.receipt.issued_at);
         views.reverse();
@@ -90,7 +118,11 @@ impl Workspace {
         let issued = self.find(&RECEIPTS, "receipt", &request.proposal).await?;
         let folder = Path::new(&request.folder).join(format!("receipt-{}", issued.key));
         if folder.exists() {
-            return Err(Error::new(Code::Conflict, format!("{} exists already.", folder.display()), "Move it away, or choose another folder."));
+            return Err(Error::new(
+                Code::Conflict,
+                format!("{} exists already.", folder.display()),
+                "Move it away, or choose another folder.",
+            ));
         }
         write(&folder, &issued.files)?;
         Ok(folder)
@@ -103,15 +135,36 @@ impl Workspace {
         };
         let receipts = self.receipts().await?;
         if let Some(bad) = receipts.iter().find(|view| !view.verdict.valid) {
-            return Ok(Verdict { summary: format!("The receipt for {} does not verify. {}", bad.receipt.id, bad.verdict.summary), ..bad.verdict.clone() });
+            return Ok(Verdict {
+                summary: format!(
+                    "The receipt for {} does not verify. {}",
+                    bad.receipt.id, bad.verdict.summary
+                ),
+                ..bad.verdict.clone()
+            });
         }
-        let issued = history.entries.iter().filter(|entry| matches!(entry.event, Event::ReceiptIssued { .. })).count();
+        let issued = history
+            .entries
+            .iter()
+            .filter(|entry| matches!(entry.event, Event::ReceiptIssued { .. }))
+            .count();
         if issued != receipts.len() {
-            let summary = format!("The ledger lists {}, and the store holds {}.", words::count(issued, "receipt"), receipts.len());
+            let summary = format!(
+                "The ledger lists {}, and the store holds {}.",
+                words::count(issued, "receipt"),
+                receipts.len()
+            );
             return Ok(Verdict { valid: false, summary, caveats: Vec::new() });
         }
-        let summary = format!("The ledger is unbroken over {}, with {}.", words::count(history.entries.len(), "event"), words::count(issued, "valid receipt"));
-        let caveats = history.charter().is_none().then(|| "It has no owner yet, so nothing in it is signed.".to_owned());
+        let summary = format!(
+            "The ledger is unbroken over {}, with {}.",
+            words::count(history.entries.len(), "event"),
+            words::count(issued, "valid receipt")
+        );
+        let caveats = history
+            .charter()
+            .is_none()
+            .then(|| "It has no owner yet, so nothing in it is signed.".to_owned());
         Ok(Verdict { valid: true, summary, caveats: caveats.into_iter().collect() })
     }
 
@@ -144,8 +197,17 @@ fn verify_folder(folder: &Path, history: Option<&History>) -> Result<Verdict> {
             approver.name
         )),
     }
-    caveats.extend(approved.is_demo.then(|| "It is from the demo, and signed with a throwaway key.".to_owned()));
-    let summary = format!("{} signed {} on {}, and no file has changed since.", approver.name, approved.terms.proposal, approved.signed_at.strftime("%Y-%m-%d"));
+    caveats.extend(
+        approved
+            .is_demo
+            .then(|| "It is from the demo, and signed with a throwaway key.".to_owned()),
+    );
+    let summary = format!(
+        "{} signed {} on {}, and no file has changed since.",
+        approver.name,
+        approved.terms.proposal,
+        approved.signed_at.strftime("%Y-%m-%d")
+    );
     Ok(Verdict { valid: true, summary, caveats })
 }
 
@@ -154,11 +216,17 @@ fn invalid(error: Error) -> Verdict {
 }
 
 fn unverified(proposal: &Proposal) -> Error {
-    Error::new(Code::WrongState, format!("{} has no verified rerun on record.", proposal.id), "Propose the fix again.")
+    Error::new(
+        Code::WrongState,
+        format!("{} has no verified rerun on record.", proposal.id),
+        "Propose the fix again.",
+    )
 }
 
 fn write(folder: &Path, receipt: &receipt::Files) -> Result<()> {
-    receipt.iter().try_for_each(|(name, content)| files::write(&folder.join(Path::new(name).file_name().unwrap_or_default()), content))
+    receipt.iter().try_for_each(|(name, content)| {
+        files::write(&folder.join(Path::new(name).file_name().unwrap_or_default()), content)
+    })
 }
 
 /// The template's name ends in `.html`, which turns escaping on.
@@ -166,5 +234,11 @@ fn page(record: &Receipt) -> Result<String> {
     let mut templates = minijinja::Environment::new();
     templates.add_filter("amount", |value: f64| words::amount(value));
     let context = serde_json::json!({ "receipt": record, "audit": receipt::audit_commands(&record.approval.by) });
-    templates.render_named_str(receipt::PAGE, include_str!("receipt.html"), minijinja::value::Serde(&context)).map_err(Error::internal)
+    templates
+        .render_named_str(
+            receipt::PAGE,
+            include_str!("receipt.html"),
+            minijinja::value::Serde(&context),
+        )
+        .map_err(Error::internal)
 }

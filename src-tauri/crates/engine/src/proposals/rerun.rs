@@ -23,13 +23,22 @@ impl Workspace {
         if self.checkout(proposal) != Checkout::Merged {
             return Err(moved(proposal));
         }
-        let mut run = Run { commit, started_at: self.now(), finished_at: None, succeeded: false, log: String::new() };
+        let mut run = Run {
+            commit,
+            started_at: self.now(),
+            finished_at: None,
+            succeeded: false,
+            log: String::new(),
+        };
         (proposal.status, proposal.run) = (ProposalStatus::Running, Some(run.clone()));
         let summary = format!("Started the rerun of {}", words::list(&proposal.rerun.models));
         let event = Event::RerunStarted { proposal: proposal.id.clone() };
         let mut batch = self.step(proposal, Author::COUNTERSIGN, summary, event)?;
         // A fix that is being taken back has nothing left to hand over.
-        let is_undone = |old: &Stored<Proposal>| Some(&old.id) == proposal.undoes.as_ref() && old.status == ProposalStatus::AwaitingHandoff;
+        let is_undone = |old: &Stored<Proposal>| {
+            Some(&old.id) == proposal.undoes.as_ref()
+                && old.status == ProposalStatus::AwaitingHandoff
+        };
         if let Some(mut undone) = self.proposals().await?.into_iter().find(is_undone) {
             undone.status = ProposalStatus::Superseded;
             batch.save(&mut undone)?;
@@ -54,8 +63,10 @@ impl Workspace {
 
     /// A run that was under way when its process ended. Its approval is spent, so it is not repeated.
     pub async fn abandon_run(&self, proposal: &mut Stored<Proposal>) -> Result<()> {
-        let mut run = proposal.run.clone().ok_or_else(|| Error::internal("a running proposal has no run"))?;
-        run.log += "Countersign stopped before dbt had finished. Some models may have been rebuilt.\n";
+        let mut run =
+            proposal.run.clone().ok_or_else(|| Error::internal("a running proposal has no run"))?;
+        run.log +=
+            "Countersign stopped before dbt had finished. Some models may have been rebuilt.\n";
         self.finish_run(proposal, run).await
     }
 
@@ -65,43 +76,94 @@ impl Workspace {
         proposal.status = if succeeded { ProposalStatus::Running } else { ProposalStatus::Failed };
         let summary = if succeeded { "The rerun finished" } else { "The rerun failed" };
         let event = Event::RerunFinished { proposal: proposal.id.clone(), succeeded };
-        self.store.commit(self.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?).await
+        self.store
+            .commit(self.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?)
+            .await
     }
 
     /// An error leaves the proposal running, so that the next attempt verifies it.
-    pub async fn verify_run(&self, lock: &Lock, proposal: &mut Stored<Proposal>, job: &Job) -> Result<()> {
-        let rehearsal = proposal.rehearsal.clone().ok_or_else(|| Error::internal("a signed proposal has no rehearsal"))?;
+    pub async fn verify_run(
+        &self,
+        lock: &Lock,
+        proposal: &mut Stored<Proposal>,
+        job: &Job,
+    ) -> Result<()> {
+        let rehearsal = proposal
+            .rehearsal
+            .clone()
+            .ok_or_else(|| Error::internal("a signed proposal has no rehearsal"))?;
         let results = self.check(lock, job).await?.results;
         job.report("Comparing with the rehearsal");
         let (scene, incident) = (self.scene(job).await?, self.incident(&proposal.incident).await?);
-        let mut verification = scene.case(&incident, &proposal.changes, job).await?.verify(&rehearsal).await?;
-        let is_rebuilt = |asset| rehearsal.tables.iter().any(|table| table.asset == *asset);
-        let is_hard = |kind| matches!(kind, CheckKind::Unique | CheckKind::Completeness | CheckKind::Run | CheckKind::Test);
-        let broken = results.iter().filter(|result| result.failed() && is_hard(result.kind) && is_rebuilt(&result.asset) && proposal.undoes.is_none());
-        verification.checks.extend(broken.map(|result| VerifiedCheck { label: format!("The {} check", result.kind.name()), passed: false, detail: result.summary.clone() }));
+        let mut verification =
+            scene.case(&incident, &proposal.changes, job).await?.verify(&rehearsal).await?;
+        let is_rebuilt = |asset: &countersign_graph::AssetId| {
+            rehearsal.tables.iter().any(|table| table.asset == *asset)
+        };
+        let is_hard = |kind| {
+            matches!(
+                kind,
+                CheckKind::Unique | CheckKind::Completeness | CheckKind::Run | CheckKind::Test
+            )
+        };
+        let broken = results.iter().filter(|result| {
+            result.failed()
+                && is_hard(result.kind)
+                && is_rebuilt(&result.asset)
+                && proposal.undoes.is_none()
+        });
+        verification.checks.extend(broken.map(|result| VerifiedCheck {
+            label: format!("The {} check", result.kind.name()),
+            passed: false,
+            detail: result.summary.clone(),
+        }));
         verification.passed &= verification.checks.iter().all(|check| check.passed);
 
         let passed = verification.passed;
         proposal.verification = Some(verification);
-        proposal.status = if passed { ProposalStatus::AwaitingHandoff } else { ProposalStatus::Failed };
-        let summary = if passed { "The warehouse holds what was rehearsed" } else { "The warehouse does not hold what was rehearsed" };
+        proposal.status =
+            if passed { ProposalStatus::AwaitingHandoff } else { ProposalStatus::Failed };
+        let summary = if passed {
+            "The warehouse holds what was rehearsed"
+        } else {
+            "The warehouse does not hold what was rehearsed"
+        };
         let event = Event::Verified { proposal: proposal.id.clone(), passed };
-        self.store.commit(self.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?).await
+        self.store
+            .commit(self.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?)
+            .await
     }
 
     pub async fn confirm_handoff(&self, request: ConfirmHandoff, job: &Job) -> Result<Proposal> {
-        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty()).map(|text| typed_text(&text)).transpose();
+        let given = |text: Option<String>| {
+            text.filter(|text| !text.trim().is_empty()).map(|text| typed_text(&text)).transpose()
+        };
         let (by, note) = (given(request.by)?, given(request.note)?.unwrap_or_default());
         let lock = self.lock(job).await?;
         let mut proposal = self.proposal(&request.proposal).await?;
         ensure_status(&proposal, &[ProposalStatus::AwaitingHandoff])?;
         let actor = self.actor().await?;
-        let ids = words::list(proposal.handoff.iter().filter(|step| step.is_waiting()).map(|step| step.asset.as_str()));
-        let is_meant = |step: &&mut countersign_repair::Handoff| step.is_waiting() && request.asset.as_ref().is_none_or(|name| name == step.asset.as_str() || name.eq_ignore_ascii_case(&step.name));
+        let ids = words::list(
+            proposal
+                .handoff
+                .iter()
+                .filter(|step| step.is_waiting())
+                .map(|step| step.asset.as_str()),
+        );
+        let is_meant = |step: &&mut countersign_repair::Handoff| {
+            step.is_waiting()
+                && request.asset.as_ref().is_none_or(|name| {
+                    name == step.asset.as_str() || name.eq_ignore_ascii_case(&step.name)
+                })
+        };
         let mut meant: Vec<_> = proposal.handoff.iter_mut().filter(is_meant).collect();
         let [step] = meant.as_mut_slice() else {
             let code = if meant.is_empty() { Code::NotFound } else { Code::Ambiguous };
-            return Err(Error::new(code, "That does not name exactly one handoff that waits.", format!("Name one of {ids}.")));
+            return Err(Error::new(
+                code,
+                "That does not name exactly one handoff that waits.",
+                format!("Name one of {ids}."),
+            ));
         };
         let by = by.unwrap_or_else(|| actor.clone());
         let summary = format!("{by} confirmed that {} is refreshed", step.name);

@@ -19,7 +19,8 @@ impl<'a> Inquiry<'_, 'a> {
             case.dialect().literal(relation.table()),
         );
         self.note(table, signal.summary.clone(), Some(&sql), true);
-        let mut starts: Vec<_> = signal.columns.iter().map(|c| (&table.id, Some(c.as_str()))).collect();
+        let mut starts: Vec<_> =
+            signal.columns.iter().map(|c| (&table.id, Some(c.as_str()))).collect();
         if starts.is_empty() {
             starts.push((&table.id, None));
         }
@@ -35,7 +36,8 @@ impl<'a> Inquiry<'_, 'a> {
                 .to_owned(),
         ];
         let rows = case.memories.get(&table.id).map(|memory| memory.latest.rows);
-        let cause = self.flagged_cause(CauseKind::SchemaChange, table, rows, signal.summary.clone());
+        let cause =
+            self.flagged_cause(CauseKind::SchemaChange, table, rows, signal.summary.clone());
         Some((cause, Fault::Elsewhere(steps)))
     }
 
@@ -45,7 +47,10 @@ impl<'a> Inquiry<'_, 'a> {
 
     /// A test fails for many reasons, so it is the cause only when no deeper one is found.
     pub(super) fn failed_test(&mut self) -> Found<'a> {
-        self.failed(CheckKind::Test, "Look at the rows that the test finds, mend them, then build again")
+        self.failed(
+            CheckKind::Test,
+            "Look at the rows that the test finds, mend them, then build again",
+        )
     }
 
     fn failed(&mut self, kind: CheckKind, advice: &str) -> Found<'a> {
@@ -53,7 +58,8 @@ impl<'a> Inquiry<'_, 'a> {
         let (model, signal) = *case.failing(kind).first()?;
         let sql = model.dbt.as_ref().and_then(|dbt| dbt.compiled_sql.as_deref());
         self.note(model, signal.summary.clone(), sql.filter(|_| kind == CheckKind::Run), true);
-        let cause = self.flagged_cause(CauseKind::FailedRun, model, signal.rows, signal.summary.clone());
+        let cause =
+            self.flagged_cause(CauseKind::FailedRun, model, signal.rows, signal.summary.clone());
         Some((cause, Fault::Elsewhere(vec![format!("{advice}: {}", build_command(model))])))
     }
 }

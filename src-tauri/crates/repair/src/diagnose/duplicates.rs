@@ -30,9 +30,11 @@ pub(crate) struct Duplicated<'a> {
 impl<'a> Inquiry<'_, 'a> {
     pub(super) async fn duplicates(&mut self) -> Result<Found<'a>> {
         let failing = self.case.failing(CheckKind::Unique).into_iter().rev();
-        let mut starts: Vec<_> = failing.map(|(table, signal)| (table, signal.columns.clone())).collect();
+        let mut starts: Vec<_> =
+            failing.map(|(table, signal)| (table, signal.columns.clone())).collect();
         // A dimension's duplicates are explained by the join that they fan out, so facts go first.
-        let rows_of = |table: &Asset| self.case.memories.get(&table.id).map(|memory| memory.latest.rows);
+        let rows_of =
+            |table: &Asset| self.case.memories.get(&table.id).map(|memory| memory.latest.rows);
         starts.sort_by_key(|(table, _)| std::cmp::Reverse(rows_of(table)));
         if starts.is_empty() {
             starts.extend(self.repeated_whole_rows().await?);
@@ -59,7 +61,8 @@ impl<'a> Inquiry<'_, 'a> {
                 };
             };
             // A feed of changes always had several rows a key, so it is not what went wrong.
-            if !self.is_failing_key(parent) && self.case.keys(parent).all(|key| *key != their_key)
+            if !self.is_failing_key(parent)
+                && self.case.keys(parent).all(|key| *key != their_key)
                 && let Some(found) = self.rereads(table, &key, surplus).await?
             {
                 return Ok(Some(found));
@@ -71,8 +74,17 @@ impl<'a> Inquiry<'_, 'a> {
             return Ok(Some(found));
         }
         let rows = words::count(surplus, "row");
-        let summary = format!("{rows} arrived in {} a second time, and nothing removes the copies.", table.name);
-        let cause = self.duplicate_cause(CauseKind::DuplicateDelivery, table, &copies.key, surplus, summary);
+        let summary = format!(
+            "{rows} arrived in {} a second time, and nothing removes the copies.",
+            table.name
+        );
+        let cause = self.duplicate_cause(
+            CauseKind::DuplicateDelivery,
+            table,
+            &copies.key,
+            surplus,
+            summary,
+        );
         Ok(Some((cause.await?, Fault::Delivered(copies))))
     }
 
@@ -93,7 +105,11 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     /// The parent whose duplicates the model copies, and how many it has.
-    pub(super) async fn passed_on_by(&mut self, model: &Asset, key: &[String]) -> Result<Option<(Columns<'a>, i64)>> {
+    pub(super) async fn passed_on_by(
+        &mut self,
+        model: &Asset,
+        key: &[String],
+    ) -> Result<Option<(Columns<'a>, i64)>> {
         let mut tested = Vec::new();
         for (parent, key) in self.case.key_origins(model, key) {
             let surplus = self.surplus(parent, &key).await?;
@@ -107,31 +123,51 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     /// An incremental model that would be clean if it were built afresh has added rows twice.
-    async fn rereads(&mut self, model: &'a Asset, key: &[String], surplus: i64) -> Result<Found<'a>> {
+    async fn rereads(
+        &mut self,
+        model: &'a Asset,
+        key: &[String],
+        surplus: i64,
+    ) -> Result<Found<'a>> {
         let case = self.case;
         if !model.is_incremental() {
             return Ok(None);
         }
         let compiled = case.bench()?.compile(&[], &[model], Build::Full, case.job).await?;
-        let sql = case.duplicates_sql(&format!("{} as rebuilt", bracketed(&compiled[&model.id].sql)), key);
+        let sql = case
+            .duplicates_sql(&format!("{} as rebuilt", bracketed(&compiled[&model.id].sql)), key);
         if case.count(&sql).await? > 0 {
             return Ok(None);
         }
         let name = &model.name;
-        self.note(model, format!("Built afresh, {name} would have no duplicates."), Some(&sql), true);
+        self.note(
+            model,
+            format!("Built afresh, {name} would have no duplicates."),
+            Some(&sql),
+            true,
+        );
         let rows = words::count(surplus, "row");
-        let summary = format!("{name} loaded {rows} again, and added them instead of replacing them.");
-        let cause = self.duplicate_cause(CauseKind::DuplicateDelivery, model, key, surplus, summary);
+        let summary =
+            format!("{name} loaded {rows} again, and added them instead of replacing them.");
+        let cause =
+            self.duplicate_cause(CauseKind::DuplicateDelivery, model, key, surplus, summary);
         Ok(Some((cause.await?, Fault::Reread { model, key: key.to_vec() })))
     }
 
-    pub(super) async fn copies(&mut self, table: &'a Asset, key: Vec<String>) -> Result<Duplicated<'a>> {
+    pub(super) async fn copies(
+        &mut self,
+        table: &'a Asset,
+        key: Vec<String>,
+    ) -> Result<Duplicated<'a>> {
         let case = self.case;
         let shape = case.shape(table).cloned().unwrap_or_default();
-        let copies = compare_copies(case.warehouse, table, &shape, &case.table(table), &key).await?;
+        let copies =
+            compare_copies(case.warehouse, table, &shape, &case.table(table), &key).await?;
         let finding = match copies.differing.as_slice() {
             [] => format!("The copies in {} are identical.", table.name),
-            columns => format!("The copies in {} differ only in {}.", table.name, words::list(columns)),
+            columns => {
+                format!("The copies in {} differ only in {}.", table.name, words::list(columns))
+            }
         };
         self.note(table, finding, Some(&copies.sql), true);
 
@@ -146,9 +182,12 @@ impl<'a> Inquiry<'_, 'a> {
         let mut order: Vec<String> = times.into_iter().map(|(_, name)| name).take(2).collect();
         if order.is_empty() {
             let is_counter = |name: &&String| {
-                let is_ordinal = ["version", "revision", "seq", "offset"].iter().any(|stem| name.to_lowercase().contains(stem));
+                let is_ordinal = ["version", "revision", "seq", "offset"]
+                    .iter()
+                    .any(|stem| name.to_lowercase().contains(stem));
                 let is_own_key = case.keys(table).any(|key| key.len() == 1 && key[0] == **name);
-                (is_ordinal || is_own_key) && shape.column(name).is_some_and(|c| c.class == TypeClass::Integer)
+                (is_ordinal || is_own_key)
+                    && shape.column(name).is_some_and(|c| c.class == TypeClass::Integer)
             };
             order.extend(copies.differing.iter().find(is_counter).cloned());
         }
@@ -179,13 +218,20 @@ impl<'a> Inquiry<'_, 'a> {
         let case = self.case;
         for window in Window::all(case).into_iter().filter(|window| window.change > 0.0) {
             let Some((table, time)) = window.trail(case).pop() else { continue };
-            let is_payload = |name: &str| name == time || TimeRole::of(table, name) == TimeRole::Event;
-            let payload = case.columns(table).iter().filter(|c| c.class != TypeClass::Other && is_payload(&c.name));
+            let is_payload =
+                |name: &str| name == time || TimeRole::of(table, name) == TimeRole::Event;
+            let payload = case
+                .columns(table)
+                .iter()
+                .filter(|c| c.class != TypeClass::Other && is_payload(&c.name));
             let key: Vec<String> = payload.map(|column| column.name.clone()).collect();
             if key.len() < 2 || case.keys(table).next().is_some() {
                 continue;
             }
-            let share = format!("1 - count(distinct ({})) * 1.0 / nullif(count(*), 0)", case.dialect().list(&key));
+            let share = format!(
+                "1 - count(distinct ({})) * 1.0 / nullif(count(*), 0)",
+                case.dialect().list(&key)
+            );
             let found = window.measure(case, table, &time, &share, None).await?;
             if found.now > TELLING_SHARE && found.usual * 10.0 < found.now {
                 return Ok(Some((table, key)));

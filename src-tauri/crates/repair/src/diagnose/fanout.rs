@@ -8,9 +8,15 @@ use crate::{CauseKind, compare::bracketed, workbench::Build};
 
 impl<'a> Inquiry<'_, 'a> {
     /// Looks among what a model joins for the table that multiplies its rows.
-    pub(super) async fn fanned_out(&mut self, model: &'a Asset, key: &[String], surplus: i64) -> Result<Found<'a>> {
+    pub(super) async fn fanned_out(
+        &mut self,
+        model: &'a Asset,
+        key: &[String],
+        surplus: i64,
+    ) -> Result<Found<'a>> {
         let case = self.case;
-        let clean: Vec<_> = case.key_origins(model, key).into_iter().map(|origin| origin.0).collect();
+        let clean: Vec<_> =
+            case.key_origins(model, key).into_iter().map(|origin| origin.0).collect();
         let mut joined = Vec::new();
         for parent in case.graph.parents(&model.id) {
             joined.extend(case.stored(parent, case.join_inputs(model, parent)));
@@ -18,7 +24,8 @@ impl<'a> Inquiry<'_, 'a> {
         // A key that has just broken is likelier than a table that always had several rows a key.
         joined.sort_by_key(|(table, _)| case.signals.iter().all(|signal| signal.asset != table.id));
         for (table, mut columns) in joined {
-            let known = case.keys(table).find(|key| key.iter().all(|c| columns.contains(c))).cloned();
+            let known =
+                case.keys(table).find(|key| key.iter().all(|c| columns.contains(c))).cloned();
             columns.retain(|name| case.column(table, name).is_some_and(|c| !c.class.is_time()));
             let join_key = known.unwrap_or(columns);
             let is_driver = clean.iter().any(|origin| origin.id == table.id) && join_key != key;
@@ -26,14 +33,22 @@ impl<'a> Inquiry<'_, 'a> {
                 continue;
             }
             let summary = summary(model, table, &join_key, Some(surplus));
-            let cause = self.duplicate_cause(CauseKind::JoinFanout, model, key, surplus, summary).await?;
-            return Ok(Some((cause, Fault::FannedOut { model, dimension: self.entry(table, join_key).await? })));
+            let cause =
+                self.duplicate_cause(CauseKind::JoinFanout, model, key, surplus, summary).await?;
+            return Ok(Some((
+                cause,
+                Fault::FannedOut { model, dimension: self.entry(table, join_key).await? },
+            )));
         }
         Ok(None)
     }
 
     /// Where a dimension's copies enter, so that it gets its own key back too.
-    async fn entry(&mut self, mut table: &'a Asset, mut key: Vec<String>) -> Result<Duplicated<'a>> {
+    async fn entry(
+        &mut self,
+        mut table: &'a Asset,
+        mut key: Vec<String>,
+    ) -> Result<Duplicated<'a>> {
         while table.kind == AssetKind::Model
             && let Some((parent, _)) = self.passed_on_by(table, &key).await?
         {
@@ -44,20 +59,29 @@ impl<'a> Inquiry<'_, 'a> {
 
     /// Versions of a row that only ever meet a join are no double delivery. The model may add its
     /// rows up, and so show no duplicate keys of its own.
-    pub(super) async fn joined_as_dimension(&mut self, copies: &Duplicated<'a>) -> Result<Found<'a>> {
+    pub(super) async fn joined_as_dimension(
+        &mut self,
+        copies: &Duplicated<'a>,
+    ) -> Result<Found<'a>> {
         let case = self.case;
         let mut open = vec![(copies.table, copies.key.clone())];
         while let Some((table, key)) = open.pop().filter(|_| copies.are_versions) {
-            for model in case.graph.children(&table.id).into_iter().filter(|c| c.kind == AssetKind::Model) {
+            for model in
+                case.graph.children(&table.id).into_iter().filter(|c| c.kind == AssetKind::Model)
+            {
                 let carried = model.copies_of(&table.id, &key);
-                let keeps_the_key = carried.as_ref().is_some_and(|key| case.keys(model).any(|own| own == key));
+                let keeps_the_key =
+                    carried.as_ref().is_some_and(|key| case.keys(model).any(|own| own == key));
                 if model.parents.len() == 1 || keeps_the_key {
                     open.extend(carried.map(|key| (model, key)));
                 } else if key.iter().all(|column| case.join_inputs(model, table).contains(column)) {
                     let surplus = self.surplus_when_rebuilt(model).await?;
                     let summary = summary(model, table, &key, surplus);
                     let cause = self.flagged_cause(CauseKind::JoinFanout, model, surplus, summary);
-                    return Ok(Some((cause, Fault::FannedOut { model, dimension: copies.clone() })));
+                    return Ok(Some((
+                        cause,
+                        Fault::FannedOut { model, dimension: copies.clone() },
+                    )));
                 }
             }
         }

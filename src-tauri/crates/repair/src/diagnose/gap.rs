@@ -5,7 +5,12 @@ use countersign_detect::CheckKind;
 use countersign_graph::{Asset, AssetKind};
 use countersign_sql::time;
 
-use super::{Fault, Found, Inquiry, broken::build_command, owner_of, window::{Window, time_in_parent}};
+use super::{
+    Fault, Found, Inquiry,
+    broken::build_command,
+    owner_of,
+    window::{Window, time_in_parent},
+};
 use crate::CauseKind;
 
 /// A source explains a fall when it lacks at least this part of it.
@@ -21,14 +26,19 @@ impl<'a> Inquiry<'_, 'a> {
             }
         }
         let stale = case.failing(CheckKind::Freshness).into_iter();
-        let shrunk = case.failing(CheckKind::Volume).into_iter().filter(|(_, signal)| signal.rows.is_some());
+        let shrunk =
+            case.failing(CheckKind::Volume).into_iter().filter(|(_, signal)| signal.rows.is_some());
         for (table, signal) in stale.chain(shrunk) {
             let clock = case.memories.get(&table.id).and_then(|memory| memory.clock.as_deref());
-            let newest = clock.map_or(String::new(), |c| format!(", max({}) as newest", case.dialect().spell(c)));
+            let newest = clock
+                .map_or(String::new(), |c| format!(", max({}) as newest", case.dialect().spell(c)));
             let sql = format!("select count(*) as all_rows{newest}\nfrom {}", case.table(table));
             self.note(table, signal.summary.clone(), Some(&sql), true);
             if table.kind != AssetKind::Model {
-                let summary = format!("The feed into {} has stopped or lost rows. {}", table.name, signal.summary);
+                let summary = format!(
+                    "The feed into {} has stopped or lost rows. {}",
+                    table.name, signal.summary
+                );
                 return Ok(self.gap_at(table, signal.rows, summary));
             }
             if let Some(found) = self.not_run(table, clock.unwrap_or_default()).await? {
@@ -47,7 +57,10 @@ impl<'a> Inquiry<'_, 'a> {
             let rows = window.measure(case, table, &time, "count(*)", filter.as_deref()).await?;
             let wanted = if filter.is_some() { window.change } else { overall };
             let is_short = rows.change() <= (wanted * EXPLAINS).min(-SMALLEST_FALL);
-            let part = window.segment.filter(|_| filter.is_some()).map_or(String::new(), |s| format!(" for {s}"));
+            let part = window
+                .segment
+                .filter(|_| filter.is_some())
+                .map_or(String::new(), |s| format!(" for {s}"));
             let finding = format!(
                 "{} has {}{part} in the flagged time, where it usually has {}.",
                 table.name,
@@ -57,12 +70,21 @@ impl<'a> Inquiry<'_, 'a> {
             self.note(table, finding, Some(&rows.sql), is_short);
             if filter.is_some() && window.segment.is_some() {
                 let whole = window.measure(case, table, &time, "count(*)", None).await?;
-                overall = if is_short { (rows.now - rows.usual) / whole.usual.max(1.0) } else { whole.change() };
+                overall = if is_short {
+                    (rows.now - rows.usual) / whole.usual.max(1.0)
+                } else {
+                    whole.change()
+                };
             }
             if is_short && table.kind != AssetKind::Model {
                 let missing = (rows.usual - rows.now).round() as i64;
-                let part = window.segment.map_or(String::new(), |segment| format!(" for {segment}"));
-                let summary = format!("About {}{part} never arrived in {}.", words::count(missing, "row"), table.name);
+                let part =
+                    window.segment.map_or(String::new(), |segment| format!(" for {segment}"));
+                let summary = format!(
+                    "About {}{part} never arrived in {}.",
+                    words::count(missing, "row"),
+                    table.name
+                );
                 return Ok(self.gap_at(table, Some(missing), summary));
             }
             if is_short && let Some(found) = self.not_run(table, &time).await? {
@@ -74,10 +96,16 @@ impl<'a> Inquiry<'_, 'a> {
 
     fn gap_at(&self, table: &Asset, rows: Option<i64>, summary: String) -> Found<'a> {
         let steps = vec![
-            format!("Send the evidence to {}, and ask for the missing rows to be delivered.", owner_of(table)),
+            format!(
+                "Send the evidence to {}, and ask for the missing rows to be delivered.",
+                owner_of(table)
+            ),
             "Once they land, Countersign tests whether the models take them in.".to_owned(),
         ];
-        Some((self.flagged_cause(CauseKind::FeedGap, table, rows, summary), Fault::Elsewhere(steps)))
+        Some((
+            self.flagged_cause(CauseKind::FeedGap, table, rows, summary),
+            Fault::Elsewhere(steps),
+        ))
     }
 
     /// A model that is more than a day behind its parent.
@@ -97,9 +125,18 @@ impl<'a> Inquiry<'_, 'a> {
             return Ok(None);
         }
         let (rows, behind) = (words::count(row.count(0), "row"), words::duration(row.count(1)));
-        let summary = format!("{} is {behind} behind {}, and {rows} wait for its next run.", model.name, parent.name);
+        let summary = format!(
+            "{} is {behind} behind {}, and {rows} wait for its next run.",
+            model.name, parent.name
+        );
         self.note(model, summary.clone(), Some(&sql), true);
-        let steps = vec![format!("Find out why the pipeline has not run, then run: {}", build_command(model))];
-        Ok(Some((self.flagged_cause(CauseKind::FailedRun, model, row.integer(0), summary), Fault::Elsewhere(steps))))
+        let steps = vec![format!(
+            "Find out why the pipeline has not run, then run: {}",
+            build_command(model)
+        )];
+        Ok(Some((
+            self.flagged_cause(CauseKind::FailedRun, model, row.integer(0), summary),
+            Fault::Elsewhere(steps),
+        )))
     }
 }

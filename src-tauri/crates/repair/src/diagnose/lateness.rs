@@ -34,20 +34,33 @@ struct Lag {
 
 impl<'a> Inquiry<'_, 'a> {
     /// `at_fault` is a query for the model's skipped rows.
-    pub(super) async fn lateness(&mut self, model: &'a Asset, key: Option<&[String]>, at_fault: &str) -> Result<Lateness<'a>> {
+    pub(super) async fn lateness(
+        &mut self,
+        model: &'a Asset,
+        key: Option<&[String]>,
+        at_fault: &str,
+    ) -> Result<Lateness<'a>> {
         let case = self.case;
-        let Some(key) = key else { return Ok(Lateness { stamps: self.stamps_by_name(model), late_key: None }) };
+        let Some(key) = key else {
+            return Ok(Lateness { stamps: self.stamps_by_name(model), late_key: None });
+        };
         let parent = |(table, key): &Columns<'a>| case.key_origins(table, key).into_iter().next();
         let trail: Vec<_> = std::iter::successors(parent(&(model, key.to_vec())), parent).collect();
-        let mut lateness = Lateness { stamps: None, late_key: self.null_join_key(model, &trail).await? };
+        let mut lateness =
+            Lateness { stamps: None, late_key: self.null_join_key(model, &trail).await? };
         let mut was_on_time = false;
         for (table, their_key) in &trail {
             let selected = match their_key.len() == key.len() {
-                true => format!("({}) in (select {} from (\n{at_fault}\n) as skipped)", case.dialect().list(their_key), case.dialect().list(key)),
+                true => format!(
+                    "({}) in (select {} from (\n{at_fault}\n) as skipped)",
+                    case.dialect().list(their_key),
+                    case.dialect().list(key)
+                ),
                 false => return Ok(Lateness { stamps: self.stamps_by_name(model), ..lateness }),
             };
             let lags = self.lags(table, &selected).await?;
-            was_on_time |= lags.iter().any(|lag| lag.role == TimeRole::Load && lag.excess < LATE_SECONDS);
+            was_on_time |=
+                lags.iter().any(|lag| lag.role == TimeRole::Load && lag.excess < LATE_SECONDS);
             lateness.stamps = self.choose_stamps(table, &lags).await?;
             if lateness.stamps.is_some() {
                 break;
@@ -56,27 +69,47 @@ impl<'a> Inquiry<'_, 'a> {
         // Rows that landed on time and were still left out were waiting for their side of a join.
         let driver = trail.first().map(|(table, _)| *table);
         let joined_on = driver.map(|table| case.join_keys(model, table)).unwrap_or_default();
-        if lateness.late_key.is_none() && was_on_time && model.parents.len() > 1 && !joined_on.is_empty() {
+        if lateness.late_key.is_none()
+            && was_on_time
+            && model.parents.len() > 1
+            && !joined_on.is_empty()
+        {
             lateness.late_key = Some(format!("match on {}", words::list(joined_on)));
         }
         Ok(lateness)
     }
 
     /// A column that the model joins or filters on, and that is or has been null.
-    async fn null_join_key(&mut self, model: &Asset, trail: &[Columns<'a>]) -> Result<Option<String>> {
+    async fn null_join_key(
+        &mut self,
+        model: &Asset,
+        trail: &[Columns<'a>],
+    ) -> Result<Option<String>> {
         let case = self.case;
         let Some((table, _)) = trail.first() else { return Ok(None) };
         for column in case.join_keys(model, table) {
-            let sql = format!("select count(*) as null_rows\nfrom {}\nwhere {} is null", case.table(table), case.dialect().spell(&column));
+            let sql = format!(
+                "select count(*) as null_rows\nfrom {}\nwhere {} is null",
+                case.table(table),
+                case.dialect().spell(&column)
+            );
             let nulls = case.count(&sql).await?;
             let rows = case.memories.get(&table.id).map_or(0, |memory| memory.latest.rows);
-            let was_flagged = case.signals.iter().chain(&case.cleared).any(|signal| {
-                signal.kind == CheckKind::Nulls && signal.columns.contains(&column)
-            });
+            let was_flagged =
+                case.signals.iter().chain(&case.cleared).any(|signal| {
+                    signal.kind == CheckKind::Nulls && signal.columns.contains(&column)
+                });
             // A column that is mostly null, such as a deletion mark, is not waiting for a value.
-            if was_flagged || (nulls > 0 && nulls * 10 < rows && !self.is_null_throughout(table, &column).await?) {
+            if was_flagged
+                || (nulls > 0
+                    && nulls * 10 < rows
+                    && !self.is_null_throughout(table, &column).await?)
+            {
                 let still = words::count(nulls, "row");
-                let finding = format!("{} needs {column}, which {} fills in late: {still} still lack it.", model.name, table.name);
+                let finding = format!(
+                    "{} needs {column}, which {} fills in late: {still} still lack it.",
+                    model.name, table.name
+                );
                 self.note(table, finding, Some(&sql), true);
                 return Ok(Some(column));
             }
@@ -90,7 +123,9 @@ impl<'a> Inquiry<'_, 'a> {
         let Some(event) = case.event_column(table) else { return Ok(false) };
         let (name, when) = (case.table(table), time::epoch(&case.dialect().spell(&event)));
         let column = case.dialect().spell(column);
-        let sql = format!("select count(*) from {name} where {column} is null and {when} < (select avg({when}) from {name})");
+        let sql = format!(
+            "select count(*) from {name} where {column} is null and {when} < (select avg({when}) from {name})"
+        );
         Ok(case.count(&sql).await? > 0)
     }
 
@@ -115,8 +150,12 @@ impl<'a> Inquiry<'_, 'a> {
             let is_telling = role != TimeRole::Event || (!has_nulls && skipped > 2.0 * usual);
             let excess = if is_telling { skipped - usual } else { 0.0 };
             if excess >= LATE_SECONDS {
-                let [skipped, usual] = [skipped, usual].map(|seconds| words::duration(seconds as i64));
-                let finding = format!("On those rows {column} is {skipped} after {event}. In all of {} it is {usual}.", table.name);
+                let [skipped, usual] =
+                    [skipped, usual].map(|seconds| words::duration(seconds as i64));
+                let finding = format!(
+                    "On those rows {column} is {skipped} after {event}. In all of {} it is {usual}.",
+                    table.name
+                );
                 self.note(table, finding, Some(&sql), true);
             }
             lags.push(Lag { role, column, excess, has_nulls });
@@ -126,12 +165,20 @@ impl<'a> Inquiry<'_, 'a> {
 
     async fn choose_stamps(&self, table: &'a Asset, lags: &[Lag]) -> Result<Option<Stamps<'a>>> {
         let case = self.case;
-        let Some(best) = lags.iter().find(|lag| lag.excess >= LATE_SECONDS) else { return Ok(None) };
+        let Some(best) = lags.iter().find(|lag| lag.excess >= LATE_SECONDS) else {
+            return Ok(None);
+        };
         let mut columns = vec![best.column.clone()];
         // Another stamp counts too if it ever runs ahead: it marks changes that the first does not.
-        for other in lags.iter().filter(|lag| lag.role != TimeRole::Event && lag.column != best.column) {
-            let [ours, theirs] = [&best.column, &other.column].map(|name| case.dialect().spell(name));
-            let sql = format!("select count(*) from {} where {theirs} > {ours} or {ours} is null", case.table(table));
+        for other in
+            lags.iter().filter(|lag| lag.role != TimeRole::Event && lag.column != best.column)
+        {
+            let [ours, theirs] =
+                [&best.column, &other.column].map(|name| case.dialect().spell(name));
+            let sql = format!(
+                "select count(*) from {} where {theirs} > {ours} or {ours} is null",
+                case.table(table)
+            );
             if case.count(&sql).await? > 0 {
                 columns.push(other.column.clone());
             }
@@ -149,7 +196,8 @@ impl<'a> Inquiry<'_, 'a> {
         let first = time_in_parent(case, model, &case.event_column(model)?);
         std::iter::successors(first, parent).find_map(|(table, event)| {
             let mut times = case.times(table).into_iter();
-            let (_, column) = times.find(|(role, name)| *role != TimeRole::Event && *name != event)?;
+            let (_, column) =
+                times.find(|(role, name)| *role != TimeRole::Event && *name != event)?;
             Some(Stamps { table, columns: vec![column] })
         })
     }

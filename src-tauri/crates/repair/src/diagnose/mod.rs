@@ -33,11 +33,21 @@ pub(crate) enum Fault<'a> {
     /// Copies of a row landed in a table that dbt does not build.
     Delivered(Duplicated<'a>),
     /// An incremental model adds rows that it has already.
-    Reread { model: &'a Asset, key: Vec<String> },
+    Reread {
+        model: &'a Asset,
+        key: Vec<String>,
+    },
     /// A model joins a table that has several rows where it expects one.
-    FannedOut { model: &'a Asset, dimension: Duplicated<'a> },
+    FannedOut {
+        model: &'a Asset,
+        dimension: Duplicated<'a>,
+    },
     Skipped(Skipped<'a>),
-    Committed { commit: Commit, revert: Vec<FileChange>, model: &'a Asset },
+    Committed {
+        commit: Commit,
+        revert: Vec<FileChange>,
+        model: &'a Asset,
+    },
     /// No code change is right. These are the steps for whoever can mend it.
     Elsewhere(Vec<String>),
 }
@@ -72,15 +82,20 @@ const SUSPECTS: [(Suspect, &str); 6] = [
 
 impl<'a> Case<'a> {
     pub async fn diagnose(&self) -> Result<Finding<'a>> {
-        let is_failing = |asset: &&Asset| self.signals.iter().any(|signal| signal.asset == asset.id);
+        let is_failing =
+            |asset: &&Asset| self.signals.iter().any(|signal| signal.asset == asset.id);
         let first = self.upstream().into_iter().find(is_failing).ok_or_else(|| {
             let message = "The incident's tables are no longer in the graph.";
             Error::new(Code::NotFound, message, "Close it if they were removed on purpose.")
         })?;
         let mut inquiry = Inquiry { case: self, evidence: Vec::new(), fallback: None };
         let found = inquiry.run(first).await?.or(inquiry.fallback.take());
-        let (cause, fault) = found.or_else(|| inquiry.failed_test()).unwrap_or_else(|| inquiry.unknown(first));
-        Ok(Finding { diagnosis: Diagnosis { cause, evidence: inquiry.evidence, at: self.now }, fault })
+        let (cause, fault) =
+            found.or_else(|| inquiry.failed_test()).unwrap_or_else(|| inquiry.unknown(first));
+        Ok(Finding {
+            diagnosis: Diagnosis { cause, evidence: inquiry.evidence, at: self.now },
+            fault,
+        })
     }
 }
 
@@ -99,7 +114,8 @@ impl<'a> Inquiry<'_, 'a> {
             match outcome {
                 Ok(None) => {}
                 Err(error) if is_local(&error) => {
-                    let finding = format!("Could not test {what}. {} {}", error.message, error.hint);
+                    let finding =
+                        format!("Could not test {what}. {} {}", error.message, error.hint);
                     self.note(first, finding, None, false);
                 }
                 outcome => return outcome,
@@ -120,7 +136,8 @@ impl<'a> Inquiry<'_, 'a> {
         for signal in case.signals.iter().filter(|signal| signal.asset == first.id) {
             self.note(first, signal.summary.clone(), None, true);
         }
-        let summary = format!("The cause is unknown. The first table to fail a check is {}.", first.name);
+        let summary =
+            format!("The cause is unknown. The first table to fail a check is {}.", first.name);
         let steps = vec![
             "Read the evidence to see what has been ruled out.".to_owned(),
             "If the change is real, mark it as the new normal or close the incident.".to_owned(),

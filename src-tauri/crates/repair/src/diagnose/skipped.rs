@@ -36,7 +36,9 @@ impl<'a> Inquiry<'_, 'a> {
         let mut models = case.upstream();
         models.extend(case.graph.with_descendants(case.signals.iter().map(|signal| &signal.asset)));
         let mut seen = std::collections::HashSet::new();
-        models.retain(|m| m.is_incremental() && is_sql_model(m) && case.shape(m).is_some() && seen.insert(&m.id));
+        models.retain(|m| {
+            m.is_incremental() && is_sql_model(m) && case.shape(m).is_some() && seen.insert(&m.id)
+        });
         models.truncate(MAX_MODELS);
         if models.is_empty() {
             return Ok(None);
@@ -44,7 +46,8 @@ impl<'a> Inquiry<'_, 'a> {
         let full = case.bench()?.compile(&[], &models, Build::Full, case.job).await?;
         let next = case.bench()?.compile(&[], &models, Build::Incremental, case.job).await?;
         for model in models {
-            let (found, explains) = self.skipped_by(model, &full[&model.id].sql, &next[&model.id].sql).await?;
+            let (found, explains) =
+                self.skipped_by(model, &full[&model.id].sql, &next[&model.id].sql).await?;
             if explains {
                 return Ok(found);
             }
@@ -54,50 +57,78 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     /// The fault, and whether it explains the signals.
-    async fn skipped_by(&mut self, model: &'a Asset, full: &str, next: &str) -> Result<(Found<'a>, bool)> {
+    async fn skipped_by(
+        &mut self,
+        model: &'a Asset,
+        full: &str,
+        next: &str,
+    ) -> Result<(Found<'a>, bool)> {
         let (case, name) = (self.case, &model.name);
         let key = case.row_key(model).await?;
         let next = self.next_run(model, full, next);
-        let with = format!("with rebuilt as {},\nnext_run as {}\n", bracketed(full), bracketed(&next));
+        let with =
+            format!("with rebuilt as {},\nnext_run as {}\n", bracketed(full), bracketed(&next));
         let lost = |columns: &str| {
             format!(
                 "select {columns} from rebuilt\nexcept select {columns} from {}\nexcept select {columns} from next_run",
                 case.table(model)
             )
         };
-        let whole_rows = comparable(case.dialect(), model, case.columns(model), &case.warehouse.describe_query(full).await?);
+        let whole_rows = comparable(
+            case.dialect(),
+            model,
+            case.columns(model),
+            &case.warehouse.describe_query(full).await?,
+        );
         let by_key = key.iter().map(|key| case.dialect().list(key));
-        for (columns, is_by_key) in by_key.map(|key| (key, true)).chain([(whole_rows.clone(), false)]) {
+        for (columns, is_by_key) in
+            by_key.map(|key| (key, true)).chain([(whole_rows.clone(), false)])
+        {
             let sql = format!("{with}{}", count_of(&lost(&columns)));
             let count = case.count(&sql).await?;
             let (are_stale, rows) = (!is_by_key && key.is_some(), words::count(count, "row"));
             let finding = match (count, are_stale) {
-                (0, false) => format!("{name} has every row that a full build would give it, or will get it."),
+                (0, false) => {
+                    format!("{name} has every row that a full build would give it, or will get it.")
+                }
                 (0, true) => format!("The rows of {name} are as a full build would make them."),
-                (_, false) => format!("{name} lacks {rows} that a full build has, and its next run will not load them."),
-                (_, true) => format!("{name} holds an old version of {rows}, and its next run will not update them."),
+                (_, false) => format!(
+                    "{name} lacks {rows} that a full build has, and its next run will not load them."
+                ),
+                (_, true) => format!(
+                    "{name} holds an old version of {rows}, and its next run will not update them."
+                ),
             };
             self.note(model, finding, Some(&sql), count > 0);
             if count == 0 {
                 continue;
             }
             let at_fault = match is_by_key {
-                true => format!("{with}select * from rebuilt where ({columns}) in (\n{}\n)", lost(&columns)),
+                true => format!(
+                    "{with}select * from rebuilt where ({columns}) in (\n{}\n)",
+                    lost(&columns)
+                ),
                 false => format!("{with}{}", lost(&columns)),
             };
             let lateness = self.lateness(model, key.as_deref(), &at_fault).await?;
             let (kind, summary) = match &lateness.late_key {
                 Some(late) => (
                     CauseKind::LateFilledKey,
-                    format!("{rows} got their {late} only after {name} had passed them by, and it never looks back."),
+                    format!(
+                        "{rows} got their {late} only after {name} had passed them by, and it never looks back."
+                    ),
                 ),
                 None if are_stale => (
                     CauseKind::LateRowsSkipped,
-                    format!("{rows} changed after {name} had loaded them, and it never looks back."),
+                    format!(
+                        "{rows} changed after {name} had loaded them, and it never looks back."
+                    ),
                 ),
                 None => (
                     CauseKind::LateRowsSkipped,
-                    format!("{rows} arrived after {name} had moved past their date, so it skips them."),
+                    format!(
+                        "{rows} arrived after {name} had moved past their date, so it skips them."
+                    ),
                 ),
             };
             let mut cause = self.flagged_cause(kind, model, Some(count), summary);
@@ -115,25 +146,42 @@ impl<'a> Inquiry<'_, 'a> {
 
     /// A microbatch model has no filter in its SQL: dbt adds one that starts a batch before the newest.
     fn next_run(&self, model: &Asset, full: &str, next: &str) -> String {
-        let dbt = model.dbt.as_ref().filter(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch"));
-        let Some(time) = dbt.and_then(|dbt| dbt.event_time.as_ref()) else { return next.to_owned() };
-        let newest = format!("select date_trunc('day', max({time})) from {}", self.case.table(model));
+        let dbt = model
+            .dbt
+            .as_ref()
+            .filter(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch"));
+        let Some(time) = dbt.and_then(|dbt| dbt.event_time.as_ref()) else {
+            return next.to_owned();
+        };
+        let newest =
+            format!("select date_trunc('day', max({time})) from {}", self.case.table(model));
         format!("select * from {} as batches where {time} >= ({newest})", bracketed(full))
     }
 
     async fn explains_signals(&self, model: &Asset, at_fault: &str) -> Result<bool> {
         let case = self.case;
-        let is_incomplete = case.failing(CheckKind::Completeness).iter().any(|(table, _)| table.id == model.id);
+        let is_incomplete =
+            case.failing(CheckKind::Completeness).iter().any(|(table, _)| table.id == model.id);
         let start = case.flagged_buckets().map(|bucket| bucket.start).min();
         let end = case.flagged_buckets().map(|bucket| bucket.end).max();
-        let (Some(start), Some(end), Some(column), false) = (start, end, case.event_column(model), is_incomplete) else {
-            let is_only_stale = case.signals.iter().all(|signal| signal.kind == CheckKind::Freshness && signal.asset != model.id);
+        let (Some(start), Some(end), Some(column), false) =
+            (start, end, case.event_column(model), is_incomplete)
+        else {
+            let is_only_stale = case
+                .signals
+                .iter()
+                .all(|signal| signal.kind == CheckKind::Freshness && signal.asset != model.id);
             return Ok(!is_only_stale);
         };
         // A day to spare, since a date or a local day need not start where the bucket does.
-        let during = time::within(&case.dialect().spell(&column), time::shifted(start, -time::DAY), end);
-        let lost = case.count(&format!("select count(*) from (\n{at_fault}\n) as found where {during}")).await?;
-        let held = case.count(&format!("select count(*) from {} where {during}", case.table(model))).await?;
+        let during =
+            time::within(&case.dialect().spell(&column), time::shifted(start, -time::DAY), end);
+        let lost = case
+            .count(&format!("select count(*) from (\n{at_fault}\n) as found where {during}"))
+            .await?;
+        let held = case
+            .count(&format!("select count(*) from {} where {during}", case.table(model)))
+            .await?;
         Ok(lost > 0 && lost as f64 >= held as f64 * TELLING_SHARE)
     }
 }

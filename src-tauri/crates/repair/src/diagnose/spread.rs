@@ -35,19 +35,34 @@ impl Inquiry<'_, '_> {
             let segment = named.map(|(column, value)| Segment { column, value, rows: None });
             segments.extend(segment.filter(|segment| !segments.contains(segment)));
         }
-        Cause { kind, asset: asset.id.clone(), rows, summary, days: days.into_iter().collect(), segments }
+        Cause {
+            kind,
+            asset: asset.id.clone(),
+            rows,
+            summary,
+            days: days.into_iter().collect(),
+            segments,
+        }
     }
 
     /// Takes the days and segments from the rows at fault. `rows` is a query with the columns of `table`.
-    pub(super) async fn count_spread(&self, cause: &mut Cause, table: &Asset, rows: &str) -> Result<()> {
+    pub(super) async fn count_spread(
+        &self,
+        cause: &mut Cause,
+        table: &Asset,
+        rows: &str,
+    ) -> Result<()> {
         let case = self.case;
         if let Some(time) = case.event_column(table) {
             let time = case.dialect().spell(&time);
-            let sql = format!("select distinct cast({time} as date) from (\n{rows}\n) as found order by 1");
+            let sql = format!(
+                "select distinct cast({time} as date) from (\n{rows}\n) as found order by 1"
+            );
             let found = case.warehouse.query(&sql).await?.rows;
             cause.days = found.iter().filter_map(|row| row.text(0)?.parse::<Date>().ok()).collect();
         }
-        let split_by = case.metrics.iter().filter_map(|m| case.column(table, m.metric.by.as_ref()?));
+        let split_by =
+            case.metrics.iter().filter_map(|m| case.column(table, m.metric.by.as_ref()?));
         let split_by: BTreeSet<&String> = split_by.map(|column| &column.name).collect();
         for column in split_by {
             let sql = format!(
@@ -57,7 +72,11 @@ impl Inquiry<'_, '_> {
             cause.segments.retain(|segment| !segment.column.eq_ignore_ascii_case(column));
             for row in case.warehouse.query(&sql).await?.rows {
                 let value = row.text(0).unwrap_or("(blank)").to_owned();
-                cause.segments.push(Segment { column: column.clone(), value, rows: row.integer(1) });
+                cause.segments.push(Segment {
+                    column: column.clone(),
+                    value,
+                    rows: row.integer(1),
+                });
             }
         }
         Ok(())

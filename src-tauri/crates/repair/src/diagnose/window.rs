@@ -37,7 +37,8 @@ impl Measured {
 impl<'c, 'a> Window<'c, 'a> {
     /// One for each failing series, metrics first and then the largest change.
     pub fn all(case: &'c Case<'a>) -> Vec<Self> {
-        let mut windows: Vec<_> = case.signals.iter().filter_map(|signal| Self::of(case, signal)).collect();
+        let mut windows: Vec<_> =
+            case.signals.iter().filter_map(|signal| Self::of(case, signal)).collect();
         windows.sort_by(|a, b| {
             let by_kind = a.metric.is_none().cmp(&b.metric.is_none());
             by_kind.then(b.change.abs().total_cmp(&a.change.abs()))
@@ -50,7 +51,8 @@ impl<'c, 'a> Window<'c, 'a> {
         let mut metrics = case.metrics.iter().map(|watched| &watched.metric);
         let metric = metrics.find(|metric| Some(&metric.name) == deviation.metric.as_ref());
         let named = metric.map_or(signal.columns.first(), |metric| metric.time.as_ref());
-        let column = named.and_then(|name| case.column(table, name)).map(|column| column.name.clone());
+        let column =
+            named.and_then(|name| case.column(table, name)).map(|column| column.name.clone());
         // The unbroken run around the worst bucket: quiet buckets between two faults would hide both.
         let worst = deviation.worst()?;
         let (mut start, mut end) = (worst.start, worst.end);
@@ -58,7 +60,8 @@ impl<'c, 'a> Window<'c, 'a> {
             end = if later.start == end { later.end } else { end };
             start = if earlier.end == start { earlier.start } else { start };
         }
-        let (time, segment) = (column.or_else(|| case.event_column(table))?, deviation.segment.as_deref());
+        let (time, segment) =
+            (column.or_else(|| case.event_column(table))?, deviation.segment.as_deref());
         Some(Self { table, time, metric, segment, change: worst.change(), start, end })
     }
 
@@ -72,7 +75,11 @@ impl<'c, 'a> Window<'c, 'a> {
     pub fn segment_filter(&self, case: &Case<'a>, table: &Asset) -> Option<String> {
         let column = case.column(table, self.metric?.by.as_ref()?)?;
         let (dialect, segment) = (case.dialect(), self.segment?);
-        Some(format!("coalesce(cast({} as text), '(blank)') = {}", dialect.spell(&column.name), dialect.literal(segment)))
+        Some(format!(
+            "coalesce(cast({} as text), '(blank)') = {}",
+            dialect.spell(&column.name),
+            dialect.literal(segment)
+        ))
     }
 
     /// An aggregate over the window, beside its median over the weeks before.
@@ -88,14 +95,22 @@ impl<'c, 'a> Window<'c, 'a> {
         let step = (length + WEEK - 1) / WEEK * WEEK;
         let filter = filter.map_or(String::new(), |filter| format!(" and {filter}"));
         let stretch = |back: i64| {
-            let [start, end] = [self.start, self.end].map(|moment| time::shifted(moment, -back * step));
+            let [start, end] =
+                [self.start, self.end].map(|moment| time::shifted(moment, -back * step));
             let during = time::within(&case.dialect().spell(time), start, end);
             let label = if back == 0 { "flagged".to_owned() } else { format!("earlier_{back}") };
-            format!("    (select {aggregate} from {} where {during}{filter}) as {label}", case.table(table))
+            format!(
+                "    (select {aggregate} from {} where {during}{filter}) as {label}",
+                case.table(table)
+            )
         };
-        let sql = format!("select\n{}", (0..=WEEKS_COMPARED).map(stretch).collect::<Vec<_>>().join(",\n"));
+        let sql = format!(
+            "select\n{}",
+            (0..=WEEKS_COMPARED).map(stretch).collect::<Vec<_>>().join(",\n")
+        );
         let row = case.row(&sql).await?;
-        let mut earlier: Vec<f64> = (1..row.0.len()).filter_map(|index| row.number(index)).collect();
+        let mut earlier: Vec<f64> =
+            (1..row.0.len()).filter_map(|index| row.number(index)).collect();
         // A young table has nothing in the oldest weeks.
         while earlier.len() > 1 && earlier.last() == Some(&0.0) {
             earlier.pop();
@@ -107,9 +122,15 @@ impl<'c, 'a> Window<'c, 'a> {
 }
 
 /// Of several parents, as in a union, the one that fails a check of its own.
-pub(super) fn time_in_parent<'a>(case: &Case<'a>, table: &Asset, time: &str) -> Option<(&'a Asset, String)> {
+pub(super) fn time_in_parent<'a>(
+    case: &Case<'a>,
+    table: &Asset,
+    time: &str,
+) -> Option<(&'a Asset, String)> {
     let mut inputs = case.inputs(table, time);
     inputs.retain(|(parent, name)| case.column(parent, name).is_some_and(|c| c.class.is_time()));
-    let is_quiet = |parent: &Asset| case.signals.iter().all(|signal| !case.graph.feeds(&signal.asset, &parent.id));
+    let is_quiet = |parent: &Asset| {
+        case.signals.iter().all(|signal| !case.graph.feeds(&signal.asset, &parent.id))
+    };
     inputs.into_iter().min_by_key(|(parent, _)| is_quiet(parent))
 }

@@ -57,9 +57,9 @@ impl Wanted<'_> {
             return Some(self.column.to_owned());
         }
         let parents = self.case.graph.parents(&asset.id).into_iter();
-        parents.filter(|parent| self.case.graph.feeds(&self.table.id, &parent.id)).find_map(|parent| {
-            asset.copies_of(&parent.id, &[self.name_in(parent)?])?.pop()
-        })
+        parents
+            .filter(|parent| self.case.graph.feeds(&self.table.id, &parent.id))
+            .find_map(|parent| asset.copies_of(&parent.id, &[self.name_in(parent)?])?.pop())
     }
 
     /// Has the model's table hold the column, and gives its name there.
@@ -68,7 +68,8 @@ impl Wanted<'_> {
             return Ok(name);
         }
         let before = draft.code(model)?;
-        let name = self.output_of_query(draft, model, None, 0)?.ok_or_else(|| self.out_of_reach(model))?;
+        let name =
+            self.output_of_query(draft, model, None, 0)?.ok_or_else(|| self.out_of_reach(model))?;
         if draft.code(model)? != before {
             draft.steps.push(format!("{} gains the column {name}.", model.name));
         }
@@ -77,20 +78,35 @@ impl Wanted<'_> {
 
     /// Makes the column available in one of the model's selects. `None` when it reads nothing
     /// that could have it.
-    pub fn provide(&self, draft: &mut Draft, model: &Asset, select: usize) -> Result<Option<InScope>> {
+    pub fn provide(
+        &self,
+        draft: &mut Draft,
+        model: &Asset,
+        select: usize,
+    ) -> Result<Option<InScope>> {
         self.provide_within(draft, model, select, 0)
     }
 
-    fn provide_within(&self, draft: &mut Draft, model: &Asset, select: usize, depth: usize) -> Result<Option<InScope>> {
+    fn provide_within(
+        &self,
+        draft: &mut Draft,
+        model: &Asset,
+        select: usize,
+        depth: usize,
+    ) -> Result<Option<InScope>> {
         let text = draft.code(model)?;
         let code = Template::new(&text);
         let sources = code.selects().swap_remove(select).sources;
         for source in sources.iter().filter(|_| depth < MAX_DEPTH) {
-            let Some((name, own_name)) = self.in_source(draft, model, &code, source, depth)? else { continue };
+            let Some((name, own_name)) = self.in_source(draft, model, &code, source, depth)? else {
+                continue;
+            };
             return Ok(Some(InScope {
                 name,
                 source: code.slice(&source.span).to_owned(),
-                qualifier: source.alias.map_or(own_name, |alias| code.tokens[alias].text.to_owned()),
+                qualifier: source
+                    .alias
+                    .map_or(own_name, |alias| code.tokens[alias].text.to_owned()),
                 is_qualified: sources.len() > 1 || source.alias.is_some(),
             }));
         }
@@ -98,22 +114,51 @@ impl Wanted<'_> {
     }
 
     /// The column's name in a source, and the source's name when it has no alias.
-    fn in_source(&self, draft: &mut Draft, model: &Asset, code: &Template, source: &Source, depth: usize) -> Result<Option<(String, String)>> {
+    fn in_source(
+        &self,
+        draft: &mut Draft,
+        model: &Asset,
+        code: &Template,
+        source: &Source,
+        depth: usize,
+    ) -> Result<Option<(String, String)>> {
         let (graph, first) = (self.case.graph, &code.tokens[source.span.start]);
-        if let Some(parent) = graph.parents(&model.id).into_iter().find(|parent| refers_to(first, parent)) {
-            let own_name = parent.relation.as_ref().map(|relation| self.case.dialect().spell(relation.table()));
-            let name = graph.feeds(&self.table.id, &parent.id).then(|| self.export(draft, parent)).transpose()?;
+        if let Some(parent) =
+            graph.parents(&model.id).into_iter().find(|parent| refers_to(first, parent))
+        {
+            let own_name = parent
+                .relation
+                .as_ref()
+                .map(|relation| self.case.dialect().spell(relation.table()));
+            let name = graph
+                .feeds(&self.table.id, &parent.id)
+                .then(|| self.export(draft, parent))
+                .transpose()?;
             return Ok(name.map(|name| (name, own_name.unwrap_or_else(|| first.text.to_owned()))));
         }
-        let open = if first.is("(") { Some(source.span.start) } else { first.name().and_then(|name| code.cte(name)) };
+        let open = if first.is("(") {
+            Some(source.span.start)
+        } else {
+            first.name().and_then(|name| code.cte(name))
+        };
         // Edits move the tokens, but never change the order of the selects.
-        let Some(branch) = code.selects().iter().position(|select| open.is_some() && select.open == open) else { return Ok(None) };
+        let Some(branch) =
+            code.selects().iter().position(|select| open.is_some() && select.open == open)
+        else {
+            return Ok(None);
+        };
         let name = self.output_of_query(draft, model, Some(branch), depth + 1)?;
         Ok(name.map(|name| (name, first.text.to_owned())))
     }
 
     /// Has every branch of a query list the column. `branch` is one of them, or `None` for the model's own query.
-    fn output_of_query(&self, draft: &mut Draft, model: &Asset, branch: Option<usize>, depth: usize) -> Result<Option<String>> {
+    fn output_of_query(
+        &self,
+        draft: &mut Draft,
+        model: &Asset,
+        branch: Option<usize>,
+        depth: usize,
+    ) -> Result<Option<String>> {
         let selects = Template::new(&draft.code(model)?).selects();
         let open = branch.and_then(|branch| selects[branch].open);
         let mut names = Vec::new();
@@ -128,7 +173,13 @@ impl Wanted<'_> {
         }
     }
 
-    fn list(&self, draft: &mut Draft, model: &Asset, select: usize, found: &InScope) -> Result<String> {
+    fn list(
+        &self,
+        draft: &mut Draft,
+        model: &Asset,
+        select: usize,
+        found: &InScope,
+    ) -> Result<String> {
         draft.edit(model, |editor| {
             let code = editor.code;
             let select = code.selects().swap_remove(select);
@@ -136,20 +187,35 @@ impl Wanted<'_> {
                 return Ok(name);
             }
             let is_distinct = code.is(select.span.start + 1, "distinct") && select.collapses_rows;
-            let last = select.items.last().filter(|_| !is_distinct).ok_or_else(|| self.out_of_reach(model))?;
+            let last = select
+                .items
+                .last()
+                .filter(|_| !is_distinct)
+                .ok_or_else(|| self.out_of_reach(model))?;
             let name = match has_output(code, &select, &found.name) {
-                true => self.case.dialect().spell(&format!("{}_{}", self.table.relation.iter().map(|r| r.table()).collect::<String>(), self.column)),
+                true => self.case.dialect().spell(&format!(
+                    "{}_{}",
+                    self.table.relation.iter().map(|r| r.table()).collect::<String>(),
+                    self.column
+                )),
                 false => found.name.clone(),
             };
-            let value = if select.collapses_rows { format!("max({})", found.sql()) } else { found.sql() };
+            let value =
+                if select.collapses_rows { format!("max({})", found.sql()) } else { found.sql() };
             let needs_alias = select.collapses_rows || name != found.name;
-            editor.append_item(&last.span, &if needs_alias { format!("{value} as {name}") } else { value });
+            editor.append_item(
+                &last.span,
+                &if needs_alias { format!("{value} as {name}") } else { value },
+            );
             Ok(name)
         })
     }
 
     fn out_of_reach(&self, model: &Asset) -> countersign_base::Error {
-        cannot_edit(model, &format!("{} of {} cannot be carried through it", self.column, self.table.name))
+        cannot_edit(
+            model,
+            &format!("{} of {} cannot be carried through it", self.column, self.table.name),
+        )
     }
 }
 
@@ -160,11 +226,16 @@ fn listed_as(code: &Template, item: &Item, found: &InScope) -> Option<String> {
     if value == "*" || value == plain(&format!("{}.*", found.qualifier)) {
         return Some(found.name.clone());
     }
-    let is_it = |column: &String| value == plain(column) || value == plain(&format!("max({column})"));
+    let is_it =
+        |column: &String| value == plain(column) || value == plain(&format!("max({column})"));
     let name = item.name.filter(|_| [found.name.clone(), found.qualified()].iter().any(is_it))?;
     Some(code.tokens[name].text.to_owned())
 }
 
 fn has_output(code: &Template, select: &Select, name: &str) -> bool {
-    select.items.iter().filter_map(|item| item.name).any(|own| code.tokens[own].text.eq_ignore_ascii_case(name))
+    select
+        .items
+        .iter()
+        .filter_map(|item| item.name)
+        .any(|own| code.tokens[own].text.eq_ignore_ascii_case(name))
 }

@@ -11,25 +11,36 @@ use super::{
 use crate::{Case, diagnose::Duplicated};
 
 impl Case<'_> {
-    pub(super) async fn deduplicate(&self, draft: &mut Draft<'_>, reader: &Asset, copies: &Duplicated<'_>) -> Result<()> {
+    pub(super) async fn deduplicate(
+        &self,
+        draft: &mut Draft<'_>,
+        reader: &Asset,
+        copies: &Duplicated<'_>,
+    ) -> Result<()> {
         // Rows without a key are not copies of each other.
-        let keeps_nulls = copies.key.len() == 1 && self.has_nulls(copies.table, &copies.key).await?;
+        let keeps_nulls =
+            copies.key.len() == 1 && self.has_nulls(copies.table, &copies.key).await?;
         let query = Query { dialect: self.dialect(), copies, keeps_nulls };
-        draft.edit(reader, |editor| query.put_into(editor).ok_or_else(|| {
-            cannot_edit(reader, &format!("it reads {} through a macro", copies.table.name))
-        }))?;
+        draft.edit(reader, |editor| {
+            query.put_into(editor).ok_or_else(|| {
+                cannot_edit(reader, &format!("it reads {} through a macro", copies.table.name))
+            })
+        })?;
         let kept = match (copies.are_versions, copies.order.first()) {
             (true, Some(column)) => format!("the newest by {column}"),
             _ => "the first to arrive".to_owned(),
         };
         let (key, table) = (words::list(&copies.key), &copies.table.name);
-        draft.steps.push(format!("{} keeps one row of {table} for each {key}: {kept}.", reader.name));
+        draft
+            .steps
+            .push(format!("{} keeps one row of {table} for each {key}: {kept}.", reader.name));
         Ok(())
     }
 
     /// Whether the model removes the copies already.
     pub(super) async fn absorbs(&self, model: &Asset, copies: &Duplicated<'_>) -> Result<bool> {
-        let code = Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let code =
+            Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
         let may = code.tokens.iter().any(|token| token.is("distinct row_number qualify group"));
         let carried = model.copies_of(&copies.table.id, &copies.key);
         match carried.filter(|_| may && self.shape(model).is_some() && model.parents.len() == 1) {
@@ -50,13 +61,17 @@ struct Query<'q> {
 impl Query<'_> {
     fn put_into(&self, editor: &mut Editor) -> Option<()> {
         let (code, table) = (editor.code, self.copies.table);
-        let mut sources: Vec<_> = code.selects().into_iter().flat_map(|select| select.sources).collect();
+        let mut sources: Vec<_> =
+            code.selects().into_iter().flat_map(|select| select.sources).collect();
         sources.retain(|source| refers_to(&code.tokens[source.span.start], table));
         let reference = code.slice(&sources.first()?.span);
         let name = table.relation.as_ref()?.table();
         let cte = self.dialect.spell(&format!("{name}_deduplicated").to_lowercase());
         let start = query_start(code).filter(|_| code.cte(&cte).is_none());
-        let is_qualifier = |at: usize| code.name(at).is_some_and(|word| word.eq_ignore_ascii_case(name)) && code.is(at + 1, ".");
+        let is_qualifier = |at: usize| {
+            code.name(at).is_some_and(|word| word.eq_ignore_ascii_case(name))
+                && code.is(at + 1, ".")
+        };
         let needs_alias = start.is_none() || (0..code.tokens.len()).any(is_qualifier);
         for source in &sources {
             let indent = editor.indent(source.span.start);
@@ -76,8 +91,10 @@ impl Query<'_> {
             let body = self.bracketed(reference, indent, editor.step());
             let gap = &code.text[code.tokens[first - 1].end()..code.tokens.get(first)?.start];
             match gap.contains('\n') {
-                true => editor.insert(code.tokens[first - 1].end(), &format!("\n\n{indent}{cte} as {body},")),
-                false => editor.insert(code.tokens[first].start, &format!("{cte} as {body},\n\n{indent}")),
+                true => editor
+                    .insert(code.tokens[first - 1].end(), &format!("\n\n{indent}{cte} as {body},")),
+                false => editor
+                    .insert(code.tokens[first].start, &format!("{cte} as {body},\n\n{indent}")),
             }
         } else {
             let body = self.bracketed(reference, "", editor.step());
@@ -92,14 +109,22 @@ impl Query<'_> {
             true => ("A key can have several versions. Keep the newest.", " desc nulls last"),
             false => ("A row can be delivered more than once. Keep one copy.", ""),
         };
-        let order = self.copies.order.iter().map(|column| format!(", {}{direction}", self.dialect.spell(column)));
+        let order = self
+            .copies
+            .order
+            .iter()
+            .map(|column| format!(", {}{direction}", self.dialect.spell(column)));
         let mut lines = vec![format!("select distinct on ({key}) *"), format!("from {reference}")];
         lines.extend(self.keeps_nulls.then(|| format!("where {key} is not null")));
         lines.push(format!("order by {key}{}", order.collect::<String>()));
         if self.keeps_nulls {
             lines = lines.into_iter().map(|line| format!("{step}{line}")).collect();
             lines.insert(0, "(".to_owned());
-            lines.extend([")".to_owned(), "union all".to_owned(), format!("select * from {reference} where {key} is null")]);
+            lines.extend([
+                ")".to_owned(),
+                "union all".to_owned(),
+                format!("select * from {reference} where {key} is null"),
+            ]);
         }
         let body: String = lines.iter().map(|line| format!("{indent}{step}{line}\n")).collect();
         format!("(\n{indent}{step}-- {why}\n{body}{indent})")

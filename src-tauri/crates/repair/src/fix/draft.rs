@@ -6,7 +6,7 @@ use countersign_base::{Code, Error, Result};
 use countersign_graph::Asset;
 use countersign_sql::template::{Kind, Span, Template};
 
-use crate::{FileChange, Workbench, future::is_sql_model};
+use crate::{FileChange, Workbench, case::is_local, future::is_sql_model};
 
 const KEYWORDS: &str = "all and as by cast coalesce date_trunc desc distinct except exists from in \
                         interval is last max md5 min not null nulls on or order select true union \
@@ -42,6 +42,18 @@ impl<'a> Draft<'a> {
         self.files.values().filter(|file| file.before != file.after).cloned().collect()
     }
 
+    /// Takes over an edit that the fix can do without. If it could not be made, the reviewer is told.
+    pub(super) fn adopt(&mut self, edited: Self, outcome: Result<()>) -> Result<()> {
+        match outcome {
+            Ok(()) => *self = edited,
+            Err(error) if is_local(&error) => {
+                self.cautions.push(format!("{} It may go wrong the same way again.", error.message))
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
     pub(super) fn text(&self, path: &str) -> Result<Option<String>> {
         match self.files.get(path) {
             Some(file) => Ok(file.after.clone()),
@@ -51,7 +63,10 @@ impl<'a> Draft<'a> {
 
     pub(super) fn save(&mut self, path: &str, text: String) -> Result<()> {
         let before = self.bench.read(path)?;
-        self.files.insert(path.to_owned(), FileChange { path: path.to_owned(), before, after: Some(text) });
+        self.files.insert(
+            path.to_owned(),
+            FileChange { path: path.to_owned(), before, after: Some(text) },
+        );
         Ok(())
     }
 
@@ -66,11 +81,16 @@ impl<'a> Draft<'a> {
         text.ok_or_else(|| cannot_edit(model, "its file is not in the checkout"))
     }
 
-    pub(super) fn edit<T>(&mut self, model: &Asset, change: impl FnOnce(&mut Editor) -> Result<T>) -> Result<T> {
+    pub(super) fn edit<T>(
+        &mut self,
+        model: &Asset,
+        change: impl FnOnce(&mut Editor) -> Result<T>,
+    ) -> Result<T> {
         let text = self.code(model)?;
         let mut editor = Editor { code: &Template::new(&text), edits: Vec::new() };
         let outcome = change(&mut editor)?;
-        let edited = apply(&text, editor.edits).ok_or_else(|| cannot_edit(model, "two edits overlap"))?;
+        let edited =
+            apply(&text, editor.edits).ok_or_else(|| cannot_edit(model, "two edits overlap"))?;
         self.save(model.path.as_deref().unwrap_or_default(), edited)?;
         Ok(outcome)
     }
@@ -138,7 +158,8 @@ impl<'t> Editor<'t> {
         let rest = code.text[end..].split(['\r', '\n']).next().unwrap_or_default();
         let line_end = end + if rest.trim_start().starts_with("--") { rest.len() } else { 0 };
         if has_leading_comma {
-            let comma = &code.text[code.tokens[last.start - 1].start..code.tokens[last.start].start];
+            let comma =
+                &code.text[code.tokens[last.start - 1].start..code.tokens[last.start].start];
             self.insert(line_end, &format!("\n{indent}{comma}{item}"));
         } else if self.starts_line(last.start) {
             self.insert(end, ",");
@@ -158,7 +179,9 @@ impl<'t> Editor<'t> {
         let select = self.code.tokens.iter().find(|token| token.is("select"));
         let mut styled = sql.to_owned();
         if select.is_some_and(|token| token.text == "SELECT") {
-            for token in Template::new(sql).tokens.iter().filter(|t| t.kind == Kind::Word && t.is(KEYWORDS)) {
+            for token in
+                Template::new(sql).tokens.iter().filter(|t| t.kind == Kind::Word && t.is(KEYWORDS))
+            {
                 styled[token.start..token.end()].make_ascii_uppercase();
             }
         }

@@ -6,7 +6,8 @@ use super::draft::Editor;
 
 const AFTER_WHERE: &str = "group having window qualify order limit offset fetch";
 /// An expression that follows one of these is a value or a table, and no clause of its own.
-const BEFORE_VALUE: &str = "from join on where and or not in by between like ilike is as limit interval";
+const BEFORE_VALUE: &str =
+    "from join on where and or not in by between like ilike is as limit interval";
 
 /// One `{% if is_incremental() %}` block.
 struct Guard {
@@ -31,12 +32,15 @@ pub(super) fn filters(code: &Template) -> Vec<Filter> {
     let (guards, selects) = (guards(code), code.selects());
     let is_in = |part: &Span, whole: &Span| whole.start <= part.start && part.end <= whole.end;
     let mut found = Vec::new();
-    for (index, select) in selects.iter().enumerate().filter(|(_, select)| !reads_target(code, select)) {
+    for (index, select) in
+        selects.iter().enumerate().filter(|(_, select)| !reads_target(code, select))
+    {
         // In a select that exists only in incremental runs, not every condition is a watermark.
         let is_guarded = guards.iter().any(|guard| is_in(&select.span, &guard.incremental));
         let within = |branch: fn(&Guard) -> &Span| -> Vec<Span> {
             let all = conditions(code, select).into_iter();
-            all.filter(|condition| guards.iter().any(|guard| is_in(condition, branch(guard)))).collect()
+            all.filter(|condition| guards.iter().any(|guard| is_in(condition, branch(guard))))
+                .collect()
         };
         let mut conditions = within(|guard| &guard.incremental);
         conditions.retain(|condition| !is_guarded || is_watermark(code, condition));
@@ -47,11 +51,14 @@ pub(super) fn filters(code: &Template) -> Vec<Filter> {
         }
     }
     // `user_id in (select ...)` is right as it is, once the select inside finds late rows too.
-    let pickers: Vec<&Select> = found.iter().filter(|f| f.picks_keys).map(|f| &selects[f.select]).collect();
+    let pickers: Vec<&Select> =
+        found.iter().filter(|f| f.picks_keys).map(|f| &selects[f.select]).collect();
     let uses_picker = |condition: &Span| {
         let named = condition.clone().filter_map(|at| code.cte(code.name(at)?));
         let opens: Vec<usize> = condition.clone().chain(named).collect();
-        pickers.iter().any(|picker| !is_in(condition, &picker.span) && picker.open.is_some_and(|open| opens.contains(&open)))
+        pickers.iter().any(|picker| {
+            !is_in(condition, &picker.span) && picker.open.is_some_and(|open| opens.contains(&open))
+        })
     };
     found.retain_mut(|filter| {
         filter.conditions.retain(|condition| !uses_picker(condition));
@@ -64,12 +71,20 @@ impl Filter {
     pub fn replace(&self, editor: &mut Editor, condition: &str, why: &str) {
         let (code, first) = (editor.code, &self.conditions[0]);
         let indent = editor.indent(first.start);
-        let bounds: String = self.bounds.iter().map(|bound| format!("\n{indent}and {}", code.slice(bound))).collect();
+        let bounds: String = self
+            .bounds
+            .iter()
+            .map(|bound| format!("\n{indent}and {}", code.slice(bound)))
+            .collect();
         let keyword = first.start - 1;
         if code.is(keyword, "where and") && editor.starts_line(keyword) {
-            editor.insert(code.tokens[keyword].start, &format!("-- {why}\n{}", editor.indent(keyword)));
+            editor.insert(
+                code.tokens[keyword].start,
+                &format!("-- {why}\n{}", editor.indent(keyword)),
+            );
         }
-        let condition = condition.replace('\t', editor.step()).replace('\n', &format!("\n{indent}"));
+        let condition =
+            condition.replace('\t', editor.step()).replace('\n', &format!("\n{indent}"));
         editor.replace(first, &format!("{condition}{bounds}"));
         self.conditions[1..].iter().for_each(|other| drop_condition(editor, other));
     }
@@ -98,7 +113,8 @@ pub(super) fn write_out(editor: &mut Editor, full: &str, next: &str) -> Option<(
     let (full, next) = (Template::new(full), Template::new(next));
     let (only_full, only_next) = differing(&full.tokens, &next.tokens);
     only_next.first()?;
-    let selects: Vec<_> = code.selects().into_iter().filter(|select| !reads_target(code, select)).collect();
+    let selects: Vec<_> =
+        code.selects().into_iter().filter(|select| !reads_target(code, select)).collect();
     let clauses: Vec<_> = selects.iter().flat_map(|select| clause_macros(code, select)).collect();
     if let [(call, has_where)] = clauses[..] {
         let adds_where = only_next[0].is("where");
@@ -106,26 +122,37 @@ pub(super) fn write_out(editor: &mut Editor, full: &str, next: &str) -> Option<(
         let indent = editor.indent(call);
         let clause = if has_where { "and true" } else { "where true" };
         let is_guarded = guards(code).iter().any(|guard| guard.incremental.contains(&call));
-        let guarded = |clause| format!("{{% if is_incremental() %}}\n{indent}{clause}\n{indent}{{% endif %}}");
+        let guarded = |clause| {
+            format!("{{% if is_incremental() %}}\n{indent}{clause}\n{indent}{{% endif %}}")
+        };
         let written = match () {
             () if is_guarded => clause.to_owned(),
             () if is_silent_in_full => guarded(clause),
-            () if !has_where && is_trivial(only_full) && !only_full.is_empty() => format!("where true\n{indent}{}", guarded("and true")),
+            () if !has_where && is_trivial(only_full) && !only_full.is_empty() => {
+                format!("where true\n{indent}{}", guarded("and true"))
+            }
             () => return None,
         };
         editor.replace(&(call..call + 1), &written);
         return Some(());
     }
-    let mut templated: Vec<Span> = selects.iter().flat_map(|select| conditions(code, select)).collect();
+    let mut templated: Vec<Span> =
+        selects.iter().flat_map(|select| conditions(code, select)).collect();
     templated.retain(|condition| is_watermark(code, condition));
     let [condition] = &templated[..] else { return None };
     let old = code.slice(condition);
-    editor.replace_bytes(code.bytes(condition), format!("{{% if is_incremental() %}}true{{% else %}}{}{{% endif %}}", old.to_owned()));
+    editor.replace_bytes(
+        code.bytes(condition),
+        format!("{{% if is_incremental() %}}true{{% else %}}{}{{% endif %}}", old.to_owned()),
+    );
     Some(())
 }
 
 /// What is left of each once their common start and end are taken away.
-fn differing<'s, 't>(ours: &'s [Token<'t>], theirs: &'s [Token<'t>]) -> (&'s [Token<'t>], &'s [Token<'t>]) {
+fn differing<'s, 't>(
+    ours: &'s [Token<'t>],
+    theirs: &'s [Token<'t>],
+) -> (&'s [Token<'t>], &'s [Token<'t>]) {
     let are_alike = |(a, b): &(&Token, &Token)| a.text == b.text;
     let start = ours.iter().zip(theirs).take_while(are_alike).count();
     let (ours, theirs) = (&ours[start..], &theirs[start..]);
@@ -138,10 +165,12 @@ fn clause_macros(code: &Template, select: &Select) -> Vec<(usize, bool)> {
     let after_from = code.top_level(&select.span).skip_while(|at| !code.is(*at, "from"));
     let stands_alone = |at: &usize| {
         let before = &code.tokens[at - 1];
-        let is_operand = before.is(BEFORE_VALUE) || (before.kind == Kind::Symbol && !before.is(")"));
+        let is_operand =
+            before.is(BEFORE_VALUE) || (before.kind == Kind::Symbol && !before.is(")"));
         code.tokens[*at].callee().is_some_and(|name| !name.ends_with("group_by")) && !is_operand
     };
-    let has_where = |call: usize| code.top_level(&select.span).any(|at| at < call && code.is(at, "where"));
+    let has_where =
+        |call: usize| code.top_level(&select.span).any(|at| at < call && code.is(at, "where"));
     after_from.filter(stands_alone).map(|call| (call, has_where(call))).collect()
 }
 
@@ -151,10 +180,16 @@ fn guards(code: &Template) -> Vec<Guard> {
     for (index, token) in code.tokens.iter().enumerate() {
         let words = |token: &Token<'_>| -> Vec<String> {
             let inside = token.jinja().unwrap_or_default();
-            inside.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|w| !w.is_empty()).map(str::to_owned).collect()
+            inside
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .filter(|w| !w.is_empty())
+                .map(str::to_owned)
+                .collect()
         };
         match token.tag() {
-            Some("set") if words(token).get(2..).is_some_and(|value| value == ["is_incremental"]) => {
+            Some("set")
+                if words(token).get(2..).is_some_and(|value| value == ["is_incremental"]) =>
+            {
                 names.extend(token.jinja().and_then(|set| set.split([' ', '=']).nth(1)));
             }
             Some("if") => open.push(vec![index]),
@@ -163,10 +198,14 @@ fn guards(code: &Template) -> Vec<Guard> {
                 let Some(mut tags) = open.pop() else { continue };
                 tags.push(index);
                 let test = words(&code.tokens[tags[0]]);
-                let Some(at) = test.iter().position(|word| names.contains(&word.as_str())) else { continue };
+                let Some(at) = test.iter().position(|word| names.contains(&word.as_str())) else {
+                    continue;
+                };
                 let first = tags[0] + 1..tags[1];
-                let last = if tags.len() > 2 { tags[tags.len() - 2] + 1..index } else { index..index };
-                let (incremental, otherwise) = if test[at - 1] == "not" { (last, first) } else { (first, last) };
+                let last =
+                    if tags.len() > 2 { tags[tags.len() - 2] + 1..index } else { index..index };
+                let (incremental, otherwise) =
+                    if test[at - 1] == "not" { (last, first) } else { (first, last) };
                 guards.push(Guard { block: tags[0]..index + 1, incremental, otherwise });
             }
             _ => {}
@@ -177,10 +216,15 @@ fn guards(code: &Template) -> Vec<Guard> {
 
 /// The parts of the select's `where` between each `and` and each Jinja tag.
 fn conditions(code: &Template, select: &Select) -> Vec<Span> {
-    let Some(start) = code.top_level(&select.span).find(|at| code.is(*at, "where")) else { return Vec::new() };
+    let Some(start) = code.top_level(&select.span).find(|at| code.is(*at, "where")) else {
+        return Vec::new();
+    };
     let ends = |at: &usize| *at > start && code.is(*at, AFTER_WHERE);
     let clause = start..code.top_level(&select.span).find(ends).unwrap_or(select.span.end);
-    let mut breaks: Vec<usize> = code.top_level(&clause).filter(|at| code.is(*at, "where") || code.tokens[*at].kind == Kind::Tag).collect();
+    let mut breaks: Vec<usize> = code
+        .top_level(&clause)
+        .filter(|at| code.is(*at, "where") || code.tokens[*at].kind == Kind::Tag)
+        .collect();
     breaks.push(clause.end);
     breaks.windows(2).flat_map(|pair| code.split(&(pair[0] + 1..pair[1]), "and")).collect()
 }
@@ -193,10 +237,18 @@ fn reads_target(code: &Template, select: &Select) -> bool {
 fn is_watermark(code: &Template, condition: &Span) -> bool {
     condition.clone().any(|at| {
         let token = &code.tokens[at];
-        let is_computed = token.callee().is_some_and(|name| !matches!(name, "ref" | "source" | "var" | "env_var"));
-        let is_pasted = token.kind == Kind::Literal && token.text.contains("{{") && !token.text.contains("var(");
-        let body = token.name().and_then(|name| code.cte(name)).map(|open| &code.tokens[open..code.closing(open)]);
-        let is_of_target = body.is_some_and(|body| body.iter().any(|token| token.callee() == Some("this")));
+        let is_computed = token
+            .callee()
+            .is_some_and(|name| !matches!(name, "ref" | "source" | "var" | "env_var"));
+        let is_pasted = token.kind == Kind::Literal
+            && token.text.contains("{{")
+            && !token.text.contains("var(");
+        let body = token
+            .name()
+            .and_then(|name| code.cte(name))
+            .map(|open| &code.tokens[open..code.closing(open)]);
+        let is_of_target =
+            body.is_some_and(|body| body.iter().any(|token| token.callee() == Some("this")));
         is_computed || is_pasted || is_of_target || token.is("current_date current_timestamp now")
     })
 }

@@ -43,7 +43,8 @@ pub(super) fn configure(editor: &mut Editor, settings: &[(&str, Vec<String>)]) {
     if call.is_some_and(|call| set_arguments(editor, call, settings).is_some()) {
         return;
     }
-    let arguments: Vec<_> = settings.iter().map(|(key, strings)| format!("{key}={}", value(strings, '\''))).collect();
+    let arguments: Vec<_> =
+        settings.iter().map(|(key, strings)| format!("{key}={}", value(strings, '\''))).collect();
     let new = format!("{{{{ config({}) }}}}", arguments.join(", "));
     let start = code.text.len() - code.text.trim_start_matches('\u{feff}').len();
     match call {
@@ -53,7 +54,11 @@ pub(super) fn configure(editor: &mut Editor, settings: &[(&str, Vec<String>)]) {
 }
 
 /// `None` when the call has anything but `key=value` arguments.
-fn set_arguments(editor: &mut Editor, call: &Token, settings: &[(&str, Vec<String>)]) -> Option<()> {
+fn set_arguments(
+    editor: &mut Editor,
+    call: &Token,
+    settings: &[(&str, Vec<String>)],
+) -> Option<()> {
     let (open, close) = (call.text.find('(')? + 1, call.text.rfind(')')?);
     // The lexer counts brackets and not braces, and both are one byte long.
     let text = call.text.get(open..close)?.replace('{', "(").replace('}', ")");
@@ -66,11 +71,14 @@ fn set_arguments(editor: &mut Editor, call: &Token, settings: &[(&str, Vec<Strin
     let equals = format!("{}={}", between(last.start), between(last.start + 1));
     let separator = match arguments.iter().nth_back(1) {
         Some(previous) => text[inner.bytes(previous).end..inner.bytes(last).start].to_owned(),
-        None if text[..inner.bytes(last).start].contains('\n') => format!(",{}", &text[..inner.bytes(last).start]),
+        None if text[..inner.bytes(last).start].contains('\n') => {
+            format!(",{}", &text[..inner.bytes(last).start])
+        }
         None => ", ".to_owned(),
     };
     let first_string = inner.tokens.iter().find(|token| token.text.starts_with(['\'', '"']));
-    let quote = if first_string.is_some_and(|token| token.kind == Kind::QuotedName) { '"' } else { '\'' };
+    let quote =
+        if first_string.is_some_and(|token| token.kind == Kind::QuotedName) { '"' } else { '\'' };
     let mut added = String::new();
     for (key, strings) in settings {
         match arguments.iter().find(|argument| inner.is(argument.start, key)) {

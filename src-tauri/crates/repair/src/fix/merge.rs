@@ -12,20 +12,30 @@ use crate::Case;
 
 /// The columns by which the model's incremental runs replace rows today.
 pub(super) fn replaces_by(model: &Asset) -> &[String] {
-    let dbt = model.dbt.as_ref().filter(|dbt| dbt.incremental_strategy.as_deref() != Some("append"));
+    let dbt =
+        model.dbt.as_ref().filter(|dbt| dbt.incremental_strategy.as_deref() != Some("append"));
     dbt.map_or(&[], |dbt| &dbt.unique_key)
 }
 
 impl Case<'_> {
     pub(super) async fn has_nulls(&self, table: &Asset, columns: &[String]) -> Result<bool> {
-        let is_null: Vec<_> = columns.iter().map(|column| format!("{} is null", self.dialect().spell(column))).collect();
-        let sql = format!("select count(*) from {} where {}", self.table(table), is_null.join(" or "));
+        let is_null: Vec<_> = columns
+            .iter()
+            .map(|column| format!("{} is null", self.dialect().spell(column)))
+            .collect();
+        let sql =
+            format!("select count(*) from {} where {}", self.table(table), is_null.join(" or "));
         Ok(self.count(&sql).await? > 0)
     }
 
     /// Merges on `key` or on another key of the model. A null never matches in a merge, so the
     /// key must have none.
-    pub(super) async fn merge(&self, draft: &mut Draft<'_>, model: &Asset, key: &[String]) -> Result<()> {
+    pub(super) async fn merge(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &Asset,
+        key: &[String],
+    ) -> Result<()> {
         let today = replaces_by(model);
         if !today.is_empty() && !self.has_nulls(model, today).await? {
             return Ok(());
@@ -40,20 +50,42 @@ impl Case<'_> {
         let key = match chosen {
             Some(key) => key,
             None if key.len() > 1 => vec![self.add_surrogate(draft, model, key)?],
-            None => return Err(cannot_edit(model, &format!("its key {} has nulls, which no merge matches", key.concat()))),
+            None => {
+                return Err(cannot_edit(
+                    model,
+                    &format!("its key {} has nulls, which no merge matches", key.concat()),
+                ));
+            }
         };
-        let keeps_strategy = model.dbt.as_ref().is_some_and(|dbt| dbt.incremental_strategy.as_deref() == Some("delete+insert"));
-        let strategy = if keeps_strategy || !self.can_merge().await? { "delete+insert" } else { "merge" };
+        let keeps_strategy = model
+            .dbt
+            .as_ref()
+            .is_some_and(|dbt| dbt.incremental_strategy.as_deref() == Some("delete+insert"));
+        let strategy =
+            if keeps_strategy || !self.can_merge().await? { "delete+insert" } else { "merge" };
         self.set_strategy(draft, model, strategy, &key)?;
-        let step = format!("{} merges on {}, so a row that is read again replaces itself.", model.name, words::list(&key));
+        let step = format!(
+            "{} merges on {}, so a row that is read again replaces itself.",
+            model.name,
+            words::list(&key)
+        );
         draft.steps.push(step);
         Ok(())
     }
 
-    pub(super) fn set_strategy(&self, draft: &mut Draft<'_>, model: &Asset, strategy: &str, key: &[String]) -> Result<()> {
+    pub(super) fn set_strategy(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &Asset,
+        strategy: &str,
+        key: &[String],
+    ) -> Result<()> {
         let key = key.iter().map(|column| self.dialect().spell(column)).collect();
         draft.edit(model, |editor| {
-            configure(editor, &[("incremental_strategy", vec![strategy.to_owned()]), ("unique_key", key)]);
+            configure(
+                editor,
+                &[("incremental_strategy", vec![strategy.to_owned()]), ("unique_key", key)],
+            );
             Ok(())
         })
     }
@@ -66,25 +98,47 @@ impl Case<'_> {
         Ok(version >= if self.dialect() == Dialect::DuckDb { vec![1, 4] } else { vec![15] })
     }
 
-    fn add_surrogate(&self, draft: &mut Draft<'_>, model: &Asset, key: &[String]) -> Result<String> {
+    fn add_surrogate(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &Asset,
+        key: &[String],
+    ) -> Result<String> {
         let name = "merge_key".to_owned();
         draft.edit(model, |editor| {
             let code = editor.code;
             for select in code.selects().iter().filter(|select| select.open.is_none()) {
-                let value = |column: &String| value_of(code, select, column).unwrap_or_else(|| self.dialect().spell(column));
+                let value = |column: &String| {
+                    value_of(code, select, column).unwrap_or_else(|| self.dialect().spell(column))
+                };
                 let row = key.iter().map(value).collect::<Vec<_>>().join(", ");
-                let last = select.items.last().ok_or_else(|| cannot_edit(model, "its select list is not written out"))?;
+                let last = select
+                    .items
+                    .last()
+                    .ok_or_else(|| cannot_edit(model, "its select list is not written out"))?;
                 editor.append_item(&last.span, &format!("md5(cast(({row}) as text)) as {name}"));
             }
             Ok(())
         })?;
-        let step = format!("{} gains {name}, made of {}, since those can be null.", model.name, words::list(key));
+        let step = format!(
+            "{} gains {name}, made of {}, since those can be null.",
+            model.name,
+            words::list(key)
+        );
         draft.steps.push(step);
         Ok(name)
     }
 }
 
-fn value_of(code: &countersign_sql::template::Template, select: &Select, column: &str) -> Option<String> {
+fn value_of(
+    code: &countersign_sql::template::Template,
+    select: &Select,
+    column: &str,
+) -> Option<String> {
     let is_it = |name: usize| code.name(name).is_some_and(|name| name.eq_ignore_ascii_case(column));
-    select.items.iter().find(|item| item.name.is_some_and(is_it)).map(|item| code.slice(&item.value).to_owned())
+    select
+        .items
+        .iter()
+        .find(|item| item.name.is_some_and(is_it))
+        .map(|item| code.slice(&item.value).to_owned())
 }

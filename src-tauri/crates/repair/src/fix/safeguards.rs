@@ -5,7 +5,11 @@ use countersign_graph::Asset;
 use serde::Deserialize;
 
 use super::{draft::Draft, jinja::reference, yaml};
-use crate::{Case, compare::{bracketed, count_of}, workbench::Build};
+use crate::{
+    Case,
+    compare::{bracketed, count_of},
+    workbench::Build,
+};
 
 #[derive(Default, Deserialize)]
 struct Project {
@@ -14,11 +18,24 @@ struct Project {
 }
 
 impl Case<'_> {
-    pub(super) fn test_uniqueness(&self, draft: &mut Draft, model: &Asset, key: &[String]) -> Result<()> {
-        let Some(dbt) = model.dbt.as_ref().filter(|dbt| dbt.in_root_project && model.relation.is_some()) else { return Ok(()) };
+    pub(super) fn test_uniqueness(
+        &self,
+        draft: &mut Draft,
+        model: &Asset,
+        key: &[String],
+    ) -> Result<()> {
+        let Some(dbt) =
+            model.dbt.as_ref().filter(|dbt| dbt.in_root_project && model.relation.is_some())
+        else {
+            return Ok(());
+        };
         let is_tested = dbt.tests.iter().any(|test| match (test.kind.as_deref(), key) {
-            (Some("unique"), [column]) => test.column.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(column)),
-            (kind, _) => key.len() > 1 && kind.is_some_and(|kind| kind.contains("unique_combination")),
+            (Some("unique"), [column]) => {
+                test.column.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(column))
+            }
+            (kind, _) => {
+                key.len() > 1 && kind.is_some_and(|kind| kind.contains("unique_combination"))
+            }
         });
         if is_tested {
             return Ok(());
@@ -27,11 +44,17 @@ impl Case<'_> {
         let fits_yaml = key.len() == 1 && list == key[0] && dbt.version.is_none();
         let path = self.properties_file(model);
         let text = draft.text(&path)?.unwrap_or_else(|| "version: 2\n".to_owned());
-        let is_added = match yaml::add_test(&text, &dbt.name, &list, "unique").filter(|_| fits_yaml) {
+        let is_added = match yaml::add_test(&text, &dbt.name, &list, "unique").filter(|_| fits_yaml)
+        {
             Some(edited) => draft.save(&path, edited).map(|()| true)?,
             None => {
                 let table = reference(model).unwrap_or_default();
-                add_sql_test(draft, model, "is_unique", format!("select {list}\nfrom {table}\ngroup by {list}\nhaving count(*) > 1\n"))?
+                add_sql_test(
+                    draft,
+                    model,
+                    "is_unique",
+                    format!("select {list}\nfrom {table}\ngroup by {list}\nhaving count(*) > 1\n"),
+                )?
             }
         };
         let step = format!("A dbt test keeps {} unique in {}.", words::list(key), model.name);
@@ -40,23 +63,49 @@ impl Case<'_> {
     }
 
     /// Added only where it holds: the mended model must have every key of its parent that can be joined.
-    pub(super) async fn test_completeness(&self, draft: &mut Draft<'_>, model: &Asset, key: &[String], built_by: &[crate::FileChange]) -> Result<()> {
-        let origin = self.key_origins(model, key).into_iter().find(|(_, theirs)| theirs.len() == key.len());
+    pub(super) async fn test_completeness(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &Asset,
+        key: &[String],
+        built_by: &[crate::FileChange],
+    ) -> Result<()> {
+        let origin =
+            self.key_origins(model, key).into_iter().find(|(_, theirs)| theirs.len() == key.len());
         let Some((parent, theirs)) = origin else { return Ok(()) };
-        let Some((parent_ref, model_ref)) = reference(parent).zip(reference(model)) else { return Ok(()) };
+        let Some((parent_ref, model_ref)) = reference(parent).zip(reference(model)) else {
+            return Ok(());
+        };
         let full = self.bench()?.compile(built_by, &[model], Build::Full, self.job).await?;
         let rebuilt = format!("{} as rebuilt", bracketed(&full[&model.id].sql));
-        let joinable = self.join_keys(model, parent).into_iter().map(|c| format!("{} is not null", self.dialect().spell(&c)));
+        let joinable = self
+            .join_keys(model, parent)
+            .into_iter()
+            .map(|c| format!("{} is not null", self.dialect().spell(&c)));
         let joinable = joinable.collect::<Vec<_>>().join(" and ");
         let (ours, theirs) = (self.dialect().list(key), self.dialect().list(&theirs));
-        for filter in std::iter::once(String::new()).chain((!joinable.is_empty()).then(|| format!(" where {joinable}"))) {
-            let missing = |parent: &str, model: &str| format!("select {theirs} from {parent}{filter}\nexcept\nselect {ours} from {model}\n");
+        for filter in std::iter::once(String::new())
+            .chain((!joinable.is_empty()).then(|| format!(" where {joinable}")))
+        {
+            let missing = |parent: &str, model: &str| {
+                format!(
+                    "select {theirs} from {parent}{filter}\nexcept\nselect {ours} from {model}\n"
+                )
+            };
             if self.count(&count_of(&missing(&self.table(parent), &rebuilt))).await? > 0 {
                 continue;
             }
             let header = "-- A warning, since rows can land between a build and its tests.\n{{ config(severity='warn') }}";
-            if add_sql_test(draft, model, "is_complete", format!("{header}\n\n{}", missing(&parent_ref, &model_ref)))? {
-                draft.steps.push(format!("A dbt test warns when {} lacks a row of {}.", model.name, parent.name));
+            if add_sql_test(
+                draft,
+                model,
+                "is_complete",
+                format!("{header}\n\n{}", missing(&parent_ref, &model_ref)),
+            )? {
+                draft.steps.push(format!(
+                    "A dbt test warns when {} lacks a row of {}.",
+                    model.name, parent.name
+                ));
             }
             break;
         }
@@ -65,12 +114,23 @@ impl Case<'_> {
 
     /// The model's own, or else that of a model in the same folder, or else a new one.
     fn properties_file(&self, model: &Asset) -> String {
-        let folder = |asset: &Asset| asset.path.as_ref().and_then(|path| Some(path.rsplit_once('/')?.0.to_owned()));
-        let file = |asset: &Asset| asset.dbt.as_ref().filter(|dbt| dbt.in_root_project)?.properties_path.clone();
-        let is_shared = |path: &String, sibling: &Asset| !path.contains(&format!("{}.y", sibling.name));
-        let mut siblings = self.graph.assets().filter(|other| other.kind == model.kind && folder(other) == folder(model));
-        let shared = || siblings.find_map(|sibling| file(sibling).filter(|path| is_shared(path, sibling)));
-        let new = || format!("{}.yml", model.path.as_deref().unwrap_or_default().trim_end_matches(".sql"));
+        let folder = |asset: &Asset| {
+            asset.path.as_ref().and_then(|path| Some(path.rsplit_once('/')?.0.to_owned()))
+        };
+        let file = |asset: &Asset| {
+            asset.dbt.as_ref().filter(|dbt| dbt.in_root_project)?.properties_path.clone()
+        };
+        let is_shared =
+            |path: &String, sibling: &Asset| !path.contains(&format!("{}.y", sibling.name));
+        let mut siblings = self
+            .graph
+            .assets()
+            .filter(|other| other.kind == model.kind && folder(other) == folder(model));
+        let shared =
+            || siblings.find_map(|sibling| file(sibling).filter(|path| is_shared(path, sibling)));
+        let new = || {
+            format!("{}.yml", model.path.as_deref().unwrap_or_default().trim_end_matches(".sql"))
+        };
         file(model).or_else(shared).unwrap_or_else(new)
     }
 }
@@ -78,9 +138,14 @@ impl Case<'_> {
 /// False when the project has a test of that name already.
 fn add_sql_test(draft: &mut Draft, model: &Asset, claim: &str, sql: String) -> Result<bool> {
     let project = draft.text("dbt_project.yml")?.unwrap_or_default();
-    let project: Project = serde_saphyr::from_str(project.trim_start_matches('\u{feff}')).unwrap_or_default();
-    let folder = project.test_paths.first().map_or("tests", |folder| folder.trim_start_matches("./").trim_end_matches('/'));
-    let name = model.dbt.as_ref().map_or(model.name.clone(), |dbt| dbt.selector()).replace('.', "_");
+    let project: Project =
+        serde_saphyr::from_str(project.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let folder = project
+        .test_paths
+        .first()
+        .map_or("tests", |folder| folder.trim_start_matches("./").trim_end_matches('/'));
+    let name =
+        model.dbt.as_ref().map_or(model.name.clone(), |dbt| dbt.selector()).replace('.', "_");
     let path = format!("{folder}/{name}_{claim}.sql");
     if draft.text(&path)?.is_some() {
         return Ok(false);

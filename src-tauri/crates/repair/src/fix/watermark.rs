@@ -26,92 +26,198 @@ pub(super) enum Mark {
 
 impl<'a> Case<'a> {
     /// Filters by when rows arrived or changed, in place of when they happened.
-    pub(super) async fn filter_by_stamp(&self, draft: &mut Draft<'_>, model: &'a Asset, stamps: &Stamps<'a>, mark: Mark) -> Result<()> {
-        let wanted: Vec<_> = stamps.columns.iter().map(|column| Wanted { case: self, table: stamps.table, column }).collect();
+    pub(super) async fn filter_by_stamp(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &'a Asset,
+        stamps: &Stamps<'a>,
+        mark: Mark,
+    ) -> Result<()> {
+        let wanted: Vec<_> = stamps
+            .columns
+            .iter()
+            .map(|column| Wanted { case: self, table: stamps.table, column })
+            .collect();
         let (select, picks_keys) = self.find_filter(draft, model, wanted[0]).await?;
         let mut tests = Vec::new();
         for stamp in &wanted {
             let found = in_scope(draft, model, select, *stamp)?;
             let newest = match mark {
                 Mark::Stamp => stamp.export(draft, model)?,
-                Mark::Event => self.dialect().spell(&self.event_column(model).ok_or_else(|| cannot_edit(model, "it has no time column"))?),
+                Mark::Event => self.dialect().spell(
+                    &self
+                        .event_column(model)
+                        .ok_or_else(|| cannot_edit(model, "it has no time column"))?,
+                ),
             };
-            let since = format!("select coalesce(max({newest}), '1900-01-01') - interval '{LOOKBACK}' from {{{{ this }}}}");
+            let since = format!(
+                "select coalesce(max({newest}), '1900-01-01') - interval '{LOOKBACK}' from {{{{ this }}}}"
+            );
             tests.push((found, format!(">= ({since})")));
         }
         let is_new = |name: fn(&InScope) -> String| {
-            let tests: Vec<_> = tests.iter().map(|(found, test)| format!("{} {test}", name(found))).collect();
-            if tests.len() == 1 { tests.concat() } else { format!("(\n\t{}\n)", tests.join("\n\tor ")) }
+            let tests: Vec<_> =
+                tests.iter().map(|(found, test)| format!("{} {test}", name(found))).collect();
+            if tests.len() == 1 {
+                tests.concat()
+            } else {
+                format!("(\n\t{}\n)", tests.join("\n\tor "))
+            }
         };
-        let key = self.row_key(model).await?.or_else(|| self.keys(model).next().filter(|_| picks_keys).cloned());
+        let key = self
+            .row_key(model)
+            .await?
+            .or_else(|| self.keys(model).next().filter(|_| picks_keys).cloned());
         let condition = match key {
             _ if picks_keys && !replaces_by(model).is_empty() => is_new(InScope::sql),
             Some(key) if !self.replaces_groups(model).await? => {
                 self.merge(draft, model, &key).await?;
                 is_new(InScope::sql)
             }
-            _ => self.whole_periods(draft, model, select, stamps.table, &is_new(|found| found.name.clone())).await?,
+            _ => {
+                self.whole_periods(
+                    draft,
+                    model,
+                    select,
+                    stamps.table,
+                    &is_new(|found| found.name.clone()),
+                )
+                .await?
+            }
         };
         let columns = words::list(&stamps.columns);
-        replace_filter(draft, model, select, &condition, &format!("By {columns}, so that late rows load too."))?;
-        draft.steps.push(format!("{} finds new rows by {columns}, looks back {LOOKBACK}, and copes with an empty table.", model.name));
+        replace_filter(
+            draft,
+            model,
+            select,
+            &condition,
+            &format!("By {columns}, so that late rows load too."),
+        )?;
+        draft.steps.push(format!(
+            "{} finds new rows by {columns}, looks back {LOOKBACK}, and copes with an empty table.",
+            model.name
+        ));
         Ok(())
     }
 
     /// For rows that show no sign of being late: loads every key that the model lacks.
-    pub(super) async fn filter_by_absence(&self, draft: &mut Draft<'_>, model: &'a Asset, key: &[String]) -> Result<()> {
-        let origin = self.key_origins(model, key).into_iter().find(|(_, theirs)| theirs.len() == key.len());
-        let (table, theirs) = origin.ok_or_else(|| cannot_edit(model, "its key is computed, and nothing upstream says when a row arrived"))?;
+    pub(super) async fn filter_by_absence(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &'a Asset,
+        key: &[String],
+    ) -> Result<()> {
+        let origin =
+            self.key_origins(model, key).into_iter().find(|(_, theirs)| theirs.len() == key.len());
+        let (table, theirs) = origin.ok_or_else(|| {
+            cannot_edit(model, "its key is computed, and nothing upstream says when a row arrived")
+        })?;
         if self.has_nulls(table, &theirs).await? {
-            return Err(cannot_edit(model, "its key has nulls, and nothing upstream says when a row arrived"));
+            return Err(cannot_edit(
+                model,
+                "its key has nulls, and nothing upstream says when a row arrived",
+            ));
         }
-        let wanted: Vec<_> = theirs.iter().map(|column| Wanted { case: self, table, column }).collect();
+        let wanted: Vec<_> =
+            theirs.iter().map(|column| Wanted { case: self, table, column }).collect();
         let (select, _) = self.find_filter(draft, model, wanted[0]).await?;
-        let found = wanted.iter().map(|column| in_scope(draft, model, select, *column)).collect::<Result<Vec<_>>>()?;
+        let found = wanted
+            .iter()
+            .map(|column| in_scope(draft, model, select, *column))
+            .collect::<Result<Vec<_>>>()?;
         let join = |part: &dyn Fn(&InScope, String) -> String, separator: &str| {
-            let parts = found.iter().zip(key).map(|(found, own)| part(found, self.dialect().spell(own)));
+            let parts =
+                found.iter().zip(key).map(|(found, own)| part(found, self.dialect().spell(own)));
             parts.collect::<Vec<_>>().join(separator)
         };
         let condition = if replaces_by(model).is_empty() {
-            let matches = join(&|found, own| format!("loaded.{own} = {}", found.qualified()), " and ");
+            let matches =
+                join(&|found, own| format!("loaded.{own} = {}", found.qualified()), " and ");
             format!("not exists (select 1 from {{{{ this }}}} as loaded where {matches})")
         } else {
             // The old filter stays, as it brings updates. PostgreSQL plans `or not exists` badly.
             let text = draft.code(model)?;
             let code = Template::new(&text);
-            let old: Vec<_> = filter_of(&code, model, select)?.conditions.iter().map(|c| code.slice(c)).collect();
-            let keys = format!("select {} from {} as {}", join(&|found, _| found.name.clone(), ", "), found[0].source, found[0].qualifier);
+            let old: Vec<_> =
+                filter_of(&code, model, select)?.conditions.iter().map(|c| code.slice(c)).collect();
+            let keys = format!(
+                "select {} from {} as {}",
+                join(&|found, _| found.name.clone(), ", "),
+                found[0].source,
+                found[0].qualifier
+            );
             let (ours, loaded) = (join(&|found, _| found.sql(), ", "), self.dialect().list(key));
             let missing = format!("({keys} except select {loaded} from {{{{ this }}}})");
-            format!("({ours}) in (\n\t{keys} where {}\n\tunion all\n\t{missing}\n)", old.join(" and "))
+            format!(
+                "({ours}) in (\n\t{keys} where {}\n\tunion all\n\t{missing}\n)",
+                old.join(" and ")
+            )
         };
-        replace_filter(draft, model, select, &condition, "Every row that is missing, however late it is.")?;
-        draft.steps.push(format!("{} loads every {} that it lacks, however late.", model.name, words::list(key)));
-        draft.cautions.push(format!("Each run of {} compares all its keys, since no column says when a row became ready.", model.name));
+        replace_filter(
+            draft,
+            model,
+            select,
+            &condition,
+            "Every row that is missing, however late it is.",
+        )?;
+        draft.steps.push(format!(
+            "{} loads every {} that it lacks, however late.",
+            model.name,
+            words::list(key)
+        ));
+        draft.cautions.push(format!(
+            "Each run of {} compares all its keys, since no column says when a row became ready.",
+            model.name
+        ));
         Ok(())
     }
 
     /// Whether the model's filter goes by the stamp already.
-    pub(super) fn follows_stamp(&self, draft: &Draft, model: &Asset, stamps: &Stamps<'a>) -> Result<bool> {
+    pub(super) fn follows_stamp(
+        &self,
+        draft: &Draft,
+        model: &Asset,
+        stamps: &Stamps<'a>,
+    ) -> Result<bool> {
         let wanted = Wanted { case: self, table: stamps.table, column: &stamps.columns[0] };
-        let names: Vec<_> = self.graph.parents(&model.id).into_iter().filter_map(|parent| wanted.carried_by(parent)).collect();
+        let names: Vec<_> = self
+            .graph
+            .parents(&model.id)
+            .into_iter()
+            .filter_map(|parent| wanted.carried_by(parent))
+            .collect();
         let text = draft.code(model)?;
         let code = Template::new(&text);
-        let is_stamp = |at: usize| names.iter().any(|name| code.tokens[at].text.eq_ignore_ascii_case(name));
+        let is_stamp =
+            |at: usize| names.iter().any(|name| code.tokens[at].text.eq_ignore_ascii_case(name));
         let filters = filters(&code);
-        Ok(!filters.is_empty() && filters.iter().all(|f| f.conditions.iter().any(|c| code.top_level(c).any(is_stamp))))
+        Ok(!filters.is_empty()
+            && filters.iter().all(|f| f.conditions.iter().any(|c| code.top_level(c).any(is_stamp))))
     }
 
     /// The filtered select that reads the wanted column's table, and whether it only picks keys.
-    async fn find_filter(&self, draft: &mut Draft<'_>, model: &Asset, wanted: Wanted<'_>) -> Result<(usize, bool)> {
-        if model.dbt.as_ref().is_some_and(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch")) {
-            return Err(cannot_edit(model, "dbt filters its batches by event time. Raise its `lookback`, or rerun the days with --event-time-start"));
+    async fn find_filter(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &Asset,
+        wanted: Wanted<'_>,
+    ) -> Result<(usize, bool)> {
+        if model
+            .dbt
+            .as_ref()
+            .is_some_and(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch"))
+        {
+            return Err(cannot_edit(
+                model,
+                "dbt filters its batches by event time. Raise its `lookback`, or rerun the days with --event-time-start",
+            ));
         }
         if filters(&Template::new(&draft.code(model)?)).is_empty() {
             let full = self.bench()?.compile(&[], &[model], Build::Full, self.job).await?;
             let next = self.bench()?.compile(&[], &[model], Build::Incremental, self.job).await?;
             draft.edit(model, |editor| {
-                write_out(editor, &full[&model.id].sql, &next[&model.id].sql).ok_or_else(|| no_filter(model))
+                write_out(editor, &full[&model.id].sql, &next[&model.id].sql)
+                    .ok_or_else(|| no_filter(model))
             })?;
         }
         let text = draft.code(model)?;
@@ -129,27 +235,50 @@ impl<'a> Case<'a> {
     /// The model deletes and inserts by something coarser than a row, such as a day.
     async fn replaces_groups(&self, model: &Asset) -> Result<bool> {
         let key = replaces_by(model);
-        let is_time = |name: &String| self.column(model, name).is_some_and(|column| column.class.is_time());
-        Ok(key.iter().any(is_time) && self.count(&self.duplicates_sql(&self.table(model), key)).await? > 0 && !self.has_nulls(model, key).await?)
+        let is_time =
+            |name: &String| self.column(model, name).is_some_and(|column| column.class.is_time());
+        Ok(key.iter().any(is_time)
+            && self.count(&self.duplicates_sql(&self.table(model), key)).await? > 0
+            && !self.has_nulls(model, key).await?)
     }
 
     /// A total is right only when all its rows are read, so the run starts at the first period that has a new one.
-    async fn whole_periods(&self, draft: &mut Draft<'_>, model: &'a Asset, select: usize, table: &Asset, is_new: &str) -> Result<String> {
+    async fn whole_periods(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &'a Asset,
+        select: usize,
+        table: &Asset,
+        is_new: &str,
+    ) -> Result<String> {
         let no_period = || cannot_edit(model, "it adds rows up, but not by a period of time");
-        let (period, event) = self.event_column(model).zip(self.event_column(table)).ok_or_else(no_period)?;
+        let (period, event) =
+            self.event_column(model).zip(self.event_column(table)).ok_or_else(no_period)?;
         let own = format!("cast({} as timestamp)", self.dialect().spell(&period));
-        let fits = UNITS.map(|unit| format!("count(*) filter (where date_trunc('{unit}', {own}) <> {own})"));
-        let misfits = self.row(&format!("select {} from {}", fits.join(", "), self.table(model))).await?;
-        let (unit, _) = UNITS.iter().zip(0..).find(|(_, index)| misfits.count(*index) == 0).ok_or_else(no_period)?;
+        let fits = UNITS
+            .map(|unit| format!("count(*) filter (where date_trunc('{unit}', {own}) <> {own})"));
+        let misfits =
+            self.row(&format!("select {} from {}", fits.join(", "), self.table(model))).await?;
+        let (unit, _) = UNITS
+            .iter()
+            .zip(0..)
+            .find(|(_, index)| misfits.count(*index) == 0)
+            .ok_or_else(no_period)?;
         let today = replaces_by(model);
         if today.is_empty() || self.has_nulls(model, today).await? {
             self.set_strategy(draft, model, "delete+insert", std::slice::from_ref(&period))?;
         }
-        draft.steps.push(format!("{} rebuilds each {unit} from the first that has a new row.", model.name));
+        draft.steps.push(format!(
+            "{} rebuilds each {unit} from the first that has a new row.",
+            model.name
+        ));
         let event = in_scope(draft, model, select, Wanted { case: self, table, column: &event })?;
         Ok(format!(
             "{} >= (\n\tselect date_trunc('{unit}', min({})) from {}\n\twhere {}\n)",
-            event.sql(), event.name, event.source, is_new.replace('\n', "\n\t")
+            event.sql(),
+            event.name,
+            event.source,
+            is_new.replace('\n', "\n\t")
         ))
     }
 }
@@ -167,17 +296,29 @@ fn filter_of(code: &Template, model: &Asset, select: usize) -> Result<Filter> {
 }
 
 /// Any other filter would hold back what belongs to a late row, so it goes.
-fn replace_filter(draft: &mut Draft, model: &Asset, select: usize, condition: &str, why: &str) -> Result<()> {
+fn replace_filter(
+    draft: &mut Draft,
+    model: &Asset,
+    select: usize,
+    condition: &str,
+    why: &str,
+) -> Result<()> {
     let removed = draft.edit(model, |editor| {
         let ours = filter_of(editor.code, model, select)?;
         ours.replace(editor, condition, why);
-        let others: Vec<_> = filters(editor.code).into_iter().filter(|other| other.select != select && !other.picks_keys).collect();
+        let others: Vec<_> = filters(editor.code)
+            .into_iter()
+            .filter(|other| other.select != select && !other.picks_keys)
+            .collect();
         others.iter().for_each(|other| other.remove(editor));
         Ok(others.len())
     })?;
     if removed > 0 {
         let filters = words::count(removed, "other filter");
-        draft.cautions.push(format!("{} loses {filters} that would hold late rows back, so its runs read more.", model.name));
+        draft.cautions.push(format!(
+            "{} loses {filters} that would hold late rows back, so its runs read more.",
+            model.name
+        ));
     }
     Ok(())
 }

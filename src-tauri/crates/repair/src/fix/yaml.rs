@@ -37,7 +37,8 @@ pub(super) fn add_test(text: &str, model: &str, column: &str, test: &str) -> Opt
                 new += &format!("\n{}{key}:", " ".repeat(at));
                 at += inset;
             }
-            let item = if name.is_empty() { test.to_owned() } else { format!("name: {}", scalar(name)) };
+            let item =
+                if name.is_empty() { test.to_owned() } else { format!("name: {}", scalar(name)) };
             new += &format!("\n{}- {item}", " ".repeat(at));
             at += 2;
         }
@@ -46,22 +47,38 @@ pub(super) fn add_test(text: &str, model: &str, column: &str, test: &str) -> Opt
 
     let (mut within, mut at) = (0..lines.len(), 0);
     for (level, (key, name)) in path.iter().enumerate() {
-        let is_key = |line: &Line| line.key_at == at && (line.key == *key || (level == 2 && line.key.ends_with("tests")));
+        let is_key = |line: &Line| {
+            line.key_at == at && (line.key == *key || (level == 2 && line.key.ends_with("tests")))
+        };
         let Some(found) = within.clone().find(|index| is_key(&lines[*index])) else {
             return insert(lines[within].last(), written(level, at, false));
         };
         let line = &lines[found];
         if let Some(items) = line.value.strip_prefix('[').filter(|_| level == 2) {
             let separator = if items.trim_start().starts_with(']') { "" } else { ", " };
-            return apply(text, vec![(line.value_start + 1..line.value_start + 1, format!("{test}{separator}"))]);
+            return apply(
+                text,
+                vec![(line.value_start + 1..line.value_start + 1, format!("{test}{separator}"))],
+            );
         }
-        let list = found + 1..end_of(&lines, found + 1..within.end, |next| next.indent > at || (next.indent == at && next.is_item));
-        let dash = lines[list.clone()].first().filter(|first| first.is_item && line.value.is_empty())?.indent;
-        let items = list.clone().filter(|index| lines[*index].is_item && lines[*index].indent == dash);
-        let mut items = items.map(|start| start..end_of(&lines, start + 1..list.end, |next| next.indent > dash));
+        let list = found + 1..end_of(&lines, found + 1..within.end, |next| {
+            next.indent > at || (next.indent == at && next.is_item)
+        });
+        let dash = lines[list.clone()]
+            .first()
+            .filter(|first| first.is_item && line.value.is_empty())?
+            .indent;
+        let items =
+            list.clone().filter(|index| lines[*index].is_item && lines[*index].indent == dash);
+        let mut items = items
+            .map(|start| start..end_of(&lines, start + 1..list.end, |next| next.indent > dash));
         let is_named = |item: &Range<usize>| {
-            let own = lines[item.clone()].iter().filter(|line| line.key_at == lines[item.start].key_at);
-            own.clone().any(|line| line.key == "name" && line.value.trim_matches(['"', '\'']).eq_ignore_ascii_case(name))
+            let own =
+                lines[item.clone()].iter().filter(|line| line.key_at == lines[item.start].key_at);
+            own.clone().any(|line| {
+                line.key == "name"
+                    && line.value.trim_matches(['"', '\'']).eq_ignore_ascii_case(name)
+            })
         };
         if lines[list.clone()].iter().any(|line| line.indent == dash && line.key.starts_with('{')) {
             return None;
@@ -129,8 +146,14 @@ mod tests {
     #[test]
     fn what_is_missing_is_added_in_the_files_style() {
         let column = "\n    columns:\n      - name: id\n        data_tests:\n          - unique\n";
-        assert_eq!(added("models:\n  - name: orders\n"), format!("models:\n  - name: orders{column}"));
-        assert_eq!(added("models:\n  - name: b\n"), format!("models:\n  - name: b\n  - name: orders{column}"));
+        assert_eq!(
+            added("models:\n  - name: orders\n"),
+            format!("models:\n  - name: orders{column}")
+        );
+        assert_eq!(
+            added("models:\n  - name: b\n"),
+            format!("models:\n  - name: b\n  - name: orders{column}")
+        );
         assert_eq!(added("version: 2\n"), format!("version: 2\nmodels:\n  - name: orders{column}"));
     }
 

@@ -36,7 +36,9 @@ pub(super) fn archive_start(policy: &RefreshPolicy, day: Date) -> Date {
 
 /// The partition that holds `day`. Power BI merges a whole period once it has left the window.
 pub(super) fn name(policy: &RefreshPolicy, day: Date, today: Date) -> String {
-    let is_merged = |unit: &Period| *unit <= policy.archive.unit && moved(day, *unit, 1) <= window_start(policy, today);
+    let is_merged = |unit: &Period| {
+        *unit <= policy.archive.unit && moved(day, *unit, 1) <= window_start(policy, today)
+    };
     let merged = [Period::Year, Period::Quarter, Period::Month].into_iter().find(is_merged);
     let (year, quarter) = (day.year(), (day.month() + 2) / 3);
     match merged.unwrap_or(Period::Day).max(policy.window.unit) {
@@ -62,8 +64,14 @@ mod tests {
             offset: 0,
         };
         assert_eq!(window_start(&policy, date(2026, 10, 2)), date(2026, 9, 30));
-        assert_eq!(window_start(&RefreshPolicy { offset: -1, ..policy.clone() }, date(2026, 10, 2)), date(2026, 9, 29));
+        assert_eq!(
+            window_start(&RefreshPolicy { offset: -1, ..policy.clone() }, date(2026, 10, 2)),
+            date(2026, 9, 29)
+        );
         let days = [date(2026, 9, 24), date(2026, 8, 3), date(2026, 5, 3), date(2025, 12, 31)];
-        assert_eq!(days.map(|day| name(&policy, day, date(2026, 10, 1))), ["2026Q30924", "2026Q308", "2026Q2", "2025"]);
+        assert_eq!(
+            days.map(|day| name(&policy, day, date(2026, 10, 1))),
+            ["2026Q30924", "2026Q308", "2026Q2", "2025"]
+        );
     }
 }

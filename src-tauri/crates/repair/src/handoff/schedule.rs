@@ -4,11 +4,16 @@ use countersign_graph::NoteBody;
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 
 /// Today and the day of the next refresh, which is tomorrow unless a note gives the schedule.
-pub(super) fn refresh_days<'n>(mut notes: impl Iterator<Item = &'n NoteBody>, now: Timestamp) -> (Date, Date) {
+pub(super) fn refresh_days<'n>(
+    mut notes: impl Iterator<Item = &'n NoteBody>,
+    now: Timestamp,
+) -> (Date, Date) {
     let scheduled = notes.find_map(|note| {
         let NoteBody::Schedule { times, weekdays, timezone } = note else { return None };
         let local = TimeZone::get(timezone).ok()?.to_datetime(now);
-        let is_run_day = |day: &Date| weekdays.is_empty() || weekdays.contains(&day.weekday().to_monday_one_offset());
+        let is_run_day = |day: &Date| {
+            weekdays.is_empty() || weekdays.contains(&day.weekday().to_monday_one_offset())
+        };
         let is_ahead = |day: &Date| times.iter().any(|time| day.to_datetime(*time) > local);
         let mut week = local.date().series(Span::new().days(1)).take(8);
         Some((local.date(), week.find(|day| is_run_day(day) && is_ahead(day))?))
@@ -27,7 +32,11 @@ mod tests {
     fn a_schedule_moves_the_next_refresh() {
         let thursday: Timestamp = "2026-10-01T14:12:00Z".parse().unwrap();
         let next = |hour, weekdays| {
-            let note = NoteBody::Schedule { times: vec![time(hour, 0, 0, 0)], weekdays, timezone: "Europe/Oslo".into() };
+            let note = NoteBody::Schedule {
+                times: vec![time(hour, 0, 0, 0)],
+                weekdays,
+                timezone: "Europe/Oslo".into(),
+            };
             refresh_days([note].iter(), thursday).1
         };
         assert_eq!(refresh_days([].iter(), thursday).1, date(2026, 10, 2));

@@ -15,8 +15,13 @@ impl Holder<'_, '_> {
             _ => None,
         });
         // A chart's own timeout outranks its dataset's.
-        let charts: Vec<_> = self.shown_by.iter().skip(1).filter_map(|asset| asset.refresh.as_ref()).collect();
-        let settings = if charts.is_empty() { vec![self.asset.refresh.as_ref().unwrap_or(&Refresh::Unknown)] } else { charts };
+        let charts: Vec<_> =
+            self.shown_by.iter().skip(1).filter_map(|asset| asset.refresh.as_ref()).collect();
+        let settings = if charts.is_empty() {
+            vec![self.asset.refresh.as_ref().unwrap_or(&Refresh::Unknown)]
+        } else {
+            charts
+        };
         let timeouts = settings.into_iter().filter_map(|refresh| match refresh {
             Refresh::Uncached => None,
             Refresh::Cached { seconds } => Some(*seconds),
@@ -24,22 +29,45 @@ impl Holder<'_, '_> {
         });
         let timeouts = noted.unwrap_or_else(|| timeouts.collect());
         if timeouts.is_empty() {
-            return self.step(HandoffAction::None, format!("Nothing that shows {name} is cached."), "Nothing to do.");
+            return self.step(
+                HandoffAction::None,
+                format!("Nothing that shows {name} is cached."),
+                "Nothing to do.",
+            );
         }
         // Zero means that the cache never expires.
-        let longest = timeouts.iter().copied().collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max_by_key(|s| if *s == 0 { i64::MAX } else { *s }));
+        let longest =
+            timeouts.iter().copied().collect::<Option<Vec<_>>>().and_then(|all| {
+                all.into_iter().max_by_key(|s| if *s == 0 { i64::MAX } else { *s })
+            });
         let length = match longest {
             None => "for the server's default time".to_owned(),
             Some(0) => "with no expiry".to_owned(),
             Some(seconds) => format!("for {}", words::duration(seconds)),
         };
-        let mut handoff = self.step(HandoffAction::ForceRefresh, format!("Charts on {name} are cached {length}."), "");
-        let shown = if handoff.dashboards.is_empty() { format!("each chart on {name}") } else { words::list(&handoff.dashboards) };
+        let mut handoff = self.step(
+            HandoffAction::ForceRefresh,
+            format!("Charts on {name} are cached {length}."),
+            "",
+        );
+        let shown = if handoff.dashboards.is_empty() {
+            format!("each chart on {name}")
+        } else {
+            words::list(&handoff.dashboards)
+        };
         handoff.instruction = format!("Open {shown}, and force a refresh from its menu.");
-        handoff.copy = Some(format!("The data under {shown} has been corrected. Please force a refresh, as its charts are cached {length}."));
-        handoff.cache_expires_at = longest.filter(|seconds| *seconds > 0).map(|seconds| time::shifted(self.case.now, seconds));
+        handoff.copy = Some(format!(
+            "The data under {shown} has been corrected. Please force a refresh, as its charts are cached {length}."
+        ));
+        handoff.cache_expires_at = longest
+            .filter(|seconds| *seconds > 0)
+            .map(|seconds| time::shifted(self.case.now, seconds));
         let is_long = longest.is_none_or(|seconds| seconds == 0 || seconds > HOUR);
-        handoff.hardening = is_long.then(|| format!("Set the cache timeout of {name} to an hour, or clear its cache after each dbt run."));
+        handoff.hardening = is_long.then(|| {
+            format!(
+                "Set the cache timeout of {name} to an hour, or clear its cache after each dbt run."
+            )
+        });
         handoff
     }
 }

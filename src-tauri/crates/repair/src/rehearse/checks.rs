@@ -14,11 +14,19 @@ impl Stage<'_, '_> {
     pub(super) async fn check_keys(&mut self, model: &Asset, is_edited: bool) -> Result<()> {
         let case = self.case;
         let table = case.table(model);
-        let failing: Vec<_> = case.failing(CheckKind::Unique).into_iter().filter(|(table, _)| table.id == model.id).collect();
+        let failing: Vec<_> = case
+            .failing(CheckKind::Unique)
+            .into_iter()
+            .filter(|(table, _)| table.id == model.id)
+            .collect();
         let key = failing.first().map(|(_, signal)| &signal.columns).or(case.keys(model).next());
         if let Some(key) = key {
             let label = format!("Duplicate {} in {}", words::list(key), model.name);
-            self.check(RehearsedCheck::of(model, label, case.duplicates_sql(&table, key)), !failing.is_empty()).await?;
+            self.check(
+                RehearsedCheck::of(model, label, case.duplicates_sql(&table, key)),
+                !failing.is_empty(),
+            )
+            .await?;
             if is_edited || model.is_incremental() {
                 self.check_losses(model, key).await?;
             }
@@ -27,11 +35,19 @@ impl Stage<'_, '_> {
     }
 
     /// A check that the fix is meant to mend must reach zero. Any other must get no worse.
-    pub(super) async fn check(&mut self, mut check: RehearsedCheck, must_clear: bool) -> Result<()> {
+    pub(super) async fn check(
+        &mut self,
+        mut check: RehearsedCheck,
+        must_clear: bool,
+    ) -> Result<()> {
         check.now = self.count_today(&check.sql).await?;
         check.after = self.case.count(&self.future.ask(&check.sql)).await?;
         if check.after > if must_clear { 0 } else { check.now.unwrap_or_default() } {
-            self.fail(format!("{}: {} after the fix.", check.label, words::count(check.after, "row")));
+            self.fail(format!(
+                "{}: {} after the fix.",
+                check.label,
+                words::count(check.after, "row")
+            ));
         }
         self.report.checks.push(check);
         Ok(())
@@ -40,10 +56,13 @@ impl Stage<'_, '_> {
     async fn check_losses(&mut self, model: &Asset, key: &[String]) -> Result<()> {
         let case = self.case;
         let (list, after) = (case.dialect().list(key), self.future.name(model).unwrap_or_default());
-        let lost = format!("select {list} from {}\nexcept\nselect {list} from {after}", case.table(model));
-        let lost = self.count_today(&self.future.define(&count_of(&lost))).await?.unwrap_or_default();
+        let lost =
+            format!("select {list} from {}\nexcept\nselect {list} from {after}", case.table(model));
+        let lost =
+            self.count_today(&self.future.define(&count_of(&lost))).await?.unwrap_or_default();
         let rows = self.report.tables.last().and_then(|table| table.rows_now).unwrap_or_default();
-        let finding = format!("{} would lose {} that it has today.", model.name, words::count(lost, "row"));
+        let finding =
+            format!("{} would lose {} that it has today.", model.name, words::count(lost, "row"));
         if lost as f64 > rows as f64 * LOSS_TOLERATED && !self.may_lose_rows {
             self.fail(finding);
         } else if lost > 0 {

@@ -9,7 +9,13 @@ use crate::compare::{bracketed, comparable, count_of, have_same_columns, lacking
 
 impl<'a> Stage<'_, 'a> {
     /// Rebuilds the model's stand-in, and says why it needs a full refresh if it does.
-    pub(super) async fn run_incremental(&mut self, model: &'a Asset, full: &str, next: &Compiled, is_edited: bool) -> Result<Option<String>> {
+    pub(super) async fn run_incremental(
+        &mut self,
+        model: &'a Asset,
+        full: &str,
+        next: &Compiled,
+        is_edited: bool,
+    ) -> Result<Option<String>> {
         let case = self.case;
         let columns = case.warehouse.describe_query(&self.future.ask(full)).await?;
         let today = case.columns(model);
@@ -18,7 +24,9 @@ impl<'a> Stage<'_, 'a> {
         let history = self.history(model, full).await?;
         let full_refresh = match () {
             () if today.is_empty() => Some("it does not exist yet".to_owned()),
-            () if !are_kept || (is_edited && !have_same_columns(today, &columns)) => Some("its columns change".to_owned()),
+            () if !are_kept || (is_edited && !have_same_columns(today, &columns)) => {
+                Some("its columns change".to_owned())
+            }
             () => self.shortfall(model, full, next, &columns, history).await?,
         };
         match &full_refresh {
@@ -27,7 +35,10 @@ impl<'a> Stage<'_, 'a> {
         }
         if full_refresh.is_some() && history > 0 && !self.may_lose_rows {
             let rows = words::count(history, "row");
-            self.fail(format!("{} needs a full refresh, which would lose {rows} that its sources no longer have.", model.name));
+            self.fail(format!(
+                "{} needs a full refresh, which would lose {rows} that its sources no longer have.",
+                model.name
+            ));
         }
         if is_edited {
             self.check_soundness(model, next, &columns).await?;
@@ -40,14 +51,24 @@ impl<'a> Stage<'_, 'a> {
         let Some(time) = self.case.event_column(model) else { return Ok(0) };
         let time = self.case.dialect().spell(&time);
         let oldest = format!("select min({time}) from {} as rebuilt", bracketed(full));
-        let sql = format!("select count(*) from {} where {time} < ({oldest})", self.case.table(model));
+        let sql =
+            format!("select count(*) from {} where {time} < ({oldest})", self.case.table(model));
         Ok(self.count_today(&self.future.ask(&sql)).await?.unwrap_or_default())
     }
 
     /// How the table would differ from a full build after one incremental run.
-    async fn shortfall(&self, model: &Asset, full: &str, next: &Compiled, columns: &[ColumnShape], history: i64) -> Result<Option<String>> {
+    async fn shortfall(
+        &self,
+        model: &Asset,
+        full: &str,
+        next: &Compiled,
+        columns: &[ColumnShape],
+        history: i64,
+    ) -> Result<Option<String>> {
         let case = self.case;
-        if model.dbt.as_ref().is_some_and(|dbt| matches!(dbt.incremental_strategy.as_deref(), Some("microbatch" | "insert_overwrite"))) {
+        if model.dbt.as_ref().is_some_and(|dbt| {
+            matches!(dbt.incremental_strategy.as_deref(), Some("microbatch" | "insert_overwrite"))
+        }) {
             return Ok(Some("dbt decides which batches its next run replaces".to_owned()));
         }
         let list = comparable(case.dialect(), model, case.columns(model), columns);
@@ -59,42 +80,68 @@ impl<'a> Stage<'_, 'a> {
             count_of(&lacking(&list, "after_run", "rebuilt")),
         );
         let row = match case.row(&self.future.ask(&sql)).await {
-            Err(error) if error.code == Code::QueryFailed => return Ok(Some("its next run cannot read the table as it is".to_owned())),
+            Err(error) if error.code == Code::QueryFailed => {
+                return Ok(Some("its next run cannot read the table as it is".to_owned()));
+            }
             row => row?,
         };
         Ok(match (row.count(0), row.count(1) - history) {
             (0, ..=0) => None,
-            (0, wrong) => Some(format!("an incremental run would leave {} in it that should go", words::count(wrong, "row"))),
-            (missing, _) => Some(format!("an incremental run would leave {} missing or out of date", words::count(missing, "row"))),
+            (0, wrong) => Some(format!(
+                "an incremental run would leave {} in it that should go",
+                words::count(wrong, "row")
+            )),
+            (missing, _) => Some(format!(
+                "an incremental run would leave {} missing or out of date",
+                words::count(missing, "row")
+            )),
         })
     }
 
     fn after_next_run(&self, model: &Asset, next: &Compiled) -> String {
         let case = self.case;
-        let names: Vec<String> = case.columns(model).iter().map(|column| column.name.clone()).collect();
+        let names: Vec<String> =
+            case.columns(model).iter().map(|column| column.name.clone()).collect();
         let (list, table) = (case.dialect().list(&names), case.table(model));
         let kept = match next.replaces_by.is_empty() {
             true => String::new(),
-            false => format!(" where not exists (select 1 from next_run where {})", self.same_key(model, next, "held")),
+            false => format!(
+                " where not exists (select 1 from next_run where {})",
+                self.same_key(model, next, "held")
+            ),
         };
-        format!("with next_run as {}\nselect {list} from {table} as held{kept}\nunion all\nselect {list} from next_run", bracketed(&next.sql))
+        format!(
+            "with next_run as {}\nselect {list} from {table} as held{kept}\nunion all\nselect {list} from next_run",
+            bracketed(&next.sql)
+        )
     }
 
     fn same_key(&self, model: &Asset, next: &Compiled, other: &str) -> String {
         let equal = |name: &String| {
-            let name = self.case.dialect().spell(self.case.column(model, name).map_or(name, |column| &column.name));
+            let name = self
+                .case
+                .dialect()
+                .spell(self.case.column(model, name).map_or(name, |column| &column.name));
             format!("next_run.{name} = {other}.{name}")
         };
         next.replaces_by.iter().map(equal).collect::<Vec<_>>().join(" and ")
     }
 
     /// A run over the mended table, with nothing new upstream, must leave it as it is.
-    async fn check_soundness(&mut self, model: &Asset, next: &Compiled, columns: &[ColumnShape]) -> Result<()> {
+    async fn check_soundness(
+        &mut self,
+        model: &Asset,
+        next: &Compiled,
+        columns: &[ColumnShape],
+    ) -> Result<()> {
         let case = self.case;
         let list = comparable(case.dialect(), model, columns, columns);
         let replaced = match next.replaces_by.is_empty() {
             true => "false".to_owned(),
-            false => format!("exists (select 1 from next_run where {})", self.same_key(model, next, "held")),
+            false => format!(
+                "exists (select 1 from next_run where {})",
+                self.same_key(model, next, "held")
+            ),
         };
         let sql = format!(
             "with next_run as {},\nreplaced as (select * from {} as held where {replaced})\nselect ({}), ({})",
@@ -107,7 +154,10 @@ impl<'a> Stage<'_, 'a> {
         let wrong = row.count(0).max(row.count(1));
         if wrong > 0 {
             let rows = words::count(wrong, "row");
-            self.fail(format!("The run after the fix would double or spoil {rows} of {}.", model.name));
+            self.fail(format!(
+                "The run after the fix would double or spoil {rows} of {}.",
+                model.name
+            ));
         }
         Ok(())
     }

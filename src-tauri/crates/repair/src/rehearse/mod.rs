@@ -38,10 +38,17 @@ struct Stage<'c, 'a> {
 
 impl<'a> Case<'a> {
     /// `proofs` count the rows at fault in ways that only the diagnosis knows.
-    pub(crate) async fn rehearse(&self, cause: &Cause, changes: &[FileChange], proofs: &[RehearsedCheck], purpose: Purpose) -> Result<Outcome<'a>> {
+    pub(crate) async fn rehearse(
+        &self,
+        cause: &Cause,
+        changes: &[FileChange],
+        proofs: &[RehearsedCheck],
+        purpose: Purpose,
+    ) -> Result<Outcome<'a>> {
         let mut edited = edited_models(self.graph, changes);
         // A change to YAML or to the project's settings can reach a model whose file is untouched.
-        let is_indirect = edited.is_empty() || changes.iter().any(|change| change.path == "dbt_project.yml");
+        let is_indirect =
+            edited.is_empty() || changes.iter().any(|change| change.path == "dbt_project.yml");
         edited.extend(self.graph.get(&cause.asset).filter(|_| is_indirect));
         let models = with_fed_models(self.graph, &edited);
         let is_revert = matches!(cause.kind, CauseKind::CodeChange | CauseKind::FailedRun);
@@ -64,31 +71,50 @@ impl<'a> Case<'a> {
         match stage.play(changes, &models, &edited, proofs).await {
             // An undo brings the fault back on purpose. It only has to run.
             Ok(()) if purpose == Purpose::Undo => stage.cautions.append(&mut stage.report.failures),
-            Ok(()) if !is_revert && !stage.has_effect() => stage.fail("The change would mend nothing: every check and value stays as it is.".to_owned()),
+            Ok(()) if !is_revert && !stage.has_effect() => stage.fail(
+                "The change would mend nothing: every check and value stays as it is.".to_owned(),
+            ),
             Ok(()) => {}
             Err(error) if is_local(&error) => stage.fail(error.message),
             Err(error) => return Err(error),
         }
         let Stage { future, mut report, rebuilds, cautions, .. } = stage;
         report.passed = report.failures.is_empty();
-        report.incremental_is_enough = report.passed && rebuilds.iter().all(|rebuild| rebuild.full_refresh.is_none());
+        report.incremental_is_enough =
+            report.passed && rebuilds.iter().all(|rebuild| rebuild.full_refresh.is_none());
         Ok(Outcome { rehearsal: report, rerun: Rerun::of(&rebuilds), cautions, future, models })
     }
 }
 
 impl<'a> Stage<'_, 'a> {
-    async fn play(&mut self, changes: &[FileChange], models: &[&'a Asset], edited: &[&Asset], proofs: &[RehearsedCheck]) -> Result<()> {
+    async fn play(
+        &mut self,
+        changes: &[FileChange],
+        models: &[&'a Asset],
+        edited: &[&Asset],
+        proofs: &[RehearsedCheck],
+    ) -> Result<()> {
         let case = self.case;
         let in_sql: Vec<_> = models.iter().copied().filter(|model| is_sql_model(model)).collect();
         let full = case.bench()?.compile(changes, &in_sql, Build::Full, case.job).await?;
-        let incremental: Vec<_> = in_sql.iter().copied().filter(|model| full[&model.id].is_incremental).collect();
-        let next = case.bench()?.compile(changes, &incremental, Build::Incremental, case.job).await?;
+        let incremental: Vec<_> =
+            in_sql.iter().copied().filter(|model| full[&model.id].is_incremental).collect();
+        let next =
+            case.bench()?.compile(changes, &incremental, Build::Incremental, case.job).await?;
         for (step, &model) in models.iter().enumerate() {
             case.job.report_step(format!("Rehearsing {}", model.name), step, models.len());
             let Some(compiled) = full.get(&model.id) else {
-                self.cautions.push(format!("{} is a Python model. It is rerun, but could not be rehearsed.", model.name));
-                let full_refresh = model.is_incremental().then(|| "its next run cannot be rehearsed".to_owned());
-                self.rebuilds.push(Rebuild { model, is_incremental: model.is_incremental(), full_refresh });
+                self.cautions.push(format!(
+                    "{} is a Python model. It is rerun, but could not be rehearsed.",
+                    model.name
+                ));
+                let full_refresh =
+                    model.is_incremental().then(|| "its next run cannot be rehearsed".to_owned());
+                self.rebuilds.push(Rebuild {
+                    model,
+                    is_incremental: model.is_incremental(),
+                    full_refresh,
+                });
                 continue;
             };
             let is_edited = edited.iter().any(|edited| edited.id == model.id);
@@ -103,16 +129,31 @@ impl<'a> Stage<'_, 'a> {
                 error.message = format!("{} would not build. {}", model.name, error.message);
                 error
             };
-            self.rebuilds.push(Rebuild { model, is_incremental: compiled.is_incremental, full_refresh: full_refresh.map_err(about_model)? });
+            self.rebuilds.push(Rebuild {
+                model,
+                is_incremental: compiled.is_incremental,
+                full_refresh: full_refresh.map_err(about_model)?,
+            });
             self.measure(model).await.map_err(about_model)?;
             self.check_keys(model, is_edited).await?;
         }
-        for proof in proofs.iter().filter(|proof| self.report.checks.iter().all(|own| own.sql != proof.sql)).cloned().collect::<Vec<_>>() {
+        for proof in proofs
+            .iter()
+            .filter(|proof| self.report.checks.iter().all(|own| own.sql != proof.sql))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             self.check(proof, true).await?;
         }
         let fed = case.graph.with_descendants(models.iter().map(|model| &model.id));
-        let snapshots = words::list(fed.iter().filter(|a| a.kind == countersign_graph::AssetKind::Snapshot).map(|a| &a.name));
-        self.cautions.extend((!snapshots.is_empty()).then(|| format!("Snapshots are not rebuilt, so {snapshots} keeps what it has recorded.")));
+        let snapshots = words::list(
+            fed.iter()
+                .filter(|a| a.kind == countersign_graph::AssetKind::Snapshot)
+                .map(|a| &a.name),
+        );
+        self.cautions.extend((!snapshots.is_empty()).then(|| {
+            format!("Snapshots are not rebuilt, so {snapshots} keeps what it has recorded.")
+        }));
         self.compare_metrics().await
     }
 
@@ -120,12 +161,21 @@ impl<'a> Stage<'_, 'a> {
         let table = self.case.table(model);
         let rows_now = self.count_today(&format!("select count(*) from {table}")).await?;
         // Counting whole rows has the warehouse work out every column.
-        let rows_after = self.case.count(&self.future.ask(&format!("select count(whole) from {table} as whole"))).await?;
+        let rows_after = self
+            .case
+            .count(&self.future.ask(&format!("select count(whole) from {table} as whole")))
+            .await?;
         if rows_after == 0 && rows_now > Some(0) {
             self.fail(format!("{} would be empty.", model.name));
         }
         let sql = self.future.ask(&format!("select * from {table}"));
-        self.report.tables.push(RehearsedTable { asset: model.id.clone(), name: model.name.clone(), rows_now, rows_after, sql });
+        self.report.tables.push(RehearsedTable {
+            asset: model.id.clone(),
+            name: model.name.clone(),
+            rows_now,
+            rows_after,
+            sql,
+        });
         Ok(())
     }
 

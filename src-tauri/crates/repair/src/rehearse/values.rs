@@ -20,15 +20,35 @@ const ROUNDING: f64 = 1e-9;
 const SPOILT_TOLERATED: usize = 2;
 
 impl Case<'_> {
-    pub(crate) async fn read_metric(&self, metric: &Metric, table: &Asset, future: &Future<'_>) -> Result<Readings> {
-        self.read_metric_from(metric, table, &future.ask(&format!("select * from {}", self.table(table)))).await
+    pub(crate) async fn read_metric(
+        &self,
+        metric: &Metric,
+        table: &Asset,
+        future: &Future<'_>,
+    ) -> Result<Readings> {
+        self.read_metric_from(
+            metric,
+            table,
+            &future.ask(&format!("select * from {}", self.table(table))),
+        )
+        .await
     }
 
     /// `rows` is a query that stands in for the table.
-    pub(crate) async fn read_metric_from(&self, metric: &Metric, table: &Asset, rows: &str) -> Result<Readings> {
+    pub(crate) async fn read_metric_from(
+        &self,
+        metric: &Metric,
+        table: &Asset,
+        rows: &str,
+    ) -> Result<Readings> {
         let name = table.relation.as_ref().map_or("rows", |relation| relation.table());
         let rows = format!("{} as {}", bracketed(rows), self.dialect().spell(name));
-        let read = async { Query::prepare(self.warehouse, metric, &rows).await?.read(self.warehouse, &rows, self.now).await };
+        let read = async {
+            Query::prepare(self.warehouse, metric, &rows)
+                .await?
+                .read(self.warehouse, &rows, self.now)
+                .await
+        };
         self.job.unless_cancelled(read).await
     }
 }
@@ -43,12 +63,24 @@ impl Stage<'_, '_> {
         let case = self.case;
         let mut values = Vec::new();
         for watched in case.metrics.iter().filter(|watched| !watched.metric.is_pushed()) {
-            let Some(table) = case.graph.get(&watched.asset).filter(|table| self.future.name(table).is_some()) else { continue };
+            let Some(table) =
+                case.graph.get(&watched.asset).filter(|table| self.future.name(table).is_some())
+            else {
+                continue;
+            };
             case.job.report(format!("Rehearsing {}", watched.metric.name));
             let after = case.read_metric(&watched.metric, table, &self.future).await;
-            let now = match case.read_metric(&watched.metric, table, &Future::new(case.dialect())).await {
+            let now = match case
+                .read_metric(&watched.metric, table, &Future::new(case.dialect()))
+                .await
+            {
                 // A metric that cannot be read before or after is the metric's fault, and not the fix's.
-                Err(error) if matches!(error.code, Code::QueryFailed | Code::BadConfig) && after.is_err() => continue,
+                Err(error)
+                    if matches!(error.code, Code::QueryFailed | Code::BadConfig)
+                        && after.is_err() =>
+                {
+                    continue;
+                }
                 now => now.unwrap_or_default(),
             };
             let changed = changed_values(watched, &now, &after?)?;
@@ -56,8 +88,12 @@ impl Stage<'_, '_> {
             values.extend(changed);
         }
         // A bucket without an expected value is unfinished, and says least about the fix.
-        let size = |value: &RehearsedValue| (value.after - value.now).abs() / value.after.abs().max(value.now.abs());
-        values.sort_by(|a, b| a.expected.is_none().cmp(&b.expected.is_none()).then(size(b).total_cmp(&size(a))));
+        let size = |value: &RehearsedValue| {
+            (value.after - value.now).abs() / value.after.abs().max(value.now.abs())
+        };
+        values.sort_by(|a, b| {
+            a.expected.is_none().cmp(&b.expected.is_none()).then(size(b).total_cmp(&size(a)))
+        });
         values.truncate(MAX_VALUES);
         self.report.metrics = values;
         Ok(())
@@ -65,11 +101,16 @@ impl Stage<'_, '_> {
 
     fn judge(&mut self, watched: &WatchedMetric, changed: &[RehearsedValue]) {
         let point = |value: &RehearsedValue| {
-            let series = watched.memory.segments.get(value.segment.as_deref().unwrap_or_default())?;
+            let series =
+                watched.memory.segments.get(value.segment.as_deref().unwrap_or_default())?;
             series.points.iter().find(|point| point.time == value.time)
         };
-        let judged: Vec<_> = changed.iter().filter_map(|value| Some((value, point(value)?))).collect();
-        let spoilt = judged.iter().filter(|(value, point)| !point.anomalous && point.excludes(value.after)).count();
+        let judged: Vec<_> =
+            changed.iter().filter_map(|value| Some((value, point(value)?))).collect();
+        let spoilt = judged
+            .iter()
+            .filter(|(value, point)| !point.anomalous && point.excludes(value.after))
+            .count();
         let distance = |of: fn(&RehearsedValue) -> f64| -> f64 {
             let flagged = judged.iter().filter(|(_, point)| point.anomalous);
             flagged.map(|(value, _)| (of(value) - value.expected.unwrap_or_default()).abs()).sum()
@@ -78,16 +119,30 @@ impl Stage<'_, '_> {
         if distance(|value| value.after) > distance(|value| value.now) {
             self.fail(format!("{name} would move further from its usual value."));
         } else if spoilt > SPOILT_TOLERATED && !self.may_lose_rows {
-            self.fail(format!("{name} would leave its usual range in {} that are normal today.", words::count(spoilt, "bucket")));
+            self.fail(format!(
+                "{name} would leave its usual range in {} that are normal today.",
+                words::count(spoilt, "bucket")
+            ));
         }
     }
 }
 
-fn changed_values(watched: &WatchedMetric, now: &Readings, after: &Readings) -> Result<Vec<RehearsedValue>> {
+fn changed_values(
+    watched: &WatchedMetric,
+    now: &Readings,
+    after: &Readings,
+) -> Result<Vec<RehearsedValue>> {
     let (metric, zone) = (&watched.metric, watched.metric.zone()?);
-    let buckets = now.iter().chain(after).flat_map(|(segment, buckets)| buckets.keys().map(move |time| (segment, *time)));
+    let buckets = now
+        .iter()
+        .chain(after)
+        .flat_map(|(segment, buckets)| buckets.keys().map(move |time| (segment, *time)));
     let value = |(segment, time): (&Option<String>, Timestamp)| {
-        let points = watched.memory.segments.get(segment.as_deref().unwrap_or_default()).map(|series| &series.points);
+        let points = watched
+            .memory
+            .segments
+            .get(segment.as_deref().unwrap_or_default())
+            .map(|series| &series.points);
         RehearsedValue {
             metric: metric.name.clone(),
             segment: segment.clone(),
@@ -95,9 +150,12 @@ fn changed_values(watched: &WatchedMetric, now: &Readings, after: &Readings) -> 
             label: bucket_label(time, metric.grain, &zone),
             now: value_at(now, segment, time),
             after: value_at(after, segment, time),
-            expected: points.and_then(|points| points.iter().find(|point| point.time == time)?.expected),
+            expected: points
+                .and_then(|points| points.iter().find(|point| point.time == time)?.expected),
         }
     };
     let values = buckets.collect::<BTreeSet<_>>().into_iter().map(value);
-    Ok(values.filter(|value| (value.after - value.now).abs() > ROUNDING * value.now.abs()).collect())
+    Ok(values
+        .filter(|value| (value.after - value.now).abs() > ROUNDING * value.now.abs())
+        .collect())
 }

@@ -33,7 +33,8 @@ impl<'a> Token<'a> {
     }
 
     pub fn name(&self) -> Option<&'a str> {
-        matches!(self.kind, Kind::Word | Kind::QuotedName).then(|| self.text.trim_matches(['"', '`']))
+        matches!(self.kind, Kind::Word | Kind::QuotedName)
+            .then(|| self.text.trim_matches(['"', '`']))
     }
 
     /// What stands between Jinja's delimiters.

@@ -66,7 +66,8 @@ impl<'a> Template<'a> {
 
     /// The parts of `span` between its top-level separators.
     pub fn split(&self, span: &Span, separator: &str) -> Vec<Span> {
-        let (mut parts, mut start, mut is_in_between, mut cases) = (Vec::new(), span.start, false, 0);
+        let (mut parts, mut start, mut is_in_between, mut cases) =
+            (Vec::new(), span.start, false, 0);
         for index in self.top_level(span) {
             cases += i32::from(self.is(index, "case")) - i32::from(self.is(index, "end"));
             if self.is(index, "between") {

@@ -72,12 +72,13 @@ impl Template<'_> {
         let ends = |index: &usize| {
             let is_outer = self.tokens[*index].depth < depth;
             let is_operator = self.is(*index, SET_OPERATORS) && !self.follows(*index, "*");
-            is_outer || (self.tokens[*index].depth == depth && (is_operator || self.is(*index, "select")))
+            is_outer
+                || (self.tokens[*index].depth == depth
+                    && (is_operator || self.is(*index, "select")))
         };
         let span = start..(start + 1..self.tokens.len()).find(ends).unwrap_or(self.tokens.len());
-        let is_from = |index: &usize| {
-            self.is(*index, "from") && !self.follows(*index, "distinct .")
-        };
+        let is_from =
+            |index: &usize| self.is(*index, "from") && !self.follows(*index, "distinct .");
         let from = self.top_level(&span).find(is_from).unwrap_or(span.end);
         let is_distinct = self.is(start + 1, "distinct");
         let is_distinct_on = is_distinct && self.is(start + 2, "on") && self.is(start + 3, "(");

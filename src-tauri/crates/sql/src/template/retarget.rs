@@ -19,7 +19,9 @@ pub fn retarget(sql: &str, dialect: Dialect, stand_ins: &[(&Relation, String)]) 
         let parts: Vec<&str> = span.clone().step_by(2).filter_map(|at| template.name(at)).collect();
         let Some((_, qualifier)) = parts.split_last() else { continue };
         let replacement = match (stand_in(&parts), stand_in(qualifier)) {
-            (Some((relation, _)), _) if template.is(span.end, ".") => dialect.spell(relation.table()),
+            (Some((relation, _)), _) if template.is(span.end, ".") => {
+                dialect.spell(relation.table())
+            }
             (Some((_, name)), _) if template.alias(span.end).is_some() => name.clone(),
             (Some((relation, name)), _) => format!("{name} as {}", dialect.spell(relation.table())),
             (None, Some((relation, _))) => {
