@@ -10,7 +10,7 @@ create temp view first_deliveries as
 with days as (
     select getvariable('bad_day') - cast(back as int) as day, back,
         cast(32480 * weekday_weight(day) / weekday_weight(getvariable('bad_day'))
-            * case when back = 0 then 1 else 0.994 + 0.012 * chance(back) end as int) as orders
+            * case when back = 0 then 1 else 0.998 + 0.004 * chance(back) end as int) as orders
     from range(-2, 36) as ages(back)
 ), numbered as (
     select day, back, orders, unnest(range(orders)) as place from days

@@ -5,13 +5,13 @@ use std::{collections::HashMap, ops::Deref};
 use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::warehouse::{ColumnShape, Row, TableShape, Warehouse};
 use countersign_detect::{
-    Bucket, CheckKind, CheckResult, Metric,
+    Bucket, CheckKind, CheckResult, Deviation, Metric,
     metric::MetricMemory,
     table::{TableMemory, TimeRole, surplus_sql},
 };
 use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tracing};
-use countersign_sql::{Dialect, template::Template};
-use jiff::Timestamp;
+use countersign_sql::{Dialect, template::Template, time};
+use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 
 use crate::{FileChange, Workbench, future::edited_models};
 
@@ -117,6 +117,19 @@ impl<'a> Case<'a> {
 
     pub(crate) fn flagged_buckets(&self) -> impl Iterator<Item = &Bucket> {
         self.signals.iter().flat_map(|signal| &signal.deviation).flat_map(|found| &found.buckets)
+    }
+
+    /// The local days that a series was out of its band on.
+    pub(crate) fn days_of(&self, deviation: &Deviation) -> Vec<Date> {
+        let mut metrics = self.metrics.iter().map(|watched| &watched.metric);
+        let metric = metrics.find(|metric| Some(&metric.name) == deviation.metric.as_ref());
+        let zone = metric.and_then(|metric| metric.zone().ok()).unwrap_or(TimeZone::UTC);
+        let days = |bucket: &Bucket| {
+            let [first, last] = [bucket.start, time::shifted(bucket.end, -1)]
+                .map(|moment| zone.to_datetime(moment).date());
+            first.series(Span::new().days(1)).take_while(move |day| *day <= last)
+        };
+        deviation.buckets.iter().flat_map(days).collect()
     }
 
     pub(crate) fn keys(&self, asset: &Asset) -> impl Iterator<Item = &Vec<String>> {

@@ -1,6 +1,6 @@
 //! The dbt project as it is or as it would be. Only scratch copies are ever written.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::{
@@ -15,7 +15,7 @@ use crate::FileChange;
 const MAX_FILE_BYTES: u64 = 4 * files::MIB;
 
 /// Which of its two queries an incremental model is compiled to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Build {
     Full,
     Incremental,
@@ -27,12 +27,13 @@ pub(crate) type Models = BTreeMap<AssetId, Compiled>;
 pub struct Workbench {
     dbt: Dbt,
     pub(crate) git: Option<Git>,
-    unchanged: Mutex<HashMap<Build, Models>>,
+    /// For each kind of build.
+    unchanged: [Mutex<Models>; 2],
 }
 
 impl Workbench {
     pub async fn open(dbt: Dbt) -> Result<Self> {
-        Ok(Self { git: Git::open(&dbt.project).await?, dbt, unchanged: Mutex::default() })
+        Ok(Self { git: Git::open(&dbt.project).await?, dbt, unchanged: Default::default() })
     }
 
     /// A project file exactly as it is saved, or `None` when there is none.
@@ -56,11 +57,30 @@ impl Workbench {
         if !changes.is_empty() {
             return self.compile_copy(changes, models, build, job).await;
         }
-        let mut unchanged = self.unchanged.lock().await;
-        let known = unchanged.entry(build).or_default();
+        let mut known = self.unchanged[build as usize].lock().await;
         let new: Vec<_> = models.iter().copied().filter(|m| !known.contains_key(&m.id)).collect();
         known.extend(self.compile_copy(&[], &new, build, job).await?);
         Ok(known.clone())
+    }
+
+    /// The models as a full build compiles them, and as an incremental run does.
+    pub(crate) async fn compile_both(
+        &self,
+        changes: &[FileChange],
+        models: &[&Asset],
+        job: &Job,
+    ) -> Result<(Models, Models)> {
+        // The changes may have made any model incremental.
+        let incremental: Vec<_> = models
+            .iter()
+            .copied()
+            .filter(|model| model.is_incremental() || !changes.is_empty())
+            .collect();
+        let quiet = job.quiet();
+        tokio::try_join!(
+            self.compile(changes, models, Build::Full, job),
+            self.compile(changes, &incremental, Build::Incremental, &quiet)
+        )
     }
 
     async fn compile_copy(

@@ -8,6 +8,9 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use super::{Reading, Readings};
 
+/// A segment that has kept pace with the others for this long is expected to go on.
+const STEADY_BUCKETS: usize = 14;
+
 pub(super) struct Timeline<'a> {
     pub grain: Grain,
     pub zone: &'a TimeZone,
@@ -58,16 +61,18 @@ impl Timeline<'_> {
     }
 
     /// A segment's finished buckets from its first on. A bucket without rows is zero when the
-    /// metric adds rows up, or when the segment has never skipped that hour of the week.
+    /// metric adds rows up, when the segment has never skipped that hour of the week, or when it
+    /// has never missed a bucket in which others had rows. `busy` holds the buckets that have any.
     pub fn series(
         &self,
         buckets: &BTreeMap<Timestamp, Reading>,
         first: Timestamp,
         until: Timestamp,
         is_additive: bool,
+        busy: &HashSet<Timestamp>,
     ) -> Vec<(Timestamp, f64)> {
         let (mut filled, mut skipped) = (HashSet::new(), HashSet::new());
-        let mut series = Vec::new();
+        let (mut series, mut has_sat_out) = (Vec::new(), false);
         let starts = std::iter::successors(Some(first), |s| Some(self.grain.end(*s, self.zone)));
         for start in starts.take_while(|start| *start < until) {
             let local = self.zone.to_datetime(start);
@@ -80,7 +85,13 @@ impl Timeline<'_> {
                 None if is_additive || (filled.contains(&slot) && filled.is_disjoint(&skipped)) => {
                     series.push((start, 0.0));
                 }
-                None => skipped.extend([slot]),
+                None if busy.contains(&start) && !has_sat_out && series.len() >= STEADY_BUCKETS => {
+                    series.push((start, 0.0));
+                }
+                None => {
+                    skipped.insert(slot);
+                    has_sat_out |= busy.contains(&start);
+                }
             }
         }
         series

@@ -120,6 +120,7 @@ impl MetricMemory {
         let matters = |bucket: &Bucket| bucket.change().abs() >= MIN_CHANGE;
         let terms = Terms { grain: metric.grain, zone: &zone, matters: &matters };
         let is_additive = metric.value.as_deref().is_some_and(buckets::is_additive);
+        let busy = readings.values().flat_map(BTreeMap::keys).copied().collect();
         let mut results = Vec::new();
         for (segment, buckets) in readings {
             let name = segment.clone().unwrap_or_default();
@@ -130,7 +131,8 @@ impl MetricMemory {
                 self.segments.remove(&name);
                 continue;
             };
-            let series = timeline.series(&buckets, first, until, is_additive || buckets.is_empty());
+            let series =
+                timeline.series(&buckets, first, until, is_additive || buckets.is_empty(), &busy);
             let buckets = memory.review(&series, &terms);
             let subject = match &segment {
                 Some(segment) => format!("{} for {segment}", metric.name),

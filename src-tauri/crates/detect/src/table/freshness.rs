@@ -1,5 +1,7 @@
 //! The age of the newest row, against how regularly rows have come.
 
+use std::collections::BTreeMap;
+
 use countersign_base::words;
 use countersign_connectors::warehouse::TypeClass;
 use countersign_graph::AssetKind;
@@ -15,11 +17,16 @@ const SLACK: i64 = 2 * HOUR;
 /// A table that has been still for this long is an archive or a lookup, and no feed.
 const DORMANT: i64 = 7 * DAY;
 
+const WEEKS_LEARNT: i64 = 8;
+const BUSY_DAY_ROWS: i64 = 25;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Cadence {
-    /// The longest quiet spell in recent weeks. None when rows do not come regularly.
-    pub longest_gap: Option<i64>,
+    /// The longest usual spell without rows, less its days off. None when rows do not come regularly.
+    longest_gap: Option<i64>,
+    /// The weekdays on which rows are not due, one bit each.
+    days_off: u8,
     /// The least and the greatest age at a healthy check.
     ages: Option<(i64, i64)>,
     /// The hours of the day at which it was seen healthy, one bit each.
@@ -27,6 +34,51 @@ pub(super) struct Cadence {
 }
 
 impl Cadence {
+    /// `hours` holds each hour since the epoch that had rows, in order, with their number.
+    pub fn learn(&mut self, hours: &[(i64, i64)]) {
+        let newest = hours.last().map_or(0, |(hour, _)| *hour);
+        let mut days: BTreeMap<i64, i64> = BTreeMap::new();
+        for (hour, rows) in hours.iter().filter(|(hour, _)| newest - hour <= WEEKS_LEARNT * 7 * 24)
+        {
+            *days.entry(hour.div_euclid(24)).or_default() += rows;
+        }
+        let span = days.keys().next().copied().unwrap_or_default()..=newest.div_euclid(24);
+        let is_due = |weekday: &i64| {
+            let seen: Vec<bool> = span
+                .clone()
+                .filter(|day| day.rem_euclid(7) == *weekday)
+                .map(|day| days.contains_key(&day))
+                .collect();
+            seen.iter().filter(|had_rows| **had_rows).count() * 2 > seen.len()
+        };
+        // A thin table has empty days by chance. In a busy one they were outages, and teach nothing.
+        let is_busy = days.values().filter(|rows| **rows >= BUSY_DAY_ROWS).count() * 2 > days.len();
+        let due: Vec<i64> = (0..7).filter(|weekday| is_busy && is_due(weekday)).collect();
+        self.days_off = (0..7)
+            .filter(|weekday| !due.is_empty() && !due.contains(weekday))
+            .map(|weekday| 1 << weekday)
+            .sum();
+        let spells = hours
+            .windows(2)
+            .map(|pair| (pair[0].0, pair[1].0))
+            .filter(|(from, _)| span.contains(&from.div_euclid(24)));
+        let is_usual = |(from, to): &(i64, i64)| {
+            (from.div_euclid(24) + 1..to.div_euclid(24))
+                .all(|day| !due.contains(&day.rem_euclid(7)))
+        };
+        let longest = spells
+            .filter(is_usual)
+            .map(|(from, to)| (to - from) * HOUR - self.time_off(from * HOUR, to * HOUR))
+            .max();
+        self.longest_gap = longest.filter(|gap| days.len() >= 7 && *gap <= 7 * DAY);
+    }
+
+    /// The whole days off that begin between two moments, in seconds.
+    fn time_off(&self, from: i64, to: i64) -> i64 {
+        let days = from.div_euclid(DAY) + 1..=to.div_euclid(DAY);
+        days.filter(|day| self.days_off & (1 << day.rem_euclid(7)) != 0).count() as i64 * DAY
+    }
+
     fn max_age(&self, is_live_feed: bool) -> Option<i64> {
         let (gap, (least, greatest)) = self.longest_gap.zip(self.ages)?;
         // Rows that trickle in may still be loaded once a night, so a day is allowed until checks
@@ -73,13 +125,14 @@ pub(super) fn check(
     if declared.is_none() && is_dormant {
         return Some(result.is(CheckStatus::Warned, format!("{finding}, so it is not loading.")));
     }
-    let max_age = declared.or_else(|| cadence.max_age(is_live_feed));
+    let time_off = cadence.time_off(newest.as_second(), table.now.as_second());
+    let max_age = declared.or_else(|| Some(cadence.max_age(is_live_feed)? + time_off));
     if let Some(max_age) = max_age.filter(|max_age| age > *max_age) {
         let summary = format!("{finding}; it should be under {}.", words::duration(max_age));
         let result = result.is(CheckStatus::Failed, summary);
         return Some(CheckResult { fingerprint: newest.to_string(), ..result });
     }
-    cadence.record(age, table.now);
+    cadence.record((age - time_off).max(0), table.now);
     let status =
         if max_age.is_some() || age < DAY { CheckStatus::Passed } else { CheckStatus::Learning };
     Some(result.is(status, format!("{finding}.")))

@@ -8,8 +8,9 @@ use crate::{CheckKind, CheckResult, CheckStatus};
 
 /// Fewer rows than this say nothing about a share.
 const MIN_ROWS: i64 = 30;
-/// The share of new rows that may be null in a column that never was.
+/// A column that never was null may be so in this share of new rows, or this many if that is fewer.
 const FIRST_NULLS: f64 = 0.01;
+const MOST_FIRST_NULLS: f64 = 100.0;
 /// How far above its usual share any other column may go.
 const RISE: f64 = 0.15;
 
@@ -39,7 +40,8 @@ impl NullHistory {
 
     fn limit(&self, among: i64) -> f64 {
         let chance = 6.0 * (self.usual * (1.0 - self.usual) / among.max(1) as f64).sqrt();
-        if self.usual == 0.0 { FIRST_NULLS } else { self.usual + RISE.max(chance) }
+        let first = FIRST_NULLS.min(MOST_FIRST_NULLS / among.max(1) as f64);
+        if self.usual == 0.0 { first } else { self.usual + RISE.max(chance) }
     }
 }
 

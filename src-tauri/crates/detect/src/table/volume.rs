@@ -82,11 +82,9 @@ pub(super) async fn read_history(
         let shares = busy_days.map(|totals| 1.0 - totals[index] as f64 / totals[0] as f64);
         memory.nulls.entry(column.clone()).or_default().usual = shares.fold(0.0, f64::max);
     }
-    let newest = hours.last().map_or(0, |hour| hour.count(0));
-    let recent: Vec<i64> =
-        hours.iter().map(|h| h.count(0)).filter(|h| newest - h <= 35 * 24).collect();
-    let longest_gap = recent.windows(2).map(|pair| (pair[1] - pair[0]) * HOUR).max();
-    memory.cadence.longest_gap = longest_gap.filter(|gap| by_day.len() >= 7 && *gap <= 7 * DAY);
+    memory
+        .cadence
+        .learn(&hours.iter().map(|hour| (hour.count(0), hour.count(1))).collect::<Vec<_>>());
 
     let Some(first) = time::from_epoch(by_day.keys().next().map(|day| day * DAY)) else {
         return Ok(Vec::new());

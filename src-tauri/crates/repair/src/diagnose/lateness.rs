@@ -22,6 +22,8 @@ pub(super) struct Lateness<'a> {
     pub stamps: Option<Stamps<'a>>,
     /// What the rows lacked when the model first saw them, for a sentence.
     pub late_key: Option<String>,
+    /// A query for the keys that came later than any row that the model holds.
+    pub latecomers: Option<String>,
 }
 
 struct Lag {
@@ -42,12 +44,12 @@ impl<'a> Inquiry<'_, 'a> {
     ) -> Result<Lateness<'a>> {
         let case = self.case;
         let Some(key) = key else {
-            return Ok(Lateness { stamps: self.stamps_by_name(model), late_key: None });
+            return Ok(Lateness { stamps: self.stamps_by_name(model), ..Lateness::default() });
         };
         let parent = |(table, key): &Columns<'a>| case.key_origins(table, key).into_iter().next();
         let trail: Vec<_> = std::iter::successors(parent(&(model, key.to_vec())), parent).collect();
         let mut lateness =
-            Lateness { stamps: None, late_key: self.null_join_key(model, &trail).await? };
+            Lateness { late_key: self.null_join_key(model, &trail).await?, ..Lateness::default() };
         let mut was_on_time = false;
         for (table, their_key) in &trail {
             let selected = match their_key.len() == key.len() {
@@ -62,7 +64,19 @@ impl<'a> Inquiry<'_, 'a> {
             was_on_time |=
                 lags.iter().any(|lag| lag.role == TimeRole::Load && lag.excess < LATE_SECONDS);
             lateness.stamps = self.choose_stamps(table, &lags).await?;
-            if lateness.stamps.is_some() {
+            if let Some((stamps, event)) = lateness.stamps.as_ref().zip(case.event_column(table)) {
+                let [stamp, event] = [&stamps.columns[0], &event]
+                    .map(|name| time::epoch(&case.dialect().spell(name)));
+                let (theirs, source) = (case.dialect().list(their_key), case.table(table));
+                let held = format!(
+                    "({theirs}) in (select {} from {})",
+                    case.dialect().list(key),
+                    case.table(model)
+                );
+                let longest = format!("select max({stamp} - {event}) from {source} where {held}");
+                lateness.latecomers = Some(format!(
+                    "select {theirs} from {source}\nwhere {stamp} - {event} > ({longest}) + {LATE_SECONDS}"
+                ));
                 break;
             }
         }

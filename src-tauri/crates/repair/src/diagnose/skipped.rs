@@ -10,7 +10,6 @@ use crate::{
     CauseKind,
     compare::{bracketed, comparable, count_of},
     future::is_sql_model,
-    workbench::Build,
 };
 
 /// Each model costs several scans, so only the ones furthest upstream are tested.
@@ -43,8 +42,7 @@ impl<'a> Inquiry<'_, 'a> {
         if models.is_empty() {
             return Ok(None);
         }
-        let full = case.bench()?.compile(&[], &models, Build::Full, case.job).await?;
-        let next = case.bench()?.compile(&[], &models, Build::Incremental, case.job).await?;
+        let (full, next) = case.bench()?.compile_both(&[], &models, case.job).await?;
         for model in models {
             let (found, explains) =
                 self.skipped_by(model, &full[&model.id].sql, &next[&model.id].sql).await?;
@@ -103,35 +101,29 @@ impl<'a> Inquiry<'_, 'a> {
             if count == 0 {
                 continue;
             }
-            let at_fault = match is_by_key {
-                true => format!(
-                    "{with}select * from rebuilt where ({columns}) in (\n{}\n)",
-                    lost(&columns)
-                ),
-                false => format!("{with}{}", lost(&columns)),
+            let with_keys = |keys: &str| {
+                format!("{with}select * from rebuilt where ({columns}) in (\n{keys}\n)")
+            };
+            let mut at_fault = if is_by_key {
+                with_keys(&lost(&columns))
+            } else {
+                format!("{with}{}", lost(&columns))
             };
             let lateness = self.lateness(model, key.as_deref(), &at_fault).await?;
-            let (kind, summary) = match &lateness.late_key {
-                Some(late) => (
-                    CauseKind::LateFilledKey,
-                    format!(
-                        "{rows} got their {late} only after {name} had passed them by, and it never looks back."
-                    ),
-                ),
-                None if are_stale => (
-                    CauseKind::LateRowsSkipped,
-                    format!(
-                        "{rows} changed after {name} had loaded them, and it never looks back."
-                    ),
-                ),
-                None => (
-                    CauseKind::LateRowsSkipped,
-                    format!(
-                        "{rows} arrived after {name} had moved past their date, so it skips them."
-                    ),
-                ),
-            };
-            let mut cause = self.flagged_cause(kind, model, Some(count), summary);
+            // Part of a late delivery may lie past the watermark by luck. It is missing all the same.
+            let mut missing = count;
+            if let Some(latecomers) = lateness.latecomers.as_ref().filter(|_| is_by_key) {
+                at_fault = with_keys(&format!("({})\nunion ({latecomers})", lost(&columns)));
+                let sql = count_of(&at_fault);
+                missing = case.count(&sql).await?;
+                if missing > count {
+                    let more = words::count(missing - count, "more row");
+                    self.note(model, format!("{name} lacks {more} that came as late, and that its next run would load."), Some(&sql), true);
+                }
+            }
+            let (kind, summary) =
+                explain(name, lateness.late_key.as_deref(), are_stale, count, missing);
+            let mut cause = self.flagged_cause(kind, model, Some(missing), summary);
             self.count_spread(&mut cause, model, &at_fault).await?;
             // Attributes of a joined table drift in every incremental model, and that is no fault.
             if are_stale && lateness.stamps.is_none() && lateness.late_key.is_none() {
@@ -184,4 +176,35 @@ impl<'a> Inquiry<'_, 'a> {
             .await?;
         Ok(lost > 0 && lost as f64 >= held as f64 * TELLING_SHARE)
     }
+}
+
+fn explain(
+    model: &str,
+    late_key: Option<&str>,
+    are_stale: bool,
+    skipped: i64,
+    missing: i64,
+) -> (CauseKind, String) {
+    let rows = words::count(missing, "row");
+    let summary = match late_key {
+        Some(key) => format!(
+            "{rows} got their {key} only after {model} had passed them by, and it never looks back."
+        ),
+        None if are_stale => {
+            format!("{rows} changed after {model} had loaded them, and it never looks back.")
+        }
+        None if missing > skipped => {
+            format!(
+                "{rows} arrived late. {model} has moved past the dates of {}, so it skips them.",
+                words::grouped(skipped)
+            )
+        }
+        None => {
+            format!("{rows} arrived after {model} had moved past their date, so it skips them.")
+        }
+    };
+    (
+        if late_key.is_some() { CauseKind::LateFilledKey } else { CauseKind::LateRowsSkipped },
+        summary,
+    )
 }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use countersign_base::Result;
 use countersign_graph::Asset;
-use countersign_sql::time;
-use jiff::{civil::Date, tz::TimeZone};
+use jiff::civil::Date;
 
 use super::Inquiry;
 use crate::{Cause, CauseKind, Segment};
@@ -25,12 +24,7 @@ impl Inquiry<'_, '_> {
         for deviation in self.case.signals.iter().flat_map(|signal| &signal.deviation) {
             let mut metrics = self.case.metrics.iter().map(|watched| &watched.metric);
             let metric = metrics.find(|metric| Some(&metric.name) == deviation.metric.as_ref());
-            let zone = metric.and_then(|metric| metric.zone().ok()).unwrap_or(TimeZone::UTC);
-            for bucket in &deviation.buckets {
-                let [first, last] = [bucket.start, time::shifted(bucket.end, -1)]
-                    .map(|moment| zone.to_datetime(moment).date());
-                days.extend(first.series(jiff::Span::new().days(1)).take_while(|day| *day <= last));
-            }
+            days.extend(self.case.days_of(deviation));
             let named = metric.and_then(|metric| metric.by.clone()).zip(deviation.segment.clone());
             let segment = named.map(|(column, value)| Segment { column, value, rows: None });
             segments.extend(segment.filter(|segment| !segments.contains(segment)));

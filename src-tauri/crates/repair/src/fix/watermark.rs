@@ -10,7 +10,7 @@ use super::{
     filters::{Filter, filters, write_out},
     merge::replaces_by,
 };
-use crate::{Case, diagnose::Stamps, workbench::Build};
+use crate::{Case, diagnose::Stamps};
 
 const LOOKBACK: &str = "3 days";
 const UNITS: [&str; 7] = ["year", "quarter", "month", "week", "day", "hour", "minute"];
@@ -213,8 +213,7 @@ impl<'a> Case<'a> {
             ));
         }
         if filters(&Template::new(&draft.code(model)?)).is_empty() {
-            let full = self.bench()?.compile(&[], &[model], Build::Full, self.job).await?;
-            let next = self.bench()?.compile(&[], &[model], Build::Incremental, self.job).await?;
+            let (full, next) = self.bench()?.compile_both(&[], &[model], self.job).await?;
             draft.edit(model, |editor| {
                 write_out(editor, &full[&model.id].sql, &next[&model.id].sql)
                     .ok_or_else(|| no_filter(model))

@@ -9,6 +9,7 @@ mod tableau;
 use std::collections::BTreeSet;
 
 use countersign_base::Result;
+use countersign_detect::CheckKind;
 use countersign_graph::{
     Asset, AssetKind, NoteBody, Period, Periods, Refresh, RefreshPolicy, Tool,
 };
@@ -206,9 +207,21 @@ impl Holder<'_, '_> {
                 format!("select distinct cast({column} as date) from {rows}")
             })
             .await?;
-        let measured = days.map(|days| days.iter().filter_map(|day| day.parse().ok()).collect());
-        Ok(measured.or_else(|| {
-            Some(self.cause.days.iter().copied().collect()).filter(|_| !self.cause.days.is_empty())
-        }))
+        let mut days: BTreeSet<Date> = match days {
+            Some(days) => days.iter().filter_map(|day| day.parse().ok()).collect(),
+            None if self.cause.days.is_empty() => return Ok(None),
+            None => self.cause.days.iter().copied().collect(),
+        };
+        // A day that was flagged may have been mended by an ordinary run since the holder copied it.
+        let signals = self.case.signals.iter().chain(&self.case.cleared);
+        let seen_here = signals.filter(|signal| {
+            signal.kind == CheckKind::Metric && self.asset.parents.contains(&signal.asset)
+        });
+        days.extend(
+            seen_here
+                .flat_map(|signal| &signal.deviation)
+                .flat_map(|found| self.case.days_of(found)),
+        );
+        Ok(Some(days))
     }
 }

@@ -14,7 +14,6 @@ use crate::{
     case::is_local,
     future::{Future, edited_models, is_sql_model, with_fed_models},
     rerun::Rebuild,
-    workbench::Build,
 };
 
 pub(crate) struct Outcome<'a> {
@@ -96,11 +95,7 @@ impl<'a> Stage<'_, 'a> {
     ) -> Result<()> {
         let case = self.case;
         let in_sql: Vec<_> = models.iter().copied().filter(|model| is_sql_model(model)).collect();
-        let full = case.bench()?.compile(changes, &in_sql, Build::Full, case.job).await?;
-        let incremental: Vec<_> =
-            in_sql.iter().copied().filter(|model| full[&model.id].is_incremental).collect();
-        let next =
-            case.bench()?.compile(changes, &incremental, Build::Incremental, case.job).await?;
+        let (full, next) = case.bench()?.compile_both(changes, &in_sql, case.job).await?;
         for (step, &model) in models.iter().enumerate() {
             case.job.report_step(format!("Rehearsing {}", model.name), step, models.len());
             let Some(compiled) = full.get(&model.id) else {
