@@ -3,12 +3,14 @@ import {
   CartesianGrid,
   ComposedChart,
   Line,
+  ReferenceDot,
   ResponsiveContainer,
   Tooltip,
   XAxis,
   YAxis,
 } from "recharts";
 import type { MetricView, Point } from "../api/bindings";
+import { ticksOf } from "../lib/chartRange";
 import { bucketLabel, compact, number } from "../lib/format";
 
 const TICK = { fill: "var(--color-faint)", fontSize: 11 };
@@ -19,6 +21,7 @@ const bandOf = ({ low, high }: Point) => (low === null || high === null ? null :
 /** A series against the range that its baseline expects. */
 export default function BandChart({ metric, points }: { metric: MetricView; points: Point[] }) {
   const label = (time: string) => bucketLabel(time, metric.grain === "hour", metric.timezone);
+  const ticks = ticksOf(points);
   return (
     <ResponsiveContainer width="100%" height="100%">
       <ComposedChart data={points} margin={{ top: 8, right: 16, bottom: 0, left: 0 }}>
@@ -32,7 +35,10 @@ export default function BandChart({ metric, points }: { metric: MetricView; poin
           stroke="var(--color-line-strong)"
         />
         <YAxis
-          domain={["auto", "auto"]}
+          domain={[Math.min(...ticks), Math.max(...ticks)]}
+          ticks={ticks}
+          allowDataOverflow
+          padding={{ top: 6, bottom: 6 }}
           tickFormatter={compact}
           width={52}
           tick={TICK}
@@ -51,12 +57,22 @@ export default function BandChart({ metric, points }: { metric: MetricView; poin
           dataKey="value"
           stroke="var(--color-accent)"
           strokeWidth={1.5}
-          dot={({ cx, cy, index }) =>
-            points[index]?.anomalous ? (
-              <circle key={index} cx={cx} cy={cy} r={4} className="fill-bad stroke-raised" />
-            ) : null
-          }
+          dot={false}
         />
+        {points.map(
+          ({ time, value, anomalous }) =>
+            anomalous &&
+            value !== null && (
+              <ReferenceDot
+                key={time}
+                x={time}
+                y={value}
+                r={4}
+                fill="var(--color-bad)"
+                stroke="var(--color-raised)"
+              />
+            ),
+        )}
         <Tooltip
           isAnimationActive={false}
           cursor={{ stroke: "var(--color-line-strong)" }}

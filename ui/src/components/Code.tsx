@@ -1,8 +1,10 @@
 import clsx from "clsx";
 import { Fragment, useMemo } from "react";
+import type { ReactNode } from "react";
 import { highlightLines, revealHidden } from "../lib/highlight";
 import type { Colour, Syntax, Token } from "../lib/highlight";
 import { CopyButton } from "./Button";
+import { Words } from "./Prose";
 
 const COLOURS: Record<Colour, string> = {
   comment: "text-faint",
@@ -12,20 +14,35 @@ const COLOURS: Record<Colour, string> = {
   callee: "text-callee",
 };
 
-export function Tokens({ tokens, markClass }: { tokens: Token[]; markClass?: string }) {
-  return tokens.map(({ text, colour, marked }, index) => (
-    <span key={index} className={clsx(colour && COLOURS[colour], marked && markClass)}>
-      {revealHidden(text).map((part, at) =>
-        part.hidden ? (
-          <span key={at} title="An invisible character" className="border border-bad text-bad">
-            {part.text}
-          </span>
-        ) : (
-          part.text
-        ),
-      )}
-    </span>
-  ));
+const MARKS = { del: "bg-bad-mark no-underline", ins: "bg-good-mark no-underline" };
+
+/** A marked token becomes `<del>` or `<ins>`, so that a screen reader can say what changed. */
+export function Tokens({ tokens, mark }: { tokens: Token[]; mark?: keyof typeof MARKS }) {
+  return tokens.map(({ text, colour, marked }, index) => {
+    const Tag = marked && mark ? mark : "span";
+    return (
+      <Tag key={index} className={clsx(colour && COLOURS[colour], Tag !== "span" && MARKS[Tag])}>
+        {revealHidden(text).map((part, at) =>
+          part.hidden ? (
+            <span key={at} title="An invisible character" className="border border-bad text-bad">
+              {part.text}
+            </span>
+          ) : (
+            part.text
+          ),
+        )}
+      </Tag>
+    );
+  });
+}
+
+export function Commands({ commands }: { commands: string[] }) {
+  const text = commands.join("\n");
+  return (
+    <Block text={text}>
+      <Words text={text} />
+    </Block>
+  );
 }
 
 export function Code({ code, syntax = "text" }: { code: string; syntax?: Syntax }) {
@@ -34,17 +51,25 @@ export function Code({ code, syntax = "text" }: { code: string; syntax?: Syntax 
     [code, syntax],
   );
   return (
+    <Block text={code}>
+      {lines.map((tokens, index) => (
+        <Fragment key={index}>
+          {index > 0 && "\n"}
+          <Tokens tokens={tokens} />
+        </Fragment>
+      ))}
+    </Block>
+  );
+}
+
+function Block({ text, children }: { text: string; children: ReactNode }) {
+  return (
     <div className="flex items-start rounded-md border bg-sunken">
       <pre className="max-h-96 min-w-0 flex-1 overflow-y-auto px-3 py-2 font-mono text-xs wrap-anywhere whitespace-pre-wrap">
-        {lines.map((tokens, index) => (
-          <Fragment key={index}>
-            {index > 0 && "\n"}
-            <Tokens tokens={tokens} />
-          </Fragment>
-        ))}
+        {children}
       </pre>
       <div className="flex p-[5px]">
-        <CopyButton text={code} />
+        <CopyButton text={text} />
       </div>
     </div>
   );

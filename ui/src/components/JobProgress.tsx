@@ -20,8 +20,8 @@ export function JobProgress() {
       <Progress.Track className="h-1 overflow-hidden rounded-full bg-hover">
         <Progress.Indicator className="h-full bg-accent-solid transition-[width] data-indeterminate:motion-safe:animate-pulse" />
       </Progress.Track>
-      <p className="line-clamp-2 text-xs wrap-anywhere text-muted">
-        {progress?.message ?? "Starting"}
+      <p className="line-clamp-2 text-xs wrap-anywhere text-muted empty:hidden">
+        {progress?.message}
       </p>
     </Progress.Root>
   ));

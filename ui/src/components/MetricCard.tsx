@@ -1,7 +1,7 @@
 import { lazy, Suspense, useState } from "react";
 import type { ReactNode } from "react";
 import type { MetricView, SegmentView } from "../api/bindings";
-import { CHECK_STATUS } from "../lib/words";
+import { METRIC_STATUS } from "../lib/words";
 import { Badge } from "./Badge";
 import { Select } from "./Fields";
 import { Loading, None, Notice } from "./States";
@@ -24,7 +24,7 @@ export function MetricCard({ metric, actions }: Props) {
       <figcaption className="flex min-h-8 items-center gap-2">
         <span className="truncate font-semibold">{metric.name}</span>
         <span className="shrink-0 text-muted">by {metric.grain}</span>
-        {segment && <Badge {...CHECK_STATUS[segment.status]} />}
+        {segment && <Badge {...METRIC_STATUS[segment.status]} />}
         <span className="mr-auto" />
         {segment && options.length > 1 && (
           <Select label="Segment" options={options} value={nameOf(segment)} onChange={setChosen} />

@@ -6,7 +6,7 @@ import { Button } from "./Button";
 import { JobProgress } from "./JobProgress";
 import { ErrorNotice } from "./States";
 
-const WIDTHS = { narrow: "w-120", medium: "w-160", wide: "w-240" };
+const WIDTHS = { narrow: "w-120", medium: "w-168", wide: "w-240" };
 
 type ModalProps = {
   onClose: () => void;
@@ -25,7 +25,7 @@ export function Modal({ onClose, width = "narrow", holdsInput, children }: Modal
       onOpenChange={(open) => open || onClose()}
     >
       <Dialog.Portal>
-        <Dialog.Backdrop className="fixed inset-0 bg-scrim" />
+        <Dialog.Backdrop forceRender className="fixed inset-0 bg-scrim" />
         <Dialog.Popup
           className={clsx(
             "fixed inset-x-0 top-[7vh] mx-auto flex max-h-[86vh] max-w-[94vw] flex-col overflow-hidden card shadow-2xl outline-none",

@@ -5,6 +5,7 @@ import { bucketLabel } from "../lib/format";
 import { DialogButton } from "./DialogButton";
 import { SelectField } from "./Fields";
 import { FormDialog } from "./Modal";
+import { Notice } from "./States";
 
 type Props = { metric: MetricView; segment: SegmentView };
 
@@ -28,7 +29,7 @@ export function NewNormalButton({
 
 function NewNormalDialog({ metric, segment, onClose }: Props & { onClose: () => void }) {
   const [since, setSince] = useState("");
-  const mark = useAction("new_normal", { onDone: onClose });
+  const mark = useAction("new_normal");
   const starts = segment.points
     .filter(({ anomalous }) => anomalous)
     .map(({ time }): [string, string] => [
@@ -38,9 +39,11 @@ function NewNormalDialog({ metric, segment, onClose }: Props & { onClose: () => 
   return (
     <FormDialog
       title={`Accept the new level of ${metric.name}${segment.segment ? ` for ${segment.segment}` : ""}`}
-      description="For a real change in the business, not a fault in the data. The baseline follows the new level from the next check on."
+      description="For a real change in the business, not a fault in the data."
       submit="Mark as the new normal"
       action={mark}
+      disabled={mark.isSuccess}
+      dismiss={mark.isSuccess ? "Close" : undefined}
       onClose={onClose}
       onSubmit={() =>
         mark.mutate({ metric: metric.name, segment: segment.segment, since: since || null })
@@ -52,6 +55,11 @@ function NewNormalDialog({ metric, segment, onClose }: Props & { onClose: () => 
         value={since}
         onChange={setSince}
       />
+      {mark.isSuccess && (
+        <Notice tone="good" title="Marked as the new normal">
+          The chart and any incident change at the next check.
+        </Notice>
+      )}
     </FormDialog>
   );
 }

@@ -1,27 +1,35 @@
 import { useMemo } from "react";
 import type { Hit, Reach } from "../api/bindings";
-import { count } from "../lib/format";
+import { count, number } from "../lib/format";
 import { kindOf, nameFromId, REASON } from "../lib/words";
 import { AssetLink } from "./AssetLink";
 import { Rows } from "./Disclosure";
 import { Caveats, None } from "./States";
 
 export function reachSummary({ total, consumers }: Reach): string {
-  const facing =
-    consumers > 0 ? `, ${count(consumers, "dashboard or app", "dashboards or apps")}` : "";
+  const facing = consumers > 0 ? `, ${number(consumers)} in BI tools or apps` : "";
   return total > 0 ? `${count(total, "asset")}${facing}` : "";
+}
+
+const PATH_END = 4;
+
+/** A deep estate has paths of hundreds of steps, and their ends are what explains them. */
+function abridged(steps: string[]): string[] {
+  const between = steps.length - 2 * PATH_END;
+  if (between < 2) return steps;
+  return [...steps.slice(0, PATH_END), `${number(between)} more`, ...steps.slice(-PATH_END)];
 }
 
 /** A blast radius or a lineage, each asset with the path that explains why it is there. */
 export function ReachList({ reach, upstream }: { reach: Reach; upstream?: boolean }) {
   const names = useMemo(() => new Map(reach.assets.map((hit) => [hit.id, hit.name])), [reach]);
   const pathOf = (hit: Hit) =>
-    hit.path
-      .map(
+    abridged(
+      hit.path.map(
         ({ asset, column }) =>
           `${names.get(asset) ?? nameFromId(asset)}${column ? `.${column}` : ""}`,
-      )
-      .join(upstream ? " ← " : " → ");
+      ),
+    ).join(upstream ? " ← " : " → ");
   const unlisted = reach.total - reach.assets.length;
   return (
     <>

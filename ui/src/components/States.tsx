@@ -9,6 +9,7 @@ import type { EngineError } from "../api/bindings";
 import type { Tone } from "../lib/words";
 import { TONE_FILL, TONE_TEXT } from "./Badge";
 import { Button, Spinner } from "./Button";
+import { Prose } from "./Prose";
 
 const ICONS = {
   neutral: Info,
@@ -29,8 +30,14 @@ export function Notice({ tone, title, children, action }: NoticeProps) {
     >
       <Icon className={clsx("mt-0.5", TONE_TEXT[tone])} />
       <div className="max-h-72 min-w-0 flex-1 overflow-y-auto wrap-anywhere whitespace-pre-line">
-        {title && <p className="font-medium">{title}</p>}
-        <div className={clsx(title && "text-muted")}>{children}</div>
+        {title && (
+          <p className="font-medium">
+            <Prose text={title} />
+          </p>
+        )}
+        <div className={clsx(title && "text-muted")}>
+          {typeof children === "string" ? <Prose text={children} /> : children}
+        </div>
       </div>
       {action}
     </div>

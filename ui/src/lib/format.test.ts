@@ -11,7 +11,7 @@ test("a number keeps the digits that matter at its size", () => {
 
 test("an error is a share of the right value", () => {
   expect(format.offBy(109.6, 100)).toBe("9.6% too high");
-  expect(format.offBy(0, 80)).toBe("100% too low");
+  expect(format.offBy(0, 80)).toBe("all of it missing");
   expect(format.offBy(-110, -100)).toBe("10% too low");
   expect(format.offBy(100_001, 100_000)).toBe("under 0.1% too high");
   expect(format.offBy(5, 0)).toBe("too high");

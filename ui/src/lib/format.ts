@@ -3,7 +3,7 @@
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const cents = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const small = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 4 });
 
 export function number(value: number): string {
   const size = Math.abs(value);
@@ -27,6 +27,7 @@ export function offBy(value: number, right: number): string {
   if (value === right) return "right";
   const side = value > right ? "too high" : "too low";
   if (right === 0) return side;
+  if (value === 0) return "all of it missing";
   const percent = Math.abs((value - right) / right) * 100;
   return `${percent < 0.1 ? "under 0.1" : Number(percent.toFixed(1))}% ${side}`;
 }

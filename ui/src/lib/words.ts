@@ -29,6 +29,12 @@ export const CHECK_STATUS: Record<api.CheckStatus, Label> = {
   muted: { text: "Muted", tone: "neutral" },
 };
 
+export const METRIC_STATUS: Record<api.CheckStatus, Label> = {
+  ...CHECK_STATUS,
+  failed: { text: "Out of range", tone: "bad" },
+  passed: { text: "In range", tone: "good" },
+};
+
 export const PROPOSAL_STATUS: Record<api.ProposalStatus, Label> = {
   advice: { text: "No code change", tone: "neutral" },
   draft: { text: "Failed rehearsal", tone: "bad" },

@@ -8,6 +8,7 @@ import { Code } from "../../components/Code";
 import { Disclosure, Rows } from "../../components/Disclosure";
 import { MetricCard } from "../../components/MetricCard";
 import { Facts, Page, Section, WithAside } from "../../components/Page";
+import { Dotted, Prose } from "../../components/Prose";
 import { Loaded, Notice } from "../../components/States";
 import { IncidentRow } from "../../components/Summaries";
 import { Time } from "../../components/Time";
@@ -54,7 +55,7 @@ function Body({ page, column }: { page: AssetPage; column: string | null }) {
       </p>
       {problems.map(({ message, hint }) => (
         <Notice key={message} tone="warn" title={message}>
-          {hint}{" "}
+          <Prose text={hint} />{" "}
           <Link href={routes.links} className="link">
             Unresolved links
           </Link>
@@ -100,7 +101,7 @@ function Aside({ page }: { page: AssetPage }) {
         facts={[
           ["Kind", kindOf(asset)],
           ["Owner", asset.owners.join(", ") || <span className="text-muted">Nobody yet</span>],
-          ["Table", asset.relation?.join(".")],
+          ["Table", asset.relation && <Dotted text={asset.relation.join(".")} />],
           ["Built as", [dbt?.materialized, dbt?.incremental_strategy].filter(Boolean).join(", ")],
           ["Key", dbt?.keys.map((key) => key.join(" + ")).join("; ")],
           ["Refresh", asset.refresh && describeRefresh(asset.refresh)],
@@ -114,7 +115,7 @@ function Aside({ page }: { page: AssetPage }) {
           ],
           ["Group", dbt?.group],
           ["Tags", asset.tags.join(", ")],
-          ["File", asset.path],
+          ["File", asset.path && <Dotted text={asset.path} />],
           ["Address", asset.url],
         ]}
       />

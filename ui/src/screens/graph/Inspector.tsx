@@ -11,6 +11,7 @@ import { Badge, Dot } from "../../components/Badge";
 import { Button, buttonClass, IconButton } from "../../components/Button";
 import { Rows } from "../../components/Disclosure";
 import { Facts, Section } from "../../components/Page";
+import { Dotted } from "../../components/Prose";
 import { Loaded } from "../../components/States";
 import { number } from "../../lib/format";
 import { routes } from "../../lib/routes";
@@ -72,7 +73,7 @@ function Summary({ node: { asset, health } }: { node: GraphNode }) {
         facts={[
           ["Health", <Badge {...HEALTH[health]} />],
           ["Kind", kindOf(asset)],
-          ["Table", asset.relation],
+          ["Table", asset.relation && <Dotted text={asset.relation} />],
           ["Owner", asset.owners.join(", ")],
         ]}
       />

@@ -7,7 +7,7 @@ export type AssetBox = Node<{ node: GraphNode }, "asset">;
 export type MoreBox = Node<{ side: Side }, "more">;
 export type Box = AssetBox | MoreBox;
 
-const SIZE = { width: 196, height: 52 };
+const SIZE = { width: 212, height: 52 };
 
 /** Places a scene left to right, with one box for the hidden neighbours of each side. */
 export function layOut(scene: Scene): { boxes: Box[]; edges: Edge[] } {

@@ -1,8 +1,9 @@
-import { CircleCheck, LayoutDashboard, ScanSearch, TriangleAlert } from "lucide-react";
+import { CircleCheck, LayoutDashboard, ScanSearch, TriangleAlert, Wrench } from "lucide-react";
 import { Link } from "wouter";
 import type { CheckSummary, Inbox, InboxItem, Need } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
+import { buttonClass } from "../../components/Button";
 import { CheckNowButton } from "../../components/CheckNowButton";
 import { Page, Section } from "../../components/Page";
 import { Empty, Loaded, Notice } from "../../components/States";
@@ -38,6 +39,7 @@ function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
   const needs = [...new Set(items.map((item) => item.need))];
   return (
     <>
+      <Unreadable />
       {items.length === 0 && <NothingWaits check={last_check} />}
       {needs.map((need) => {
         const group = items.filter((item) => item.need === need);
@@ -53,6 +55,25 @@ function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
       })}
       {last_check && <LastCheck check={last_check} />}
     </>
+  );
+}
+
+/** A quiet inbox must not pass for good news while part of the project is missing from the graph. */
+function Unreadable() {
+  const unread = useRead("problems", {}).data?.filter(({ kind }) => kind === "unreadable") ?? [];
+  if (unread.length === 0) return null;
+  return (
+    <Notice
+      tone="warn"
+      title="Part of this project could not be read"
+      action={
+        <Link href={routes.links} className={buttonClass()}>
+          See why
+        </Link>
+      }
+    >
+      {unread.length === 1 ? unread[0]?.hint : `${count(unread.length, "file")} are affected.`}
+    </Notice>
   );
 }
 
@@ -102,15 +123,23 @@ function Item({ item: { need, incident, proposal, summary, due, reaches } }: { i
       <div className="min-w-0 flex-1 space-y-1">
         <p className="font-semibold">{incident.title}</p>
         <p className="text-muted">{summary}</p>
-        {named.length > 0 && (
-          <p className="flex items-center gap-1.5 text-xs text-faint">
-            <LayoutDashboard className="size-3.5" />
-            <span className="truncate">
-              Reaches {named.join(", ")}
-              {others > 0 && ` and ${number(others)} more`}
-            </span>
-          </p>
-        )}
+        <div className="flex gap-4 text-xs text-faint *:flex *:min-w-0 *:items-center *:gap-1.5">
+          {toReview && (
+            <p>
+              <Wrench className="size-3.5" />
+              <span className="truncate">{proposal.title}</span>
+            </p>
+          )}
+          {named.length > 0 && (
+            <p>
+              <LayoutDashboard className="size-3.5" />
+              <span className="truncate">
+                Reaches {named.join(", ")}
+                {others > 0 && ` and ${number(others)} more`}
+              </span>
+            </p>
+          )}
+        </div>
       </div>
       <span className="w-32 shrink-0 text-right text-xs leading-5 text-muted">
         {due ? (need === "snoozed" ? "Wakes " : "Due ") : "Opened "}

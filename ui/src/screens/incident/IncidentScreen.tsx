@@ -78,13 +78,12 @@ function Body({ detail }: { detail: IncidentDetail }) {
       <Section title="Blast radius" detail={reachSummary(blast_radius)}>
         <ReachList reach={blast_radius} />
       </Section>
-      <Timeline incident={incident.id} entries={detail.timeline} />
     </WithAside>
   );
 }
 
 function Aside({
-  detail: { incident, assets, similar, blast_radius },
+  detail: { incident, assets, similar, blast_radius, timeline },
 }: {
   detail: IncidentDetail;
 }) {
@@ -99,7 +98,10 @@ function Aside({
           ["Incident", incident.id],
           ["Opened", <Time at={incident.opened_at} />],
           ["Updated", <Time at={incident.updated_at} />],
-          ["Wakes", incident.snoozed_until && <Time at={incident.snoozed_until} />],
+          [
+            "Wakes",
+            !incident.closed && incident.snoozed_until && <Time at={incident.snoozed_until} />,
+          ],
           ["Affects", blast_radius.owners.join(", ")],
         ]}
       />
@@ -118,6 +120,7 @@ function Aside({
           <Similar key={past.incident.id} past={past} />
         ))}
       </Section>
+      <Timeline incident={incident.id} entries={timeline} />
     </>
   );
 }
@@ -129,7 +132,7 @@ function Similar({ past: { incident, likeness, fix } }: { past: SimilarIncident 
         {incident.title}
       </Link>
       <p className="text-xs text-muted">
-        {likeness} Opened <Time at={incident.opened_at} />.
+        {likeness}, <Time at={incident.opened_at} />
       </p>
       {fix && (
         <Link href={routes.review(fix.id)} className="block text-xs link">

@@ -58,7 +58,7 @@ export function Timeline({ incident, entries }: { incident: string; entries: Ent
         ))}
       </ol>
       <form
-        className="flex items-end gap-2"
+        className="space-y-2"
         onSubmit={(event) => {
           event.preventDefault();
           comment.mutate({ incident, text });

@@ -6,6 +6,7 @@ import { Button, CopyButton } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { Rows } from "../../components/Disclosure";
 import { Page, Section } from "../../components/Page";
+import { Prose } from "../../components/Prose";
 import { SearchDialog } from "../../components/SearchDialog";
 import { Empty, ErrorNotice, Loaded } from "../../components/States";
 import { number } from "../../lib/format";
@@ -59,8 +60,12 @@ function ProblemRow({ problem }: { problem: Problem }) {
   const { kind, asset, path, message, hint } = problem;
   return (
     <div className="space-y-1.5 px-4 py-3 wrap-anywhere">
-      <p className="font-medium">{message}</p>
-      <p className="text-muted">{hint}</p>
+      <p className="font-medium">
+        <Prose text={message} />
+      </p>
+      <p className="text-muted">
+        <Prose text={hint} />
+      </p>
       <div className="flex items-center gap-3 text-xs">
         {asset && (
           <Link href={routes.asset(asset)} data-row className="link">

@@ -5,11 +5,12 @@ import type { ReceiptView } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { buttonClass } from "../../components/Button";
 import { CauseSummary } from "../../components/Cause";
-import { Code } from "../../components/Code";
+import { Commands } from "../../components/Code";
 import { DialogButton } from "../../components/DialogButton";
 import { PathField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { Bullets, Facts, Page, Section } from "../../components/Page";
+import { Words } from "../../components/Prose";
 import { Notice } from "../../components/States";
 import { VerificationResults } from "../../components/VerificationResults";
 import { dateTime, dbtCommand } from "../../lib/format";
@@ -18,7 +19,11 @@ import { HANDOFF_ACTION } from "../../lib/words";
 import { VerdictNotice } from "./VerdictNotice";
 
 const mono = (text: string | null) =>
-  text && <span className="font-mono text-xs whitespace-pre-line">{text}</span>;
+  text && (
+    <span className="font-mono text-xs whitespace-pre-line">
+      <Words text={text} />
+    </span>
+  );
 
 export function ReceiptPage({
   view: { receipt, verdict, folder, audit_commands },
@@ -79,7 +84,7 @@ export function ReceiptPage({
         <p className="wrap-anywhere text-muted">
           Run them in {mono(folder)}, or in an exported copy.
         </p>
-        <Code code={audit_commands.join("\n")} />
+        <Commands commands={audit_commands} />
       </Section>
     </Page>
   );

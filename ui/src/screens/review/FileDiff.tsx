@@ -9,9 +9,9 @@ import type { Token } from "../../lib/highlight";
 import { stretchesOf } from "./folds";
 
 const SIDES = {
-  old: { sign: "−", fill: "bg-bad-soft", mark: "bg-bad-mark" },
-  new: { sign: "+", fill: "bg-good-soft", mark: "bg-good-mark" },
-};
+  old: { sign: "−", fill: "bg-bad-soft", mark: "del" },
+  new: { sign: "+", fill: "bg-good-soft", mark: "ins" },
+} as const;
 
 type Side = keyof typeof SIDES;
 
@@ -90,7 +90,7 @@ function Half({ side, line, changed, colours }: HalfProps) {
         {line.number} {changed ? sign : " "}
       </td>
       <td className={clsx("pr-2 wrap-anywhere whitespace-pre-wrap", changed && fill)}>
-        <Tokens tokens={withMarks(colours[line.number - 1] ?? [], line.spans)} markClass={mark} />
+        <Tokens tokens={withMarks(colours[line.number - 1] ?? [], line.spans)} mark={mark} />
       </td>
     </>
   );

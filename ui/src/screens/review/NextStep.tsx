@@ -7,6 +7,7 @@ import { useAction } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
 import { Button, buttonClass, CopyButton } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
+import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
 import { routes } from "../../lib/routes";
 import { guidance } from "./guidance";
@@ -34,9 +35,11 @@ export function NextStep({ review }: { review: Review }) {
         <div className="mr-auto min-w-0 space-y-1.5">
           {status !== "advice" && <Stepper stage={stage} />}
           <p role="status" className="text-xs text-muted">
-            {conduct.isPending
-              ? "dbt is rerunning the models. The result is verified as soon as it ends."
-              : guidance(review)}
+            {conduct.isPending ? (
+              "dbt is rerunning the models. The result is verified as soon as it ends."
+            ) : (
+              <Prose text={guidance(review)} />
+            )}
           </p>
         </div>
         {status === "advice" && <CopyButton text={handOver(proposal)} label="Copy for the owner" />}

@@ -1,7 +1,7 @@
 import { Undo2 } from "lucide-react";
 import type { Proposal, Rerun, Undo } from "../../api/bindings";
 import { Button } from "../../components/Button";
-import { Code } from "../../components/Code";
+import { Code, Commands } from "../../components/Code";
 import { Disclosure } from "../../components/Disclosure";
 import { Bullets, Section } from "../../components/Page";
 import { ErrorNotice } from "../../components/States";
@@ -12,7 +12,7 @@ export function RerunPlan({ rerun }: { rerun: Rerun }) {
   return (
     <>
       <Bullets items={rerun.reasons} />
-      <Code code={rerun.commands.map(dbtCommand).join("\n")} />
+      <Commands commands={rerun.commands.map(dbtCommand)} />
     </>
   );
 }

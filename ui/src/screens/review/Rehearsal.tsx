@@ -1,26 +1,37 @@
-import { ArrowRight } from "lucide-react";
-import type { Rehearsal } from "../../api/bindings";
+import { ArrowRight, LayoutDashboard } from "lucide-react";
+import type { Proposal, Rehearsal } from "../../api/bindings";
 import { PassMark } from "../../components/Badge";
 import { Code } from "../../components/Code";
 import { Disclosure } from "../../components/Disclosure";
 import { Figures } from "../../components/Figures";
 import { Section } from "../../components/Page";
 import { bucketName, number, offBy, signed } from "../../lib/format";
+import { audienceOf } from "./impact";
 
 const orUnreadable = (value: number | null) => (value === null ? "Unreadable" : number(value));
 
 /** The one number that says what the fix is worth: the largest change, or else the worst check. */
-export function Headline({ rehearsal, alreadyRun }: { rehearsal: Rehearsal; alreadyRun: boolean }) {
+export function Headline({ proposal: { rehearsal, run, blast_radius } }: { proposal: Proposal }) {
+  if (!rehearsal) return null;
+  const audience = audienceOf(blast_radius);
   const value = rehearsal.metrics[0];
   const check = rehearsal.checks.find(({ now }) => now);
   const shown = value ?? check;
   if (!shown || shown.now === null) return null;
   return (
     <div className="w-88 shrink-0 space-y-3 card p-4">
-      <p className="font-medium wrap-anywhere">{value ? bucketName(value) : check?.label}</p>
+      <p className="font-medium wrap-anywhere">
+        {value ? bucketName(value) : check?.label}
+        {rehearsal.metrics.length > 1 && (
+          <span className="font-normal text-muted">
+            {" "}
+            and {number(rehearsal.metrics.length - 1)} more
+          </span>
+        )}
+      </p>
       <div className="flex justify-between gap-3">
         <div>
-          <p className="text-xs text-muted">{alreadyRun ? "Before" : "Now"}</p>
+          <p className="text-xs text-muted">{run ? "Before" : "Now"}</p>
           <p className="text-2xl font-semibold tracking-tight">{number(shown.now)}</p>
           <p className="text-xs font-medium text-bad">
             {value ? offBy(value.now, value.after) : "rows at fault"}
@@ -35,10 +46,19 @@ export function Headline({ rehearsal, alreadyRun }: { rehearsal: Rehearsal; alre
           )}
         </div>
       </div>
-      <p className="flex items-center gap-1.5 border-t pt-3 text-xs text-muted">
-        <PassMark passed={rehearsal.passed} />
-        Rehearsed on your data, without changing it
-      </p>
+      <div className="space-y-1.5 border-t pt-3 text-xs text-muted *:flex *:items-center *:gap-1.5">
+        <p>
+          <PassMark passed={rehearsal.passed} />
+          {rehearsal.passed
+            ? "Rehearsed on your data, without changing it"
+            : "It failed its rehearsal"}
+        </p>
+        {audience && (
+          <p>
+            <LayoutDashboard className="text-faint" /> The fix reaches {audience}
+          </p>
+        )}
+      </div>
     </div>
   );
 }

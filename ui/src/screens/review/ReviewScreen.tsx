@@ -84,7 +84,7 @@ function Body({ review }: { review: Review }) {
             <Bullets items={proposal.steps} />
           </Section>
         </div>
-        {rehearsal && <Headline rehearsal={rehearsal} alreadyRun={run !== null} />}
+        <Headline proposal={proposal} />
       </div>
       <Caveats items={proposal.cautions} />
       {proposal.diff !== null && (

@@ -4,10 +4,12 @@ import { useAction } from "../../api/hooks";
 import { Disclosure } from "../../components/Disclosure";
 import { FormDialog } from "../../components/Modal";
 import { Bullets, Facts } from "../../components/Page";
+import { Words } from "../../components/Prose";
 import { Caveats } from "../../components/States";
 import { useSigningKey } from "../../components/useSigningKey";
 import { count, dateTime, dbtCommand } from "../../lib/format";
 import { useWorkspace } from "../../lib/workspace";
+import { audienceOf, effectOf } from "./impact";
 
 export function SignDialog({ review, onClose }: { review: Review; onClose: () => void }) {
   // What is signed is what was on screen when the dialog opened, whatever is read again behind it.
@@ -32,8 +34,15 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
     >
       {/* Takes the first focus, so that a held Enter key cannot sign. */}
       <div tabIndex={0} className="space-y-4 outline-none">
-        <Bullets items={proposal.steps} />
-        <div className="rounded-lg border p-3">
+        <Facts
+          facts={[
+            ["The problem", proposal.cause.summary],
+            ["The fix", <Bullets items={proposal.steps} />],
+            ["The effect", proposal.rehearsal && effectOf(proposal.rehearsal)],
+            ["Who sees it", audienceOf(proposal.blast_radius)],
+          ]}
+        />
+        <div className="border-t pt-4">
           <Facts
             facts={[
               [
@@ -45,7 +54,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
               ["To take it back", proposal.undo?.summary],
               ["Written by", terms.author.name],
               ["Valid until", dateTime(proposal.expires_at)],
-              ["Digest", <Lines lines={proposal.digest.match(/.{1,32}/g) ?? []} />],
+              ["Digest", <Lines lines={[proposal.digest]} />],
             ]}
           />
         </div>
@@ -69,7 +78,11 @@ function fileLine({ path, before, after }: FileTerms): string {
 }
 
 function Lines({ lines }: { lines: string[] }) {
-  return <p className="font-mono text-xs leading-5 whitespace-pre-wrap">{lines.join("\n")}</p>;
+  return (
+    <p className="font-mono text-xs leading-5 whitespace-pre-wrap">
+      <Words text={lines.join("\n")} />
+    </p>
+  );
 }
 
 function Hashes({ terms, workspace }: { terms: Terms; workspace: string | null }) {

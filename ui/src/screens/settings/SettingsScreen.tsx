@@ -1,6 +1,7 @@
 import { useState } from "react";
-import { useAction } from "../../api/hooks";
+import { useAction, useRead } from "../../api/hooks";
 import { ConnectionFields, draftOf, requestOf } from "../../components/ConnectionFields";
+import type { ConnectionDraft } from "../../components/ConnectionFields";
 import { DialogButton } from "../../components/DialogButton";
 import { Segmented } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
@@ -60,7 +61,11 @@ export function SettingsScreen() {
 }
 
 function ConnectDialog({ onClose }: { onClose: () => void }) {
-  const [draft, setDraft] = useState(draftOf(null));
+  const { path, dbt_project } = useWorkspace();
+  const projects = useRead("discover", { path }).data?.projects;
+  const offer = projects?.find((project) => project.path === dbt_project)?.warehouse ?? null;
+  const [typed, setDraft] = useState<ConnectionDraft | null>(null);
+  const draft = typed ?? draftOf(offer);
   const connect = useAction("connect", { job: "Testing the connection", onDone: onClose });
   return (
     <FormDialog
@@ -71,6 +76,7 @@ function ConnectDialog({ onClose }: { onClose: () => void }) {
       onClose={onClose}
       onSubmit={() => connect.mutate(requestOf(draft))}
     >
+      {offer && !typed && <p className="text-muted">Filled in from profiles.yml.</p>}
       <ConnectionFields draft={draft} onChange={setDraft} />
     </FormDialog>
   );

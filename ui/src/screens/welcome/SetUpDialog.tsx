@@ -45,7 +45,11 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
       {project ? (
         <SelectField
           label="dbt project"
-          help={project.has_manifest ? undefined : "It has no manifest yet, so dbt will make one."}
+          help={
+            project.has_manifest
+              ? undefined
+              : "It has no manifest yet, so dbt is asked for one. For that it needs the project’s profile."
+          }
           options={found.projects.map(({ path }) => [path, path === "." ? "This folder" : path])}
           value={project.path}
           onChange={chooseProject}

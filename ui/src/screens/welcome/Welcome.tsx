@@ -7,7 +7,7 @@ import { PathField } from "../../components/Fields";
 import { JobProgress } from "../../components/JobProgress";
 import { Logo } from "../../components/Logo";
 import { Section } from "../../components/Page";
-import { ErrorNotice } from "../../components/States";
+import { ErrorNotice, Notice } from "../../components/States";
 import { SetUpDialog } from "./SetUpDialog";
 
 export function Welcome({ status }: { status: Status }) {
@@ -20,7 +20,8 @@ export function Welcome({ status }: { status: Status }) {
   const actions = [demo, open, discover];
   const busy = actions.some((action) => action.isPending);
   const latest = actions.reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
-  const toSetUp = discover.data?.is_workspace === false ? discover.data : null;
+  const found = discover.data?.is_workspace === false ? discover.data : null;
+  const toSetUp = found && found.projects.length + found.bi.length > 0 ? found : null;
   return (
     <main className="flex h-full overflow-y-auto bg-sunken p-8">
       <div className="mx-auto mt-[8vh] w-140 space-y-4">
@@ -38,8 +39,8 @@ export function Welcome({ status }: { status: Status }) {
           <div>
             <h2 className="font-semibold">See it work</h2>
             <p className="text-muted">
-              A small dbt project whose dashboards have gone wrong. It runs on this computer, and
-              installs dbt if need be.
+              A small dbt project whose dashboards have gone wrong. It is built on this computer in
+              a minute or two, and installs dbt if need be.
             </p>
           </div>
           <Button
@@ -79,6 +80,11 @@ export function Welcome({ status }: { status: Status }) {
         </form>
         {!toSetUp && <JobProgress />}
         <ErrorNotice error={latest.error} />
+        {found && !toSetUp && latest === discover && (
+          <Notice tone="warn" title={`${found.path} has no dbt project and no BI files.`}>
+            Choose the folder that holds dbt_project.yml, or one above it.
+          </Notice>
+        )}
         {status.recent.length > 0 && (
           <Section title="Recent">
             <div className="rows">
