@@ -1,0 +1,117 @@
+//! Runs the real binary as one person on one machine.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_countersign");
+
+pub struct Cli {
+    pub workspace: PathBuf,
+    pub home: TempDir,
+    pub variables: Vec<(String, String)>,
+}
+
+impl Cli {
+    pub fn new(workspace: &Path) -> Self {
+        Self {
+            workspace: workspace.to_owned(),
+            home: TempDir::new().unwrap(),
+            variables: Vec::new(),
+        }
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.workspace).stdin(Stdio::null());
+        command.env("COUNTERSIGN_DATA_DIR", self.home.path());
+        // Never the keychain of whoever runs the tests.
+        command.env(
+            "DBUS_SESSION_BUS_ADDRESS",
+            format!("unix:path={}/no-bus", self.home.path().display()),
+        );
+        command.envs(self.variables.clone());
+        command
+    }
+
+    /// The exit code and the one JSON document.
+    pub fn answer(&self, args: &[&str]) -> (i32, Value) {
+        let output = self.command(BINARY).arg("--json").args(args).output().unwrap();
+        let json = serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{args:?}: {}", said(&output)));
+        (output.status.code().unwrap(), json)
+    }
+
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        let (code, json) = self.answer(args);
+        assert!(code < 2, "{args:?}: {json:#}");
+        json
+    }
+
+    /// The code of the error that the command is refused with.
+    #[track_caller]
+    pub fn refusal(&self, args: &[&str]) -> String {
+        let (code, json) = self.answer(args);
+        assert_eq!(code, 2, "{args:?}: {json:#}");
+        let error = json.get("error").unwrap_or(&json["steps"][0]["error"]);
+        assert_ne!(text(&error["hint"]), "");
+        text(&error["code"]).to_owned()
+    }
+
+    pub fn prints(&self, args: &[&str]) -> String {
+        said(&self.command(BINARY).args(args).output().unwrap())
+    }
+
+    /// Makes an OpenSSH key, and gives its file and its public half.
+    pub fn new_key(&self, name: &str) -> (String, String) {
+        let file = self.home.path().join(name).display().to_string();
+        succeed(self.command("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f", &file]));
+        let public = fs::read_to_string(format!("{file}.pub")).unwrap();
+        (file, public)
+    }
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
+
+#[track_caller]
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
+}
+
+pub fn said(output: &Output) -> String {
+    [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat()
+}
+
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", said(&output));
+    said(&output)
+}
+
+#[test]
+fn mistakes_are_refused_with_a_next_step() {
+    let folder = TempDir::new().unwrap();
+    let cli = Cli::new(folder.path());
+    assert_eq!(cli.refusal(&["check"]), "no_workspace");
+    assert_eq!(cli.refusal(&["frobnicate"]), "bad_input");
+    assert_eq!(cli.refusal(&["setup"]), "not_found");
+    fs::write(folder.path().join("countersign.toml"), "[dbt]\nprojet = 'dbt'\n").unwrap();
+    assert_eq!(cli.refusal(&["sync"]), "bad_config");
+    fs::write(folder.path().join("countersign.toml"), "").unwrap();
+    assert_eq!(cli.refusal(&["diagnose", "inc-9"]), "not_found");
+    assert_eq!(cli.refusal(&["--at", "2026-01-01", "conduct"]), "replay_refused");
+    assert_eq!(cli.answer(&["check"]).0, 2, "nothing was checked, which is no pass");
+    assert!(
+        cli.prints(&["review", "fix-1"]).contains("hint: List them with `countersign proposals`.")
+    );
+}

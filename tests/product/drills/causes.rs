@@ -1,0 +1,171 @@
+//! One drill for each kind of cause. Late rows are in `shapes`.
+
+use super::{Drill, HELD_DAY, LATE_ROWS, RELEASE};
+use crate::shop::{APPENDING, LATER, NEXT_DAYS};
+
+const ONE_MORE_DAY: &str = "call land('2026-03-19 02:00', '2026-03-20 02:00');";
+const JOINED: &str = "{{ config(materialized='incremental') }}
+select p.payment_id, p.paid_at, p.amount, a.tier
+from {{ ref('stg') }} p
+join {{ ref('dim') }} a on a.account_id = p.account_id
+{% if is_incremental() %} where p.paid_at > (select max(paid_at) from {{ this }}) {% endif %}
+";
+const DIMENSION: (&str, &str) = (
+    "models/dim.sql",
+    "{{ config(materialized='table') }}\nselect account_id, tier from {{ source('raw', 'accounts') }}\n",
+);
+const AT_THE_SOURCE: Drill = Drill {
+    files: &[APPENDING],
+    asset: "source.shop.raw.payments",
+    rows: None,
+    again: None,
+    ..LATE_ROWS
+};
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_dimension_gains_versions_and_fans_the_join_out() {
+    let versions = |at: &str, accounts: &str| {
+        format!(
+            "insert into raw.accounts select distinct account_id, 'gold', timestamp '{at}' from raw.accounts where account_id {accounts};"
+        )
+    };
+    Drill {
+        files: &[("models/fct.sql", JOINED), DIMENSION],
+        faults: &[&(versions("2026-03-16", "<= 8") + NEXT_DAYS)],
+        kind: "join_fanout",
+        rows: Some(
+            "select * from raw.payments where account_id <= 8 and paid_at >= '2026-03-16 02:00'",
+        ),
+        again: Some(&(versions("2026-03-19", "<= 20") + ONE_MORE_DAY)),
+        ..LATE_ROWS
+    }
+    .play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_key_is_filled_in_after_the_join_dropped_its_row() {
+    let blank = "update raw.payments set account_id = null where paid_at > '2026-03-17' and payment_id % 4 = 0;";
+    Drill {
+        files: &[("models/fct.sql", JOINED), DIMENSION],
+        faults: &[&format!("{NEXT_DAYS}{blank}"), "update raw.payments set account_id = 1, updated_at = '2026-03-19 02:30' where account_id is null and paid_at < '2026-03-19'"],
+        kind: "late_filled_key",
+        rows: Some("select * from raw.payments where updated_at is not null"),
+        again: Some("call land('2026-03-19 02:00', '2026-03-25'); update raw.payments set account_id = 2, updated_at = '2026-03-25' where account_id is null"),
+        truth: "select payment_id, paid_at, amount from raw.payments where account_id is not null",
+        ..LATE_ROWS
+    }
+    .play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_dimension_row_arrives_after_its_facts() {
+    let newcomer = |id: u32, since: &str| {
+        format!(
+            "update raw.payments set account_id = {id} where paid_at > '{since}' and payment_id % 4 = 0;"
+        )
+    };
+    Drill {
+        files: &[("models/fct.sql", JOINED), DIMENSION],
+        faults: &[
+            &(NEXT_DAYS.to_owned() + &newcomer(41, "2026-03-17")),
+            "insert into raw.accounts values (41, 'plus', '2026-03-19')",
+        ],
+        kind: "late_filled_key",
+        rows: None,
+        again: Some(
+            "call land('2026-02-01', '2026-02-02'); call land('2026-03-19 02:00', '2026-03-20');",
+        ),
+        ..LATE_ROWS
+    }
+    .play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_commit_drops_good_rows() {
+    Drill {
+        files: &[APPENDING],
+        commit: &[(
+            "models/stg.sql",
+            "select * from {{ source('raw', 'payments') }}\nwhere amount < 55\n",
+        )],
+        faults: &[NEXT_DAYS],
+        kind: "code_change",
+        asset: "model.shop.stg",
+        rows: Some("select * from raw.payments where amount >= 55"),
+        again: Some(ONE_MORE_DAY),
+        ..LATE_ROWS
+    }
+    .play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_feed_gap_becomes_skipped_rows_once_the_files_arrive() {
+    let model =
+        APPENDING.1.replace("loaded_at > (select max(loaded_at)", "paid_at > (select max(paid_at)");
+    let (shop, _) = Drill {
+        files: &[("models/fct.sql", &model)],
+        faults: &[HELD_DAY],
+        kind: "feed_gap",
+        ..AT_THE_SOURCE
+    }
+    .play();
+    shop.warehouse.sql(RELEASE);
+    shop.check(LATER);
+    let cause = &shop.cli.json(&["--at", LATER, "diagnose", "inc-1"])["cause"];
+    assert_eq!(
+        (&cause["kind"], &cause["rows"]),
+        (&"late_rows_skipped".into(), &shop.count("select * from held").into())
+    );
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn the_source_switches_to_cents() {
+    let cents = format!(
+        "{NEXT_DAYS} update raw.payments set amount = amount * 100 where paid_at >= '2026-03-18';"
+    );
+    Drill {
+        faults: &[&cents],
+        kind: "value_shift",
+        rows: Some("select * from raw.payments where amount > 100"),
+        ..AT_THE_SOURCE
+    }
+    .play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn the_source_renames_a_column() {
+    let renamed = format!("{NEXT_DAYS} alter table raw.payments rename amount to total;");
+    Drill { faults: &[&renamed], kind: "schema_change", ..AT_THE_SOURCE }.play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_build_fails_on_a_row_that_it_cannot_handle() {
+    let model = APPENDING.1.replace("amount,", "amount, 1 / amount as share,");
+    let zero =
+        format!("{NEXT_DAYS} update raw.payments set amount = 0 where paid_at = '2026-03-17';");
+    Drill {
+        files: &[("models/fct.sql", &model)],
+        faults: &[&zero],
+        kind: "failed_run",
+        asset: "model.shop.fct",
+        ..AT_THE_SOURCE
+    }
+    .play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_real_rise_in_business_has_no_known_cause() {
+    let busy = format!(
+        "{NEXT_DAYS} insert into raw.payments select -payment_id, account_id, paid_at + interval '1 second', amount, loaded_at from raw.payments where paid_at::date = '2026-03-18';"
+    );
+    Drill { faults: &[&busy], kind: "unknown", ..AT_THE_SOURCE }.play();
+}

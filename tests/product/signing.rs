@@ -1,0 +1,160 @@
+//! From a pending proposal to its receipt, with everything that must be refused on the way.
+
+use std::fs;
+
+use countersign_testkit::SecretService;
+use serde_json::Value;
+
+use crate::{
+    cli::{BINARY, Cli, items, succeed, text},
+    shop::{APPENDING, LATER, NEXT_DAYS, REPEATED_HOURS, STAGING, Shop},
+};
+
+fn shop_with_duplicates() -> (Shop, Value) {
+    let shop = Shop::open(&[STAGING, APPENDING], "");
+    shop.cli.json(&["note", "link", "fct", "Takings board", "https://bi.example.invalid/1"]);
+    shop.load(&format!("{NEXT_DAYS}{REPEATED_HOURS}"));
+    shop.check(LATER);
+    let proposal = shop.cli.json(&["propose", "inc-1"]);
+    (shop, proposal)
+}
+
+/// `script` gives the command a terminal.
+fn in_a_terminal(cli: &Cli, args: &str) -> String {
+    succeed(cli.command("script").args([
+        "--quiet",
+        "--return",
+        "--command",
+        &format!("'{BINARY}' {args}"),
+        "/dev/null",
+    ]))
+}
+
+/// Rewrites the stored proposals, as someone with write access to the store could.
+fn tamper(shop: &Shop, from: &str, to: &str) {
+    let script = "import sqlite3, sys\nwith sqlite3.connect('.countersign/store.sqlite') as store:\n \
+                  store.execute(\"update records set body = replace(body, ?, ?) where shelf = 'proposal'\", sys.argv[1:])";
+    succeed(shop.cli.command("python3").args(["-c", script, from, to]));
+}
+
+#[test]
+fn the_keychains_key_signs_exactly_what_is_then_rerun_once() {
+    let (mut shop, proposal) = shop_with_duplicates();
+    let approve = ["approve", "fix-1", "--digest", text(&proposal["digest"])];
+    assert_eq!(shop.cli.refusal(&approve), "no_owner");
+    let keyless = shop
+        .cli
+        .command("script")
+        .args(["-qec", &format!("'{BINARY}' init --name Owner"), "/dev/null"])
+        .output()
+        .unwrap();
+    assert!(crate::cli::said(&keyless).contains("No keychain is available"));
+
+    let keychain = SecretService::start();
+    shop.cli.variables = keychain.env();
+    let cli = &shop.cli;
+    assert!(in_a_terminal(cli, "init --name Owner").contains("ssh-ed25519 "));
+    assert_eq!(cli.refusal(&approve), "not_interactive");
+    assert_eq!(
+        cli.refusal(&[&approve[..], &["--key", &cli.new_key("stranger").0]].concat()),
+        "not_an_owner"
+    );
+    assert_eq!(cli.refusal(&["approve", "fix-1", "--digest", &"0".repeat(64)]), "digest_mismatch");
+    assert_eq!(cli.refusal(&["merge", "fix-1"]), "wrong_state");
+    tamper(&shop, "\"pending\"", "\"approved\"");
+    assert_eq!(cli.refusal(&["merge", "fix-1"]), "bad_signature");
+    tamper(&shop, "\"approved\"", "\"pending\"");
+    shop.write(STAGING.0, "select 1");
+    assert_eq!(cli.refusal(&approve), "base_moved");
+    shop.write(STAGING.0, STAGING.1);
+    assert!(in_a_terminal(cli, &approve.join(" ")).contains("fix-1 is signed"));
+
+    tamper(&shop, "Keep one copy", "Keep any copy");
+    assert_eq!(cli.refusal(&["merge", "fix-1"]), "digest_mismatch");
+    tamper(&shop, "Keep any copy", "Keep one copy");
+    assert!(cli.prints(&["conduct"]).contains("waits to be merged"));
+    cli.json(&["merge", "fix-1"]);
+    assert!(shop.git(&["log", "-1"]).contains("Approved-by: Owner"));
+    let merged = fs::read_to_string(shop.project.join(STAGING.0)).unwrap();
+    shop.write(STAGING.0, &format!("{merged}where amount > 50"));
+    assert_eq!(cli.refusal(&["conduct", "inc-1"]), "base_moved");
+    shop.write(STAGING.0, &merged);
+
+    cli.json(&["conduct", "inc-1"]);
+    assert_eq!(
+        shop.count("select payment_id from analytics.fct group by 1 having count(*) > 1"),
+        0
+    );
+    tamper(&shop, "\"awaiting_handoff\"", "\"approved\"");
+    assert_eq!(cli.refusal(&["conduct", "inc-1"]), "already_used");
+    tamper(&shop, "\"approved\"", "\"awaiting_handoff\"");
+    assert_eq!(cli.json(&["incident", "inc-1"])["incident"]["closed"], Value::Null);
+    assert_eq!(cli.json(&["confirm", "fix-1", "--by", "<b>BI owner</b>"])["status"], "done");
+    let exported = cli.json(&["export", "fix-1", "."]);
+    assert_eq!(cli.json(&["verify", text(&exported["path"])])["valid"], true);
+    let page = fs::read_to_string(cli.workspace.join(text(&exported["path"])).join("receipt.html"))
+        .unwrap();
+    assert!(page.contains("&lt;b&gt;BI owner"));
+    assert!(cli.prints(&["asset", "raw.payments"]).contains("Mended by fix-1"));
+}
+
+#[test]
+fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
+    let (shop, proposal) = shop_with_duplicates();
+    let (lead, owner) = (&shop.cli, Cli::new(&shop.cli.workspace));
+    let ((leads_key, _), (owners_key, owners_public_key)) =
+        (lead.new_key("lead"), owner.new_key("owner"));
+    lead.json(&["init", "--name", "Lead", "--key", &leads_key]);
+    lead.json(&["add-owner", "Owner", &owners_public_key, "--key", &leads_key]);
+    let sign = |cli: &Cli, key: &str, proposal: &Value| {
+        cli.answer(&[
+            "approve",
+            text(&proposal["id"]),
+            "--digest",
+            text(&proposal["digest"]),
+            "--key",
+            key,
+        ])
+        .1
+    };
+    let revise = |id: &str, path: &str, content: String| {
+        shop.write("../edit.sql", &content);
+        lead.json(&["revise", id, &format!("{path}=edit.sql")])
+    };
+    assert_eq!(
+        lead.refusal(&["revise", "fix-1", "../countersign.toml=countersign.toml"]),
+        "bad_input"
+    );
+    let staging = text(
+        &items(&proposal["changes"]).iter().find(|file| file["path"] == STAGING.0).unwrap()["after"],
+    );
+    let lossy = revise("fix-1", STAGING.0, format!("{staging}where amount > 45\n"));
+    assert_eq!(lossy["status"], "draft", "{lossy:#}");
+    assert_eq!(sign(&owner, &owners_key, &lossy)["error"]["code"], "wrong_state");
+    assert_eq!(sign(&owner, &owners_key, &proposal)["error"]["code"], "wrong_state");
+
+    let mended = revise("fix-2", STAGING.0, format!("-- One row for each payment.\n{staging}"));
+    assert_eq!(sign(lead, &leads_key, &mended)["error"]["code"], "self_approval");
+    assert_eq!(sign(&owner, &owners_key, &mended)["status"], "approved");
+    lead.json(&["merge", "fix-3"]);
+    // No rehearsal runs a hook, so only verification can see what this one does.
+    shop.commit(
+        &[(
+            "dbt_project.yml",
+            "name: shop\nprofile: shop\non-run-end: update analytics.fct set amount = amount / 2\n",
+        )],
+        LATER,
+    );
+    assert_eq!(lead.answer(&["conduct", "inc-1"]).0, 1);
+    assert_eq!(lead.json(&["review", "fix-3"])["proposal"]["verification"]["passed"], false);
+    assert_eq!(lead.json(&["inbox"])["items"][0]["need"], "undo");
+
+    shop.commit(&[("dbt_project.yml", "name: shop\nprofile: shop\n")], LATER);
+    let undo = lead.json(&["undo", "fix-3"]);
+    assert_eq!(sign(lead, &leads_key, &undo)["status"], "approved");
+    lead.json(&["merge", "fix-4"]);
+    lead.json(&["conduct", "inc-1"]);
+    assert_eq!(fs::read_to_string(shop.project.join(STAGING.0)).unwrap(), STAGING.1);
+    assert_eq!(lead.json(&["confirm", "fix-4"])["status"], "done");
+    assert_eq!(lead.json(&["incident", "inc-1"])["incident"]["closed"], Value::Null);
+}
