@@ -114,15 +114,21 @@ impl Linker {
         let others = self.published.iter().filter(|(_, defined_in)| *defined_in != origin);
         let mut same_tool: Vec<usize> = others.map(|(position, _)| *position).collect();
         same_tool.retain(|&position| self.assets[position].tool == tool);
-        let is_named = |position: &usize| {
-            let asset = &self.assets[*position];
-            let last_segment = asset.id.as_str().rsplit([':', '/']).next().unwrap_or_default();
-            let ours = [asset.name.to_lowercase(), last_segment.to_lowercase()];
-            names.iter().any(|name| ours.contains(&name.to_lowercase()))
-        };
-        let mut matches: Vec<usize> = same_tool.iter().copied().filter(is_named).collect();
         // Every workbook that uses a published source holds a stand-in with the same name.
-        matches.retain(|&position| self.assets[position].refresh != Some(Refresh::Unknown));
+        same_tool.retain(|&position| self.assets[position].refresh != Some(Refresh::Unknown));
+        let wanted: Vec<_> = names.iter().map(|name| name.to_lowercase()).collect();
+        let named = |names_of: fn(&Asset) -> Vec<&str>| -> Vec<usize> {
+            let is_named = |position: &usize| {
+                let ours = names_of(&self.assets[*position]);
+                ours.iter().any(|name| wanted.contains(&name.to_lowercase()))
+            };
+            same_tool.iter().copied().filter(is_named).collect()
+        };
+        let mut matches = named(|asset| vec![&asset.name, last_segment(asset)]);
+        if matches.is_empty() {
+            // A renamed Power BI model keeps its folder, and its reports keep the old name.
+            matches = named(|asset| Vec::from_iter(folder_stem(asset)));
+        }
         if matches.len() == 1 {
             return matches;
         }
@@ -215,6 +221,15 @@ impl Linker {
             ));
         }
     }
+}
+
+fn last_segment(asset: &Asset) -> &str {
+    asset.id.as_str().rsplit([':', '/']).next().unwrap_or_default()
+}
+
+fn folder_stem(asset: &Asset) -> Option<&str> {
+    let (stem, _) = last_segment(asset).rsplit_once('.')?;
+    (asset.kind == AssetKind::SemanticModel).then_some(stem)
 }
 
 fn push_new<T: PartialEq>(items: &mut Vec<T>, item: T) {

@@ -41,6 +41,14 @@ fn a_report_on_a_published_model_is_tied_by_the_display_name() {
 }
 
 #[test]
+fn a_renamed_model_is_still_found_by_its_folder() {
+    let metadata = json!({"metadata": {"displayName": "Retail EU"}}).to_string();
+    let mut files = bound_by_connection("Retail");
+    files.push(file("Retail.SemanticModel/.platform", metadata));
+    assert_eq!(import(&files).parents("Weekly"), ["Retail EU"]);
+}
+
+#[test]
 fn a_report_whose_model_is_missing_is_unresolved() {
     let mut files = pbip();
     files.retain(|(path, _)| path.starts_with("Weekly"));
