@@ -128,12 +128,13 @@ impl Importer<'_> {
     /// The id ends with the UUID, which outlives a change of name.
     fn asset(&mut self, kind: AssetKind, common: &Common, file: &File) -> Asset {
         let segment = if common.uuid.is_empty() { &common.name } else { &common.uuid };
+        let name = if common.name.is_empty() { "Untitled" } else { &common.name };
         Asset {
             description: common.description.clone(),
             owners: common.owners.clone(),
             tags: common.tags.clone(),
             path: Some(file.path.clone()),
-            ..self.draft.asset(kind, &[segment], &common.name)
+            ..self.draft.asset(kind, &[segment], name)
         }
     }
 

@@ -152,6 +152,12 @@ fn one_broken_file_leaves_the_rest_of_the_bundle() {
 }
 
 #[test]
+fn a_chart_without_a_title_still_has_a_name() {
+    let graph = import(&edited(bundle(), "slice_name: Fares by area", "slice_name:"));
+    assert_eq!(graph.parents("City"), ["Untitled"]);
+}
+
+#[test]
 fn files_without_uuids_are_not_tied_to_each_other() {
     let files = edited(edited(bundle(), "dataset_uuid: set-1", ""), "uuid: set-1", "");
     import(&files).only_problem(ProblemKind::UnresolvedLink, "dataset that is not in the bundle");
