@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use countersign_api::{AssetPage, GraphDump, Neighbours, SyncReport};
 use countersign_base::words;
-use countersign_graph::{Hit, Note, PathStep, Problem, Reach, Reason, SearchResults};
+use countersign_graph::{Hit, Note, PathStep, Problem, Reach, Reason, Refresh, SearchResults};
 
 use super::{Show, lines_or, section, table, when, word};
 
@@ -97,6 +97,8 @@ impl Show for Reach {
             how.extend((hit.reason == Reason::Indirect).then(|| "by a join or filter".to_owned()));
             how.extend((hit.reason == Reason::Untraced).then(|| "not traced by column".to_owned()));
             how.extend((!through.is_empty()).then(|| format!("through {}", through.join(" > "))));
+            let owners = &hit.asset.owners;
+            how.extend((!owners.is_empty()).then(|| format!("owned by {}", words::list(owners))));
             [word(hit.asset.kind), hit.asset.name.clone(), how.join("; ")]
         };
         let mut lines = table(self.assets.iter().map(row));
@@ -135,8 +137,18 @@ impl Show for AssetPage {
                 )
             })
         };
+        let facts = [
+            ("Id", Some(asset.id.to_string())),
+            ("Table", asset.relation.as_ref().map(ToString::to_string)),
+            ("File", asset.path.clone()),
+            ("Address", asset.url.clone()),
+            ("Owners", (!asset.owners.is_empty()).then(|| words::list(&asset.owners))),
+            ("Refresh", asset.refresh.as_ref().map(Refresh::describe)),
+        ];
+        let facts = facts.into_iter().filter_map(|(label, fact)| Some([label.to_owned(), fact?]));
+        let title = format!("{} ({}): {}", asset.name, word(asset.kind), word(self.health));
         [
-            format!("{} ({}): {}\n{}\n", asset.name, word(asset.kind), word(self.health), asset.id),
+            section(&title, table(facts)).trim_start().to_owned(),
             section("Description", Some(&asset.description).filter(|text| !text.is_empty())),
             section(
                 &trust,
