@@ -7,11 +7,12 @@ use std::{
 };
 
 use countersign_api::SyncReport;
-use countersign_base::{Code, Digest, Job, Result, files};
+use countersign_base::{Code, Digest, Error, Job, Result, files};
 use countersign_graph::{Fragment, Graph, Note, Problem, ProblemKind};
 use countersign_import_bi::BiSource;
 use countersign_import_dbt::Project;
 use countersign_store::Batch;
+use jiff::Timestamp;
 
 use crate::{
     config::Config,
@@ -29,6 +30,30 @@ enum Source {
     Bi(BiSource),
 }
 
+/// What came of reading one source. All but a whole import are tried again, because a locked file
+/// or an unreachable warehouse recovers without any file changing.
+enum Outcome {
+    Whole(Fragment),
+    Partial(Fragment),
+    /// Partial, and just as it is stored.
+    AsBefore,
+    /// The stored fragment stays.
+    Failed(Problem),
+}
+
+impl Outcome {
+    fn partial(fragment: Fragment, stored: &Fragment) -> Self {
+        if fragment == *stored { Self::AsBefore } else { Self::Partial(fragment) }
+    }
+
+    fn failed(path: &str, error: Error) -> Result<Self> {
+        match error.code {
+            Code::Cancelled => Err(error),
+            _ => Ok(Self::Failed(Problem::unreadable(path, error))),
+        }
+    }
+}
+
 impl Workspace {
     pub async fn sync(&self, job: &Job) -> Result<SyncReport> {
         let _lock = self.lock_named(GRAPH_LOCK, job).await?;
@@ -38,39 +63,45 @@ impl Workspace {
         let mut imports = Imports { search_problems, ..Imports::default() };
         let mut fresh = BTreeMap::new();
         for (step, (key, (source, fingerprint))) in sources.iter().enumerate() {
-            if let Some(same) =
-                old.sources.get(key).filter(|known| known.fingerprint == *fingerprint)
-            {
+            let provisional = provisional(fingerprint, self.now());
+            let is_current =
+                |known: &&Imported| [fingerprint, &provisional].contains(&&known.fingerprint);
+            if let Some(same) = old.sources.get(key).filter(is_current) {
                 imports.sources.insert(key.clone(), same.clone());
                 continue;
             }
-            let (path, outcome) = match source {
-                Source::Dbt(folder) => (
-                    files::relative(folder, &self.root),
-                    self.import_dbt(folder.clone(), job).await,
-                ),
+            let outcome = match source {
+                Source::Dbt(folder) => self.import_dbt(folder, job).await?,
                 Source::Bi(source) => {
                     job.report_step(format!("Reading {key}"), step, sources.len());
-                    let source = source.clone();
-                    (key.clone(), job.unless_cancelled(blocking(move || source.read())).await)
+                    self.import_bi(source, job).await?
                 }
             };
-            let failure = match outcome {
-                Ok(fragment) => fresh.insert(key.clone(), fragment).and(None),
-                Err(error) if error.code == Code::Cancelled => return Err(error),
-                Err(error) => Some(Problem::unreadable(path, error)),
+            let fingerprint = match outcome {
+                Outcome::Whole(_) => fingerprint.clone(),
+                _ => provisional,
             };
-            imports
-                .sources
-                .insert(key.clone(), Imported { fingerprint: fingerprint.clone(), failure });
+            let failure = match outcome {
+                Outcome::Whole(fragment) | Outcome::Partial(fragment) => {
+                    fresh.insert(key.clone(), fragment).and(None)
+                }
+                Outcome::AsBefore => None,
+                Outcome::Failed(problem) => Some(problem),
+            };
+            imports.sources.insert(key.clone(), Imported { fingerprint, failure });
         }
         let changed = old.version.is_empty()
-            || imports.sources != old.sources
+            || !fresh.is_empty()
+            || !failures(&imports).eq(failures(&old))
             || imports.search_problems != old.search_problems;
+        let mut batch = Batch::default();
         if !changed {
+            if imports.sources != old.sources {
+                batch.put(&IMPORTS, ONLY, &Imports { sources: imports.sources, ..old.clone() })?;
+                self.store.commit(batch).await?;
+            }
             return Ok(report(old, false));
         }
-        let mut batch = Batch::default();
         for (key, fragment) in &fresh {
             batch.put(&FRAGMENTS, key, fragment)?;
         }
@@ -148,9 +179,30 @@ impl Workspace {
         blocking(move || Ok(Arc::new(Graph::build(fragments, notes)))).await
     }
 
-    async fn import_dbt(&self, folder: PathBuf, job: &Job) -> Result<Fragment> {
+    async fn import_bi(&self, source: &BiSource, job: &Job) -> Result<Outcome> {
+        let (key, source) = (&source.key, source.clone());
+        let fragment = match job.unless_cancelled(blocking(move || source.read())).await {
+            Ok(fragment) => fragment,
+            Err(error) => return Outcome::failed(key, error),
+        };
+        if fragment.unreadable().next().is_none() {
+            return Ok(Outcome::Whole(fragment));
+        }
+        let stored = self.get_or_default(&FRAGMENTS, key).await?;
+        Ok(match fragment.setback_from(&stored) {
+            Some(problem) => Outcome::Failed(problem.clone()),
+            None => Outcome::partial(fragment, &stored),
+        })
+    }
+
+    async fn import_dbt(&self, folder: &Path, job: &Job) -> Result<Outcome> {
         job.report("Reading dbt's artifacts");
-        let mut project = job.unless_cancelled(blocking(move || Project::read(&folder))).await?;
+        let (path, folder) = (files::relative(folder, &self.root), folder.to_owned());
+        let mut project = match job.unless_cancelled(blocking(move || Project::read(&folder))).await
+        {
+            Ok(project) => project,
+            Err(error) => return Outcome::failed(&path, error),
+        };
         let mut gap = None;
         if self.config()?.warehouse().is_ok()
             && let Err(error) = self.add_columns(&mut project, job).await
@@ -159,11 +211,19 @@ impl Workspace {
                 format!("Columns could not be read from the warehouse. {}", error.message);
             gap = Some(Problem::new(ProblemKind::UntracedColumns, message, error.hint));
         }
-        let previous = self.store.get(&FRAGMENTS, DBT).await?.map(|stored| stored.value);
+        // Loading the last import costs about as much as tracing does, and is seldom needed.
+        let stored = match gap.is_some() || project.has_uncompiled_models() {
+            true => self.get_or_default(&FRAGMENTS, DBT).await?,
+            false => Fragment::default(),
+        };
         let job = job.clone();
-        let mut fragment = blocking(move || project.trace(previous.as_ref(), &job)).await?;
-        fragment.problems.extend(gap);
-        Ok(fragment)
+        let traced = blocking(move || {
+            let mut fragment = project.trace(Some(&stored), &job)?;
+            let Some(gap) = gap else { return Ok(Outcome::Whole(fragment)) };
+            fragment.problems.push(gap);
+            Ok(Outcome::partial(fragment, &stored))
+        });
+        traced.await.or_else(|error| Outcome::failed(&path, error))
     }
 
     async fn add_columns(&self, project: &mut Project, job: &Job) -> Result<()> {
@@ -211,6 +271,16 @@ fn fingerprint(files: &[PathBuf], settings: &str) -> Digest {
         |file: &PathBuf| file.metadata().map(|found| (found.len(), found.modified().ok())).ok();
     let files: Vec<_> = files.iter().map(|file| (file, stat(file))).collect();
     Digest::of(format!("{}{settings}{files:?}", env!("CARGO_PKG_VERSION")))
+}
+
+/// Matches only in this process and minute, so each command tries again but a window that polls
+/// does not on every poll.
+fn provisional(fingerprint: &Digest, now: Timestamp) -> Digest {
+    Digest::of(format!("{fingerprint} {} {}", std::process::id(), now.as_second() / 60))
+}
+
+fn failures(imports: &Imports) -> impl Iterator<Item = (&String, &Option<Problem>)> {
+    imports.sources.iter().map(|(key, imported)| (key, &imported.failure))
 }
 
 fn report(imports: Imports, changed: bool) -> SyncReport {

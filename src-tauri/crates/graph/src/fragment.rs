@@ -1,5 +1,7 @@
 //! What an importer makes of one source, before it is tied to the others.
 
+use std::collections::HashSet;
+
 use countersign_base::{Error, Relation};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -14,6 +16,27 @@ pub struct Fragment {
     pub problems: Vec<Problem>,
 }
 
+impl Fragment {
+    pub fn unreadable(&self) -> impl Iterator<Item = &Problem> {
+        self.problems.iter().filter(|problem| problem.kind == ProblemKind::Unreadable)
+    }
+
+    /// The file that has become unreadable since `earlier`, if an asset or a link went with it.
+    pub fn setback_from(&self, earlier: &Self) -> Option<&Problem> {
+        let is_new = |problem: &&Problem| earlier.unreadable().all(|old| old.path != problem.path);
+        self.unreadable().find(is_new).filter(|_| !earlier.outline().is_subset(&self.outline()))
+    }
+
+    /// Each asset, alone and with each thing that it reads.
+    fn outline(&self) -> HashSet<(&AssetId, Option<&AssetId>, Option<&Target>)> {
+        let own = self.assets.iter().flat_map(|asset| {
+            let parents = asset.parents.iter().map(Some).chain([None]);
+            parents.map(|parent| (&asset.id, parent, None))
+        });
+        own.chain(self.reads.iter().map(|read| (&read.reader, None, Some(&read.target)))).collect()
+    }
+}
+
 /// A BI asset reads something that another fragment may define.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Read {
@@ -24,7 +47,7 @@ pub struct Read {
     pub columns: Vec<ColumnRead>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Target {
     /// A warehouse table. One that dbt does not know becomes an asset of its own.

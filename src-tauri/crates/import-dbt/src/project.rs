@@ -6,7 +6,9 @@ use std::{
 };
 
 use countersign_base::{Code, Job, Relation, Result};
-use countersign_graph::{Asset, AssetId, Column, Fragment, Problem, ProblemKind, RunResult};
+use countersign_graph::{
+    Asset, AssetId, AssetKind, Column, Fragment, Problem, ProblemKind, RunResult,
+};
 use countersign_sql::Dialect;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
@@ -121,6 +123,14 @@ impl Project {
         for position in positions {
             self.entries[position].asset.columns.clone_from(&columns);
         }
+    }
+
+    /// Whether [`Self::trace`] has any use for an earlier import.
+    pub fn has_uncompiled_models(&self) -> bool {
+        self.entries.iter().any(|Entry { asset, .. }| {
+            matches!(asset.kind, AssetKind::Model | AssetKind::Snapshot)
+                && asset.dbt.as_ref().is_some_and(|facts| facts.compiled_sql.is_none())
+        })
     }
 
     /// Traces every model's columns. `previous` lends its lineage to unchanged models that came
