@@ -22,6 +22,10 @@ const bandOf = ({ low, high }: Point) => (low === null || high === null ? null :
 export default function BandChart({ metric, points }: { metric: MetricView; points: Point[] }) {
   const label = (time: string) => bucketLabel(time, metric.grain === "hour", metric.timezone);
   const ticks = ticksOf(points);
+  const [bottom, top] = [Math.min(...ticks), Math.max(...ticks)];
+  // A range that fills the chart would read as a highlighted period.
+  const drawnBand = (point: Point) =>
+    (point.low ?? top) < bottom && (point.high ?? bottom) > top ? null : bandOf(point);
   return (
     <ResponsiveContainer width="100%" height="100%">
       <ComposedChart data={points} margin={{ top: 8, right: 16, bottom: 0, left: 0 }}>
@@ -35,7 +39,7 @@ export default function BandChart({ metric, points }: { metric: MetricView; poin
           stroke="var(--color-line-strong)"
         />
         <YAxis
-          domain={[Math.min(...ticks), Math.max(...ticks)]}
+          domain={[bottom, top]}
           ticks={ticks}
           allowDataOverflow
           padding={{ top: 6, bottom: 6 }}
@@ -47,7 +51,7 @@ export default function BandChart({ metric, points }: { metric: MetricView; poin
         />
         <Area
           {...STILL}
-          dataKey={bandOf}
+          dataKey={drawnBand}
           stroke="none"
           fill="var(--color-accent)"
           fillOpacity={0.14}

@@ -18,7 +18,7 @@ export function JobProgress() {
         </Button>
       </div>
       <Progress.Track className="h-1 overflow-hidden rounded-full bg-hover">
-        <Progress.Indicator className="h-full bg-accent-solid transition-[width] data-indeterminate:motion-safe:animate-pulse" />
+        <Progress.Indicator className="h-full bg-accent-solid transition-[width] data-indeterminate:w-1/4 data-indeterminate:motion-safe:animate-sweep" />
       </Progress.Track>
       <p className="line-clamp-2 text-xs wrap-anywhere text-muted empty:hidden">
         {progress?.message}

@@ -23,7 +23,7 @@ export type Controls = {
 export const ControlsContext = createContext<Controls | null>(null);
 
 const BOX =
-  "pointer-events-auto flex size-full items-center gap-2 rounded-lg border px-3.5 text-left";
+  "pointer-events-auto flex size-full items-center gap-2 rounded-lg border px-3 text-left";
 
 function Handles() {
   return (

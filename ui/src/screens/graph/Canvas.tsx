@@ -11,7 +11,7 @@ import { layOut } from "./layout";
 import type { Box } from "./layout";
 
 const BOX_VIEWS = { asset: AssetBoxView, more: MoreBoxView };
-const FIT = { padding: "48px", maxZoom: 1 } as const;
+const FIT = { padding: "28px", maxZoom: 1 } as const;
 /** The inspector's width, with its margins. */
 const INSPECTOR_PIXELS = 350;
 const LEGEND = [HEALTH.failing, HEALTH.at_risk, HEALTH.healthy];

@@ -7,7 +7,7 @@ export type AssetBox = Node<{ node: GraphNode }, "asset">;
 export type MoreBox = Node<{ side: Side }, "more">;
 export type Box = AssetBox | MoreBox;
 
-const SIZE = { width: 212, height: 52 };
+const SIZE = { width: 184, height: 52 };
 
 /** Places a scene left to right, with one box for the hidden neighbours of each side. */
 export function layOut(scene: Scene): { boxes: Box[]; edges: Edge[] } {
@@ -31,7 +31,7 @@ export function layOut(scene: Scene): { boxes: Box[]; edges: Edge[] } {
     links.push({ source, target, className: "to-more" });
   }
 
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 52 });
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 40 });
   boxes.forEach(({ id }) => graph.setNode(id, { ...SIZE }));
   // dagre stacks siblings from the bottom up, and the unhealthy ones, which come first, belong on top.
   links.toReversed().forEach(({ source, target }) => graph.setEdge(source, target, {}));

@@ -5,6 +5,7 @@ import { Code } from "../../components/Code";
 import { Disclosure } from "../../components/Disclosure";
 import { Figures } from "../../components/Figures";
 import { Section } from "../../components/Page";
+import { Notice } from "../../components/States";
 import { bucketName, number, offBy, signed } from "../../lib/format";
 import { audienceOf } from "./impact";
 
@@ -60,6 +61,28 @@ export function Headline({ proposal: { rehearsal, run, blast_radius } }: { propo
         )}
       </div>
     </div>
+  );
+}
+
+const MAX_FAILURE_LINES = 6;
+
+/** A long failure is a program's output, which says what went wrong at its end. */
+export function Failures({ failures }: { failures: string[] }) {
+  return (
+    <Notice tone="bad" title="This fix failed its rehearsal">
+      {failures.map((failure) => {
+        const lines = failure.trim().split("\n");
+        if (lines.length <= MAX_FAILURE_LINES) return <p key={failure}>{failure}</p>;
+        return (
+          <div key={failure}>
+            <p>{lines.at(-1)}</p>
+            <Disclosure label="The whole message">
+              <Code code={failure} />
+            </Disclosure>
+          </div>
+        );
+      })}
+    </Notice>
   );
 }
 

@@ -10,7 +10,7 @@ import { DialogButton } from "../../components/DialogButton";
 import { Disclosure } from "../../components/Disclosure";
 import { Bullets, Page, Section } from "../../components/Page";
 import { ReachList, reachSummary } from "../../components/ReachList";
-import { Caveats, Loaded, Notice } from "../../components/States";
+import { Caveats, Loaded } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
 import { VerificationResults } from "../../components/VerificationResults";
 import { count } from "../../lib/format";
@@ -20,11 +20,14 @@ import { EditDialog } from "./EditDialog";
 import { FileDiff } from "./FileDiff";
 import { Handoffs } from "./Handoffs";
 import { NextStep } from "./NextStep";
-import { Headline, RehearsalResults } from "./Rehearsal";
+import { Failures, Headline, RehearsalResults } from "./Rehearsal";
 import { RerunPlan, UndoPlan } from "./Plans";
 
 const EDITABLE: ProposalStatus[] = ["draft", "pending", "rejected", "expired"];
 const INBOX = { title: "Inbox", href: routes.inbox };
+
+/** The reader may be far down the diff when the rerun ends. */
+const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView();
 
 export function ReviewScreen({ id }: { id: string }) {
   const read = useRead("review", { proposal: id });
@@ -59,12 +62,12 @@ function Body({ review }: { review: Review }) {
   const handoffFirst = proposal.status === "awaiting_handoff";
   return (
     <>
-      {rehearsal && !rehearsal.passed && (
-        <Notice tone="bad" title="This fix failed its rehearsal">
-          {rehearsal.failures.join("\n")}
-        </Notice>
+      {rehearsal && !rehearsal.passed && <Failures failures={rehearsal.failures} />}
+      {handoffFirst && (
+        <div ref={bringIntoView} className="scroll-mt-5 empty:hidden">
+          <Handoffs proposal={proposal} />
+        </div>
       )}
-      {handoffFirst && <Handoffs proposal={proposal} />}
       {run?.finished_at && !run.succeeded && (
         <Section title="The rerun failed" detail="The end of dbt’s output">
           <Code code={run.log} />

@@ -42,6 +42,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
             ["Who sees it", audienceOf(proposal.blast_radius)],
           ]}
         />
+        <Caveats items={proposal.cautions} />
         <div className="border-t pt-4">
           <Facts
             facts={[
@@ -59,7 +60,6 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
           />
         </div>
       </div>
-      <Caveats items={proposal.cautions} />
       <Disclosure label="Every hash that the signature covers">
         <Hashes terms={terms} workspace={workspace} />
       </Disclosure>

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import type { AssetKind, Hit, Rehearsal } from "../../api/bindings";
+import { audienceOf, effectOf } from "./impact";
+
+const hit = (kind: AssetKind, name: string) => ({ kind, name }) as Hit;
+
+function moving(...pairs: [now: number, after: number][]) {
+  const value = { metric: "sales", segment: "West", label: "2026-03-01" };
+  return { metrics: pairs.map(([now, after]) => ({ ...value, now, after })) } as Rehearsal;
+}
+
+test("the audience is what people open, and not the layers under it", () => {
+  const assets = [hit("model", "m"), hit("dataset", "d"), hit("chart", "c"), hit("report", "R")];
+  expect(audienceOf({ assets })).toBe("R");
+  const many = [..."ABCD"].map((name) => hit("dashboard", name));
+  expect(audienceOf({ assets: many })).toBe("A, B, C and others");
+});
+
+test("the effect counts only the values that move", () => {
+  expect(effectOf(moving([5, 5]))).toBeNull();
+  expect(effectOf(moving([1200, 1000], [5, 5], [3, 4]))).toBe(
+    "sales, West, 2026-03-01 changes, from 1,200 to 1,000. So does 1 other value.",
+  );
+});
