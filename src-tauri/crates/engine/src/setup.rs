@@ -1,6 +1,9 @@
 //! Turns a folder into a workspace.
 
-use std::path::Path;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use countersign_api::{Connection, Discovery, FoundBi, FoundProject, Passphrase, SetUp};
 use countersign_base::{Code, Error, Job, Result, files};
@@ -10,12 +13,13 @@ use countersign_import_dbt::{find_projects, target_path, warehouse_offer};
 use crate::{
     Host,
     config::{self, Config, ConfigFile},
+    host::blocking,
     services,
     workspace::{Workspace, existing_folder},
 };
 
 pub(crate) fn discover(host: &Host, folder: &Path) -> Result<Discovery> {
-    let root = existing_folder(folder)?;
+    let root = existing_folder(&from_home(folder))?;
     let (sources, _) = countersign_import_bi::find(&root, &root);
     Ok(Discovery {
         path: root.display().to_string(),
@@ -26,6 +30,14 @@ pub(crate) fn discover(host: &Host, folder: &Path) -> Result<Discovery> {
             .map(|source| FoundBi { path: source.key, tool: source.tool })
             .collect(),
     })
+}
+
+/// No shell has read a path that was typed into the window.
+fn from_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
 }
 
 fn offer(host: &Host, root: &Path, project: &Path) -> FoundProject {
@@ -86,7 +98,12 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
         add_warehouse(host, &root, &mut file, connection, request.password, job).await?;
     }
     let known = Config::read(&root).unwrap_or_default().bi;
-    for path in request.bi.iter().filter(|path| known.iter().all(|bi| bi.path != **path)) {
+    let searched = root.clone();
+    let (found, _) =
+        blocking(move || Ok(countersign_import_bi::find(&searched, &searched))).await?;
+    let found: Vec<_> = found.iter().map(|source| source.key.as_str()).collect();
+    let paths = paths_to_watch(&request.bi, &found);
+    for path in paths.into_iter().filter(|path| known.iter().all(|bi| bi.path != *path)) {
         file.put("bi", None, &std::collections::BTreeMap::from([("path", path)]))?;
     }
     file.save()?;
@@ -109,6 +126,20 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
     }
     workspace.sync(job).await?;
     Ok(workspace)
+}
+
+/// A folder whose every BI file was chosen is watched whole, so that new files in it are noticed.
+fn paths_to_watch<'a>(chosen: &'a [String], found: &[&str]) -> BTreeSet<&'a str> {
+    let is_all_chosen = |folder: &&str| {
+        let mut inside = found.iter().filter(|path| Path::new(path).starts_with(folder));
+        inside.all(|path| chosen.iter().any(|other| other == path))
+    };
+    let widest = |path: &'a String| {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let folder = folders.find(is_all_chosen).filter(|_| found.contains(&path.as_str()));
+        folder.unwrap_or(path)
+    };
+    chosen.iter().map(widest).collect()
 }
 
 /// Nothing is saved unless the connection answers a query.
@@ -134,4 +165,19 @@ pub(crate) async fn add_warehouse(
     let name = config.warehouse().map_or("warehouse", |(name, _)| name);
     file.set_dbt("warehouse", name);
     file.set_connection(name, connection)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_watched_whole_unless_a_file_in_it_was_left_out() {
+        let found = ["bi/old/a.twb", "bi/old/b.twb", "bi/new/c.twb", "bi2/x/d.tds", "e.twb"];
+        let chosen = ["bi/old/a.twb", "bi/new/c.twb", "bi2/x/d.tds", "e.twb", "../shared/f.twb"];
+        assert_eq!(
+            Vec::from_iter(paths_to_watch(&chosen.map(str::to_owned), &found)),
+            ["../shared/f.twb", "bi/new", "bi/old/a.twb", "bi2", "e.twb"]
+        );
+    }
 }

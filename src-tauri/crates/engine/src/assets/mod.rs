@@ -3,6 +3,9 @@
 mod health;
 mod notes;
 mod page;
+mod rules;
+
+use std::collections::HashSet;
 
 use countersign_api::{ColumnEdge, Edge, Expand, GraphDump, GraphNode, Neighbours, Trace};
 use countersign_base::Result;
@@ -92,11 +95,6 @@ pub(crate) fn audiences<'g, 'i>(
     let mut reached = graph.with_descendants(assets);
     reached
         .retain(|asset| asset.is_consumer() && asset.kind != countersign_graph::AssetKind::Measure);
-    let is_last = |asset: &Asset| {
-        graph
-            .children(&asset.id)
-            .iter()
-            .all(|child| reached.iter().all(|other| other.id != child.id))
-    };
-    reached.iter().copied().filter(|asset| is_last(asset)).collect()
+    let read_by_another: HashSet<_> = reached.iter().flat_map(|asset| &asset.parents).collect();
+    reached.iter().copied().filter(|asset| !read_by_another.contains(&asset.id)).collect()
 }

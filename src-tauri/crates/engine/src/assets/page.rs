@@ -35,6 +35,11 @@ impl Workspace {
         for view in &metrics {
             checks.extend(self.get_or_default(&METRICS, &view.name).await?.results);
         }
+        let config = self.config()?;
+        let is_ours =
+            |name: &str| graph.resolve_table(name).is_ok_and(|table| table.id == asset.id);
+        let rules: Vec<_> = config.checks.iter().filter(|rule| is_ours(&rule.asset)).collect();
+        super::rules::apply(&asset.id, &mut checks, &rules);
         let mut all = self.store.all(&INCIDENTS).await?;
         all.retain(|incident| incidents::assets_of(incident).any(|id| graph.feeds(id, &asset.id)));
         let incidents: Vec<_> =
