@@ -36,7 +36,9 @@ pub fn judge(observations: &[Observation], grain: Grain, zone: &TimeZone) -> Vec
         };
         let occasion = Occasion::on(local).filter(|_| grain != Grain::Week);
         let mut point = Point::unjudged(observation.time, Some(observation.value));
-        if let Some(band) = baseline.observe(sample, occasion, observation.role) {
+        let band = baseline.observe(sample, occasion, observation.role);
+        // Values that are many orders of magnitude apart can still overflow a fit.
+        if let Some(band) = band.filter(|band| band.low.is_finite() && band.high.is_finite()) {
             (point.expected, point.low, point.high) =
                 (Some(band.expected), Some(band.low), Some(band.high));
             point.anomalous = point.excludes(observation.value);
@@ -89,7 +91,7 @@ struct Baseline {
 
 impl Baseline {
     fn observe(&mut self, sample: Sample, occasion: Option<Occasion>, role: Role) -> Option<Band> {
-        if !sample.value.is_finite() {
+        if sample.value.is_nan() || sample.value.abs() >= stats::MAX_SIZE {
             return None;
         }
         self.refit(sample.day);

@@ -3,6 +3,9 @@
 /// The median absolute deviation of normal noise, times this, is its standard deviation.
 pub const MAD_TO_SIGMA: f64 = 1.4826;
 
+/// Larger values would overflow when they are squared.
+pub const MAX_SIZE: f64 = 1e100;
+
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
     let (count, middle) = (values.len(), values.len() / 2);

@@ -13,6 +13,9 @@ use crate::{Grain, Observation, Point, Role, judge, stats};
 const MAX_BYTES: u64 = 64 * files::MIB;
 const TIME_HEADINGS: [&str; 7] = ["time", "timestamp", "date", "datetime", "day", "ds", "hour"];
 const VALUE_HEADINGS: [&str; 2] = ["value", "y"];
+const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
+/// How far down the table may start.
+const TITLE_ROWS: usize = 20;
 
 /// A time and its value. A blank cell has none.
 pub type Reading = (Timestamp, Option<f64>);
@@ -27,23 +30,19 @@ pub fn read(path: &Path, zone: &TimeZone) -> Result<Vec<Reading>> {
 /// The readings in the file's order. Times that name no zone are in `zone`.
 pub fn parse(text: &str, zone: &TimeZone) -> Result<Vec<Reading>> {
     let (records, delimiter) = records(&files::unix_lines(text))?;
-    let has_time = |record: &csv::StringRecord| record.iter().any(times::looks_like_one);
-    let first_data = records.iter().take(20).position(has_time).ok_or_else(|| {
+    let (heading, rows) = table(&records);
+    let headed = |names: &[&str]| -> Vec<usize> {
+        let column = |name: &&str| heading?.iter().position(|h| h.eq_ignore_ascii_case(name));
+        names.iter().filter_map(column).collect()
+    };
+    let time = time_column(rows, &headed(&TIME_HEADINGS)).ok_or_else(|| {
         bad("The file has no column of dates or times.", "Give it a time and a value on each row.")
     })?;
-    let (above, rows) = records.split_at(first_data);
-    let headed = |names: &[&str]| {
-        let heading = above.last()?;
-        names.iter().find_map(|name| heading.iter().position(|h| h.eq_ignore_ascii_case(name)))
-    };
-    let is_time = |column: &usize| rows[0].get(*column).is_some_and(times::looks_like_one);
-    let time = headed(&TIME_HEADINGS).filter(is_time).or_else(|| (0..rows[0].len()).find(is_time));
-    let time = time.unwrap_or_default();
-    let value = match headed(&VALUE_HEADINGS) {
-        Some(value) => value,
+    let value = match headed(&VALUE_HEADINGS).first() {
+        Some(value) => *value,
         None => only_numeric_column(rows, time)?,
     };
-    let width = above.last().map_or(0, csv::StringRecord::len).max(rows[0].len());
+    let width = heading.map_or(0, csv::StringRecord::len).max(rows[0].len());
     if let Some(row) = rows.iter().find(|row| row.iter().skip(width).any(|c| !c.is_empty())) {
         let message = format!("Line {} has more cells than the rows above it.", line(row));
         return Err(bad(message, "Quote any value that holds the separator."));
@@ -90,11 +89,10 @@ fn records(text: &str) -> Result<(Vec<csv::StringRecord>, u8)> {
     let split = |delimiter: u8, limit: usize| -> csv::Result<Vec<csv::StringRecord>> {
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-        let is_blank = |record: &csv::StringRecord| record.iter().all(str::is_empty);
-        let records = builder.comment(Some(b'#')).from_reader(text.as_bytes()).into_records();
-        records.filter(|record| !record.as_ref().is_ok_and(is_blank)).take(limit).collect()
+        let records = builder.from_reader(text.as_bytes()).into_records();
+        records.filter(|record| !record.as_ref().is_ok_and(is_filler)).take(limit).collect()
     };
-    let is_data = |r: &&csv::StringRecord| r.len() > 1 && r.iter().any(times::looks_like_one);
+    let is_data = |r: &&csv::StringRecord| r.len() > 1 && (has_time(r) || is_heading(r));
     let fitness =
         |delimiter: &u8| split(*delimiter, 50).map_or(0, |r| r.iter().filter(is_data).count());
     // The last of equals wins, and a comma is the likeliest to be part of a value.
@@ -102,6 +100,60 @@ fn records(text: &str) -> Result<(Vec<csv::StringRecord>, u8)> {
     let records = split(delimiter, usize::MAX)
         .map_err(|error| bad(format!("The file is not CSV: {error}."), "Save it again as CSV."))?;
     Ok((records, delimiter))
+}
+
+/// A blank row or a comment. A spreadsheet's `#N/A` or `#REF!` is neither.
+fn is_filler(record: &csv::StringRecord) -> bool {
+    let first = record.get(0).unwrap_or_default();
+    let is_error = first == "#N/A" || (first.ends_with(['!', '?']) && !first.contains(' '));
+    record.iter().all(str::is_empty) || (first.starts_with('#') && !is_error)
+}
+
+fn has_time(record: &csv::StringRecord) -> bool {
+    record.iter().any(times::looks_like_one)
+}
+
+fn has_data(record: &csv::StringRecord) -> bool {
+    has_time(record) || record.iter().any(numbers::looks_like_one)
+}
+
+fn has_any(record: &csv::StringRecord, words: &[&str]) -> bool {
+    record.iter().any(|cell| words.iter().any(|word| cell.eq_ignore_ascii_case(word)))
+}
+
+fn is_heading(record: &csv::StringRecord) -> bool {
+    has_any(record, &TIME_HEADINGS) && !has_data(record)
+}
+
+/// The heading and the rows, without the titles above them or a total below.
+fn table(records: &[csv::StringRecord]) -> (Option<&csv::StringRecord>, &[csv::StringRecord]) {
+    let top = || records.iter().take(TITLE_ROWS);
+    // A known heading goes first, because a title may hold a date too.
+    let is_title = |record: &&csv::StringRecord| {
+        !record.iter().any(numbers::looks_like_one) || !has_time(record)
+    };
+    let titles = top().take_while(is_title).count();
+    let known = records[..titles].iter().rposition(is_heading);
+    let first = match known {
+        Some(heading) => (heading..records.len()).find(|row| has_data(&records[*row])),
+        None => top().position(has_time),
+    };
+    let (above, rows) = records.split_at(first.unwrap_or(records.len()));
+    let rows = match rows.split_last() {
+        Some((last, rest)) if has_any(last, &TOTALS) && !has_time(last) => rest,
+        _ => rows,
+    };
+    (known.map(|row| &records[row]).or(above.last()), rows)
+}
+
+/// `headed` holds the columns whose headings name a time.
+fn time_column(rows: &[csv::StringRecord], headed: &[usize]) -> Option<usize> {
+    let holds = |column: usize, test: fn(&str) -> bool| {
+        rows.iter().take(TITLE_ROWS).filter_map(|row| row.get(column)).any(test)
+    };
+    let mut columns = headed.iter().copied().chain(0..rows.first()?.len());
+    let spelt = columns.find(|column| holds(*column, times::looks_like_one));
+    spelt.or_else(|| headed.iter().copied().find(|c| holds(*c, |t| times::serial(t).is_some())))
 }
 
 fn only_numeric_column(rows: &[csv::StringRecord], time: usize) -> Result<usize> {

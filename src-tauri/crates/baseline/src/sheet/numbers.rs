@@ -3,17 +3,16 @@
 use countersign_base::Result;
 
 use super::{Cell, bad_cell};
+use crate::stats::MAX_SIZE;
 
 const BLANKS: [&str; 8] = ["", "-", "na", "n/a", "#n/a", "nan", "null", "none"];
-/// Larger values would overflow when they are squared.
-const MAX_SIZE: f64 = 1e100;
 
 pub fn looks_like_one(text: &str) -> bool {
     parse(text, '.').or_else(|| parse(text, ',')).is_some()
 }
 
 /// The whole column decides whether `1,234` is a thousand or about one. When every cell could be
-/// either, `prefers_comma` does, unless no cell has a comma at all.
+/// either, `prefers_comma` does.
 pub fn parse_all(cells: &[Cell], prefers_comma: bool) -> Result<Vec<Option<f64>>> {
     let with_mark = |mark: char| -> Result<Vec<Option<f64>>> {
         let read = |cell: &Cell| match parse(cell.0, mark) {
@@ -25,8 +24,7 @@ pub fn parse_all(cells: &[Cell], prefers_comma: bool) -> Result<Vec<Option<f64>>
     };
     let count = |mark: char| cells.iter().filter(|cell| parse(cell.0, mark).is_some()).count();
     let (points, commas) = (count('.'), count(','));
-    let has_comma = cells.iter().any(|cell| cell.0.contains(','));
-    let is_comma = commas > points || (commas == points && prefers_comma && has_comma);
+    let is_comma = commas > points || (commas == points && prefers_comma);
     with_mark(if is_comma { ',' } else { '.' })
 }
 

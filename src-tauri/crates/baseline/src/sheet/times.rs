@@ -2,8 +2,8 @@
 
 use countersign_base::Result;
 use jiff::{
-    Timestamp,
-    civil::{Date, DateTime, Time},
+    SignedDuration, Timestamp,
+    civil::{Date, DateTime, Time, date},
     fmt::strtime,
     tz::{Offset, TimeZone},
 };
@@ -23,13 +23,26 @@ pub fn looks_like_one(text: &str) -> bool {
     [Order::DayFirst, Order::MonthFirst].iter().any(|order| parse(text, *order).is_some())
 }
 
+/// A date that lost its format: days since the spreadsheets' epoch, here from 1954 to 2119. It is
+/// also a plain number, so only a heading can say that a column holds them.
+pub fn serial(text: &str) -> Option<DateTime> {
+    let days: f64 = text.replace(',', ".").parse().ok()?;
+    let minutes = (20_000.0..80_000.0).contains(&days).then(|| (days * 1440.0).round() as i64)?;
+    date(1899, 12, 30).to_datetime(Time::MIN).checked_add(SignedDuration::from_mins(minutes)).ok()
+}
+
 /// The whole column decides whether `03/04/2026` is in March or April: by the dates that only one
 /// order allows, and then by which order makes the steps between rows smaller.
 pub fn parse_all(cells: &[Cell], zone: &TimeZone) -> Result<Vec<Timestamp>> {
+    let are_serials = cells.first().is_some_and(|cell| serial(cell.0).is_some());
+    let read = |text: &str, order: Order| match are_serials {
+        true => Some((serial(text)?, None)),
+        false => parse(text, order),
+    };
     let in_order = |order: Order| -> std::result::Result<Vec<Timestamp>, Cell> {
         let mut times: Vec<Timestamp> = Vec::with_capacity(cells.len());
         for cell in cells {
-            let (local, offset) = parse(cell.0, order).ok_or(*cell)?;
+            let (local, offset) = read(cell.0, order).ok_or(*cell)?;
             let zone = offset.map_or_else(|| zone.clone(), TimeZone::fixed);
             let ambiguous = || zone.to_ambiguous_timestamp(local);
             let time = ambiguous().compatible().map_err(|_| *cell)?;
