@@ -93,6 +93,10 @@ fn completeness(
     let key = memory.keys.first()?.columns.clone();
     let (parent, _) = graph.stored_origin(asset, &key)?;
     let theirs = tables.get(&parent.id).filter(|parent| parent.was_scanned())?;
+    // Counts of different spans of time say nothing about each other.
+    if theirs.memory.window != memory.window {
+        return None;
+    }
     let missing = theirs.memory.latest.distinct_rows() - memory.latest.distinct_rows();
     let result = CheckResult::new(CheckKind::Completeness, &asset.id, "");
     if missing == 0 {

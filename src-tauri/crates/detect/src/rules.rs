@@ -93,10 +93,15 @@ pub fn mute(results: &mut [CheckResult], rules: &[&CheckRule]) {
 impl CheckRule {
     fn covers(&self, result: &CheckResult) -> bool {
         let is_listed = |column: &String| self.has_column(column);
-        let is_named = |name: &String| result.subject().split('/').next() == Some(name);
+        let is_on_columns = !result.columns.is_empty() && result.columns.iter().all(is_listed);
+        // A metric's subject goes on with its segment.
+        let is_named = |name: &String| {
+            let rest = result.subject().strip_prefix(name.as_str());
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
         self.kind == result.kind
             && self.kind != CheckKind::Scan
-            && (self.columns.is_empty() || result.columns.iter().all(is_listed))
+            && (self.columns.is_empty() || is_on_columns)
             && self.name.as_ref().is_none_or(is_named)
     }
 

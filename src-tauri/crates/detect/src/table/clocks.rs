@@ -41,11 +41,23 @@ impl TimeRole {
 }
 
 pub(super) async fn choose(table: &Table<'_>, memory: &mut TableMemory) -> Result<()> {
-    if let Some(named) = table.scan_rule.and_then(|rule| rule.time.as_ref()) {
-        let column = table.column_for_rule(named)?;
-        (memory.clock, memory.arrival) = (Some(column.clone()), Some(column));
-        return Ok(());
+    let (clock, arrival) = match table.named_clock() {
+        Some(named) => {
+            let column = table.column_for_rule(named)?;
+            (Some(column.clone()), Some(column))
+        }
+        None => infer(table).await?,
+    };
+    if arrival != memory.arrival {
+        (memory.volume, memory.cadence) = Default::default();
     }
+    (memory.clock, memory.arrival) = (clock, arrival);
+    memory.named_clock = table.named_clock().cloned();
+    Ok(())
+}
+
+/// The clock and the column of arrival.
+async fn infer(table: &Table<'_>) -> Result<(Option<String>, Option<String>)> {
     let times: Vec<&ColumnShape> =
         table.shape.columns.iter().filter(|c| c.class.is_time()).collect();
     let mut ranked = Vec::new();
@@ -72,11 +84,8 @@ pub(super) async fn choose(table: &Table<'_>, memory: &mut TableMemory) -> Resul
         }
     }
     ranked.sort();
-    memory.clock = ranked.first().map(|(_, _, name)| (*name).clone());
+    let clock = ranked.first().map(|(_, _, name)| (*name).clone());
     let is_fixed = |(role, _, _): &&(TimeRole, _, _)| *role != TimeRole::Update;
     let arrival = ranked.iter().find(is_fixed).map(|(_, _, name)| (*name).clone());
-    if arrival != memory.arrival {
-        (memory.arrival, memory.volume) = (arrival, Default::default());
-    }
-    Ok(())
+    Ok((clock, arrival))
 }

@@ -18,6 +18,8 @@ const SLACK: i64 = 2 * HOUR;
 const DORMANT: i64 = 7 * DAY;
 
 const WEEKS_LEARNT: i64 = 8;
+/// With less history, one outage looks like a day off.
+const DAYS_TO_SETTLE: i64 = 21;
 const BUSY_DAY_ROWS: i64 = 25;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub(super) struct Cadence {
     ages: Option<(i64, i64)>,
     /// The hours of the day at which it was seen healthy, one bit each.
     hours_seen: u32,
+    /// It was learnt from so few days that each new one should be learnt from too.
+    pub is_young: bool,
 }
 
 impl Cadence {
@@ -43,6 +47,7 @@ impl Cadence {
             *days.entry(hour.div_euclid(24)).or_default() += rows;
         }
         let span = days.keys().next().copied().unwrap_or_default()..=newest.div_euclid(24);
+        self.is_young = span.end() - span.start() + 1 < DAYS_TO_SETTLE;
         let is_due = |weekday: &i64| {
             let seen: Vec<bool> = span
                 .clone()

@@ -26,6 +26,10 @@ pub struct TableMemory {
     pub(super) nulls: BTreeMap<String, NullHistory>,
     pub(super) cadence: Cadence,
     pub(super) healthy_rows: Option<i64>,
+    /// The column that a rule named as the clock.
+    pub(super) named_clock: Option<String>,
+    /// The column and the moment from which the last scan read, unless it read the whole table.
+    pub(crate) window: Option<(String, Timestamp)>,
     /// The table whose rows this one has all held.
     pub(crate) mirrors: Option<AssetId>,
     /// Fingerprints of failures that a person accepted, by check.

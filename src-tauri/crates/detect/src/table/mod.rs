@@ -60,7 +60,8 @@ impl Table<'_> {
     }
 
     async fn scan_and_judge(&self, memory: &mut TableMemory) -> Result<Vec<CheckResult>> {
-        let is_learning = !memory.has_learnt(self.shape);
+        let is_learning =
+            !memory.has_learnt(self.shape) || memory.named_clock.as_ref() != self.named_clock();
         if is_learning {
             clocks::choose(self, memory).await?;
         }
@@ -68,13 +69,26 @@ impl Table<'_> {
         let days = volume::days_to_count(self, memory).filter(|_| !is_learning);
         let scan = scan::run(self, memory, &keys, days.as_deref().unwrap_or_default()).await?;
         let counts = match days {
-            Some(_) => scan.days.clone(),
-            None => volume::read_history(self, memory, &scan).await?,
+            Some(_) => {
+                if memory.cadence.is_young && volume::has_new_day(self, memory, &scan) {
+                    volume::read_history(self, memory, &scan).await?;
+                }
+                scan.days.clone()
+            }
+            None if is_learning
+                || volume::has_new_day(self, memory, &scan)
+                || memory.volume.flagged().next().is_some() =>
+            {
+                volume::read_history(self, memory, &scan).await?
+            }
+            // A table that has stopped loading has no more history than last time.
+            None => Vec::new(),
         };
         let mut results = keys::check(self, memory, keys, &scan).await?;
         results.extend(nulls::check(self, memory, &scan)?);
         results.extend(freshness::check(self, memory, &scan));
         results.extend(volume::check(self, memory, &scan, counts));
+        memory.window = memory.arrival.clone().zip(self.window_start(memory));
         memory.remember(self.shape, scan);
         Ok(results)
     }
@@ -104,6 +118,10 @@ impl Table<'_> {
 
     fn rules_of(&self, kind: CheckKind) -> impl Iterator<Item = &CheckRule> {
         self.rules.iter().copied().filter(move |rule| rule.kind == kind)
+    }
+
+    fn named_clock(&self) -> Option<&String> {
+        self.scan_rule?.time.as_ref()
     }
 
     fn spell(&self, column: &str) -> String {

@@ -13,7 +13,7 @@ pub(super) struct Scan {
     pub nulls: BTreeMap<String, i64>,
     /// For each key, the rows beyond one for each of its values.
     pub surplus: HashMap<Vec<String>, i64>,
-    /// The highest value of the clock column.
+    /// The highest value of the clock column that is not in the future.
     pub newest: Option<Timestamp>,
     pub newest_arrival: Option<Timestamp>,
     /// Rows by day of arrival, for the days asked for.
@@ -28,8 +28,10 @@ pub(super) async fn run(
     days: &[Timestamp],
 ) -> Result<Scan> {
     let columns = &table.shape.columns;
-    let newest = |column: &Option<String>| match column {
-        Some(column) => time::epoch(&format!("max({})", table.spell(column))),
+    // One row dated years ahead would keep the table fresh until then. A day allows for time zones.
+    let horizon = time::instant(time::shifted(table.now, time::DAY));
+    let newest = |column: &Option<String>| match column.as_deref().map(|name| table.spell(name)) {
+        Some(column) => time::epoch(&format!("max({column}) filter (where {column} <= {horizon})")),
         None => "null".to_owned(),
     };
     let arrival = table.spell(memory.arrival.as_deref().unwrap_or_default());

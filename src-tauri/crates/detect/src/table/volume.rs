@@ -105,6 +105,13 @@ fn finished_until(table: &Table<'_>, memory: &TableMemory, scan: &Scan) -> Optio
     Some(day_of(until.min(table.built_until.unwrap_or(until).max(newest)).min(table.now)))
 }
 
+/// Whether a day has finished that the memory does not hold.
+pub(super) fn has_new_day(table: &Table<'_>, memory: &TableMemory, scan: &Scan) -> bool {
+    let oldest = time::shifted(day_of(table.now), -HISTORY_DAYS * DAY);
+    let next = memory.volume.values().last().map_or(oldest, |(day, _)| time::shifted(day, DAY));
+    finished_until(table, memory, scan).is_some_and(|until| until > next)
+}
+
 pub(super) fn check(
     table: &Table<'_>,
     memory: &mut TableMemory,

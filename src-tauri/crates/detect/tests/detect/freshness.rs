@@ -1,0 +1,60 @@
+use countersign_detect::CheckStatus::{Failed, Passed, Warned};
+
+use crate::lab::*;
+
+#[tokio::test]
+async fn a_weekday_feed_may_rest_at_the_weekend_but_not_on_monday() {
+    let (lab, mut orders) = (Lab::start().await, Watch::new("orders"));
+    lab.load("2026-01-12", "2026-03-13", 200);
+    lab.sql("delete from orders where extract(isodow from loaded_at) > 5");
+    for (day, status) in [(14, Passed), (15, Passed), (16, Passed), (17, Failed)] {
+        let results = orders.check(&lab, &format!("2026-03-{day}T06:00Z")).await;
+        assert_eq!(results.status("freshness"), status, "on the {day}th");
+    }
+}
+
+#[tokio::test]
+async fn a_busy_feeds_empty_day_fails_although_it_has_had_outages() {
+    let (lab, mut orders) = (Lab::start().await, Watch::new("orders"));
+    lab.load("2026-01-12", "2026-03-10", 200);
+    lab.sql(
+        "delete from orders
+         where loaded_at::date in ('2026-01-28', '2026-02-09', '2026-02-10', '2026-02-27')",
+    );
+    assert_eq!(orders.check(&lab, WEDNESDAY).await.status("freshness"), Passed);
+    assert_eq!(orders.check(&lab, THURSDAY).await.status("freshness"), Failed);
+}
+
+#[tokio::test]
+async fn a_thin_feed_may_have_the_gaps_that_it_has_had() {
+    let (lab, mut orders) = (Lab::start().await, Watch::new("orders"));
+    lab.load("2026-01-12", "2026-03-10", 4);
+    lab.sql("delete from orders where loaded_at::date in ('2026-02-09', '2026-02-10')");
+    for (now, status) in [(WEDNESDAY, Passed), (THURSDAY, Passed), ("2026-03-15T06:00Z", Failed)] {
+        assert_eq!(orders.check(&lab, now).await.status("freshness"), status, "at {now}");
+    }
+}
+
+#[tokio::test]
+async fn a_feed_first_seen_in_its_first_week_learns_its_cadence_later() {
+    let (lab, mut orders) = (Lab::start().await, Watch::new("orders"));
+    lab.load("2026-03-02", "2026-03-04", 200);
+    orders.check(&lab, "2026-03-05T06:00Z").await.assert_healthy();
+    lab.load("2026-03-05", "2026-03-10", 200);
+    orders.check(&lab, WEDNESDAY).await.assert_healthy();
+    assert_eq!(orders.check(&lab, THURSDAY).await.faults(), ["freshness"]);
+}
+
+#[tokio::test]
+async fn a_row_from_the_future_does_not_keep_a_feed_fresh() {
+    let (lab, mut orders) = Lab::with_orders().await;
+    lab.sql("update orders set loaded_at = '2099-01-01' where ticket = 1");
+    assert_eq!(orders.check(&lab, THURSDAY).await.faults(), ["freshness"]);
+}
+
+#[tokio::test]
+async fn a_table_that_was_still_before_it_was_watched_only_warns() {
+    let (lab, mut orders) = (Lab::start().await, Watch::new("orders"));
+    lab.load("2026-01-12", "2026-02-10", 200);
+    assert_eq!(orders.check(&lab, WEDNESDAY).await.status("freshness"), Warned);
+}

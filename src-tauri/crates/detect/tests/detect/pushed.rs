@@ -1,0 +1,92 @@
+//! Metrics whose values are pushed in, and what a baseline keeps from one run to the next.
+
+use countersign_detect::{
+    CheckStatus::{self, Failed, Learning, Passed},
+    Metric, SeriesMemory,
+    metric::{MetricMemory, Moment},
+};
+use countersign_sql::time::{self, DAY, HOUR};
+use jiff::Timestamp;
+
+use crate::lab::at;
+
+struct Feed {
+    metric: Metric,
+    memory: MetricMemory,
+    /// The first day without a value.
+    today: Timestamp,
+}
+
+impl Feed {
+    fn with_days(days: usize) -> Self {
+        let metric = Metric { name: "signups".to_owned(), ..Metric::default() };
+        let mut feed = Self { metric, memory: Default::default(), today: at("2026-01-05T00:00Z") };
+        (0..days).for_each(|day| feed.push(990.0 + (day * 7 % 20) as f64));
+        feed.judge();
+        feed
+    }
+
+    fn push(&mut self, value: f64) {
+        self.memory.push(&self.metric, time::shifted(self.today, HOUR), "", value).unwrap();
+        self.today = time::shifted(self.today, DAY);
+    }
+
+    fn judge(&mut self) -> CheckStatus {
+        let now = time::shifted(self.today, 6 * HOUR);
+        let readings = self.memory.pushed(&self.metric, now).unwrap();
+        let moment = Moment { now, built_until: None, is_date: false };
+        self.memory.judge(&self.metric, &"site".into(), readings, moment).unwrap()[0].status
+    }
+
+    fn after(&mut self, value: f64) -> CheckStatus {
+        self.push(value);
+        self.judge()
+    }
+
+    fn series(&mut self) -> &mut SeriesMemory {
+        self.memory.segments.get_mut("").unwrap()
+    }
+}
+
+#[test]
+fn pushed_values_are_learnt_judged_and_can_be_corrected() {
+    assert_eq!(Feed::with_days(3).judge(), Learning);
+    let mut feed = Feed::with_days(40);
+    assert_eq!([feed.after(1000.0), feed.after(400.0)], [Passed, Failed]);
+    feed.today = time::shifted(feed.today, -DAY);
+    assert_eq!(feed.after(1000.0), Passed);
+}
+
+#[test]
+fn a_value_pushed_for_today_waits_for_the_day_to_end() {
+    let mut feed = Feed::with_days(40);
+    feed.memory.push(&feed.metric, feed.today, "", 5.0).unwrap();
+    assert_eq!(feed.judge(), Passed);
+    feed.today = time::shifted(feed.today, DAY);
+    assert_eq!(feed.judge(), Failed);
+}
+
+#[test]
+fn values_that_stop_coming_fail() {
+    let mut feed = Feed::with_days(40);
+    feed.today = time::shifted(feed.today, 3 * DAY);
+    assert_eq!(feed.judge(), Failed);
+}
+
+#[test]
+fn a_closed_incident_stays_out_of_the_baseline() {
+    let mut feed = Feed::with_days(40);
+    assert_eq!([5000.0; 20].map(|value| feed.after(value)), [Failed; 20]);
+    feed.series().accept();
+    assert_eq!([feed.after(1000.0), feed.after(5000.0)], [Passed, Failed]);
+}
+
+#[test]
+fn a_change_marked_as_the_new_normal_passes_and_the_old_level_fails() {
+    let mut feed = Feed::with_days(40);
+    let since = feed.today;
+    assert_eq!(feed.after(2000.0), Failed);
+    feed.series().mark_new_normal(since);
+    let statuses = [2010.0, 1990.0, 2000.0, 1000.0].map(|value| feed.after(value));
+    assert_eq!(statuses, [Learning, Learning, Passed, Failed]);
+}
