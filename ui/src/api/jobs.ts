@@ -5,7 +5,17 @@ import type { Progress } from "./bindings";
 import { call, cancel, newJobId, onProgress } from "./bridge";
 import type { Operation, RequestOf } from "./bridge";
 
-export type Job = { id: string; label: string; progress: Progress | null; cancelling: boolean };
+export type Job = {
+  id: string;
+  label: string;
+  progress: Progress | null;
+  cancelling: boolean;
+  /** The window started it by itself, and would only start it again if it were stopped. */
+  automatic: boolean;
+};
+
+/** Automatic work that ends sooner than this is never shown. */
+const UNNOTICED_MILLISECONDS = 1500;
 
 let jobs: Job[] = [];
 const listeners = new Set<() => void>();
@@ -28,12 +38,16 @@ export async function runJob<O extends Operation>(
   label: string,
   operation: O,
   request: RequestOf<O>,
+  { automatic = false } = {},
 ) {
   const id = newJobId();
-  publish([...jobs, { id, label, progress: null, cancelling: false }]);
+  const show = () =>
+    publish([...jobs, { id, label, progress: null, cancelling: false, automatic }]);
+  const timer = automatic ? setTimeout(show, UNNOTICED_MILLISECONDS) : void show();
   try {
     return await call(operation, request, id);
   } finally {
+    clearTimeout(timer);
     publish(jobs.filter((job) => job.id !== id));
   }
 }

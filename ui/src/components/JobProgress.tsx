@@ -4,7 +4,7 @@ import { Button } from "./Button";
 
 /** Each piece of long work in flight, with a way to cancel it. */
 export function JobProgress() {
-  return useJobs().map(({ id, label, progress, cancelling }) => (
+  return useJobs().map(({ id, label, progress, cancelling, automatic }) => (
     <Progress.Root
       key={id}
       value={progress?.steps?.[0] ?? null}
@@ -13,9 +13,11 @@ export function JobProgress() {
     >
       <div className="flex items-center justify-between gap-1">
         <Progress.Label className="truncate font-medium">{label}</Progress.Label>
-        <Button variant="quiet" small busy={cancelling} onClick={() => cancelJob(id)}>
-          Stop
-        </Button>
+        {!automatic && (
+          <Button variant="quiet" small busy={cancelling} onClick={() => cancelJob(id)}>
+            Stop
+          </Button>
+        )}
       </div>
       <Progress.Track className="h-1 overflow-hidden rounded-full bg-hover">
         <Progress.Indicator className="h-full bg-accent-solid transition-[width] data-indeterminate:w-1/4 data-indeterminate:motion-safe:animate-sweep" />

@@ -1,7 +1,8 @@
 import { useEffect, useState } from "react";
 import type { EngineError } from "../api/bindings";
-import { asEngineError, call } from "../api/bridge";
+import { asEngineError } from "../api/bridge";
 import { queryClient, refreshReads } from "../api/hooks";
+import { runJob } from "../api/jobs";
 
 const EVERY_MILLISECONDS = 5000;
 
@@ -15,7 +16,8 @@ export function useAutoSync(): EngineError | null {
       if (syncing || queryClient.isMutating() > 0) return;
       syncing = true;
       try {
-        if ((await call("sync", {})).changed) void refreshReads();
+        const { changed } = await runJob("Reading the project", "sync", {}, { automatic: true });
+        if (changed) void refreshReads();
         setError(null);
       } catch (thrown) {
         setError(asEngineError(thrown));

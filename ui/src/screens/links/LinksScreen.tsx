@@ -11,7 +11,6 @@ import { SearchDialog } from "../../components/SearchDialog";
 import { Empty, ErrorNotice, Loaded } from "../../components/States";
 import { number } from "../../lib/format";
 import { routes } from "../../lib/routes";
-import { nameFromId } from "../../lib/words";
 
 const GROUPS: Record<ProblemKind, string> = {
   unresolved_link: "Links that lead nowhere",
@@ -69,7 +68,7 @@ function ProblemRow({ problem }: { problem: Problem }) {
       <div className="flex items-center gap-3 text-xs">
         {asset && (
           <Link href={routes.asset(asset)} data-row className="link">
-            {nameFromId(asset)}
+            Open the asset
           </Link>
         )}
         <span className="mr-auto font-mono text-faint">{path}</span>
