@@ -57,12 +57,13 @@ impl Driver {
                 .env("DISPLAY", format!(":{}", number.trim()))
                 .env("GDK_BACKEND", "x11")
                 .env("TAURI_WEBVIEW_AUTOMATION", "true")
-                
                 .env("COUNTERSIGN_DATA_DIR", home.join("countersign"))
                 .env("XDG_DATA_HOME", home.join("data"))
                 .env("XDG_CACHE_HOME", home.join("cache")),
         );
-        wait_until("the driver listens", || TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok());
+        wait_until("the driver listens", || {
+            TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()
+        });
 
         Self {
             port,
@@ -75,7 +76,8 @@ impl Driver {
 
     /// The `value` of the reply, or else what went wrong.
     pub fn send(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value, String> {
-        let mut request = self.client.request(method, format!("http://127.0.0.1:{}{path}", self.port));
+        let mut request =
+            self.client.request(method, format!("http://127.0.0.1:{}{path}", self.port));
         if let Some(body) = body {
             request = request.json(&body);
         }
@@ -83,7 +85,8 @@ impl Driver {
             let response = request.send().await?;
             Ok::<_, reqwest::Error>((response.status(), response.json::<Value>().await?))
         };
-        let (status, mut reply) = self.runtime.block_on(exchange).map_err(|error| error.to_string())?;
+        let (status, mut reply) =
+            self.runtime.block_on(exchange).map_err(|error| error.to_string())?;
         if status.is_success() { Ok(reply["value"].take()) } else { Err(reply.to_string()) }
     }
 }

@@ -17,7 +17,8 @@ use crate::driver::Driver;
 pub const ENTER: &str = "\u{E007}";
 pub const CONTROL: &str = "\u{E009}";
 
-/// Only keeps a broken test from hanging. One step may be a whole dbt run on a busy machine.
+/// How long to wait without a new report of progress, so that a slow machine passes and a broken
+/// test ends. One report may cover a whole dbt run.
 const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Window {
@@ -29,7 +30,8 @@ impl Window {
     pub fn open(home: &Path) -> Self {
         let driver = Driver::start(home);
         let options = json!({ "binary": env!("CARGO_BIN_EXE_countersign-app"), "args": [] });
-        let wanted = json!({ "capabilities": { "alwaysMatch": { "webkitgtk:browserOptions": options } } });
+        let wanted =
+            json!({ "capabilities": { "alwaysMatch": { "webkitgtk:browserOptions": options } } });
         let reply = driver.send(Method::POST, "/session", Some(wanted)).unwrap();
         let session = format!("/session/{}", reply["sessionId"].as_str().unwrap());
         Self { driver, session }
@@ -68,6 +70,10 @@ impl Window {
         })
     }
 
+    pub fn wait_for(&self, xpath: &str) {
+        self.retry(xpath, || self.element(xpath));
+    }
+
     pub fn has(&self, xpath: &str) -> bool {
         self.element(xpath).is_ok()
     }
@@ -76,8 +82,9 @@ impl Window {
         self.post("/execute/sync", json!({ "script": script, "args": [] })).unwrap()
     }
 
+    /// WebKit's own command for this leaves out any text that could be cut short by an ellipsis.
     fn text(&self, xpath: &str) -> Result<String, String> {
-        let text = self.get(&format!("{}/text", self.element(xpath)?))?;
+        let text = self.get(&format!("{}/property/innerText", self.element(xpath)?))?;
         Ok(text.as_str().unwrap_or_default().to_owned())
     }
 
@@ -89,7 +96,7 @@ impl Window {
 
     /// An error on the screen ends the wait at once: no step of the test expects one.
     fn retry<T>(&self, what: &str, attempt: impl Fn() -> Result<T, String>) -> T {
-        let deadline = Instant::now() + PATIENCE;
+        let (mut shown, mut changed) = (None, Instant::now());
         loop {
             let reason = match attempt() {
                 Ok(value) => return value,
@@ -98,8 +105,12 @@ impl Window {
             if let Ok(alert) = self.text("//*[@role='alert']") {
                 panic!("waiting for {what}, the window said: {alert}");
             }
-            assert!(Instant::now() < deadline, "gave up waiting for {what}: {reason}");
-            thread::sleep(Duration::from_millis(100));
+            let progress = self.text("//*[@role='progressbar']").ok();
+            if progress != shown {
+                (shown, changed) = (progress, Instant::now());
+            }
+            assert!(changed.elapsed() < PATIENCE, "gave up waiting for {what}: {reason}");
+            thread::sleep(Duration::from_millis(500));
         }
     }
 
