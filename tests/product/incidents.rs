@@ -59,7 +59,12 @@ fn one_cause_is_one_incident_whose_severity_rises_with_the_evidence() {
         cli.json(&["rule", table, "nulls", "--columns", "amount", "--mute"]);
     }
     assert_eq!(open("2026-03-20T06:00:00Z"), [""; 0]);
-    assert!(
-        fs::read_to_string(cli.workspace.join("countersign.toml")).unwrap().starts_with(&config)
+    for table in ["raw.payments", "stg"] {
+        cli.json(&["rule", table, "nulls", "--columns", "amount"]);
+    }
+    assert_eq!(
+        fs::read_to_string(cli.workspace.join("countersign.toml")).unwrap(),
+        config,
+        "unmuting leaves no rule"
     );
 }

@@ -78,7 +78,9 @@ impl Error {
             io::ErrorKind::StorageFull => (Code::Io, "Free some disk space and try again."),
             _ => (Code::Io, "Check the path and its permissions, then try again."),
         };
-        Self::new(code, format!("Could not {verb} {}: {error}.", path.display()), hint)
+        let cause = error.to_string();
+        let cause = cause.split(" (os error").next().unwrap_or_default();
+        Self::new(code, format!("Could not {verb} {}: {cause}.", path.display()), hint)
     }
 
     pub fn cancelled() -> Self {

@@ -6,34 +6,25 @@ use std::{
 };
 
 use countersign_api::{CheckReport, CheckSummary, Health, TableScore};
-use countersign_base::{Code, Error, Job, Result};
+use countersign_base::{Error, Job, Result};
 use countersign_connectors::warehouse::{TableShape, Warehouse};
 use countersign_detect::{
-    CheckKind, CheckResult, CheckRule, CheckStatus, Checked, Score, TableRule, built_until,
-    compare_tables, dbt_results, mute,
+    CheckKind, CheckResult, CheckStatus, Checked, Score, built_until, compare_tables, dbt_results,
+    mute,
     table::{self, Table},
 };
-use countersign_graph::{Asset, AssetId, Graph, Tool};
+use countersign_graph::{Asset, AssetId, Graph};
 use countersign_store::Batch;
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
 use crate::{
-    config::{Config, ConfigFile},
     records::{LAST_CHECK, LastCheck, METRICS, ONLY, TABLES, TableState},
+    rules::{Rules, watched},
     workspace::{Lock, Workspace},
 };
 
 const TABLES_AT_ONCE: usize = 4;
-
-/// What a team's settings say about each table.
-#[derive(Default)]
-struct Rules<'c> {
-    checks: HashMap<AssetId, Vec<&'c CheckRule>>,
-    scans: HashMap<AssetId, &'c TableRule>,
-    /// Why a rule could not be tied to a table.
-    unresolved: Vec<String>,
-}
 
 impl Workspace {
     pub async fn check(&self, _: &Lock, job: &Job) -> Result<CheckReport> {
@@ -170,77 +161,6 @@ impl Workspace {
             unknown,
         }
     }
-
-    pub async fn save_check(&self, rule: CheckRule, job: &Job) -> Result<()> {
-        rule.validate()?;
-        let (config, graph) = (self.config()?, self.graph(job).await?);
-        let table = graph.resolve_table(&rule.asset)?;
-        if let Some(column) = rule
-            .columns
-            .iter()
-            .find(|name| !table.columns.is_empty() && table.column(name).is_none())
-        {
-            return table
-                .resolve_column(column)
-                .map(drop)
-                .map_err(|error| Error { code: Code::BadInput, ..error });
-        }
-        let is_same = |old: &CheckRule| {
-            (old.kind, &old.columns, &old.name) == (rule.kind, &rule.columns, &rule.name)
-                && graph.resolve_table(&old.asset).is_ok_and(|old| old.id == table.id)
-        };
-        let mut file = ConfigFile::open(&self.root)?;
-        file.put("checks", config.checks.iter().position(is_same), &rule)?;
-        file.save()
-    }
-}
-
-impl<'c> Rules<'c> {
-    fn of(config: &'c Config, graph: &Graph) -> Self {
-        let mut rules = Self::default();
-        let mut resolve = |name: &str| {
-            let table = graph.resolve_table(name).map(|table| table.id.clone());
-            table
-                .map_err(|error| {
-                    rules.unresolved.push(format!(
-                        "A rule in countersign.toml does not apply. {} {}",
-                        error.message, error.hint
-                    ))
-                })
-                .ok()
-        };
-        for rule in &config.checks {
-            resolve(&rule.asset)
-                .into_iter()
-                .for_each(|table| rules.checks.entry(table).or_default().push(rule));
-        }
-        rules
-            .scans
-            .extend(config.tables.iter().filter_map(|rule| Some((resolve(&rule.asset)?, rule))));
-        rules
-    }
-
-    fn on(&self, table: &AssetId) -> &[&'c CheckRule] {
-        self.checks.get(table).map_or(&[], Vec::as_slice)
-    }
-}
-
-/// Every table upstream of a dashboard or a metric, parents first. Without either, all of dbt's.
-fn watched<'g>(config: &Config, graph: &'g Graph, rules: &Rules) -> Vec<&'g Asset> {
-    let mut ends: Vec<&Asset> = graph.assets().filter(|asset| asset.is_consumer()).collect();
-    ends.extend(config.metrics.iter().filter_map(|metric| graph.resolve_table(&metric.asset).ok()));
-    if ends.is_empty() {
-        ends.extend(graph.assets().filter(|asset| asset.tool == Tool::Dbt));
-    }
-    let named = rules.checks.keys().chain(
-        rules.scans.iter().filter(|(_, rule)| rule.watch != Some(false)).map(|(table, _)| table),
-    );
-    let mut tables = graph.with_ancestors(ends.iter().map(|asset| &asset.id).chain(named));
-    tables.retain(|table| {
-        table.relation.is_some() && table.kind != countersign_graph::AssetKind::Function
-    });
-    tables.retain(|table| rules.scans.get(&table.id).is_none_or(|rule| rule.watch != Some(false)));
-    tables
 }
 
 fn health_of(results: &[CheckResult]) -> Health {

@@ -15,6 +15,7 @@ mod incidents;
 mod metrics;
 mod proposals;
 mod records;
+mod rules;
 mod services;
 mod setup;
 mod sync;

@@ -39,9 +39,6 @@ pub enum Event {
     Rejected {
         proposal: String,
     },
-    Expired {
-        proposal: String,
-    },
     Merged {
         proposal: String,
     },

@@ -94,3 +94,28 @@ pub fn unified(changes: &[FileChange]) -> String {
     };
     changes.iter().map(file).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_words_that_differ_are_marked() {
+        let [before, after] = ["append", "merge"]
+            .map(|word| Some(format!("config(strategy='{word}')\r\nselect 1\r\n")));
+        let change = FileChange { path: "models/a b.sql".to_owned(), before, after };
+        let view = change.view();
+        let marked = view
+            .rows
+            .iter()
+            .flat_map(|row| &row.new)
+            .flat_map(|line| &line.spans)
+            .filter(|span| span.marked);
+        assert_eq!(marked.map(|span| span.text.as_str()).collect::<Vec<_>>(), ["merge"]);
+        assert_eq!((view.added, view.removed, view.rows.len()), (1, 1, 2));
+        assert!(
+            unified(&[change])
+                .starts_with("--- a/models/a b.sql\t\n+++ b/models/a b.sql\t\n@@ -1,2 +1,2 @@\n")
+        );
+    }
+}

@@ -8,6 +8,7 @@ use countersign_connectors::{
     git::Git,
 };
 use countersign_graph::{Asset, AssetId};
+use countersign_sql::Dialect;
 use tokio::sync::Mutex;
 
 use crate::FileChange;
@@ -26,14 +27,21 @@ pub(crate) type Models = BTreeMap<AssetId, Compiled>;
 /// Remembers what it has compiled, so it must not outlive a change to the checkout or a rerun.
 pub struct Workbench {
     dbt: Dbt,
+    /// dbt locks a DuckDB file for writing even to compile, so two cannot run at once.
+    may_overlap: bool,
     pub(crate) git: Option<Git>,
     /// For each kind of build.
     unchanged: [Mutex<Models>; 2],
 }
 
 impl Workbench {
-    pub async fn open(dbt: Dbt) -> Result<Self> {
-        Ok(Self { git: Git::open(&dbt.project).await?, dbt, unchanged: Default::default() })
+    pub async fn open(dbt: Dbt, dialect: Dialect) -> Result<Self> {
+        Ok(Self {
+            git: Git::open(&dbt.project).await?,
+            dbt,
+            may_overlap: dialect != Dialect::DuckDb,
+            unchanged: Default::default(),
+        })
     }
 
     /// A project file exactly as it is saved, or `None` when there is none.
@@ -70,17 +78,16 @@ impl Workbench {
         models: &[&Asset],
         job: &Job,
     ) -> Result<(Models, Models)> {
-        // The changes may have made any model incremental.
+        // A change to a model's file or settings may have made it incremental.
         let incremental: Vec<_> = models
             .iter()
             .copied()
             .filter(|model| model.is_incremental() || !changes.is_empty())
             .collect();
         let quiet = job.quiet();
-        tokio::try_join!(
-            self.compile(changes, models, Build::Full, job),
-            self.compile(changes, &incremental, Build::Incremental, &quiet)
-        )
+        let full = self.compile(changes, models, Build::Full, job);
+        let next = self.compile(changes, &incremental, Build::Incremental, &quiet);
+        if self.may_overlap { tokio::try_join!(full, next) } else { Ok((full.await?, next.await?)) }
     }
 
     async fn compile_copy(

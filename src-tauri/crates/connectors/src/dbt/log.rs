@@ -78,7 +78,18 @@ impl Log {
 
     /// What dbt gave as errors, or else everything that it last said.
     pub(super) fn complaint(&self) -> String {
-        Some(self.errors.text()).filter(|text| !text.is_empty()).unwrap_or_else(|| self.tail())
+        let said =
+            Some(self.errors.text()).filter(|text| !text.is_empty()).unwrap_or_else(|| self.tail());
+        // A Python traceback ends with its cause, and the rest is about dbt's own code.
+        match said.rsplit_once("\n  File \"") {
+            Some((_, last_frame)) => last_frame
+                .lines()
+                .skip(1)
+                .skip_while(|line| line.starts_with(' '))
+                .collect::<Vec<_>>()
+                .join("\n"),
+            None => said,
+        }
     }
 }
 

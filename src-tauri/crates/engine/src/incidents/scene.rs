@@ -75,9 +75,11 @@ impl Workspace {
             }
         }
         let tables = self.store.all(&TABLES).await?.into_iter();
+        let warehouse = self.warehouse(job).await?;
+        let dialect = warehouse.dialect();
         Ok(Scene {
-            warehouse: self.warehouse(job).await?,
-            workbench: async { Workbench::open(self.dbt(job).await?).await }.await,
+            warehouse,
+            workbench: async { Workbench::open(self.dbt(job).await?, dialect).await }.await,
             memories: tables.map(|table| (table.key.into(), table.value.memory)).collect(),
             now: self.now(),
             graph,

@@ -189,7 +189,14 @@ impl<'a> Inquiry<'_, 'a> {
                 (is_ordinal || is_own_key)
                     && shape.column(name).is_some_and(|c| c.class == TypeClass::Integer)
             };
-            order.extend(copies.differing.iter().find(is_counter).cloned());
+            let marks_current = |name: &&String| {
+                let is_named = ["current", "latest", "active"]
+                    .iter()
+                    .any(|stem| name.to_lowercase().contains(stem));
+                is_named && shape.column(name).is_some_and(|c| c.class == TypeClass::Boolean)
+            };
+            let differing = || copies.differing.iter();
+            order.extend(differing().find(marks_current).or(differing().find(is_counter)).cloned());
         }
         Ok(Duplicated { table, key, order, are_versions, are_one_thing: copies.are_one_thing })
     }
