@@ -13,7 +13,7 @@ mod volume;
 pub use clocks::TimeRole;
 pub use copies::{Copies, compare_copies, surplus_sql};
 use countersign_base::{Code, Error, Result, words};
-use countersign_connectors::warehouse::{TableShape, Warehouse};
+use countersign_connectors::warehouse::{TableShape, TypeClass, Warehouse};
 use countersign_graph::Asset;
 use countersign_sql::{single_query, time};
 use jiff::Timestamp;
@@ -128,6 +128,22 @@ impl Table<'_> {
         self.warehouse.dialect().spell(column)
     }
 
+    /// A moment to compare with `column`. PostgreSQL would convert another type again on each row.
+    fn instant(&self, column: &str, time: Timestamp) -> String {
+        match self.shape.column(column).map(|column| column.class) {
+            Some(TypeClass::TimestampTz) => {
+                format!("timestamptz '{}+00'", time.strftime("%Y-%m-%d %H:%M:%S"))
+            }
+            _ => time::instant(time),
+        }
+    }
+
+    /// The start is included and the end is not.
+    fn within(&self, column: &str, start: Timestamp, end: Timestamp) -> String {
+        let (start, end) = (self.instant(column, start), self.instant(column, end));
+        format!("{name} >= {start} and {name} < {end}", name = self.spell(column))
+    }
+
     fn name_in_sql(&self) -> String {
         self.asset.relation.iter().map(|name| self.warehouse.dialect().relation(name)).collect()
     }
@@ -148,7 +164,7 @@ impl Table<'_> {
                 "(select * from {} where {} >= {}) as recent",
                 self.name_in_sql(),
                 self.spell(column),
-                time::instant(start)
+                self.instant(column, start)
             ),
             None => self.name_in_sql(),
         }

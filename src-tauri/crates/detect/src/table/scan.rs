@@ -29,14 +29,17 @@ pub(super) async fn run(
 ) -> Result<Scan> {
     let columns = &table.shape.columns;
     // One row dated years ahead would keep the table fresh until then. A day allows for time zones.
-    let horizon = time::instant(time::shifted(table.now, time::DAY));
-    let newest = |column: &Option<String>| match column.as_deref().map(|name| table.spell(name)) {
-        Some(column) => time::epoch(&format!("max({column}) filter (where {column} <= {horizon})")),
+    let horizon = time::shifted(table.now, time::DAY);
+    let newest = |column: &Option<String>| match column {
+        Some(column) => {
+            let (name, horizon) = (table.spell(column), table.instant(column, horizon));
+            time::epoch(&format!("max({name}) filter (where {name} <= {horizon})"))
+        }
         None => "null".to_owned(),
     };
-    let arrival = table.spell(memory.arrival.as_deref().unwrap_or_default());
+    let arrival = memory.arrival.as_deref().unwrap_or_default();
     let on_day = |day: &Timestamp| {
-        let during = time::within(&arrival, *day, time::shifted(*day, time::DAY));
+        let during = table.within(arrival, *day, time::shifted(*day, time::DAY));
         format!("count(*) filter (where {during})")
     };
     let mut measures = vec!["count(*)".to_owned(), newest(&memory.clock), newest(&memory.arrival)];

@@ -50,7 +50,7 @@ pub(super) async fn read_history(
     memory: &mut TableMemory,
     scan: &Scan,
 ) -> Result<Vec<(Timestamp, f64)>> {
-    let Some(arrival) = memory.arrival.as_deref().map(|column| table.spell(column)) else {
+    let Some(arrival) = memory.arrival.as_deref() else {
         return Ok(Vec::new());
     };
     let is_new = |column: &String| !memory.nulls.contains_key(column);
@@ -63,11 +63,12 @@ pub(super) async fn read_history(
     let filled: String = nullable.iter().map(|c| format!(", count({})", table.spell(c))).collect();
     let reach = if scan.is_windowed { 35 } else { HISTORY_DAYS };
     let start = time::shifted(day_of(table.now), -reach * DAY);
+    // PostgreSQL's `extract` gives an exact decimal, which makes this query twice as slow.
+    let hour = format!("floor(date_part('epoch', {}) / {HOUR})", table.spell(arrival));
     let sql = format!(
-        "select floor({} / {HOUR}), count(*){filled} from {} where {} group by 1 order by 1",
-        time::epoch(&arrival),
+        "select {hour}, count(*){filled} from {} where {} group by 1 order by 1",
         table.name_in_sql(),
-        time::within(&arrival, start, table.now)
+        table.within(arrival, start, table.now)
     );
     let hours = table.warehouse.query(&sql).await?.rows;
 

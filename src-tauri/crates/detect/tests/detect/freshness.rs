@@ -46,6 +46,18 @@ async fn a_feed_first_seen_in_its_first_week_learns_its_cadence_later() {
 }
 
 #[tokio::test]
+async fn a_clock_may_be_a_date_or_a_time_without_a_zone() {
+    let lab = Lab::start().await;
+    lab.load("2026-01-12", "2026-03-10", 200);
+    for kind in ["timestamp", "date"] {
+        lab.sql(&format!("alter table orders alter loaded_at type {kind}"));
+        let mut orders = Watch::new("orders");
+        assert_eq!(orders.check(&lab, WEDNESDAY).await.status("volume/daily"), Passed, "{kind}");
+        assert_eq!(orders.check(&lab, THURSDAY).await.faults(), ["freshness"], "{kind}");
+    }
+}
+
+#[tokio::test]
 async fn a_row_from_the_future_does_not_keep_a_feed_fresh() {
     let (lab, mut orders) = Lab::with_orders().await;
     lab.sql("update orders set loaded_at = '2099-01-01' where ticket = 1");
