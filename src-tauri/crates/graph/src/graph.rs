@@ -10,7 +10,9 @@ use petgraph::{
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Asset, AssetId, Fragment, Note, Problem, link::Linker, search::Entry};
+use crate::{
+    Asset, AssetId, Fragment, Note, Problem, link::Linker, readers::Readers, search::Entry,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +27,8 @@ pub struct Graph {
     pub(crate) nodes: DiGraph<Asset, ()>,
     pub(crate) indices: HashMap<AssetId, NodeIndex>,
     pub(crate) search_index: OnceLock<Vec<Entry>>,
+    /// By node, each made when a column walk first meets it.
+    readers: Vec<OnceLock<Readers>>,
     problems: Vec<Problem>,
     notes: Vec<Note>,
 }
@@ -44,7 +48,8 @@ impl Graph {
                 nodes.add_edge(parent, child, ());
             }
         }
-        Self { nodes, indices, search_index: OnceLock::new(), problems, notes }
+        let readers = nodes.node_indices().map(|_| OnceLock::new()).collect();
+        Self { nodes, indices, search_index: OnceLock::new(), readers, problems, notes }
     }
 
     pub fn assets(&self) -> impl Iterator<Item = &Asset> {
@@ -136,6 +141,10 @@ impl Graph {
         let upstream = Reversed(&self.nodes);
         let mut walk = Dfs::new(upstream, to);
         std::iter::from_fn(|| walk.next(upstream)).any(|index| index == *from)
+    }
+
+    pub(crate) fn readers(&self, index: NodeIndex) -> &Readers {
+        self.readers[index.index()].get_or_init(|| Readers::of(&self.nodes[index]))
     }
 
     pub(crate) fn next(

@@ -10,6 +10,7 @@ mod graph;
 mod link;
 mod note;
 mod reach;
+mod readers;
 mod refresh;
 mod resolve;
 mod search;

@@ -7,7 +7,10 @@ use petgraph::graph::NodeIndex;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Asset, AssetId, AssetSummary, ColumnRef, Direction, Graph, ProblemKind, Tracing};
+use crate::{
+    Asset, AssetId, AssetSummary, ColumnRef, Direction, Graph, ProblemKind, Tracing,
+    readers::Readers,
+};
 
 /// Why an asset is reached.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -131,7 +134,9 @@ impl Graph {
                 let (here, there) = (&self.nodes[node], &self.nodes[next]);
                 let steps = match (column, direction) {
                     (None, _) => vec![(None, Reason::Table)],
-                    (Some(column), Direction::Downstream) => fed_by(there, here, column),
+                    (Some(column), Direction::Downstream) => {
+                        fed_by(there, self.readers(next), here, column)
+                    }
                     (Some(column), Direction::Upstream) => feeding(there, here, column),
                 };
                 for (column, reason) in steps {
@@ -179,14 +184,18 @@ impl Graph {
         });
         let widened: BTreeSet<_> = readers.map(|node| &self.nodes[node].name).collect();
 
-        let by_column = visits.iter().filter(|visit| visit.column.is_some());
-        let mut consulted: HashSet<_> = by_column.map(|visit| visit.node).collect();
-        if direction == Direction::Downstream {
-            consulted = consulted.into_iter().flat_map(|node| self.next(node, direction)).collect();
-        }
-        let consulted = consulted.into_iter().map(|node| &self.nodes[node]);
-        let older = consulted.filter(|asset| asset.tracing == Tracing::Older);
-        let older: BTreeSet<_> = older.map(|asset| &asset.name).collect();
+        let mut by_column = vec![false; self.asset_count()];
+        visits.iter().for_each(|visit| by_column[visit.node.index()] |= visit.column.is_some());
+        let was_consulted = |node: &NodeIndex| match direction {
+            Direction::Upstream => by_column[node.index()],
+            Direction::Downstream => {
+                self.next(*node, Direction::Upstream).any(|parent| by_column[parent.index()])
+            }
+        };
+        let older =
+            self.nodes.node_indices().filter(|&node| self.nodes[node].tracing == Tracing::Older);
+        let older: BTreeSet<_> =
+            older.filter(was_consulted).map(|node| &self.nodes[node].name).collect();
 
         let mut caveats = Vec::new();
         if !widened.is_empty() {
@@ -224,20 +233,22 @@ fn is_traced(asset: &Asset) -> bool {
 }
 
 /// What `parent.column` reaches in `child`.
-fn fed_by<'a>(child: &'a Asset, parent: &Asset, column: &str) -> Vec<Step<'a>> {
+fn fed_by<'a>(child: &'a Asset, readers: &Readers, parent: &Asset, column: &str) -> Vec<Step<'a>> {
     let is_it = |input: &ColumnRef| {
         input.asset == parent.id
             && (input.column == column
                 || (input.column.eq_ignore_ascii_case(column)
                     && parent.column(&input.column).is_none_or(|known| known.name == column)))
     };
-    if child.indirect_inputs.iter().any(is_it) {
+    let mut candidates = readers.candidates(column).peekable();
+    if candidates.peek() == Some(&None) && child.indirect_inputs.iter().any(is_it) {
         return vec![(None, Reason::Indirect)];
     }
-    if !is_traced(child) || child.columns.iter().any(|column| column.untraced) {
+    if !is_traced(child) || readers.has_untraced {
         return vec![(None, Reason::Untraced)];
     }
-    let fed = child.columns.iter().filter(|column| column.inputs.iter().any(is_it));
+    let fed = candidates.filter_map(|position| child.columns.get(position?));
+    let fed = fed.filter(|column| column.inputs.iter().any(is_it));
     fed.map(|column| (Some(column.name.as_str()), Reason::Column)).collect()
 }
 
