@@ -57,7 +57,7 @@ export function Checks({ page: { asset, checks, checked_at } }: { page: AssetPag
                     Tune
                   </DialogButton>
                 )}
-                {check.kind !== "scan" && check.kind !== "sql" && (
+                {check.kind !== "scan" && (
                   <Button
                     small
                     variant="quiet"
