@@ -45,6 +45,30 @@ fn a_dimension_gains_versions_and_fans_the_join_out() {
 
 #[test]
 #[ignore = "a slow drill"]
+fn a_small_lookup_table_fans_out_under_a_total() {
+    let model = "{{ config(materialized='table') }}
+select date_trunc('hour', paid_at) as paid_at, tier, sum(amount) as amount
+from {{ ref('stg') }} join {{ source('raw', 'accounts') }} using (account_id) group by 1, 2";
+    let versions = |at: &str| {
+        format!(
+            "insert into raw.accounts select distinct account_id, 'gold', timestamp '{at}' from raw.accounts where account_id <= 8;"
+        )
+    };
+    Drill {
+        files: &[("models/fct.sql", model)],
+        faults: &[&(versions("2026-03-16") + NEXT_DAYS)],
+        kind: "join_fanout",
+        rows: None,
+        again: Some(&(versions("2026-03-19") + ONE_MORE_DAY)),
+        built: "select sum(amount) from analytics.fct",
+        truth: "select sum(amount) from raw.payments",
+        ..LATE_ROWS
+    }
+    .play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
 fn a_key_is_filled_in_after_the_join_dropped_its_row() {
     let blank = "update raw.payments set account_id = null where paid_at > '2026-03-17' and payment_id % 4 = 0;";
     Drill {

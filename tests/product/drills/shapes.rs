@@ -211,3 +211,23 @@ fn a_model_without_a_filter_adds_everything_again() {
     }
     .play();
 }
+
+#[test]
+#[ignore = "a slow drill"]
+fn the_guard_holds_only_an_operand_and_the_key_is_computed() {
+    let model = "{{ config(materialized='incremental', unique_key='payment_key', full_refresh=false) }}
+select md5(payment_id::text) as payment_key, paid_at, amount, loaded_at from {{ ref('stg') }}
+where paid_at > {% if is_incremental() %} (select max(paid_at) from {{ this }}) {% else %} '2020-01-01' {% endif %}";
+    let (built, truth) =
+        ("select paid_at, amount from analytics.fct", "select paid_at, amount from raw.payments");
+    Drill { files: &[("models/fct.sql", model)], built, truth, ..LATE_ROWS }.play();
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn the_late_rows_are_in_the_second_branch_of_a_union() {
+    let half = |test: &str| format!("select * from {{{{ ref('stg') }}}} where account_id {test}");
+    let branch = |parent: &str| format!("{}{GUARD}", PLAIN.replace("stg", parent));
+    let model = format!("{INCREMENTAL}{}union all\n{}", branch("online"), branch("tills"));
+    mends(&model, &[("models/online.sql", &half("> 20")), ("models/tills.sql", &half("<= 20"))]);
+}

@@ -213,7 +213,11 @@ sql?: string | null, };
 
 export type CheckStatus = "passed" | "failed" | "warned" | "learning" | "muted" | "unknown";
 
-export type CheckSummary = { at: string, tables: number, passed: number, failed: number, learning: number,
+export type CheckSummary = { at: string,
+/**
+ * The tables that could be scanned.
+ */
+tables: number, passed: number, failed: number, learning: number,
 /**
  * What could not be checked, and why.
  */
@@ -447,7 +451,7 @@ actor: string, incident: string | null, summary: string, event: Event, };
  */
 export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "unreachable" | "query_failed" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "no_owner" | "not_an_owner" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
 
-export type Event = { "kind": "founded", charter: Signed, } | { "kind": "owner_added", grant: Signed, } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "expired", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "rerun_started", proposal: string, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented" } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
+export type Event = { "kind": "founded", charter: Signed, } | { "kind": "owner_added", grant: Signed, } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "rerun_started", proposal: string, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented" } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
 
 export type Evidence = { finding: string,
 /**
@@ -946,7 +950,7 @@ files: Array<FileEdit>, };
 
 export type Run = {
 /**
- * The checkout's commit, when it is in git.
+ * The checkout's commit, when it is in git and has no uncommitted changes.
  */
 commit: string | null, started_at: string, finished_at: string | null, succeeded: boolean,
 /**

@@ -81,7 +81,7 @@ pub struct Approval {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Run {
-    /// The checkout's commit, when it is in git.
+    /// The checkout's commit, when it is in git and has no uncommitted changes.
     pub commit: Option<String>,
     pub started_at: Timestamp,
     pub finished_at: Option<Timestamp>,

@@ -122,8 +122,13 @@ impl History {
                 Event::RerunStarted { proposal } if *proposal == terms.proposal => {
                     return Err(refusal(Code::AlreadyUsed, "The approval has been used."));
                 }
-                Event::Rejected { proposal } if *proposal == terms.proposal => {
-                    return Err(refusal(Code::WrongState, "The proposal was rejected."));
+                Event::Rejected { proposal } | Event::Withdrawn { proposal }
+                    if *proposal == terms.proposal =>
+                {
+                    return Err(refusal(
+                        Code::WrongState,
+                        "The proposal was rejected or withdrawn.",
+                    ));
                 }
                 _ => {}
             }

@@ -39,6 +39,10 @@ pub enum Event {
     Rejected {
         proposal: String,
     },
+    /// A signed proposal was replaced, or its incident closed.
+    Withdrawn {
+        proposal: String,
+    },
     Merged {
         proposal: String,
     },

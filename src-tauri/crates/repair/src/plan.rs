@@ -13,6 +13,8 @@ const LISTED_ASSETS: usize = 200;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Fix,
+    /// A fix that is in the checkout already, and may have had part of its rerun.
+    Renewal,
     Undo,
 }
 

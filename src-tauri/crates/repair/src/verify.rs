@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use countersign_base::{Result, words};
+use countersign_base::{Code, Error, Result, words};
 use countersign_detect::metric::Readings;
 
 use crate::{
-    Case, Rehearsal, RehearsedValue, Verification, VerifiedCheck, VerifiedValue, case::is_local,
-    future::Future, rehearse::value_at,
+    Case, Rehearsal, RehearsedValue, Verification, VerifiedCheck, VerifiedValue, future::Future,
+    rehearse::value_at,
 };
 
 const TOLERANCE: f64 = 0.005;
@@ -71,11 +71,7 @@ impl Case<'_> {
             watched.and_then(|watched| Some((&watched.metric, self.graph.get(&watched.asset)?)))
         else {
             let message = format!("The metric {name} has been removed since the rehearsal.");
-            return Err(countersign_base::Error::new(
-                countersign_base::Code::NotFound,
-                message,
-                "Put it back.",
-            ));
+            return Err(Error::new(Code::NotFound, message, "Put it back."));
         };
         let actual = self.read_metric(metric, table, &Future::new(self.dialect())).await?;
         let promised: Vec<_> =
@@ -109,10 +105,12 @@ impl Case<'_> {
     }
 }
 
-/// What could not be checked has not passed.
+/// A query that the rebuilt tables refuse has failed. One that timed out is an error, and can be tried again.
 fn verdict(label: &str, outcome: Result<(bool, String)>) -> Result<VerifiedCheck> {
     let (passed, detail) = match outcome {
-        Err(error) if is_local(&error) => (false, format!("Could not check. {}", error.message)),
+        Err(error) if error.code == Code::QueryFailed => {
+            (false, format!("Could not check. {}", error.message))
+        }
         outcome => outcome?,
     };
     Ok(VerifiedCheck { label: label.to_owned(), passed, detail })

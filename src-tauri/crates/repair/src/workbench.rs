@@ -111,7 +111,25 @@ impl Workbench {
         }
         let selectors: Vec<_> =
             models.iter().filter_map(|m| Some(m.dbt.as_ref()?.selector())).collect();
-        let compiled = scratch.compile(&selectors, build == Build::Full, job).await?;
+        let mut compiled = scratch.compile(&selectors, build == Build::Full, job).await?;
+        // Only with that setting overridden does such a model show its full query.
+        let refuses = |model: &&&Asset| {
+            compiled
+                .get(model.id.as_str())
+                .is_some_and(|own| own.is_incremental && own.refuses_full_refresh)
+        };
+        let pinned: Vec<_> =
+            models.iter().filter(refuses).filter(|_| build == Build::Full).collect();
+        if !pinned.is_empty() {
+            for path in pinned.iter().filter_map(|model| model.path.as_ref()) {
+                let code = files::read_text(&scratch.project().join(path), MAX_FILE_BYTES)?;
+                scratch.write(
+                    path,
+                    format!("{code}\n{{{{ config(full_refresh=true) }}}}").as_bytes(),
+                )?;
+            }
+            compiled = scratch.compile(&selectors, true, job).await?;
+        }
         let compiled: Models = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
         match models.iter().find(|model| !compiled.contains_key(&model.id)) {
             None => Ok(compiled),

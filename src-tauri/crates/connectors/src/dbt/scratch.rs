@@ -45,6 +45,7 @@ struct Config {
     materialized: Option<String>,
     incremental_strategy: Option<String>,
     unique_key: Value,
+    full_refresh: Option<bool>,
 }
 
 /// A model as the copy defines it.
@@ -54,11 +55,13 @@ pub struct Compiled {
     pub is_incremental: bool,
     /// The columns by which an incremental run replaces rows. Empty when it only appends.
     pub replaces_by: Vec<String>,
+    /// Its config has dbt ignore `--full-refresh`.
+    pub refuses_full_refresh: bool,
 }
 
 impl Compiled {
     fn of(node: Node) -> Option<Self> {
-        let Config { materialized, incremental_strategy, unique_key } = node.config;
+        let Config { materialized, incremental_strategy, unique_key, full_refresh } = node.config;
         let key: Vec<&str> = match &unique_key {
             _ if incremental_strategy.as_deref() == Some("append") => Vec::new(),
             Value::String(names) => names.split(',').collect(),
@@ -66,6 +69,7 @@ impl Compiled {
         };
         Some(Self {
             sql: node.compiled_code?,
+            refuses_full_refresh: full_refresh == Some(false),
             is_incremental: materialized.as_deref() == Some("incremental"),
             replaces_by: key.iter().map(|name| name.trim().trim_matches('"').to_owned()).collect(),
         })

@@ -69,6 +69,8 @@ impl Workspace {
         let key = self
             .signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref())
             .await?;
+        // The stored expiry is not covered by the digest, so it may only shorten the approval.
+        proposal.expires_at = proposal.expires_at.min(self.latest_expiry());
         let (approved, approval) = history.approve(terms, &key, self.now(), proposal.expires_at)?;
         (proposal.status, proposal.approval) = (ProposalStatus::Approved, Some(shown(&approved)));
         let (summary, event) = (

@@ -8,16 +8,24 @@ mod write;
 
 use countersign_api::{Proposal, ProposalStatus, ProposalSummary};
 use countersign_base::{Code, Digest, Error, Result};
-use countersign_ledger::{Entry, Event, FileTerms, Terms, UndoTerms};
+use countersign_ledger::{Author, Entry, Event, FileTerms, Terms, UndoTerms};
 use countersign_repair::diff;
+use countersign_sql::time::{self, DAY};
 use countersign_store::{Batch, Stored};
+use jiff::Timestamp;
 
 use crate::{
     records::PROPOSALS,
     workspace::{Workspace, wrong_state},
 };
 
+const LIFETIME_DAYS: i64 = 3;
+
 impl Workspace {
+    fn latest_expiry(&self) -> Timestamp {
+        time::shifted(self.now(), LIFETIME_DAYS * DAY)
+    }
+
     /// Oldest first.
     pub async fn proposals(&self) -> Result<Vec<Stored<Proposal>>> {
         Ok(self
@@ -58,6 +66,15 @@ impl Workspace {
                     | ProposalStatus::Approved
             );
             if proposal.incident == incident && is_unrun {
+                if proposal.status == ProposalStatus::Approved {
+                    let event = Event::Withdrawn { proposal: proposal.id.clone() };
+                    batch.log(self.about(
+                        &proposal,
+                        Author::COUNTERSIGN,
+                        format!("The signature on {} no longer counts", proposal.id),
+                        event,
+                    ));
+                }
                 proposal.status = ProposalStatus::Superseded;
                 batch.save(&mut proposal)?;
             }

@@ -170,11 +170,11 @@ impl Workspace {
 
     /// `workspace` is the one that is open, which may or may not be the receipt's.
     pub async fn verify_receipt(workspace: Option<&Self>, folder: &Path) -> Result<Verdict> {
-        let history = match workspace {
-            Some(workspace) => workspace.history().await.ok(),
-            None => None,
-        };
-        verify_folder(folder, history.as_ref())
+        let Some(workspace) = workspace else { return verify_folder(folder, None) };
+        match workspace.history().await {
+            Err(error) if error.code == Code::LedgerBroken => Ok(invalid(error)),
+            history => verify_folder(folder, Some(&history?)),
+        }
     }
 }
 

@@ -16,8 +16,9 @@ impl Workspace {
         let dbt = self.dbt(job).await?;
         self.warehouse(job).await?;
         let commit = match self.git().await? {
-            Some(git) => git.head().await?,
-            None => None,
+            // Uncommitted changes are in no commit.
+            Some(git) if git.is_clean(&[]).await? => git.head().await?,
+            _ => None,
         };
         let approved = self.history().await?.authorise(&intact_terms(proposal)?, self.now())?;
         if self.checkout(proposal) != Checkout::Merged {
@@ -100,12 +101,7 @@ impl Workspace {
         let is_rebuilt = |asset: &countersign_graph::AssetId| {
             rehearsal.tables.iter().any(|table| table.asset == *asset)
         };
-        let is_hard = |kind| {
-            matches!(
-                kind,
-                CheckKind::Unique | CheckKind::Completeness | CheckKind::Run | CheckKind::Test
-            )
-        };
+        let is_hard = |kind| matches!(kind, CheckKind::Unique | CheckKind::Run | CheckKind::Test);
         let broken = results.iter().filter(|result| {
             result.failed()
                 && is_hard(result.kind)

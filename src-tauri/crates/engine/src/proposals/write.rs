@@ -6,7 +6,6 @@ use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Revise};
 use countersign_base::{Code, Digest, Error, Job, Result, files, words};
 use countersign_ledger::{Author, Event};
 use countersign_repair::{Cause, Evidence, FileChange, Plan, Purpose, diff};
-use countersign_sql::time::{self, DAY};
 use countersign_store::{Batch, Stored};
 
 use super::{ensure_status, terms};
@@ -18,7 +17,6 @@ use crate::{
     workspace::{Lock, Workspace, wrong_state},
 };
 
-const LIFETIME_DAYS: i64 = 3;
 const MAX_EDIT_BYTES: u64 = files::MIB;
 
 impl Workspace {
@@ -41,6 +39,15 @@ impl Workspace {
                 }
                 _ => {}
             }
+        }
+        // A person's edit or an undo is withdrawn only by rejecting it.
+        let is_theirs = |latest: &&Stored<Proposal>| {
+            matches!(latest.status, ProposalStatus::Pending | ProposalStatus::Approved)
+                && (latest.author != Author::countersign() || latest.undoes.is_some())
+                && self.checkout(latest) == Checkout::Unmerged
+        };
+        if let Some(theirs) = latest.as_ref().filter(is_theirs) {
+            return Ok(theirs.value.clone());
         }
         let case = scene.case(&incident, &[], job).await?;
         let finding = case.diagnose().await?;
@@ -97,9 +104,8 @@ impl Workspace {
         scene: &Scene,
         job: &Job,
     ) -> Result<Proposal> {
-        let plan = self
-            .replan(old, old.changes.clone(), old.undoes.is_some(), incident, scene, job)
-            .await?;
+        let plan =
+            self.replan(old, old.changes.clone(), Purpose::Renewal, incident, scene, job).await?;
         let plan = Plan { title: old.title.clone(), steps: old.steps.clone(), ..plan };
         let new = self.draw_up(incident, plan, &old.cause, &old.evidence);
         self.file(
@@ -142,7 +148,7 @@ impl Workspace {
             ));
         }
         let plan = self
-            .replan(&old, changes, old.undoes.is_some(), &incident, &self.scene(job).await?, job)
+            .replan(&old, changes, Purpose::Fix, &incident, &self.scene(job).await?, job)
             .await?;
         let edited = words::list(request.files.iter().map(|edit| &edit.path));
         let steps = vec![format!(
@@ -172,8 +178,9 @@ impl Workspace {
         }
         let mut incident = self.incident(&old.incident).await?;
         let changes = old.changes.iter().map(FileChange::reversed).collect();
-        let plan =
-            self.replan(&old, changes, true, &incident, &self.scene(job).await?, job).await?;
+        let plan = self
+            .replan(&old, changes, Purpose::Undo, &incident, &self.scene(job).await?, job)
+            .await?;
         let steps = vec![format!(
             "Puts every file of {} back as it was, and rebuilds the same models. The fault that it mended comes back.",
             old.id
@@ -213,19 +220,19 @@ impl Workspace {
         &self,
         old: &Proposal,
         changes: Vec<FileChange>,
-        is_undo: bool,
+        purpose: Purpose,
         incident: &Incident,
         scene: &Scene,
         job: &Job,
     ) -> Result<Plan> {
+        let purpose = if old.undoes.is_some() { Purpose::Undo } else { purpose };
         let proofs: Vec<_> = old
             .rehearsal
             .iter()
             .flat_map(|rehearsal| &rehearsal.checks)
-            .filter(|check| check.now > Some(0) && check.after == 0 && !is_undo)
+            .filter(|check| check.now > Some(0) && check.after == 0 && purpose != Purpose::Undo)
             .cloned()
             .collect();
-        let purpose = if is_undo { Purpose::Undo } else { Purpose::Fix };
         scene
             .case(incident, &changes, job)
             .await?
@@ -279,7 +286,7 @@ impl Workspace {
             title: plan.title,
             author: Author::countersign(),
             created_at: self.now(),
-            expires_at: time::shifted(self.now(), LIFETIME_DAYS * DAY),
+            expires_at: self.latest_expiry(),
             revises: None,
             undoes: None,
             cause: cause.clone(),

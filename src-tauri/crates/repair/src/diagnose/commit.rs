@@ -126,14 +126,15 @@ impl<'a> Inquiry<'_, 'a> {
             Some(with) => self.first_to_differ(with, &without, &models).await?,
             None => Some(first),
         };
-        let fails_a_test = !is_measured && !case.failing(CheckKind::Test).is_empty();
-        let Some(model) = culprit.filter(|_| is_guilty || fails_a_test) else {
-            self.note(
-                first,
-                format!("{named} is not the cause: the checks would fail without it too."),
-                None,
-                false,
-            );
+        let Some(model) = culprit.filter(|_| is_guilty) else {
+            let verdict = match culprit {
+                Some(model) if !is_measured => format!(
+                    "changed {}. Whether that is what fails could not be tested",
+                    model.name
+                ),
+                _ => "is not the cause: the checks would fail without it too".to_owned(),
+            };
+            self.note(first, format!("{named} {verdict}."), None, false);
             return Ok(None);
         };
         self.note(

@@ -44,7 +44,7 @@ impl<'a> Inquiry<'_, 'a> {
                 return Ok(Some(found));
             }
         }
-        Ok(None)
+        self.small_dimension().await
     }
 
     async fn trace_duplicates(&mut self, start: Columns<'a>) -> Result<Found<'a>> {

@@ -6,6 +6,8 @@ use countersign_graph::{Asset, AssetKind};
 use super::{Duplicated, Fault, Found, Inquiry};
 use crate::{CauseKind, compare::bracketed, workbench::Build};
 
+const LOOKUP_ROWS: i64 = 100;
+
 impl<'a> Inquiry<'_, 'a> {
     /// Looks among what a model joins for the table that multiplies its rows.
     pub(super) async fn fanned_out(
@@ -39,6 +41,42 @@ impl<'a> Inquiry<'_, 'a> {
                 cause,
                 Fault::FannedOut { model, dimension: self.entry(table, join_key).await? },
             )));
+        }
+        Ok(None)
+    }
+
+    /// A lookup table is too small to teach a key, and a model that adds rows up hides their copies.
+    pub(super) async fn small_dimension(&mut self) -> Result<Found<'a>> {
+        let case = self.case;
+        let has_risen = case.flagged_buckets().any(|bucket| bucket.change() > 0.0);
+        for model in
+            case.upstream().into_iter().filter(|model| has_risen && model.parents.len() > 1)
+        {
+            for table in case
+                .graph
+                .parents(&model.id)
+                .into_iter()
+                .filter(|table| case.keys(table).next().is_none())
+            {
+                let key = case.join_keys(model, table);
+                let rows = case.memories.get(&table.id).map_or(0, |memory| memory.latest.rows);
+                if !key.is_empty()
+                    && (1..=LOOKUP_ROWS).contains(&rows)
+                    && (1..=rows / 3).contains(&self.surplus(table, &key).await?)
+                {
+                    let surplus = self.surplus_when_rebuilt(model).await?;
+                    let cause = self.flagged_cause(
+                        CauseKind::JoinFanout,
+                        model,
+                        surplus,
+                        summary(model, table, &key, surplus),
+                    );
+                    return Ok(Some((
+                        cause,
+                        Fault::FannedOut { model, dimension: self.entry(table, key).await? },
+                    )));
+                }
+            }
         }
         Ok(None)
     }

@@ -1,7 +1,7 @@
 //! Why rows were skipped, and which column would have shown them to be new.
 
 use countersign_base::{Result, words};
-use countersign_detect::{CheckKind, table::TimeRole};
+use countersign_detect::table::TimeRole;
 use countersign_graph::Asset;
 use countersign_sql::time;
 
@@ -22,7 +22,7 @@ pub(super) struct Lateness<'a> {
     pub stamps: Option<Stamps<'a>>,
     /// What the rows lacked when the model first saw them, for a sentence.
     pub late_key: Option<String>,
-    /// A query for the keys that came later than any row that the model holds.
+    /// The condition for the rows that came later than any row that the model holds.
     pub latecomers: Option<String>,
 }
 
@@ -41,106 +41,75 @@ impl<'a> Inquiry<'_, 'a> {
         model: &'a Asset,
         key: Option<&[String]>,
         at_fault: &str,
+        are_stale: bool,
     ) -> Result<Lateness<'a>> {
-        let case = self.case;
-        let Some(key) = key else {
-            return Ok(Lateness { stamps: self.stamps_by_name(model), ..Lateness::default() });
+        let (case, mut lateness) = (self.case, Lateness::default());
+        let origins = |(table, key): &Columns<'a>| case.graph.stored_origins(table, key);
+        let own = (model, key.unwrap_or_default().to_vec());
+        // Each branch of a union has a trail of its own.
+        for first in origins(&own).into_iter().filter(|_| key.is_some()) {
+            let parents = std::iter::successors(Some(first), |hop| origins(hop).into_iter().next());
+            let trail: Vec<_> = std::iter::once(own.clone()).chain(parents).collect();
+            self.follow_trail(&trail, at_fault, are_stale, &mut lateness).await?;
+            if lateness.stamps.is_some() || lateness.late_key.is_some() {
+                return Ok(lateness);
+            }
+        }
+        Ok(Lateness { stamps: self.stamps_by_name(model).filter(|_| !are_stale), ..lateness })
+    }
+
+    /// `trail` is the model and each table upstream that its key is copied from.
+    async fn follow_trail(
+        &mut self,
+        trail: &[Columns<'a>],
+        at_fault: &str,
+        are_stale: bool,
+        lateness: &mut Lateness<'a>,
+    ) -> Result<()> {
+        let (case, (model, key)) = (self.case, &trail[0]);
+        // As text, since a key may be cast on its way.
+        let as_text = |key: &[String]| {
+            key.iter()
+                .map(|c| format!("cast({} as text)", case.dialect().spell(c)))
+                .collect::<Vec<_>>()
+                .join(", ")
         };
-        let parent = |(table, key): &Columns<'a>| case.key_origins(table, key).into_iter().next();
-        let trail: Vec<_> = std::iter::successors(parent(&(model, key.to_vec())), parent).collect();
-        let mut lateness =
-            Lateness { late_key: self.null_join_key(model, &trail).await?, ..Lateness::default() };
-        let mut was_on_time = false;
-        for (table, their_key) in &trail {
-            let selected = match their_key.len() == key.len() {
-                true => format!(
-                    "({}) in (select {} from (\n{at_fault}\n) as skipped)",
-                    case.dialect().list(their_key),
-                    case.dialect().list(key)
-                ),
-                false => return Ok(Lateness { stamps: self.stamps_by_name(model), ..lateness }),
-            };
-            let lags = self.lags(table, &selected).await?;
-            was_on_time |=
-                lags.iter().any(|lag| lag.role == TimeRole::Load && lag.excess < LATE_SECONDS);
+        let among = |theirs: &[String], rows: &str| {
+            format!("({}) in (select {} from {rows})", as_text(theirs), as_text(key))
+        };
+        let (skipped, held) = (format!("(\n{at_fault}\n) as skipped"), case.table(model));
+        for ((reader, _), (table, theirs)) in trail.iter().zip(&trail[1..]) {
+            if lateness.late_key.is_none() {
+                lateness.late_key = self.null_join_key(reader, table).await?;
+            }
+            if lateness.stamps.is_some() {
+                continue;
+            }
+            let lags = self.lags(table, &among(theirs, &skipped)).await?;
             lateness.stamps = self.choose_stamps(table, &lags).await?;
             if let Some((stamps, event)) = lateness.stamps.as_ref().zip(case.event_column(table)) {
                 let [stamp, event] = [&stamps.columns[0], &event]
                     .map(|name| time::epoch(&case.dialect().spell(name)));
-                let (theirs, source) = (case.dialect().list(their_key), case.table(table));
-                let held = format!(
-                    "({theirs}) in (select {} from {})",
-                    case.dialect().list(key),
-                    case.table(model)
+                let source = case.table(table);
+                let longest = format!(
+                    "select max({stamp} - {event}) from {source} where {}",
+                    among(theirs, &held)
                 );
-                let longest = format!("select max({stamp} - {event}) from {source} where {held}");
-                lateness.latecomers = Some(format!(
-                    "select {theirs} from {source}\nwhere {stamp} - {event} > ({longest}) + {LATE_SECONDS}"
-                ));
-                break;
+                let keys = format!(
+                    "select {} from {source} where {stamp} - {event} > ({longest}) + {LATE_SECONDS}",
+                    as_text(theirs)
+                );
+                lateness.latecomers = Some(format!("({}) in ({keys})", as_text(key)));
             }
         }
-        // Rows that landed on time and were still left out were waiting for their side of a join.
-        let driver = trail.first().map(|(table, _)| *table);
-        let joined_on = driver.map(|table| case.join_keys(model, table)).unwrap_or_default();
-        if lateness.late_key.is_none()
-            && was_on_time
-            && model.parents.len() > 1
-            && !joined_on.is_empty()
-        {
-            lateness.late_key = Some(format!("match on {}", words::list(joined_on)));
-        }
-        Ok(lateness)
-    }
-
-    /// A column that the model joins or filters on, and that is or has been null.
-    async fn null_join_key(
-        &mut self,
-        model: &Asset,
-        trail: &[Columns<'a>],
-    ) -> Result<Option<String>> {
-        let case = self.case;
-        let Some((table, _)) = trail.first() else { return Ok(None) };
-        for column in case.join_keys(model, table) {
-            let sql = format!(
-                "select count(*) as null_rows\nfrom {}\nwhere {} is null",
-                case.table(table),
-                case.dialect().spell(&column)
-            );
-            let nulls = case.count(&sql).await?;
-            let rows = case.memories.get(&table.id).map_or(0, |memory| memory.latest.rows);
-            let was_flagged =
-                case.signals.iter().chain(&case.cleared).any(|signal| {
-                    signal.kind == CheckKind::Nulls && signal.columns.contains(&column)
-                });
-            // A column that is mostly null, such as a deletion mark, is not waiting for a value.
-            if was_flagged
-                || (nulls > 0
-                    && nulls * 10 < rows
-                    && !self.is_null_throughout(table, &column).await?)
-            {
-                let still = words::count(nulls, "row");
-                let finding = format!(
-                    "{} needs {column}, which {} fills in late: {still} still lack it.",
-                    model.name, table.name
-                );
-                self.note(table, finding, Some(&sql), true);
-                return Ok(Some(column));
+        for ((reader, _), (table, theirs)) in trail.iter().zip(&trail[1..]) {
+            if lateness.late_key.is_none() && lateness.stamps.is_none() && !are_stale {
+                lateness.late_key = self
+                    .late_match(reader, table, &among(theirs, &skipped), &among(theirs, &held))
+                    .await?;
             }
         }
-        Ok(None)
-    }
-
-    /// Values that are filled in later are null in new rows only. An optional column is null in old ones too.
-    async fn is_null_throughout(&self, table: &Asset, column: &str) -> Result<bool> {
-        let case = self.case;
-        let Some(event) = case.event_column(table) else { return Ok(false) };
-        let (name, when) = (case.table(table), time::epoch(&case.dialect().spell(&event)));
-        let column = case.dialect().spell(column);
-        let sql = format!(
-            "select count(*) from {name} where {column} is null and {when} < (select avg({when}) from {name})"
-        );
-        Ok(case.count(&sql).await? > 0)
+        Ok(())
     }
 
     async fn lags(&mut self, table: &Asset, selected: &str) -> Result<Vec<Lag>> {
@@ -203,7 +172,8 @@ impl<'a> Inquiry<'_, 'a> {
         Ok(Some(Stamps { table, columns }))
     }
 
-    /// Totals cannot be matched to their rows, so the name of the column has to do.
+    /// Totals and computed keys cannot be matched to their rows, and rows that tie with the
+    /// watermark are not late. Then the name of the column has to do.
     fn stamps_by_name(&self, model: &Asset) -> Option<Stamps<'a>> {
         let case = self.case;
         let parent = |(table, time): &(&'a Asset, String)| time_in_parent(case, table, time);

@@ -8,6 +8,7 @@ mod commit;
 mod duplicates;
 mod fanout;
 mod gap;
+mod late_key;
 mod lateness;
 mod shift;
 mod skipped;
@@ -64,17 +65,19 @@ struct Inquiry<'c, 'a> {
 #[derive(Clone, Copy)]
 enum Suspect {
     Commit,
-    Breakage,
+    Schema,
     Duplicates,
+    Build,
     SkippedRows,
     FeedGap,
     ValueShift,
 }
 
-const SUSPECTS: [(Suspect, &str); 6] = [
+const SUSPECTS: [(Suspect, &str); 7] = [
     (Suspect::Commit, "recent commits"),
-    (Suspect::Breakage, "schemas and builds"),
+    (Suspect::Schema, "for a changed schema"),
     (Suspect::Duplicates, "for duplicates"),
+    (Suspect::Build, "for a failed build"),
     (Suspect::SkippedRows, "for skipped rows"),
     (Suspect::FeedGap, "for a gap in the feed"),
     (Suspect::ValueShift, "for shifted values"),
@@ -105,7 +108,8 @@ impl<'a> Inquiry<'_, 'a> {
             self.case.job.report_step(format!("Testing {what}"), step, SUSPECTS.len());
             let outcome = match suspect {
                 Suspect::Commit => self.bad_commit().await,
-                Suspect::Breakage => Ok(self.changed_schema().or_else(|| self.failed_build())),
+                Suspect::Schema => Ok(self.changed_schema()),
+                Suspect::Build => Ok(self.failed_build()),
                 Suspect::Duplicates => self.duplicates().await,
                 Suspect::SkippedRows => self.skipped_rows().await,
                 Suspect::FeedGap => self.feed_gap().await,

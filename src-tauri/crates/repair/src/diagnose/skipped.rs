@@ -109,11 +109,15 @@ impl<'a> Inquiry<'_, 'a> {
             } else {
                 format!("{with}{}", lost(&columns))
             };
-            let lateness = self.lateness(model, key.as_deref(), &at_fault).await?;
+            let lateness = self.lateness(model, key.as_deref(), &at_fault, are_stale).await?;
             // Part of a late delivery may lie past the watermark by luck. It is missing all the same.
             let mut missing = count;
             if let Some(latecomers) = lateness.latecomers.as_ref().filter(|_| is_by_key) {
-                at_fault = with_keys(&format!("({})\nunion ({latecomers})", lost(&columns)));
+                let late = format!(
+                    "select {columns} from rebuilt where {latecomers}\nexcept select {columns} from {}",
+                    case.table(model)
+                );
+                at_fault = with_keys(&format!("({})\nunion\n({late})", lost(&columns)));
                 let sql = count_of(&at_fault);
                 missing = case.count(&sql).await?;
                 if missing > count {

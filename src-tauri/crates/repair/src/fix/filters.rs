@@ -45,7 +45,8 @@ pub(super) fn filters(code: &Template) -> Vec<Filter> {
         let mut conditions = within(|guard| &guard.incremental);
         conditions.retain(|condition| !is_guarded || is_watermark(code, condition));
         let mut bounds = within(|guard| &guard.otherwise);
-        bounds.retain(|bound| !is_trivial(&code.tokens[bound.clone()]));
+        bounds
+            .retain(|bound| !is_trivial(&code.tokens[bound.clone()]) && !is_watermark(code, bound));
         if !conditions.is_empty() {
             found.push(Filter { select: index, conditions, bounds, picks_keys: is_guarded });
         }
@@ -90,6 +91,11 @@ impl Filter {
     }
 
     pub fn remove(&self, editor: &mut Editor) {
+        if !self.bounds.is_empty() {
+            let bounds: Vec<_> = self.bounds.iter().map(|bound| editor.code.slice(bound)).collect();
+            editor.replace(&self.conditions[0], &bounds.join(" and "));
+            return self.conditions[1..].iter().for_each(|other| drop_condition(editor, other));
+        }
         let clause = self.conditions[0].start - 1..self.conditions[self.conditions.len() - 1].end;
         let is_all = |guard: &Guard| guard.incremental == clause && guard.otherwise.is_empty();
         match guards(editor.code).into_iter().find(is_all) {
@@ -103,6 +109,34 @@ fn drop_condition(editor: &mut Editor, condition: &Span) {
     match editor.code.follows(condition.start, "and") {
         true => editor.remove(&(condition.start - 1..condition.end)),
         false => editor.replace(condition, "true"),
+    }
+}
+
+/// Widens each guard that holds only one side of a comparison, so that it holds the whole condition.
+pub(super) fn widen_guards(editor: &mut Editor) {
+    let code = editor.code;
+    for Guard { block, incremental, otherwise } in guards(code) {
+        let is_level = |at: &usize| code.tokens[*at].depth <= code.tokens[block.start].depth;
+        let keyword = (0..block.start)
+            .filter(is_level)
+            .rfind(|at| code.is(*at, "where and or on when select ,"));
+        let Some(keyword) = keyword
+            .filter(|at| code.is(*at, "where and") && code.follows(block.start, "> >= = < <="))
+        else {
+            continue;
+        };
+        let ends_here = code
+            .tokens
+            .get(block.end)
+            .is_none_or(|next| next.is("and ) union") || next.is(AFTER_WHERE));
+        if ends_here && !otherwise.is_empty() {
+            let [left, next, full] =
+                [keyword + 1..block.start, incremental, otherwise].map(|part| code.slice(&part));
+            let widened = format!(
+                "{{% if is_incremental() %}}{left} {next}{{% else %}}{left} {full}{{% endif %}}"
+            );
+            editor.replace_bytes(code.bytes(&(keyword + 1..block.end)), widened);
+        }
     }
 }
 
@@ -143,7 +177,7 @@ pub(super) fn write_out(editor: &mut Editor, full: &str, next: &str) -> Option<(
     let old = code.slice(condition);
     editor.replace_bytes(
         code.bytes(condition),
-        format!("{{% if is_incremental() %}}true{{% else %}}{}{{% endif %}}", old.to_owned()),
+        format!("{{% if is_incremental() %}}true{{% else %}}{old}{{% endif %}}"),
     );
     Some(())
 }

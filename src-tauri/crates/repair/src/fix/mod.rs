@@ -200,7 +200,11 @@ impl<'a> Case<'a> {
         by_stamp: Option<(&Stamps<'a>, Mark)>,
     ) -> Result<()> {
         match (by_stamp, self.row_key(model).await?) {
-            (Some((stamps, _)), _) if self.follows_stamp(draft, model, stamps)? => Ok(()),
+            // Its parent may now update a row, which must replace the one that it has.
+            (Some((stamps, _)), key) if self.follows_stamp(draft, model, stamps)? => match key {
+                Some(key) => self.merge(draft, model, &key).await,
+                None => Ok(()),
+            },
             (Some((stamps, mark)), _) => self.filter_by_stamp(draft, model, stamps, mark).await,
             (None, Some(key)) => self.filter_by_absence(draft, model, &key).await,
             (None, None) => Err(draft::cannot_edit(

@@ -70,8 +70,7 @@ impl Case<'_> {
         key: &[String],
         built_by: &[crate::FileChange],
     ) -> Result<()> {
-        let origin =
-            self.key_origins(model, key).into_iter().find(|(_, theirs)| theirs.len() == key.len());
+        let origin = self.graph.stored_origins(model, key).into_iter().next();
         let Some((parent, theirs)) = origin else { return Ok(()) };
         let Some((parent_ref, model_ref)) = reference(parent).zip(reference(model)) else {
             return Ok(());

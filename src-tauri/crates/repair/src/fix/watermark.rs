@@ -7,7 +7,7 @@ use countersign_sql::template::Template;
 use super::{
     columns::{InScope, Wanted},
     draft::{Draft, cannot_edit},
-    filters::{Filter, filters, write_out},
+    filters::{Filter, filters, widen_guards, write_out},
     merge::replaces_by,
 };
 use crate::{Case, diagnose::Stamps};
@@ -107,8 +107,7 @@ impl<'a> Case<'a> {
         model: &'a Asset,
         key: &[String],
     ) -> Result<()> {
-        let origin =
-            self.key_origins(model, key).into_iter().find(|(_, theirs)| theirs.len() == key.len());
+        let origin = self.graph.stored_origins(model, key).into_iter().next();
         let (table, theirs) = origin.ok_or_else(|| {
             cannot_edit(model, "its key is computed, and nothing upstream says when a row arrived")
         })?;
@@ -130,6 +129,10 @@ impl<'a> Case<'a> {
                 found.iter().zip(key).map(|(found, own)| part(found, self.dialect().spell(own)));
             parts.collect::<Vec<_>>().join(separator)
         };
+        // Any other filter is about to go, and then its rows are read in every run.
+        if filters(&Template::new(&draft.code(model)?)).len() > 1 {
+            self.merge(draft, model, key).await?;
+        }
         let condition = if replaces_by(model).is_empty() {
             let matches =
                 join(&|found, own| format!("loaded.{own} = {}", found.qualified()), " and ");
@@ -212,6 +215,10 @@ impl<'a> Case<'a> {
                 "dbt filters its batches by event time. Raise its `lookback`, or rerun the days with --event-time-start",
             ));
         }
+        draft.edit(model, |editor| {
+            widen_guards(editor);
+            Ok(())
+        })?;
         if filters(&Template::new(&draft.code(model)?)).is_empty() {
             let (full, next) = self.bench()?.compile_both(&[], &[model], self.job).await?;
             draft.edit(model, |editor| {

@@ -2,10 +2,14 @@
 
 use countersign_base::{Code, Result, words};
 use countersign_connectors::{dbt::Compiled, warehouse::ColumnShape};
+use countersign_detect::CheckKind;
 use countersign_graph::Asset;
 
 use super::Stage;
-use crate::compare::{bracketed, comparable, count_of, have_same_columns, lacking};
+use crate::{
+    compare::{bracketed, comparable, count_of, have_same_columns, lacking},
+    workbench::Build,
+};
 
 impl<'a> Stage<'_, 'a> {
     /// Rebuilds the model's stand-in, and says why it needs a full refresh if it does.
@@ -27,8 +31,21 @@ impl<'a> Stage<'_, 'a> {
             () if !are_kept || (is_edited && !have_same_columns(today, &columns)) => {
                 Some("its columns change".to_owned())
             }
+            // A merge updates each copy, and removes none.
+            () if self.has_duplicates(model).await? => {
+                Some("it holds duplicates, which no incremental run removes".to_owned())
+            }
             () => self.shortfall(model, full, next, &columns, history).await?,
         };
+        if let Some(why) = full_refresh.as_ref().filter(|_| next.refuses_full_refresh) {
+            self.fail(format!(
+                "{} needs a full refresh, which its config forbids: {why}.",
+                model.name
+            ));
+        }
+        if self.must_catch_up == Some(&model.id) {
+            self.check_catching_up(model, full, next, &columns).await?;
+        }
         match &full_refresh {
             None if history > 0 => self.future.rebuild(model, &self.after_next_run(model, next)),
             _ => self.future.rebuild(model, full),
@@ -44,6 +61,50 @@ impl<'a> Stage<'_, 'a> {
             self.check_soundness(model, next, &columns).await?;
         }
         Ok(full_refresh)
+    }
+
+    async fn has_duplicates(&self, model: &Asset) -> Result<bool> {
+        let Some(key) = self.case.keys(model).next() else { return Ok(false) };
+        let is_failing =
+            self.case.failing(CheckKind::Unique).iter().any(|(table, _)| table.id == model.id);
+        let surplus =
+            self.count_today(&self.case.duplicates_sql(&self.case.table(model), key)).await?;
+        Ok(is_failing || surplus > Some(0))
+    }
+
+    /// A full refresh would recover skipped rows whatever the filter, so the filter is tried by
+    /// itself: over a table that still lacks them, it must read rows that the old one does not.
+    async fn check_catching_up(
+        &mut self,
+        model: &'a Asset,
+        full: &str,
+        next: &Compiled,
+        columns: &[ColumnShape],
+    ) -> Result<()> {
+        let case = self.case;
+        let Some(key) = case.keys(model).next() else { return Ok(()) };
+        let old = case.bench()?.compile(&[], &[model], Build::Incremental, case.job).await?;
+        let list = comparable(case.dialect(), model, case.columns(model), columns);
+        let same_key =
+            key.iter().map(|name| format!("lacking.{0} = mended.{0}", case.dialect().spell(name)));
+        let mut unmended = self.future.clone();
+        let rows = format!(
+            "with mended as {},\nlacking as ({})\nselect * from mended where not exists (select 1 from lacking where {})",
+            bracketed(full),
+            lacking(&list, "mended", &case.table(model)),
+            same_key.collect::<Vec<_>>().join(" and ")
+        );
+        unmended.rebuild(model, &rows);
+        let [new, old] =
+            [&next.sql, &old[&model.id].sql].map(|sql| format!("{} as run", bracketed(sql)));
+        if self.count_today(&unmended.ask(&count_of(&lacking(&list, &new, &old)))).await? == Some(0)
+        {
+            self.fail(format!(
+                "{} would go on skipping such rows: its filter reads no more than before.",
+                model.name
+            ));
+        }
+        Ok(())
     }
 
     /// How many of the model's rows are older than any that a full build has.

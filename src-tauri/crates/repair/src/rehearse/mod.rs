@@ -6,7 +6,7 @@ mod incremental;
 mod values;
 
 use countersign_base::{Result, words};
-use countersign_graph::Asset;
+use countersign_graph::{Asset, AssetId, AssetKind};
 pub(crate) use values::value_at;
 
 use crate::{
@@ -33,6 +33,8 @@ struct Stage<'c, 'a> {
     cautions: Vec<String>,
     /// Taking a change back may rightly remove rows.
     may_lose_rows: bool,
+    /// The model that skipped rows.
+    must_catch_up: Option<&'c AssetId>,
 }
 
 impl<'a> Case<'a> {
@@ -51,6 +53,7 @@ impl<'a> Case<'a> {
         edited.extend(self.graph.get(&cause.asset).filter(|_| is_indirect));
         let models = with_fed_models(self.graph, &edited);
         let is_revert = matches!(cause.kind, CauseKind::CodeChange | CauseKind::FailedRun);
+        let is_late = matches!(cause.kind, CauseKind::LateRowsSkipped | CauseKind::LateFilledKey);
         let mut stage = Stage {
             case: self,
             future: Future::new(self.dialect()),
@@ -66,11 +69,12 @@ impl<'a> Case<'a> {
             rebuilds: Vec::new(),
             cautions: Vec::new(),
             may_lose_rows: is_revert || purpose == Purpose::Undo,
+            must_catch_up: (is_late && purpose == Purpose::Fix).then_some(&cause.asset),
         };
         match stage.play(changes, &models, &edited, proofs).await {
             // An undo brings the fault back on purpose. It only has to run.
             Ok(()) if purpose == Purpose::Undo => stage.cautions.append(&mut stage.report.failures),
-            Ok(()) if !is_revert && !stage.has_effect() => stage.fail(
+            Ok(()) if purpose == Purpose::Fix && !is_revert && !stage.has_effect() => stage.fail(
                 "The change would mend nothing: every check and value stays as it is.".to_owned(),
             ),
             Ok(()) => {}
@@ -141,11 +145,8 @@ impl<'a> Stage<'_, 'a> {
             self.check(proof, true).await?;
         }
         let fed = case.graph.with_descendants(models.iter().map(|model| &model.id));
-        let snapshots = words::list(
-            fed.iter()
-                .filter(|a| a.kind == countersign_graph::AssetKind::Snapshot)
-                .map(|a| &a.name),
-        );
+        let snapshots =
+            words::list(fed.iter().filter(|a| a.kind == AssetKind::Snapshot).map(|a| &a.name));
         self.cautions.extend((!snapshots.is_empty()).then(|| {
             format!("Snapshots are not rebuilt, so {snapshots} keeps what it has recorded.")
         }));

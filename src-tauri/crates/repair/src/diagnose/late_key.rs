@@ -1,0 +1,99 @@
+//! Rows that a join left out because their side of it was not ready.
+
+use countersign_base::{Result, words};
+use countersign_detect::CheckKind;
+use countersign_graph::Asset;
+use countersign_sql::time;
+
+use super::Inquiry;
+
+impl Inquiry<'_, '_> {
+    /// A column of `table` that `reader` joins or filters on, and that is or has been null.
+    pub(super) async fn null_join_key(
+        &mut self,
+        reader: &Asset,
+        table: &Asset,
+    ) -> Result<Option<String>> {
+        let case = self.case;
+        for column in case.join_keys(reader, table) {
+            let sql = format!(
+                "select count(*) as null_rows\nfrom {}\nwhere {} is null",
+                case.table(table),
+                case.dialect().spell(&column)
+            );
+            let nulls = case.count(&sql).await?;
+            let rows = case.memories.get(&table.id).map_or(0, |memory| memory.latest.rows);
+            let was_flagged =
+                case.signals.iter().chain(&case.cleared).any(|signal| {
+                    signal.kind == CheckKind::Nulls && signal.columns.contains(&column)
+                });
+            // A column that is mostly null, such as a deletion mark, is not waiting for a value.
+            if was_flagged
+                || (nulls > 0
+                    && nulls * 10 < rows
+                    && !self.is_null_throughout(table, &column).await?)
+            {
+                let still = words::count(nulls, "row");
+                let finding = format!(
+                    "{} needs {column}, which {} fills in late: {still} still lack it.",
+                    reader.name, table.name
+                );
+                self.note(table, finding, Some(&sql), true);
+                return Ok(Some(column));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Rows that landed on time waited for their match if no loaded row has ever had it.
+    /// `skipped` and `held` are conditions on `table`.
+    pub(super) async fn late_match(
+        &mut self,
+        reader: &Asset,
+        table: &Asset,
+        skipped: &str,
+        held: &str,
+    ) -> Result<Option<String>> {
+        let case = self.case;
+        let mut columns = case.join_keys(reader, table);
+        columns.retain(|column| case.keys(table).all(|key| key[..] != [column.clone()]));
+        if columns.is_empty() || reader.parents.len() < 2 {
+            return Ok(None);
+        }
+        let values = |rows: &str| {
+            format!(
+                "select distinct {} from {} where {rows}",
+                case.dialect().list(&columns),
+                case.table(table)
+            )
+        };
+        let sql = format!(
+            "select (select count(*) from ({0} except {1}) as unseen) as unseen_values,\n    (select count(*) from ({0}) as wanted) as all_values",
+            values(skipped),
+            values(held)
+        );
+        let (row, key) = (case.row(&sql).await?, words::list(&columns));
+        if row.count(0) == 0 || row.count(0) < row.count(1) {
+            return Ok(None);
+        }
+        self.note(
+            table,
+            format!("The skipped rows were on time, but each has a {key} that no loaded row has."),
+            Some(&sql),
+            true,
+        );
+        Ok(Some(format!("match on {key}")))
+    }
+
+    /// Values that are filled in later are null in new rows only. An optional column is null in old ones too.
+    async fn is_null_throughout(&self, table: &Asset, column: &str) -> Result<bool> {
+        let case = self.case;
+        let Some(event) = case.event_column(table) else { return Ok(false) };
+        let (name, when) = (case.table(table), time::epoch(&case.dialect().spell(&event)));
+        let column = case.dialect().spell(column);
+        let sql = format!(
+            "select count(*) from {name} where {column} is null and {when} < (select avg({when}) from {name})"
+        );
+        Ok(case.count(&sql).await? > 0)
+    }
+}
