@@ -2,7 +2,6 @@
 
 use countersign_base::{Result, words};
 use countersign_connectors::warehouse::TypeClass;
-use countersign_sql::time;
 
 use super::{Key, Table, TableMemory, TimeRole, compare_copies, scan::Scan, surplus_sql};
 use crate::{CheckKind, CheckResult, CheckStatus};
@@ -139,16 +138,24 @@ pub(super) async fn check(
 /// Tells a key that broke from a column that never was one.
 async fn is_broken_key(table: &Table<'_>, memory: &TableMemory, key: &Key) -> Result<bool> {
     let rows = table.rows_in_sql(memory);
-    let copies = compare_copies(table.warehouse, table.asset, table.shape, &rows, &key.columns);
-    if !copies.await?.are_one_thing {
+    // This goes first, because comparing the copies of a column that repeats all over is slow.
+    let is_known = memory.keys.iter().any(|known| known.columns == key.columns);
+    if !is_known && !was_unique_at_first(table, memory, key, &rows).await? {
         return Ok(false);
     }
-    if memory.keys.iter().any(|known| known.columns == key.columns) {
-        return Ok(true);
-    }
-    // On first sight it counts only if the older half of the table is free of duplicates.
+    let copies = compare_copies(table.warehouse, table.asset, table.shape, &rows, &key.columns);
+    Ok(copies.await?.are_one_thing)
+}
+
+/// Whether the older half of the table is free of duplicates.
+async fn was_unique_at_first(
+    table: &Table<'_>,
+    memory: &TableMemory,
+    key: &Key,
+    rows: &str,
+) -> Result<bool> {
     let Some(arrival) = &memory.arrival else { return Ok(false) };
-    let arrived = time::epoch(&table.spell(arrival));
+    let arrived = table.seconds(arrival);
     let sql = format!(
         "select count(*), {} from {rows} where {arrived} <= (select avg({arrived}) from {rows})",
         surplus_sql(table.warehouse.dialect(), &key.columns)

@@ -138,6 +138,11 @@ impl Table<'_> {
         }
     }
 
+    /// Whole seconds since the epoch, for every row. PostgreSQL's `extract` is twice as slow.
+    fn seconds(&self, column: &str) -> String {
+        format!("floor(date_part('epoch', {}))", self.spell(column))
+    }
+
     /// The start is included and the end is not.
     fn within(&self, column: &str, start: Timestamp, end: Timestamp) -> String {
         let (start, end) = (self.instant(column, start), self.instant(column, end));

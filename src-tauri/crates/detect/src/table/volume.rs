@@ -63,8 +63,7 @@ pub(super) async fn read_history(
     let filled: String = nullable.iter().map(|c| format!(", count({})", table.spell(c))).collect();
     let reach = if scan.is_windowed { 35 } else { HISTORY_DAYS };
     let start = time::shifted(day_of(table.now), -reach * DAY);
-    // PostgreSQL's `extract` gives an exact decimal, which makes this query twice as slow.
-    let hour = format!("floor(date_part('epoch', {}) / {HOUR})", table.spell(arrival));
+    let hour = format!("floor({} / {HOUR})", table.seconds(arrival));
     let sql = format!(
         "select {hour}, count(*){filled} from {} where {} group by 1 order by 1",
         table.name_in_sql(),
