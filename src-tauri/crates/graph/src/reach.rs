@@ -1,6 +1,6 @@
 //! Lineage and blast radius, by table or by column, with the path that explains each hit.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use countersign_base::words::{count, list};
 use petgraph::graph::NodeIndex;
@@ -73,6 +73,32 @@ struct Visit<'a> {
 
 type Step<'a> = (Option<&'a str>, Reason);
 
+/// Where the walk has been, by node index. Hashing each step took most of a large walk.
+struct Seen<'a> {
+    whole: Vec<bool>,
+    columns: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Seen<'a> {
+    fn new(nodes: usize) -> Self {
+        Self { whole: vec![false; nodes], columns: vec![Vec::new(); nodes] }
+    }
+
+    fn contains(&self, node: NodeIndex, column: Option<&str>) -> bool {
+        column.map_or(self.whole[node.index()], |name| self.columns[node.index()].contains(&name))
+    }
+
+    /// False when it had been there already.
+    fn insert(&mut self, node: NodeIndex, column: Option<&'a str>) -> bool {
+        let is_new = !self.contains(node, column);
+        match column {
+            None => self.whole[node.index()] = true,
+            Some(name) => self.columns[node.index()].extend(is_new.then_some(name)),
+        }
+        is_new
+    }
+}
+
 impl Graph {
     /// Walks from each start, which is an asset and perhaps one of its columns.
     pub fn reach<'a>(
@@ -84,11 +110,11 @@ impl Graph {
         let (visits, was_cut) = self.walk(starts, direction, bounds.depth);
         let start_nodes: HashSet<_> =
             visits.iter().filter(|visit| visit.from.is_none()).map(|visit| visit.node).collect();
-        let mut by_node: HashMap<NodeIndex, Vec<usize>> = HashMap::new();
+        let mut by_node = vec![Vec::new(); self.asset_count()];
         let mut order = Vec::new();
         for (position, visit) in visits.iter().enumerate() {
             if !start_nodes.contains(&visit.node) {
-                let positions = by_node.entry(visit.node).or_default();
+                let positions = &mut by_node[visit.node.index()];
                 if positions.is_empty() {
                     order.push(visit.node);
                 }
@@ -102,10 +128,11 @@ impl Graph {
         let total = order.len();
         let consumers = order.iter().filter(|&&node| self.nodes[node].is_consumer()).count();
         if let Some(listed) = bounds.listed.filter(|listed| *listed < total) {
-            order.sort_by_key(|&node| !self.nodes[node].is_consumer());
+            order.sort_by_cached_key(|&node| !self.nodes[node].is_consumer());
             order.truncate(listed);
         }
-        let mut assets: Vec<Hit> = order.iter().map(|n| self.hit(&visits, &by_node[n])).collect();
+        let mut assets: Vec<Hit> =
+            order.iter().map(|n| self.hit(&visits, &by_node[n.index()])).collect();
         assets.sort_by_key(|hit| hit.depth);
         let mut caveats = self.column_caveats(&visits, direction);
         caveats.extend(self.extent_caveats(was_cut));
@@ -119,30 +146,32 @@ impl Graph {
         max_depth: Option<usize>,
     ) -> (Vec<Visit<'a>>, bool) {
         let mut visits: Vec<Visit> = Vec::new();
-        let mut seen = HashSet::new();
+        let (mut seen, mut steps) = (Seen::new(self.asset_count()), Vec::new());
         for &(id, column) in starts {
-            if let Some(&node) = self.indices.get(id).filter(|node| seen.insert((**node, column))) {
+            if let Some(&node) = self.indices.get(id).filter(|node| seen.insert(**node, column)) {
                 visits.push(Visit { node, column, reason: Reason::Table, depth: 0, from: None });
             }
         }
         let (mut position, mut was_cut) = (0, false);
         while let Some(&Visit { node, column, depth, .. }) = visits.get(position) {
             for next in self.next(node, direction) {
-                if seen.contains(&(next, None)) {
+                if seen.contains(next, None) {
                     continue;
                 }
                 let (here, there) = (&self.nodes[node], &self.nodes[next]);
-                let steps = match (column, direction) {
-                    (None, _) => vec![(None, Reason::Table)],
+                match (column, direction) {
+                    (None, _) => steps.push((None, Reason::Table)),
                     (Some(column), Direction::Downstream) => {
-                        fed_by(there, self.readers(next), here, column)
+                        steps.extend(fed_by(there, self.readers(next), here, column));
                     }
-                    (Some(column), Direction::Upstream) => feeding(there, here, column),
-                };
-                for (column, reason) in steps {
+                    (Some(column), Direction::Upstream) => {
+                        steps.extend(feeding(there, here, column))
+                    }
+                }
+                for (column, reason) in steps.drain(..) {
                     if max_depth == Some(depth) {
-                        was_cut |= !seen.contains(&(next, column));
-                    } else if seen.insert((next, column)) {
+                        was_cut |= !seen.contains(next, column);
+                    } else if seen.insert(next, column) {
                         let from = Some(position);
                         visits.push(Visit { node: next, column, reason, depth: depth + 1, from });
                     }

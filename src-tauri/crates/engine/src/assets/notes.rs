@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use countersign_api::AddNote;
 use countersign_base::{Code, Digest, Error, Job, Result};
-use countersign_graph::{AssetId, Note, NoteBody};
+use countersign_graph::{AssetId, Note, NoteBody, Problem, ProblemKind};
 use countersign_ledger::Event;
 use countersign_store::Batch;
 
@@ -20,7 +20,16 @@ impl Workspace {
         body.validate()?;
         let graph = self.graph(job).await?;
         let asset = graph.resolve(&request.asset)?;
-        if let NoteBody::Reads { parent, .. } = &mut body {
+        if let NoteBody::Reads { parent, mends } = &mut body {
+            let is_its_link = |problem: &&Problem| {
+                problem.kind == ProblemKind::UnresolvedLink
+                    && problem.asset.as_ref() == Some(&asset.id)
+            };
+            if let (None, [only]) =
+                (&mends, &graph.problems().iter().filter(is_its_link).collect::<Vec<_>>()[..])
+            {
+                *mends = Some(only.message.clone());
+            }
             *parent = graph.resolve(parent.as_str())?.id.clone();
             if graph.feeds(&asset.id, parent) {
                 let message = format!(
