@@ -19,7 +19,7 @@ fn one_cause_is_one_incident_whose_severity_rises_with_the_evidence() {
     };
     let blank = |day: &str| {
         format!(
-            "update raw.payments set amount = null where payment_id % 3 = 0 and paid_at >= '{day}';"
+            "update raw.payments set amount = null where payment_id % 2 = 0 and paid_at >= '{day}';"
         )
     };
     shop.load(&format!("{NEXT_DAYS}{}", blank("2026-03-19")));

@@ -118,7 +118,11 @@ export type AssetId = string;
 
 export type AssetKind = "source" | "seed" | "model" | "snapshot" | "function" | "table" | "exposure" | "metric" | "semantic_model" | "saved_query" | "data_source" | "workbook" | "dataset" | "measure" | "chart" | "report" | "dashboard";
 
-export type AssetPage = { asset: Asset, health: Health, trust: Score, quality: Score, checks: Array<CheckResult>, checked_at: string | null, metrics: Array<MetricView>, notes: Array<Note>, incidents: Array<IncidentSummary>, problems: Array<Problem>, upstream: Neighbours, downstream: Neighbours, };
+export type AssetPage = { asset: Asset, health: Health, trust: Score, quality: Score, checks: Array<CheckResult>,
+/**
+ * The team's rules on this asset.
+ */
+rules: Array<CheckRule>, checked_at: string | null, metrics: Array<MetricView>, notes: Array<Note>, incidents: Array<IncidentSummary>, problems: Array<Problem>, upstream: Neighbours, downstream: Neighbours, };
 
 export type AssetRef = {
 /**

@@ -1,6 +1,6 @@
 //! The graph and its assets.
 
-use countersign_detect::{CheckResult, Score};
+use countersign_detect::{CheckResult, CheckRule, Score};
 use countersign_graph::{Asset, AssetId, AssetSummary, Direction, Note, NoteBody, Problem, Reason};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -86,6 +86,8 @@ pub struct AssetPage {
     pub trust: Score,
     pub quality: Score,
     pub checks: Vec<CheckResult>,
+    /// The team's rules on this asset.
+    pub rules: Vec<CheckRule>,
     pub checked_at: Option<Timestamp>,
     pub metrics: Vec<MetricView>,
     pub notes: Vec<Note>,

@@ -238,6 +238,23 @@ impl<'a> Case<'a> {
         columns
     }
 
+    /// Of the join keys, those that an `on` or a `using` names. The others filter or group.
+    pub(crate) fn matched_on(&self, model: &Asset, table: &Asset) -> Vec<String> {
+        let code =
+            Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let clause = |start: usize| {
+            (start + 1..code.tokens.len())
+                .take_while(|at| !code.is(*at, "join where group order select union"))
+        };
+        let starts = (0..code.tokens.len()).filter(|at| code.is(*at, "on using"));
+        let names: Vec<_> = starts.flat_map(clause).filter_map(|at| code.name(at)).collect();
+        let (matched, others): (Vec<_>, Vec<_>) = self
+            .join_keys(model, table)
+            .into_iter()
+            .partition(|column| names.iter().any(|name| name.eq_ignore_ascii_case(column)));
+        if matched.is_empty() { others } else { matched }
+    }
+
     /// The columns of `parent` that decide which rows `model` has.
     pub(crate) fn join_inputs(&self, model: &Asset, parent: &Asset) -> Vec<String> {
         let inputs = model.indirect_inputs.iter().filter(|input| input.asset == parent.id);

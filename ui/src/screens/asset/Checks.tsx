@@ -10,12 +10,12 @@ import { ErrorNotice, None } from "../../components/States";
 import { Time } from "../../components/Time";
 import { CHECK_KIND, CHECK_STATUS } from "../../lib/words";
 import { isTunable, RuleDialog } from "./RuleDialog";
-import { ruleFor } from "./rules";
+import { ruleFor, savedAs } from "./rules";
 
 const WORST_FIRST = Object.keys(CHECK_STATUS);
 const rank = ({ status }: CheckResult) => WORST_FIRST.indexOf(status);
 
-export function Checks({ page: { asset, checks, checked_at } }: { page: AssetPage }) {
+export function Checks({ page: { asset, checks, rules, checked_at } }: { page: AssetPage }) {
   const save = useAction("save_check");
   return (
     <Section
@@ -52,7 +52,9 @@ export function Checks({ page: { asset, checks, checked_at } }: { page: AssetPag
                   <DialogButton
                     small
                     variant="quiet"
-                    dialog={(close) => <RuleDialog asset={asset} existing={rule} onClose={close} />}
+                    dialog={(close) => (
+                      <RuleDialog asset={asset} existing={savedAs(rule, rules)} onClose={close} />
+                    )}
                   >
                     Tune
                   </DialogButton>

@@ -14,3 +14,9 @@ export function ruleFor({ id, asset, kind, columns, status }: CheckResult): Chec
     mute: status === "muted",
   };
 }
+
+/** The rule with the settings that the team has saved for it, if any. */
+export function savedAs(rule: CheckRule, saved: CheckRule[]): CheckRule {
+  const key = ({ kind, columns, name }: CheckRule) => JSON.stringify([kind, columns, name ?? null]);
+  return saved.find((other) => key(other) === key(rule)) ?? rule;
+}

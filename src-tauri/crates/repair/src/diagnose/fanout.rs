@@ -1,12 +1,13 @@
 //! A join that meets several rows where it expects one.
 
 use countersign_base::{Result, words};
-use countersign_graph::{Asset, AssetKind};
+use countersign_connectors::warehouse::TypeClass;
+use countersign_graph::{Asset, AssetId, AssetKind};
 
 use super::{Duplicated, Fault, Found, Inquiry};
 use crate::{CauseKind, compare::bracketed, workbench::Build};
 
-const LOOKUP_ROWS: i64 = 100;
+const FACTS_FOR_EACH_ROW: i64 = 10;
 
 impl<'a> Inquiry<'_, 'a> {
     /// Looks among what a model joins for the table that multiplies its rows.
@@ -29,7 +30,8 @@ impl<'a> Inquiry<'_, 'a> {
             let known =
                 case.keys(table).find(|key| key.iter().all(|c| columns.contains(c))).cloned();
             columns.retain(|name| case.column(table, name).is_some_and(|c| !c.class.is_time()));
-            let join_key = known.unwrap_or(columns);
+            let matched = case.matched_on(model, table);
+            let join_key = known.unwrap_or(if matched.is_empty() { columns } else { matched });
             let is_driver = clean.iter().any(|origin| origin.id == table.id) && join_key != key;
             if join_key.is_empty() || is_driver || self.surplus(table, &join_key).await? == 0 {
                 continue;
@@ -45,9 +47,11 @@ impl<'a> Inquiry<'_, 'a> {
         Ok(None)
     }
 
-    /// A lookup table is too small to teach a key, and a model that adds rows up hides their copies.
+    /// A lookup table may have no known key, and a model that adds rows up hides their copies.
     pub(super) async fn small_dimension(&mut self) -> Result<Found<'a>> {
         let case = self.case;
+        let rows_of =
+            |table: &AssetId| case.memories.get(table).map_or(0, |memory| memory.latest.rows);
         let has_risen = case.flagged_buckets().any(|bucket| bucket.change() > 0.0);
         for model in
             case.upstream().into_iter().filter(|model| has_risen && model.parents.len() > 1)
@@ -58,10 +62,19 @@ impl<'a> Inquiry<'_, 'a> {
                 .into_iter()
                 .filter(|table| case.keys(table).next().is_none())
             {
-                let key = case.join_keys(model, table);
-                let rows = case.memories.get(&table.id).map_or(0, |memory| memory.latest.rows);
+                let key = case.matched_on(model, table);
+                let rows = rows_of(&table.id);
+                let is_lookup =
+                    model.parents.iter().any(|other| rows_of(other) >= rows * FACTS_FOR_EACH_ROW);
+                // A join that also goes by validity dates or a flag expects several versions.
+                let picks_a_version = case
+                    .join_inputs(model, table)
+                    .iter()
+                    .filter_map(|name| case.column(table, name))
+                    .any(|column| column.class.is_time() || column.class == TypeClass::Boolean);
                 if !key.is_empty()
-                    && (1..=LOOKUP_ROWS).contains(&rows)
+                    && is_lookup
+                    && !picks_a_version
                     && (1..=rows / 3).contains(&self.surplus(table, &key).await?)
                 {
                     let surplus = self.surplus_when_rebuilt(model).await?;

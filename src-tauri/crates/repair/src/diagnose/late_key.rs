@@ -55,7 +55,7 @@ impl Inquiry<'_, '_> {
         held: &str,
     ) -> Result<Option<String>> {
         let case = self.case;
-        let mut columns = case.join_keys(reader, table);
+        let mut columns = case.matched_on(reader, table);
         columns.retain(|column| case.keys(table).all(|key| key[..] != [column.clone()]));
         if columns.is_empty() || reader.parents.len() < 2 {
             return Ok(None);
