@@ -51,7 +51,7 @@ fn one_cause_is_one_incident_whose_severity_rises_with_the_evidence() {
     assert_eq!(open(next_day), [""; 0]);
     assert!(cli.prints(&["incident", "inc-1"]).contains("Asked the payments team."));
     shop.warehouse.sql("call land('2026-03-20 02:00', '2026-03-20 06:00');");
-    shop.warehouse.sql("update raw.payments set amount = null where paid_at >= '2026-03-20'");
+    shop.warehouse.sql("update raw.payments set amount = null where paid_at >= '2026-03-20 02:00'");
     assert_eq!(open("2026-03-20T06:00:00Z"), ["inc-2 low"]);
     assert_eq!(cli.json(&["incident", "inc-2"])["similar"][0]["incident"]["id"], "inc-1");
 

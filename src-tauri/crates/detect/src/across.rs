@@ -15,6 +15,8 @@ pub struct Checked {
     pub results: Vec<CheckResult>,
 }
 
+const FILTERED_ROWS: i64 = 25;
+
 type Tables = HashMap<AssetId, Checked>;
 
 impl Checked {
@@ -113,5 +115,16 @@ fn completeness(
         && memory.latest.newest >= theirs.memory.latest.newest;
     let summary =
         format!("{} lacks {} that {} has.", asset.name, words::count(missing, "row"), parent.name);
-    has_caught_up.then(|| result.is(CheckStatus::Failed, summary).with_rows(missing))
+    // A filter or a join may leave out a few rows on purpose.
+    let selects_rows = asset.indirect_inputs.iter().any(|input| {
+        let mut columns = theirs.memory.columns.iter();
+        input.asset != parent.id
+            || columns.any(|column| column.name == input.column && !column.class.is_time())
+    });
+    let status = if selects_rows && missing < FILTERED_ROWS {
+        CheckStatus::Warned
+    } else {
+        CheckStatus::Failed
+    };
+    has_caught_up.then(|| result.is(status, summary).with_rows(missing))
 }

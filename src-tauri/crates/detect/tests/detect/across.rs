@@ -50,6 +50,14 @@ async fn a_model_that_skips_late_rows_is_incomplete_and_one_with_a_window_is_not
     let [_, sales] = check_both(&lab, &mut watches).await;
     assert_eq!(sales.get("completeness").summary, "sales lacks 6 rows that orders has.");
 
+    let input = countersign_graph::ColumnRef {
+        asset: watches[0].asset.id.clone(),
+        column: "ticket".to_owned(),
+    };
+    watches[1].asset.indirect_inputs.push(input);
+    let [_, sales] = check_both(&lab, &mut watches).await;
+    assert_eq!(sales.status("completeness"), CheckStatus::Warned, "a filter may drop a few rows");
+
     lab.sql("insert into sales select * from orders except select * from sales");
     watches[1].scan_rule.window_days = Some(3);
     check_both(&lab, &mut watches).await[1].assert_healthy();
