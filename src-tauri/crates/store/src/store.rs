@@ -4,9 +4,8 @@ use countersign_base::{Code, Digest, Error, Result};
 use countersign_ledger::{Entry, Link};
 use serde::de::DeserializeOwned;
 use sqlx::{
-    AnyConnection, AnyPool, ConnectOptions, Row,
+    AnyConnection, AnyPool, Row,
     any::{AnyPoolOptions, AnyRow},
-    sqlite::SqliteConnectOptions,
 };
 
 use crate::{
@@ -24,8 +23,10 @@ pub struct Store {
 impl Store {
     /// Opens a SQLite file, and makes it if need be.
     pub async fn open(path: &Path) -> Result<Self> {
-        let options = SqliteConnectOptions::new().filename(path).create_if_missing(true);
-        Self::connect(options.to_url_lossy().as_str()).await
+        // sqlx's own URL for a file leaves a `%` in its name as it is, and then decodes it.
+        let bytes = path.as_os_str().as_encoded_bytes().iter();
+        let encoded: String = bytes.map(|byte| format!("%{byte:02X}")).collect();
+        Self::connect(&format!("sqlite:{encoded}?mode=rwc")).await
     }
 
     /// Opens a `sqlite:` or `postgres:` URL.
