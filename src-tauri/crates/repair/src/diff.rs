@@ -1,12 +1,14 @@
 //! File changes as a unified diff for `git apply`, and as rows for a side-by-side view.
 
 use serde::{Deserialize, Serialize};
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, InlineChangeOptions, TextDiff};
 use ts_rs::TS;
 
 use crate::FileChange;
 
 const CONTEXT_LINES: usize = 3;
+/// A fix often keeps a line and adds much to it, and the default would then mark no words.
+const LIKENESS_TO_MARK: f32 = 0.25;
 
 /// A whole file, old beside new.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -52,10 +54,11 @@ impl FileChange {
 
     pub fn view(&self) -> FileView {
         let diff = self.lines();
+        let marks = *InlineChangeOptions::new().min_ratio(LIKENESS_TO_MARK);
         let mut view = FileView { path: self.path.clone(), added: 0, removed: 0, rows: Vec::new() };
         for operation in diff.ops() {
             let (mut old, mut new, mut changed) = (Vec::new(), Vec::new(), false);
-            for change in diff.iter_inline_changes(operation) {
+            for change in diff.iter_inline_changes_with_options(operation, marks) {
                 let spans = change.iter_strings_lossy().map(|(marked, text)| DiffSpan {
                     text: text.trim_end_matches(['\r', '\n']).to_owned(),
                     marked,

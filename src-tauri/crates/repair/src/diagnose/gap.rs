@@ -54,7 +54,22 @@ impl<'a> Inquiry<'_, 'a> {
         let mut overall = window.change;
         for (table, time) in window.trail(case) {
             let filter = window.segment_filter(case, table);
-            let rows = window.measure(case, table, &time, "count(*)", filter.as_deref()).await?;
+            let mut rows =
+                window.measure(case, table, &time, "count(*)", filter.as_deref()).await?;
+            // Rows that came late leave a hole by load time for good, and none by their own time.
+            if let Some(event) = case.event_column(table).filter(|event| *event != time) {
+                let by_event =
+                    window.measure(case, table, &event, "count(*)", filter.as_deref()).await?;
+                if by_event.usual > 0.0 && by_event.change() > -SMALLEST_FALL {
+                    rows = by_event;
+                }
+            }
+            if rows.usual == 0.0 {
+                let finding =
+                    format!("{} has no earlier rows to compare the flagged time with.", table.name);
+                self.note(table, finding, Some(&rows.sql), false);
+                continue;
+            }
             let wanted = if filter.is_some() { window.change } else { overall };
             let is_short = rows.change() <= (wanted * EXPLAINS).min(-SMALLEST_FALL);
             let part = window
