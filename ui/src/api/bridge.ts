@@ -2,7 +2,7 @@
 
 import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
-import { open } from "@tauri-apps/plugin-dialog";
+import { open, save } from "@tauri-apps/plugin-dialog";
 import type { EngineError, Operations, Progress } from "./bindings";
 
 export type Operation = keyof Operations;
@@ -51,7 +51,17 @@ export function onProgress(handle: (job: string, progress: Progress) => void) {
   );
 }
 
+/** The ledger has grown or a round has ended, on this machine or another. */
+export function onChanged(handle: () => void) {
+  return listen("changed", () => handle());
+}
+
 /** Null when the person closes the picker. */
 export function pickPath(kind: "folder" | "file"): Promise<string | null> {
   return open({ directory: kind === "folder", multiple: false });
+}
+
+/** Where to write a new file. Null when the person closes the picker. */
+export function pickSavePath(defaultName: string): Promise<string | null> {
+  return save({ defaultPath: defaultName });
 }
