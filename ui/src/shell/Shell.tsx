@@ -4,6 +4,7 @@ import { SearchDialog } from "../components/SearchDialog";
 import { Loading } from "../components/States";
 import { routes } from "../lib/routes";
 import { AssetScreen } from "../screens/asset/AssetScreen";
+import { AuditScreen } from "../screens/audit/AuditScreen";
 import { InboxScreen } from "../screens/inbox/InboxScreen";
 import { IncidentScreen } from "../screens/incident/IncidentScreen";
 import { IncidentsScreen } from "../screens/incidents/IncidentsScreen";
@@ -41,6 +42,7 @@ export function Shell() {
               <Route path={routes.links} component={LinksScreen} />
               <Route path={routes.metrics} component={MetricsScreen} />
               <Route path={routes.receipts()} component={ReceiptsScreen} />
+              <Route path="/audit" component={AuditScreen} />
               <Route path={routes.settings} component={SettingsScreen} />
               <Redirect to={routes.inbox} replace />
             </Switch>
