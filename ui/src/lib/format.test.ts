@@ -42,3 +42,14 @@ test("a command quotes what a shell would split", () => {
     `dbt run -s orders+ 'a b'\\''s'`,
   );
 });
+
+test("a time taken keeps its two largest units", () => {
+  expect([-3, 42, 3_599, 12_000, 86_460, 200_000].map(format.elapsed)).toEqual([
+    "0 s",
+    "42 s",
+    "59 min",
+    "3 h 20 min",
+    "1 d",
+    "2 d 7 h",
+  ]);
+});

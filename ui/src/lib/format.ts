@@ -44,6 +44,19 @@ export function duration(seconds: number): string {
   return unit ? count(seconds / unit[1], unit[0]) : count(seconds, "second");
 }
 
+/** Cut to its two largest units, such as "3 h 20 min". */
+export function elapsed(seconds: number): string {
+  const units = [
+    ["d", Math.floor(seconds / 86_400)],
+    ["h", Math.floor(seconds / 3_600) % 24],
+    ["min", Math.floor(seconds / 60) % 60],
+  ] as const;
+  const first = units.findIndex(([, amount]) => amount > 0);
+  if (first < 0) return `${Math.max(0, Math.round(seconds))} s`;
+  const shown = units.slice(first, first + 2).filter(([, amount]) => amount > 0);
+  return shown.map(([unit, amount]) => `${amount} ${unit}`).join(" ");
+}
+
 export function relativeTime(time: string, now: number): string {
   const seconds = (Date.parse(time) - now) / 1000;
   const unit = UNITS.find(([, size]) => Math.abs(seconds) >= size);
@@ -93,6 +106,12 @@ export function commaList(text: string): string[] {
     .split(",")
     .map((item) => item.trim())
     .filter(Boolean);
+}
+
+/** Such as "Ana, Ben and Cy". */
+export function listed(names: string[], joint: "and" | "or" = "and"): string {
+  const type = joint === "and" ? "conjunction" : "disjunction";
+  return new Intl.ListFormat("en-GB", { type }).format(names);
 }
 
 /** Such as "gross_sales, West, 2026-09-27". */

@@ -10,6 +10,8 @@ export const routes = {
   links: "/links",
   metrics: "/metrics",
   receipts: (id?: string) => withQuery("/receipts", { id }),
+  audit: "/audit",
+  auditOf: (filter: Record<string, string>) => withQuery("/audit", filter),
   settings: "/settings",
 };
 

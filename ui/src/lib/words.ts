@@ -44,6 +44,8 @@ export const PROPOSAL_STATUS: Record<api.ProposalStatus, Label> = {
   awaiting_handoff: { text: "Awaits BI refresh", tone: "warn" },
   done: { text: "Done", tone: "good" },
   failed: { text: "Failed", tone: "bad" },
+  rolled_back: { text: "Rolled back", tone: "bad" },
+  changes_requested: { text: "Changes requested", tone: "warn" },
   rejected: { text: "Rejected", tone: "neutral" },
   superseded: { text: "Superseded", tone: "neutral" },
   expired: { text: "Expired", tone: "neutral" },
@@ -61,6 +63,11 @@ export const CAUSE: Record<api.CauseKind, string> = {
   failed_run: "Failed run",
   unknown: "Cause unknown",
 };
+
+/** A class of fix is named by the cause that it mends. Terms may name one from a newer version. */
+export function className(name: string): string {
+  return Object.hasOwn(CAUSE, name) ? CAUSE[name as api.CauseKind] : name;
+}
 
 export const CHECK_KIND: Record<api.CheckKind, string> = {
   scan: "Readable",

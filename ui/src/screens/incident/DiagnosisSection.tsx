@@ -6,6 +6,7 @@ import { Button } from "../../components/Button";
 import { CauseSummary } from "../../components/Cause";
 import { Section } from "../../components/Page";
 import { ErrorNotice, None, Notice } from "../../components/States";
+import { useWorkspace } from "../../lib/workspace";
 import { liveProposal } from "./liveProposal";
 
 export function DiagnosisSection({ detail: { incident, proposals } }: { detail: IncidentDetail }) {
@@ -13,7 +14,12 @@ export function DiagnosisSection({ detail: { incident, proposals } }: { detail: 
   const propose = useProposing("propose");
   const request = { incident: incident.id };
   const { diagnosis, closed } = incident;
-  const actions = (
+  const { is_reviewer } = useWorkspace();
+  const actions = is_reviewer ? (
+    <span className="text-xs text-muted">
+      The conductor, or a machine with dbt, diagnoses and proposes
+    </span>
+  ) : (
     <>
       <Button
         small

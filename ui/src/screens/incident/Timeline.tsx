@@ -1,75 +1,48 @@
-import clsx from "clsx";
 import { useState } from "react";
-import type { Entry, Event } from "../../api/bindings";
+import { Link } from "wouter";
+import type { Entry } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
-import { Dot } from "../../components/Badge";
-import { Button } from "../../components/Button";
-import { TextArea } from "../../components/Fields";
+import { buttonClass } from "../../components/Button";
 import { Section } from "../../components/Page";
-import { ErrorNotice } from "../../components/States";
-import { Time } from "../../components/Time";
-import type { Tone } from "../../lib/words";
-
-function toneOf(event: Event): Tone {
-  switch (event.kind) {
-    case "opened":
-    case "rejected":
-      return "bad";
-    case "rerun_finished":
-      return event.succeeded ? "good" : "bad";
-    case "verified":
-      return event.passed ? "good" : "bad";
-    case "approved":
-      return "accent";
-    case "receipt_issued":
-    case "closed":
-      return "good";
-    default:
-      return "neutral";
-  }
-}
+import { CommentForm, Thread } from "../../components/Thread";
+import { proposalOf } from "../../lib/events";
+import { routes } from "../../lib/routes";
 
 export function Timeline({ incident, entries }: { incident: string; entries: Entry[] }) {
   const [text, setText] = useState("");
   const comment = useAction("comment", { onDone: () => setText("") });
   return (
-    <Section title="Timeline">
-      <ol>
-        {entries.map(({ at, actor, summary, event }, index) => (
-          <li key={index} className="group flex gap-3">
-            <div className="flex flex-col items-center gap-1.5 pt-1.5">
-              <Dot text={event.kind.replaceAll("_", " ")} tone={toneOf(event)} />
-              <span className="w-px flex-1 bg-line group-last:hidden" />
-            </div>
-            <div className="min-w-0 flex-1 pb-3">
-              <p
-                className={clsx(
-                  "wrap-anywhere whitespace-pre-line",
-                  event.kind === "commented" && "mb-1 card px-3 py-2",
-                )}
-              >
-                {summary}
-              </p>
-              <p className="text-xs text-faint">
-                {actor} · <Time at={at} />
-              </p>
-            </div>
-          </li>
-        ))}
-      </ol>
-      <form
-        className="space-y-2"
-        onSubmit={(event) => {
-          event.preventDefault();
-          comment.mutate({ incident, text });
-        }}
-      >
-        <TextArea label="Note" name="note" rows={2} value={text} onChange={setText} />
-        <Button type="submit" busy={comment.isPending} disabled={!text.trim()}>
-          Add note
-        </Button>
-      </form>
-      <ErrorNotice error={comment.error} />
+    <Section
+      title="Timeline"
+      action={
+        <Link href={routes.auditOf({ incident })} className={buttonClass("quiet", true)}>
+          Show in Audit
+        </Link>
+      }
+    >
+      <Thread entries={entries} footnote={linkToProposal} />
+      <CommentForm
+        label="Note"
+        name="note"
+        submit="Add note"
+        text={text}
+        onChange={setText}
+        action={comment}
+        onSubmit={() => comment.mutate({ incident, text })}
+      />
     </Section>
+  );
+}
+
+function linkToProposal({ event }: Entry) {
+  const proposal = proposalOf(event);
+  if (!proposal) return null;
+  return (
+    <>
+      {" · "}
+      <Link href={routes.review(proposal)} className="whitespace-nowrap hover:underline">
+        {proposal}
+      </Link>
+    </>
   );
 }

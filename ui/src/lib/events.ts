@@ -1,0 +1,62 @@
+// What the window calls each kind of entry in the ledger.
+
+import type { Event } from "../api/bindings";
+import type { Label } from "./words";
+
+const KINDS: Record<Event["kind"], Label> = {
+  decreed: { text: "Policy changed", tone: "accent" },
+  declined: { text: "Declined", tone: "neutral" },
+  lowered: { text: "Level lowered", tone: "warn" },
+  stopped: { text: "Stop pulled", tone: "bad" },
+  rewound: { text: "History rewound", tone: "bad" },
+  moved: { text: "Store moved", tone: "neutral" },
+  opened: { text: "Opened", tone: "bad" },
+  updated: { text: "Updated", tone: "neutral" },
+  diagnosed: { text: "Diagnosed", tone: "neutral" },
+  observed: { text: "Only observed", tone: "neutral" },
+  proposed: { text: "Proposed", tone: "neutral" },
+  approved: { text: "Approved", tone: "accent" },
+  rejected: { text: "Rejected", tone: "bad" },
+  changes_requested: { text: "Changes requested", tone: "warn" },
+  withdrawn: { text: "Withdrawn", tone: "neutral" },
+  expired: { text: "Expired", tone: "warn" },
+  merge_started: { text: "Merge started", tone: "neutral" },
+  merged: { text: "Merged", tone: "neutral" },
+  rerun_started: { text: "Rerun started", tone: "neutral" },
+  rerun_finished: { text: "Rerun ended", tone: "neutral" },
+  verified: { text: "Verification", tone: "neutral" },
+  rollback_started: { text: "Rollback started", tone: "warn" },
+  rollback_finished: { text: "Rollback ended", tone: "warn" },
+  handoff_confirmed: { text: "BI refreshed", tone: "neutral" },
+  receipt_issued: { text: "Receipt issued", tone: "good" },
+  commented: { text: "Comment", tone: "neutral" },
+  snoozed: { text: "Snoozed", tone: "neutral" },
+  closed: { text: "Closed", tone: "good" },
+  noted: { text: "Note", tone: "neutral" },
+};
+
+/** The kind alone does not say how a run or a verification came out, so neither does its label. */
+export function kindLabel(kind: string): Label {
+  if (Object.hasOwn(KINDS, kind)) return KINDS[kind as Event["kind"]];
+  return { text: kind.replaceAll("_", " "), tone: "neutral" };
+}
+
+export function eventLabel(event: Event): Label {
+  const label = KINDS[event.kind];
+  switch (event.kind) {
+    case "rerun_finished":
+      return { ...label, tone: event.succeeded ? "good" : "bad" };
+    case "verified":
+      return { ...label, tone: event.passed ? "good" : "bad" };
+    case "rollback_finished":
+      return event.succeeded ? label : { ...label, tone: "bad" };
+    default:
+      return label;
+  }
+}
+
+/** The proposal that it is about. */
+export function proposalOf(event: Event): string | null {
+  if (event.kind === "rerun_started") return event.terms.proposal;
+  return "proposal" in event ? event.proposal : null;
+}
