@@ -1,8 +1,8 @@
 // The bar above a review: where the proposal stands, and the one thing that moves it on.
 
-import { GitMerge, PenLine, Play, RotateCw, Undo2 } from "lucide-react";
+import { GitMerge, Pencil, PenLine, Play, RotateCw, Undo2 } from "lucide-react";
 import { Link } from "wouter";
-import type { Review } from "../../api/bindings";
+import type { ErrorCode, Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
 import { Button, buttonClass, CopyButton } from "../../components/Button";
@@ -10,52 +10,72 @@ import { DialogButton } from "../../components/DialogButton";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
 import { routes } from "../../lib/routes";
+import { useWorkspace } from "../../lib/workspace";
+import { EditDialog } from "./EditDialog";
 import { guidance } from "./guidance";
 import { handOver } from "./handOver";
-import { RejectDialog } from "./RejectDialog";
+import { offersOf } from "./offers";
 import { SignDialog } from "./SignDialog";
 import { stageOf } from "./stage";
 import { Stepper } from "./Stepper";
+import { TurnDownDialog } from "./TurnDownDialog";
+
+const NEEDS_SETTING_UP: ErrorCode[] = ["no_key", "no_owner", "not_a_member"];
 
 export function NextStep({ review }: { review: Review }) {
   const { proposal, incident, refusal } = review;
   const { status } = proposal;
-  const stage = stageOf(proposal, review.checkout);
+  const machine = useWorkspace();
+  const stage = stageOf(proposal, review.checkout, machine.stop !== null);
+  const offers = offersOf(review, machine);
   const conduct = useAction("conduct", { job: "Rerunning" });
   const rerun = () => conduct.mutate({ incident: incident.id });
   const merge = useAction("merge", { onDone: rerun });
   const propose = useProposing("propose");
   const undo = useProposing("undo");
-  const step = stage.stuck ? null : stage.step;
   const conductError = conduct.data?.steps.find(({ error }) => error)?.error ?? conduct.error;
-  const newest = review.others[0];
+  const signing = offers.rerun ? "plain" : "primary";
   return (
     <div className="shrink-0 space-y-2 border-b bg-sunken px-6 py-2.5">
-      <div className="flex items-center gap-2">
-        <div className="mr-auto min-w-0 space-y-1.5">
+      <div className="flex flex-wrap items-center justify-end gap-2">
+        <div className="flex-1 space-y-1.5">
           {status !== "advice" && <Stepper stage={stage} />}
           <p role="status" className="text-xs text-muted">
             {conduct.isPending ? (
               "dbt is rerunning the models. The result is verified as soon as it ends."
             ) : (
-              <Prose text={guidance(review)} />
+              <Prose text={guidance(review, machine)} />
             )}
           </p>
         </div>
         {status === "advice" && <CopyButton text={handOver(proposal)} label="Copy for the owner" />}
-        {(status === "pending" || status === "draft") && (
-          <DialogButton dialog={(close) => <RejectDialog proposal={proposal} onClose={close} />}>
-            Reject
-          </DialogButton>
+        {offers.turnDown && (
+          <>
+            <DialogButton
+              dialog={(close) => (
+                <TurnDownDialog way="reject" proposal={proposal} onClose={close} />
+              )}
+            >
+              Reject
+            </DialogButton>
+            <DialogButton
+              dialog={(close) => (
+                <TurnDownDialog way="request_changes" proposal={proposal} onClose={close} />
+              )}
+            >
+              Request changes
+            </DialogButton>
+          </>
         )}
-        {step === "Sign" &&
-          (refusal?.code === "no_key" || refusal?.code === "no_owner" ? (
-            <Link href={routes.settings} className={buttonClass("primary")}>
+        {offers.sign &&
+          (refusal && NEEDS_SETTING_UP.includes(refusal.code) ? (
+            <Link href={routes.settings} className={buttonClass(signing)}>
               Set up signing
             </Link>
           ) : (
             <DialogButton
-              variant="primary"
+              variant={signing}
+              title={refusal?.message}
               icon={PenLine}
               disabled={refusal !== null && refusal.code !== "keychain_unavailable"}
               dialog={(close) => <SignDialog review={review} onClose={close} />}
@@ -63,7 +83,7 @@ export function NextStep({ review }: { review: Review }) {
               Sign…
             </DialogButton>
           ))}
-        {step === "Merge" && review.can_merge && (
+        {offers.merge && (
           <Button
             variant="primary"
             icon={GitMerge}
@@ -73,12 +93,18 @@ export function NextStep({ review }: { review: Review }) {
             Merge and rerun
           </Button>
         )}
-        {(step === "Rerun" || step === "Verify") && (
+        {offers.rerun && (
           <Button variant="primary" icon={Play} busy={conduct.isPending} onClick={rerun}>
-            {conduct.isPending ? "Rerunning" : status === "running" ? "Resume" : "Rerun"}
+            {conduct.isPending
+              ? "Rerunning"
+              : status === "running"
+                ? "Resume"
+                : stage.level
+                  ? "Run now"
+                  : "Rerun"}
           </Button>
         )}
-        {stage.stuck && status !== "advice" && status !== "superseded" && !incident.closed && (
+        {offers.propose && (
           <Button
             icon={RotateCw}
             busy={propose.isPending}
@@ -87,7 +113,16 @@ export function NextStep({ review }: { review: Review }) {
             Propose again
           </Button>
         )}
-        {status === "failed" && proposal.undo && (
+        {status === "changes_requested" && offers.edit && !offers.newer && (
+          <DialogButton
+            variant="primary"
+            icon={Pencil}
+            dialog={(close) => <EditDialog proposal={proposal} onClose={close} />}
+          >
+            Edit the fix
+          </DialogButton>
+        )}
+        {status === "failed" && offers.undo && !offers.newer && (
           <Button
             variant="primary"
             icon={Undo2}
@@ -97,8 +132,8 @@ export function NextStep({ review }: { review: Review }) {
             Propose the undo
           </Button>
         )}
-        {status === "superseded" && newest && newest.created_at >= proposal.created_at && (
-          <Link href={routes.review(newest.id)} className={buttonClass("primary")}>
+        {offers.newer && (
+          <Link href={routes.review(offers.newer)} className={buttonClass("primary")}>
             Open the newest
           </Link>
         )}

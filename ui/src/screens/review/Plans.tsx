@@ -17,15 +17,19 @@ export function RerunPlan({ rerun }: { rerun: Rerun }) {
   );
 }
 
-export function UndoPlan({ proposal, undo }: { proposal: Proposal; undo: Undo }) {
+type UndoProps = { proposal: Proposal; undo: Undo; canPropose: boolean };
+
+export function UndoPlan({ proposal, undo, canPropose }: UndoProps) {
   const proposeUndo = useProposing("undo");
   // After a failure the undo is the next step, and is offered at the top of the screen.
-  const offered = proposal.status === "awaiting_handoff" || proposal.status === "done";
+  const isApplied = proposal.status === "awaiting_handoff" || proposal.status === "done";
   return (
     <Section
       title="Undo"
+      detail={isApplied && !canPropose && "It is proposed on a machine with dbt"}
       action={
-        offered && (
+        isApplied &&
+        canPropose && (
           <Button
             small
             icon={Undo2}

@@ -1,6 +1,6 @@
 import { Pencil } from "lucide-react";
 import { Link } from "wouter";
-import type { ProposalStatus, Review } from "../../api/bindings";
+import type { Proposal, Review } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { buttonClass, CopyButton } from "../../components/Button";
@@ -10,20 +10,26 @@ import { DialogButton } from "../../components/DialogButton";
 import { Disclosure } from "../../components/Disclosure";
 import { Bullets, Page, Section } from "../../components/Page";
 import { ReachList, reachSummary } from "../../components/ReachList";
-import { Caveats, Loaded } from "../../components/States";
+import { Caveats, Loaded, None } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
-import { VerificationResults } from "../../components/VerificationResults";
-import { count } from "../../lib/format";
+import { count, listed } from "../../lib/format";
 import { routes } from "../../lib/routes";
 import { PROPOSAL_STATUS } from "../../lib/words";
+import type { Label } from "../../lib/words";
+import { useWorkspace } from "../../lib/workspace";
+import { Discussion, DiscussionButton } from "./Discussion";
 import { EditDialog } from "./EditDialog";
 import { FileDiff } from "./FileDiff";
 import { Handoffs } from "./Handoffs";
 import { NextStep } from "./NextStep";
+import { offersOf } from "./offers";
+import { Outcome } from "./Outcome";
 import { Failures, Headline, RehearsalResults } from "./Rehearsal";
 import { RerunPlan, UndoPlan } from "./Plans";
+import { Signatures } from "./Signatures";
+import { SinceRevision } from "./SinceRevision";
+import { isOnlyARerun, stageOf } from "./stage";
 
-const EDITABLE: ProposalStatus[] = ["draft", "pending", "rejected", "expired"];
 const INBOX = { title: "Inbox", href: routes.inbox };
 
 /** The reader may be far down the diff when the rerun ends. */
@@ -32,6 +38,7 @@ const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView()
 export function ReviewScreen({ id }: { id: string }) {
   const read = useRead("review", { proposal: id });
   const review = read.data;
+  const { stop } = useWorkspace();
   return (
     <Page
       wide
@@ -41,7 +48,8 @@ export function ReviewScreen({ id }: { id: string }) {
       actions={
         review && (
           <>
-            <Badge {...PROPOSAL_STATUS[review.proposal.status]} />
+            <Badge {...statusOf(review.proposal, stop !== null)} />
+            <DiscussionButton discussion={review.discussion} />
             <Link href={routes.incident(review.incident.id)} className={buttonClass("quiet")}>
               View incident
             </Link>
@@ -54,10 +62,21 @@ export function ReviewScreen({ id }: { id: string }) {
   );
 }
 
+function statusOf({ status, autonomy }: Proposal, isStopped: boolean): Label {
+  const needsNoSignature = status === "pending" && autonomy && !isStopped;
+  return needsNoSignature
+    ? { text: `Allowed by ${autonomy}`, tone: "accent" }
+    : PROPOSAL_STATUS[status];
+}
+
 function Body({ review }: { review: Review }) {
-  const { proposal, files, others } = review;
-  const { rehearsal, run, verification } = proposal;
-  const isAdvice = proposal.diff === null;
+  const { proposal, files, others, since } = review;
+  const { rehearsal, run } = proposal;
+  const machine = useWorkspace();
+  const offers = offersOf(review, machine);
+  const { level } = stageOf(proposal, review.checkout, machine.stop !== null);
+  const isAdvice = proposal.diff === null && !isOnlyARerun(proposal);
+  const authors = [proposal.author, ...proposal.coauthors].map(({ name }) => name);
   // Once the warehouse is right, the handoff is the only thing left to do, so it comes first.
   const handoffFirst = proposal.status === "awaiting_handoff";
   return (
@@ -68,36 +87,39 @@ function Body({ review }: { review: Review }) {
           <Handoffs proposal={proposal} />
         </div>
       )}
-      {run?.finished_at && !run.succeeded && (
-        <Section title="The rerun failed" detail="The end of dbt’s output">
-          <Code code={run.log} />
-        </Section>
-      )}
-      {verification && (
-        <Section title="Verification" detail="Read from the warehouse after the rerun">
-          <VerificationResults verification={verification} />
-        </Section>
-      )}
+      <Outcome proposal={proposal} />
       <div className="flex items-start gap-8">
         <div className="min-w-0 flex-1 space-y-4">
           <Section title="What went wrong">
             <CauseSummary cause={proposal.cause} />
           </Section>
-          <Section title={isAdvice ? "What to do" : "What the fix does"} detail={proposal.title}>
+          <Section
+            title={isAdvice ? "What to do" : `What the ${proposal.undoes ? "undo" : "fix"} does`}
+            detail={proposal.title}
+          >
             <Bullets items={proposal.steps} />
           </Section>
         </div>
         <Headline proposal={proposal} />
       </div>
       <Caveats items={proposal.cautions} />
+      <Signatures proposal={proposal} level={level} />
+      {since && <SinceRevision since={since} />}
+      {isOnlyARerun(proposal) && (
+        <Section title="Changes">
+          <None>
+            No file changes. The fix is only a rerun, so there is nothing to merge or undo.
+          </None>
+        </Section>
+      )}
       {proposal.diff !== null && (
         <Section
-          title="Changes"
-          detail={`${count(files.length, "file")}, proposed by ${proposal.author.name}`}
+          title={since ? "All changes" : "Changes"}
+          detail={`${count(files.length, "file")}, proposed by ${listed(authors)}`}
           action={
             <>
               <CopyButton text={proposal.diff} label="Copy diff" />
-              {EDITABLE.includes(proposal.status) && (
+              {offers.edit && (
                 <DialogButton
                   small
                   icon={Pencil}
@@ -131,11 +153,14 @@ function Body({ review }: { review: Review }) {
               )}
             </Section>
           )}
-          {proposal.undo && <UndoPlan proposal={proposal} undo={proposal.undo} />}
+          {proposal.undo && proposal.diff !== null && (
+            <UndoPlan proposal={proposal} undo={proposal.undo} canPropose={offers.undo} />
+          )}
         </div>
       </div>
       {!handoffFirst && <Handoffs proposal={proposal} />}
       {!isAdvice && <EvidenceSection review={review} />}
+      <Discussion review={review} />
       {others.length > 0 && (
         <Section title="Other proposals for this incident">
           <div className="rows">

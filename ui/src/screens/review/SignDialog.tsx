@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { FileTerms, Review, Terms } from "../../api/bindings";
+import type { FileTerms, Review, Target, Terms } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { Disclosure } from "../../components/Disclosure";
 import { FormDialog } from "../../components/Modal";
@@ -7,7 +7,8 @@ import { Bullets, Facts } from "../../components/Page";
 import { Words } from "../../components/Prose";
 import { Caveats } from "../../components/States";
 import { useSigningKey } from "../../components/useSigningKey";
-import { count, dateTime, dbtCommand } from "../../lib/format";
+import { count, dateTime, dbtCommand, listed } from "../../lib/format";
+import { className } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { audienceOf, effectOf } from "./impact";
 
@@ -19,9 +20,14 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
   const key = useSigningKey(approve.error ?? review.refusal);
   if (!terms) return null;
   const rebuilt = proposal.rerun.full_refresh;
+  const noun = terms.undoes ? "undo" : "fix";
+  const hasFiles = terms.files.length > 0;
+  const domains = proposal.quorums.map(
+    ({ domain, needed, signed }) => `${domain} (${signed.length} of ${needed} signed)`,
+  );
   return (
     <FormDialog
-      title="Sign this fix"
+      title={`Sign this ${noun}`}
       description="Your signature allows exactly this, once. If a single character changes, it no longer counts."
       width="medium"
       submit={me && !key.request.key_file ? `Sign as ${me.name}` : "Sign"}
@@ -37,7 +43,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
         <Facts
           facts={[
             ["The problem", proposal.cause.summary],
-            ["The fix", <Bullets items={proposal.steps} />],
+            [`The ${noun}`, <Bullets items={proposal.steps} />],
             ["The effect", proposal.rehearsal && effectOf(proposal.rehearsal)],
             ["Who sees it", audienceOf(proposal.blast_radius)],
           ]}
@@ -46,21 +52,27 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
         <div className="border-t pt-4">
           <Facts
             facts={[
-              [
-                `Change ${count(terms.files.length, "file")}`,
-                <Lines lines={terms.files.map(fileLine)} />,
-              ],
-              ["Then run", <Lines lines={terms.rerun.map(dbtCommand)} />],
+              hasFiles
+                ? [
+                    `Change ${count(terms.files.length, "file")}`,
+                    <Lines lines={terms.files.map(fileLine)} />,
+                  ]
+                : ["Change no file", "It is only a rerun, with nothing to merge or undo."],
+              [hasFiles ? "Then run" : "Run", <Lines lines={terms.rerun.map(dbtCommand)} />],
               ["Rebuilt in full", rebuilt.join(", ")],
-              ["To take it back", proposal.undo?.summary],
-              ["Written by", terms.author.name],
-              ["Valid until", dateTime(proposal.expires_at)],
+              ["It touches", terms.assets.map(({ name }) => name).join(", ")],
+              [domains.length === 1 ? "Domain" : "Domains", listed(domains)],
+              ["Class of fix", className(terms.class)],
+              ["It takes back", terms.undoes],
+              ["To take it back", hasFiles && proposal.undo?.summary],
+              ["Written by", listed([terms.author, ...terms.coauthors].map(({ name }) => name))],
+              ["Valid until", dateTime(terms.expires_at)],
               ["Digest", <Lines lines={[proposal.digest]} />],
             ]}
           />
         </div>
       </div>
-      <Disclosure label="Every hash that the signature covers">
+      <Disclosure label="Every key and hash that the signature covers">
         <Hashes terms={terms} workspace={workspace} />
       </Disclosure>
       {is_demo && (
@@ -75,6 +87,12 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
 
 function fileLine({ path, before, after }: FileTerms): string {
   return `${path}${before === null ? " (new)" : after === null ? " (deleted)" : ""}`;
+}
+
+/** With all that a domain could select it by. */
+function assetLine({ name, path, group, tags }: Target): string {
+  const marks = [path, group && `group:${group}`, ...tags.map((tag) => `tag:${tag}`)];
+  return [name, ...marks.filter(Boolean)].join(" ");
 }
 
 function Lines({ lines }: { lines: string[] }) {
@@ -99,6 +117,9 @@ function Hashes({ terms, workspace }: { terms: Terms; workspace: string | null }
           `incident  ${terms.incident}`,
           `proposal  ${terms.proposal}`,
           `author    ${terms.author.public_key ?? terms.author.name}`,
+          ...terms.coauthors.map(({ name, public_key }) => `coauthor  ${public_key ?? name}`),
+          `class     ${terms.class}`,
+          ...terms.assets.map((asset) => `asset     ${assetLine(asset)}`),
           `diff      ${terms.diff_sha256}`,
           ...files,
           `undo diff ${terms.undo.diff_sha256}`,

@@ -1,13 +1,13 @@
 import clsx from "clsx";
 import { Check, X } from "lucide-react";
-import { STEPS } from "./stage";
 import type { Stage } from "./stage";
 
 export function Stepper({ stage }: { stage: Stage }) {
-  const reached = stage.step === "finished" ? STEPS.length : STEPS.indexOf(stage.step);
+  const { steps, level } = stage;
+  const reached = stage.step === "finished" ? steps.length : steps.indexOf(stage.step);
   return (
     <ol aria-label="Progress" className="flex items-center gap-2">
-      {STEPS.map((step, index) => {
+      {steps.map((step, index) => {
         const [done, current] = [index < reached, index === reached];
         return (
           <li
@@ -36,7 +36,7 @@ export function Stepper({ stage }: { stage: Stage }) {
                 index + 1
               )}
             </span>
-            {step}
+            {step === "Sign" && level ? `Allowed by ${level}` : step}
           </li>
         );
       })}

@@ -1,45 +1,102 @@
-import type { Review } from "../../api/bindings";
-import { count, dateTime } from "../../lib/format";
+import type { Proposal, Review } from "../../api/bindings";
+import { count, listed } from "../../lib/format";
+import { signersOf } from "../../lib/signers";
+import type { Machine } from "./offers";
+import { stateOf } from "./quorum";
+import { isOnlyARerun } from "./stage";
 
 /** What a proposal waits for, in a sentence or two for someone who writes no SQL. */
-export function guidance({ proposal, checkout, can_merge, refusal }: Review): string {
-  const { status, approval } = proposal;
+export function guidance(review: Review, machine: Machine): string {
+  const { proposal, checkout } = review;
+  const { status } = proposal;
+  const elsewhere = (sentence: string) => (machine.is_reviewer ? ` ${sentence}` : "");
+  const again = elsewhere("It can be proposed again on a machine with dbt.");
   if ((status === "pending" || status === "approved") && checkout === "moved") {
-    return "These files have changed in the dbt project since the fix was written, so it must be proposed again.";
+    return `These files have changed in the dbt project since the fix was written, so it must be proposed again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
   }
   switch (status) {
     case "advice":
       return "No change to the dbt project would mend this, so there is nothing to sign. Hand the evidence to the owner.";
     case "draft":
-      return "A fix that fails its rehearsal cannot be signed. Edit it, or propose again.";
+      return `A fix that fails its rehearsal cannot be signed. Edit it or propose again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
     case "pending":
-      if (refusal) return `${refusal.message} ${refusal.hint}`;
-      return `Nothing changes until an owner signs. The request expires on ${dateTime(proposal.expires_at)}.`;
+      return beforeSigning(review, machine);
     case "approved":
-      return `Signed by ${approval?.by.name ?? "an owner"}. ${afterSigning(checkout, can_merge)}`;
+      return `Signed by ${signersOf(proposal)}. ${afterSigning(review, machine)}`;
     case "running":
-      return "The rerun has started, and its result has not been verified yet.";
+      return `The rerun has started on ${proposal.run?.machine ?? "another machine"}, and its result has not been verified yet.`;
     case "awaiting_handoff": {
       const waiting = proposal.handoff.filter((one) => one.action !== "none" && !one.confirmed);
-      return `The warehouse is right again. The incident closes after ${count(waiting.length, "more confirmation")}.`;
+      const outcome = proposal.undoes
+        ? "The fix has been taken back. The receipt follows"
+        : "The warehouse is right again. The incident closes";
+      return `${outcome} after ${count(waiting.length, "more confirmation")}.`;
     }
     case "done":
+      if (proposal.undoes)
+        return "The fix has been taken back. The receipt records who signed for that.";
       return "Verified and closed. The receipt records who signed what, and the numbers before and after.";
-    case "failed":
-      return `${proposal.run?.succeeded ? "The result is not what was rehearsed" : "The rerun did not finish"}, so the incident stays open. An undo needs a signature too.`;
+    case "failed": {
+      const outcome = `${failure(proposal)}, so the incident stays open.`;
+      if (isOnlyARerun(proposal))
+        return `${outcome} No file changed, so there is nothing to undo.${again}`;
+      return `${outcome} An undo needs a signature too.${elsewhere("It is proposed on a machine with dbt.")}`;
+    }
+    case "rolled_back":
+      return `${failure(proposal)}, so Countersign took the fix back. The incident stays open.${again}`;
     case "rejected":
       return `Rejected: ${proposal.rejection ?? "no reason was given."}`;
+    case "changes_requested":
+      return `Sent back for changes. A new revision needs every signature afresh.${elsewhere("It is edited on a machine with dbt.")}`;
     case "superseded":
       return "A newer proposal has replaced this one, or its incident has closed.";
-    case "expired":
-      return "This request ran out of time. A request never grants itself.";
+    case "expired": {
+      const { escalated_to } = proposal;
+      const told = escalated_to.length > 0 ? `, and was escalated to ${listed(escalated_to)}` : "";
+      return `This request ran out of time${told}. A request never grants itself.${again}`;
+    }
   }
 }
 
-function afterSigning(checkout: Review["checkout"], canMerge: boolean): string {
-  if (checkout === "merged") return "The change is in the dbt project, ready to rerun.";
+function failure({ run }: Proposal): string {
+  return run?.succeeded ? "The result is not what was rehearsed" : "The rerun did not finish";
+}
+
+function beforeSigning({ proposal, checkout, refusal }: Review, { stop }: Machine): string {
+  const { autonomy, quorums } = proposal;
+  if (autonomy && !stop) {
+    if (checkout === "merged")
+      return `At ${autonomy}, Countersign may run this at once, without a signature.`;
+    return autonomy === "L4"
+      ? "At L4, Countersign may commit and run this without a signature."
+      : "At L3, Countersign may run this without a signature, once a person has merged it.";
+  }
+  if (refusal) return `${refusal.message} ${refusal.hint}`;
+  if (autonomy)
+    return `${autonomy} would let this run without a signature, but the stop is pulled. Once signed, it can still be rerun.`;
+  if (quorums.some((quorum) => stateOf(quorum) === "unreachable")) {
+    return "Too few owners can sign this, so it cannot run until an admin adds one.";
+  }
+  const needsOne = quorums.length <= 1 && quorums.every(({ needed }) => needed === 1);
+  return `Nothing changes until ${needsOne ? "an owner signs" : "enough owners have signed"}.`;
+}
+
+function afterSigning({ proposal, checkout, can_merge }: Review, machine: Machine): string {
+  const { is_reviewer, stop } = machine;
+  if (checkout === "merged") {
+    if (stop)
+      return `The stop is pulled, so it runs only when a person presses Rerun${is_reviewer ? " on a machine with dbt" : ""}.`;
+    if (is_reviewer) return "The conductor, or a machine with dbt, reruns it.";
+    return isOnlyARerun(proposal)
+      ? "It is ready to rerun."
+      : "The change is in the dbt project, ready to rerun.";
+  }
+  if (is_reviewer) {
+    return `Someone merges it on a machine with dbt${stop ? " and, while the stop is pulled, presses Rerun there" : ", and the conductor then reruns it"}.`;
+  }
   if (checkout === "unavailable") return "The dbt project cannot be read from here.";
-  return canMerge
+  const merging = can_merge
     ? "Merging commits exactly these files to your dbt checkout."
     : "Copy the diff and apply it to the dbt project; the rerun is offered once the files match.";
+  return stop ? `${merging} The stop does not hold back a rerun that you start.` : merging;
 }

@@ -1,33 +1,53 @@
-import type { Checkout, Proposal } from "../../api/bindings";
+import type { Checkout, Level, Proposal } from "../../api/bindings";
 
-export const STEPS = ["Sign", "Merge", "Rerun", "Verify", "BI refresh", "Receipt"] as const;
+const STEPS = ["Sign", "Merge", "Rerun", "Verify", "BI refresh", "Receipt"] as const;
 
-/** The step that a proposal stands at. `stuck` means that it will go no further. */
-export type Stage = { step: (typeof STEPS)[number] | "finished"; stuck: boolean };
+type Step = (typeof STEPS)[number];
 
-type Progressing = Pick<Proposal, "status" | "approval" | "run">;
+export type Stage = {
+  steps: Step[];
+  step: Step | "finished";
+  /** It will go no further. */
+  stuck: boolean;
+  /** The level that stands in for the signatures. */
+  level: Level | null;
+};
 
-export function stageOf({ status, approval, run }: Progressing, checkout: Checkout): Stage {
-  const afterSigning = checkout === "merged" ? "Rerun" : "Merge";
+type Progressing = Pick<Proposal, "status" | "autonomy" | "run" | "diff" | "rerun">;
+
+/** Advice has no diff either, but then nothing is run. */
+export function isOnlyARerun({ status, diff, rerun }: Progressing): boolean {
+  return status !== "advice" && diff === null && rerun.commands.length > 0;
+}
+
+export function stageOf(proposal: Progressing, checkout: Checkout, isStopped: boolean): Stage {
+  const { status, autonomy, run } = proposal;
+  // The stop halts what a level allows, and a full set of signatures needs no level.
+  const level = run || (status === "pending" && !isStopped) ? autonomy : null;
+  const steps = STEPS.filter((step) => step !== "Merge" || !isOnlyARerun(proposal));
+  const at = (step: Stage["step"], stuck = false) => ({ steps, step, stuck, level });
+  const afterSigning = checkout === "merged" || isOnlyARerun(proposal) ? "Rerun" : "Merge";
   const afterMerging = run?.succeeded ? "Verify" : "Rerun";
   switch (status) {
     case "pending":
-      return { step: "Sign", stuck: checkout === "moved" };
+      return at(level ? afterSigning : "Sign", checkout === "moved");
     case "approved":
-      return { step: afterSigning, stuck: checkout === "moved" };
+      return at(afterSigning, checkout === "moved");
     case "running":
-      return { step: afterMerging, stuck: false };
-    case "failed":
-      return { step: afterMerging, stuck: true };
+      return at(afterMerging);
     case "awaiting_handoff":
-      return { step: "BI refresh", stuck: false };
+      return at("BI refresh");
     case "done":
-      return { step: "finished", stuck: false };
+      return at("finished");
+    case "failed":
+    case "rolled_back":
     case "advice":
     case "draft":
     case "rejected":
+    case "changes_requested":
     case "superseded":
     case "expired":
-      return { step: run ? afterMerging : approval ? afterSigning : "Sign", stuck: true };
+      // Signatures that were never used no longer count.
+      return at(run ? afterMerging : "Sign", true);
   }
 }

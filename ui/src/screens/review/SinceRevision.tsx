@@ -1,0 +1,38 @@
+import { Link } from "wouter";
+import type { Since } from "../../api/bindings";
+import { buttonClass } from "../../components/Button";
+import { Bullets, Section } from "../../components/Page";
+import { count, listed } from "../../lib/format";
+import { routes } from "../../lib/routes";
+import { FileDiff } from "./FileDiff";
+
+export function SinceRevision({ since }: { since: Since }) {
+  const { files, rerun_changed, voided } = since;
+  const signers = voided.map(({ by }) => by.name);
+  const edits =
+    files.length > 0
+      ? `${count(files.length, "file differs", "files differ")}: the previous revision is on the left, and this one on the right.`
+      : "The files are the same.";
+  const voiding = `${listed(signers)} signed the previous revision. ${signers.length === 1 ? "That signature is" : "Those signatures are"} void.`;
+  return (
+    <Section
+      title="Since the previous revision"
+      action={
+        <Link href={routes.review(since.proposal)} className={buttonClass("plain", true)}>
+          Open {since.proposal}
+        </Link>
+      }
+    >
+      <Bullets
+        items={[
+          ...(signers.length > 0 ? [voiding] : []),
+          rerun_changed ? "The rerun has changed, so read it again." : "The rerun is the same.",
+          edits,
+        ]}
+      />
+      {files.map((file) => (
+        <FileDiff key={file.path} file={file} />
+      ))}
+    </Section>
+  );
+}

@@ -1,0 +1,43 @@
+import { useState } from "react";
+import type { Proposal } from "../../api/bindings";
+import { useAction } from "../../api/hooks";
+import { TextArea } from "../../components/Fields";
+import { FormDialog } from "../../components/Modal";
+import { Notice } from "../../components/States";
+import { signersOf } from "../../lib/signers";
+
+const WAYS = {
+  reject: {
+    title: "Reject this fix",
+    description: "It will not run. The incident stays open, and your reason goes on its timeline.",
+    submit: "Reject",
+    question: "Why it should not run",
+  },
+  request_changes: {
+    title: "Request changes",
+    description: "It goes back for a new revision, which needs every signature afresh.",
+    submit: "Request changes",
+    question: "What should change",
+  },
+};
+
+type Props = { way: keyof typeof WAYS; proposal: Proposal; onClose: () => void };
+
+export function TurnDownDialog({ way, proposal, onClose }: Props) {
+  const [reason, setReason] = useState("");
+  const action = useAction(way, { onDone: onClose });
+  const { question, ...words } = WAYS[way];
+  const signers = signersOf(proposal);
+  return (
+    <FormDialog
+      {...words}
+      action={action}
+      disabled={!reason.trim()}
+      onClose={onClose}
+      onSubmit={() => action.mutate({ proposal: proposal.id, reason })}
+    >
+      <TextArea label={question} value={reason} onChange={setReason} />
+      {signers && <Notice tone="warn">This voids what {signers} signed.</Notice>}
+    </FormDialog>
+  );
+}

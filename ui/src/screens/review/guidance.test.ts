@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import type { Review, Stop } from "../../api/bindings";
+import { guidance } from "./guidance";
+import type { Machine } from "./offers";
+import { reviewOf } from "./testing";
+
+const stop = { by: "Ana" } as Stop;
+const merged = { checkout: "merged" } as const;
+
+test.each<[string, Review, Partial<Machine>]>([
+  ["once a person has merged it", reviewOf({ autonomy: "L3" }), {}],
+  ["at once", reviewOf({ autonomy: "L3", diff: null }, merged), {}],
+  ["commit and run", reviewOf({ autonomy: "L4" }), {}],
+  ["but the stop is pulled", reviewOf({ autonomy: "L4" }), { stop }],
+  ["when a person presses Rerun", reviewOf({ status: "approved" }, merged), { stop }],
+  ["on a machine with dbt", reviewOf({ status: "approved" }), { is_reviewer: true }],
+  ["escalated to Ana", reviewOf({ status: "expired", escalated_to: ["Ana"] }), {}],
+])("it says “%s”", (words, review, machine) => {
+  expect(guidance(review, { is_reviewer: false, stop: null, ...machine })).toContain(words);
+});

@@ -1,0 +1,37 @@
+// What a person at this machine can do with a proposal now.
+
+import type { ProposalStatus, Review, WorkspaceStatus } from "../../api/bindings";
+import { stageOf } from "./stage";
+
+export type Machine = Pick<WorkspaceStatus, "is_reviewer" | "stop">;
+
+const EDITABLE: ProposalStatus[] = ["draft", "pending", "rejected", "changes_requested", "expired"];
+const UNDOABLE: ProposalStatus[] = ["failed", "awaiting_handoff", "done"];
+
+export function offersOf(review: Review, { is_reviewer, stop }: Machine) {
+  const { proposal, incident, checkout, can_merge, others } = review;
+  const { status } = proposal;
+  const stage = stageOf(proposal, checkout, stop !== null);
+  const step = stage.stuck ? null : stage.step;
+  const hasDbt = !is_reviewer;
+  const newer = others.find(
+    ({ created_at }) => Date.parse(created_at) >= Date.parse(proposal.created_at),
+  );
+  const isLatest = !newer && status !== "superseded";
+  return {
+    sign: status === "pending" && !stage.stuck,
+    turnDown: status === "pending" || status === "draft",
+    merge: hasDbt && step === "Merge" && can_merge && status === "approved",
+    // At L4 the conductor commits the fix on its way to the rerun.
+    rerun:
+      hasDbt &&
+      (step === "Rerun" ||
+        step === "Verify" ||
+        (step === "Merge" && stage.level === "L4" && can_merge)),
+    edit: hasDbt && proposal.diff !== null && EDITABLE.includes(status),
+    propose: hasDbt && stage.stuck && status !== "advice" && isLatest && !incident.closed,
+    undo: hasDbt && proposal.diff !== null && proposal.undo !== null && UNDOABLE.includes(status),
+    /** The proposal to go to instead, once this one is at a dead end. */
+    newer: stage.stuck ? (newer?.id ?? null) : null,
+  };
+}

@@ -1,0 +1,31 @@
+// A review for tests, with only the fields that its next step depends on.
+
+import type { Proposal, Review, Run } from "../../api/bindings";
+
+export const ran = (succeeded: boolean) => ({ succeeded, machine: "night" }) as Run;
+
+export function reviewOf(proposal: Partial<Proposal>, review: Partial<Review> = {}): Review {
+  const usual = {
+    status: "pending",
+    created_at: "2026-09-28T02:41:00Z",
+    expires_at: "2026-10-01T02:41:00Z",
+    diff: "--- a/orders.sql",
+    rerun: { commands: [["run"]] },
+    undo: {},
+    autonomy: null,
+    run: null,
+    rollback: null,
+    approvals: [],
+    quorums: [],
+    escalated_to: [],
+  };
+  return {
+    proposal: { ...usual, ...proposal },
+    incident: { closed: null },
+    checkout: "unmerged",
+    can_merge: true,
+    refusal: null,
+    others: [],
+    ...review,
+  } as Review;
+}
