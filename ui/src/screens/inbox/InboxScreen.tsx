@@ -1,4 +1,11 @@
-import { CircleCheck, LayoutDashboard, ScanSearch, TriangleAlert, Wrench } from "lucide-react";
+import {
+  CircleCheck,
+  LayoutDashboard,
+  ScanSearch,
+  TriangleAlert,
+  Users,
+  Wrench,
+} from "lucide-react";
 import { Link } from "wouter";
 import type { CheckSummary, Inbox, InboxItem, Need } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
@@ -8,9 +15,11 @@ import { CheckNowButton } from "../../components/CheckNowButton";
 import { Page, Section } from "../../components/Page";
 import { Empty, Loaded, Notice } from "../../components/States";
 import { Time } from "../../components/Time";
-import { count, number } from "../../lib/format";
+import { count, dateTime, number } from "../../lib/format";
 import { routes } from "../../lib/routes";
 import { SEVERITY } from "../../lib/words";
+import { useWorkspace } from "../../lib/workspace";
+import { describeWait, mineFirst, waitsFor } from "./waiting";
 
 const HEADINGS: Record<Need, string> = {
   undo: "A fix did not hold",
@@ -35,6 +44,7 @@ export function InboxScreen() {
 }
 
 function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
+  const me = useWorkspace().me?.name;
   // The engine puts the most pressing first, so the groups keep the order they first appear in.
   const needs = [...new Set(items.map((item) => item.need))];
   return (
@@ -42,12 +52,15 @@ function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
       <Unreadable />
       {items.length === 0 && <NothingWaits check={last_check} />}
       {needs.map((need) => {
-        const group = items.filter((item) => item.need === need);
+        const group = mineFirst(
+          items.filter((item) => item.need === need),
+          me,
+        );
         return (
           <Section key={need} title={HEADINGS[need]} detail={group.length}>
             <div className="rows">
               {group.map((item) => (
-                <Item key={item.incident.id} item={item} />
+                <Item key={item.incident.id} item={item} me={me} />
               ))}
             </div>
           </Section>
@@ -107,7 +120,9 @@ function NothingWaits({ check }: { check: CheckSummary | null }) {
   );
 }
 
-function Item({ item: { need, incident, proposal, summary, due, reaches } }: { item: InboxItem }) {
+function Item({ item, me }: { item: InboxItem; me?: string }) {
+  const { need, incident, proposal, summary, due, reaches } = item;
+  const wait = describeWait(item, me);
   const toReview = proposal && need !== "diagnosis" && need !== "snoozed";
   const named = reaches.slice(0, MAX_NAMED_DASHBOARDS).map(({ name }) => name);
   const others = reaches.length - named.length;
@@ -121,13 +136,23 @@ function Item({ item: { need, incident, proposal, summary, due, reaches } }: { i
         <Badge {...SEVERITY[incident.severity]} />
       </span>
       <div className="min-w-0 flex-1 space-y-1">
-        <p className="font-semibold">{incident.title}</p>
+        <p className="flex items-start gap-2 font-semibold">
+          {incident.title}
+          {waitsFor(item, me) && <Badge text="Waits for you" tone="accent" />}
+          {item.escalated_to.length > 0 && <Badge text="Escalated" tone="warn" />}
+        </p>
         <p className="text-muted">{summary}</p>
-        <div className="flex gap-4 text-xs text-faint *:flex *:min-w-0 *:items-center *:gap-1.5">
+        <div className="flex flex-wrap gap-x-4 gap-y-1 text-xs text-faint *:flex *:min-w-0 *:items-center *:gap-1.5">
           {toReview && (
             <p>
               <Wrench className="size-3.5" />
               <span className="truncate">{proposal.title}</span>
+            </p>
+          )}
+          {wait && (
+            <p>
+              <Users className="size-3.5" />
+              <span className="truncate">{wait}</span>
             </p>
           )}
           {named.length > 0 && (
@@ -141,9 +166,10 @@ function Item({ item: { need, incident, proposal, summary, due, reaches } }: { i
           )}
         </div>
       </div>
-      <span className="w-32 shrink-0 text-right text-xs leading-5 text-muted">
+      <span className="w-40 shrink-0 text-right text-xs leading-5 text-muted">
         {due ? (need === "snoozed" ? "Wakes " : "Due ") : "Opened "}
         <Time at={due ?? incident.opened_at} />
+        {due && <span className="block text-faint">{dateTime(due)}</span>}
       </span>
     </Link>
   );
