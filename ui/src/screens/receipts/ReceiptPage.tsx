@@ -1,21 +1,19 @@
 import { Download } from "lucide-react";
-import { useState } from "react";
 import { Link } from "wouter";
 import type { ReceiptView } from "../../api/bindings";
-import { useAction } from "../../api/hooks";
 import { buttonClass } from "../../components/Button";
 import { CauseSummary } from "../../components/Cause";
 import { Commands } from "../../components/Code";
 import { DialogButton } from "../../components/DialogButton";
-import { PathField } from "../../components/Fields";
-import { FormDialog } from "../../components/Modal";
 import { Bullets, Facts, Page, Section } from "../../components/Page";
 import { Words } from "../../components/Prose";
 import { Notice } from "../../components/States";
 import { VerificationResults } from "../../components/VerificationResults";
 import { dateTime, dbtCommand } from "../../lib/format";
 import { routes } from "../../lib/routes";
-import { HANDOFF_ACTION } from "../../lib/words";
+import { signersOf } from "../../lib/signers";
+import { CAUSE, HANDOFF_ACTION } from "../../lib/words";
+import { ExportDialog } from "./ExportDialog";
 import { VerdictNotice } from "./VerdictNotice";
 
 const mono = (text: string | null) =>
@@ -30,7 +28,8 @@ export function ReceiptPage({
 }: {
   view: ReceiptView;
 }) {
-  const { approval, run } = receipt;
+  const { approvals, autonomy, run } = receipt;
+  const hasDiff = receipt.diff !== "";
   const handoffs = receipt.handoff.map(
     ({ name, action, confirmed }) =>
       `${name}: ${HANDOFF_ACTION[action].toLowerCase()}${confirmed ? `, confirmed by ${confirmed.by}` : ""}`,
@@ -42,7 +41,7 @@ export function ReceiptPage({
       actions={
         <>
           <Link href={routes.review(receipt.id)} className={buttonClass("quiet")}>
-            View the diff
+            {hasDiff ? "View the diff" : "View the proposal"}
           </Link>
           <DialogButton
             icon={Download}
@@ -54,6 +53,12 @@ export function ReceiptPage({
       }
     >
       <VerdictNotice verdict={verdict} />
+      {autonomy && (
+        <Notice tone="accent" title={`It ran under ${autonomy}, and nobody signed the fix itself`}>
+          {signersOf(receipt)} had raised “{CAUSE[receipt.cause.kind]}” fixes to that level. The
+          signatures here are of the level, and not of {hasDiff ? "the diff" : "the rerun"}.
+        </Notice>
+      )}
       <Section title="What went wrong">
         <CauseSummary cause={receipt.cause} />
       </Section>
@@ -63,15 +68,23 @@ export function ReceiptPage({
           <Facts
             facts={[
               ["Written by", receipt.author.name],
-              ["Signed by", `${approval.by.name}, ${dateTime(approval.at)}`],
-              ["With the key", mono(approval.fingerprint)],
+              [
+                autonomy ? "Level signed by" : "Signed by",
+                approvals.map(({ by, at, fingerprint }, index) => (
+                  <p key={index} className="not-first:mt-1.5">
+                    {by.name}, {dateTime(at)}
+                    <span className="block text-muted">{mono(fingerprint)}</span>
+                  </p>
+                )),
+              ],
+              ["Files changed", !hasDiff && "None: the fix was only a rerun."],
               ["Commit", mono(run.commit)],
               ["Rerun", mono(receipt.rerun.commands.map(dbtCommand).join("\n"))],
               [
                 "BI refresh",
                 handoffs.length > 0 && handoffs.map((line) => <p key={line}>{line}</p>),
               ],
-              ["To take it back", receipt.undo.summary],
+              ["To take it back", hasDiff && receipt.undo.summary],
               ["Issued", dateTime(receipt.issued_at)],
             ]}
           />
@@ -87,36 +100,5 @@ export function ReceiptPage({
         <Commands commands={audit_commands} />
       </Section>
     </Page>
-  );
-}
-
-function ExportDialog({ proposal, onClose }: { proposal: string; onClose: () => void }) {
-  const [folder, setFolder] = useState("");
-  const exporting = useAction("export_receipt");
-  return (
-    <FormDialog
-      title="Export this receipt"
-      description="It becomes a new folder, with a page to read and the files that prove it."
-      width="medium"
-      submit="Export"
-      action={exporting}
-      disabled={!folder.trim()}
-      dismiss="Close"
-      onClose={onClose}
-      onSubmit={() => exporting.mutate({ proposal, folder: folder.trim() })}
-    >
-      <PathField
-        label="Inside the folder"
-        name="folder"
-        kind="folder"
-        value={folder}
-        onChange={setFolder}
-      />
-      {exporting.data && (
-        <Notice tone="good" title="Exported">
-          {exporting.data.path}
-        </Notice>
-      )}
-    </FormDialog>
   );
 }

@@ -9,6 +9,7 @@ import { Page } from "../../components/Page";
 import { Empty, Loaded } from "../../components/States";
 import { Time } from "../../components/Time";
 import { routes } from "../../lib/routes";
+import { signersOf } from "../../lib/signers";
 import { useQueryString } from "../../lib/useQueryString";
 import { ReceiptPage } from "./ReceiptPage";
 import { VerifyDialog } from "./VerifyDialog";
@@ -49,8 +50,9 @@ function ReceiptRow({ view: { receipt, verdict } }: { view: ReceiptView }) {
     <Link href={routes.receipts(receipt.id)} data-row className="row hover:bg-hover">
       <ReceiptText className="text-faint" />
       <span className="mr-auto truncate font-medium">{receipt.title}</span>
-      <span className="shrink-0 text-xs text-muted">
-        Signed by {receipt.approval.by.name} · <Time at={receipt.issued_at} />
+      <span className="max-w-1/2 shrink-0 truncate text-xs text-muted">
+        {receipt.autonomy ? `Ran under ${receipt.autonomy}` : `Signed by ${signersOf(receipt)}`} ·{" "}
+        <Time at={receipt.issued_at} />
       </span>
       {verdict.valid ? (
         <Badge text="Verified" tone="good" />
