@@ -1,4 +1,13 @@
-import { ChartLine, Inbox, ReceiptText, Settings, Siren, Unlink, Workflow } from "lucide-react";
+import {
+  ChartLine,
+  Inbox,
+  ReceiptText,
+  ScrollText,
+  Settings,
+  Siren,
+  Unlink,
+  Workflow,
+} from "lucide-react";
 import { routes } from "../lib/routes";
 
 /** The sidebar's entries. G and then `key` goes to one; `also` is a screen that belongs under it. */
@@ -8,6 +17,7 @@ export const PLACES = [
   { name: "Graph", href: routes.graph(), icon: Workflow, key: "l", also: "/asset" },
   { name: "Metrics", href: routes.metrics, icon: ChartLine, key: "m" },
   { name: "Receipts", href: routes.receipts(), icon: ReceiptText, key: "r" },
+  { name: "Audit", href: routes.audit, icon: ScrollText, key: "a" },
   { name: "Unresolved links", href: routes.links, icon: Unlink, key: "u" },
   { name: "Settings", href: routes.settings, icon: Settings, key: "s" },
 ];
