@@ -2,7 +2,7 @@ import { CSPProvider } from "@base-ui/react/csp-provider";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
-import { queryClient } from "./api/hooks";
+import { followChanges, queryClient } from "./api/hooks";
 import { followProgress } from "./api/jobs";
 import { followTheme } from "./lib/theme";
 import { App } from "./shell/App";
@@ -10,6 +10,7 @@ import "./styles.css";
 
 followTheme();
 void followProgress();
+void followChanges();
 
 const root = document.getElementById("root");
 if (root) {

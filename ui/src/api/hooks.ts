@@ -10,7 +10,7 @@ import {
 } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
 import type { EngineError } from "./bindings";
-import { call } from "./bridge";
+import { call, onChanged } from "./bridge";
 import type { Operation, ReplyOf, RequestOf } from "./bridge";
 import { runJob } from "./jobs";
 
@@ -37,6 +37,11 @@ export function refreshReads() {
   return queryClient.invalidateQueries();
 }
 
+/** Other people, and the conductor, write too. */
+export function followChanges() {
+  return onChanged(() => void refreshReads());
+}
+
 /** Drops what was read from a workspace, when it is closed. */
 export function forgetWorkspace() {
   queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "status" });
@@ -61,13 +66,15 @@ export function useRead<O extends Operation>(
 type ActionOptions<O extends Operation> = {
   /** Shows the work under this name, with its progress and a way to cancel it. */
   job?: string;
+  /** Its control has no room for a failure, so the shell shows that. */
+  alerts?: boolean;
   /** Runs after the reads are refreshed, even if that has removed the component. */
   onDone?: (reply: ReplyOf<O>) => void;
 };
 
 export function useAction<O extends Operation>(
   operation: O,
-  { job, onDone }: ActionOptions<O> = {},
+  { job, alerts = false, onDone }: ActionOptions<O> = {},
 ) {
   const mounted = useRef(false);
   useEffect(() => {
@@ -75,7 +82,7 @@ export function useAction<O extends Operation>(
     return () => void (mounted.current = false);
   }, []);
   return useMutation({
-    meta: { isOrphan: () => !mounted.current },
+    meta: { isOrphan: () => alerts || !mounted.current },
     mutationFn: (request: RequestOf<O>) =>
       job ? runJob(job, operation, request) : call(operation, request),
     onSettled: (reply) => {

@@ -3,7 +3,7 @@ import { ChevronDown } from "lucide-react";
 import { useState } from "react";
 import type { ComponentProps, ReactNode } from "react";
 import type { EngineError } from "../api/bindings";
-import { asEngineError, pickPath } from "../api/bridge";
+import { asEngineError, pickPath, pickSavePath } from "../api/bridge";
 import { Button } from "./Button";
 import { ErrorNotice } from "./States";
 
@@ -57,11 +57,14 @@ export function TextArea({ label, help, onChange, code, ...area }: AreaProps) {
   );
 }
 
+/** `saveAs` is the name to offer for a file that does not exist yet. */
+type PathProps = TextProps & { kind: "folder" | "file"; saveAs?: string };
+
 /** A path can be typed as well as picked. */
-export function PathField({ kind, ...field }: TextProps & { kind: "folder" | "file" }) {
+export function PathField({ kind, saveAs, ...field }: PathProps) {
   const [error, setError] = useState<EngineError | null>(null);
   const browse = () =>
-    pickPath(kind).then(
+    (saveAs ? pickSavePath(saveAs) : pickPath(kind)).then(
       (path) => path && field.onChange(path),
       (thrown) => setError(asEngineError(thrown)),
     );

@@ -48,6 +48,8 @@ type FormProps = Omit<ModalProps, "holdsInput"> & {
   onSubmit: () => void;
   action: { isPending: boolean; error: EngineError | null };
   disabled?: boolean;
+  /** Submitting halts or destroys something. */
+  danger?: boolean;
   /** Another button, at the far end from the submit button. */
   secondary?: ReactNode;
 };
@@ -74,7 +76,12 @@ export function FormDialog({ title, description, action, onClose, ...form }: For
         <div className="flex gap-2 border-t bg-sunken px-5 py-3">
           <div className="mr-auto">{form.secondary}</div>
           <Button onClick={onClose}>{form.dismiss ?? "Cancel"}</Button>
-          <Button type="submit" variant="primary" busy={action.isPending} disabled={form.disabled}>
+          <Button
+            type="submit"
+            variant={form.danger ? "danger" : "primary"}
+            busy={action.isPending}
+            disabled={form.disabled}
+          >
             {form.submit}
           </Button>
         </div>

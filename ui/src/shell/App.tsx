@@ -1,27 +1,20 @@
-import { useAction, useRead } from "../api/hooks";
-import { Button } from "../components/Button";
-import { ErrorNotice, Loaded } from "../components/States";
+import { useState } from "react";
+import { useRead } from "../api/hooks";
+import { Loaded } from "../components/States";
 import { WorkspaceContext } from "../lib/workspace";
+import { CannotOpen } from "../screens/welcome/CannotOpen";
 import { Welcome } from "../screens/welcome/Welcome";
 import { Shell } from "./Shell";
 
 export function App() {
   const read = useRead("status", {});
-  const close = useAction("close");
+  // A read without a reply drops its error while it retries, which would close an open dialog.
+  const [lastError, setLastError] = useState(read.error);
+  if (read.error && read.error !== lastError) setLastError(read.error);
+  const failure = read.data ? read.error : lastError;
   // The workspace named at launch may be broken, and there is no sidebar yet to leave it by.
-  if (read.error && !read.data) {
-    return (
-      <main className="mx-auto w-140 space-y-4 pt-[16vh]">
-        <h1 className="text-base font-semibold">This workspace cannot be opened</h1>
-        <ErrorNotice error={read.error} />
-        <div className="flex gap-2">
-          <Button variant="primary" onClick={() => read.refetch()}>
-            Try again
-          </Button>
-          <Button onClick={() => close.mutate({})}>Open another folder</Button>
-        </div>
-      </main>
-    );
+  if (failure && (!read.data || failure.code === "password_needed")) {
+    return <CannotOpen error={failure} path={read.data?.workspace?.path} retry={read.refetch} />;
   }
   return (
     <Loaded read={read}>

@@ -3,6 +3,7 @@ import { Redirect, Route, Switch, useLocation } from "wouter";
 import { SearchDialog } from "../components/SearchDialog";
 import { Loading } from "../components/States";
 import { routes } from "../lib/routes";
+import { useWorkspace } from "../lib/workspace";
 import { AssetScreen } from "../screens/asset/AssetScreen";
 import { AuditScreen } from "../screens/audit/AuditScreen";
 import { InboxScreen } from "../screens/inbox/InboxScreen";
@@ -14,14 +15,17 @@ import { ReceiptsScreen } from "../screens/receipts/ReceiptsScreen";
 import { ReviewScreen } from "../screens/review/ReviewScreen";
 import { SettingsScreen } from "../screens/settings/SettingsScreen";
 import { Alerts } from "./Alerts";
+import { LedgerBanner } from "./LedgerBanner";
 import { ScreenBoundary } from "./ScreenBoundary";
 import { Sidebar } from "./Sidebar";
+import { StopBanner } from "./StopBanner";
 import { useShortcuts } from "./useShortcuts";
 
 const GraphScreen = lazy(() => import("../screens/graph/GraphScreen"));
 
 export function Shell() {
   const [location, navigate] = useLocation();
+  const { stop, ledger_problem } = useWorkspace();
   const [searching, setSearching] = useState(false);
   useShortcuts(() => setSearching(true));
   // A search made from the graph stays on the graph.
@@ -30,6 +34,8 @@ export function Shell() {
     <div className="flex h-full">
       <Sidebar onSearch={() => setSearching(true)} />
       <main className="flex min-w-0 flex-1 flex-col">
+        {ledger_problem && <LedgerBanner problem={ledger_problem} />}
+        {stop && <StopBanner stop={stop} />}
         <ScreenBoundary key={location}>
           <Suspense fallback={<Loading />}>
             <Switch>
@@ -42,7 +48,7 @@ export function Shell() {
               <Route path={routes.links} component={LinksScreen} />
               <Route path={routes.metrics} component={MetricsScreen} />
               <Route path={routes.receipts()} component={ReceiptsScreen} />
-              <Route path="/audit" component={AuditScreen} />
+              <Route path={routes.audit} component={AuditScreen} />
               <Route path={routes.settings} component={SettingsScreen} />
               <Redirect to={routes.inbox} replace />
             </Switch>

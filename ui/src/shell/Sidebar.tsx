@@ -7,10 +7,13 @@ import { IconButton } from "../components/Button";
 import { JobProgress } from "../components/JobProgress";
 import { Logo } from "../components/Logo";
 import { ErrorNotice } from "../components/States";
-import { number } from "../lib/format";
+import { count, number } from "../lib/format";
 import { routes } from "../lib/routes";
 import { useWorkspace } from "../lib/workspace";
+import { isAdmin } from "../screens/settings/rights";
+import { settingsTab } from "../screens/settings/tabs";
 import { PLACES } from "./places";
+import { StopButton } from "./StopButton";
 
 const SEARCH_KEY = navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K";
 
@@ -19,6 +22,8 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
   const [location, navigate] = useLocation();
   const working = useJobs().length > 0;
   const waiting = useRead("inbox", {}).data?.items.filter(({ need }) => need !== "snoozed");
+  const team = useRead("team", {}).data;
+  const applicants = team && isAdmin(team) ? workspace.applicants : 0;
   const close = useAction("close", {
     onDone: () => {
       navigate(routes.inbox);
@@ -48,7 +53,7 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
         {PLACES.map(({ name, href, icon: Icon, key, also }) => (
           <Link
             key={href}
-            href={href}
+            href={href === routes.settings && applicants > 0 ? settingsTab("people") : href}
             title={`G then ${key.toUpperCase()}`}
             aria-current={
               location === href || (also && location.startsWith(also)) ? "page" : undefined
@@ -57,18 +62,24 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
           >
             <Icon /> <span className="mr-auto">{name}</span>
             {!!counts[href] && <span className="text-xs tabular-nums">{number(counts[href])}</span>}
+            {href === routes.settings && applicants > 0 && (
+              <span className="-mr-1 flex" title={`${count(applicants, "request")} to join`}>
+                <Badge text={number(applicants)} tone="accent" />
+              </span>
+            )}
           </Link>
         ))}
       </nav>
       <JobProgress />
       <ErrorNotice error={close.error} />
-      <div className="flex items-center gap-2 px-2 py-1">
-        <Link href={routes.settings} className="mr-auto min-w-0 hover:underline">
+      <StopButton />
+      <div className="flex items-center gap-2 border-t px-2 pt-2.5 pb-1">
+        <Link href={settingsTab("people")} className="mr-auto min-w-0 hover:underline">
           <span className="block truncate font-medium">
             {workspace.me?.name ?? "No signing key"}
           </span>
           <span className="block truncate text-xs text-muted">
-            {workspace.warehouse ?? "No warehouse"}
+            {workspace.is_reviewer ? "Reviewer" : (workspace.warehouse ?? "No warehouse")}
           </span>
         </Link>
         <IconButton

@@ -3,17 +3,21 @@ import type { EngineError } from "../api/bindings";
 import { asEngineError } from "../api/bridge";
 import { queryClient, refreshReads } from "../api/hooks";
 import { runJob } from "../api/jobs";
+import { useWorkspace } from "../lib/workspace";
 
 const EVERY_MILLISECONDS = 5000;
 
 /** Notices new dbt artifacts and BI files. Returns why the last attempt failed, if it did. */
 export function useAutoSync(): EngineError | null {
+  const { store, watch, is_reviewer } = useWorkspace();
+  // A shared graph is the conductor's to write: this machine's checkout may be on any branch.
+  const isMine = !is_reviewer && (!store.is_shared || watch.is_on);
   const [error, setError] = useState<EngineError | null>(null);
   useEffect(() => {
     let syncing = false;
     const sync = async () => {
       // A rerun rewrites the artifacts as it goes, and they are not worth reading until it ends.
-      if (syncing || queryClient.isMutating() > 0) return;
+      if (!isMine || syncing || queryClient.isMutating() > 0) return;
       syncing = true;
       try {
         const { changed } = await runJob("Reading the project", "sync", {}, { automatic: true });
@@ -34,6 +38,6 @@ export function useAutoSync(): EngineError | null {
       clearInterval(timer);
       removeEventListener("focus", onFocus);
     };
-  }, []);
-  return error;
+  }, [isMine]);
+  return isMine ? error : null;
 }

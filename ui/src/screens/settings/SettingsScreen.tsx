@@ -1,83 +1,58 @@
-import { useState } from "react";
-import { useAction, useRead } from "../../api/hooks";
-import { ConnectionFields, draftOf, requestOf } from "../../components/ConnectionFields";
-import type { ConnectionDraft } from "../../components/ConnectionFields";
-import { DialogButton } from "../../components/DialogButton";
-import { Segmented } from "../../components/Fields";
-import { FormDialog } from "../../components/Modal";
-import { Facts, Page, Section } from "../../components/Page";
-import { count } from "../../lib/format";
-import { chooseTheme, chosenTheme } from "../../lib/theme";
-import { useWorkspace } from "../../lib/workspace";
-import { Identity } from "./Identity";
-import { Owners } from "./Owners";
+import { Link } from "wouter";
+import { useRead } from "../../api/hooks";
+import { Badge } from "../../components/Badge";
+import { Page } from "../../components/Page";
+import { Loaded } from "../../components/States";
+import { number } from "../../lib/format";
+import { useQueryString } from "../../lib/useQueryString";
+import { AutonomyTab } from "./autonomy/AutonomyTab";
+import { DomainsTab } from "./domains/DomainsTab";
+import { PeopleTab } from "./people/PeopleTab";
+import { isAdmin } from "./rights";
+import { settingsTab, tabNamed, TABS } from "./tabs";
+import type { Tab } from "./tabs";
+import { Unfounded } from "./Unfounded";
+import { WorkspaceTab } from "./workspace/WorkspaceTab";
 
 export function SettingsScreen() {
-  const workspace = useWorkspace();
-  const [theme, setTheme] = useState(chosenTheme);
+  const tab = tabNamed(useQueryString().get("tab"));
+  const read = useRead("team", {});
+  const applicants = read.data && isAdmin(read.data) ? read.data.people.applicants.length : 0;
   return (
-    <Page title="Settings">
-      <Section title="Workspace" detail="Kept in countersign.toml">
-        <div className="card p-4">
-          <Facts
-            facts={[
-              ["Folder", workspace.path],
-              ["dbt project", workspace.dbt_project ?? "None"],
-              ["BI files", workspace.bi.join(", ") || "None"],
-              ["Graph", count(workspace.assets, "asset")],
-            ]}
-          />
-        </div>
-      </Section>
-      <Section title="Warehouse" detail="Countersign only reads it">
-        <div className="flex items-center justify-between gap-4 card p-4">
-          <p className="wrap-anywhere">
-            {workspace.warehouse ?? "None is connected, so nothing is checked."}
-          </p>
-          <DialogButton dialog={(close) => <ConnectDialog onClose={close} />}>
-            {workspace.warehouse ? "Change…" : "Connect…"}
-          </DialogButton>
-        </div>
-      </Section>
-      <Identity />
-      <Owners />
-      <Section title="Appearance">
-        <Segmented
-          label="Theme"
-          options={[
-            ["system", "System"],
-            ["light", "Light"],
-            ["dark", "Dark"],
-          ]}
-          value={theme}
-          onChange={(chosen) => {
-            chooseTheme(chosen);
-            setTheme(chosen);
+    <Page title="Settings" pinned={<TabBar current={tab} applicants={applicants} />}>
+      {tab === "workspace" ? (
+        <WorkspaceTab />
+      ) : (
+        <Loaded read={read}>
+          {(team) => {
+            if (!team.root) return <Unfounded team={team} />;
+            if (tab === "people") return <PeopleTab team={team} />;
+            return tab === "domains" ? <DomainsTab team={team} /> : <AutonomyTab team={team} />;
           }}
-        />
-      </Section>
+        </Loaded>
+      )}
     </Page>
   );
 }
 
-function ConnectDialog({ onClose }: { onClose: () => void }) {
-  const { path, dbt_project } = useWorkspace();
-  const projects = useRead("discover", { path }).data?.projects;
-  const offer = projects?.find((project) => project.path === dbt_project)?.warehouse ?? null;
-  const [typed, setDraft] = useState<ConnectionDraft | null>(null);
-  const draft = typed ?? draftOf(offer);
-  const connect = useAction("connect", { job: "Testing the connection", onDone: onClose });
+function TabBar({ current, applicants }: { current: Tab; applicants: number }) {
   return (
-    <FormDialog
-      title="Connect a warehouse"
-      description="The connection is saved only if it works. A read-only account is enough."
-      submit="Test and save"
-      action={connect}
-      onClose={onClose}
-      onSubmit={() => connect.mutate(requestOf(draft))}
-    >
-      {offer && !typed && <p className="text-muted">Filled in from profiles.yml.</p>}
-      <ConnectionFields draft={draft} onChange={setDraft} />
-    </FormDialog>
+    <nav aria-label="Settings" className="flex h-11 shrink-0 items-center gap-1 border-b px-3.5">
+      {Object.keys(TABS)
+        .map(tabNamed)
+        .map((tab) => (
+          <Link
+            key={tab}
+            href={settingsTab(tab)}
+            aria-current={tab === current ? "page" : undefined}
+            className="flex h-7 items-center gap-1.5 rounded-md px-2.5 font-medium text-muted hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
+          >
+            {TABS[tab]}
+            {tab === "people" && applicants > 0 && (
+              <Badge text={number(applicants)} tone="accent" />
+            )}
+          </Link>
+        ))}
+    </nav>
   );
 }

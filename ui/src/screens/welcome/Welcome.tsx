@@ -1,13 +1,16 @@
-import { Folder, FolderOpen, Play } from "lucide-react";
+import { Folder, FolderOpen, Play, Users } from "lucide-react";
 import { useState } from "react";
 import type { Status } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { Button } from "../../components/Button";
+import { DialogButton } from "../../components/DialogButton";
 import { PathField } from "../../components/Fields";
 import { JobProgress } from "../../components/JobProgress";
 import { Logo } from "../../components/Logo";
 import { Section } from "../../components/Page";
 import { ErrorNotice, Notice } from "../../components/States";
+import { JoinDialog } from "./JoinDialog";
+import { PasswordDialog } from "./PasswordDialog";
 import { SetUpDialog } from "./SetUpDialog";
 
 export function Welcome({ status }: { status: Status }) {
@@ -22,9 +25,10 @@ export function Welcome({ status }: { status: Status }) {
   const latest = actions.reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
   const found = discover.data?.is_workspace === false ? discover.data : null;
   const toSetUp = found && found.projects.length + found.bi.length > 0 ? found : null;
+  const locked = open.error?.code === "password_needed" ? open.error : null;
   return (
     <main className="flex h-full overflow-y-auto bg-sunken p-8">
-      <div className="mx-auto mt-[8vh] w-140 space-y-4">
+      <div className="mx-auto mt-[4vh] w-140 space-y-4">
         <div className="space-y-1 pb-3">
           <div className="-ml-0.5 pb-2">
             <Logo size={52} />
@@ -78,8 +82,23 @@ export function Welcome({ status }: { status: Status }) {
             </Button>
           </div>
         </form>
-        {!toSetUp && <JobProgress />}
-        <ErrorNotice error={latest.error} />
+        <div className="flex items-center justify-between gap-6 card p-4">
+          <div>
+            <h2 className="font-semibold">Join your team</h2>
+            <p className="text-muted">
+              Review and sign from your team’s shared store. You need neither dbt nor the warehouse.
+            </p>
+          </div>
+          <DialogButton
+            icon={Users}
+            disabled={busy}
+            dialog={(close) => <JoinDialog onClose={close} />}
+          >
+            Join…
+          </DialogButton>
+        </div>
+        {busy && !toSetUp && <JobProgress />}
+        {!locked && <ErrorNotice error={latest.error} />}
         {found && !toSetUp && latest === discover && (
           <Notice tone="warn" title={`${found.path} has no dbt project and no BI files.`}>
             Choose the folder that holds dbt_project.yml, or one above it.
@@ -109,6 +128,9 @@ export function Welcome({ status }: { status: Status }) {
         </p>
       </div>
       {toSetUp && <SetUpDialog found={toSetUp} onClose={discover.reset} />}
+      {locked && (
+        <PasswordDialog path={open.variables?.path} reason={locked} onClose={open.reset} />
+      )}
     </main>
   );
 }

@@ -1,0 +1,29 @@
+import { Checkbox } from "../../components/Fields";
+import { toggled } from "./names";
+
+type Props = {
+  label: string;
+  names: string[];
+  value: string[];
+  onChange: (names: string[]) => void;
+};
+
+/** Any number of people, or of domains. */
+export function NameChoices({ label, names, value, onChange }: Props) {
+  return (
+    <fieldset className="min-w-0">
+      <legend className="mb-1 text-xs font-medium">{label}</legend>
+      <div className="flex flex-wrap gap-x-5 gap-y-1">
+        {names.map((name) => (
+          <Checkbox
+            key={name}
+            value={value.includes(name)}
+            onChange={(isIn) => onChange(toggled(value, name, isIn))}
+          >
+            <span className="truncate">{name}</span>
+          </Checkbox>
+        ))}
+      </div>
+    </fieldset>
+  );
+}

@@ -1,0 +1,18 @@
+import { routes } from "../../lib/routes";
+
+export const TABS = {
+  workspace: "Workspace",
+  people: "People",
+  domains: "Domains",
+  autonomy: "Autonomy",
+};
+
+export type Tab = keyof typeof TABS;
+
+export function settingsTab(tab: Tab): string {
+  return `${routes.settings}?tab=${tab}`;
+}
+
+export function tabNamed(name: string | null): Tab {
+  return name !== null && Object.hasOwn(TABS, name) ? (name as Tab) : "workspace";
+}

@@ -1,0 +1,39 @@
+import { useState } from "react";
+import { useAction } from "../../../api/hooks";
+import { Code } from "../../../components/Code";
+import { PathField } from "../../../components/Fields";
+import { FormDialog } from "../../../components/Modal";
+import { Outcome } from "./Outcome";
+
+export function BackUpDialog({ onClose }: { onClose: () => void }) {
+  const [path, setPath] = useState("");
+  const [name] = useState(() => `countersign-${new Date().toISOString().slice(0, 10)}.backup`);
+  const backUp = useAction("back_up", { job: "Writing the backup" });
+  if (backUp.data) {
+    return (
+      <Outcome title="The backup is written" onClose={onClose}>
+        <Code code={backUp.data.path} />
+      </Outcome>
+    );
+  }
+  return (
+    <FormDialog
+      title="Back up the store"
+      description="Others can go on working meanwhile."
+      submit="Back up"
+      action={backUp}
+      onClose={onClose}
+      onSubmit={() => backUp.mutate({ path: path.trim() })}
+    >
+      <PathField
+        label="New file"
+        help="Keep it away from the store, where the store’s own admins cannot change it."
+        kind="file"
+        saveAs={name}
+        required
+        value={path}
+        onChange={setPath}
+      />
+    </FormDialog>
+  );
+}

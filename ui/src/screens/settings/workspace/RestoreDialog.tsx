@@ -1,0 +1,59 @@
+import { useState } from "react";
+import type { Restored } from "../../../api/bindings";
+import { useAction } from "../../../api/hooks";
+import { Code } from "../../../components/Code";
+import { Checkbox, PathField } from "../../../components/Fields";
+import { FormDialog } from "../../../components/Modal";
+import { Notice } from "../../../components/States";
+import { count } from "../../../lib/format";
+import { Outcome } from "./Outcome";
+
+export function RestoreDialog({ onClose }: { onClose: () => void }) {
+  const [path, setPath] = useState("");
+  const [isSure, setSure] = useState(false);
+  const restore = useAction("restore", { job: "Restoring the backup" });
+  if (restore.data) return <Result restored={restore.data} onClose={onClose} />;
+  return (
+    <FormDialog
+      title="Restore a backup"
+      description="It replaces the whole store, for everyone who uses it."
+      submit="Replace the store"
+      danger
+      action={restore}
+      disabled={!isSure}
+      onClose={onClose}
+      onSubmit={() => restore.mutate({ path: path.trim() })}
+    >
+      <Notice tone="warn" title="Whatever happened after the backup is taken out.">
+        That includes signatures, receipts and revocations. Approvals that have not run become void,
+        the stop is pulled, and each other machine is asked to accept the shorter history.
+      </Notice>
+      <PathField label="Backup file" kind="file" required value={path} onChange={setPath} />
+      <Checkbox value={isSure} onChange={setSure}>
+        I understand that newer history is lost
+      </Checkbox>
+    </FormDialog>
+  );
+}
+
+function Result({ restored, onClose }: { restored: Restored; onClose: () => void }) {
+  const entries = count(restored.entries, "entry", "entries");
+  return (
+    <Outcome title="The backup is restored" onClose={onClose}>
+      {restored.was_rewound ? (
+        <Notice tone="warn" title={`The history went back to ${entries}.`}>
+          Approvals that had not run are void, and the stop is pulled. Repeat any revocation made
+          since the backup, then lift the stop.
+        </Notice>
+      ) : (
+        <Notice tone="good">{`The ledger has ${entries}, and lost none.`}</Notice>
+      )}
+      <p className="text-muted">
+        {restored.replaced
+          ? "What it replaced is kept as a backup too:"
+          : "What it replaced could not be read, so no copy of that was kept."}
+      </p>
+      {restored.replaced && <Code code={restored.replaced} />}
+    </Outcome>
+  );
+}

@@ -1,0 +1,75 @@
+import { Switch } from "@base-ui/react/switch";
+import { useAction } from "../../../api/hooks";
+import { Dot } from "../../../components/Badge";
+import { Section } from "../../../components/Page";
+import { Prose } from "../../../components/Prose";
+import { ErrorNotice } from "../../../components/States";
+import { Time } from "../../../components/Time";
+import { useWorkspace } from "../../../lib/workspace";
+import { SettingRow } from "../SettingRow";
+import { schedule } from "./conductor";
+import { useConductor } from "./useConductor";
+
+const WATCH_HERE = "Watch while this window is open";
+
+export function Watch() {
+  const { watch, is_reviewer } = useWorkspace();
+  const setWatching = useAction("set_watching");
+  return (
+    <Section title="Watch" detail="A conductor checks, proposes and reruns unattended">
+      <div className="rows">
+        <Heartbeat />
+        {!is_reviewer && (
+          <>
+            <SettingRow
+              title={WATCH_HERE}
+              action={
+                <Switch.Root
+                  aria-label={WATCH_HERE}
+                  checked={watch.is_on}
+                  onCheckedChange={(is_on) => setWatching.mutate({ is_on })}
+                  className="flex h-5 w-9 cursor-pointer rounded-full bg-line-strong p-0.5 outline-offset-2 data-checked:bg-accent-solid"
+                >
+                  <Switch.Thumb className="size-4 rounded-full bg-on-accent shadow-xs data-checked:translate-x-4" />
+                </Switch.Root>
+              }
+            >
+              <Prose text="To watch with every laptop shut, run `countersign watch` on a server." />
+            </SettingRow>
+            <SettingRow title={schedule(watch.every_minutes)}>
+              <Prose text="Set `every_minutes` under `[watch]` in countersign.toml to change it." />
+            </SettingRow>
+          </>
+        )}
+      </div>
+      <ErrorNotice error={setWatching.error} />
+    </Section>
+  );
+}
+
+function Heartbeat() {
+  const { heartbeat } = useWorkspace().watch;
+  const conductor = useConductor();
+  return (
+    <SettingRow
+      title={
+        <>
+          {conductor.text} <Dot {...conductor} />
+        </>
+      }
+    >
+      {heartbeat && (
+        <>
+          Last heard from {heartbeat.machine} <Time at={heartbeat.at} />.{" "}
+        </>
+      )}
+      {!conductor.isAlive &&
+        (heartbeat
+          ? "Unless it is busy with one long step, nothing is checked or rerun by itself."
+          : "Nothing is checked or rerun by itself.")}
+      <div className="pt-2 text-ink empty:hidden">
+        <ErrorNotice error={heartbeat?.error ?? null} />
+      </div>
+    </SettingRow>
+  );
+}

@@ -1,0 +1,80 @@
+import { useState } from "react";
+import { DialogButton } from "../../../components/DialogButton";
+import { Segmented } from "../../../components/Fields";
+import { Facts, Section } from "../../../components/Page";
+import { count } from "../../../lib/format";
+import { chooseTheme, chosenTheme } from "../../../lib/theme";
+import { useWorkspace } from "../../../lib/workspace";
+import { SettingRow } from "../SettingRow";
+import { ConnectDialog } from "./ConnectDialog";
+import { Store } from "./Store";
+import { Watch } from "./Watch";
+
+export function WorkspaceTab() {
+  return (
+    <>
+      <Project />
+      <Watch />
+      <Store />
+      <Appearance />
+    </>
+  );
+}
+
+function Project() {
+  const { path, dbt_project, bi, assets, warehouse, is_reviewer } = useWorkspace();
+  return (
+    <Section title="Project" detail="Kept in countersign.toml">
+      <div className="rows">
+        <div className="px-4 py-3">
+          <Facts
+            facts={[
+              ["Folder", path],
+              ["dbt project", !is_reviewer && (dbt_project ?? "None")],
+              ["BI files", !is_reviewer && (bi.join(", ") || "None")],
+              ["Graph", count(assets, "asset")],
+            ]}
+          />
+        </div>
+        {is_reviewer ? (
+          <SettingRow title="This is a reviewer’s machine">
+            You read, comment and sign here. The conductor has dbt and the warehouse, and does the
+            checks, merges and reruns.
+          </SettingRow>
+        ) : (
+          <SettingRow
+            title={warehouse ?? "No warehouse is connected"}
+            action={
+              <DialogButton dialog={(close) => <ConnectDialog onClose={close} />}>
+                {warehouse ? "Change…" : "Connect…"}
+              </DialogButton>
+            }
+          >
+            {warehouse ? "The warehouse. Countersign only reads it." : "So nothing is checked."}
+          </SettingRow>
+        )}
+      </div>
+    </Section>
+  );
+}
+
+function Appearance() {
+  const [theme, setTheme] = useState(chosenTheme);
+  return (
+    <Section title="Appearance">
+      <Segmented
+        label="Theme"
+        options={[
+          ["system", "System"],
+          ["light", "Light"],
+          ["dark", "Dark"],
+        ]}
+        value={theme}
+        onChange={(chosen) => {
+          chooseTheme(chosen);
+          setTheme(chosen);
+        }}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,56 @@
+import { OctagonPause } from "lucide-react";
+import { useState } from "react";
+import { useAction } from "../api/hooks";
+import { TextField } from "../components/Fields";
+import { FormDialog } from "../components/Modal";
+import { Bullets } from "../components/Page";
+import { useWorkspace } from "../lib/workspace";
+
+export function StopButton() {
+  const isPulled = useWorkspace().stop !== null;
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button
+        type="button"
+        aria-haspopup="dialog"
+        disabled={isPulled}
+        onClick={() => setOpen(true)}
+        className="flex h-8 shrink-0 items-center gap-2 rounded-md px-2 font-medium text-muted enabled:hover:bg-bad-soft enabled:hover:text-bad disabled:text-warn"
+      >
+        <OctagonPause /> {isPulled ? "Stopped" : "Pull the stop…"}
+      </button>
+      {open && <StopDialog onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function StopDialog({ onClose }: { onClose: () => void }) {
+  const [reason, setReason] = useState("");
+  const stop = useAction("stop", { onDone: onClose });
+  return (
+    <FormDialog
+      title="Pull the stop"
+      description="Countersign starts no merge or rerun by itself, on any machine."
+      submit="Pull the stop"
+      danger
+      action={stop}
+      onClose={onClose}
+      onSubmit={() => stop.mutate({ reason: reason.trim() || null })}
+    >
+      <Bullets
+        items={[
+          "Checks and proposals go on, and a person can still rerun a signed fix.",
+          "Anyone may pull it. Lifting it takes the signature of an owner or an admin.",
+        ]}
+      />
+      <TextField
+        label="Reason (optional)"
+        help="Everyone sees it, on every screen."
+        name="reason"
+        value={reason}
+        onChange={setReason}
+      />
+    </FormDialog>
+  );
+}
