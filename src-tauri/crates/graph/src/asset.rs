@@ -160,6 +160,10 @@ impl Asset {
         self.tool.is_bi() || self.tool == Tool::Note || self.kind == AssetKind::Exposure
     }
 
+    pub(crate) fn is_traced(&self) -> bool {
+        matches!(self.tracing, Tracing::Full | Tracing::Older)
+    }
+
     pub fn is_incremental(&self) -> bool {
         self.dbt.as_ref().is_some_and(|dbt| dbt.materialized.as_deref() == Some("incremental"))
     }

@@ -5,13 +5,16 @@ use std::{
 
 use petgraph::{
     graph::{DiGraph, NodeIndex},
-    visit::{Dfs, DfsPostOrder, Reversed},
+    visit::{Dfs, DfsPostOrder, EdgeRef, Reversed},
 };
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    Asset, AssetId, Fragment, Note, Problem, link::Linker, readers::Readers, search::Entry,
+    Asset, AssetId, Fragment, Note, Problem,
+    link::Linker,
+    readers::{Layout, Readers},
+    search::Entry,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -24,11 +27,9 @@ pub enum Direction {
 /// Every asset, with edges that run downstream. It never changes: an import builds a new one.
 #[derive(Default)]
 pub struct Graph {
-    pub(crate) nodes: DiGraph<Asset, ()>,
+    pub(crate) nodes: DiGraph<Asset, Readers>,
     pub(crate) indices: HashMap<AssetId, NodeIndex>,
     pub(crate) search_index: OnceLock<Vec<Entry>>,
-    /// By node, each made when a column walk first meets it.
-    readers: Vec<OnceLock<Readers>>,
     problems: Vec<Problem>,
     notes: Vec<Note>,
 }
@@ -40,16 +41,21 @@ impl Graph {
         let mut nodes = DiGraph::with_capacity(assets.len(), assets.len() * 2);
         let indices: HashMap<_, _> =
             assets.into_iter().map(|asset| (asset.id.clone(), nodes.add_node(asset))).collect();
+        let layouts: Vec<_> = nodes.node_weights().map(Layout::of).collect();
+        let mut edges = Vec::new();
         // petgraph lists a node's newest edge first, so this keeps neighbours in import order.
         for child in nodes.node_indices().rev() {
             let parents = nodes[child].parents.iter().rev().filter_map(|id| indices.get(id));
             let mut seen = HashSet::from([child]);
-            for parent in parents.copied().filter(|it| seen.insert(*it)).collect::<Vec<_>>() {
-                nodes.add_edge(parent, child, ());
+            for parent in parents.copied().filter(|it| seen.insert(*it)) {
+                let readers = Readers::between(&layouts[parent.index()], &layouts[child.index()]);
+                edges.push((parent, child, readers));
             }
         }
-        let readers = nodes.node_indices().map(|_| OnceLock::new()).collect();
-        Self { nodes, indices, search_index: OnceLock::new(), readers, problems, notes }
+        for (parent, child, readers) in edges {
+            nodes.add_edge(parent, child, readers);
+        }
+        Self { nodes, indices, search_index: OnceLock::new(), problems, notes }
     }
 
     pub fn assets(&self) -> impl Iterator<Item = &Asset> {
@@ -143,19 +149,27 @@ impl Graph {
         std::iter::from_fn(|| walk.next(upstream)).any(|index| index == *from)
     }
 
-    pub(crate) fn readers(&self, index: NodeIndex) -> &Readers {
-        self.readers[index.index()].get_or_init(|| Readers::of(&self.nodes[index]))
-    }
-
     pub(crate) fn next(
         &self,
         index: NodeIndex,
         direction: Direction,
     ) -> impl Iterator<Item = NodeIndex> {
+        self.edges(index, direction).map(|(next, _)| next)
+    }
+
+    /// Each neighbour, with the column lineage between the two.
+    pub(crate) fn edges(
+        &self,
+        index: NodeIndex,
+        direction: Direction,
+    ) -> impl Iterator<Item = (NodeIndex, &Readers)> {
         let direction = match direction {
             Direction::Upstream => petgraph::Incoming,
             Direction::Downstream => petgraph::Outgoing,
         };
-        self.nodes.neighbors_directed(index, direction)
+        self.nodes.edges_directed(index, direction).map(move |edge| {
+            let next = if edge.source() == index { edge.target() } else { edge.source() };
+            (next, edge.weight())
+        })
     }
 }

@@ -1,6 +1,9 @@
 //! Lineage and blast radius, by table or by column, with the path that explains each hit.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    collections::{BTreeSet, HashSet},
+    iter::successors,
+};
 
 use countersign_base::words::{count, list};
 use petgraph::graph::NodeIndex;
@@ -8,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    Asset, AssetId, AssetSummary, ColumnRef, Direction, Graph, ProblemKind, Tracing,
-    readers::Readers,
+    Asset, AssetId, AssetSummary, Direction, Graph, ProblemKind, Tracing,
+    readers::{ColumnKey, Reader, Readers},
 };
 
 /// Why an asset is reached.
@@ -65,37 +68,62 @@ pub struct Bounds {
 /// One place that the walk got to. A column of `None` is the whole asset.
 struct Visit<'a> {
     node: NodeIndex,
-    column: Option<&'a str>,
+    column: Option<ColumnKey<'a>>,
     reason: Reason,
     depth: usize,
     from: Option<usize>,
 }
 
-type Step<'a> = (Option<&'a str>, Reason);
+type Step<'a> = (Option<ColumnKey<'a>>, Reason);
 
-/// Where the walk has been, by node index. Hashing each step took most of a large walk.
-struct Seen<'a> {
+/// Where the walk has been. An asset's visits are chained, which saves allocating a list for each.
+struct Walk<'a> {
+    visits: Vec<Visit<'a>>,
+    /// By visit: the one before it to the same asset.
+    earlier: Vec<Option<usize>>,
+    /// By node: its last visit.
+    latest: Vec<Option<usize>>,
+    /// By node: whether all of it was reached.
     whole: Vec<bool>,
-    columns: Vec<Vec<&'a str>>,
+    was_cut: bool,
 }
 
-impl<'a> Seen<'a> {
+impl<'a> Walk<'a> {
     fn new(nodes: usize) -> Self {
-        Self { whole: vec![false; nodes], columns: vec![Vec::new(); nodes] }
-    }
-
-    fn contains(&self, node: NodeIndex, column: Option<&str>) -> bool {
-        column.map_or(self.whole[node.index()], |name| self.columns[node.index()].contains(&name))
-    }
-
-    /// False when it had been there already.
-    fn insert(&mut self, node: NodeIndex, column: Option<&'a str>) -> bool {
-        let is_new = !self.contains(node, column);
-        match column {
-            None => self.whole[node.index()] = true,
-            Some(name) => self.columns[node.index()].extend(is_new.then_some(name)),
+        Self {
+            visits: Vec::new(),
+            earlier: Vec::new(),
+            latest: vec![None; nodes],
+            whole: vec![false; nodes],
+            was_cut: false,
         }
-        is_new
+    }
+
+    /// Latest first.
+    fn visits_to(&self, node: NodeIndex) -> impl Iterator<Item = &Visit<'a>> {
+        successors(self.latest[node.index()], |&at| self.earlier[at]).map(|at| &self.visits[at])
+    }
+
+    fn has_seen(&self, node: NodeIndex, column: Option<ColumnKey<'a>>) -> bool {
+        match column {
+            None => self.whole[node.index()],
+            Some(_) => self.visits_to(node).any(|visit| visit.column == column),
+        }
+    }
+
+    fn push_if_new(&mut self, visit: Visit<'a>) {
+        if !self.has_seen(visit.node, visit.column) {
+            self.whole[visit.node.index()] |= visit.column.is_none();
+            self.earlier.push(self.latest[visit.node.index()].replace(self.visits.len()));
+            self.visits.push(visit);
+        }
+    }
+
+    /// The first visit to each asset but the starts, nearest first.
+    fn arrivals(&self) -> impl Iterator<Item = &Visit<'a>> {
+        let visits = self.visits.iter().zip(&self.earlier);
+        let firsts = visits.filter(|(_, earlier)| earlier.is_none()).map(|(visit, _)| visit);
+        firsts.filter(|visit| visit.from.is_some())
     }
 }
 
@@ -107,35 +135,26 @@ impl Graph {
         direction: Direction,
         bounds: Bounds,
     ) -> Reach {
-        let (visits, was_cut) = self.walk(starts, direction, bounds.depth);
-        let start_nodes: HashSet<_> =
-            visits.iter().filter(|visit| visit.from.is_none()).map(|visit| visit.node).collect();
-        let mut by_node = vec![Vec::new(); self.asset_count()];
-        let mut order = Vec::new();
-        for (position, visit) in visits.iter().enumerate() {
-            if !start_nodes.contains(&visit.node) {
-                let positions = &mut by_node[visit.node.index()];
-                if positions.is_empty() {
-                    order.push(visit.node);
-                }
-                positions.push(position);
-            }
+        let walk = self.walk(starts, direction, bounds.depth);
+        let (mut reached, mut owners) = (Vec::new(), HashSet::new());
+        for arrival in walk.arrivals() {
+            let asset = &self.nodes[arrival.node];
+            owners.extend(&asset.owners);
+            reached.push((arrival, asset.is_consumer()));
         }
-
-        let owners = order.iter().flat_map(|&node| &self.nodes[node].owners);
-        let mut owners: Vec<String> = owners.collect::<HashSet<_>>().into_iter().cloned().collect();
+        let mut owners: Vec<String> = owners.into_iter().cloned().collect();
         owners.sort();
-        let total = order.len();
-        let consumers = order.iter().filter(|&&node| self.nodes[node].is_consumer()).count();
+        let total = reached.len();
+        let consumers = reached.iter().filter(|(_, is_consumer)| *is_consumer).count();
         if let Some(listed) = bounds.listed.filter(|listed| *listed < total) {
-            order.sort_by_cached_key(|&node| !self.nodes[node].is_consumer());
-            order.truncate(listed);
+            reached.sort_by_key(|(_, is_consumer)| !is_consumer);
+            reached.truncate(listed);
         }
         let mut assets: Vec<Hit> =
-            order.iter().map(|n| self.hit(&visits, &by_node[n.index()])).collect();
+            reached.iter().map(|(arrival, _)| self.hit(&walk, arrival)).collect();
         assets.sort_by_key(|hit| hit.depth);
-        let mut caveats = self.column_caveats(&visits, direction);
-        caveats.extend(self.extent_caveats(was_cut));
+        let mut caveats = self.column_caveats(&walk.visits, direction);
+        caveats.extend(self.extent_caveats(walk.was_cut));
         Reach { assets, total, consumers, owners, caveats }
     }
 
@@ -144,61 +163,72 @@ impl Graph {
         starts: &[(&AssetId, Option<&'a str>)],
         direction: Direction,
         max_depth: Option<usize>,
-    ) -> (Vec<Visit<'a>>, bool) {
-        let mut visits: Vec<Visit> = Vec::new();
-        let (mut seen, mut steps) = (Seen::new(self.asset_count()), Vec::new());
+    ) -> Walk<'a> {
+        let mut walk = Walk::new(self.asset_count());
         for &(id, column) in starts {
-            if let Some(&node) = self.indices.get(id).filter(|node| seen.insert(**node, column)) {
-                visits.push(Visit { node, column, reason: Reason::Table, depth: 0, from: None });
-            }
+            let Some(&node) = self.indices.get(id) else { continue };
+            // Keyed as a step in this direction would key it, so that a cycle finds it seen.
+            let column = column.map(|name| match direction {
+                Direction::Downstream => ColumnKey::find(&self.nodes[node], name),
+                Direction::Upstream => ColumnKey::Name(name),
+            });
+            walk.push_if_new(Visit { node, column, reason: Reason::Table, depth: 0, from: None });
         }
-        let (mut position, mut was_cut) = (0, false);
-        while let Some(&Visit { node, column, depth, .. }) = visits.get(position) {
-            for next in self.next(node, direction) {
-                if seen.contains(next, None) {
+        let (mut position, mut steps) = (0, Vec::new());
+        while let Some(&Visit { node, column, depth, .. }) = walk.visits.get(position) {
+            for (next, readers) in self.edges(node, direction) {
+                if walk.has_seen(next, None) {
                     continue;
                 }
                 let (here, there) = (&self.nodes[node], &self.nodes[next]);
                 match (column, direction) {
                     (None, _) => steps.push((None, Reason::Table)),
-                    (Some(column), Direction::Downstream) => {
-                        steps.extend(fed_by(there, self.readers(next), here, column));
+                    (Some(ColumnKey::Position(column)), Direction::Downstream) => {
+                        push_fed(&mut steps, readers.of(column), readers.is_complete);
+                    }
+                    (Some(ColumnKey::Name(name)), Direction::Downstream) => {
+                        let found = Readers::of_unlisted(here, there, name);
+                        push_fed(&mut steps, found, readers.is_complete);
                     }
                     (Some(column), Direction::Upstream) => {
-                        steps.extend(feeding(there, here, column))
+                        steps.extend(feeding(there, here, column.name(here)));
                     }
                 }
                 for (column, reason) in steps.drain(..) {
                     if max_depth == Some(depth) {
-                        was_cut |= !seen.contains(next, column);
-                    } else if seen.insert(next, column) {
-                        let from = Some(position);
-                        visits.push(Visit { node: next, column, reason, depth: depth + 1, from });
+                        walk.was_cut |= !walk.has_seen(next, column);
+                    } else {
+                        let (depth, from) = (depth + 1, Some(position));
+                        walk.push_if_new(Visit { node: next, column, reason, depth, from });
                     }
                 }
             }
             position += 1;
         }
-        (visits, was_cut)
+        walk
     }
 
-    fn hit(&self, visits: &[Visit], positions: &[usize]) -> Hit {
-        let whole = positions.iter().find(|&&position| visits[position].column.is_none());
-        let shown = &visits[*whole.unwrap_or(&positions[0])];
-        let trail = std::iter::successors(Some(shown), |visit| visit.from.map(|at| &visits[at]));
+    fn hit(&self, walk: &Walk, arrival: &Visit) -> Hit {
+        let column_name =
+            |visit: &Visit| visit.column.map(|key| key.name(&self.nodes[visit.node]).to_owned());
+        let whole = walk.visits_to(arrival.node).find(|visit| visit.column.is_none());
+        let shown = whole.unwrap_or(arrival);
+        let trail = successors(Some(shown), |visit| visit.from.map(|at| &walk.visits[at]));
         let mut path: Vec<PathStep> = trail
             .map(|visit| PathStep {
                 asset: self.nodes[visit.node].id.clone(),
-                column: visit.column.map(str::to_owned),
+                column: column_name(visit),
             })
             .collect();
         path.reverse();
-        let columns = positions.iter().filter_map(|&position| visits[position].column);
+        let by_column = walk.visits_to(arrival.node).filter(|_| whole.is_none());
+        let mut columns: Vec<String> = by_column.filter_map(column_name).collect();
+        columns.reverse();
         Hit {
             asset: self.nodes[shown.node].summary(),
-            depth: visits[positions[0]].depth,
+            depth: arrival.depth,
             reason: shown.reason,
-            columns: columns.filter(|_| whole.is_none()).map(str::to_owned).collect(),
+            columns,
             path,
         }
     }
@@ -257,37 +287,29 @@ impl Graph {
     }
 }
 
-fn is_traced(asset: &Asset) -> bool {
-    matches!(asset.tracing, Tracing::Full | Tracing::Older)
-}
-
-/// What `parent.column` reaches in `child`.
-fn fed_by<'a>(child: &'a Asset, readers: &Readers, parent: &Asset, column: &str) -> Vec<Step<'a>> {
-    let is_it = |input: &ColumnRef| {
-        input.asset == parent.id
-            && (input.column == column
-                || (input.column.eq_ignore_ascii_case(column)
-                    && parent.column(&input.column).is_none_or(|known| known.name == column)))
-    };
-    let mut candidates = readers.candidates(column).peekable();
-    if candidates.peek() == Some(&None) && child.indirect_inputs.iter().any(is_it) {
-        return vec![(None, Reason::Indirect)];
+/// Adds what a parent's column reaches in a child, given what reads it there.
+fn push_fed(steps: &mut Vec<Step>, readers: impl IntoIterator<Item = Reader>, is_complete: bool) {
+    for reader in readers {
+        match reader {
+            Reader::Rows => return steps.push((None, Reason::Indirect)),
+            Reader::Column(position) if is_complete => {
+                steps.push((Some(ColumnKey::Position(position)), Reason::Column));
+            }
+            Reader::Column(_) => break,
+        }
     }
-    if !is_traced(child) || readers.has_untraced {
-        return vec![(None, Reason::Untraced)];
+    if !is_complete {
+        steps.push((None, Reason::Untraced));
     }
-    let fed = candidates.filter_map(|position| child.columns.get(position?));
-    let fed = fed.filter(|column| column.inputs.iter().any(is_it));
-    fed.map(|column| (Some(column.name.as_str()), Reason::Column)).collect()
 }
 
 /// What in `parent` reaches `child.column`.
 fn feeding<'a>(parent: &Asset, child: &'a Asset, column: &str) -> Vec<Step<'a>> {
-    let Some(column) = child.column(column).filter(|c| is_traced(child) && !c.untraced) else {
+    let Some(column) = child.column(column).filter(|c| child.is_traced() && !c.untraced) else {
         return vec![(None, Reason::Untraced)];
     };
     let direct = column.inputs.iter().map(|input| (input, Reason::Column));
     let indirect = child.indirect_inputs.iter().map(|input| (input, Reason::Indirect));
     let inputs = direct.chain(indirect).filter(|(input, _)| input.asset == parent.id);
-    inputs.map(|(input, reason)| (Some(input.column.as_str()), reason)).collect()
+    inputs.map(|(input, reason)| (Some(ColumnKey::Name(&input.column)), reason)).collect()
 }

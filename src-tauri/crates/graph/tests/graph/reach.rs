@@ -113,6 +113,46 @@ fn columns_that_differ_in_case_reach_different_things() {
 }
 
 #[test]
+fn a_spelling_that_fits_two_columns_reads_both() {
+    let graph = graph([traced("t", "netSales NETSALES"), traced("vague", "x=t.netsales")]);
+    for start in ["t.netSales", "t.NETSALES"] {
+        assert_eq!(names(&blast_radius(&graph, start)), ["vague"], "{start}");
+    }
+}
+
+#[test]
+fn a_dropped_column_reaches_what_still_reads_it() {
+    let graph = graph([
+        traced("raw", "id"),
+        traced("orders", "id=raw.id total=raw.AMOUNT"),
+        traced("large", "id=raw.id |raw.amount"),
+        traced("revenue", "net<orders.total"),
+    ]);
+    assert_eq!(
+        explanations(&blast_radius(&graph, "raw.amount")),
+        [
+            "Column: raw.amount orders.total",
+            "Indirect: raw.amount large",
+            "Column: raw.amount orders.total revenue.net"
+        ]
+    );
+}
+
+#[test]
+fn a_name_that_two_columns_share_is_listed_once() {
+    let graph = graph([
+        traced("raw", "a b"),
+        traced("twice", "x=raw.a x<raw.a,raw.b"),
+        traced("below", "y=twice.x"),
+    ]);
+    for start in ["raw.a", "raw.b"] {
+        let found = blast_radius(&graph, start);
+        assert_eq!(names(&found), ["twice", "below"], "{start}");
+        assert_eq!(found.assets[0].columns, ["x"], "{start}");
+    }
+}
+
+#[test]
 fn a_depth_says_whether_more_lies_beyond() {
     let graph = graph(shop());
     let within = |depth| {
