@@ -13,8 +13,30 @@ export type Operations = {
   close: { request: Nothing; reply: Status };
   /** Builds the demo up to its pending proposals, and opens it. */
   demo: { request: StartDemo; reply: DemoReport };
-  init: { request: Init; reply: Person };
-  add_owner: { request: AddOwner; reply: Person };
+  team: { request: Nothing; reply: Team };
+  init: { request: Init; reply: Me };
+  rotate_key: { request: RotateKey; reply: Me };
+  recover: { request: Recover; reply: Me };
+  /** Signs a change to people, domains or autonomy. */
+  govern: { request: Govern; reply: Team };
+  /** Turns down a request to join. It takes no signature. */
+  decline: { request: ApplicantRef; reply: Team };
+  /** The assets that a domain with these selectors would hold. */
+  preview_domain: { request: Selectors; reply: Selection };
+  /** Anyone may lower a level. */
+  lower: { request: Lower; reply: Team };
+  /** Halts all autonomous dispatch, on every machine. Anyone may. */
+  stop: { request: PullStop; reply: Nothing };
+  /** Moves the SQLite store, whole, to an empty PostgreSQL schema. */
+  move_store: { request: MoveStore; reply: Status };
+  /** Opens a team's store from this machine. It is also the answer to `password_needed`. */
+  join_store: { request: JoinStore; reply: Status };
+  /** Writes the whole store to a new file. */
+  back_up: { request: FilePath; reply: FilePath };
+  /** Replaces the whole store with a backup. */
+  restore: { request: FilePath; reply: Restored };
+  /** Trusts a ledger that is sound, but is not the one that this machine saw before. */
+  accept_ledger: { request: Nothing; reply: Status };
   /** Reads the dbt and BI files that have changed. It is cheap when none has. */
   sync: { request: Nothing; reply: SyncReport };
   graph: { request: Nothing; reply: GraphDump };
@@ -58,26 +80,47 @@ export type Operations = {
   undo: { request: ProposalRef; reply: Proposal };
   approve: { request: Approve; reply: Proposal };
   reject: { request: Reject; reply: Proposal };
+  /** Sends a proposal back for a revision, and voids its signatures. */
+  request_changes: { request: Reject; reply: Proposal };
+  discuss: { request: Discuss; reply: Nothing };
   /** Commits the signed files to a local git checkout. */
   merge: { request: ProposalRef; reply: Proposal };
-  /** Takes incidents as far as signatures allow: diagnose, propose, rerun, verify, receipt. */
+  /** Takes incidents as far as policy and signatures allow: diagnose, propose, rerun, verify, receipt. */
   conduct: { request: Conduct; reply: ConductReport };
   /** The last confirmation closes the incident and issues the receipt. */
   confirm_handoff: { request: ConfirmHandoff; reply: Proposal };
+  /** One pass of the watch: checks if that is due, then conducts as each domain's level allows. */
+  round: { request: Nothing; reply: Round };
+  /** Tells the watch that a load has finished, so that it checks at once. */
+  loaded: { request: Nothing; reply: Nothing };
+  /** Whether the window on this machine conducts while it is open. */
+  set_watching: { request: SetWatching; reply: Status };
   /** Newest first, each verified. */
   receipts: { request: Nothing; reply: Array<ReceiptView> };
   export_receipt: { request: ExportReceipt; reply: Folder };
+  /** Every receipt, each in a folder of its own inside a new one. */
+  export_receipts: { request: Folder; reply: Folder };
   verify: { request: Verify; reply: Verdict };
+  audit: { request: AuditQuery; reply: AuditPage };
+  /** Writes every matching entry as CSV that is safe to open in a spreadsheet. */
+  export_audit: { request: ExportAudit; reply: FilePath };
+  resolution_times: { request: Nothing; reply: ResolutionTimes };
 };
 
 export type AddNote = { asset: string, body: NoteBody, };
 
-export type AddOwner = { name: string, public_key: string, key_file?: string | null, passphrase?: Passphrase | null, };
+export type Applicant = { name: string, key: PersonKey, };
+
+export type ApplicantRef = { fingerprint: string, };
 
 /**
  * For display. Acting rests on the signed entry in the ledger.
  */
-export type Approval = { by: Person, fingerprint: string, at: string, expires_at: string, };
+export type Approval = { by: Person, fingerprint: string, at: string,
+/**
+ * Null for the signature that raised a level.
+ */
+expires_at: string | null, };
 
 export type Approve = { proposal: string,
 /**
@@ -138,6 +181,49 @@ export type AssetSummary = { id: AssetId, kind: AssetKind, tool: Tool, name: str
  * The warehouse name, dotted and unquoted.
  */
 relation: string | null, owners: Array<string>, };
+
+/**
+ * Every filter that is given must hold.
+ */
+export type AuditFilter = {
+/**
+ * Words that must all occur, in any case.
+ */
+text?: string | null, topic?: Topic | null, actor?: string | null, incident?: string | null, since?: string | null,
+/**
+ * The first moment that is left out.
+ */
+until?: string | null, };
+
+export type AuditPage = {
+/**
+ * Newest first.
+ */
+rows: Array<AuditRow>,
+/**
+ * The entries that match, on all pages.
+ */
+total: number,
+/**
+ * Everyone in the history, for the filter.
+ */
+actors: Array<string>,
+/**
+ * Why the history does not verify. It is listed all the same.
+ */
+problem: EngineError | null, };
+
+export type AuditQuery = { filter: AuditFilter, offset: number, limit: number, };
+
+export type AuditRow = { position: number, at: string, actor: string, topic: Topic,
+/**
+ * The event's `kind`, such as `approved`.
+ */
+kind: string, incident: string | null, proposal: string | null, summary: string,
+/**
+ * It bears a signature that verifies, so its actor is proved.
+ */
+is_signed: boolean, hash: string, };
 
 /**
  * Who wrote a proposal, and so may not approve it.
@@ -231,6 +317,16 @@ unknown: Array<string>, };
  * How the dbt checkout stands to a proposal's files.
  */
 export type Checkout = "unmerged" | "merged" | "moved" | "unavailable";
+
+export type ClassView = { class: CauseKind,
+/**
+ * What holds, after the domain's cap.
+ */
+level: Level, record: TrackRecord,
+/**
+ * Its record allows L3 and L4.
+ */
+is_proven: boolean, votes: Array<Vote>, };
 
 export type Closure = { at: string, by: string, reason: string, };
 
@@ -429,6 +525,44 @@ export type Discovery = { path: string,
  */
 is_workspace: boolean, projects: Array<FoundProject>, bi: Array<FoundBi>, };
 
+export type Discuss = { proposal: string, text: string, };
+
+export type Domain = { name: string,
+/**
+ * An asset belongs when any of them selects it. The default domain has none.
+ */
+selectors: Array<Selector>,
+/**
+ * Members' names.
+ */
+owners: Array<string>,
+/**
+ * How many owners must sign a fix, or a raise of a level.
+ */
+quorum: number,
+/**
+ * Who hears of a request that nobody answered. When empty, the admins.
+ */
+escalation: string, lifetime_hours: number,
+/**
+ * How many fixes of a class must verify in a row before it can go above L2.
+ */
+proven_after: number, };
+
+export type DomainView = { domain: Domain,
+/**
+ * How many of dbt's tables it holds.
+ */
+assets: number,
+/**
+ * L0 to L2. Below L2, it caps every class.
+ */
+level: Level, votes: Array<Vote>,
+/**
+ * Each class of fix that Countersign writes.
+ */
+classes: Array<ClassView>, };
+
 export type Edge = { from: AssetId, to: AssetId, };
 
 /**
@@ -446,16 +580,20 @@ hint: string, };
 
 export type Entry = { at: string,
 /**
- * A person's name, or "Countersign".
+ * A person's name, or "Countersign". It is proved only where the event is signed.
  */
 actor: string, incident: string | null, summary: string, event: Event, };
 
 /**
  * What went wrong. Programs and the window switch on this, never on the message.
  */
-export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "unreachable" | "query_failed" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "no_owner" | "not_an_owner" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
+export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "query_failed" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
 
-export type Event = { "kind": "founded", charter: Signed, } | { "kind": "owner_added", grant: Signed, } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "rerun_started", proposal: string, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented" } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
+export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "observed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "rerun_started", terms: Terms,
+/**
+ * A person asked for this very rerun, which the stop therefore lets through.
+ */
+is_asked_for: boolean, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
 
 export type Evidence = { finding: string,
 /**
@@ -473,6 +611,12 @@ export type Expand = { asset: string, direction: Direction,
  */
 columns: Array<string>, offset: number, limit: number, };
 
+export type ExportAudit = { filter: AuditFilter,
+/**
+ * The CSV file to write.
+ */
+file: string, };
+
 export type ExportReceipt = { proposal: string,
 /**
  * The receipt becomes a new folder inside this one.
@@ -485,6 +629,8 @@ folder: string, };
 export type FileChange = { path: string, before: string | null, after: string | null, };
 
 export type FileEdit = { path: string, content: string, };
+
+export type FilePath = { path: string, };
 
 /**
  * A hash is null where the file does not exist.
@@ -509,6 +655,8 @@ has_manifest: boolean, warehouse: Connection | null, needs_password: boolean,
  * Why no warehouse is on offer.
  */
 remark: string | null, };
+
+export type Govern = { change: PolicyChange, key_file?: string | null, passphrase?: Passphrase | null, };
 
 export type Grain = "hour" | "day" | "week";
 
@@ -549,6 +697,19 @@ export type HandoffAction = "full_refresh" | "refresh_partitions" | "force_refre
 
 export type Health = "failing" | "at_risk" | "unknown" | "unwatched" | "healthy";
 
+/**
+ * A running conductor renews it every minute.
+ */
+export type Heartbeat = {
+/**
+ * The machine's name.
+ */
+machine: string, at: string,
+/**
+ * What stopped its last round.
+ */
+error: EngineError | null, };
+
 export type Hit = { depth: number, reason: Reason,
 /**
  * The columns reached. Empty when the whole asset is.
@@ -581,6 +742,14 @@ export type InboxItem = { need: Need, incident: IncidentSummary, proposal: Propo
  * The cause in a sentence, or else the first signal.
  */
 summary: string, due: string | null,
+/**
+ * The owners whose signatures would help.
+ */
+waits_for: Array<string>,
+/**
+ * Who was told that the request expired.
+ */
+escalated_to: Array<string>,
 /**
  * The dashboards that it reaches.
  */
@@ -631,7 +800,8 @@ key: string,
 replaced_days: number | null, };
 
 /**
- * Makes the person's key if they have none. In a workspace without owners, they become the first.
+ * Makes the person's key if they have none. The first person founds the workspace, and everyone
+ * after asks to join it.
  */
 export type Init = { name: string, key_file?: string | null,
 /**
@@ -639,9 +809,41 @@ export type Init = { name: string, key_file?: string | null,
  */
 passphrase?: Passphrase | null, };
 
+export type JoinStore = {
+/**
+ * The workspace's folder on this machine. It may be empty.
+ */
+path: string,
+/**
+ * Left out when the folder's countersign.toml names the store.
+ */
+url?: string | null,
+/**
+ * Goes to the keychain.
+ */
+password?: Passphrase | null, password_env?: string | null, };
+
+export type KeyState = "current" | "rotated" | "revoked";
+
 export type Language = "sql" | "python" | "m" | "dax";
 
+export type Level = "L0" | "L1" | "L2" | "L3" | "L4";
+
 export type ListIncidents = { include_closed: boolean, };
+
+export type Lower = { domain: string,
+/**
+ * Without it, the whole domain, whose classes all leave L3 and L4.
+ */
+class?: CauseKind | null, level: Level, };
+
+export type Me = { person: Person, fingerprint: string, standing: Standing, };
+
+export type Member = { name: string, is_admin: boolean,
+/**
+ * Oldest first. Only the last can be current.
+ */
+keys: Array<PersonKey>, };
 
 export type Metric = { name: string, asset: string,
 /**
@@ -672,6 +874,20 @@ segments: Array<SegmentView>,
  * Why it could not be checked.
  */
 problem: string | null, };
+
+export type MoveStore = {
+/**
+ * A postgres:// URL without its password.
+ */
+url: string,
+/**
+ * Goes to the keychain.
+ */
+password?: Passphrase | null,
+/**
+ * The environment variable that holds the password, in place of the keychain.
+ */
+password_env?: string | null, };
 
 export type Need = "undo" | "signature" | "merge" | "rerun" | "handoff" | "revision" | "source" | "diagnosis" | "snoozed";
 
@@ -720,6 +936,16 @@ export type Passphrase = string;
 
 export type PathStep = { asset: AssetId, column: string | null, };
 
+export type People = { members: Array<Member>,
+/**
+ * They have asked to join, and wait for an admin.
+ */
+applicants: Array<Applicant>,
+/**
+ * Kept offline. All that it can sign is a new key for an admin.
+ */
+recovery_key: PersonKey | null, };
+
 export type Period = "day" | "month" | "quarter" | "year";
 
 export type Periods = { count: number, unit: Period, };
@@ -733,6 +959,8 @@ export type Person = { name: string,
  */
 public_key: string, };
 
+export type PersonKey = { public_key: string, fingerprint: string, since: string, state: KeyState, };
+
 /**
  * A value beside its band. The band is null while the baseline is still learning.
  */
@@ -741,6 +969,11 @@ export type Point = { time: string,
  * Null for a blank cell.
  */
 value: number | null, expected: number | null, low: number | null, high: number | null, anomalous: boolean, };
+
+/**
+ * A change that takes a signature.
+ */
+export type PolicyChange = { "kind": "admit", fingerprint: string, is_admin: boolean, owns: Array<string>, } | { "kind": "add_owner", name: string, public_key: string, } | { "kind": "set_admin", name: string, is_admin: boolean, } | { "kind": "revoke", name: string, } | { "kind": "set_recovery_key", public_key: string, } | { "kind": "set_domain", domain: Domain, replaces: Domain | null, } | { "kind": "remove_domain", name: string, } | { "kind": "raise", domain: string, class: CauseKind | null, level: Level, } | { "kind": "resume" };
 
 /**
  * Something that could not be read or tied together. The rest of the graph loads around it.
@@ -774,7 +1007,11 @@ export type Proposal = { id: string, incident: string,
 /**
  * Of the terms that a signature covers.
  */
-digest: Digest, status: ProposalStatus, title: string, author: Author, created_at: string, expires_at: string,
+digest: Digest, status: ProposalStatus, title: string, author: Author,
+/**
+ * The people whose earlier edits it carries. They cannot sign it either.
+ */
+coauthors: Array<Author>, created_at: string, expires_at: string,
 /**
  * The proposal that this is an edit of.
  */
@@ -790,17 +1027,60 @@ steps: Array<string>,
 /**
  * What the fix leaves open.
  */
-cautions: Array<string>, diff: string | null, changes: Array<FileChange>, blast_radius: Reach, rerun: Rerun, undo: Undo | null, handoff: Array<Handoff>, rehearsal: Rehearsal | null, approval: Approval | null, rejection: string | null, run: Run | null, verification: Verification | null, };
+cautions: Array<string>, diff: string | null, changes: Array<FileChange>,
+/**
+ * What it changes or rebuilds, which decides whose signatures it needs.
+ */
+assets: Array<Target>, blast_radius: Reach, rerun: Rerun, undo: Undo | null, handoff: Array<Handoff>, rehearsal: Rehearsal | null,
+/**
+ * The first of `approvals`.
+ */
+approval: Approval | null,
+/**
+ * The signatures that count, or that it ran on.
+ */
+approvals: Array<Approval>,
+/**
+ * One for each domain that it touches, while it is pending or approved.
+ */
+quorums: Array<Quorum>,
+/**
+ * The level under which it may run, or ran, without a signature.
+ */
+autonomy: Level | null,
+/**
+ * Why it was rejected or sent back.
+ */
+rejection: string | null,
+/**
+ * Who was told that it expired.
+ */
+escalated_to: Array<string>, run: Run | null, verification: Verification | null,
+/**
+ * The run of its undo, after it failed under a level.
+ */
+rollback: Run | null, };
 
 export type ProposalRef = { proposal: string, };
 
-export type ProposalStatus = "advice" | "draft" | "pending" | "approved" | "running" | "awaiting_handoff" | "done" | "failed" | "rejected" | "superseded" | "expired";
+export type ProposalStatus = "advice" | "draft" | "pending" | "approved" | "running" | "awaiting_handoff" | "done" | "failed" | "rolled_back" | "rejected" | "changes_requested" | "superseded" | "expired";
 
 export type ProposalSummary = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, created_at: string, };
+
+export type PullStop = { reason?: string | null, };
 
 export type PushValues = { metric: string, values: Array<PushedValue>, };
 
 export type PushedValue = { time: string, value: number, segment?: string | null, };
+
+/**
+ * How far one domain is from agreeing to a fix.
+ */
+export type Quorum = { domain: string, needed: number, signed: Array<string>,
+/**
+ * The owners who could still sign.
+ */
+waiting: Array<string>, };
 
 export type Reach = {
 /**
@@ -828,13 +1108,42 @@ export type Receipt = {
 /**
  * The proposal's id.
  */
-id: string, workspace: string, is_demo: boolean, incident: string, title: string, issued_at: string, cause: Cause, evidence: Array<Evidence>, steps: Array<string>, diff: string, author: Author, approval: Approval, rerun: Rerun, run: Run, verification: Verification, handoff: Array<Handoff>, undo: Undo, };
+id: string, workspace: string, is_demo: boolean, incident: string, title: string, issued_at: string, cause: Cause, evidence: Array<Evidence>, steps: Array<string>,
+/**
+ * Empty when the fix was only a rerun.
+ */
+diff: string, author: Author,
+/**
+ * The first of `approvals`.
+ */
+approval: Approval,
+/**
+ * Of the fix itself, or else of the level in `autonomy`.
+ */
+approvals: Array<Approval>,
+/**
+ * The level that it ran under, when nobody signed the fix itself.
+ */
+autonomy: Level | null, rerun: Rerun, run: Run, verification: Verification, handoff: Array<Handoff>, undo: Undo, };
 
 export type ReceiptView = { receipt: Receipt, folder: string, verdict: Verdict,
 /**
  * How an auditor checks it without Countersign, from inside the folder.
  */
 audit_commands: Array<string>, };
+
+/**
+ * Makes this person an admin with a new key, on the strength of the recovery key.
+ */
+export type Recover = { name: string, recovery_key_file: string,
+/**
+ * Unlocks the recovery key.
+ */
+passphrase?: Passphrase | null,
+/**
+ * Without it, the new key is made in the keychain.
+ */
+new_key_file?: string | null, new_passphrase?: Passphrase | null, };
 
 export type Refresh = { "mode": "live" } | { "mode": "extract", increment: Increment | null, } | { "mode": "import", policy: RefreshPolicy | null, } | { "mode": "direct_query" } | { "mode": "direct_lake" } | { "mode": "cached", seconds: number | null, } | { "mode": "uncached" } | { "mode": "unknown" };
 
@@ -928,11 +1237,41 @@ commands: Array<Array<string>>,
  */
 reasons: Array<string>, };
 
+export type ResolutionTimes = { open: number,
+/**
+ * Newest first.
+ */
+resolved: Array<Resolved>,
+/**
+ * Null until an incident has closed.
+ */
+median_seconds: number | null, longest_seconds: number | null,
+/**
+ * From a proposal to its last signature. Null until a signed fix has run.
+ */
+median_seconds_to_sign: number | null, };
+
+export type Resolved = { incident: string, title: string, severity: Severity, opened_at: string, closed_at: string, seconds: number, };
+
+export type Restored = { entries: number,
+/**
+ * The backup lacks entries, so unused approvals are void and the stop is pulled.
+ */
+was_rewound: boolean,
+/**
+ * A backup of what was replaced. Null when that could not be read.
+ */
+replaced: string | null, };
+
 export type Review = { proposal: Proposal, incident: IncidentSummary, files: Array<FileView>,
 /**
- * Exactly what a signature covers, with the workspace's id and the expiry.
+ * Exactly what a signature covers, with the workspace's id. Null for advice.
  */
-terms: Terms | null, workspace: string | null, checkout: Checkout,
+terms: Terms | null, workspace: string | null,
+/**
+ * On a reviewer's machine, as the conductor last reported it.
+ */
+checkout: Checkout,
 /**
  * The checkout is in git, so `merge` can commit to it.
  */
@@ -944,7 +1283,15 @@ refusal: EngineError | null,
 /**
  * The incident's other proposals, newest first.
  */
-others: Array<ProposalSummary>, };
+others: Array<ProposalSummary>,
+/**
+ * Null unless it replaces an earlier revision.
+ */
+since: Since | null,
+/**
+ * Comments, signatures and requests for changes on every revision, oldest first.
+ */
+discussion: Array<Entry>, };
 
 export type Revise = { proposal: string,
 /**
@@ -952,7 +1299,38 @@ export type Revise = { proposal: string,
  */
 files: Array<FileEdit>, };
 
+export type RotateKey = {
+/**
+ * The key that is replaced.
+ */
+key_file?: string | null, passphrase?: Passphrase | null,
+/**
+ * Without it, the new key is made in the keychain.
+ */
+new_key_file?: string | null, new_passphrase?: Passphrase | null, };
+
+/**
+ * One pass of the conductor.
+ */
+export type Round = {
+/**
+ * Another conductor was at work, so this one left the round to it.
+ */
+was_busy: boolean,
+/**
+ * Null when no check was due.
+ */
+trigger: Trigger | null, check: CheckSummary | null, conduct: ConductReport, };
+
 export type Run = {
+/**
+ * Random. It names the run's journal.
+ */
+id: string,
+/**
+ * The name of the machine that runs it, which alone can resume it.
+ */
+machine: string,
 /**
  * The checkout's commit, when it is in git and has no uncommitted changes.
  */
@@ -1002,11 +1380,29 @@ export type SegmentView = { segment: string | null, status: CheckStatus,
  */
 points: Array<Point>, };
 
+export type SelectBy = "group" | "tag" | "path" | "name";
+
+export type Selection = { total: number,
+/**
+ * The first few.
+ */
+assets: Array<AssetSummary>, };
+
+export type Selector = { by: SelectBy,
+/**
+ * `*` and `?` are wildcards, and case does not count. A path selects all that is under it.
+ */
+pattern: string, };
+
+export type Selectors = { selectors: Array<Selector>, };
+
 export type SetUp = { path: string, project?: string | null, bi: Array<string>, warehouse?: Connection | null,
 /**
  * Goes to the keychain.
  */
 password?: Passphrase | null, };
+
+export type SetWatching = { is_on: boolean, };
 
 export type Severity = "low" | "medium" | "high" | "critical";
 
@@ -1023,11 +1419,26 @@ export type Signed = { document: string, signature: string, };
 
 export type SimilarIncident = { incident: IncidentSummary, likeness: string, fix: ProposalSummary | null, };
 
+/**
+ * What has changed since the revision before.
+ */
+export type Since = { proposal: string,
+/**
+ * From that revision's files to this one's.
+ */
+files: Array<FileView>, rerun_changed: boolean,
+/**
+ * The signatures on it, which do not carry over.
+ */
+voided: Array<Approval>, };
+
 export type Snooze = { incident: string,
 /**
  * Zero wakes it.
  */
 hours: number, };
+
+export type Standing = "stranger" | "applicant" | "member" | "admin" | "revoked";
 
 export type StartDemo = {
 /**
@@ -1049,6 +1460,14 @@ workspace: WorkspaceStatus | null,
  */
 recent: Array<string>, };
 
+export type Stop = { by: string, at: string, reason: string, };
+
+export type StoreStatus = {
+/**
+ * Such as "PostgreSQL at db.internal", or "SQLite in .countersign".
+ */
+place: string, is_shared: boolean, };
+
 export type SyncReport = {
 /**
  * False when no file had changed.
@@ -1057,7 +1476,42 @@ changed: boolean, assets: number, edges: number, problems: Array<Problem>, };
 
 export type TableScore = { asset: AssetId, name: string, score: number | null, };
 
-export type Terms = { proposal: string, incident: string, author: Author, diff_sha256: Digest, files: Array<FileTerms>,
+/**
+ * What selectors can see of an asset, or of a file that defines none.
+ */
+export type Target = { name: string, group: string | null, tags: Array<string>, path: string | null, };
+
+export type Team = {
+/**
+ * The hash of the ledger's founding entry. Null until someone runs `init`.
+ */
+root: Digest | null, people: People,
+/**
+ * The default one comes first.
+ */
+domains: Array<DomainView>, stop: Stop | null,
+/**
+ * Null when this machine holds no key.
+ */
+me: Me | null, };
+
+export type Terms = { proposal: string, incident: string, author: Author,
+/**
+ * The people whose earlier edits it carries.
+ */
+coauthors: Array<Author>,
+/**
+ * The kind of cause that it mends. Autonomy and track records go by this.
+ */
+class: string,
+/**
+ * The proposal that it takes back.
+ */
+undoes: string | null,
+/**
+ * What it changes or rebuilds, which decides whose signatures it needs.
+ */
+assets: Array<Target>, expires_at: string, diff_sha256: Digest, files: Array<FileTerms>,
 /**
  * The arguments of each dbt command of the rerun, in order.
  */
@@ -1067,6 +1521,8 @@ rerun: Array<Array<string>>, undo: UndoTerms, };
  * Where an asset is defined.
  */
 export type Tool = "dbt" | "warehouse" | "tableau" | "powerbi" | "superset" | "note";
+
+export type Topic = "incident" | "decision" | "run" | "policy" | "note";
 
 export type Trace = { asset: string, column?: string | null, depth?: number | null,
 /**
@@ -1078,6 +1534,17 @@ limit?: number | null, };
  * How far an asset's column lineage can be believed.
  */
 export type Tracing = "full" | "older" | "partial" | "none";
+
+/**
+ * What came of Countersign's own fixes of one class in one domain.
+ */
+export type TrackRecord = { verified: number, failed: number, undone: number,
+/**
+ * Verified since the last failure or undo.
+ */
+in_a_row: number, };
+
+export type Trigger = "schedule" | "load";
 
 export type Undo = { summary: string, diff: string, rerun: Rerun, };
 
@@ -1109,16 +1576,48 @@ export type Verify = {
  */
 folder?: string | null, };
 
+/**
+ * An owner's signature for a raise that still lacks the domain's quorum.
+ */
+export type Vote = { by: string, level: Level, };
+
+export type WatchStatus = {
+/**
+ * The window on this machine conducts while it is open.
+ */
+is_on: boolean,
+/**
+ * Zero when checks run only after a load.
+ */
+every_minutes: number,
+/**
+ * The last sign of life from any conductor. Null when none has ever run.
+ */
+heartbeat: Heartbeat | null, };
+
 export type WorkspaceStatus = { name: string, path: string, is_demo: boolean, dbt_project: string | null, bi: Array<string>,
 /**
  * Such as "PostgreSQL at db.internal". Null when none is connected.
  */
 warehouse: string | null,
 /**
- * Empty until someone runs `init`.
+ * Of any domain. Empty until someone runs `init`.
  */
 owners: Array<Person>,
 /**
  * The person whose key this machine holds.
  */
-me: Person | null, assets: number, problems: number, open_incidents: number, };
+me: Person | null, assets: number, problems: number, open_incidents: number, store: StoreStatus,
+/**
+ * The store is shared and dbt's artifacts are not on this machine. It reads, comments and
+ * signs, and leaves checks, merges and reruns to the conductor.
+ */
+is_reviewer: boolean, watch: WatchStatus, stop: Stop | null,
+/**
+ * Why nothing can be signed or run.
+ */
+ledger_problem: EngineError | null,
+/**
+ * How many people have asked to join.
+ */
+applicants: number, };

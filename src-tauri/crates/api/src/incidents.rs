@@ -94,7 +94,7 @@ pub enum Need {
     Rerun,
     /// A BI owner's confirmation.
     Handoff,
-    /// The fix failed its rehearsal, or was rejected or expired.
+    /// The fix failed its rehearsal, or was rejected, sent back, rolled back or expired.
     Revision,
     /// Only the source's owner can mend it.
     Source,
@@ -111,6 +111,10 @@ pub struct InboxItem {
     /// The cause in a sentence, or else the first signal.
     pub summary: String,
     pub due: Option<Timestamp>,
+    /// The owners whose signatures would help.
+    pub waits_for: Vec<String>,
+    /// Who was told that the request expired.
+    pub escalated_to: Vec<String>,
     /// The dashboards that it reaches.
     pub reaches: Vec<AssetSummary>,
 }

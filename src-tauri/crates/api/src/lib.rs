@@ -4,17 +4,23 @@
 //! There is no logic here.
 
 mod assets;
+mod audit;
 mod incidents;
 mod metrics;
 mod operations;
 mod proposals;
+mod team;
 mod typescript;
+mod watch;
 mod workspace;
 
 pub use assets::*;
+pub use audit::*;
 pub use incidents::*;
 pub use metrics::*;
 pub use operations::{Client, Effect, Operations};
 pub use proposals::*;
+pub use team::*;
 pub use typescript::typescript;
+pub use watch::*;
 pub use workspace::*;

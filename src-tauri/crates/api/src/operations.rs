@@ -5,7 +5,6 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Note, Problem, Reach, SearchResults};
-use countersign_ledger::Person;
 use countersign_repair::Diagnosis;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -74,8 +73,32 @@ operations! {
     Reads close(Nothing) -> Status;
     /// Builds the demo up to its pending proposals, and opens it.
     Acts demo(StartDemo) -> DemoReport;
-    Acts init(Init) -> Person;
-    Acts add_owner(AddOwner) -> Person;
+
+    Reads team(Nothing) -> Team;
+    Acts init(Init) -> Me;
+    Acts rotate_key(RotateKey) -> Me;
+    Acts recover(Recover) -> Me;
+    /// Signs a change to people, domains or autonomy.
+    Acts govern(Govern) -> Team;
+    /// Turns down a request to join. It takes no signature.
+    Acts decline(ApplicantRef) -> Team;
+    /// The assets that a domain with these selectors would hold.
+    Reads preview_domain(Selectors) -> Selection;
+    /// Anyone may lower a level.
+    Acts lower(Lower) -> Team;
+    /// Halts all autonomous dispatch, on every machine. Anyone may.
+    Acts stop(PullStop) -> Nothing;
+
+    /// Moves the SQLite store, whole, to an empty PostgreSQL schema.
+    Acts move_store(MoveStore) -> Status;
+    /// Opens a team's store from this machine. It is also the answer to `password_needed`.
+    Records join_store(JoinStore) -> Status;
+    /// Writes the whole store to a new file.
+    Reads back_up(FilePath) -> FilePath;
+    /// Replaces the whole store with a backup.
+    Acts restore(FilePath) -> Restored;
+    /// Trusts a ledger that is sound, but is not the one that this machine saw before.
+    Acts accept_ledger(Nothing) -> Status;
 
     /// Reads the dbt and BI files that have changed. It is cheap when none has.
     Records sync(Nothing) -> SyncReport;
@@ -123,17 +146,33 @@ operations! {
     Records undo(ProposalRef) -> Proposal;
     Acts approve(Approve) -> Proposal;
     Acts reject(Reject) -> Proposal;
+    /// Sends a proposal back for a revision, and voids its signatures.
+    Acts request_changes(Reject) -> Proposal;
+    Records discuss(Discuss) -> Nothing;
     /// Commits the signed files to a local git checkout.
     Acts merge(ProposalRef) -> Proposal;
-    /// Takes incidents as far as signatures allow: diagnose, propose, rerun, verify, receipt.
+    /// Takes incidents as far as policy and signatures allow: diagnose, propose, rerun, verify, receipt.
     Acts conduct(Conduct) -> ConductReport;
     /// The last confirmation closes the incident and issues the receipt.
     Acts confirm_handoff(ConfirmHandoff) -> Proposal;
 
+    /// One pass of the watch: checks if that is due, then conducts as each domain's level allows.
+    Acts round(Nothing) -> Round;
+    /// Tells the watch that a load has finished, so that it checks at once.
+    Records loaded(Nothing) -> Nothing;
+    /// Whether the window on this machine conducts while it is open.
+    Records set_watching(SetWatching) -> Status;
+
     /// Newest first, each verified.
     Reads receipts(Nothing) -> Vec<ReceiptView>;
     Reads export_receipt(ExportReceipt) -> Folder;
+    /// Every receipt, each in a folder of its own inside a new one.
+    Reads export_receipts(Folder) -> Folder;
     Reads verify(Verify) -> Verdict;
+    Reads audit(AuditQuery) -> AuditPage;
+    /// Writes every matching entry as CSV that is safe to open in a spreadsheet.
+    Reads export_audit(ExportAudit) -> FilePath;
+    Reads resolution_times(Nothing) -> ResolutionTimes;
 }
 
 fn decode<T: DeserializeOwned>(request: Value) -> Result<T> {

@@ -2,7 +2,7 @@
 
 use countersign_base::{Digest, Error};
 use countersign_graph::Reach;
-use countersign_ledger::{Author, Person, Terms};
+use countersign_ledger::{Author, Entry, Level, Person, Quorum, Target, Terms};
 use countersign_repair::{
     Cause, Evidence, FileChange, Handoff, Rehearsal, Rerun, Undo, Verification, diff::FileView,
 };
@@ -19,9 +19,9 @@ pub enum ProposalStatus {
     Advice,
     /// It failed its rehearsal, and cannot be signed.
     Draft,
-    /// It awaits a signature.
+    /// It awaits a signature, or more of them.
     Pending,
-    /// It is signed, and waits for the merge or the rerun.
+    /// Every domain has its quorum. It waits for the merge or the rerun.
     Approved,
     Running,
     /// It is verified, and waits for BI owners to confirm.
@@ -30,7 +30,11 @@ pub enum ProposalStatus {
     Done,
     /// Its rerun or verification failed.
     Failed,
+    /// It ran under a level and failed, and its undo has run.
+    RolledBack,
     Rejected,
+    /// A reviewer sent it back. Its signatures are void, and a revision goes on.
+    ChangesRequested,
     /// A newer revision replaced it, or its incident closed.
     Superseded,
     Expired,
@@ -45,6 +49,8 @@ pub struct Proposal {
     pub status: ProposalStatus,
     pub title: String,
     pub author: Author,
+    /// The people whose earlier edits it carries. They cannot sign it either.
+    pub coauthors: Vec<Author>,
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
     /// The proposal that this is an edit of.
@@ -59,15 +65,29 @@ pub struct Proposal {
     pub cautions: Vec<String>,
     pub diff: Option<String>,
     pub changes: Vec<FileChange>,
+    /// What it changes or rebuilds, which decides whose signatures it needs.
+    pub assets: Vec<Target>,
     pub blast_radius: Reach,
     pub rerun: Rerun,
     pub undo: Option<Undo>,
     pub handoff: Vec<Handoff>,
     pub rehearsal: Option<Rehearsal>,
+    /// The first of `approvals`.
     pub approval: Option<Approval>,
+    /// The signatures that count, or that it ran on.
+    pub approvals: Vec<Approval>,
+    /// One for each domain that it touches, while it is pending or approved.
+    pub quorums: Vec<Quorum>,
+    /// The level under which it may run, or ran, without a signature.
+    pub autonomy: Option<Level>,
+    /// Why it was rejected or sent back.
     pub rejection: Option<String>,
+    /// Who was told that it expired.
+    pub escalated_to: Vec<String>,
     pub run: Option<Run>,
     pub verification: Option<Verification>,
+    /// The run of its undo, after it failed under a level.
+    pub rollback: Option<Run>,
 }
 
 /// For display. Acting rests on the signed entry in the ledger.
@@ -76,11 +96,16 @@ pub struct Approval {
     pub by: Person,
     pub fingerprint: String,
     pub at: Timestamp,
-    pub expires_at: Timestamp,
+    /// Null for the signature that raised a level.
+    pub expires_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Run {
+    /// Random. It names the run's journal.
+    pub id: String,
+    /// The name of the machine that runs it, which alone can resume it.
+    pub machine: String,
     /// The checkout's commit, when it is in git and has no uncommitted changes.
     pub commit: Option<String>,
     pub started_at: Timestamp,
@@ -102,10 +127,11 @@ pub struct ProposalSummary {
 }
 
 /// How the dbt checkout stands to a proposal's files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Checkout {
     Unmerged,
+    /// Also when the proposal changes no file.
     Merged,
     /// A file is neither as it was nor as proposed. The fix must be proposed again.
     Moved,
@@ -117,9 +143,10 @@ pub struct Review {
     pub proposal: Proposal,
     pub incident: IncidentSummary,
     pub files: Vec<FileView>,
-    /// Exactly what a signature covers, with the workspace's id and the expiry.
+    /// Exactly what a signature covers, with the workspace's id. Null for advice.
     pub terms: Option<Terms>,
     pub workspace: Option<String>,
+    /// On a reviewer's machine, as the conductor last reported it.
     pub checkout: Checkout,
     /// The checkout is in git, so `merge` can commit to it.
     pub can_merge: bool,
@@ -127,6 +154,21 @@ pub struct Review {
     pub refusal: Option<Error>,
     /// The incident's other proposals, newest first.
     pub others: Vec<ProposalSummary>,
+    /// Null unless it replaces an earlier revision.
+    pub since: Option<Since>,
+    /// Comments, signatures and requests for changes on every revision, oldest first.
+    pub discussion: Vec<Entry>,
+}
+
+/// What has changed since the revision before.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Since {
+    pub proposal: String,
+    /// From that revision's files to this one's.
+    pub files: Vec<FileView>,
+    pub rerun_changed: bool,
+    /// The signatures on it, which do not carry over.
+    pub voided: Vec<Approval>,
 }
 
 /// The content of `receipt.json`, apart from its hashes.
@@ -142,9 +184,15 @@ pub struct Receipt {
     pub cause: Cause,
     pub evidence: Vec<Evidence>,
     pub steps: Vec<String>,
+    /// Empty when the fix was only a rerun.
     pub diff: String,
     pub author: Author,
+    /// The first of `approvals`.
     pub approval: Approval,
+    /// Of the fix itself, or else of the level in `autonomy`.
+    pub approvals: Vec<Approval>,
+    /// The level that it ran under, when nobody signed the fix itself.
+    pub autonomy: Option<Level>,
     pub rerun: Rerun,
     pub run: Run,
     pub verification: Verification,
@@ -201,6 +249,13 @@ pub struct Approve {
     /// An OpenSSH key file, in place of the keychain's key.
     pub key_file: Option<String>,
     pub passphrase: Option<Passphrase>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Discuss {
+    pub proposal: String,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Deserialize, TS)]

@@ -1,13 +1,14 @@
-//! Workspaces, their set-up and their people.
+//! Workspaces and their set-up.
 
 use std::fmt;
 
-use countersign_ledger::Person;
+use countersign_base::Error;
+use countersign_ledger::{Person, Stop};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::ProposalSummary;
+use crate::{ProposalSummary, StoreStatus, WatchStatus};
 
 /// The request of an operation that needs none, and the reply of one that has none.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, TS)]
@@ -42,13 +43,23 @@ pub struct WorkspaceStatus {
     pub bi: Vec<String>,
     /// Such as "PostgreSQL at db.internal". Null when none is connected.
     pub warehouse: Option<String>,
-    /// Empty until someone runs `init`.
+    /// Of any domain. Empty until someone runs `init`.
     pub owners: Vec<Person>,
     /// The person whose key this machine holds.
     pub me: Option<Person>,
     pub assets: usize,
     pub problems: usize,
     pub open_incidents: usize,
+    pub store: StoreStatus,
+    /// The store is shared and dbt's artifacts are not on this machine. It reads, comments and
+    /// signs, and leaves checks, merges and reruns to the conductor.
+    pub is_reviewer: bool,
+    pub watch: WatchStatus,
+    pub stop: Option<Stop>,
+    /// Why nothing can be signed or run.
+    pub ledger_problem: Option<Error>,
+    /// How many people have asked to join.
+    pub applicants: usize,
 }
 
 /// What a folder holds, as an offer for `set_up`. Paths are relative to the folder.
@@ -136,25 +147,4 @@ pub struct StartDemo {
     pub path: Option<String>,
     /// Goes on to sign, rerun and write the receipts.
     pub play: bool,
-}
-
-/// Makes the person's key if they have none. In a workspace without owners, they become the first.
-#[derive(Debug, Clone, Deserialize, TS)]
-#[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
-pub struct Init {
-    pub name: String,
-    pub key_file: Option<String>,
-    /// Protects a new key, or unlocks an existing one.
-    pub passphrase: Option<Passphrase>,
-}
-
-#[derive(Debug, Clone, Deserialize, TS)]
-#[serde(deny_unknown_fields)]
-#[ts(optional_fields = nullable)]
-pub struct AddOwner {
-    pub name: String,
-    pub public_key: String,
-    pub key_file: Option<String>,
-    pub passphrase: Option<Passphrase>,
 }

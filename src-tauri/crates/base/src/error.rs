@@ -24,6 +24,9 @@ pub enum Code {
     Io,
     Store,
     StoreTooNew,
+    StoreBusy,
+    PasswordNeeded,
+    DiskFull,
     Unreachable,
     QueryFailed,
     TimedOut,
@@ -37,7 +40,13 @@ pub enum Code {
     PassphraseNeeded,
     NotInteractive,
     NoOwner,
+    NotAMember,
+    NotAnAdmin,
     NotAnOwner,
+    KeyRevoked,
+    QuorumNotMet,
+    Unproven,
+    Stopped,
     SelfApproval,
     DemoKey,
     DigestMismatch,
@@ -75,7 +84,9 @@ impl Error {
     pub fn io(verb: &str, path: &Path, error: &io::Error) -> Self {
         let (code, hint) = match error.kind() {
             io::ErrorKind::NotFound => (Code::NotFound, "Check the path and try again."),
-            io::ErrorKind::StorageFull => (Code::Io, "Free some disk space and try again."),
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                (Code::DiskFull, "Free some disk space and try again.")
+            }
             _ => (Code::Io, "Check the path and its permissions, then try again."),
         };
         let cause = error.to_string();

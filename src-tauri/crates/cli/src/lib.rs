@@ -5,6 +5,7 @@ mod commands;
 mod reply;
 mod show;
 mod terminal;
+mod watch;
 
 use std::{
     env,

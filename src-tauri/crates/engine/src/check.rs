@@ -6,7 +6,7 @@ use std::{
 };
 
 use countersign_api::{CheckReport, CheckSummary, Health, TableScore};
-use countersign_base::{Error, Job, Result};
+use countersign_base::{Digest, Error, Job, Result, words};
 use countersign_connectors::warehouse::{TableShape, Warehouse};
 use countersign_detect::{
     CheckKind, CheckResult, CheckStatus, Checked, Score, built_until, compare_tables, dbt_results,
@@ -14,32 +14,65 @@ use countersign_detect::{
     table::{self, Table},
 };
 use countersign_graph::{Asset, AssetId, Graph};
+use countersign_ledger::{Level, Policy};
 use countersign_store::Batch;
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
 use crate::{
+    metrics::asset_of,
     records::{LAST_CHECK, LastCheck, METRICS, ONLY, TABLES, TableState},
     rules::{Rules, watched},
+    team::target_of,
     workspace::{Lock, Workspace},
 };
 
 const TABLES_AT_ONCE: usize = 4;
+/// Each conductor may see dbt's results of its own.
+const LOADS_REMEMBERED: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    All,
+    /// Nobody asked, so what is at L0 is not read, and keeps its last results.
+    AboveL0(&'a Policy),
+}
+
+impl Scope<'_> {
+    fn covers(self, asset: &Asset) -> bool {
+        match self {
+            Self::All => true,
+            Self::AboveL0(policy) => policy.level(&[target_of(asset)], None) > Level::L0,
+        }
+    }
+}
 
 impl Workspace {
-    pub async fn check(&self, _: &Lock, job: &Job) -> Result<CheckReport> {
+    pub async fn check(&self, _: &Lock, scope: Scope<'_>, job: &Job) -> Result<CheckReport> {
+        self.ensure_no_reviewer()?;
+        let loads = self.loads_with(self.load_mark().await?).await?;
         self.sync(job).await?;
         let (config, graph) = (self.config()?, self.graph(job).await?);
         let rules = Rules::of(&config, &graph);
         let watched = watched(&config, &graph, &rules);
         let warehouse = self.warehouse(job).await;
         let warehouse = warehouse.as_deref().map_err(Error::clone);
-        let mut tables =
-            self.check_tables(&graph, &watched, &rules, warehouse.clone(), job).await?;
+        let (due, resting): (Vec<&Asset>, Vec<_>) =
+            watched.iter().partition(|asset| scope.covers(asset));
+        let mut tables = self.check_tables(&graph, &due, &rules, warehouse.clone(), job).await?;
         compare_tables(&graph, &mut tables);
 
         let (mut batch, mut results) = (Batch::default(), Vec::new());
-        for asset in &watched {
+        let unread = resting.first().map(|_| {
+            format!(
+                "At L0, and so read only when asked: {}.",
+                words::list(resting.iter().map(|it| &it.name))
+            )
+        });
+        for asset in resting {
+            results.extend(self.get_or_default(&TABLES, asset.id.as_str()).await?.results);
+        }
+        for asset in due {
             let Checked { mut memory, results: mut own } =
                 tables.remove(&asset.id).unwrap_or_default();
             own.extend(dbt_results(asset));
@@ -55,7 +88,10 @@ impl Workspace {
         for metric in &config.metrics {
             job.report(format!("Checking {}", metric.name));
             let mut state = self.get_or_default(&METRICS, &metric.name).await?;
-            self.judge_metric(metric, &mut state, &graph, warehouse.clone(), job).await?;
+            if asset_of(&graph, metric).ok().is_none_or(|asset| scope.covers(asset)) {
+                self.judge_metric(metric, &mut state, &graph, warehouse.clone(), job).await?;
+            }
+            state.definition = Some(metric.clone());
             if let Some(asset) = state.results.first().map(|result| result.asset.clone()) {
                 mute(&mut state.results, rules.on(&asset));
             }
@@ -69,13 +105,14 @@ impl Workspace {
             by_table.entry(result.asset.clone()).or_default().push(result.clone())
         });
         let mut summary = self.summarise(&results, watched.len());
+        summary.unknown.extend(unread);
         summary.unknown.extend(rules.unresolved);
-        if results.is_empty() {
+        if watched.is_empty() && results.is_empty() {
             summary.unknown.push("There is nothing to check: the graph has no tables. Run `countersign problems` to see why.".to_owned());
         }
         let health =
             by_table.iter().map(|(asset, results)| (asset.clone(), health_of(results))).collect();
-        batch.put(&LAST_CHECK, ONLY, &LastCheck { summary: summary.clone(), health })?;
+        batch.put(&LAST_CHECK, ONLY, &LastCheck { summary: summary.clone(), health, loads })?;
         self.triage(&graph, &results, batch, job).await?;
         let score = |(asset, results): (&AssetId, &Vec<CheckResult>)| TableScore {
             asset: asset.clone(),
@@ -88,6 +125,14 @@ impl Workspace {
             tables: by_table.iter().map(score).collect(),
             incidents: self.incidents(false).await?,
         })
+    }
+
+    async fn loads_with(&self, mark: Digest) -> Result<Vec<Digest>> {
+        let last = self.store.get(&LAST_CHECK, ONLY).await?;
+        let mut loads = last.map(|last| last.value.loads).unwrap_or_default();
+        loads.retain(|known| *known != mark);
+        loads.push(mark);
+        Ok(loads.split_off(loads.len().saturating_sub(LOADS_REMEMBERED)))
     }
 
     async fn check_tables(

@@ -9,10 +9,9 @@ use countersign_api::{Approve, ConductReport, ConfirmHandoff, ProposalStatus};
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::{dbt::Toolbox, git::Git, warehouse::DuckDb};
 use countersign_demo as demo;
-use countersign_ledger::{History, Person, SigningKey};
-use countersign_store::Batch;
+use countersign_ledger::{History, SigningKey};
 
-use crate::{Host, identity::DEMO_KEY, workspace::Workspace};
+use crate::{Host, check::Scope, team::DEMO_KEY, workspace::Workspace};
 
 /// The app's own demo folder is replaced each time. A folder that the user names must be empty.
 pub(crate) async fn build(host: &Host, folder: Option<&str>, job: &Job) -> Result<Workspace> {
@@ -60,7 +59,7 @@ pub(crate) async fn build(host: &Host, folder: Option<&str>, job: &Job) -> Resul
                 "Check that dbt-duckdb works on this machine.",
             ));
         }
-        workspace.check(&workspace.lock(job).await?, &quiet).await?;
+        workspace.check(&workspace.lock(job).await?, Scope::All, &quiet).await?;
     }
     let workspace = Workspace::open(host.clone(), &root).await?;
     ensure_smooth(workspace.conduct(None, job).await?)?;
@@ -79,17 +78,14 @@ pub(crate) async fn play(workspace: &Workspace, job: &Job) -> Result<Vec<String>
         job.report(format!("Signing, merging and rerunning: {}", pending.title));
         let (id, quiet) = (&pending.id, job.quiet());
         workspace
-            .approve(
-                Approve {
-                    proposal: id.clone(),
-                    digest: pending.digest.to_string(),
-                    key_file: None,
-                    passphrase: None,
-                },
-                job,
-            )
+            .approve(Approve {
+                proposal: id.clone(),
+                digest: pending.digest.to_string(),
+                key_file: None,
+                passphrase: None,
+            })
             .await?;
-        workspace.merge(id, job).await?;
+        workspace.merge_signed(id, job).await?;
         ensure_smooth(workspace.conduct(Some(&pending.incident), &quiet).await?)?;
         for step in pending.handoff.iter().filter(|step| step.is_waiting()) {
             let (asset, by) = (Some(step.asset.to_string()), Some(demo::BI_OWNER.to_owned()));
@@ -107,14 +103,11 @@ pub(crate) async fn play(workspace: &Workspace, job: &Job) -> Result<Vec<String>
 
 async fn found(workspace: &Workspace) -> Result<()> {
     // An earlier demo in this folder had another ledger.
-    fs::remove_file(workspace.host.data_dir.join(workspace.pin_file())).ok();
+    workspace.set_pin(&History::default())?;
     let key = SigningKey::for_demo()?;
     write_private(&workspace.root.join(DEMO_KEY), &key.to_openssh(None)?)?;
-    let event =
-        History::default().found(Person::new(demo::DATA_OWNER, &key.public_key())?, &key, true)?;
-    let mut batch = Batch::default();
-    batch.log(workspace.entry(demo::DATA_OWNER, None, "Became the first owner", event));
-    workspace.commit_and_pin(batch).await
+    let found = |history: &History| history.found(demo::DATA_OWNER, &key, true, workspace.now());
+    workspace.decide(|history| Ok(found(history)?.into())).await.map(drop)
 }
 
 /// ssh-keygen refuses a key that others can read.

@@ -10,18 +10,18 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Direction, Note, Problem, Reach, SearchResults};
-use countersign_ledger::Person;
 use countersign_repair::Diagnosis;
 use tokio::sync::Mutex;
 
 use crate::{
     Host, assets,
+    check::Scope,
     config::{self, ConfigFile},
     demo,
     host::blocking,
-    metrics, proposals,
-    records::{IMPORTS, ONLY},
-    services, setup,
+    metrics,
+    proposals::{self, Initiative, Refusal},
+    setup, storage,
     workspace::Workspace,
 };
 
@@ -46,21 +46,28 @@ impl Engine {
         Self { host, current: Mutex::new(folder.map_or(Current::None, Current::Near)) }
     }
 
-    async fn workspace(&self) -> Result<Arc<Workspace>> {
+    pub(crate) async fn workspace(&self) -> Result<Arc<Workspace>> {
         let mut current = self.current.lock().await;
         let workspace = match &*current {
-            Current::None => {
-                return Err(Error::new(
-                    Code::NoWorkspace,
-                    "No workspace is open.",
-                    "Open a project, or try the demo.",
-                ));
-            }
+            Current::None => return Err(none_open()),
             Current::Near(folder) => Arc::new(Workspace::open(self.host.clone(), folder).await?),
+            // Another program has moved the store, or someone has edited [store].
+            Current::Open(open) if open.config().is_ok_and(|now| now.store != open.shared) => {
+                Arc::new(Workspace::open(self.host.clone(), &open.root).await?)
+            }
             Current::Open(workspace) => workspace.clone(),
         };
         *current = Current::Open(workspace.clone());
         Ok(workspace)
+    }
+
+    /// Where the workspace is, whether or not its store can be opened.
+    async fn folder(&self) -> Result<PathBuf> {
+        match &*self.current.lock().await {
+            Current::None => Err(none_open()),
+            Current::Near(folder) => Ok(folder.clone()),
+            Current::Open(workspace) => Ok(workspace.root.clone()),
+        }
     }
 
     async fn enter(&self, workspace: Workspace, job: &Job) -> Result<Status> {
@@ -83,29 +90,8 @@ impl Engine {
     }
 }
 
-impl Workspace {
-    /// A broken config or ledger is reported where it matters, and does not hide the rest.
-    async fn status(&self) -> Result<WorkspaceStatus> {
-        let (config, history) =
-            (self.config().unwrap_or_default(), self.history().await.unwrap_or_default());
-        let imports = self.get_or_default(&IMPORTS, ONLY).await?;
-        Ok(WorkspaceStatus {
-            name: self.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            path: self.root.display().to_string(),
-            is_demo: history.is_demo(),
-            warehouse: config
-                .warehouse()
-                .ok()
-                .map(|(_, connection)| services::describe(connection)),
-            dbt_project: config.dbt.project,
-            bi: config.bi.into_iter().map(|bi| bi.path).collect(),
-            owners: history.owners().to_vec(),
-            me: self.me(&history)?,
-            assets: imports.assets,
-            problems: imports.problems.len(),
-            open_incidents: self.open_incidents().await?.len(),
-        })
-    }
+fn none_open() -> Error {
+    Error::new(Code::NoWorkspace, "No workspace is open.", "Open a project, or try the demo.")
 }
 
 fn nothing(outcome: Result<()>) -> Result<Nothing> {
@@ -180,16 +166,70 @@ impl Operations for Engine {
         Ok(DemoReport { path, proposals: self.proposals(Nothing {}, job).await?, receipts })
     }
 
-    async fn init(&self, request: Init, job: &Job) -> Result<Person> {
-        let workspace = self.workspace().await?;
-        let _lock = workspace.lock(job).await?;
-        workspace.init(request).await
+    async fn team(&self, _: Nothing, job: &Job) -> Result<Team> {
+        self.workspace().await?.team(job).await
     }
 
-    async fn add_owner(&self, request: AddOwner, job: &Job) -> Result<Person> {
+    async fn init(&self, request: Init, _: &Job) -> Result<Me> {
+        self.workspace().await?.init(request).await
+    }
+
+    async fn rotate_key(&self, request: RotateKey, _: &Job) -> Result<Me> {
+        self.workspace().await?.rotate_key(request).await
+    }
+
+    async fn recover(&self, request: Recover, _: &Job) -> Result<Me> {
+        self.workspace().await?.recover(request).await
+    }
+
+    async fn govern(&self, request: Govern, job: &Job) -> Result<Team> {
+        self.workspace().await?.govern(request).await?;
+        self.team(Nothing {}, job).await
+    }
+
+    async fn decline(&self, request: ApplicantRef, job: &Job) -> Result<Team> {
+        self.workspace().await?.decline(&request.fingerprint).await?;
+        self.team(Nothing {}, job).await
+    }
+
+    async fn preview_domain(&self, request: Selectors, job: &Job) -> Result<Selection> {
+        self.workspace().await?.preview_domain(&request.selectors, job).await
+    }
+
+    async fn lower(&self, request: Lower, job: &Job) -> Result<Team> {
+        self.workspace().await?.lower(request).await?;
+        self.team(Nothing {}, job).await
+    }
+
+    async fn stop(&self, request: PullStop, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.stop(request).await)
+    }
+
+    async fn move_store(&self, request: MoveStore, job: &Job) -> Result<Status> {
+        self.enter(self.workspace().await?.move_store(request, job).await?, job).await
+    }
+
+    async fn join_store(&self, request: JoinStore, job: &Job) -> Result<Status> {
+        self.enter(job.unless_cancelled(storage::join(&self.host, request)).await?, job).await
+    }
+
+    async fn back_up(&self, file: FilePath, job: &Job) -> Result<FilePath> {
         let workspace = self.workspace().await?;
-        let _lock = workspace.lock(job).await?;
-        workspace.add_owner(request).await
+        job.report("Copying the store");
+        let copy = async { workspace.store.snapshot().await?.save(Path::new(&file.path)).await };
+        job.unless_cancelled(copy).await?;
+        Ok(file)
+    }
+
+    async fn restore(&self, file: FilePath, job: &Job) -> Result<Restored> {
+        let (folder, file) = (self.folder().await?, Path::new(&file.path));
+        let (workspace, restored) = storage::restore(&self.host, &folder, file, job).await?;
+        self.enter(workspace, job).await.map(|_| restored)
+    }
+
+    async fn accept_ledger(&self, _: Nothing, job: &Job) -> Result<Status> {
+        self.workspace().await?.accept_ledger().await?;
+        self.status(Nothing {}, job).await
     }
 
     async fn sync(&self, _: Nothing, job: &Job) -> Result<SyncReport> {
@@ -235,7 +275,7 @@ impl Operations for Engine {
 
     async fn check(&self, _: Nothing, job: &Job) -> Result<CheckReport> {
         let workspace = self.workspace().await?;
-        workspace.check(&workspace.lock(job).await?, job).await
+        workspace.check(&workspace.lock(job).await?, Scope::All, job).await
     }
 
     async fn save_check(&self, rule: CheckRule, job: &Job) -> Result<Nothing> {
@@ -302,7 +342,8 @@ impl Operations for Engine {
         let workspace = self.workspace().await?;
         let lock = workspace.lock(job).await?;
         workspace.open_incident(&request.incident).await?;
-        workspace.propose(&lock, &request.incident, &workspace.scene(job).await?, job).await
+        let scene = workspace.scene(job).await?;
+        workspace.propose(&lock, &request.incident, Initiative::Asked, &scene, job).await
     }
 
     async fn proposals(&self, _: Nothing, _: &Job) -> Result<Vec<ProposalSummary>> {
@@ -328,16 +369,24 @@ impl Operations for Engine {
         self.workspace().await?.undo(&request.proposal, job).await
     }
 
-    async fn approve(&self, request: Approve, job: &Job) -> Result<Proposal> {
-        self.workspace().await?.approve(request, job).await
+    async fn approve(&self, request: Approve, _: &Job) -> Result<Proposal> {
+        self.workspace().await?.approve(request).await
     }
 
-    async fn reject(&self, request: Reject, job: &Job) -> Result<Proposal> {
-        self.workspace().await?.reject(request, job).await
+    async fn reject(&self, request: Reject, _: &Job) -> Result<Proposal> {
+        self.workspace().await?.refuse(request, Refusal::Reject).await
+    }
+
+    async fn request_changes(&self, request: Reject, _: &Job) -> Result<Proposal> {
+        self.workspace().await?.refuse(request, Refusal::RequestChanges).await
+    }
+
+    async fn discuss(&self, request: Discuss, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.discuss(request).await)
     }
 
     async fn merge(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
-        self.workspace().await?.merge(&request.proposal, job).await
+        self.workspace().await?.merge_signed(&request.proposal, job).await
     }
 
     async fn conduct(&self, request: Conduct, job: &Job) -> Result<ConductReport> {
@@ -348,6 +397,19 @@ impl Operations for Engine {
         self.workspace().await?.confirm_handoff(request, job).await
     }
 
+    async fn round(&self, _: Nothing, job: &Job) -> Result<Round> {
+        self.workspace().await?.round(job).await
+    }
+
+    async fn loaded(&self, _: Nothing, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.loaded().await)
+    }
+
+    async fn set_watching(&self, request: SetWatching, job: &Job) -> Result<Status> {
+        self.workspace().await?.set_watching(request.is_on)?;
+        self.status(Nothing {}, job).await
+    }
+
     async fn receipts(&self, _: Nothing, _: &Job) -> Result<Vec<ReceiptView>> {
         self.workspace().await?.receipts().await
     }
@@ -356,6 +418,24 @@ impl Operations for Engine {
         Ok(Folder {
             path: self.workspace().await?.export_receipt(request).await?.display().to_string(),
         })
+    }
+
+    async fn export_receipts(&self, parent: Folder, _: &Job) -> Result<Folder> {
+        let folder = self.workspace().await?.export_receipts(Path::new(&parent.path)).await?;
+        Ok(Folder { path: folder.display().to_string() })
+    }
+
+    async fn audit(&self, query: AuditQuery, _: &Job) -> Result<AuditPage> {
+        self.workspace().await?.audit(query).await
+    }
+
+    async fn export_audit(&self, request: ExportAudit, _: &Job) -> Result<FilePath> {
+        let path = request.file.clone();
+        self.workspace().await?.export_audit(request).await.map(|()| FilePath { path })
+    }
+
+    async fn resolution_times(&self, _: Nothing, _: &Job) -> Result<ResolutionTimes> {
+        self.workspace().await?.resolution_times().await
     }
 
     async fn verify(&self, request: Verify, _: &Job) -> Result<Verdict> {

@@ -17,6 +17,8 @@ pub struct Host {
     pub is_attended: bool,
     /// Stands for the person until they have made a key.
     pub login: String,
+    /// Tells a team where a rerun was started, and which conductor is alive.
+    pub machine: String,
     /// Where dbt looks for `profiles.yml` besides the project.
     pub profile_folders: Vec<PathBuf>,
     pub keychain: Arc<dyn Keychain>,
@@ -32,6 +34,7 @@ impl Host {
             replay_at: None,
             is_attended,
             login: login.unwrap_or_else(|_| "Someone".to_owned()),
+            machine: whoami::hostname().unwrap_or_else(|_| "an unnamed machine".to_owned()),
             profile_folders: folder("DBT_PROFILES_DIR")
                 .into_iter()
                 .chain(dirs::home_dir().map(|home| home.join(".dbt")))
@@ -74,6 +77,10 @@ impl Host {
         let keychain = self.keychain.clone();
         blocking(move || work(&*keychain)).await
     }
+}
+
+pub(crate) fn random_id() -> Result<String> {
+    getrandom::u64().map(|number| format!("{number:016x}")).map_err(Error::internal)
 }
 
 /// Keeps slow reading and parsing off the threads that answer the window.

@@ -4,22 +4,30 @@
 //! through [`Host`].
 
 mod assets;
+mod audit;
 mod check;
 mod conduct;
 mod config;
 mod demo;
 mod engine;
 mod host;
-mod identity;
 mod incidents;
+mod ledger;
 mod metrics;
+mod news;
 mod proposals;
 mod records;
 mod rules;
 mod services;
 mod setup;
+mod status;
+mod storage;
 mod sync;
+mod team;
+mod watch;
 mod workspace;
 
 pub use engine::Engine;
 pub use host::Host;
+pub use news::{News, Notice};
+pub use watch::{Duty, Lookout};

@@ -81,7 +81,12 @@ impl Workspace {
 
     pub async fn metric_views(&self, job: &Job) -> Result<Vec<MetricView>> {
         let (graph, mut views) = (self.graph(job).await?, Vec::new());
-        for metric in self.config()?.metrics {
+        let mut metrics = self.config()?.metrics;
+        if metrics.is_empty() && self.is_reviewer() {
+            let checked = self.store.all(&METRICS).await?.into_iter();
+            metrics.extend(checked.filter_map(|state| state.value.definition));
+        }
+        for metric in metrics {
             views.push(view(&metric, &self.get_or_default(&METRICS, &metric.name).await?, &graph));
         }
         Ok(views)

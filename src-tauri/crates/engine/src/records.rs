@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use countersign_api::{CheckSummary, Health, Incident, Proposal, Receipt};
+use countersign_api::{CheckSummary, Checkout, Health, Heartbeat, Incident, Proposal, Receipt};
 use countersign_base::Digest;
-use countersign_detect::{CheckResult, metric::MetricMemory, table::TableMemory};
+use countersign_detect::{CheckResult, Metric, metric::MetricMemory, table::TableMemory};
 use countersign_graph::{AssetId, Fragment, Note, Problem};
 use countersign_ledger::receipt::Files;
 use countersign_store::Shelf;
@@ -27,6 +27,13 @@ pub const INCIDENTS: Shelf<Incident> = Shelf::new("incident");
 pub const PROPOSALS: Shelf<Proposal> = Shelf::new("proposal");
 /// By the proposal's id.
 pub const RECEIPTS: Shelf<IssuedReceipt> = Shelf::new("receipt");
+/// By the proposal's id: how the conductor's checkout stands to it, for those who have none.
+pub const CHECKOUTS: Shelf<Checkout> = Shelf::new("checkout");
+pub const HEARTBEAT: Shelf<Heartbeat> = Shelf::new("heartbeat");
+/// Changes each time that somebody says a load has finished.
+pub const LOAD_NOTICE: Shelf<String> = Shelf::new("load_notice");
+/// When the watch began a round with a check, until that round ends.
+pub const UNFINISHED_ROUND: Shelf<Timestamp> = Shelf::new("unfinished_round");
 
 /// Enough to tell that nothing has changed, and to say so, without loading the graph.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -55,6 +62,8 @@ pub struct LastCheck {
     pub summary: CheckSummary,
     /// Each watched table by its own checks alone.
     pub health: BTreeMap<AssetId, Health>,
+    /// The marks of the last few loads that have been checked, oldest first.
+    pub loads: Vec<Digest>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -68,6 +77,8 @@ pub struct TableState {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct MetricState {
+    /// As it was last checked, for a reviewer whose own file defines no metrics.
+    pub definition: Option<Metric>,
     pub memory: MetricMemory,
     pub results: Vec<CheckResult>,
 }

@@ -131,9 +131,11 @@ pub(crate) fn describe(connection: &Connection) -> String {
     if is_duckdb(connection) {
         return format!("DuckDB in {}", connection.path.as_deref().unwrap_or_default());
     }
-    let url = connection.url.as_deref().and_then(|url| url::Url::parse(url).ok());
-    format!(
-        "PostgreSQL at {}",
-        url.as_ref().and_then(url::Url::host_str).unwrap_or("an invalid address")
-    )
+    postgres_at(connection.url.as_deref().unwrap_or_default())
+}
+
+pub(crate) fn postgres_at(url: &str) -> String {
+    let url = url::Url::parse(url).ok();
+    let host = url.as_ref().and_then(url::Url::host_str);
+    format!("PostgreSQL at {}", host.unwrap_or("an invalid address"))
 }

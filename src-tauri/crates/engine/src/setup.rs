@@ -33,7 +33,7 @@ pub(crate) fn discover(host: &Host, folder: &Path) -> Result<Discovery> {
 }
 
 /// No shell has read a path that was typed into the window.
-fn from_home(path: &Path) -> PathBuf {
+pub(crate) fn from_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), dirs::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),

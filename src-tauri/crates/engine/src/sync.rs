@@ -56,6 +56,9 @@ impl Outcome {
 
 impl Workspace {
     pub async fn sync(&self, job: &Job) -> Result<SyncReport> {
+        if self.is_reviewer() {
+            return Ok(report(self.get_or_default(&IMPORTS, ONLY).await?, false));
+        }
         let _lock = self.lock_named(GRAPH_LOCK, job).await?;
         let (config, root) = (self.config()?, self.root.clone());
         let (sources, search_problems) = blocking(move || Ok(find_sources(&config, &root))).await?;

@@ -9,48 +9,69 @@ use std::{
 
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_graph::Graph;
-use countersign_ledger::{Entry, Event};
-use countersign_store::{Shelf, Store, Stored};
+use countersign_ledger::{Entry, Event, History};
+use countersign_store::{Shelf, Store, Stored, TeamLock};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
 use crate::{
     Host,
-    config::{self, Config},
+    config::{self, Config, SharedStore},
+    storage,
 };
 
-const STATE_FOLDER: &str = ".countersign";
+pub(crate) const STATE_FOLDER: &str = ".countersign";
+const WORK_LOCK: &str = "work.lock";
 
 pub(crate) struct Workspace {
     pub root: PathBuf,
     pub host: Host,
     pub store: Store,
+    /// The setting that `store` was opened by. `None` for the SQLite file.
+    pub shared: Option<SharedStore>,
     /// With the version of the imports that it was built from.
     pub graph_cache: Mutex<Option<(String, Arc<Graph>)>>,
+    pub history_cache: Mutex<Arc<History>>,
 }
 
-/// Held across processes until it is dropped, or its process dies.
-pub(crate) struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+/// Held across processes and machines until it is dropped, or its process dies.
+pub(crate) struct Lock {
+    _on_this_machine: File,
+    _in_the_team: TeamLock,
+}
 
 impl Workspace {
     /// The workspace that holds `folder`.
     pub async fn open(host: Host, folder: &Path) -> Result<Self> {
-        let folder = existing_folder(folder)?;
-        let root = folder.ancestors().find(|folder| folder.join(config::FILE).exists()).ok_or_else(|| {
-            Error::new(
-                Code::NoWorkspace,
-                format!("There is no {} in {} or above it.", config::FILE, folder.display()),
-                "Run `countersign setup` in your dbt project's folder, or try `countersign demo DIR`.",
-            )
-        })?;
-        Config::read(root)?;
-        let state = root.join(STATE_FOLDER);
-        if !state.join(".gitignore").exists() {
-            files::write(&state.join(".gitignore"), "*\n")?;
+        let root = root_of(folder)?;
+        let shared = Config::read(&root)?.store;
+        let ignore = root.join(STATE_FOLDER).join(".gitignore");
+        if !ignore.exists() {
+            files::write(&ignore, "*\n")?;
         }
-        let store = Store::open(&state.join("store.sqlite")).await?;
-        Ok(Self { root: root.to_owned(), host, store, graph_cache: Mutex::default() })
+        let store = storage::open(&host, &root, shared.as_ref()).await?;
+        let (graph_cache, history_cache) = Default::default();
+        Ok(Self { root, host, store, shared, graph_cache, history_cache })
+    }
+
+    /// A machine in a team that lacks the files which the graph is made from.
+    pub fn is_reviewer(&self) -> bool {
+        let lacks_files = |config: Config| match config.artifacts() {
+            Some(folder) => !folder.join("manifest.json").exists(),
+            None => config.bi.is_empty(),
+        };
+        self.shared.is_some() && self.config().is_ok_and(lacks_files)
+    }
+
+    pub fn ensure_no_reviewer(&self) -> Result<()> {
+        match self.is_reviewer() {
+            true => Err(wrong_state(
+                "This machine has no dbt manifest, so it only reviews and signs.",
+                "Leave this step to the team's conductor, or run `dbt compile` here first.",
+            )),
+            false => Ok(()),
+        }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -68,24 +89,35 @@ impl Workspace {
 
     /// Whoever changes incidents, proposals or what the checks remember holds this.
     pub async fn lock(&self, job: &Job) -> Result<Lock> {
-        self.lock_named("work.lock", job).await
+        self.lock_named(WORK_LOCK, job).await
+    }
+
+    pub async fn try_lock(&self) -> Result<Option<Lock>> {
+        self.try_lock_named(WORK_LOCK).await
     }
 
     pub async fn lock_named(&self, name: &str, job: &Job) -> Result<Lock> {
+        loop {
+            if let Some(lock) = self.try_lock_named(name).await? {
+                return Ok(lock);
+            }
+            job.report("Waiting for other work on this workspace");
+            job.ensure_active()?;
+            tokio::time::sleep(Duration::from_millis(250)).await;
+        }
+    }
+
+    async fn try_lock_named(&self, name: &str) -> Result<Option<Lock>> {
         let path = self.state_path(name);
         let failed = |error| Error::io("lock", &path, &error);
         let file = File::options().create(true).append(true).open(&path).map_err(failed)?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Lock(file)),
-                Err(TryLockError::Error(error)) => return Err(failed(error)),
-                Err(TryLockError::WouldBlock) => {
-                    job.report("Waiting for other work on this workspace")
-                }
-            }
-            job.ensure_active()?;
-            tokio::time::sleep(Duration::from_millis(200)).await;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(error)) => return Err(failed(error)),
         }
+        let in_the_team = self.store.try_lock(name).await?;
+        Ok(in_the_team.map(|lock| Lock { _on_this_machine: file, _in_the_team: lock }))
     }
 
     /// The record whose id a person typed. `noun` is also the command that lists them, less its `s`.
@@ -124,6 +156,19 @@ impl Workspace {
             event,
         }
     }
+}
+
+/// The folder with the countersign.toml that `folder` is under.
+pub(crate) fn root_of(folder: &Path) -> Result<PathBuf> {
+    let folder = existing_folder(folder)?;
+    let root = folder.ancestors().find(|folder| folder.join(config::FILE).exists());
+    root.map(Path::to_owned).ok_or_else(|| {
+        Error::new(
+            Code::NoWorkspace,
+            format!("There is no {} in {} or above it.", config::FILE, folder.display()),
+            "Run `countersign setup` in your dbt project's folder, or try `countersign demo DIR`.",
+        )
+    })
 }
 
 pub(crate) fn existing_folder(folder: &Path) -> Result<PathBuf> {

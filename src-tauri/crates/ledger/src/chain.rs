@@ -38,6 +38,7 @@ impl Link {
 }
 
 pub(crate) fn broken(message: String) -> Error {
-    let hint = "Nothing is signed or run on it. Restore .countersign from a backup.";
+    let hint = "Nothing is signed or run on it. Find out who can write the store, then put the \
+                history back with `countersign store restore`.";
     Error::new(Code::LedgerBroken, message, hint)
 }

@@ -5,10 +5,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::{Level, Terms};
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Entry {
     pub at: Timestamp,
-    /// A person's name, or "Countersign".
+    /// A person's name, or "Countersign". It is proved only where the event is signed.
     pub actor: String,
     pub incident: Option<String>,
     pub summary: String,
@@ -18,16 +20,32 @@ pub struct Entry {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Event {
-    /// The workspace gets its identity and its first owner.
-    Founded {
-        charter: Signed,
+    /// A signed change to people, domains or autonomy.
+    Decreed {
+        decree: Signed,
     },
-    OwnerAdded {
-        grant: Signed,
+    /// A request to join was turned down.
+    Declined {
+        public_key: String,
     },
+    /// Without a class, the whole domain.
+    Lowered {
+        domain: String,
+        class: Option<String>,
+        level: Level,
+    },
+    Stopped {
+        reason: String,
+    },
+    /// Entries may have been lost, so unused approvals are void and the stop is pulled.
+    Rewound,
+    /// The store went to another database.
+    Moved,
     Opened,
     Updated,
     Diagnosed,
+    /// What Countersign would have done, were the domain above L1.
+    Observed,
     Proposed {
         proposal: String,
         digest: Digest,
@@ -39,16 +57,29 @@ pub enum Event {
     Rejected {
         proposal: String,
     },
-    /// A signed proposal was replaced, or its incident closed.
+    ChangesRequested {
+        proposal: String,
+    },
+    /// The proposal was replaced, or its incident closed.
     Withdrawn {
+        proposal: String,
+    },
+    Expired {
+        proposal: String,
+        escalated_to: Vec<String>,
+    },
+    /// Recorded before the checkout is touched.
+    MergeStarted {
         proposal: String,
     },
     Merged {
         proposal: String,
     },
-    /// Recorded before the rerun, and uses the approval up.
+    /// Recorded before the rerun, and uses its mandate up.
     RerunStarted {
-        proposal: String,
+        terms: Box<Terms>,
+        /// A person asked for this very rerun, which the stop therefore lets through.
+        is_asked_for: bool,
     },
     RerunFinished {
         proposal: String,
@@ -58,6 +89,14 @@ pub enum Event {
         proposal: String,
         passed: bool,
     },
+    /// Recorded before a fix that ran under a level, and failed, is taken back.
+    RollbackStarted {
+        proposal: String,
+    },
+    RollbackFinished {
+        proposal: String,
+        succeeded: bool,
+    },
     HandoffConfirmed {
         proposal: String,
     },
@@ -65,10 +104,41 @@ pub enum Event {
         proposal: String,
         seal: Digest,
     },
-    Commented,
+    Commented {
+        proposal: Option<String>,
+    },
     Snoozed,
     Closed,
     Noted,
+}
+
+impl Event {
+    /// The proposal that it is about.
+    pub fn proposal(&self) -> Option<&str> {
+        match self {
+            Self::Proposed { proposal, .. }
+            | Self::Approved { proposal, .. }
+            | Self::Rejected { proposal }
+            | Self::ChangesRequested { proposal }
+            | Self::Withdrawn { proposal }
+            | Self::Expired { proposal, .. }
+            | Self::MergeStarted { proposal }
+            | Self::Merged { proposal }
+            | Self::RerunFinished { proposal, .. }
+            | Self::Verified { proposal, .. }
+            | Self::RollbackStarted { proposal }
+            | Self::RollbackFinished { proposal, .. }
+            | Self::HandoffConfirmed { proposal }
+            | Self::ReceiptIssued { proposal, .. } => Some(proposal),
+            Self::RerunStarted { terms, .. } => Some(&terms.proposal),
+            Self::Commented { proposal } => proposal.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn is_signed(&self) -> bool {
+        matches!(self, Self::Decreed { .. } | Self::Approved { .. })
+    }
 }
 
 /// A document and its detached SSH signature. The text is kept exactly as it was signed.
@@ -76,6 +146,14 @@ pub enum Event {
 pub struct Signed {
     pub document: String,
     pub signature: String,
+}
+
+/// A signed document that has been checked, with its signer.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Signature {
+    pub by: Person,
+    pub at: Timestamp,
+    pub signed: Signed,
 }
 
 /// A name and an Ed25519 key.
@@ -101,9 +179,10 @@ impl Author {
     pub fn countersign() -> Self {
         Self { name: Self::COUNTERSIGN.to_owned(), public_key: None }
     }
+}
 
-    pub fn is(&self, person: &Person) -> bool {
-        self.public_key.as_ref() == Some(&person.public_key)
-            || self.name.to_lowercase() == person.name.to_lowercase()
+impl From<Person> for Author {
+    fn from(person: Person) -> Self {
+        Self { name: person.name, public_key: Some(person.public_key) }
     }
 }

@@ -1,85 +1,68 @@
-//! A ledger that has been checked from its first entry, and the owners that it names.
+//! A ledger that has been checked from its first entry, and what its entries add up to.
+
+use std::collections::HashMap;
 
 use countersign_base::{Code, Digest, Error, Result};
-use serde::{Deserialize, Serialize};
+use jiff::Timestamp;
 
-use crate::{Entry, Event, Link, Person, SigningKey, chain::broken};
+use crate::{
+    Act, Decree, Dispatch, Ending, Entry, Event, Link, POLICY_NAMESPACE, Person, Policy, Request,
+    Signature, Signed, SigningKey, Stop, Terms, autonomy::Outcome, chain::broken,
+    decree::Enactment,
+};
 
-const NAMESPACE: &str = "countersign-owners";
+static UNKNOWN: Request = Request { approvals: Vec::new(), ending: None, dispatch: None };
 
-/// What the first owner signs to found a workspace.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Charter {
     /// Random, so that a signature made here is worth nothing anywhere else.
     pub workspace: String,
     pub is_demo: bool,
-    pub founder: Person,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Grant {
-    workspace: String,
-    owner: Person,
-}
-
-/// The newest link that a machine has seen. It is kept outside the store, because whoever can
-/// write the store can also rebuild its whole chain.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pin {
-    position: i64,
-    hash: Digest,
+    /// The hash of the founding entry. People compare it to know that they share a ledger.
+    pub root: Digest,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct History {
-    pub entries: Vec<Entry>,
+    entries: Vec<Entry>,
+    pub(crate) hashes: Vec<Digest>,
+    last: Option<Link>,
     charter: Option<Charter>,
-    owners: Vec<Person>,
-    head: Option<Pin>,
+    policy: Policy,
+    /// By the proposal's id.
+    requests: HashMap<String, Request>,
 }
 
 impl History {
-    pub fn verify(links: &[Link], pin: Option<&Pin>) -> Result<Self> {
+    pub fn verify(links: &[Link]) -> Result<Self> {
         let mut history = Self::default();
-        let mut previous = None;
-        for link in links {
-            link.ensure_follows(previous)?;
-            let entry = link.entry()?;
-            history.admit(&entry.event).ok_or_else(|| {
-                broken(format!("Entry {} names an owner without a valid signature.", link.position))
-            })?;
-            history.entries.push(entry);
-            previous = Some(link);
-        }
-        let pin_of = |link: &Link| Pin { position: link.position, hash: link.hash.clone() };
-        if pin.is_some_and(|pin| !links.iter().any(|link| pin_of(link) == *pin)) {
-            let message = "The ledger is not the one that this machine saw before: it was cut \
-                           short or replaced.";
-            return Err(broken(message.to_owned()));
-        }
-        history.head = previous.map(pin_of);
+        links.iter().try_for_each(|link| history.push(link))?;
         Ok(history)
     }
 
-    fn admit(&mut self, event: &Event) -> Option<()> {
-        match event {
-            Event::Founded { charter } => {
-                let (charter, signer): (Charter, _) = charter.open(NAMESPACE).ok()?;
-                (self.charter.is_none() && signer == charter.founder.public_key).then_some(())?;
-                self.owners.push(charter.founder.clone());
-                self.charter = Some(charter);
-            }
-            Event::OwnerAdded { grant } => {
-                let (grant, signer): (Grant, _) = grant.open(NAMESPACE).ok()?;
-                self.owner(&signer).ok()?;
-                (grant.workspace == self.charter.as_ref()?.workspace).then_some(())?;
-                self.owners.push(grant.owner);
-            }
-            _ => {}
-        }
-        Some(())
+    /// Takes the next link in, or refuses it and stays as it was.
+    pub fn push(&mut self, link: &Link) -> Result<()> {
+        link.ensure_follows(self.last.as_ref())?;
+        let entry = link.entry()?;
+        self.apply(&entry, &link.hash).map_err(|error| {
+            broken(format!("Entry {} of the ledger is forged. {}", link.position, error.message))
+        })?;
+        self.entries.push(entry);
+        self.hashes.push(link.hash.clone());
+        self.last = Some(link.clone());
+        Ok(())
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn last_link(&self) -> Option<&Link> {
+        self.last.as_ref()
+    }
+
+    pub fn head(&self) -> Option<&Digest> {
+        self.hashes.last()
     }
 
     pub fn charter(&self) -> Option<&Charter> {
@@ -88,42 +71,6 @@ impl History {
 
     pub fn is_demo(&self) -> bool {
         self.charter.as_ref().is_some_and(|charter| charter.is_demo)
-    }
-
-    pub fn owners(&self) -> &[Person] {
-        &self.owners
-    }
-
-    /// What to remember of this history. There is nothing to protect until it has an owner.
-    pub fn pin(&self) -> Option<&Pin> {
-        self.head.as_ref().filter(|_| self.charter.is_some())
-    }
-
-    /// The event that makes `founder` the first owner.
-    pub fn found(&self, founder: Person, key: &SigningKey, is_demo: bool) -> Result<Event> {
-        if self.charter.is_some() {
-            let hint = "Ask an owner to add you.";
-            return Err(Error::new(Code::WrongState, "This workspace has an owner already.", hint));
-        }
-        ensure_fit(key, is_demo)?;
-        let mut id = [0; 16];
-        getrandom::fill(&mut id).map_err(Error::internal)?;
-        let charter = Charter { workspace: hex::encode(id), is_demo, founder };
-        Ok(Event::Founded { charter: key.sign(NAMESPACE, &charter)? })
-    }
-
-    /// The event by which the holder of `key` makes someone else an owner.
-    pub fn grant(&self, owner: Person, key: &SigningKey) -> Result<Event> {
-        self.signer(key)?;
-        let is_same = |known: &&Person| {
-            known.public_key == owner.public_key || known.principal() == owner.principal()
-        };
-        if let Some(known) = self.owners.iter().find(is_same) {
-            let message = format!("{} is an owner already, with that name or key.", known.name);
-            return Err(Error::new(Code::Conflict, message, "Give another name and key."));
-        }
-        let grant = Grant { workspace: self.founded()?.workspace.clone(), owner };
-        Ok(Event::OwnerAdded { grant: key.sign(NAMESPACE, &grant)? })
     }
 
     pub fn founded(&self) -> Result<&Charter> {
@@ -136,28 +83,188 @@ impl History {
         })
     }
 
-    pub fn owner(&self, public_key: &str) -> Result<&Person> {
-        self.founded()?;
-        self.owners.iter().find(|owner| owner.public_key == public_key).ok_or_else(|| {
-            Error::new(
-                Code::NotAnOwner,
-                "That key does not belong to an owner of this workspace.",
-                "Sign with an owner's key, or ask an owner to add yours.",
-            )
-        })
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
-    /// The owner who holds `key`.
-    pub(crate) fn signer(&self, key: &SigningKey) -> Result<&Person> {
-        ensure_fit(key, self.is_demo())?;
-        self.owner(&key.public_key())
+    pub fn request(&self, proposal: &str) -> &Request {
+        self.requests.get(proposal).unwrap_or(&UNKNOWN)
+    }
+
+    /// The entry by which the holder of `key` founds the workspace.
+    pub fn found(
+        &self,
+        name: &str,
+        key: &SigningKey,
+        is_demo: bool,
+        at: Timestamp,
+    ) -> Result<Entry> {
+        let mut id = [0; 16];
+        getrandom::fill(&mut id).map_err(Error::internal)?;
+        self.sign(hex::encode(id), is_demo, name, Decree::Found, key, at)
+    }
+
+    /// The entry by which a member gives `decree`. It is valid only as the very next one.
+    pub fn enact(&self, decree: Decree, key: &SigningKey, at: Timestamp) -> Result<Entry> {
+        let holder = self.policy.people.holder(&key.public_key());
+        self.enact_as(holder.map_or("A stranger", |(member, _)| &member.name), decree, key, at)
+    }
+
+    /// For the keys that are no member's: an applicant's, and the recovery key.
+    pub fn enact_as(
+        &self,
+        name: &str,
+        decree: Decree,
+        key: &SigningKey,
+        at: Timestamp,
+    ) -> Result<Entry> {
+        let Charter { workspace, is_demo, .. } = self.founded()?.clone();
+        self.sign(workspace, is_demo, name, decree, key, at)
+    }
+
+    fn sign(
+        &self,
+        workspace: String,
+        is_demo: bool,
+        name: &str,
+        decree: Decree,
+        key: &SigningKey,
+        at: Timestamp,
+    ) -> Result<Entry> {
+        key.ensure_fit(is_demo)?;
+        let (signer, follows) = (Person::new(name, &key.public_key())?, self.head().cloned());
+        let (actor, summary) = (signer.name.clone(), decree.summary(&signer));
+        let enactment = Enactment { workspace, is_demo, follows, signer, signed_at: at, decree };
+        let signed = key.sign(POLICY_NAMESPACE, &enactment)?;
+        let event = Event::Decreed { decree: signed.clone() };
+        let entry = Entry { at, actor, incident: None, summary, event };
+        // Whatever a reader would call forged is refused here, with its own reason.
+        self.read_decree(&entry, &signed)?;
+        Ok(entry)
+    }
+
+    fn read_decree(&self, entry: &Entry, signed: &Signed) -> Result<(Enactment, Policy)> {
+        let (enactment, signature) = Enactment::open(signed)?;
+        if enactment.decree != Decree::Found {
+            self.ensure_made_here(&enactment.workspace, enactment.is_demo)?;
+        }
+        self.ensure_in_place(enactment.follows.as_ref(), entry, &signature)?;
+        let policy = self.policy.after(&enactment.decree, signature)?;
+        Ok((enactment, policy))
+    }
+
+    pub(crate) fn ensure_made_here(&self, workspace: &str, is_demo: bool) -> Result<()> {
+        let charter = self.founded()?;
+        ensure_signed(
+            (workspace, is_demo) == (&charter.workspace, charter.is_demo),
+            "It was signed for another workspace.",
+        )
+    }
+
+    pub(crate) fn ensure_in_place(
+        &self,
+        follows: Option<&Digest>,
+        entry: &Entry,
+        signature: &Signature,
+    ) -> Result<()> {
+        ensure_signed(follows == self.head(), "It was signed for another place in the history.")?;
+        ensure_signed(
+            (&entry.actor, entry.at) == (&signature.by.name, signature.at),
+            "It misnames its signer, or its time.",
+        )
+    }
+
+    fn apply(&mut self, entry: &Entry, hash: &Digest) -> Result<()> {
+        match &entry.event {
+            Event::Decreed { decree } => {
+                let (Enactment { workspace, is_demo, .. }, policy) =
+                    self.read_decree(entry, decree)?;
+                self.policy = policy;
+                self.charter.get_or_insert(Charter { workspace, is_demo, root: hash.clone() });
+            }
+            Event::Approved { proposal, approval } => {
+                let approval = self.read_approval(entry, approval)?;
+                self.request_mut(proposal).approvals.push(approval);
+            }
+            Event::RerunStarted { terms, is_asked_for } => {
+                let act = if *is_asked_for { Act::AskedRerun } else { Act::UnaskedRerun };
+                self.dispatch(terms, act, entry.at)?;
+            }
+            Event::RollbackStarted { proposal } => {
+                let dispatch = self.authorise_rollback(proposal)?.clone();
+                self.request_mut(proposal).dispatch =
+                    Some(Dispatch { is_rolling_back: true, ..dispatch });
+            }
+            Event::RerunFinished { proposal, succeeded: false } => self.conclude(proposal, false),
+            Event::Verified { proposal, passed } => self.conclude(proposal, *passed),
+            Event::Rejected { proposal } => self.end(proposal, Ending::Rejected),
+            Event::ChangesRequested { proposal } => self.end(proposal, Ending::ChangesRequested),
+            Event::Withdrawn { proposal } => self.end(proposal, Ending::Withdrawn),
+            Event::Expired { proposal, .. } => self.end(proposal, Ending::Expired),
+            Event::Declined { public_key } => self.policy.people.decline(public_key),
+            Event::Lowered { domain, class, level } => {
+                self.policy.autonomy.lower(domain, class.as_deref(), *level);
+            }
+            Event::Stopped { reason } => self.stop(entry, reason),
+            Event::Rewound => {
+                let unused =
+                    self.requests.values_mut().filter(|request| request.dispatch.is_none());
+                unused.for_each(|request| request.approvals.clear());
+                self.stop(entry, "Part of the history may have been lost.");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn dispatch(&mut self, terms: &Terms, act: Act, at: Timestamp) -> Result<()> {
+        let mandate = self.authorise(terms, act, at)?;
+        let domains = self.policy.domains.of(&terms.assets);
+        self.request_mut(&terms.proposal).dispatch = Some(Dispatch {
+            domains: domains.iter().map(|domain| domain.name.clone()).collect(),
+            terms: terms.clone(),
+            mandate,
+            held: None,
+            is_rolling_back: false,
+        });
+        terms.undoes.iter().for_each(|undone| self.note(undone, Outcome::Undone));
+        Ok(())
+    }
+
+    /// Only a rerun's first outcome counts, so a record cannot be padded.
+    fn conclude(&mut self, proposal: &str, held: bool) {
+        let dispatch = self.request_mut(proposal).dispatch.as_mut();
+        if let Some(dispatch) = dispatch.filter(|dispatch| dispatch.held.is_none()) {
+            dispatch.held = Some(held);
+            self.note(proposal, if held { Outcome::Verified } else { Outcome::Failed });
+        }
+    }
+
+    fn note(&mut self, proposal: &str, outcome: Outcome) {
+        let dispatch = self.requests.get(proposal).and_then(|request| request.dispatch.as_ref());
+        if let Some(Dispatch { terms, domains, .. }) = dispatch
+            && terms.is_countersigns_own()
+        {
+            domains.iter().for_each(|name| self.policy.autonomy.note(name, &terms.class, outcome));
+        }
+    }
+
+    fn end(&mut self, proposal: &str, ending: Ending) {
+        self.request_mut(proposal).ending.get_or_insert(ending);
+    }
+
+    fn stop(&mut self, entry: &Entry, reason: &str) {
+        let stop = Stop { by: entry.actor.clone(), at: entry.at, reason: reason.to_owned() };
+        self.policy.autonomy.stop = Some(stop);
+    }
+
+    fn request_mut(&mut self, proposal: &str) -> &mut Request {
+        self.requests.entry(proposal.to_owned()).or_default()
     }
 }
 
-fn ensure_fit(key: &SigningKey, is_demo: bool) -> Result<()> {
-    if key.is_demo() && !is_demo {
-        let message = "That is the demo's throwaway key, which no real workspace accepts.";
-        return Err(Error::new(Code::DemoKey, message, "Sign with your own key."));
-    }
-    Ok(())
+fn ensure_signed(holds: bool, otherwise: &str) -> Result<()> {
+    holds
+        .then_some(())
+        .ok_or_else(|| Error::new(Code::BadSignature, otherwise, "Do not act on it."))
 }

@@ -68,6 +68,15 @@ impl SigningKey {
         pair.is_some_and(|pair| Zeroizing::new(pair.private.to_bytes()).starts_with(DEMO_MARK))
     }
 
+    /// Refuses the demo's key in any workspace but a demo.
+    pub fn ensure_fit(&self, is_demo: bool) -> Result<()> {
+        if self.is_demo() && !is_demo {
+            let message = "That is the demo's throwaway key, which no real workspace accepts.";
+            return Err(Error::new(Code::DemoKey, message, "Sign with your own key."));
+        }
+        Ok(())
+    }
+
     pub(crate) fn sign(&self, namespace: &str, document: &impl Serialize) -> Result<Signed> {
         let document = canonical(document);
         let signature = self.0.sign(namespace, HashAlg::Sha512, document.as_bytes());
@@ -102,24 +111,42 @@ impl Person {
         if !name.chars().any(char::is_alphanumeric)
             || name.chars().any(char::is_control)
             || name.chars().count() > MAX_NAME_CHARS
-            || name.eq_ignore_ascii_case(Author::COUNTERSIGN)
+            || principal(name) == principal(Author::COUNTERSIGN)
         {
             let hint = "Give the person's own name, on one line of at most 100 characters.";
             return Err(Error::new(Code::BadInput, "That cannot be a person's name.", hint));
         }
-        let key = PublicKey::from_openssh(public_key.trim()).ok();
-        let key = key.filter(|key| key.algorithm() == Algorithm::Ed25519).ok_or_else(|| {
-            let hint = "Paste the whole line, which starts with ssh-ed25519.";
-            Error::new(Code::BadInput, "That is not an Ed25519 public key.", hint)
-        })?;
-        Ok(Self { name: name.to_owned(), public_key: one_line(key.key_data()) })
+        Ok(Self { name: name.to_owned(), public_key: plain_key(public_key)? })
     }
 
     /// The name as one word, for `allowed_signers` and `ssh-keygen -I`.
     pub fn principal(&self) -> String {
-        let words = self.name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        words.collect::<Vec<_>>().join("-").to_lowercase()
+        principal(&self.name)
     }
+
+    /// Refuses one that [`Person::new`] would not have made, such as a second spelling of a key.
+    pub(crate) fn ensure_plain(&self) -> Result<()> {
+        if Self::new(&self.name, &self.public_key)? == *self {
+            return Ok(());
+        }
+        Err(Error::new(Code::BadInput, "A name or a key is misspelt.", "Give it again."))
+    }
+}
+
+/// Two names with one principal are one person, whatever their case and punctuation.
+pub(crate) fn principal(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_lowercase()
+}
+
+/// A pasted public key, without its comment.
+pub fn plain_key(public_key: &str) -> Result<String> {
+    let key = PublicKey::from_openssh(public_key.trim()).ok();
+    let key = key.filter(|key| key.algorithm() == Algorithm::Ed25519).ok_or_else(|| {
+        let hint = "Paste the whole line, which starts with ssh-ed25519.";
+        Error::new(Code::BadInput, "That is not an Ed25519 public key.", hint)
+    })?;
+    Ok(one_line(key.key_data()))
 }
 
 /// As `ssh-keygen -l` prints it.

@@ -1,17 +1,18 @@
-//! A receipt's six files: how they are tied together, and how that is checked.
+//! A receipt's files: how they are tied together, and how that is checked.
 
 use std::{collections::BTreeMap, fs, path::Path};
 
 use countersign_base::{Code, Digest, Error, Result, files};
 use serde::{Deserialize, Serialize};
 
-use crate::{APPROVAL_NAMESPACE, Approved, Person, Signed, canonical};
+use crate::{
+    APPROVAL_NAMESPACE, Decree, Level, Mandate, POLICY_NAMESPACE, Person, Signature, Signed,
+    approval::Predicate, canonical, decree::Enactment,
+};
 
 pub const RECORD: &str = "receipt.json";
 pub const PAGE: &str = "receipt.html";
 pub const DIFF: &str = "fix.diff";
-pub const APPROVAL: &str = "approval.json";
-pub const SIGNATURE: &str = "approval.json.sig";
 pub const SIGNERS: &str = "allowed_signers";
 
 const MAX_FILE_BYTES: u64 = 64 * files::MIB;
@@ -35,10 +36,18 @@ struct Sealed {
     id: String,
     workspace: String,
     is_demo: bool,
+    cause: Cause,
     diff: String,
     approval: Signatory,
+    approvals: Vec<Signatory>,
+    autonomy: Option<Level>,
     files: BTreeMap<String, Digest>,
     seal: Digest,
+}
+
+#[derive(Deserialize)]
+struct Cause {
+    kind: String,
 }
 
 #[derive(Deserialize)]
@@ -46,32 +55,39 @@ struct Signatory {
     by: Person,
 }
 
+/// A receipt whose files all agree.
+#[derive(Debug, Clone)]
+pub struct Verified {
+    pub proposal: String,
+    pub workspace: String,
+    pub is_demo: bool,
+    pub mandate: Mandate,
+    pub seal: Digest,
+}
+
 /// The files of a receipt, and the seal that covers them all.
 pub fn seal(
     record: &impl Serialize,
     page: String,
     diff: String,
-    approval: &Signed,
-) -> Result<(Files, Digest)> {
-    let parts = [
-        (PAGE, page),
-        (DIFF, diff),
-        (APPROVAL, approval.document.clone()),
-        (SIGNATURE, approval.signature.clone()),
-        (SIGNERS, signers_line(&Approved::open(approval)?.approver)),
-    ];
+    mandate: &Mandate,
+) -> (Files, Digest) {
+    let parts = [(PAGE, page), (DIFF, diff), (SIGNERS, allowed_signers(mandate))];
+    let mut files: Files = parts.map(|(name, content)| (name.to_owned(), content)).into();
+    for (index, Signature { signed, .. }) in mandate.signatures.iter().enumerate() {
+        let (document, signature) = signed_files(index);
+        files.extend([(document, signed.document.clone()), (signature, signed.signature.clone())]);
+    }
     let with_seal = |seal: &str| {
-        let files = parts.iter().map(|(name, content)| (*name, Digest::of(content))).collect();
+        let files = files.iter().map(|(name, text)| (name.as_str(), Digest::of(text))).collect();
         canonical(&Sealing { record, files, seal })
     };
     let seal = Digest::of(with_seal(UNSEALED));
-    let record = (RECORD, with_seal(seal.as_str()));
-    let named = parts.into_iter().chain([record]).map(|(name, text)| (name.to_owned(), text));
-    Ok((named.collect(), seal))
+    files.insert(RECORD.to_owned(), with_seal(seal.as_str()));
+    (files, seal)
 }
 
-/// The approval and the seal of a receipt whose files all agree.
-pub fn verify(folder: &Path) -> Result<(Approved, Digest)> {
+pub fn verify(folder: &Path) -> Result<Verified> {
     fs::read_dir(folder).map_err(|error| Error::io("open", folder, &error))?;
     // Bytes as they are: a receipt that was saved in another encoding has been edited.
     let read = |name: &str| {
@@ -90,37 +106,89 @@ pub fn verify(folder: &Path) -> Result<(Approved, Digest)> {
         is_intact.then_some(content).ok_or_else(|| edited(name))
     };
     listed(PAGE)?;
-    let approved =
-        Approved::open(&Signed { document: listed(APPROVAL)?, signature: listed(SIGNATURE)? })?;
-    let diff = listed(DIFF)?;
-    let agreements = [
-        (DIFF, Digest::of(&diff) == approved.terms.diff_sha256),
-        (SIGNERS, listed(SIGNERS)? == signers_line(&approved.approver)),
-        (RECORD, sealed.diff == diff && sealed.approval.by == approved.approver),
-        (RECORD, sealed.id == approved.terms.proposal && sealed.workspace == approved.workspace),
-        (RECORD, sealed.is_demo == approved.is_demo),
-    ];
-    match agreements.iter().find(|(_, agrees)| !agrees) {
-        Some((name, _)) => Err(invalid(format!("{name} does not match what was signed."))),
-        None => Ok((approved, sealed.seal)),
+    agrees(DIFF, listed(DIFF)? == sealed.diff)?;
+    agrees(RECORD, sealed.approvals.first().is_some_and(|first| first.by == sealed.approval.by))?;
+    let mut mandate = Mandate { level: sealed.autonomy, signatures: Vec::new() };
+    for (index, Signatory { by }) in sealed.approvals.iter().enumerate() {
+        let (document, signature) = signed_files(index);
+        let signed = Signed { document: listed(&document)?, signature: listed(&signature)? };
+        let signature = sealed.covered_by(&signed)?;
+        agrees(RECORD, signature.by == *by)?;
+        mandate.signatures.push(signature);
+    }
+    agrees(SIGNERS, listed(SIGNERS)? == allowed_signers(&mandate))?;
+    let Sealed { id, workspace, is_demo, seal, .. } = sealed;
+    Ok(Verified { proposal: id, workspace, is_demo, mandate, seal })
+}
+
+impl Sealed {
+    /// Checks that `signed` approves this very fix, or raised the level that it ran under.
+    fn covered_by(&self, signed: &Signed) -> Result<Signature> {
+        let (workspace, is_demo, signature) = match self.autonomy {
+            None => {
+                let (Predicate { workspace, is_demo, terms, .. }, signature) =
+                    Predicate::open(signed)?;
+                agrees(DIFF, Digest::of(&self.diff) == terms.diff_sha256)?;
+                agrees(RECORD, self.id == terms.proposal)?;
+                (workspace, is_demo, signature)
+            }
+            Some(used) => {
+                let (Enactment { workspace, is_demo, decree, .. }, signature) =
+                    Enactment::open(signed)?;
+                let covers = matches!(decree, Decree::Raise { class: Some(class), level, .. }
+                    if class == self.cause.kind && level >= used && used > Level::L2);
+                agrees(RECORD, covers)?;
+                (workspace, is_demo, signature)
+            }
+        };
+        agrees(RECORD, (&self.workspace, self.is_demo) == (&workspace, is_demo))?;
+        Ok(signature)
     }
 }
 
 /// How to check a receipt without Countersign, from inside its folder.
-pub fn audit_commands(approver: &Person) -> Vec<String> {
-    let principal = approver.principal();
-    vec![
-        format!(
-            "ssh-keygen -Y verify -f {SIGNERS} -I {principal} -n {APPROVAL_NAMESPACE} \
-             -s {SIGNATURE} < {APPROVAL}"
-        ),
-        format!("sha256sum {DIFF} {PAGE} {APPROVAL} {SIGNATURE} {SIGNERS}"),
-    ]
+pub fn audit_commands<'a>(
+    signers: impl IntoIterator<Item = &'a Person>,
+    level: Option<Level>,
+) -> Vec<String> {
+    let (mut commands, mut hashed) = (Vec::new(), format!("sha256sum {DIFF} {PAGE} {SIGNERS}"));
+    for (index, signer) in signers.into_iter().enumerate() {
+        let (document, signature) = signed_files(index);
+        commands.push(format!(
+            "ssh-keygen -Y verify -f {SIGNERS} -I {} -n {} -s {signature} < {document}",
+            signer.principal(),
+            namespace(level)
+        ));
+        hashed += &format!(" {document} {signature}");
+    }
+    commands.push(hashed);
+    commands
 }
 
-fn signers_line(approver: &Person) -> String {
-    let (principal, key) = (approver.principal(), &approver.public_key);
-    format!("{principal} namespaces=\"{APPROVAL_NAMESPACE}\" {key}\n")
+/// `approval.json` and its signature, then `approval-2.json` and so on.
+fn signed_files(index: usize) -> (String, String) {
+    let number = if index == 0 { String::new() } else { format!("-{}", index + 1) };
+    (format!("approval{number}.json"), format!("approval{number}.json.sig"))
+}
+
+fn namespace(level: Option<Level>) -> &'static str {
+    if level.is_some() { POLICY_NAMESPACE } else { APPROVAL_NAMESPACE }
+}
+
+fn allowed_signers(mandate: &Mandate) -> String {
+    let line = |Signature { by, .. }: &Signature| {
+        format!(
+            "{} namespaces=\"{}\" {}\n",
+            by.principal(),
+            namespace(mandate.level),
+            by.public_key
+        )
+    };
+    mandate.signatures.iter().map(line).collect()
+}
+
+fn agrees(name: &str, holds: bool) -> Result<()> {
+    holds.then_some(()).ok_or_else(|| invalid(format!("{name} does not match what was signed.")))
 }
 
 fn edited(name: &str) -> Error {

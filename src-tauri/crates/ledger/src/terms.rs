@@ -1,10 +1,11 @@
 //! Exactly what a signature covers.
 
 use countersign_base::Digest;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Author;
+use crate::{Author, Target};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
@@ -12,6 +13,15 @@ pub struct Terms {
     pub proposal: String,
     pub incident: String,
     pub author: Author,
+    /// The people whose earlier edits it carries.
+    pub coauthors: Vec<Author>,
+    /// The kind of cause that it mends. Autonomy and track records go by this.
+    pub class: String,
+    /// The proposal that it takes back.
+    pub undoes: Option<String>,
+    /// What it changes or rebuilds, which decides whose signatures it needs.
+    pub assets: Vec<Target>,
+    pub expires_at: Timestamp,
     pub diff_sha256: Digest,
     pub files: Vec<FileTerms>,
     /// The arguments of each dbt command of the rerun, in order.
@@ -39,5 +49,10 @@ impl Terms {
     /// What a reviewer quotes when approving. It changes with any of the terms.
     pub fn digest(&self) -> Digest {
         Digest::of(crate::canonical(self))
+    }
+
+    /// Only such a fix builds a track record, or runs under a level.
+    pub fn is_countersigns_own(&self) -> bool {
+        self.author == Author::countersign() && self.coauthors.is_empty() && self.undoes.is_none()
     }
 }

@@ -19,6 +19,6 @@ mod workbench;
 
 pub use case::{Case, Facts, WatchedMetric};
 pub use diagnose::Finding;
-pub use plan::{Plan, Purpose};
+pub use plan::{LISTED_ASSETS, Plan, Purpose};
 pub use report::*;
 pub use workbench::Workbench;

@@ -8,7 +8,8 @@ use crate::{
     case::is_local, diagnose::Fault, diff, rehearse::Outcome,
 };
 
-const LISTED_ASSETS: usize = 200;
+/// How many assets of a blast radius are listed. All are counted.
+pub const LISTED_ASSETS: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -18,7 +19,7 @@ pub enum Purpose {
     Undo,
 }
 
-/// Without changes, it is advice: `steps` say what the owner should do.
+/// Without a rehearsal, it is advice: `steps` say what the owner should do.
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     pub title: String,
@@ -38,6 +39,7 @@ impl<'a> Case<'a> {
         let cause = &finding.diagnosis.cause;
         let proofs = match &finding.fault {
             Fault::Elsewhere(steps) => return self.advice(cause, steps.clone()).await,
+            Fault::Unbuilt(steps) => return self.rerun_or_advice(cause, steps.clone()).await,
             Fault::Skipped(skipped) => {
                 let state = if skipped.are_stale { "out of date in" } else { "skipped by" };
                 vec![RehearsedCheck::of(
@@ -84,6 +86,19 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// Only a plain run is offered, because a full refresh of unchanged code cannot be undone.
+    async fn rerun_or_advice(&self, cause: &Cause, advice: Vec<String>) -> Result<Plan> {
+        let plan = self.plan_changes(cause, Vec::new(), &[], Purpose::Fix).await?;
+        let would_build = plan.rehearsal.as_ref().is_some_and(|rehearsal| rehearsal.passed);
+        if !would_build || plan.rerun.commands.is_empty() || !plan.rerun.full_refresh.is_empty() {
+            return self.advice(cause, advice).await;
+        }
+        let name = self.graph.name(&cause.asset);
+        let step =
+            format!("The SQL of {name} runs now, so no code needs to change. Build it again.");
+        Ok(Plan { title: format!("Rerun {name}"), steps: vec![step], ..plan })
+    }
+
     /// Rehearses changes as they stand. The caller gives the plan its title and steps.
     pub async fn plan_changes(
         &self,
@@ -97,15 +112,17 @@ impl<'a> Case<'a> {
         let handoff =
             self.handoffs(cause, &models, Some(&future).filter(|_| rehearsal.passed)).await?;
         let reversed: Vec<_> = changes.iter().map(FileChange::reversed).collect();
-        let undo = Undo {
-            summary: format!(
-                "Puts {} back as before, and reruns {}. It needs a signature of its own.",
-                words::count(changes.len(), "file"),
-                words::list(&rerun.models)
+        let (summary, undo_rerun) = match changes.len() {
+            0 => (
+                "It changes no code, so there is nothing to put back.".to_owned(),
+                Rerun::default(),
             ),
-            diff: diff::unified(&reversed),
-            rerun: rerun.clone(),
+            files => {
+                let (files, models) = (words::count(files, "file"), words::list(&rerun.models));
+                (format!("Puts {files} back as before, and reruns {models}."), rerun.clone())
+            }
         };
+        let undo = Undo { summary, diff: diff::unified(&reversed), rerun: undo_rerun };
         // Only from the models furthest upstream, so that the others are listed too.
         let is_first =
             |model: &&Asset| !models.iter().any(|other| model.parents.contains(&other.id));

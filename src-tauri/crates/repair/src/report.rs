@@ -20,6 +20,34 @@ pub enum CauseKind {
     Unknown,
 }
 
+impl CauseKind {
+    /// The kinds for which Countersign writes a fix. They are the classes that autonomy goes by.
+    pub const MENDABLE: [Self; 6] = [
+        Self::DuplicateDelivery,
+        Self::LateRowsSkipped,
+        Self::LateFilledKey,
+        Self::JoinFanout,
+        Self::CodeChange,
+        Self::FailedRun,
+    ];
+
+    /// As in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DuplicateDelivery => "duplicate_delivery",
+            Self::LateRowsSkipped => "late_rows_skipped",
+            Self::LateFilledKey => "late_filled_key",
+            Self::FeedGap => "feed_gap",
+            Self::JoinFanout => "join_fanout",
+            Self::CodeChange => "code_change",
+            Self::SchemaChange => "schema_change",
+            Self::ValueShift => "value_shift",
+            Self::FailedRun => "failed_run",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct Cause {
     pub kind: CauseKind,

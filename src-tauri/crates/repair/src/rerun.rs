@@ -12,7 +12,21 @@ pub(crate) struct Rebuild<'a> {
     pub full_refresh: Option<String>,
 }
 
+const BUILD: &str = "build";
+const FULL_REFRESH: &str = "--full-refresh";
+/// Leaves out the tests that also read a model which a later command rebuilds.
+const OWN_TESTS: &str = "--indirect-selection=buildable";
+const SELECT: &str = "--select";
+
 impl Rerun {
+    /// Every word of a command but those that each rerun has. In one of ours, they name models.
+    /// A command that selects nothing builds everything, and gives `*`.
+    pub fn selectors(command: &[String]) -> Vec<&str> {
+        let is_usual = |word: &&str| [BUILD, FULL_REFRESH, OWN_TESTS, SELECT].contains(word);
+        let words = command.iter().map(String::as_str).filter(|word| !is_usual(word));
+        Some(words.collect::<Vec<_>>()).filter(|words| !words.is_empty()).unwrap_or(vec!["*"])
+    }
+
     /// `--full-refresh` applies to all that a command selects, so the models, which come parents
     /// first, are split wherever that changes.
     pub(crate) fn of(rebuilds: &[Rebuild]) -> Self {
@@ -45,10 +59,9 @@ impl Rerun {
             (!kept.is_empty()).then(|| format!("An incremental run is enough for {kept}.")),
         );
         for (flag, selectors) in groups {
-            let mut command = vec!["build".to_owned()];
-            command.extend((flag == Some(true)).then(|| "--full-refresh".to_owned()));
-            // Leaves out the tests that also read a model which a later command rebuilds.
-            command.extend(["--indirect-selection=buildable", "--select"].map(String::from));
+            let mut command = vec![BUILD.to_owned()];
+            command.extend((flag == Some(true)).then(|| FULL_REFRESH.to_owned()));
+            command.extend([OWN_TESTS, SELECT].map(String::from));
             command.extend(selectors);
             rerun.commands.push(command);
         }

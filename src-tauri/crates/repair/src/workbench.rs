@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::{
-    dbt::{Compiled, Dbt},
+    dbt::{Compiled, Dbt, read_project_file},
     git::Git,
 };
 use countersign_graph::{Asset, AssetId};
@@ -46,13 +46,7 @@ impl Workbench {
 
     /// A project file exactly as it is saved, or `None` when there is none.
     pub(crate) fn read(&self, path: &str) -> Result<Option<String>> {
-        let file = self.dbt.project.join(path);
-        if !file.exists() {
-            return Ok(None);
-        }
-        String::from_utf8(files::read(&file, MAX_FILE_BYTES)?).map(Some).map_err(|_| {
-            Error::new(Code::Unreadable, format!("{path} is not UTF-8."), "Save it as UTF-8.")
-        })
+        read_project_file(&self.dbt.project, path)
     }
 
     pub(crate) async fn compile(

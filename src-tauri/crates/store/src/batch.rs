@@ -5,7 +5,7 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use countersign_base::{Error, Result};
+use countersign_base::{Digest, Error, Result};
 use countersign_ledger::Entry;
 use serde::Serialize;
 
@@ -60,6 +60,7 @@ pub(crate) enum Write {
 pub struct Batch {
     pub(crate) writes: Vec<(&'static str, String, Write)>,
     pub(crate) entries: Vec<Entry>,
+    pub(crate) follows: Option<Option<Digest>>,
 }
 
 impl Batch {
@@ -83,6 +84,17 @@ impl Batch {
 
     pub fn log(&mut self, entry: Entry) {
         self.entries.push(entry);
+    }
+
+    /// Fails the commit unless the ledger still ends at `head`, on which the batch was decided.
+    pub fn follow(&mut self, head: Option<&Digest>) {
+        self.follows = Some(head.cloned());
+    }
+}
+
+impl From<Entry> for Batch {
+    fn from(entry: Entry) -> Self {
+        Self { entries: vec![entry], ..Self::default() }
     }
 }
 

@@ -1,11 +1,16 @@
 //! A workspace's state in SQL: typed records, and the ledger's links.
 //!
-//! A change and its ledger entries commit together or not at all. This crate does not know what the
-//! records mean.
+//! A change and its ledger entries commit together or not at all, on SQLite and on PostgreSQL
+//! alike. This crate does not know what the records mean.
 
 mod batch;
+mod commit;
+mod connect;
+mod failure;
+mod read;
 mod schema;
-mod store;
+mod snapshot;
 
 pub use batch::{Batch, Shelf, Stored};
-pub use store::Store;
+pub use connect::{Store, TeamLock};
+pub use snapshot::Snapshot;

@@ -1,8 +1,10 @@
 //! Replies as text for a person.
 
 mod assets;
+mod audit;
 mod incidents;
 mod proposals;
+pub mod team;
 mod workspace;
 
 use jiff::Timestamp;

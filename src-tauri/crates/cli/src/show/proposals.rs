@@ -1,8 +1,10 @@
 use countersign_api::{
-    ConductReport, Proposal, ProposalStatus, ProposalSummary, ReceiptView, Review, Verdict,
+    ConductReport, Proposal, ProposalStatus, ProposalSummary, ReceiptView, Review, Round, Since,
+    Verdict,
 };
 use countersign_base::words::{self, amount, grouped};
-use countersign_repair::{Handoff, Rehearsal, Verification};
+use countersign_ledger::Quorum;
+use countersign_repair::{Handoff, Rehearsal, Verification, diff::DiffLine};
 
 use super::{Show, findings_if, lines_or, section, table, when, word};
 use crate::reply::Exit;
@@ -19,9 +21,13 @@ pub fn next_step(proposal: &Proposal) -> String {
             format!("{id} failed its rehearsal. Edit it with `countersign revise {id}`.")
         }
         ProposalStatus::Pending => format!(
-            "Sign before {}:\n  countersign approve {id} --digest {digest}",
+            "{}Sign before {}:\n  countersign approve {id} --digest {digest}",
+            proposal.quorums.iter().filter(|it| !it.is_met()).map(shortfall).collect::<String>(),
             when(proposal.expires_at)
         ),
+        ProposalStatus::Approved if proposal.changes.is_empty() => {
+            format!("{id} is signed. Rerun it with `countersign conduct`.")
+        }
         ProposalStatus::Approved => format!(
             "{id} is signed. Run `countersign merge {id}` or apply its diff, then `countersign conduct`."
         ),
@@ -32,13 +38,28 @@ pub fn next_step(proposal: &Proposal) -> String {
             "{id} is verified. After each BI refresh, run `countersign confirm {id} ASSET`."
         ),
         ProposalStatus::Done => format!("{id} is done, and has a receipt."),
-        ProposalStatus::Failed => {
+        ProposalStatus::ChangesRequested => {
+            format!("{id} was sent back. Edit it with `countersign revise {id}`.")
+        }
+        ProposalStatus::Failed if !proposal.changes.is_empty() => {
             format!("{id} failed. `countersign undo {id}` proposes to take it back.")
         }
         status => {
             format!("{id} is {}. `countersign propose {incident}` writes a new one.", word(status))
         }
     }
+}
+
+fn shortfall(Quorum { domain, needed, signed, waiting }: &Quorum) -> String {
+    let owners = match waiting.is_empty() {
+        true => "No other owner can sign".to_owned(),
+        false => format!("It waits for {}", words::list(waiting)),
+    };
+    format!(
+        "The domain {domain} has {} of {}. {owners}.\n",
+        signed.len(),
+        words::count(*needed, "signature")
+    )
 }
 
 impl Show for Proposal {
@@ -49,7 +70,7 @@ impl Show for Proposal {
         [
             format!("{} for {}: {}\n", self.id, self.incident, self.title),
             section("Cause", [self.cause.show()]),
-            section(if self.diff.is_some() { "Fix" } else { "What to do" }, &self.steps),
+            section(if self.rehearsal.is_some() { "Fix" } else { "What to do" }, &self.steps),
             section("Mind", &self.cautions),
             section("Diff", &self.diff),
             self.rehearsal
@@ -61,7 +82,7 @@ impl Show for Proposal {
             section("Rerun", commands.chain(self.rerun.reasons.clone())),
             section(
                 "Signed",
-                self.approval.iter().map(|approval| {
+                self.approvals.iter().map(|approval| {
                     format!(
                         "By {} at {}, with {}",
                         approval.by.name,
@@ -70,8 +91,13 @@ impl Show for Proposal {
                     )
                 }),
             ),
+            section(
+                "Autonomy",
+                self.autonomy.map(|level| format!("Under {level}, it needs no signature.")),
+            ),
             section("dbt said", failed_run.map(|run| &run.log)),
             self.verification.as_ref().map(Show::show).unwrap_or_default(),
+            section("Rollback", self.rollback.iter().map(|run| &run.log)),
             section("BI handoff", self.handoff.iter().map(Show::show)),
             section("Undo", self.undo.iter().map(|undo| &undo.summary)),
             format!("\n{}", next_step(self)),
@@ -171,13 +197,66 @@ impl Show for Review {
         let refusal =
             self.refusal.as_ref().filter(|_| self.proposal.status == ProposalStatus::Pending);
         format!(
-            "{}\n{}",
+            "{}\n{}{}{}",
             self.proposal.show(),
+            self.since.as_ref().map(Show::show).unwrap_or_default(),
+            section(
+                "Discussion",
+                table(self.discussion.iter().map(|it| [
+                    when(it.at),
+                    it.actor.clone(),
+                    it.summary.clone()
+                ]))
+            ),
             section(
                 "You cannot sign it now",
                 refusal.map(|why| format!("{} {}", why.message, why.hint))
             )
         )
+    }
+}
+
+impl Show for Since {
+    fn show(&self) -> String {
+        let text = |sign: char, line: &DiffLine| {
+            format!(
+                "  {sign}{}",
+                line.spans.iter().map(|span| span.text.as_str()).collect::<String>()
+            )
+        };
+        let mut lines = Vec::new();
+        for file in &self.files {
+            lines.push(file.path.clone());
+            for row in file.rows.iter().filter(|row| row.changed) {
+                lines.extend(row.old.iter().map(|line| text('-', line)));
+                lines.extend(row.new.iter().map(|line| text('+', line)));
+            }
+        }
+        lines.extend(self.rerun_changed.then(|| "The rerun is another.".to_owned()));
+        let voided = self.voided.iter().map(|approval| &approval.by.name);
+        lines.extend(voided.map(|name| format!("The signature of {name} is void.")));
+        section(&format!("Changed since {}", self.proposal), lines)
+    }
+}
+
+impl Show for Round {
+    fn show(&self) -> String {
+        match (&self.check, self.was_busy) {
+            (_, true) => "Another conductor is at work.".to_owned(),
+            (None, _) => format!("No check was due.\n{}", self.conduct.show()),
+            (Some(check), _) => format!(
+                "Checked {}: {} passed, {} failed.\n{}\n{}",
+                words::count(check.tables, "table"),
+                check.passed,
+                check.failed,
+                section("Could not check", &check.unknown),
+                self.conduct.show()
+            ),
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        self.conduct.exit()
     }
 }
 

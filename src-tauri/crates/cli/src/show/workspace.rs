@@ -1,8 +1,7 @@
-use countersign_api::{DemoReport, Folder, Nothing, Status};
+use countersign_api::{DemoReport, FilePath, Folder, Nothing, Restored, Status};
 use countersign_base::words;
-use countersign_ledger::{Person, fingerprint};
 
-use super::{Show, section, table};
+use super::{Show, section, table, team, when};
 
 impl Show for Nothing {
     fn show(&self) -> String {
@@ -16,9 +15,23 @@ impl Show for Folder {
     }
 }
 
-impl Show for Person {
+impl Show for FilePath {
     fn show(&self) -> String {
-        format!("{} ({})\n{}", self.name, fingerprint(&self.public_key), self.public_key)
+        self.path.clone()
+    }
+}
+
+impl Show for Restored {
+    fn show(&self) -> String {
+        let rewound = self.was_rewound.then(|| {
+            "The backup lacks later entries, so unused approvals are void and the stop is pulled. \
+             Repeat any revocation made since, run `countersign store accept` on the other \
+             machines, then `countersign resume`."
+                .to_owned()
+        });
+        let replaced = self.replaced.iter().map(|path| format!("What it replaced is in {path}."));
+        let restored = format!("Restored a ledger of {}.", words::count(self.entries, "event"));
+        [restored].into_iter().chain(replaced).chain(rewound).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -30,6 +43,11 @@ impl Show for Status {
         let or_none = |text: String| if text.is_empty() { "none".to_owned() } else { text };
         let facts = [
             ("Workspace", workspace.path.clone() + if workspace.is_demo { " (demo)" } else { "" }),
+            (
+                "Store",
+                workspace.store.place.clone()
+                    + if workspace.is_reviewer { " (this machine only reviews)" } else { "" },
+            ),
             ("dbt project", workspace.dbt_project.clone().unwrap_or_default()),
             ("Warehouse", workspace.warehouse.clone().unwrap_or_default()),
             ("BI files", words::list(&workspace.bi)),
@@ -47,8 +65,21 @@ impl Show for Status {
                 "Your key",
                 workspace.me.iter().map(|me| format!("{}, {}", me.name, me.public_key)).collect(),
             ),
+            (
+                "Last conductor",
+                workspace
+                    .watch
+                    .heartbeat
+                    .iter()
+                    .map(|beat| format!("{}, at {}", beat.machine, when(beat.at)))
+                    .collect(),
+            ),
         ];
+        let problem = workspace.ledger_problem.iter();
+        let warnings = problem.map(|error| format!("{} {}", error.message, error.hint));
         table(facts.map(|(label, fact)| [label.to_owned(), or_none(fact)])).join("\n")
+            + "\n"
+            + &section("Mind", warnings.chain(workspace.stop.iter().map(team::stop)))
     }
 }
 

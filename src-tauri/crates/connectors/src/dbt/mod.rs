@@ -2,17 +2,21 @@
 
 mod copy;
 mod install;
+mod journal;
 mod layout;
 mod log;
 mod results;
 mod scratch;
+mod source;
 mod toolbox;
 
 use std::path::{Path, PathBuf};
 
 use countersign_base::{Code, Error, Job, Result};
+pub use journal::Journaled;
 pub use results::NodeResult;
 pub use scratch::{Compiled, Scratch};
+pub use source::read_project_file;
 use tokio::process::Command;
 pub use toolbox::{DuckDbTools, Toolbox};
 
@@ -55,15 +59,19 @@ impl Dbt {
     /// Runs `dbt <args>`. A build that fails is a result; an error means that dbt could not start
     /// or was cancelled.
     pub async fn run(&self, args: &[String], job: &Job) -> Result<DbtRun> {
-        let artifacts = match &self.artifacts {
-            Some(folder) => paths::absolute(folder)?,
-            None => paths::absolute(&Layout::of(&self.project).artifacts())?,
-        };
+        let artifacts = self.artifacts_folder()?;
         let mut command = self.command(args, &self.project, &artifacts)?;
         let redactor = Redactor::from_environment();
         let (succeeded, log) = self.follow(&mut command, &redactor, job).await?;
         let nodes = log.invocation().and_then(|id| results::read(&artifacts, id, &redactor));
         Ok(DbtRun { succeeded, log: log.tail(), nodes: nodes.unwrap_or_default() })
+    }
+
+    fn artifacts_folder(&self) -> Result<PathBuf> {
+        match &self.artifacts {
+            Some(folder) => paths::absolute(folder),
+            None => paths::absolute(&Layout::of(&self.project).artifacts()),
+        }
     }
 
     /// Always starts in the real project, even when `project` is a copy: dbt looks there for

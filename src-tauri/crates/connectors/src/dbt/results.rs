@@ -19,6 +19,12 @@ pub struct NodeResult {
     pub message: Option<String>,
 }
 
+impl NodeResult {
+    pub(super) fn succeeded(&self) -> bool {
+        matches!(self.status.as_str(), "success" | "pass" | "warn" | "no-op")
+    }
+}
+
 #[derive(Deserialize)]
 struct RunResults {
     metadata: Metadata,

@@ -43,6 +43,14 @@ impl ConfigFile {
         Ok(())
     }
 
+    pub fn set_table(&mut self, name: &str, settings: &impl Serialize) -> Result<()> {
+        let old = self.document.get(name).cloned().and_then(|item| item.into_table().ok());
+        let mut table = old.unwrap_or_default();
+        fill(&mut table, settings)?;
+        self.document[name] = Item::Table(table);
+        Ok(())
+    }
+
     /// Replaces the entry at `index` of a `[[list]]`, or adds one.
     pub fn put(&mut self, list: &str, index: Option<usize>, entry: &impl Serialize) -> Result<()> {
         let tables = self.list(list)?;

@@ -11,7 +11,7 @@ use countersign_api::Connection;
 use countersign_base::{Code, Error, Result, files, words};
 use countersign_detect::{CheckRule, Metric, TableRule};
 pub(crate) use edit::ConfigFile;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) const FILE: &str = "countersign.toml";
 
@@ -24,6 +24,8 @@ pub(crate) struct Config {
     pub metrics: Vec<Metric>,
     pub checks: Vec<CheckRule>,
     pub tables: Vec<TableRule>,
+    pub store: Option<SharedStore>,
+    pub watch: Watch,
     #[serde(skip)]
     root: PathBuf,
 }
@@ -42,6 +44,29 @@ pub(crate) struct Dbt {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Bi {
     pub path: String,
+}
+
+/// A team's store on PostgreSQL.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SharedStore {
+    pub url: String,
+    pub password_env: Option<String>,
+    /// The hash of the ledger's founding entry, so that a new machine need not trust the server.
+    pub root: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Watch {
+    /// With zero, checks run only after a load.
+    pub every_minutes: u32,
+}
+
+impl Default for Watch {
+    fn default() -> Self {
+        Self { every_minutes: 60 }
+    }
 }
 
 impl Config {

@@ -26,7 +26,7 @@ impl Workspace {
             &self.actor().await?,
             Some(&incident.id),
             typed_text(&request.text)?,
-            Event::Commented,
+            Event::Commented { proposal: None },
         ));
         self.store.commit(batch).await
     }
@@ -58,15 +58,16 @@ impl Workspace {
         let reason = typed_text(&request.text)?;
         let _lock = self.lock(job).await?;
         let incident = self.open_incident(&request.incident).await?;
-        if let Some(waiting) = self
-            .latest_proposal(&incident.id)
-            .await?
-            .filter(|p| p.status == ProposalStatus::AwaitingHandoff)
-        {
-            return Err(wrong_state(
-                format!("{} waits for a BI refresh.", waiting.id),
-                "Confirm each handoff. The last one closes the incident.",
-            ));
+        match self.latest_proposal(&incident.id).await? {
+            Some(latest) if latest.status == ProposalStatus::AwaitingHandoff => {
+                let hint = "Confirm each handoff. The last one closes the incident.";
+                return Err(wrong_state(format!("{} waits for a BI refresh.", latest.id), hint));
+            }
+            Some(latest) if latest.status == ProposalStatus::Running => {
+                let hint = "Run `countersign conduct` to see it through.";
+                return Err(wrong_state(format!("{} is being rerun.", latest.id), hint));
+            }
+            _ => {}
         }
         self.close(incident, &self.actor().await?, reason, Batch::default(), job).await
     }
@@ -81,7 +82,7 @@ impl Workspace {
         job: &Job,
     ) -> Result<()> {
         self.accept_failures(&incident, &mut batch).await?;
-        self.supersede_proposals(&incident.id, &mut batch).await?;
+        self.supersede_proposal(&incident.id, &mut batch).await?;
         let what = incident
             .diagnosis
             .as_ref()

@@ -65,6 +65,7 @@ impl Scene {
 
 impl Workspace {
     pub async fn scene(&self, job: &Job) -> Result<Scene> {
+        self.ensure_no_reviewer()?;
         self.sync(job).await?;
         let graph = self.graph(job).await?;
         let mut metrics = Vec::new();
@@ -92,6 +93,7 @@ impl Workspace {
         let mut incident = self.incident(id).await?;
         // Once a fix has run, the data no longer shows what was wrong.
         let is_over = incident.closed.is_some()
+            || self.is_reviewer()
             || self
                 .latest_proposal(&incident.id)
                 .await?

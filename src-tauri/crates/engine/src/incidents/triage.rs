@@ -82,16 +82,9 @@ impl Workspace {
         self.store.commit(batch).await?;
         for incident in open {
             let latest = latest(&incident);
-            let is_in_hand = latest.is_some_and(|p| {
-                matches!(
-                    p.status,
-                    ProposalStatus::Approved
-                        | ProposalStatus::Running
-                        | ProposalStatus::AwaitingHandoff
-                        | ProposalStatus::Failed
-                ) || (p.undoes.is_some() && p.status == ProposalStatus::Pending)
-            });
-            if incident.signals.iter().all(|signal| signal.cleared) && !is_in_hand {
+            if incident.signals.iter().all(|signal| signal.cleared)
+                && !latest.is_some_and(is_in_hand)
+            {
                 self.close(incident, Author::COUNTERSIGN, recovery(latest), Batch::default(), job)
                     .await?;
             }
@@ -114,6 +107,16 @@ impl Workspace {
             diagnosis_is_stale: false,
         };
         INCIDENTS.create(id, incident)
+    }
+}
+
+/// Whether the proposal must be seen through or taken back, even though the checks pass again.
+fn is_in_hand(proposal: &Proposal) -> bool {
+    match proposal.status {
+        ProposalStatus::Running | ProposalStatus::AwaitingHandoff => true,
+        ProposalStatus::Approved | ProposalStatus::Failed => !proposal.changes.is_empty(),
+        ProposalStatus::Pending => proposal.undoes.is_some(),
+        _ => false,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The inbox, and one incident in full.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_api::{
     Checkout, Inbox, InboxItem, Incident, IncidentDetail, MetricView, Need, Proposal,
@@ -10,7 +10,7 @@ use countersign_base::{Job, Result};
 use countersign_baseline::Grain;
 use countersign_detect::{CheckKind, CheckStatus};
 use countersign_graph::{Asset, Bounds, Direction, Graph};
-use countersign_repair::CauseKind;
+use countersign_repair::{CauseKind, LISTED_ASSETS};
 
 use super::{assets_of, summary};
 use crate::{
@@ -20,12 +20,15 @@ use crate::{
     workspace::Workspace,
 };
 
-const LISTED_ASSETS: usize = 200;
 const MAX_SIMILAR: usize = 5;
 
 impl Workspace {
     pub async fn inbox(&self, job: &Job) -> Result<Inbox> {
         let (graph, proposals) = (self.graph(job).await?, self.proposals().await?);
+        let mut checkouts = BTreeMap::new();
+        for signed in proposals.iter().filter(|p| p.status == ProposalStatus::Approved) {
+            checkouts.insert(&signed.id, self.seen_checkout(signed).await?);
+        }
         let item = |incident: &Incident| {
             let proposal = proposals
                 .iter()
@@ -34,15 +37,13 @@ impl Workspace {
             let proposal = proposal
                 .filter(|p| !matches!(p.status, ProposalStatus::Superseded | ProposalStatus::Done));
             let snoozed_until = incident.snoozed_until.filter(|until| *until > self.now());
-            let expiry = proposal
-                .filter(|p| matches!(p.status, ProposalStatus::Pending | ProposalStatus::Approved))
-                .map(|p| p.expires_at);
+            let expiry = proposal.filter(|p| proposals::is_open(p)).map(|p| p.expires_at);
             let first_signal = incident.signals.first().map(|signal| signal.check.summary.clone());
             InboxItem {
                 need: if snoozed_until.is_some() {
                     Need::Snoozed
                 } else {
-                    proposal.map_or(Need::Diagnosis, |p| self.need(p))
+                    proposal.map_or(Need::Diagnosis, |p| need(p, checkouts.get(&p.id)))
                 },
                 incident: summary(incident),
                 proposal: proposal.map(proposals::summary),
@@ -53,6 +54,8 @@ impl Workspace {
                     .or(first_signal)
                     .unwrap_or_default(),
                 due: snoozed_until.or(expiry),
+                waits_for: proposal.into_iter().flat_map(proposals::waits_for).collect(),
+                escalated_to: proposal.map(|p| p.escalated_to.clone()).unwrap_or_default(),
                 reaches: audiences(&graph, assets_of(incident))
                     .into_iter()
                     .map(Asset::summary)
@@ -66,23 +69,6 @@ impl Workspace {
             items,
             last_check: self.store.get(&LAST_CHECK, ONLY).await?.map(|last| last.value.summary),
         })
-    }
-
-    fn need(&self, proposal: &Proposal) -> Need {
-        match proposal.status {
-            ProposalStatus::Failed => Need::Undo,
-            ProposalStatus::Pending => Need::Signature,
-            ProposalStatus::Approved if self.checkout(proposal) != Checkout::Merged => Need::Merge,
-            ProposalStatus::Approved | ProposalStatus::Running => Need::Rerun,
-            ProposalStatus::AwaitingHandoff => Need::Handoff,
-            ProposalStatus::Draft | ProposalStatus::Rejected | ProposalStatus::Expired => {
-                Need::Revision
-            }
-            ProposalStatus::Advice if proposal.cause.kind != CauseKind::Unknown => Need::Source,
-            ProposalStatus::Advice | ProposalStatus::Superseded | ProposalStatus::Done => {
-                Need::Diagnosis
-            }
-        }
     }
 
     pub async fn incident_detail(&self, id: &str, job: &Job) -> Result<IncidentDetail> {
@@ -168,6 +154,21 @@ impl Workspace {
             });
         }
         Ok(charts)
+    }
+}
+
+fn need(proposal: &Proposal, checkout: Option<&Checkout>) -> Need {
+    use ProposalStatus::*;
+    match proposal.status {
+        Failed if proposal.changes.is_empty() => Need::Revision,
+        Failed => Need::Undo,
+        Pending => Need::Signature,
+        Approved if checkout != Some(&Checkout::Merged) => Need::Merge,
+        Approved | Running => Need::Rerun,
+        AwaitingHandoff => Need::Handoff,
+        Draft | Rejected | ChangesRequested | RolledBack | Expired => Need::Revision,
+        Advice if proposal.cause.kind != CauseKind::Unknown => Need::Source,
+        Advice | Superseded | Done => Need::Diagnosis,
     }
 }
 

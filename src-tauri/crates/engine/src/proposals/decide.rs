@@ -1,112 +1,97 @@
-//! Reviewing a proposal, and signing or rejecting it.
+//! Signing a proposal, turning it down, and leaving it unanswered.
+//!
+//! None of this waits for the conductor's lock. The ledger's one order settles who was first.
 
-use countersign_api::{Approval, Approve, Checkout, Proposal, ProposalStatus, Reject, Review};
-use countersign_base::{Code, Digest, Error, Job, Result};
-use countersign_ledger::{Approved, Event, Terms, fingerprint};
-use countersign_repair::FileChange;
+use countersign_api::{Approve, Checkout, Discuss, Proposal, ProposalStatus, Reject};
+use countersign_base::{Code, Digest, Error, Result, words};
+use countersign_ledger::{Author, Event, Terms};
+use countersign_store::Stored;
 
-use super::{checkout::moved, ensure_status, intact_terms, summary, terms};
-use crate::{
-    identity::no_key,
-    incidents,
-    workspace::{Workspace, typed_text},
-};
+use super::{checkout::moved, ensure_status, mandate::intact_terms};
+use crate::workspace::{Workspace, typed_text};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Reject,
+    RequestChanges,
+}
 
 impl Workspace {
-    pub async fn review(&self, id: &str) -> Result<Review> {
-        let proposal = self.proposal(id).await?.value;
-        let history = self.history().await;
-        let may_sign = history.as_ref().map_err(Error::clone).and_then(|history| {
-            let terms = self.signable_terms(&proposal)?;
-            history.founded()?;
-            history.approver(&self.me(history)?.ok_or_else(no_key)?.public_key, &terms).map(drop)
-        });
-        let others = self
-            .proposals()
-            .await?
-            .into_iter()
-            .rev()
-            .filter(|other| other.incident == proposal.incident && other.id != proposal.id);
-        Ok(Review {
-            others: others.map(|other| summary(&other)).collect(),
-            incident: incidents::summary(&*self.incident(&proposal.incident).await?),
-            files: proposal.changes.iter().map(FileChange::view).collect(),
-            terms: proposal.diff.as_ref().map(|_| terms(&proposal)),
-            workspace: history.ok().and_then(|history| Some(history.charter()?.workspace.clone())),
-            checkout: self.checkout(&proposal),
-            can_merge: matches!(self.git().await, Ok(Some(_))),
-            refusal: may_sign.err(),
-            proposal,
-        })
-    }
-
-    fn signable_terms(&self, proposal: &Proposal) -> Result<Terms> {
+    pub(super) async fn signable_terms(&self, proposal: &Proposal) -> Result<Terms> {
         ensure_status(proposal, &[ProposalStatus::Pending])?;
         let terms = intact_terms(proposal)?;
-        match self.checkout(proposal) {
+        match self.seen_checkout(proposal).await? {
             Checkout::Unmerged | Checkout::Merged => Ok(terms),
             Checkout::Moved | Checkout::Unavailable => Err(moved(proposal)),
         }
     }
 
-    pub async fn approve(&self, request: Approve, job: &Job) -> Result<Proposal> {
-        let _lock = self.lock(job).await?;
-        let mut proposal = self.proposal(&request.proposal).await?;
-        let terms = self.signable_terms(&proposal)?;
+    pub async fn approve(&self, request: Approve) -> Result<Proposal> {
+        let history = self.history().await?;
+        let proposal = self.proposal(&request.proposal).await?;
+        let terms = self.signable_terms(&proposal).await?;
         if Digest::typed(&request.digest) != terms.digest() {
-            let message = format!(
-                "That is not the digest of {}, so it is not what you reviewed.",
-                proposal.id
-            );
             return Err(Error::new(
                 Code::DigestMismatch,
-                message,
+                format!(
+                    "That is not the digest of {}, so it is not what you reviewed.",
+                    proposal.id
+                ),
                 "Review it again, and give its whole digest.",
             ));
         }
-        let history = self.history().await?;
         history.founded()?;
         let key = self
             .signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref())
             .await?;
-        // The stored expiry is not covered by the digest, so it may only shorten the approval.
-        proposal.expires_at = proposal.expires_at.min(self.latest_expiry());
-        let (approved, approval) = history.approve(terms, &key, self.now(), proposal.expires_at)?;
-        (proposal.status, proposal.approval) = (ProposalStatus::Approved, Some(shown(&approved)));
-        let (summary, event) = (
-            format!("Signed {}", proposal.id),
-            Event::Approved { proposal: proposal.id.clone(), approval },
-        );
-        self.commit_and_pin(self.step(&mut proposal, &approved.approver.name, summary, event)?)
-            .await?;
-        Ok(proposal.value)
+        self.decide(|history| Ok(history.approve(terms.clone(), &key, self.now())?.into())).await?;
+        Ok(self.proposal(&proposal.id).await?.value)
     }
 
     /// Takes no signature, since refusing is always safe.
-    pub async fn reject(&self, request: Reject, job: &Job) -> Result<Proposal> {
-        let reason = typed_text(&request.reason)?;
-        let _lock = self.lock(job).await?;
+    pub async fn refuse(&self, request: Reject, refusal: Refusal) -> Result<Proposal> {
+        use ProposalStatus::{Approved, ChangesRequested, Draft, Pending, Rejected};
+        let (reason, actor) = (typed_text(&request.reason)?, self.actor().await?);
         let mut proposal = self.proposal(&request.proposal).await?;
-        ensure_status(
-            &proposal,
-            &[ProposalStatus::Draft, ProposalStatus::Pending, ProposalStatus::Approved],
-        )?;
-        let (summary, event) = (
-            format!("Rejected {}: {reason}", proposal.id),
-            Event::Rejected { proposal: proposal.id.clone() },
-        );
-        (proposal.status, proposal.rejection) = (ProposalStatus::Rejected, Some(reason));
-        self.commit_and_pin(self.step(&mut proposal, &self.actor().await?, summary, event)?)
-            .await?;
-        Ok(proposal.value)
+        let id = proposal.id.clone();
+        let (status, summary, event) = match refusal {
+            Refusal::Reject => {
+                ensure_status(&proposal, &[Draft, Pending, Approved, ChangesRequested])?;
+                (Rejected, format!("Rejected {id}: {reason}"), Event::Rejected { proposal: id })
+            }
+            Refusal::RequestChanges => {
+                ensure_status(&proposal, &[Draft, Pending, Approved])?;
+                let summary = format!("Asked for changes to {id}: {reason}");
+                (ChangesRequested, summary, Event::ChangesRequested { proposal: id })
+            }
+        };
+        (proposal.status, proposal.rejection) = (status, Some(reason));
+        self.commit_and_pin(self.step(&mut proposal, &actor, summary, event)?).await?;
+        Ok(self.proposal(&proposal.id).await?.value)
     }
-}
 
-pub(super) fn shown(approved: &Approved) -> Approval {
-    Approval {
-        by: approved.approver.clone(),
-        fingerprint: fingerprint(&approved.approver.public_key),
-        at: approved.signed_at,
-        expires_at: approved.expires_at,
+    pub async fn discuss(&self, request: Discuss) -> Result<()> {
+        let (proposal, actor) = (self.proposal(&request.proposal).await?, self.actor().await?);
+        let event = Event::Commented { proposal: Some(proposal.id.clone()) };
+        self.store
+            .commit(self.about(&proposal, &actor, typed_text(&request.text)?, event).into())
+            .await
+    }
+
+    /// Tells the domains' contacts, once, that a request has expired.
+    pub async fn escalate(&self, proposal: &Stored<Proposal>) -> Result<()> {
+        let history = self.history().await?;
+        if history.request(&proposal.id).ending.is_some() {
+            return Ok(());
+        }
+        let (mut expired, id) = (proposal.clone(), proposal.id.clone());
+        let escalated_to = history.policy().escalation(&proposal.assets);
+        expired.escalated_to.clone_from(&escalated_to);
+        let summary = match words::list(&escalated_to).as_str() {
+            "" => format!("{id} expired, and the workspace has nobody to escalate to"),
+            contacts => format!("{id} expired, and is escalated to {contacts}"),
+        };
+        let event = Event::Expired { proposal: id, escalated_to };
+        self.commit_and_pin(self.step(&mut expired, Author::COUNTERSIGN, summary, event)?).await
     }
 }

@@ -2,84 +2,81 @@
 
 mod checkout;
 mod decide;
+mod handoff;
+mod journal;
+mod mandate;
+mod merge;
 mod receipts;
 mod rerun;
+mod review;
+mod revise;
+mod rollback;
+mod scope;
 mod write;
 
-use countersign_api::{Proposal, ProposalStatus, ProposalSummary};
-use countersign_base::{Code, Digest, Error, Result};
-use countersign_ledger::{Author, Entry, Event, FileTerms, Terms, UndoTerms};
-use countersign_repair::diff;
-use countersign_sql::time::{self, DAY};
-use countersign_store::{Batch, Stored};
-use jiff::Timestamp;
+use std::collections::BTreeSet;
 
+use countersign_api::{Proposal, ProposalStatus, ProposalSummary};
+use countersign_base::{Code, Error, Result};
+use countersign_ledger::{Author, Entry, Event};
+use countersign_store::{Batch, Stored};
+pub(crate) use decide::Refusal;
+pub(crate) use write::Initiative;
+
+use self::mandate::read_standing;
 use crate::{
     records::PROPOSALS,
     workspace::{Workspace, wrong_state},
 };
 
-const LIFETIME_DAYS: i64 = 3;
+/// A request that can still be signed or run.
+const OPEN: [ProposalStatus; 2] = [ProposalStatus::Pending, ProposalStatus::Approved];
 
 impl Workspace {
-    fn latest_expiry(&self) -> Timestamp {
-        time::shifted(self.now(), LIFETIME_DAYS * DAY)
-    }
-
     /// Oldest first.
     pub async fn proposals(&self) -> Result<Vec<Stored<Proposal>>> {
-        Ok(self
-            .store
-            .all(&PROPOSALS)
-            .await?
-            .into_iter()
-            .map(|proposal| self.aged(proposal))
-            .collect())
+        let mut proposals = self.store.all(&PROPOSALS).await?;
+        let history = self.history_to_show().await?;
+        proposals.iter_mut().for_each(|proposal| read_standing(proposal, &history, self.now()));
+        Ok(proposals)
     }
 
     pub async fn proposal(&self, id: &str) -> Result<Stored<Proposal>> {
-        Ok(self.aged(self.find(&PROPOSALS, "proposal", id).await?))
+        let mut proposal = self.find(&PROPOSALS, "proposal", id).await?;
+        read_standing(&mut proposal, &*self.history_to_show().await?, self.now());
+        Ok(proposal)
     }
 
     pub async fn latest_proposal(&self, incident: &str) -> Result<Option<Stored<Proposal>>> {
-        Ok(self.proposals().await?.into_iter().rfind(|proposal| proposal.incident == incident))
-    }
-
-    /// A proposal expires by the clock, whether or not anything has run since.
-    fn aged(&self, mut proposal: Stored<Proposal>) -> Stored<Proposal> {
-        if matches!(proposal.status, ProposalStatus::Pending | ProposalStatus::Approved)
-            && self.now() >= proposal.expires_at
-        {
-            proposal.status = ProposalStatus::Expired;
+        let timeline = self.store.timeline(incident).await?;
+        match timeline.into_iter().rev().find_map(|entry| match entry.event {
+            Event::Proposed { proposal, .. } => Some(proposal),
+            _ => None,
+        }) {
+            Some(id) => self.proposal(&id).await.map(Some),
+            None => Ok(None),
         }
-        proposal
     }
 
-    /// Withdraws the incident's proposals that have not been run.
-    pub async fn supersede_proposals(&self, incident: &str, batch: &mut Batch) -> Result<()> {
-        for mut proposal in self.proposals().await? {
-            let is_unrun = matches!(
-                proposal.status,
-                ProposalStatus::Advice
-                    | ProposalStatus::Draft
-                    | ProposalStatus::Pending
-                    | ProposalStatus::Approved
-            );
-            if proposal.incident == incident && is_unrun {
-                if proposal.status == ProposalStatus::Approved {
-                    let event = Event::Withdrawn { proposal: proposal.id.clone() };
-                    batch.log(self.about(
-                        &proposal,
-                        Author::COUNTERSIGN,
-                        format!("The signature on {} no longer counts", proposal.id),
-                        event,
-                    ));
-                }
-                proposal.status = ProposalStatus::Superseded;
-                batch.save(&mut proposal)?;
+    /// Withdraws the incident's proposal, unless it has been run or turned down.
+    pub async fn supersede_proposal(&self, incident: &str, batch: &mut Batch) -> Result<()> {
+        let Some(mut proposal) = self.latest_proposal(incident).await? else { return Ok(()) };
+        let id = proposal.id.clone();
+        match proposal.status {
+            ProposalStatus::Advice | ProposalStatus::Draft => {}
+            // Logged without any signature too, because one may be on its way.
+            ProposalStatus::Pending | ProposalStatus::Approved => {
+                let summary = match proposal.approvals.is_empty() {
+                    true => format!("Withdrew {id}"),
+                    false => format!("Withdrew {id}, and its signatures no longer count"),
+                };
+                let event = Event::Withdrawn { proposal: id };
+                batch.log(self.about(&proposal, Author::COUNTERSIGN, summary, event));
             }
+            _ => return Ok(()),
         }
-        Ok(())
+        proposal.status = ProposalStatus::Superseded;
+        batch.save(&mut proposal)
     }
 
     /// A batch that saves the proposal and logs what happened to it.
@@ -113,46 +110,14 @@ pub(crate) fn summary(proposal: &Proposal) -> ProposalSummary {
     }
 }
 
-/// Worked out from the files and commands that would be used, and never taken from a stored digest.
-fn terms(proposal: &Proposal) -> Terms {
-    let hash = |content: &Option<String>| content.as_ref().map(Digest::of);
-    let undo = proposal.undo.as_ref();
-    Terms {
-        proposal: proposal.id.clone(),
-        incident: proposal.incident.clone(),
-        author: proposal.author.clone(),
-        diff_sha256: Digest::of(diff::unified(&proposal.changes)),
-        files: proposal
-            .changes
-            .iter()
-            .map(|file| FileTerms {
-                path: file.path.clone(),
-                before: hash(&file.before),
-                after: hash(&file.after),
-            })
-            .collect(),
-        rerun: proposal.rerun.commands.clone(),
-        undo: UndoTerms {
-            diff_sha256: Digest::of(undo.map_or("", |undo| &undo.diff)),
-            rerun: undo.map(|undo| undo.rerun.commands.clone()).unwrap_or_default(),
-        },
-    }
+pub(crate) fn is_open(proposal: &Proposal) -> bool {
+    OPEN.contains(&proposal.status)
 }
 
-/// The terms, provided that they are what the proposal shows its reviewer.
-fn intact_terms(proposal: &Proposal) -> Result<Terms> {
-    let terms = terms(proposal);
-    if terms.digest() != proposal.digest
-        || proposal.diff.as_ref().map(Digest::of).as_ref() != Some(&terms.diff_sha256)
-    {
-        let message = format!("{} was altered in the store after it was written.", proposal.id);
-        return Err(Error::new(
-            Code::DigestMismatch,
-            message,
-            "Propose the fix again, and find out who can write the store.",
-        ));
-    }
-    Ok(terms)
+/// The owners whose signatures would bring a domain nearer to its quorum.
+pub(crate) fn waits_for(proposal: &Proposal) -> BTreeSet<String> {
+    let short = proposal.quorums.iter().filter(|quorum| !quorum.is_met());
+    short.flat_map(|quorum| quorum.waiting.clone()).collect()
 }
 
 fn ensure_status(proposal: &Proposal, allowed: &[ProposalStatus]) -> Result<()> {
@@ -170,6 +135,8 @@ fn ensure_status(proposal: &Proposal, allowed: &[ProposalStatus]) -> Result<()> 
         ProposalStatus::AwaitingHandoff => ("has been rerun", "Confirm its BI handoff."),
         ProposalStatus::Done => ("is done", "See its receipt."),
         ProposalStatus::Failed => ("failed after its rerun began", "Undo it, or propose again."),
+        ProposalStatus::RolledBack => ("was rolled back", "Revise it, or propose again."),
+        ProposalStatus::ChangesRequested => ("was sent back for changes", "Revise it."),
         ProposalStatus::Rejected => ("was rejected", "Revise it, or propose again."),
         ProposalStatus::Superseded => {
             ("has been withdrawn", "Look at its incident for a newer one.")

@@ -1,13 +1,19 @@
 //! Issues, exports and verifies receipts.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use countersign_api::{ExportReceipt, Proposal, ProposalStatus, Receipt, ReceiptView, Verdict};
 use countersign_base::{Code, Error, Job, Result, files, words};
-use countersign_ledger::{Author, Event, History, fingerprint, receipt};
+use countersign_ledger::{
+    Author, Event, History, Mandate, Signature, fingerprint,
+    receipt::{self, Verified},
+};
 use countersign_store::Stored;
 
-use super::{decide::shown, intact_terms};
+use super::mandate::shown;
 use crate::{
     records::{IssuedReceipt, RECEIPTS},
     workspace::{Lock, Workspace},
@@ -21,43 +27,43 @@ impl Workspace {
         proposal: &mut Stored<Proposal>,
         job: &Job,
     ) -> Result<PathBuf> {
-        let history = self.history().await?;
-        let (approved, signed) = history.approval(&intact_terms(proposal)?)?;
-        let verified = Event::Verified { proposal: proposal.id.clone(), passed: true };
-        let is_verified = history.entries.iter().any(|entry| entry.event == verified);
-        let Proposal {
-            diff: Some(diff),
-            run: Some(run),
-            verification: Some(verification),
-            undo: Some(undo),
-            ..
-        } = proposal.value.clone()
-        else {
+        let (history, dispatch) = (self.history().await?, self.dispatch_of(proposal).await?);
+        let (charter, mandate) = (history.founded()?, &dispatch.mandate);
+        let approvals = match mandate.level {
+            Some(_) => mandate.signatures.iter().map(shown).collect(),
+            None => proposal.approvals.clone(),
+        };
+        let (Some(run), Some(verification), Some(undo), Some(approval), Some(true)) = (
+            proposal.run.clone(),
+            proposal.verification.clone().filter(|verification| verification.passed),
+            proposal.undo.clone(),
+            approvals.first().cloned(),
+            dispatch.held,
+        ) else {
             return Err(unverified(proposal));
         };
-        if !is_verified || !verification.passed {
-            return Err(unverified(proposal));
-        }
         let record = Receipt {
             id: proposal.id.clone(),
-            workspace: approved.workspace.clone(),
-            is_demo: approved.is_demo,
+            workspace: charter.workspace.clone(),
+            is_demo: charter.is_demo,
             incident: proposal.incident.clone(),
             title: proposal.title.clone(),
             issued_at: self.now(),
             cause: proposal.cause.clone(),
             evidence: proposal.evidence.clone(),
             steps: proposal.steps.clone(),
+            diff: proposal.diff.clone().unwrap_or_default(),
             author: proposal.author.clone(),
-            approval: shown(&approved),
+            autonomy: mandate.level,
             rerun: proposal.rerun.clone(),
             handoff: proposal.handoff.clone(),
-            diff,
+            approval,
+            approvals,
             run,
             verification,
             undo,
         };
-        let (files, seal) = receipt::seal(&record, page(&record)?, record.diff.clone(), signed)?;
+        let (files, seal) = receipt::seal(&record, page(&record)?, record.diff.clone(), mandate);
         let folder = self.receipt_folder(&record.id);
         write(&folder, &files)?;
 
@@ -72,10 +78,11 @@ impl Workspace {
         batch.save(&mut RECEIPTS.create(&proposal.id, IssuedReceipt { receipt: record, files }))?;
         let incident = self.incident(&proposal.incident).await?;
         if proposal.undoes.is_none() && incident.closed.is_none() {
-            let reason = format!(
-                "Mended by {} ({}), which {} signed.",
-                proposal.id, proposal.title, approved.approver.name
-            );
+            let basis = match mandate.level {
+                Some(level) => format!("under {level}"),
+                None => format!("which {} signed", signers(mandate)),
+            };
+            let reason = format!("Mended by {} ({}), {basis}.", proposal.id, proposal.title);
             self.close(incident, Author::COUNTERSIGN, reason, batch, job).await?;
         } else {
             self.store.commit(batch).await?;
@@ -85,7 +92,7 @@ impl Workspace {
     }
 
     pub fn receipt_folder(&self, id: &str) -> PathBuf {
-        self.state_path("receipts").join(id)
+        self.state_path("receipts").join(plain_name(id))
     }
 
     pub async fn receipts(&self) -> Result<Vec<ReceiptView>> {
@@ -101,7 +108,7 @@ impl Workspace {
                 .map_err(Error::clone)
                 .and_then(|history| verify_folder(&folder, Some(history)));
             let IssuedReceipt { receipt, .. } = issued.value;
-            let audit_commands = receipt::audit_commands(&receipt.approval.by);
+            let audit_commands = audit_commands(&receipt);
             views.push(ReceiptView {
                 receipt,
                 folder: folder.display().to_string(),
@@ -116,20 +123,27 @@ impl Workspace {
 
     pub async fn export_receipt(&self, request: ExportReceipt) -> Result<PathBuf> {
         let issued = self.find(&RECEIPTS, "receipt", &request.proposal).await?;
-        let folder = Path::new(&request.folder).join(format!("receipt-{}", issued.key));
-        if folder.exists() {
-            return Err(Error::new(
-                Code::Conflict,
-                format!("{} exists already.", folder.display()),
-                "Move it away, or choose another folder.",
-            ));
-        }
+        let folder = Path::new(&request.folder).join(export_name(&issued));
+        ensure_new(&folder)?;
         write(&folder, &issued.files)?;
         Ok(folder)
     }
 
+    pub async fn export_receipts(&self, parent: &Path) -> Result<PathBuf> {
+        let all = self.store.all(&RECEIPTS).await?;
+        if all.is_empty() {
+            let hint = "One is issued when a fix has been verified and handed over.";
+            return Err(Error::new(Code::NotFound, "There are no receipts yet.", hint));
+        }
+        let folder = parent.join(format!("receipts-{}", self.now().strftime("%Y-%m-%d")));
+        ensure_new(&folder)?;
+        all.iter()
+            .try_for_each(|issued| write(&folder.join(export_name(issued)), &issued.files))?;
+        Ok(folder)
+    }
+
     pub async fn verify_ledger(&self) -> Result<Verdict> {
-        let history = match self.history().await {
+        let history = match self.history_afresh().await {
             Err(error) if error.code == Code::LedgerBroken => return Ok(invalid(error)),
             history => history?,
         };
@@ -144,7 +158,7 @@ impl Workspace {
             });
         }
         let issued = history
-            .entries
+            .entries()
             .iter()
             .filter(|entry| matches!(entry.event, Event::ReceiptIssued { .. }))
             .count();
@@ -158,7 +172,7 @@ impl Workspace {
         }
         let summary = format!(
             "The ledger is unbroken over {}, with {}.",
-            words::count(history.entries.len(), "event"),
+            words::count(history.entries().len(), "event"),
             words::count(issued, "valid receipt")
         );
         let caveats = history
@@ -173,42 +187,60 @@ impl Workspace {
         let Some(workspace) = workspace else { return verify_folder(folder, None) };
         match workspace.history().await {
             Err(error) if error.code == Code::LedgerBroken => Ok(invalid(error)),
-            history => verify_folder(folder, Some(&history?)),
+            history => verify_folder(folder, Some(&*history?)),
         }
     }
 }
 
 fn verify_folder(folder: &Path, history: Option<&History>) -> Result<Verdict> {
-    let (approved, seal) = match receipt::verify(folder) {
+    let Verified { proposal, workspace, is_demo, mandate, seal } = match receipt::verify(folder) {
         Err(error) if error.code == Code::BadSignature => return Ok(invalid(error)),
         verified => verified?,
     };
-    let (approver, mut caveats) = (&approved.approver, Vec::new());
-    match history.filter(|history| history.charter().is_some_and(|charter| charter.workspace == approved.workspace)) {
-        Some(history) => {
-            let issued = Event::ReceiptIssued { proposal: approved.terms.proposal.clone(), seal };
-            if history.approval(&approved.terms).is_err() || history.entries.iter().all(|entry| entry.event != issued) {
-                return Ok(Verdict { valid: false, summary: "The workspace's ledger did not issue this receipt.".to_owned(), caveats });
-            }
+    let is_its_own =
+        |history: &&History| history.charter().is_some_and(|it| it.workspace == workspace);
+    let mut caveats = Vec::new();
+    if let Some(history) = history.filter(is_its_own) {
+        let issued = Event::ReceiptIssued { proposal: proposal.clone(), seal };
+        let dispatch = history.request(&proposal).dispatch.as_ref();
+        if dispatch.is_none_or(|dispatch| dispatch.mandate != mandate)
+            || history.entries().iter().all(|entry| entry.event != issued)
+        {
+            let summary = "The workspace's ledger did not issue this receipt.".to_owned();
+            return Ok(Verdict { valid: false, summary, caveats });
         }
-        None => caveats.push(format!(
-            "Without its workspace's ledger, only the approval and the diff rest on a signature. Check that {} is the key of {}.",
-            fingerprint(&approver.public_key),
-            approver.name
-        )),
+    } else {
+        let signed =
+            if mandate.level.is_some() { "level rests" } else { "approval and the diff rest" };
+        let keys = mandate.signatures.iter().map(|Signature { by, .. }| {
+            format!("{} is the key of {}", fingerprint(&by.public_key), by.name)
+        });
+        caveats.push(format!(
+            "Without its workspace's ledger, only the {signed} on a signature. Check that {}.",
+            words::list(keys)
+        ));
     }
     caveats.extend(
-        approved
-            .is_demo
-            .then(|| "It is from the demo, and signed with a throwaway key.".to_owned()),
+        is_demo.then(|| "It is from the demo, and signed with a throwaway key.".to_owned()),
     );
-    let summary = format!(
-        "{} signed {} on {}, and no file has changed since.",
-        approver.name,
-        approved.terms.proposal,
-        approved.signed_at.strftime("%Y-%m-%d")
-    );
-    Ok(Verdict { valid: true, summary, caveats })
+    let day =
+        mandate.signatures.last().map(|last| last.at).unwrap_or_default().strftime("%Y-%m-%d");
+    let signers = signers(&mandate);
+    let summary = match mandate.level {
+        None => format!("{signers} signed {proposal} on {day}"),
+        Some(level) => format!("{proposal} ran under {level}, which {signers} signed for on {day}"),
+    };
+    Ok(Verdict { valid: true, summary: summary + ", and no file has changed since.", caveats })
+}
+
+fn signers(mandate: &Mandate) -> String {
+    let names: BTreeSet<_> =
+        mandate.signatures.iter().map(|signature| &signature.by.name).collect();
+    words::list(names)
+}
+
+fn audit_commands(record: &Receipt) -> Vec<String> {
+    receipt::audit_commands(record.approvals.iter().map(|approval| &approval.by), record.autonomy)
 }
 
 fn invalid(error: Error) -> Verdict {
@@ -223,6 +255,23 @@ fn unverified(proposal: &Proposal) -> Error {
     )
 }
 
+fn ensure_new(folder: &Path) -> Result<()> {
+    if !folder.exists() {
+        return Ok(());
+    }
+    let message = format!("{} exists already.", folder.display());
+    Err(Error::new(Code::Conflict, message, "Move it away, or choose another folder."))
+}
+
+fn export_name(issued: &Stored<IssuedReceipt>) -> String {
+    format!("receipt-{}", plain_name(&issued.key))
+}
+
+/// An id comes from the store, which others can write, and must not lead out of a folder.
+fn plain_name(id: &str) -> String {
+    id.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
 fn write(folder: &Path, receipt: &receipt::Files) -> Result<()> {
     receipt.iter().try_for_each(|(name, content)| {
         files::write(&folder.join(Path::new(name).file_name().unwrap_or_default()), content)
@@ -233,7 +282,7 @@ fn write(folder: &Path, receipt: &receipt::Files) -> Result<()> {
 fn page(record: &Receipt) -> Result<String> {
     let mut templates = minijinja::Environment::new();
     templates.add_filter("amount", |value: f64| words::amount(value));
-    let context = serde_json::json!({ "receipt": record, "audit": receipt::audit_commands(&record.approval.by) });
+    let context = serde_json::json!({ "receipt": record, "audit": audit_commands(record) });
     templates
         .render_named_str(
             receipt::PAGE,

@@ -1,99 +1,167 @@
-//! Runs the signed commands once, verifies the result, and takes the BI owners' word.
+//! Starts a rerun once, follows it to its end, and verifies the result.
 
-use countersign_api::{Checkout, ConfirmHandoff, Proposal, ProposalStatus, Run};
-use countersign_base::{Code, Error, Job, Result, words};
+use countersign_api::{Checkout, Proposal, ProposalStatus};
+use countersign_base::{Error, Job, Result, words};
 use countersign_detect::CheckKind;
-use countersign_ledger::{Author, Event};
-use countersign_repair::{Confirmation, VerifiedCheck};
+use countersign_ledger::{Act, Author, Dispatch, Event, Level};
+use countersign_repair::{Verification, VerifiedCheck};
 use countersign_store::Stored;
 
-use super::{checkout::moved, ensure_status, intact_terms};
-use crate::workspace::{Lock, Workspace, typed_text};
+use super::{
+    checkout::moved,
+    journal::Ending,
+    mandate::{altered, intact_terms},
+};
+use crate::{
+    check::Scope,
+    workspace::{Lock, Workspace},
+};
 
 impl Workspace {
-    pub async fn rerun(&self, _: &Lock, proposal: &mut Stored<Proposal>, job: &Job) -> Result<()> {
-        // Whatever can be known to fail comes first, while the approval is still unused.
-        let dbt = self.dbt(job).await?;
+    /// Records the intent, which uses the mandate up. No command has run when it returns.
+    pub async fn start_rerun(
+        &self,
+        _: &Lock,
+        proposal: &mut Stored<Proposal>,
+        is_asked_for: bool,
+        job: &Job,
+    ) -> Result<()> {
+        // Whatever can be known to fail comes first, while the mandate is still unused.
+        let act = if is_asked_for { Act::AskedRerun } else { Act::UnaskedRerun };
+        let manifest = self.manifest(job).await?;
+        self.mandate(&*self.history().await?, proposal, act, &manifest)?;
+        self.ensure_merged(proposal)?;
+        self.dbt(job).await?;
         self.warehouse(job).await?;
-        let commit = match self.git().await? {
-            // Uncommitted changes are in no commit.
-            Some(git) if git.is_clean(&[]).await? => git.head().await?,
-            _ => None,
-        };
-        let approved = self.history().await?.authorise(&intact_terms(proposal)?, self.now())?;
-        if self.checkout(proposal) != Checkout::Merged {
-            return Err(moved(proposal));
-        }
-        let mut run = Run {
-            commit,
-            started_at: self.now(),
-            finished_at: None,
-            succeeded: false,
-            log: String::new(),
-        };
-        (proposal.status, proposal.run) = (ProposalStatus::Running, Some(run.clone()));
-        let summary = format!("Started the rerun of {}", words::list(&proposal.rerun.models));
-        let event = Event::RerunStarted { proposal: proposal.id.clone() };
-        let mut batch = self.step(proposal, Author::COUNTERSIGN, summary, event)?;
         // A fix that is being taken back has nothing left to hand over.
-        let is_undone = |old: &Stored<Proposal>| {
+        let undone = self.proposals().await?.into_iter().find(|old| {
             Some(&old.id) == proposal.undoes.as_ref()
                 && old.status == ProposalStatus::AwaitingHandoff
-        };
-        if let Some(mut undone) = self.proposals().await?.into_iter().find(is_undone) {
-            undone.status = ProposalStatus::Superseded;
-            batch.save(&mut undone)?;
-        }
-        self.commit_and_pin(batch).await?;
-
-        for command in &approved.terms.rerun {
-            let (succeeded, log) = match dbt.run(command, job).await {
-                Ok(outcome) => (outcome.succeeded, outcome.log),
-                Err(error) => (false, error.message),
-            };
-            run.log += &format!("$ dbt {}\n{log}\n", command.join(" "));
-            run.succeeded = succeeded;
-            if !succeeded {
-                break;
+        });
+        let run = self.new_run(proposal).await?;
+        self.decide(|history| {
+            let level = self.mandate(history, proposal, act, &manifest)?.level;
+            self.ensure_merged(proposal)?;
+            let mut started = proposal.clone();
+            (started.status, started.run) = (ProposalStatus::Running, Some(run.clone()));
+            let summary = format!(
+                "Started the rerun of {}{}",
+                words::list(&proposal.rerun.models),
+                level.map_or(String::new(), |level| format!(", under {level}"))
+            );
+            let event = Event::RerunStarted { terms: intact_terms(proposal)?.into(), is_asked_for };
+            let mut batch = self.step(&mut started, Author::COUNTERSIGN, summary, event)?;
+            if let Some(mut undone) = undone.clone() {
+                undone.status = ProposalStatus::Superseded;
+                batch.save(&mut undone)?;
             }
-            // The next command overwrites the SQL that this one compiled.
-            self.sync(job).await.ok();
-        }
-        self.finish_run(proposal, run).await
+            Ok(batch)
+        })
+        .await?;
+        *proposal = self.proposal(&proposal.id).await?;
+        Ok(())
     }
 
-    /// A run that was under way when its process ended. Its approval is spent, so it is not repeated.
-    pub async fn abandon_run(&self, proposal: &mut Stored<Proposal>) -> Result<()> {
-        let mut run =
-            proposal.run.clone().ok_or_else(|| Error::internal("a running proposal has no run"))?;
-        run.log +=
-            "Countersign stopped before dbt had finished. Some models may have been rebuilt.\n";
-        self.finish_run(proposal, run).await
-    }
-
-    async fn finish_run(&self, proposal: &mut Stored<Proposal>, run: Run) -> Result<()> {
-        let succeeded = run.succeeded;
-        proposal.run = Some(Run { finished_at: Some(self.now()), ..run });
-        proposal.status = if succeeded { ProposalStatus::Running } else { ProposalStatus::Failed };
-        let summary = if succeeded { "The rerun finished" } else { "The rerun failed" };
-        let event = Event::RerunFinished { proposal: proposal.id.clone(), succeeded };
-        self.store
-            .commit(self.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?)
-            .await
-    }
-
-    /// An error leaves the proposal running, so that the next attempt verifies it.
-    pub async fn verify_run(
+    /// An error leaves the proposal running, so that the next attempt goes on from there.
+    /// `may_take_over` settles a run whose machine is gone, by what the warehouse holds.
+    pub async fn see_rerun_through(
         &self,
         lock: &Lock,
         proposal: &mut Stored<Proposal>,
+        may_take_over: bool,
         job: &Job,
     ) -> Result<()> {
+        let dispatch = self.dispatch_of(proposal).await?;
+        let mut run = proposal.run.clone().ok_or_else(|| altered(proposal))?;
+        if dispatch.held.is_some() {
+            return Err(altered(proposal));
+        }
+        if run.finished_at.is_none() {
+            let journal = self.journal(proposal, &run);
+            let ending = match (journal.is_here(), may_take_over) {
+                (true, _) => {
+                    let ensure_fit = || self.ensure_merged(proposal);
+                    self.play(&journal, &dispatch.terms.rerun, &mut run, ensure_fit, job).await?
+                }
+                (false, true) => {
+                    run.log +=
+                        &format!("Its log is on {}, which did not finish it.\n", run.machine);
+                    Ending::Unknown
+                }
+                (false, false) => return Ok(()),
+            };
+            let succeeded = match ending {
+                Ending::Unknown => self.verification(lock, proposal, job).await?.passed,
+                known => known == Ending::Succeeded,
+            };
+            (run.succeeded, run.finished_at) = (succeeded, Some(self.now()));
+            proposal.run = Some(run);
+            let event = Event::RerunFinished { proposal: proposal.id.clone(), succeeded };
+            let (status, summary) = match succeeded {
+                true => (ProposalStatus::Running, "The rerun finished"),
+                false => (ProposalStatus::Failed, "The rerun failed"),
+            };
+            self.conclude(proposal, &dispatch, status, summary, event).await?;
+            journal.remove();
+            if !succeeded {
+                return Ok(());
+            }
+        }
+        let verification = self.verification(lock, proposal, job).await?;
+        let event = Event::Verified { proposal: proposal.id.clone(), passed: verification.passed };
+        let (status, summary) = match verification.passed {
+            true => (ProposalStatus::AwaitingHandoff, "The warehouse holds what was rehearsed"),
+            false => (ProposalStatus::Failed, "The warehouse does not hold what was rehearsed"),
+        };
+        proposal.verification = Some(verification);
+        self.conclude(proposal, &dispatch, status, summary, event).await
+    }
+
+    /// The ledger's record that exactly this proposal was started.
+    pub(super) async fn dispatch_of(&self, proposal: &Proposal) -> Result<Dispatch> {
+        let (history, terms) = (self.history().await?, intact_terms(proposal)?);
+        let dispatch = history.request(&proposal.id).dispatch.clone();
+        dispatch.filter(|dispatch| dispatch.terms == terms).ok_or_else(|| altered(proposal))
+    }
+
+    fn ensure_merged(&self, proposal: &Proposal) -> Result<()> {
+        (self.checkout(proposal) == Checkout::Merged).then_some(()).ok_or_else(|| moved(proposal))
+    }
+
+    /// A failure drops the class by the ledger's own rule. The extra entries say so to people.
+    async fn conclude(
+        &self,
+        proposal: &mut Stored<Proposal>,
+        dispatch: &Dispatch,
+        status: ProposalStatus,
+        summary: &str,
+        event: Event,
+    ) -> Result<()> {
+        proposal.status = status;
+        let mut batch = self.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?;
+        if status == ProposalStatus::Failed && dispatch.terms.is_countersigns_own() {
+            let (history, class) = (self.history().await?, Some(dispatch.terms.class.as_str()));
+            let is_raised =
+                |name: &&String| history.policy().autonomy.level(name, class) > Level::L2;
+            for domain in dispatch.domains.iter().filter(is_raised) {
+                let incident = Some(proposal.incident.as_str());
+                batch.log(self.lowering(Author::COUNTERSIGN, incident, domain, class, Level::L2));
+            }
+        }
+        self.commit_and_pin(batch).await
+    }
+
+    async fn verification(
+        &self,
+        lock: &Lock,
+        proposal: &Proposal,
+        job: &Job,
+    ) -> Result<Verification> {
         let rehearsal = proposal
             .rehearsal
             .clone()
             .ok_or_else(|| Error::internal("a signed proposal has no rehearsal"))?;
-        let results = self.check(lock, job).await?.results;
+        let results = self.check(lock, Scope::All, job).await?.results;
         job.report("Comparing with the rehearsal");
         let (scene, incident) = (self.scene(job).await?, self.incident(&proposal.incident).await?);
         let mut verification =
@@ -114,61 +182,6 @@ impl Workspace {
             detail: result.summary.clone(),
         }));
         verification.passed &= verification.checks.iter().all(|check| check.passed);
-
-        let passed = verification.passed;
-        proposal.verification = Some(verification);
-        proposal.status =
-            if passed { ProposalStatus::AwaitingHandoff } else { ProposalStatus::Failed };
-        let summary = if passed {
-            "The warehouse holds what was rehearsed"
-        } else {
-            "The warehouse does not hold what was rehearsed"
-        };
-        let event = Event::Verified { proposal: proposal.id.clone(), passed };
-        self.store
-            .commit(self.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?)
-            .await
-    }
-
-    pub async fn confirm_handoff(&self, request: ConfirmHandoff, job: &Job) -> Result<Proposal> {
-        let given = |text: Option<String>| {
-            text.filter(|text| !text.trim().is_empty()).map(|text| typed_text(&text)).transpose()
-        };
-        let (by, note) = (given(request.by)?, given(request.note)?.unwrap_or_default());
-        let lock = self.lock(job).await?;
-        let mut proposal = self.proposal(&request.proposal).await?;
-        ensure_status(&proposal, &[ProposalStatus::AwaitingHandoff])?;
-        let actor = self.actor().await?;
-        let ids = words::list(
-            proposal
-                .handoff
-                .iter()
-                .filter(|step| step.is_waiting())
-                .map(|step| step.asset.as_str()),
-        );
-        let is_meant = |step: &&mut countersign_repair::Handoff| {
-            step.is_waiting()
-                && request.asset.as_ref().is_none_or(|name| {
-                    name == step.asset.as_str() || name.eq_ignore_ascii_case(&step.name)
-                })
-        };
-        let mut meant: Vec<_> = proposal.handoff.iter_mut().filter(is_meant).collect();
-        let [step] = meant.as_mut_slice() else {
-            let code = if meant.is_empty() { Code::NotFound } else { Code::Ambiguous };
-            return Err(Error::new(
-                code,
-                "That does not name exactly one handoff that waits.",
-                format!("Name one of {ids}."),
-            ));
-        };
-        let by = by.unwrap_or_else(|| actor.clone());
-        let summary = format!("{by} confirmed that {} is refreshed", step.name);
-        step.confirmed = Some(Confirmation { by, at: self.now(), note });
-        let event = Event::HandoffConfirmed { proposal: proposal.id.clone() };
-        self.store.commit(self.step(&mut proposal, &actor, summary, event)?).await?;
-        if !proposal.handoff.iter().any(|step| step.is_waiting()) {
-            self.issue_receipt(&lock, &mut proposal, job).await?;
-        }
-        Ok(proposal.value)
+        Ok(verification)
     }
 }

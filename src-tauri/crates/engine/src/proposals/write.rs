@@ -1,99 +1,110 @@
-//! Makes proposals: Countersign's own, a reviewer's revision, and the undo.
+//! Writes Countersign's own proposals, and files everyone's.
 
-use std::path::{Component, Path};
-
-use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Revise};
-use countersign_base::{Code, Digest, Error, Job, Result, files, words};
-use countersign_ledger::{Author, Event};
+use countersign_api::{Checkout, Incident, Proposal, ProposalStatus};
+use countersign_base::{Digest, Job, Result};
+use countersign_ledger::{Author, Event, Level};
 use countersign_repair::{Cause, Evidence, FileChange, Plan, Purpose, diff};
 use countersign_store::{Batch, Stored};
 
-use super::{ensure_status, terms};
+use super::{is_open, mandate::terms, scope};
 use crate::{
-    identity::no_key,
     incidents::Scene,
     records::PROPOSALS,
-    services::project_of,
-    workspace::{Lock, Workspace, wrong_state},
+    team::target_of,
+    workspace::{Lock, Workspace},
 };
 
-const MAX_EDIT_BYTES: u64 = files::MIB;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Initiative {
+    /// A person asked, which holds at any level.
+    Asked,
+    /// The conductor's. Below L2 the proposal is worked out, and not filed.
+    Own,
+}
 
 impl Workspace {
-    pub async fn propose(&self, _: &Lock, id: &str, scene: &Scene, job: &Job) -> Result<Proposal> {
+    pub async fn propose(
+        &self,
+        _: &Lock,
+        id: &str,
+        initiative: Initiative,
+        scene: &Scene,
+        job: &Job,
+    ) -> Result<Proposal> {
         let mut incident = self.open_incident(id).await?;
         let latest = self.latest_proposal(&incident.id).await?;
-        if let Some(latest) = latest.as_ref().filter(|latest| {
-            !latest.changes.is_empty() && self.checkout(latest) == Checkout::Merged
-        }) {
-            // The checkout holds a fix already, so diagnosing it would hide the fault.
-            match latest.status {
-                ProposalStatus::Pending
-                | ProposalStatus::Approved
-                | ProposalStatus::Running
-                | ProposalStatus::AwaitingHandoff => return Ok(latest.value.clone()),
-                ProposalStatus::Expired | ProposalStatus::Failed
-                    if latest.verification.is_none() =>
-                {
-                    return self.renew(latest, &incident, scene, job).await;
-                }
-                _ => {}
+        if let Some(latest) = &latest {
+            if self.still_stands(latest) {
+                return Ok(latest.value.clone());
             }
-        }
-        // A person's edit or an undo is withdrawn only by rejecting it.
-        let is_theirs = |latest: &&Stored<Proposal>| {
-            matches!(latest.status, ProposalStatus::Pending | ProposalStatus::Approved)
-                && (latest.author != Author::countersign() || latest.undoes.is_some())
-                && self.checkout(latest) == Checkout::Unmerged
-        };
-        if let Some(theirs) = latest.as_ref().filter(is_theirs) {
-            return Ok(theirs.value.clone());
+            if matches!(latest.status, ProposalStatus::Expired | ProposalStatus::Failed)
+                && latest.verification.is_none()
+                && self.is_in_checkout(latest)
+            {
+                return self.renew(latest, &incident, scene, job).await;
+            }
         }
         let case = scene.case(&incident, &[], job).await?;
         let finding = case.diagnose().await?;
         self.record_diagnosis(&mut incident, &finding.diagnosis).await?;
-        let plan = case.plan(&finding).await?;
-        let new =
-            self.draw_up(&incident, plan, &finding.diagnosis.cause, &finding.diagnosis.evidence);
-        let is_same = |old: &Stored<Proposal>| {
-            let is_open = old.status == new.status
-                || (old.status == ProposalStatus::Approved
-                    && new.status == ProposalStatus::Pending);
-            is_open
-                && (&old.changes, &old.rerun.commands, old.cause.kind, &old.cause.asset)
-                    == (&new.changes, &new.rerun.commands, new.cause.kind, &new.cause.asset)
-        };
-        match latest.filter(is_same) {
-            None => self.file(new, Batch::default()).await,
-            Some(old) if old.status == ProposalStatus::Approved => Ok(old.value),
-            // The terms stand, so a reviewer's digest does too. Only the figures are newer.
-            Some(mut old) => {
-                let Proposal {
-                    cause,
-                    evidence,
-                    rehearsal,
-                    handoff,
-                    blast_radius,
-                    cautions,
-                    rerun,
-                    ..
-                } = new;
-                old.value = Proposal {
-                    cause,
-                    evidence,
-                    rehearsal,
-                    handoff,
-                    blast_radius,
-                    cautions,
-                    rerun,
-                    ..old.value.clone()
-                };
-                let mut batch = Batch::default();
-                batch.save(&mut old)?;
-                self.store.commit(batch).await?;
-                Ok(old.value)
+        let (plan, found) = (case.plan(&finding).await?, &finding.diagnosis);
+        let new = self.draw_up(&incident, plan, &found.cause, &found.evidence, job).await?;
+        if initiative == Initiative::Own {
+            let class = Some(new.cause.kind.name());
+            match self.history().await?.policy().level(&new.assets, class) {
+                Level::L0 => return Ok(new),
+                Level::L1 => return self.observe(&new).await.map(|()| new),
+                _ => {}
             }
         }
+        let proposal = match latest.filter(|old| is_same(old, &new)) {
+            None => self.file(new, Batch::default()).await?,
+            Some(old) => self.refresh(old, new).await?,
+        };
+        self.note_derived(&proposal);
+        Ok(proposal)
+    }
+
+    /// Whether proposing again must leave `latest` in place.
+    fn still_stands(&self, latest: &Proposal) -> bool {
+        // A person's edit or an undo is withdrawn only by rejecting it.
+        let is_theirs = latest.author != Author::countersign() || latest.undoes.is_some();
+        match latest.status {
+            ProposalStatus::Running => true,
+            ProposalStatus::AwaitingHandoff => self.checkout(latest) == Checkout::Merged,
+            _ if !is_open(latest) => false,
+            // Diagnosing a checkout that holds the fix would hide the fault.
+            _ if self.is_in_checkout(latest) => true,
+            _ => is_theirs && self.checkout(latest) == Checkout::Unmerged,
+        }
+    }
+
+    fn is_in_checkout(&self, proposal: &Proposal) -> bool {
+        !proposal.changes.is_empty() && self.checkout(proposal) == Checkout::Merged
+    }
+
+    /// The terms stand, so a reviewer's digest does too. Only the figures are newer.
+    async fn refresh(&self, mut old: Stored<Proposal>, new: Proposal) -> Result<Proposal> {
+        // A receipt compares the outcome with the figures that its signers saw.
+        if old.approvals.is_empty() {
+            let Proposal { id, digest, created_at, expires_at, .. } = old.value;
+            old.value = Proposal { id, digest, created_at, expires_at, ..new };
+            let mut batch = Batch::default();
+            batch.save(&mut old)?;
+            self.store.commit(batch).await?;
+        }
+        Ok(self.proposal(&old.id).await?.value)
+    }
+
+    /// Logs what L2 would have done, once for each different fix.
+    async fn observe(&self, unfiled: &Proposal) -> Result<()> {
+        let summary = format!("At L1, so it only observes. It would propose: {}", unfiled.title);
+        let timeline = self.store.timeline(&unfiled.incident).await?;
+        if timeline.iter().any(|entry| entry.summary == summary) {
+            return Ok(());
+        }
+        let entry = self.about(unfiled, Author::COUNTERSIGN, summary, Event::Observed);
+        self.store.commit(entry.into()).await
     }
 
     /// The same diff for a new signature, after a rerun that broke off or an approval that lapsed.
@@ -107,116 +118,12 @@ impl Workspace {
         let plan =
             self.replan(old, old.changes.clone(), Purpose::Renewal, incident, scene, job).await?;
         let plan = Plan { title: old.title.clone(), steps: old.steps.clone(), ..plan };
-        let new = self.draw_up(incident, plan, &old.cause, &old.evidence);
-        self.file(
-            Proposal { author: old.author.clone(), undoes: old.undoes.clone(), ..new },
-            Batch::default(),
-        )
-        .await
+        let new = self.draw_up(incident, plan, &old.cause, &old.evidence, job).await?;
+        let Proposal { author, coauthors, undoes, .. } = old.clone();
+        self.file(Proposal { author, coauthors, undoes, ..new }, Batch::default()).await
     }
 
-    pub async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
-        use ProposalStatus::{Advice, Approved, Draft, Expired, Pending, Rejected};
-        let _lock = self.lock(job).await?;
-        let old = self.proposal(&request.proposal).await?;
-        ensure_status(&old, &[Advice, Draft, Pending, Approved, Rejected, Expired])?;
-        let incident = self.open_incident(&old.incident).await?;
-        self.ensure_none_running(&incident.id).await?;
-        // Without a key to name the author by, they could approve their own edit.
-        let me = self.me(&self.history().await?)?.ok_or_else(no_key)?;
-        if !old.changes.is_empty() && self.checkout(&old) != Checkout::Unmerged {
-            return Err(super::checkout::moved(&old));
-        }
-        let mut changes = old.changes.clone();
-        for edit in &request.files {
-            let before = self.editable(&edit.path, edit.content.len())?;
-            // An editor in the window gives LF, whatever the file had.
-            let content = files::unix_lines(&edit.content);
-            let uses_crlf = before.as_ref().is_some_and(|text| text.contains("\r\n"));
-            let after =
-                Some(if uses_crlf { content.replace('\n', "\r\n") } else { content.into_owned() });
-            changes.retain(|change| change.path != edit.path);
-            changes.push(FileChange { path: edit.path.clone(), before, after });
-        }
-        changes.retain(|change| change.before != change.after);
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
-        if changes.is_empty() || changes == old.changes {
-            return Err(Error::new(
-                Code::BadInput,
-                "The edit leaves nothing new to sign.",
-                "Change a file, or reject the proposal.",
-            ));
-        }
-        let plan = self
-            .replan(&old, changes, Purpose::Fix, &incident, &self.scene(job).await?, job)
-            .await?;
-        let edited = words::list(request.files.iter().map(|edit| &edit.path));
-        let steps = vec![format!(
-            "{} edited {edited} in {}. Read the diff, since no summary is made of an edit.",
-            me.name, old.id
-        )];
-        let title =
-            if old.changes.is_empty() { format!("Edit {edited}") } else { old.title.clone() };
-        let new = self.draw_up(&incident, Plan { title, steps, ..plan }, &old.cause, &old.evidence);
-        let author = Author { name: me.name, public_key: Some(me.public_key) };
-        self.file(
-            Proposal { author, revises: Some(old.id.clone()), undoes: old.undoes.clone(), ..new },
-            Batch::default(),
-        )
-        .await
-    }
-
-    pub async fn undo(&self, id: &str, job: &Job) -> Result<Proposal> {
-        let _lock = self.lock(job).await?;
-        let old = self.proposal(id).await?;
-        ensure_status(
-            &old,
-            &[ProposalStatus::Failed, ProposalStatus::AwaitingHandoff, ProposalStatus::Done],
-        )?;
-        if self.checkout(&old) != Checkout::Merged {
-            return Err(super::checkout::moved(&old).with_hint("Take the change back by hand."));
-        }
-        let mut incident = self.incident(&old.incident).await?;
-        let changes = old.changes.iter().map(FileChange::reversed).collect();
-        let plan = self
-            .replan(&old, changes, Purpose::Undo, &incident, &self.scene(job).await?, job)
-            .await?;
-        let steps = vec![format!(
-            "Puts every file of {} back as it was, and rebuilds the same models. The fault that it mended comes back.",
-            old.id
-        )];
-        let new = self.draw_up(
-            &incident,
-            Plan { title: format!("Undo: {}", old.title), steps, ..plan },
-            &old.cause,
-            &old.evidence,
-        );
-        let mut batch = Batch::default();
-        if incident.closed.take().is_some() {
-            batch.save(&mut incident)?;
-            batch.log(self.about(
-                &old,
-                &self.actor().await?,
-                format!("Reopened it, to undo {}", old.id),
-                Event::Updated,
-            ));
-        }
-        self.file(Proposal { undoes: Some(old.id.clone()), ..new }, batch).await
-    }
-
-    async fn ensure_none_running(&self, incident: &str) -> Result<()> {
-        match self.latest_proposal(incident).await?.filter(|p| {
-            matches!(p.status, ProposalStatus::Running | ProposalStatus::AwaitingHandoff)
-        }) {
-            Some(running) => Err(wrong_state(
-                format!("{} has been rerun for this incident.", running.id),
-                "See it through, or undo it.",
-            )),
-            None => Ok(()),
-        }
-    }
-
-    async fn replan(
+    pub(super) async fn replan(
         &self,
         old: &Proposal,
         changes: Vec<FileChange>,
@@ -240,53 +147,35 @@ impl Workspace {
             .await
     }
 
-    /// The file's content today, if it is one that a revision may change.
-    fn editable(&self, path: &str, new_bytes: usize) -> Result<Option<String>> {
-        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
-        let is_source =
-            [".sql", ".yml", ".yaml", ".md"].iter().any(|ending| path.ends_with(ending))
-                && !path.to_lowercase().ends_with("profiles.yml");
-        if !is_source
-            || !Path::new(path).components().all(is_plain)
-            || path.contains(['\\', '\n', '\t'])
-            || path.contains("//")
-            || path.contains("/./")
-        {
-            let message =
-                format!("\"{path}\" is not a model, macro, test or YAML file of the dbt project.");
-            return Err(Error::new(
-                Code::BadInput,
-                message,
-                "Give its path from the project's folder, such as models/orders.sql.",
-            ));
-        }
-        if new_bytes as u64 > MAX_EDIT_BYTES {
-            return Err(files::too_large(path, MAX_EDIT_BYTES));
-        }
-        super::checkout::read(&project_of(&self.config()?)?, path)
-    }
-
-    fn draw_up(
+    pub(super) async fn draw_up(
         &self,
         incident: &Incident,
         plan: Plan,
         cause: &Cause,
         evidence: &[Evidence],
-    ) -> Proposal {
+        job: &Job,
+    ) -> Result<Proposal> {
+        let graph = self.graph(job).await?;
+        let mut assets = scope::targets(&graph, &plan.changes, &plan.rerun.commands);
+        if assets.is_empty() {
+            assets.extend(graph.get(&cause.asset).map(target_of));
+        }
+        let lifetime = self.history_to_show().await?.policy().domains.lifetime(&assets);
         let status = match &plan.rehearsal {
             None => ProposalStatus::Advice,
             Some(rehearsal) if rehearsal.passed => ProposalStatus::Pending,
             Some(_) => ProposalStatus::Draft,
         };
-        Proposal {
+        Ok(Proposal {
             id: String::new(),
             incident: incident.id.clone(),
             digest: Digest::of(""),
             status,
             title: plan.title,
             author: Author::countersign(),
+            coauthors: Vec::new(),
             created_at: self.now(),
-            expires_at: self.latest_expiry(),
+            expires_at: self.now().checked_add(lifetime).unwrap_or(self.now()),
             revises: None,
             undoes: None,
             cause: cause.clone(),
@@ -295,23 +184,29 @@ impl Workspace {
             cautions: plan.cautions,
             diff: (!plan.changes.is_empty()).then(|| diff::unified(&plan.changes)),
             changes: plan.changes,
+            assets,
             blast_radius: plan.blast_radius,
             rerun: plan.rerun,
             undo: plan.undo,
             handoff: plan.handoff,
             rehearsal: plan.rehearsal,
             approval: None,
+            approvals: Vec::new(),
+            quorums: Vec::new(),
+            autonomy: None,
             rejection: None,
+            escalated_to: Vec::new(),
             run: None,
             verification: None,
-        }
+            rollback: None,
+        })
     }
 
     /// Gives the proposal its id and digest, and stores it in place of the incident's earlier ones.
-    async fn file(&self, mut proposal: Proposal, mut batch: Batch) -> Result<Proposal> {
+    pub(super) async fn file(&self, mut proposal: Proposal, mut batch: Batch) -> Result<Proposal> {
         proposal.id = format!("fix-{}", self.store.count(&PROPOSALS).await? + 1);
         proposal.digest = terms(&proposal).digest();
-        self.supersede_proposals(&proposal.incident, &mut batch).await?;
+        self.supersede_proposal(&proposal.incident, &mut batch).await?;
         batch.save(&mut PROPOSALS.create(&proposal.id, proposal.clone()))?;
         let event =
             Event::Proposed { proposal: proposal.id.clone(), digest: proposal.digest.clone() };
@@ -322,6 +217,15 @@ impl Workspace {
             event,
         ));
         self.store.commit(batch).await?;
-        Ok(proposal)
+        Ok(self.proposal(&proposal.id).await?.value)
     }
+}
+
+/// Whether `new` asks for nothing but what `old` does.
+fn is_same(old: &Proposal, new: &Proposal) -> bool {
+    let in_its_place = Proposal { id: old.id.clone(), expires_at: old.expires_at, ..new.clone() };
+    (old.status == new.status || (is_open(old) && is_open(new)))
+        && old.cause.asset == new.cause.asset
+        && terms(old) == terms(&in_its_place)
+        && terms(old).digest() == old.digest
 }

@@ -42,25 +42,29 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     pub(super) fn failed_build(&mut self) -> Found<'a> {
-        self.failed(CheckKind::Run, "Mend what dbt's message names, then build it again")
+        let advice = "Mend what dbt's message names, then build it again";
+        self.failed(CheckKind::Run, advice, Fault::Unbuilt)
     }
 
     /// A test fails for many reasons, so it is the cause only when no deeper one is found.
     pub(super) fn failed_test(&mut self) -> Found<'a> {
-        self.failed(
-            CheckKind::Test,
-            "Look at the rows that the test finds, mend them, then build again",
-        )
+        let advice = "Look at the rows that the test finds, mend them, then build again";
+        self.failed(CheckKind::Test, advice, Fault::Elsewhere)
     }
 
-    fn failed(&mut self, kind: CheckKind, advice: &str) -> Found<'a> {
+    fn failed(
+        &mut self,
+        kind: CheckKind,
+        advice: &str,
+        fault: fn(Vec<String>) -> Fault<'a>,
+    ) -> Found<'a> {
         let case = self.case;
         let (model, signal) = *case.failing(kind).first()?;
         let sql = model.dbt.as_ref().and_then(|dbt| dbt.compiled_sql.as_deref());
         self.note(model, signal.summary.clone(), sql.filter(|_| kind == CheckKind::Run), true);
         let cause =
             self.flagged_cause(CauseKind::FailedRun, model, signal.rows, signal.summary.clone());
-        Some((cause, Fault::Elsewhere(vec![format!("{advice}: {}", build_command(model))])))
+        Some((cause, fault(vec![format!("{advice}: {}", build_command(model))])))
     }
 }
 

@@ -151,7 +151,7 @@ impl<'a> Inquiry<'_, 'a> {
         )];
         Ok(Some((
             self.flagged_cause(CauseKind::FailedRun, model, row.integer(0), summary),
-            Fault::Elsewhere(steps),
+            Fault::Unbuilt(steps),
         )))
     }
 }

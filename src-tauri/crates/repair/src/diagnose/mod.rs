@@ -49,6 +49,8 @@ pub(crate) enum Fault<'a> {
         revert: Vec<FileChange>,
         model: &'a Asset,
     },
+    /// A build failed or never ran. If it would succeed now, a rerun is the fix. Otherwise these steps are.
+    Unbuilt(Vec<String>),
     /// No code change is right. These are the steps for whoever can mend it.
     Elsewhere(Vec<String>),
 }

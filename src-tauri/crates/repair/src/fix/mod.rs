@@ -72,7 +72,7 @@ impl<'a> Case<'a> {
                 }
                 vec![titled(format!("Revert \"{}\"", commit.subject), Ok(draft))]
             }
-            Fault::Elsewhere(_) => Vec::new(),
+            Fault::Unbuilt(_) | Fault::Elsewhere(_) => Vec::new(),
         })
     }
 

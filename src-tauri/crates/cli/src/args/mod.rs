@@ -1,3 +1,5 @@
+mod team;
+
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
@@ -5,6 +7,7 @@ use countersign_baseline::Grain;
 use countersign_detect::CheckKind;
 use jiff::{Timestamp, civil, tz::TimeZone};
 use serde::de::DeserializeOwned;
+pub use team::*;
 
 /// Makes sure that the data under a dashboard is right.
 ///
@@ -44,16 +47,12 @@ pub enum Command {
     Connect {
         /// A postgres:// URL without its password, or a DuckDB file
         address: String,
-        /// Ask for a password, and keep it in the keychain
-        #[arg(long, conflicts_with = "password_env")]
-        password: bool,
-        /// The environment variable that holds the password
-        #[arg(long, value_name = "NAME")]
-        password_env: Option<String>,
+        #[command(flatten)]
+        password: Password,
     },
     /// Show the workspace and its owners
     Status,
-    /// Make your signing key. The first person to do so becomes the owner
+    /// Make your signing key. The first person founds the workspace, and the rest ask to join
     Init {
         #[arg(long)]
         name: String,
@@ -63,13 +62,38 @@ pub enum Command {
         #[arg(long)]
         passphrase: bool,
     },
-    /// Make someone an owner, with the public key that their `init` printed
+    /// Sign someone in as an owner of the default domain, with the public key that their `init` printed
     AddOwner {
         name: String,
         public_key: String,
         #[command(flatten)]
         key: Key,
     },
+    /// List people and their keys, or change them
+    People {
+        #[command(subcommand)]
+        command: Option<People>,
+    },
+    /// List the domains and their owners, or change them
+    Domains {
+        #[command(subcommand)]
+        command: Option<Domains>,
+    },
+    /// Show each level with its track record, or change one
+    Autonomy {
+        #[command(subcommand)]
+        command: Option<Autonomy>,
+    },
+    /// Halt all autonomous dispatch, on every machine
+    Stop {
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Lift the stop
+    Resume(Key),
+    /// Share, back up and restore the store
+    #[command(subcommand)]
+    Store(Store),
 
     /// Read dbt artifacts and BI files into the graph
     Sync,
@@ -113,8 +137,8 @@ pub enum Command {
     Incident { incident: String },
     /// Trace an incident to its cause
     Diagnose { incident: String },
-    /// Add a note to an incident
-    Comment { incident: String, text: String },
+    /// Comment on an incident or a proposal
+    Comment { id: String, text: String },
     /// Put an incident aside. Zero hours wakes it
     Snooze {
         incident: String,
@@ -158,10 +182,24 @@ pub enum Command {
         #[arg(long)]
         reason: String,
     },
+    /// Send a proposal back for a revision
+    RequestChanges {
+        proposal: String,
+        #[arg(long)]
+        reason: String,
+    },
     /// Commit a signed fix to the local git checkout
     Merge { proposal: String },
-    /// Take incidents as far as signatures allow
+    /// Take incidents as far as policy and signatures allow
     Conduct { incident: Option<String> },
+    /// Check and conduct on a schedule and after each load, and log to stderr as JSON lines
+    Watch {
+        /// Do one round, and end
+        #[arg(long)]
+        once: bool,
+    },
+    /// Tell the watch that a load has finished
+    Loaded,
     /// Record that a BI asset has been refreshed
     Confirm {
         proposal: String,
@@ -178,6 +216,10 @@ pub enum Command {
     Receipts,
     /// Copy a receipt into a folder
     Export { proposal: String, dir: String },
+    /// Copy every receipt into a folder
+    ExportAll { dir: String },
+    /// Search the whole history
+    Audit(Audit),
     /// Check the ledger, or one exported receipt
     Verify { receipt_dir: Option<String> },
 }

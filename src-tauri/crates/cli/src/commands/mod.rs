@@ -1,5 +1,7 @@
 //! One arm for each command: build the request, call the operation, show the reply.
 
+mod team;
+
 use std::path::Path;
 
 use countersign_api::*;
@@ -12,8 +14,9 @@ use serde::Serialize;
 use crate::{
     args::{self, Command, Metrics, Note},
     reply::{Exit, Reply},
-    show::Show,
+    show::{self, Show},
     terminal::{ask_secret, printable},
+    watch,
 };
 
 pub struct Session<'s> {
@@ -29,12 +32,13 @@ impl Session<'_> {
         match command {
             Command::Demo { dir, play } => self.demo(dir, play).await,
             Command::Setup { no_warehouse } => self.reply(self.setup(no_warehouse).await),
-            Command::Connect { address, password, password_env } => {
+            Command::Connect { address, password } => {
                 let (kind, url, path) = if address.contains("://") {
                     ("postgres", Some(address), None)
                 } else {
                     ("duckdb", None, Some(address))
                 };
+                let (password, password_env) = password.ask()?;
                 let warehouse = Connection {
                     kind: kind.to_owned(),
                     url,
@@ -42,7 +46,6 @@ impl Session<'_> {
                     password_env,
                     timeout_seconds: None,
                 };
-                let password = password.then(|| ask_secret("Password")).transpose()?;
                 self.reply(client.connect(Connect { warehouse, password }, job).await)
             }
             Command::Status => self.reply(client.status(nothing, job).await),
@@ -56,14 +59,21 @@ impl Session<'_> {
                 self.reply(self.unlocking(|typed| client.init(request(typed), job)).await)
             }
             Command::AddOwner { name, public_key, key } => {
-                let request = |passphrase| AddOwner {
-                    name: name.clone(),
-                    public_key: public_key.clone(),
-                    key_file: key.file.clone(),
-                    passphrase,
-                };
-                self.reply(self.unlocking(|typed| client.add_owner(request(typed), job)).await)
+                let team = self.govern(Change::AddOwner { name, public_key }, &key).await?;
+                self.reply_with(team, show::team::people)
             }
+            Command::People { command } => self.people(command).await,
+            Command::Domains { command } => self.domains(command).await,
+            Command::Autonomy { command } => self.autonomy(command).await,
+            Command::Stop { reason } => self
+                .reply_with(client.stop(PullStop { reason }, job).await?, |_| {
+                    "The stop is pulled. A rerun that has begun goes on to its end.".to_owned()
+                }),
+            Command::Resume(key) => self
+                .reply_with(self.govern(Change::Resume, &key).await?, |_| {
+                    "The stop is lifted.".to_owned()
+                }),
+            Command::Store(command) => self.store(command).await,
             Command::Sync => self.reply(client.sync(nothing, job).await),
             Command::Graph => self.reply(client.graph(nothing, job).await),
             Command::Problems => self.reply(client.problems(nothing, job).await),
@@ -112,7 +122,10 @@ impl Session<'_> {
             Command::Diagnose { incident } => {
                 self.reply(client.diagnose(IncidentRef { incident }, job).await)
             }
-            Command::Comment { incident, text } => {
+            Command::Comment { id, text } if id.trim().to_lowercase().starts_with("fix-") => {
+                self.reply(client.discuss(Discuss { proposal: id, text }, job).await)
+            }
+            Command::Comment { id: incident, text } => {
                 self.reply(client.comment(Remark { incident, text }, job).await)
             }
             Command::Snooze { incident, hours } => {
@@ -147,6 +160,9 @@ impl Session<'_> {
             Command::Reject { proposal, reason } => {
                 self.moved_on(client.reject(Reject { proposal, reason }, job).await)
             }
+            Command::RequestChanges { proposal, reason } => {
+                self.moved_on(client.request_changes(Reject { proposal, reason }, job).await)
+            }
             Command::Merge { proposal } => self
                 .reply_with(client.merge(ProposalRef { proposal }, job).await?, |merged| {
                     format!("{} is merged. Rerun it with `countersign conduct`.", merged.id)
@@ -154,12 +170,19 @@ impl Session<'_> {
             Command::Conduct { incident } => {
                 self.reply(client.conduct(Conduct { incident }, job).await)
             }
+            Command::Watch { once: true } => self.reply(client.round(nothing, job).await),
+            Command::Watch { once: false } => self.reply(watch::keep(client, job).await),
+            Command::Loaded => self.reply(client.loaded(nothing, job).await),
             Command::Confirm { proposal, asset, by, note } => self.moved_on(
                 client.confirm_handoff(ConfirmHandoff { proposal, asset, by, note }, job).await,
             ),
             Command::Receipts => self.reply(client.receipts(nothing, job).await),
             Command::Export { proposal, dir } => self
                 .reply(client.export_receipt(ExportReceipt { proposal, folder: dir }, job).await),
+            Command::ExportAll { dir } => {
+                self.reply(client.export_receipts(Folder { path: dir }, job).await)
+            }
+            Command::Audit(audit) => self.audit(audit).await,
             Command::Verify { receipt_dir } => {
                 self.reply(client.verify(Verify { folder: receipt_dir }, job).await)
             }
@@ -275,7 +298,7 @@ impl Session<'_> {
     }
 
     fn moved_on(&self, proposal: Result<Proposal>) -> Result<Reply> {
-        self.reply_with(proposal?, crate::show::next_step)
+        self.reply_with(proposal?, show::next_step)
     }
 
     fn reply<T: Show + Serialize>(&self, outcome: Result<T>) -> Result<Reply> {

@@ -1,0 +1,113 @@
+//! This machine's own record of a run, by which a crash leads to no second one.
+//!
+//! Its folder is made before the ledger says that the run has started, and is removed after the
+//! ledger says that it has finished. Only the machine that has the folder runs any command.
+
+use std::{fs, path::PathBuf};
+
+use countersign_api::{Proposal, Run};
+use countersign_base::{Code, Digest, Job, Result, files};
+use countersign_connectors::dbt::{DbtRun, Journaled};
+
+use super::mandate::terms;
+use crate::{host::random_id, workspace::Workspace};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Succeeded,
+    Failed,
+    /// dbt died without a word on how far it got.
+    Unknown,
+}
+
+pub(super) struct Journal(PathBuf);
+
+impl Journal {
+    pub fn is_here(&self) -> bool {
+        self.0.is_dir()
+    }
+
+    pub fn remove(self) {
+        // One that stays behind says that its commands have ended, and is harmless.
+        fs::remove_dir_all(self.0).ok();
+    }
+}
+
+impl Workspace {
+    /// A run that is about to be recorded as started.
+    pub(super) async fn new_run(&self, proposal: &Proposal) -> Result<Run> {
+        let commit = match self.git().await? {
+            // Uncommitted changes are in no commit.
+            Some(git) if git.is_clean(&[]).await? => git.head().await?,
+            _ => None,
+        };
+        let run = Run {
+            id: random_id()?,
+            machine: self.host.machine.clone(),
+            commit,
+            started_at: self.now(),
+            finished_at: None,
+            succeeded: false,
+            log: String::new(),
+        };
+        files::create_folder(&self.journal(proposal, &run).0)?;
+        Ok(run)
+    }
+
+    /// It goes by the terms too, so an edited proposal finds none.
+    pub(super) fn journal(&self, proposal: &Proposal, run: &Run) -> Journal {
+        let name = Digest::of(format!("{} {}", terms(proposal).digest(), run.id));
+        Journal(self.state_path("runs").join(name.as_str()))
+    }
+
+    /// Runs the commands that have not begun, and takes the outcome of those that have.
+    /// `ensure_fit` is asked before each one starts. The log grows in `run`.
+    pub(super) async fn play(
+        &self,
+        journal: &Journal,
+        commands: &[Vec<String>],
+        run: &mut Run,
+        ensure_fit: impl Fn() -> Result<()>,
+        job: &Job,
+    ) -> Result<Ending> {
+        let dbt = self.dbt(job).await?;
+        for (index, command) in commands.iter().enumerate() {
+            let (file, outcome) = (format!("{index}.log"), format!("{index}.outcome"));
+            let (file, outcome) = (journal.0.join(file), journal.0.join(outcome));
+            // The next command overwrites the results by which dbt's own word could be recalled.
+            let kept = files::read_text(&outcome, files::MIB).ok();
+            let (ending, log) = match kept {
+                Some(log) => (Ending::Succeeded, log),
+                None => match dbt.recall(&file, job).await? {
+                    Journaled::Ended(ended) => ending_of(ended),
+                    Journaled::BrokenOff { log } => (
+                        Ending::Unknown,
+                        log + "\ndbt broke off. Some models may have been rebuilt.",
+                    ),
+                    Journaled::NotBegun => match ensure_fit() {
+                        Err(refusal) => (Ending::Failed, refusal.message),
+                        Ok(()) => match dbt.run_journaled(command, &file, job).await {
+                            Ok(ended) => ending_of(ended),
+                            Err(error) if error.code == Code::Cancelled => {
+                                (Ending::Failed, error.message)
+                            }
+                            Err(error) => return Err(error),
+                        },
+                    },
+                },
+            };
+            run.log += &format!("$ dbt {}\n{log}\n", command.join(" "));
+            if ending != Ending::Succeeded {
+                return Ok(ending);
+            }
+            files::write(&outcome, log)?;
+            // It overwrites the SQL that this one compiled, too.
+            self.sync(job).await.ok();
+        }
+        Ok(Ending::Succeeded)
+    }
+}
+
+fn ending_of(run: DbtRun) -> (Ending, String) {
+    (if run.succeeded { Ending::Succeeded } else { Ending::Failed }, run.log)
+}

@@ -1,0 +1,77 @@
+//! Everything that a reviewer sees. It needs the store alone: no warehouse, and no dbt.
+
+use std::collections::BTreeSet;
+
+use countersign_api::{Proposal, Review, Since, Topic};
+use countersign_base::Result;
+use countersign_ledger::{Entry, Event, History};
+use countersign_repair::FileChange;
+
+use super::{
+    mandate::{shown, terms},
+    summary,
+};
+use crate::{audit::topic, incidents, team::no_key, workspace::Workspace};
+
+impl Workspace {
+    pub async fn review(&self, id: &str) -> Result<Review> {
+        let (proposal, history) = (self.proposal(id).await?.value, self.history_to_show().await?);
+        let mut revisions = self.proposals().await?;
+        revisions.retain(|other| other.incident == proposal.incident);
+        let earlier = revisions.iter().take_while(|other| other.id != proposal.id).last();
+        let others = revisions.iter().rev().filter(|other| other.id != proposal.id);
+        let mut discussion = self.store.timeline(&proposal.incident).await?;
+        discussion.retain(is_discussion);
+        Ok(Review {
+            others: others.map(|other| summary(other)).collect(),
+            incident: incidents::summary(&*self.incident(&proposal.incident).await?),
+            files: proposal.changes.iter().map(FileChange::view).collect(),
+            terms: proposal.rehearsal.as_ref().map(|_| terms(&proposal)),
+            workspace: history.charter().map(|charter| charter.workspace.clone()),
+            checkout: self.seen_checkout(&proposal).await?,
+            can_merge: !self.is_reviewer() && matches!(self.git().await, Ok(Some(_))),
+            refusal: self.ensure_i_may_sign(&proposal).await.err(),
+            since: earlier.and_then(|earlier| since(earlier, &proposal, &history)),
+            discussion,
+            proposal,
+        })
+    }
+
+    async fn ensure_i_may_sign(&self, proposal: &Proposal) -> Result<()> {
+        let history = self.history().await?;
+        let terms = self.signable_terms(proposal).await?;
+        history.founded()?;
+        let me = self.me(&history)?.ok_or_else(no_key)?;
+        history.approver(&me.person.public_key, &terms, self.now()).map(drop)
+    }
+}
+
+fn is_discussion(entry: &Entry) -> bool {
+    topic(&entry.event) == Topic::Decision
+        || matches!(entry.event, Event::Commented { proposal: Some(_) })
+}
+
+/// `None` when `old` was advice, or has run, and so is no earlier revision.
+fn since(old: &Proposal, new: &Proposal, history: &History) -> Option<Since> {
+    if old.rehearsal.is_none() || old.run.is_some() || new.rehearsal.is_none() {
+        return None;
+    }
+    // A file that only one of them changes is, in the other, as that one found it.
+    let content = |own: &Proposal, other: &Proposal, path: &String| {
+        let find = |it: &Proposal| it.changes.iter().find(|change| change.path == *path).cloned();
+        find(own).map_or_else(|| find(other)?.before, |change| change.after)
+    };
+    let paths: BTreeSet<_> = old.changes.iter().chain(&new.changes).map(|it| &it.path).collect();
+    let changes = paths.into_iter().map(|path| FileChange {
+        path: path.clone(),
+        before: content(old, new, path),
+        after: content(new, old, path),
+    });
+    let given = &history.request(&old.id).approvals;
+    Some(Since {
+        proposal: old.id.clone(),
+        files: changes.filter(|it| it.before != it.after).map(|it| it.view()).collect(),
+        rerun_changed: old.rerun.commands != new.rerun.commands,
+        voided: given.iter().map(|approval| shown(&approval.signature)).collect(),
+    })
+}

@@ -1,0 +1,164 @@
+//! Proposals that a person asks for: a revision, and the undo.
+
+use std::path::{Component, Path};
+
+use countersign_api::{Checkout, Proposal, ProposalStatus, Revise, Standing};
+use countersign_base::{Code, Error, Job, Result, files, words};
+use countersign_connectors::dbt::read_project_file;
+use countersign_ledger::{Author, Event};
+use countersign_repair::{FileChange, Plan, Purpose};
+use countersign_store::Batch;
+
+use super::{checkout::moved, ensure_status};
+use crate::{
+    services::project_of,
+    team::no_key,
+    workspace::{Workspace, wrong_state},
+};
+
+const MAX_EDIT_BYTES: u64 = files::MIB;
+
+impl Workspace {
+    pub async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
+        use ProposalStatus::*;
+        let _lock = self.lock(job).await?;
+        let old = self.proposal(&request.proposal).await?;
+        ensure_status(
+            &old,
+            &[Advice, Draft, Pending, Approved, Rejected, ChangesRequested, Expired, RolledBack],
+        )?;
+        let incident = self.open_incident(&old.incident).await?;
+        self.ensure_none_running(&incident.id).await?;
+        self.ensure_no_reviewer()?;
+        let author = self.reviser().await?;
+        if !old.changes.is_empty() && self.checkout(&old) != Checkout::Unmerged {
+            return Err(moved(&old));
+        }
+        let mut changes = old.changes.clone();
+        for edit in &request.files {
+            let before = self.editable(&edit.path, edit.content.len())?;
+            // An editor in the window gives LF, whatever the file had.
+            let content = files::unix_lines(&edit.content);
+            let uses_crlf = before.as_ref().is_some_and(|text| text.contains("\r\n"));
+            let after =
+                Some(if uses_crlf { content.replace('\n', "\r\n") } else { content.into_owned() });
+            changes.retain(|change| change.path != edit.path);
+            changes.push(FileChange { path: edit.path.clone(), before, after });
+        }
+        changes.retain(|change| change.before != change.after);
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        if changes.is_empty() || changes == old.changes {
+            return Err(Error::new(
+                Code::BadInput,
+                "The edit leaves nothing new to sign.",
+                "Change a file, or reject the proposal.",
+            ));
+        }
+        let plan = self
+            .replan(&old, changes, Purpose::Fix, &incident, &self.scene(job).await?, job)
+            .await?;
+        let edited = words::list(request.files.iter().map(|edit| &edit.path));
+        let steps = vec![format!(
+            "{} edited {edited} in {}. Read the diff, since no summary is made of an edit.",
+            author.name, old.id
+        )];
+        let title =
+            if old.changes.is_empty() { format!("Edit {edited}") } else { old.title.clone() };
+        let plan = Plan { title, steps, ..plan };
+        let new = self.draw_up(&incident, plan, &old.cause, &old.evidence, job).await?;
+        let mut coauthors = old.coauthors.clone();
+        coauthors.push(old.author.clone());
+        coauthors.retain(|other| *other != author && *other != Author::countersign());
+        let (revises, undoes) = (Some(old.id.clone()), old.undoes.clone());
+        self.file(Proposal { author, coauthors, revises, undoes, ..new }, Batch::default()).await
+    }
+
+    pub async fn undo(&self, id: &str, job: &Job) -> Result<Proposal> {
+        let _lock = self.lock(job).await?;
+        let old = self.proposal(id).await?;
+        ensure_status(
+            &old,
+            &[ProposalStatus::Failed, ProposalStatus::AwaitingHandoff, ProposalStatus::Done],
+        )?;
+        self.ensure_no_reviewer()?;
+        if old.changes.is_empty() {
+            let message = format!("{} changed no code, so there is nothing to put back.", old.id);
+            return Err(wrong_state(message, "If the fault remains, propose a fix again."));
+        }
+        if self.checkout(&old) != Checkout::Merged {
+            return Err(moved(&old).with_hint("Take the change back by hand."));
+        }
+        let mut incident = self.incident(&old.incident).await?;
+        let changes = old.changes.iter().map(FileChange::reversed).collect();
+        let plan = self
+            .replan(&old, changes, Purpose::Undo, &incident, &self.scene(job).await?, job)
+            .await?;
+        let steps = vec![format!(
+            "Puts every file of {} back as it was, and rebuilds the same models. The fault that it mended comes back.",
+            old.id
+        )];
+        let plan = Plan { title: format!("Undo: {}", old.title), steps, ..plan };
+        let new = self.draw_up(&incident, plan, &old.cause, &old.evidence, job).await?;
+        let mut batch = Batch::default();
+        if incident.closed.take().is_some() {
+            batch.save(&mut incident)?;
+            batch.log(self.about(
+                &old,
+                &self.actor().await?,
+                format!("Reopened it, to undo {}", old.id),
+                Event::Updated,
+            ));
+        }
+        self.file(Proposal { undoes: Some(old.id.clone()), ..new }, batch).await
+    }
+
+    async fn ensure_none_running(&self, incident: &str) -> Result<()> {
+        match self.latest_proposal(incident).await?.filter(|p| {
+            matches!(p.status, ProposalStatus::Running | ProposalStatus::AwaitingHandoff)
+        }) {
+            Some(running) => Err(wrong_state(
+                format!("{} has been rerun for this incident.", running.id),
+                "See it through, or undo it.",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Without a member's key to name the author by, they could approve their own edit.
+    async fn reviser(&self) -> Result<Author> {
+        let history = self.history().await?;
+        let me = self.me(&history)?.ok_or_else(no_key)?;
+        if history.charter().is_some() && !matches!(me.standing, Standing::Admin | Standing::Member)
+        {
+            let message = "Only a member of the workspace can revise a fix.";
+            return Err(Error::new(Code::NotAMember, message, "Have an admin sign you in."));
+        }
+        Ok(me.person.into())
+    }
+
+    /// The file's content today, if it is one that a revision may change.
+    fn editable(&self, path: &str, new_bytes: usize) -> Result<Option<String>> {
+        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
+        let is_source =
+            [".sql", ".yml", ".yaml", ".md"].iter().any(|ending| path.ends_with(ending))
+                && !path.to_lowercase().ends_with("profiles.yml");
+        if !is_source
+            || !Path::new(path).components().all(is_plain)
+            || path.contains(['\\', '\n', '\t'])
+            || path.contains("//")
+            || path.contains("/./")
+        {
+            let message =
+                format!("\"{path}\" is not a model, macro, test or YAML file of the dbt project.");
+            return Err(Error::new(
+                Code::BadInput,
+                message,
+                "Give its path from the project's folder, such as models/orders.sql.",
+            ));
+        }
+        if new_bytes as u64 > MAX_EDIT_BYTES {
+            return Err(files::too_large(path, MAX_EDIT_BYTES));
+        }
+        read_project_file(&project_of(&self.config()?)?, path)
+    }
+}

@@ -1,0 +1,83 @@
+//! Takes back a fix that ran under a level and failed, as its terms recorded.
+
+use countersign_api::{Checkout, Proposal, ProposalStatus};
+use countersign_base::{Job, Result};
+use countersign_ledger::{Author, Event};
+use countersign_repair::FileChange;
+use countersign_store::Stored;
+
+use super::{checkout::moved, journal::Ending};
+use crate::workspace::{Lock, Workspace};
+
+impl Workspace {
+    /// Leaves alone what it cannot take back safely. A person then proposes the undo.
+    pub async fn roll_back(
+        &self,
+        _: &Lock,
+        proposal: &mut Stored<Proposal>,
+        job: &Job,
+    ) -> Result<()> {
+        let may_start = proposal.rollback.is_none()
+            && !proposal.changes.is_empty()
+            && self.checkout(proposal) == Checkout::Merged
+            && self.history().await?.authorise_rollback(&proposal.id).is_ok();
+        if may_start {
+            self.start_rollback(proposal).await?;
+        }
+        let Some(mut run) = proposal.rollback.clone().filter(|run| run.finished_at.is_none())
+        else {
+            return Ok(());
+        };
+        let (journal, dispatch) = (self.journal(proposal, &run), self.dispatch_of(proposal).await?);
+        if !journal.is_here() || !dispatch.is_rolling_back {
+            return Ok(());
+        }
+        let reversed: Vec<_> = proposal.changes.iter().map(FileChange::reversed).collect();
+        let message = format!(
+            "Roll back \"{}\"\n\nIt ran without a signature, and failed.\n\nCountersign-Proposal: {}\n",
+            proposal.title, proposal.id
+        );
+        let ending = match self.commit_changes(&reversed, &message, Author::COUNTERSIGN).await {
+            Ok(commit) => {
+                run.commit = commit;
+                let is_back = || self.checkout(proposal) == Checkout::Unmerged;
+                let ensure_fit = || is_back().then_some(()).ok_or_else(|| moved(proposal));
+                self.play(&journal, &dispatch.terms.undo.rerun, &mut run, ensure_fit, job).await?
+            }
+            Err(error) => {
+                run.log += &error.message;
+                Ending::Failed
+            }
+        };
+        let succeeded = ending == Ending::Succeeded;
+        (run.succeeded, run.finished_at) = (succeeded, Some(self.now()));
+        proposal.rollback = Some(run);
+        let summary = match succeeded {
+            true => {
+                proposal.status = ProposalStatus::RolledBack;
+                format!("Rolled {} back", proposal.id)
+            }
+            false => format!("The rollback of {} failed", proposal.id),
+        };
+        let event = Event::RollbackFinished { proposal: proposal.id.clone(), succeeded };
+        self.commit_and_pin(self.step(proposal, Author::COUNTERSIGN, summary, event)?).await?;
+        journal.remove();
+        Ok(())
+    }
+
+    async fn start_rollback(&self, proposal: &mut Stored<Proposal>) -> Result<()> {
+        self.dispatch_of(proposal).await?;
+        let run = self.new_run(proposal).await?;
+        self.decide(|history| {
+            history.authorise_rollback(&proposal.id)?;
+            let mut started = proposal.clone();
+            started.rollback = Some(run.clone());
+            let summary = format!("Started to roll {} back", proposal.id);
+            let event = Event::RollbackStarted { proposal: proposal.id.clone() };
+            self.step(&mut started, Author::COUNTERSIGN, summary, event)
+        })
+        .await?;
+        *proposal = self.proposal(&proposal.id).await?;
+        Ok(())
+    }
+}

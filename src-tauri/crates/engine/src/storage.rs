@@ -1,0 +1,225 @@
+//! Where the store is: opening it, moving it to a team's server, and putting a backup in its place.
+
+use std::{env, fs, path::Path};
+
+use countersign_api::{JoinStore, MoveStore, Passphrase, Restored, StoreStatus};
+use countersign_base::{Code, Error, Job, Result, files};
+use countersign_connectors::{Secret, warehouse::login_url};
+use countersign_ledger::{Entry, Event, History};
+use countersign_store::{Snapshot, Store};
+
+use crate::{
+    Host,
+    config::{self, Config, ConfigFile, SharedStore},
+    ledger::sound_part,
+    services::postgres_at,
+    setup::from_home,
+    workspace::{STATE_FOLDER, Workspace, root_of, wrong_state},
+};
+
+const SQLITE_FILE: &str = "store.sqlite";
+
+pub(crate) async fn open(host: &Host, root: &Path, shared: Option<&SharedStore>) -> Result<Store> {
+    match shared {
+        Some(shared) => log_in(host, shared, None).await,
+        None => Store::open(&root.join(STATE_FOLDER).join(SQLITE_FILE)).await,
+    }
+}
+
+/// One file serves the server, which has the variable, and the laptops, which have a keychain.
+/// A password that was typed is saved once it has worked.
+async fn log_in(host: &Host, shared: &SharedStore, typed: Option<Passphrase>) -> Result<Store> {
+    let url = &shared.url;
+    let account = format!("store {url}");
+    if let Some(password) = typed.map(|it| Secret::new(it.0)).filter(|it| !it.expose().is_empty()) {
+        let store = Store::connect(login_url(url, Some(&password))?.expose()).await?;
+        host.with_keychain(move |keychain| keychain.set(&account, &password)).await?;
+        return Ok(store);
+    }
+    let given = shared.password_env.as_ref().and_then(|name| env::var(name).ok()).map(Secret::new);
+    match Store::connect(login_url(url, given.as_ref())?.expose()).await {
+        Err(refusal) if refusal.code == Code::PasswordNeeded && given.is_none() => {
+            match host.with_keychain(move |keychain| keychain.get(&account)).await {
+                Ok(Some(saved)) => Store::connect(login_url(url, Some(&saved))?.expose()).await,
+                _ => Err(refusal),
+            }
+        }
+        outcome => outcome,
+    }
+}
+
+pub(crate) async fn join(host: &Host, request: JoinStore) -> Result<Workspace> {
+    let JoinStore { path, url, password, password_env } = request;
+    let folder = from_home(Path::new(&path));
+    let Some(url) = url.map(|url| url.trim().to_owned()).filter(|url| !url.is_empty()) else {
+        let root = root_of(&folder)?;
+        let shared = Config::read(&root)?.store.ok_or_else(|| {
+            let message = format!("{} names no team store.", config::FILE);
+            Error::new(Code::BadConfig, message, "Give the store's postgres:// URL.")
+        })?;
+        log_in(host, &shared, password).await?;
+        return Workspace::open(host.clone(), &root).await;
+    };
+    let mut shared = SharedStore { url, password_env, root: None };
+    let history = History::verify(&log_in(host, &shared, password).await?.links().await?)?;
+    if history.entries().is_empty() {
+        let hint = "Check the URL. A team's store is made with `countersign store move`.";
+        return Err(Error::new(Code::NotFound, "That database holds no workspace.", hint));
+    }
+    // A root that the file names already is kept, so that another ledger is noticed.
+    let named = Config::read(&folder).ok().and_then(|config| config.store?.root);
+    shared.root = named.or(history.charter().map(|charter| charter.root.to_string()));
+    files::create_folder(&folder)?;
+    name_store(&folder, &shared)?;
+    Workspace::open(host.clone(), &folder).await
+}
+
+/// Works on a store that is too damaged to open, which is set aside.
+pub(crate) async fn restore(
+    host: &Host,
+    folder: &Path,
+    file: &Path,
+    job: &Job,
+) -> Result<(Workspace, Restored)> {
+    job.report("Checking the backup");
+    let backup = Snapshot::load(file).await?;
+    let history =
+        History::verify(&backup.links).map_err(|it| it.with_hint("Use another backup."))?;
+    let root = root_of(folder)?;
+    let readable = async {
+        let workspace = Workspace::open(host.clone(), &root).await?;
+        workspace.store.snapshot().await.map(|_| workspace)
+    };
+    let workspace = match readable.await {
+        Err(error) if error.code == Code::Store && Config::read(&root)?.store.is_none() => {
+            let damaged = root.join(STATE_FOLDER).join(SQLITE_FILE);
+            let aside =
+                damaged.with_file_name(format!("damaged-{}.sqlite", host.now().as_second()));
+            fs::rename(&damaged, aside).map_err(|error| Error::io("move", &damaged, &error))?;
+            Workspace::open(host.clone(), &root).await?
+        }
+        workspace => workspace?,
+    };
+    let restored = workspace.put_back(backup, history, job).await?;
+    Ok((workspace, restored))
+}
+
+impl Workspace {
+    pub fn store_status(&self) -> StoreStatus {
+        let local = format!("SQLite in {STATE_FOLDER}");
+        StoreStatus {
+            place: self.shared.as_ref().map_or(local, |shared| postgres_at(&shared.url)),
+            is_shared: self.shared.is_some(),
+        }
+    }
+
+    /// Fences the old store, copies it, and only then names the new one. It can be run again after
+    /// a crash at any point.
+    pub async fn move_store(&self, request: MoveStore, job: &Job) -> Result<Self> {
+        if self.shared.is_some() {
+            let hint = "To change servers, make a backup, edit [store], and restore it.";
+            return Err(wrong_state("The store is on PostgreSQL already.", hint));
+        }
+        let MoveStore { url, password, password_env } = request;
+        let root = self.history_afresh().await?.charter().map(|charter| charter.root.to_string());
+        let shared = SharedStore { url: url.trim().to_owned(), password_env, root };
+        job.report("Connecting");
+        let target = job.unless_cancelled(log_in(&self.host, &shared, password)).await?;
+        let _lock = self.lock(job).await?;
+        job.report("Copying the store");
+        self.store.set_fenced(true).await?;
+        let copied = job.unless_cancelled(copy(&self.store, &target)).await;
+        if let Err(error) = copied.and_then(|()| name_store(&self.root, &shared)) {
+            self.store.set_fenced(false).await?;
+            return Err(error);
+        }
+        let moved = Self::open(self.host.clone(), &self.root).await?;
+        let summary = format!("Moved the store to {}", postgres_at(&shared.url));
+        let entry = moved.entry(&moved.actor().await?, None, summary, Event::Moved);
+        moved.commit_and_pin(entry.into()).await?;
+        Ok(moved)
+    }
+
+    async fn put_back(
+        &self,
+        mut backup: Snapshot,
+        history: History,
+        job: &Job,
+    ) -> Result<Restored> {
+        let _lock = self.lock(job).await?;
+        let (current, pin) = (self.store.snapshot().await?, self.pin()?);
+        let sound = sound_part(&current.links);
+        let root = pin.as_ref().map(|pin| pin.root()).or(sound.charter().map(|it| &it.root));
+        if root.zip(history.charter()).is_some_and(|(root, theirs)| *root != theirs.root) {
+            let message = "That is a backup of another workspace.";
+            return Err(Error::new(Code::Conflict, message, "Restore it in a folder of its own."));
+        }
+        // Without a pin, this machine cannot tell what happened after the backup.
+        let is_whole = pin.is_some_and(|pin| history.ensure_continues(&pin).is_ok())
+            && sound.pin().is_none_or(|last| history.ensure_continues(&last).is_ok());
+        let was_rewound = !is_whole && history.charter().is_some();
+        if was_rewound {
+            backup.append(&self.rewinding("Restored a backup", &history)?)?;
+        }
+        job.report("Restoring");
+        let mut names = (1..).map(|number| self.state_path(&format!("replaced-{number}.sqlite")));
+        let replaced = names.find(|path| !path.exists()).filter(|_| !current.is_empty());
+        if let Some(path) = &replaced {
+            current.save(path).await?;
+        }
+        self.store.replace(&backup).await?;
+        self.set_pin(&History::verify(&backup.links)?)?;
+        let replaced = replaced.map(|path| path.display().to_string());
+        Ok(Restored { entries: backup.links.len(), was_rewound, replaced })
+    }
+
+    pub async fn accept_ledger(&self) -> Result<()> {
+        match self.history_afresh().await {
+            Err(error) if error.code == Code::LedgerBroken => {}
+            Err(error) => return Err(error),
+            Ok(_) => {
+                let message = "The ledger is the one that this machine knows.";
+                return Err(wrong_state(message, "There is nothing to accept."));
+            }
+        }
+        let history = History::verify(&self.store.links().await?)?;
+        let root = history.charter().map(|charter| &charter.root);
+        if self.pin()?.is_some_and(|pin| Some(pin.root()) == root) {
+            self.store
+                .commit(self.rewinding("Accepted a changed history", &history)?.into())
+                .await?;
+        }
+        if let Some(shared) = self.shared.clone() {
+            name_store(&self.root, &SharedStore { root: root.map(ToString::to_string), ..shared })?;
+        }
+        self.set_pin(&History::verify(&self.store.links().await?)?)
+    }
+
+    /// A lost entry may have been a rerun, a rejection or a revocation.
+    fn rewinding(&self, what: &str, history: &History) -> Result<Entry> {
+        let actor = self.me(history)?.map_or(self.host.login.clone(), |me| me.person.name);
+        let summary = format!("{what}. Unused approvals are void, and the stop is pulled");
+        Ok(self.entry(&actor, None, summary, Event::Rewound))
+    }
+}
+
+async fn copy(source: &Store, target: &Store) -> Result<()> {
+    let (ours, theirs) = (source.snapshot().await?, target.snapshot().await?);
+    let is_earlier_attempt =
+        theirs == ours || (!theirs.links.is_empty() && ours.links.starts_with(&theirs.links));
+    if !theirs.is_empty() && !is_earlier_attempt {
+        let hint = "Use an empty database. To work in that one, run `countersign store join`.";
+        return Err(Error::new(Code::Conflict, "That database holds a workspace already.", hint));
+    }
+    target.replace(&ours).await?;
+    (target.snapshot().await? == ours).then_some(()).ok_or_else(|| {
+        let message = "The copy differs from the store, so nothing was moved.";
+        Error::new(Code::Store, message, "Use a database whose encoding is UTF8.")
+    })
+}
+
+fn name_store(root: &Path, shared: &SharedStore) -> Result<()> {
+    let mut file = ConfigFile::open(root)?;
+    file.set_table("store", shared)?;
+    file.save()
+}

@@ -1,0 +1,128 @@
+//! Changes to people, domains and autonomy. The ledger holds the rules.
+
+use countersign_api::{Change, Govern, Lower, PullStop};
+use countersign_base::{Code, Error, Result, words};
+use countersign_ledger::{Applicant, Decree, Domain, Entry, Event, Level, People, Person, Policy};
+use countersign_repair::CauseKind;
+
+use crate::workspace::{Workspace, typed_text, wrong_state};
+
+impl Workspace {
+    pub async fn govern(&self, request: Govern) -> Result<()> {
+        let Govern { change, key_file, passphrase } = request;
+        let history = self.history().await?;
+        history.founded()?;
+        let key = self.signing_key(&history, key_file.as_deref(), passphrase.as_ref()).await?;
+        self.decide(|history| {
+            let decree = decree_for(change.clone(), history.policy())?;
+            Ok(history.enact(decree, &key, self.now())?.into())
+        })
+        .await
+        .map(drop)
+    }
+
+    pub async fn decline(&self, fingerprint: &str) -> Result<()> {
+        let (history, actor) = (self.history().await?, self.actor().await?);
+        let Applicant { name, key } = applicant(&history.policy().people, fingerprint)?;
+        let event = Event::Declined { public_key: key.public_key.clone() };
+        let summary = format!("Turned down the request of {name} to join");
+        self.commit_and_pin(self.entry(&actor, None, summary, event).into()).await
+    }
+
+    pub async fn lower(&self, Lower { domain, class, level }: Lower) -> Result<()> {
+        let (class, actor) = (class.map(class_name).transpose()?, self.actor().await?);
+        self.decide(|history| {
+            let Policy { domains, autonomy, .. } = history.policy();
+            let domain = &domains.named(&domain)?.name;
+            if level > autonomy.setting(domain, class) {
+                let message = format!("It is below {level} already.");
+                return Err(wrong_state(message, "Raising a level takes a signature."));
+            }
+            Ok(self.lowering(&actor, None, domain, class, level).into())
+        })
+        .await
+        .map(drop)
+    }
+
+    pub fn lowering(
+        &self,
+        actor: &str,
+        incident: Option<&str>,
+        domain: &str,
+        class: Option<&str>,
+        level: Level,
+    ) -> Entry {
+        let summary = format!("Lowered {} in {domain} to {level}", class.unwrap_or("every class"));
+        let (domain, class) = (domain.to_owned(), class.map(str::to_owned));
+        self.entry(actor, incident, summary, Event::Lowered { domain, class, level })
+    }
+
+    /// Waits for no lock and needs no key, since it must work while a conductor is busy.
+    pub async fn stop(&self, request: PullStop) -> Result<()> {
+        let reason = request.reason.filter(|reason| !reason.trim().is_empty());
+        let reason = reason.map_or(Ok("No reason was given.".to_owned()), |it| typed_text(&it))?;
+        let (actor, summary) = (self.actor().await?, format!("Pulled the stop: {reason}"));
+        self.commit_and_pin(self.entry(&actor, None, summary, Event::Stopped { reason }).into())
+            .await
+    }
+}
+
+fn decree_for(change: Change, Policy { people, domains, .. }: &Policy) -> Result<Decree> {
+    let person = |name: &str| people.named(name).map(|member| member.name.clone());
+    let domain_name = |name: &String| domains.named(name).map(|domain| domain.name.clone());
+    Ok(match change {
+        Change::Admit { fingerprint, is_admin, owns } => {
+            let Applicant { name, key } = applicant(people, &fingerprint)?;
+            let owns = owns.iter().map(domain_name).collect::<Result<_>>()?;
+            Decree::Admit { person: Person::new(name, &key.public_key)?, is_admin, owns }
+        }
+        Change::AddOwner { name, public_key } => Decree::Admit {
+            person: Person::new(&name, &public_key)?,
+            is_admin: false,
+            owns: vec![Domain::DEFAULT.to_owned()],
+        },
+        Change::SetAdmin { name, is_admin } => Decree::SetAdmin { name: person(&name)?, is_admin },
+        Change::Revoke { name } => Decree::Revoke { name: person(&name)? },
+        Change::SetRecoveryKey { public_key } => {
+            Decree::SetRecoveryKey { public_key: countersign_ledger::plain_key(&public_key)? }
+        }
+        Change::SetDomain { domain, replaces } => {
+            if domains.named(&domain.name).ok() != replaces.as_ref() {
+                let message = format!("The domain {} is not as you last saw it.", domain.name);
+                let hint = "Look at it again, and repeat your change if it still applies.";
+                return Err(Error::new(Code::Conflict, message, hint));
+            }
+            Decree::SetDomain { domain: domain.tidied(people)? }
+        }
+        Change::RemoveDomain { name } => Decree::RemoveDomain { name: domain_name(&name)? },
+        Change::Raise { domain, class, level } => {
+            let class = class.map(class_name).transpose()?.map(str::to_owned);
+            Decree::Raise { domain: domain_name(&domain)?, class, level }
+        }
+        Change::Resume => Decree::Resume,
+    })
+}
+
+/// By fingerprint and never by name, because anyone who can write the store can ask under any name.
+fn applicant<'p>(people: &'p People, fingerprint: &str) -> Result<&'p Applicant> {
+    let hash = |text: &str| text.trim().rsplit(':').next().unwrap_or_default().to_owned();
+    let is_meant = |asking: &&Applicant| hash(&asking.key.fingerprint) == hash(fingerprint);
+    people.applicants.iter().find(is_meant).ok_or_else(|| {
+        Error::new(
+            Code::NotFound,
+            "Nobody has asked to join with a key of that fingerprint.",
+            "Have them read you the whole fingerprint that `countersign init` printed.",
+        )
+    })
+}
+
+fn class_name(class: CauseKind) -> Result<&'static str> {
+    if CauseKind::MENDABLE.contains(&class) {
+        return Ok(class.name());
+    }
+    Err(Error::new(
+        Code::BadInput,
+        format!("Countersign writes no fix for {}, so it has no level.", class.name()),
+        format!("The classes are {}.", words::list(CauseKind::MENDABLE.map(CauseKind::name))),
+    ))
+}

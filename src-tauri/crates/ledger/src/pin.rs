@@ -1,0 +1,52 @@
+//! What a machine remembers of a ledger. It is kept outside the store, because whoever can write
+//! the store can also rebuild its whole chain.
+
+use countersign_base::{Code, Digest, Error, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::History;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pin {
+    /// The hash of the founding entry.
+    root: Digest,
+    /// The newest entry seen, from 1.
+    position: usize,
+    hash: Digest,
+}
+
+impl Pin {
+    pub fn root(&self) -> &Digest {
+        &self.root
+    }
+}
+
+impl History {
+    /// There is nothing to protect until the workspace is founded.
+    pub fn pin(&self) -> Option<Pin> {
+        let (root, hash) = (self.charter()?.root.clone(), self.hashes.last()?.clone());
+        Some(Pin { root, position: self.hashes.len(), hash })
+    }
+
+    /// Refuses a history that is not the pinned one, or a continuation of it.
+    pub fn ensure_continues(&self, pin: &Pin) -> Result<()> {
+        let Pin { root, position, hash } = pin;
+        let finding = match self.hashes.get(position.saturating_sub(1)) {
+            Some(found) if found == hash => return Ok(()),
+            _ if self.charter().is_some_and(|charter| charter.root != *root) => {
+                "replaced: it has another founding entry than this machine saw".to_owned()
+            }
+            Some(_) => format!("rewritten: entry {position} is not the one that this machine saw"),
+            None => format!(
+                "cut short: it ends at entry {}, and this machine saw entry {position}",
+                self.hashes.len()
+            ),
+        };
+        Err(Error::new(
+            Code::LedgerBroken,
+            format!("The ledger was {finding}."),
+            "Nothing is signed or run on it. If your team restored a backup or started afresh, \
+             run `countersign store accept`. Otherwise find out who can write the store.",
+        ))
+    }
+}

@@ -1,0 +1,174 @@
+//! Who may decree what, and what each decree does.
+
+use countersign_base::{Code, Error, Result, words};
+
+use crate::{Autonomy, Decree, Domain, Domains, Level, Member, People, Person, Signature, Target};
+
+/// What the decrees so far add up to.
+#[derive(Debug, Clone, Default)]
+pub struct Policy {
+    pub people: People,
+    pub domains: Domains,
+    pub autonomy: Autonomy,
+}
+
+impl Policy {
+    /// The lowest level among the domains of `targets`. Without a class, that of the domains alone.
+    pub fn level(&self, targets: &[Target], class: Option<&str>) -> Level {
+        let domains = self.domains.of(targets).into_iter();
+        domains.map(|domain| self.autonomy.level(&domain.name, class)).min().unwrap_or(Level::L0)
+    }
+
+    /// Who hears that a request about `targets` went unanswered.
+    pub fn escalation(&self, targets: &[Target]) -> Vec<String> {
+        let admins = self.people.active().filter(|member| member.is_admin);
+        let admins: Vec<_> = admins.map(|admin| admin.name.clone()).collect();
+        let contacts = |domain: &Domain| match domain.escalation.as_str() {
+            "" => admins.clone(),
+            contact => vec![contact.to_owned()],
+        };
+        let mut contacts: Vec<_> =
+            self.domains.of(targets).into_iter().flat_map(contacts).collect();
+        contacts.sort();
+        contacts.dedup();
+        contacts
+    }
+
+    /// The policy after `decree`, provided that its signer may give it.
+    pub(crate) fn after(&self, decree: &Decree, signature: Signature) -> Result<Self> {
+        self.ensure_entitled(decree, &signature.by)?;
+        let mut next = self.clone();
+        next.carry_out(decree, signature)?;
+        next.people.ensure_an_admin()?;
+        next.autonomy.settle(&next.people, &next.domains);
+        Ok(next)
+    }
+
+    fn ensure_entitled(&self, decree: &Decree, signer: &Person) -> Result<()> {
+        let member = |code| self.member(signer, code);
+        match decree {
+            Decree::Found if !self.people.members.is_empty() => {
+                let message = "This workspace has been founded already.";
+                Err(Error::new(Code::WrongState, message, "Ask to join it."))
+            }
+            Decree::Found | Decree::Ask => signer.ensure_plain(),
+            Decree::Recover { .. } => match &self.people.recovery_key {
+                Some(key) if key.public_key == signer.public_key => Ok(()),
+                _ => Err(Error::new(
+                    Code::NotAnAdmin,
+                    "That is not this workspace's recovery key.",
+                    "Give the key whose fingerprint `countersign people` shows, or ask an admin.",
+                )),
+            },
+            Decree::Rotate { .. } => member(Code::NotAMember).map(drop),
+            Decree::Revoke { name } if self.people.named(name)?.name == signer.name => {
+                member(Code::NotAMember).map(drop)
+            }
+            Decree::Raise { domain, .. } => {
+                ensure_owner(member(Code::NotAnOwner)?, &[self.domains.named(domain)?])
+            }
+            Decree::Resume => match member(Code::NotAnOwner)? {
+                admin if admin.is_admin => Ok(()),
+                other => ensure_owner(other, &Vec::from_iter(self.domains.all())),
+            },
+            Decree::Admit { .. }
+            | Decree::SetAdmin { .. }
+            | Decree::Revoke { .. }
+            | Decree::SetRecoveryKey { .. }
+            | Decree::SetDomain { .. }
+            | Decree::RemoveDomain { .. } => match member(Code::NotAnAdmin)? {
+                admin if admin.is_admin => Ok(()),
+                other => Err(Error::new(
+                    Code::NotAnAdmin,
+                    format!("{} is not an admin, and only admins change this.", other.name),
+                    "Ask an admin. `countersign people` lists them.",
+                )),
+            },
+        }
+    }
+
+    /// The member whom a signed document names, provided that the key is theirs today.
+    pub(crate) fn member(&self, signer: &Person, stranger: Code) -> Result<&Member> {
+        let member = self.people.signer(&signer.public_key, stranger)?;
+        if member.name != signer.name {
+            let hint = "Do not act on it.";
+            return Err(Error::new(Code::BadSignature, "It misnames its signer.", hint));
+        }
+        Ok(member)
+    }
+
+    fn carry_out(&mut self, decree: &Decree, signature: Signature) -> Result<()> {
+        let Self { people, domains, autonomy } = self;
+        let (signer, at) = (&signature.by, signature.at);
+        let with_key = |key: &str| Person { name: signer.name.clone(), public_key: key.to_owned() };
+        match decree {
+            Decree::Found => {
+                people.admit(signer, true, at)?;
+                domains.add_owner(Domain::DEFAULT, &signer.name, people)?;
+            }
+            Decree::Ask => people.ask(signer, at)?,
+            Decree::Admit { person, is_admin, owns } => {
+                people.admit(person, *is_admin, at)?;
+                owns.iter().try_for_each(|name| domains.add_owner(name, &person.name, people))?;
+            }
+            Decree::SetAdmin { name, is_admin } => people.set_admin(name, *is_admin)?,
+            Decree::Rotate { public_key } => people.rotate(&with_key(public_key), at)?,
+            Decree::Revoke { name } => {
+                domains.remove_owner(&people.named(name)?.name);
+                people.revoke(name)?;
+            }
+            Decree::SetRecoveryKey { public_key } => people.set_recovery_key(public_key, at)?,
+            Decree::Recover { public_key } => {
+                // The lost key may be in other hands. Its holder keeps their domains.
+                if people.named(&signer.name).is_ok() {
+                    people.revoke(&signer.name)?;
+                }
+                people.admit(&with_key(public_key), true, at)?;
+            }
+            Decree::SetDomain { domain } => {
+                let old = domains.set(domain.clone(), people)?;
+                // Levels were earned on other assets. What a domain lets go, the default one gets.
+                if old.is_some_and(|old| old.selectors != domain.selectors) {
+                    autonomy.curb(&domain.name);
+                    autonomy.curb(Domain::DEFAULT);
+                }
+            }
+            Decree::RemoveDomain { name } => {
+                autonomy.forget(&domains.remove(name)?);
+                autonomy.curb(Domain::DEFAULT);
+            }
+            Decree::Raise { domain, class, level } => {
+                autonomy.vote(domains.named(domain)?, class.as_deref(), *level, signature)?;
+            }
+            Decree::Resume => {
+                autonomy.stop.take().ok_or_else(|| {
+                    Error::new(
+                        Code::WrongState,
+                        "The stop is not pulled.",
+                        "There is nothing to do.",
+                    )
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a member who owns none of `domains`.
+pub(crate) fn ensure_owner(member: &Member, domains: &[&Domain]) -> Result<()> {
+    if domains.iter().any(|domain| domain.owners.contains(&member.name)) {
+        return Ok(());
+    }
+    let names: Vec<_> = domains.iter().map(|domain| domain.name.as_str()).collect();
+    let mut owners: Vec<_> = domains.iter().flat_map(|domain| &domain.owners).collect();
+    owners.sort();
+    owners.dedup();
+    Err(Error::new(
+        Code::NotAnOwner,
+        format!("{} is not an owner of the domain {}.", member.name, names.join(" or ")),
+        match owners.is_empty() {
+            true => "Ask an admin to give it an owner.".to_owned(),
+            false => format!("Ask {}.", words::list(owners)),
+        },
+    ))
+}

@@ -1,0 +1,58 @@
+//! Receipts with several signers, and under a level, checked by us and by `ssh-keygen`.
+
+use std::{fs, process::Command};
+
+use countersign_ledger::{Decree, Level, Terms, receipt};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::team::{CLASS, Team, fix};
+
+/// `diff` is what the receipt claims was run.
+fn issue(team: &Team, terms: &Terms, diff: &str, class: &str) -> TempDir {
+    let mandate = &team.history.request(&terms.proposal).dispatch.as_ref().unwrap().mandate;
+    let signers = mandate.signatures.iter().map(|signature| &signature.by);
+    let approvals: Vec<_> = signers.clone().map(|by| json!({ "by": by })).collect();
+    let record = json!({
+        "id": terms.proposal, "workspace": team.history.founded().unwrap().workspace,
+        "is_demo": false, "cause": { "kind": class }, "diff": diff,
+        "approval": approvals[0], "approvals": approvals, "autonomy": mandate.level,
+    });
+    let folder = TempDir::new().unwrap();
+    for (name, content) in receipt::seal(&record, "A page".into(), diff.into(), mandate).0 {
+        fs::write(folder.path().join(name), content).unwrap();
+    }
+    for command in receipt::audit_commands(signers, mandate.level) {
+        let audit = Command::new("sh").args(["-c", &command]).current_dir(&folder).output();
+        assert!(audit.unwrap().status.success(), "{command}");
+    }
+    folder
+}
+
+#[test]
+fn a_quorums_receipt_outlives_its_keys() {
+    let (mut team, terms) = (Team::new(), fix("fix-1", &["finance"]));
+    team.approve("Auditor", &terms).and(team.approve("Treasurer", &terms)).unwrap();
+    team.run(&terms).unwrap();
+    let public_key = team.key("next").public_key();
+    team.enact("Auditor", Decree::Rotate { public_key }).and(team.revoke("Treasurer")).unwrap();
+
+    let folder = issue(&team, &terms, "diff", CLASS);
+    let mandate = receipt::verify(folder.path()).unwrap().mandate;
+    let reread = countersign_ledger::History::verify(&team.links).unwrap();
+    assert_eq!(mandate.signatures.len(), 2);
+    assert_eq!(reread.request("fix-1").dispatch.as_ref().unwrap().mandate, mandate);
+
+    fs::remove_file(folder.path().join("approval-2.json.sig")).unwrap();
+    assert!(receipt::verify(folder.path()).is_err());
+    assert!(receipt::verify(issue(&team, &terms, "another diff", CLASS).path()).is_err());
+}
+
+#[test]
+fn a_receipt_under_a_level_holds_the_signature_that_raised_it() {
+    let (mut team, terms) = (Team::new(), fix("fix-1", &["marketing"]));
+    team.trust_marketing(Level::L4).and(team.run(&terms)).unwrap();
+    let verified = receipt::verify(issue(&team, &terms, "diff", CLASS).path()).unwrap();
+    assert_eq!(verified.mandate.level, Some(Level::L4));
+    assert!(receipt::verify(issue(&team, &terms, "diff", "join_fanout").path()).is_err());
+}
