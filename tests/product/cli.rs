@@ -68,6 +68,29 @@ impl Cli {
         said(&self.command(BINARY).args(args).output().unwrap())
     }
 
+    /// `script` gives the command a terminal.
+    #[track_caller]
+    pub fn in_a_terminal(&self, args: &str) -> String {
+        let command = format!("'{BINARY}' {args}");
+        succeed(self.command("script").args([
+            "--quiet",
+            "--return",
+            "--command",
+            &command,
+            "/dev/null",
+        ]))
+    }
+
+    /// The kinds of the ledger's entries that match, oldest first.
+    pub fn events(&self, filter: &[&str]) -> Vec<String> {
+        let page = self.json(&[&["audit", "--limit", "10000"], filter].concat());
+        items(&page["rows"]).iter().rev().map(|row| text(&row["kind"]).to_owned()).collect()
+    }
+
+    pub fn proposal(&self, id: &str) -> Value {
+        self.json(&["review", id])["proposal"].take()
+    }
+
     /// Makes an OpenSSH key, and gives its file and its public half.
     pub fn new_key(&self, name: &str) -> (String, String) {
         let file = self.home.path().join(name).display().to_string();

@@ -8,3 +8,5 @@ mod drills;
 mod incidents;
 mod shop;
 mod signing;
+mod store;
+mod team;

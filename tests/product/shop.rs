@@ -40,6 +40,43 @@ pub struct Shop {
 impl Shop {
     /// Built and checked while healthy. `sql` runs before the first build.
     pub fn open(files: &[(&str, &str)], sql: &str) -> Self {
+        Self::open_at(files, sql, &["--at", HEALTHY])
+    }
+
+    /// With payments up to this minute, for what runs by the real clock. While `raw.sabotage` has
+    /// a row, each build halves the amounts. No rehearsal runs a hook, so only verification sees it.
+    pub fn live() -> Self {
+        let project = "name: shop\nprofile: shop\non-run-end: >\n  \
+             update analytics.fct set amount = amount / 2 where exists (select from raw.sabotage)\n";
+        let sql = "create table raw.sabotage (); truncate raw.payments;
+             call land(date_trunc('day', localtimestamp) - interval '35 days', localtimestamp);";
+        Self::open_at(&[STAGING, APPENDING, ("dbt_project.yml", project)], sql, &[])
+    }
+
+    /// Some hours of a live shop's payments land again, and dbt takes them in.
+    pub fn load_duplicates(&self) {
+        self.load(
+            "call repeat(localtimestamp - interval '8 hours', localtimestamp - interval '4 hours',
+                         localtimestamp)",
+        );
+    }
+
+    /// Takes a live shop's fix out again, and rebuilds it without duplicates.
+    pub fn start_over(&self) {
+        let first = self.git(&["rev-list", "--max-parents=0", "HEAD"]);
+        self.git(&["reset", "--quiet", "--hard", first.trim()]);
+        self.warehouse.sql(
+            "delete from raw.sabotage;
+             delete from raw.payments where loaded_at <> paid_at + interval '1 minute'",
+        );
+        self.dbt(&["build", "--full-refresh"]);
+    }
+
+    pub fn duplicates(&self) -> i64 {
+        self.count("select payment_id from analytics.fct group by 1 having count(*) > 1")
+    }
+
+    fn open_at(files: &[(&str, &str)], sql: &str, at: &[&str]) -> Self {
         let (folder, warehouse) = (TempDir::new().unwrap(), Postgres::start());
         let shop = Self {
             cli: Cli::new(folder.path()),
@@ -61,7 +98,7 @@ impl Shop {
         shop.commit(files, "2026-01-01T00:00:00Z");
         shop.warehouse.sql(include_str!("shop.sql").to_owned() + sql);
         shop.dbt(&["build"]);
-        let report = shop.check(HEALTHY);
+        let report = shop.cli.json(&[at, &["check"]].concat());
         assert_eq!(items(&report["incidents"]).len(), 0, "{report:#}");
         shop
     }

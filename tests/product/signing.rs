@@ -19,17 +19,6 @@ fn shop_with_duplicates() -> (Shop, Value) {
     (shop, proposal)
 }
 
-/// `script` gives the command a terminal.
-fn in_a_terminal(cli: &Cli, args: &str) -> String {
-    succeed(cli.command("script").args([
-        "--quiet",
-        "--return",
-        "--command",
-        &format!("'{BINARY}' {args}"),
-        "/dev/null",
-    ]))
-}
-
 /// Rewrites the stored proposals, as someone with write access to the store could.
 fn tamper(shop: &Shop, from: &str, to: &str) {
     let script = "import sqlite3, sys\nwith sqlite3.connect('.countersign/store.sqlite') as store:\n \
@@ -53,26 +42,29 @@ fn the_keychains_key_signs_exactly_what_is_then_rerun_once() {
     let keychain = SecretService::start();
     shop.cli.variables = keychain.env();
     let cli = &shop.cli;
-    assert!(in_a_terminal(cli, "init --name Owner").contains("ssh-ed25519 "));
+    assert!(cli.in_a_terminal("init --name Owner").contains("ssh-ed25519 "));
     assert_eq!(cli.refusal(&approve), "not_interactive");
     assert_eq!(
         cli.refusal(&[&approve[..], &["--key", &cli.new_key("stranger").0]].concat()),
         "not_an_owner"
     );
     assert_eq!(cli.refusal(&["approve", "fix-1", "--digest", &"0".repeat(64)]), "digest_mismatch");
-    assert_eq!(cli.refusal(&["merge", "fix-1"]), "wrong_state");
     tamper(&shop, "\"pending\"", "\"approved\"");
+    assert_eq!(cli.json(&["proposals"])[0]["status"], "pending");
     assert_eq!(cli.refusal(&["merge", "fix-1"]), "bad_signature");
     tamper(&shop, "\"approved\"", "\"pending\"");
     shop.write(STAGING.0, "select 1");
     assert_eq!(cli.refusal(&approve), "base_moved");
     shop.write(STAGING.0, STAGING.1);
-    assert!(in_a_terminal(cli, &approve.join(" ")).contains("fix-1 is signed"));
+    assert!(cli.in_a_terminal(&approve.join(" ")).contains("fix-1 is signed"));
 
     tamper(&shop, "Keep one copy", "Keep any copy");
     assert_eq!(cli.refusal(&["merge", "fix-1"]), "digest_mismatch");
     tamper(&shop, "Keep any copy", "Keep one copy");
     assert!(cli.prints(&["conduct"]).contains("waits to be merged"));
+    shop.write(STAGING.0, "select 1");
+    assert_eq!(cli.refusal(&["merge", "fix-1"]), "base_moved");
+    shop.write(STAGING.0, STAGING.1);
     cli.json(&["merge", "fix-1"]);
     assert!(shop.git(&["log", "-1"]).contains("Approved-by: Owner"));
     let merged = fs::read_to_string(shop.project.join(STAGING.0)).unwrap();
@@ -81,12 +73,12 @@ fn the_keychains_key_signs_exactly_what_is_then_rerun_once() {
     shop.write(STAGING.0, &merged);
 
     cli.json(&["conduct", "inc-1"]);
-    assert_eq!(
-        shop.count("select payment_id from analytics.fct group by 1 having count(*) > 1"),
-        0
-    );
+    assert_eq!(shop.duplicates(), 0);
     tamper(&shop, "\"awaiting_handoff\"", "\"approved\"");
     assert_eq!(cli.refusal(&["conduct", "inc-1"]), "already_used");
+    tamper(&shop, "\"approved\"", "\"running\"");
+    assert_eq!(cli.refusal(&["conduct", "inc-1"]), "digest_mismatch");
+    tamper(&shop, "\"running\"", "\"approved\"");
     tamper(&shop, "\"approved\"", "\"awaiting_handoff\"");
     assert_eq!(cli.json(&["incident", "inc-1"])["incident"]["closed"], Value::Null);
     assert_eq!(cli.json(&["confirm", "fix-1", "--by", "<b>BI owner</b>"])["status"], "done");
@@ -121,6 +113,11 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
         shop.write("../edit.sql", &content);
         lead.json(&["revise", id, &format!("{path}=edit.sql")])
     };
+    assert_eq!(sign(&owner, &owners_key, &proposal)["status"], "approved");
+    lead.json(&["comment", "fix-1", "Why this key?"]);
+    let sent_back = lead.json(&["request-changes", "fix-1", "--reason", "Say why in a comment"]);
+    assert_eq!(sent_back["status"], "changes_requested");
+    assert_eq!(lead.refusal(&["merge", "fix-1"]), "wrong_state");
     assert_eq!(
         lead.refusal(&["revise", "fix-1", "../countersign.toml=countersign.toml"]),
         "bad_input"
@@ -130,6 +127,10 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
     );
     let lossy = revise("fix-1", STAGING.0, format!("{staging}where amount > 45\n"));
     assert_eq!(lossy["status"], "draft", "{lossy:#}");
+    let review = lead.prints(&["review", "fix-2"]);
+    for line in ["+where amount > 45", "The signature of Owner is void", "Why this key?"] {
+        assert!(review.contains(line), "{review}");
+    }
     assert_eq!(sign(&owner, &owners_key, &lossy)["error"]["code"], "wrong_state");
     assert_eq!(sign(&owner, &owners_key, &proposal)["error"]["code"], "wrong_state");
 
@@ -157,4 +158,34 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
     assert_eq!(fs::read_to_string(shop.project.join(STAGING.0)).unwrap(), STAGING.1);
     assert_eq!(lead.json(&["confirm", "fix-4"])["status"], "done");
     assert_eq!(lead.json(&["incident", "inc-1"])["incident"]["closed"], Value::Null);
+}
+
+#[test]
+fn a_request_expires_and_escalates_and_one_that_misstates_its_domains_is_refused() {
+    let shop = Shop::open(&[STAGING, APPENDING], "");
+    let (cli, (key, _)) = (&shop.cli, shop.cli.new_key("owner"));
+    let signed = |args: &[&str]| cli.json(&[args, &["--key", &key]].concat());
+    signed(&["init", "--name", "Owner"]);
+    signed(&["domains", "set", "default", "--escalation", "The head of data"]);
+    shop.load(&format!("{NEXT_DAYS}{REPEATED_HOURS}"));
+    shop.check(LATER);
+    let old = cli.json(&["--at", LATER, "propose", "inc-1"]);
+    let approve = ["approve", "fix-1", "--digest", text(&old["digest"]), "--key", &key];
+    assert_eq!(cli.refusal(&approve), "expired");
+    for _ in 0..2 {
+        assert!(cli.prints(&["conduct"]).contains("escalated to The head of data"));
+    }
+    assert_eq!(cli.events(&["--topic", "decision"]), ["proposed", "expired"]);
+    assert_eq!(cli.json(&["inbox"])["items"][0]["escalated_to"][0], "The head of data");
+
+    // The fix is written while `fct` has no tag, and so does not ask finance.
+    let fix = cli.json(&["propose", "inc-1"]);
+    signed(&["domains", "set", "finance", "--select", "tag:finance", "--owner", "owner"]);
+    signed(&["approve", "fix-2", "--digest", text(&fix["digest"])]);
+    shop.write(
+        "dbt_project.yml",
+        "name: shop\nprofile: shop\nmodels: {shop: {fct: {+tags: finance}}}",
+    );
+    shop.dbt(&["parse"]);
+    assert_eq!(cli.refusal(&["merge", "fix-2"]), "not_an_owner");
 }

@@ -4,8 +4,11 @@
 //! truth, and still does after the fault strikes again. Most are too slow for every commit, and run
 //! with `scripts/test --drills`.
 
+mod autonomy;
 mod causes;
+mod crashes;
 mod field_cases;
+mod killer;
 mod shapes;
 
 use serde_json::Value;

@@ -36,6 +36,7 @@ impl Store {
             let links =
                 reading.fetch_all("select seq, hash, body, incident from ledger order by seq");
             let links = links.await.map_err(failed)?;
+            reading.commit().await.map_err(failed)?;
             let incidents = links.iter().map(|row| row.try_get(3).map_err(failed));
             Ok(Snapshot {
                 records,

@@ -183,7 +183,7 @@ async fn a_locked_store_says_so_and_loses_nothing(database: Database) {
     assert_eq!(store.links().await.unwrap().len(), 1);
 }
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 async fn a_full_disk_or_a_lost_connection_in_mid_commit_saves_nothing() {
     let database = Database::postgresql();
     let (store, server) = (database.store().await, database.server.as_ref().unwrap());

@@ -88,6 +88,30 @@ impl Postgres {
         self.url(role, "warehouse")
     }
 
+    /// Makes the database `name`, owned by a role of that name which must give `password`.
+    pub fn database_with_password(&self, name: &str, password: &str) -> String {
+        self.password_url(name, password);
+        self.sql(format!("create database {name} owner {name}"));
+        self.url(name, name)
+    }
+
+    /// Turns TLS on, and gives the file of the certificate, which is its own authority.
+    pub fn serve_tls(&self) -> PathBuf {
+        let data = self.folder.path().join("data");
+        let (key, certificate) = (data.join("server.key"), data.join("server.crt"));
+        let mut openssl = Command::new(find("openssl"));
+        openssl.args("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(' '));
+        openssl.args(["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]);
+        openssl.args(["-addext", "basicConstraints=critical,CA:FALSE"]);
+        output(openssl.arg("-keyout").arg(&key).arg("-out").arg(&certificate));
+        if self.is_root {
+            output(Command::new("chown").arg("postgres").args([&key, &certificate]));
+        }
+        self.sql("alter system set ssl = on; select pg_reload_conf()");
+        crate::wait_until("PostgreSQL serves TLS", || self.sql("show ssl") == "on");
+        certificate
+    }
+
     /// A `profiles.yml` whose profile `name` builds into the schema `analytics`.
     pub fn dbt_profile(&self, name: &str) -> String {
         format!(
