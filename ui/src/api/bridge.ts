@@ -51,7 +51,12 @@ export function onProgress(handle: (job: string, progress: Progress) => void) {
   );
 }
 
-/** The ledger has grown or a round has ended, on this machine or another. */
+/** The window's own watch has finished a round, whether or not it did anything. */
+export function onRoundEnded(handle: () => void) {
+  return listen("round-ended", () => handle());
+}
+
+/** The ledger has grown, on this machine or another, or the watch has checked or failed. */
 export function onChanged(handle: () => void) {
   return listen("changed", () => handle());
 }

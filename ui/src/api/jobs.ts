@@ -2,7 +2,7 @@
 
 import { useSyncExternalStore } from "react";
 import type { Progress } from "./bindings";
-import { call, cancel, newJobId, onProgress } from "./bridge";
+import { call, cancel, newJobId, onProgress, onRoundEnded } from "./bridge";
 import type { Operation, RequestOf } from "./bridge";
 
 export type Job = {
@@ -17,7 +17,11 @@ export type Job = {
 /** Automatic work that ends sooner than this is never shown. */
 const UNNOTICED_MILLISECONDS = 1500;
 
+/** The host starts the watch's rounds itself, all under this id. */
+const WATCH = "watch";
+
 let jobs: Job[] = [];
+let round: { job: Job; timer: ReturnType<typeof setTimeout> } | null = null;
 const listeners = new Set<() => void>();
 
 function publish(next: Job[]) {
@@ -30,8 +34,34 @@ function update(id: string, change: Partial<Job>) {
   publish(jobs.map((job) => (job.id === id ? { ...job, ...change } : job)));
 }
 
+/** Most rounds are idle, so one is shown only once it has reported work and kept at it. */
+function reportRound(progress: Progress) {
+  round ??= {
+    job: { id: WATCH, label: "Watching", progress, cancelling: false, automatic: false },
+    timer: setTimeout(() => round && publish([...jobs, round.job]), UNNOTICED_MILLISECONDS),
+  };
+  round.job = { ...round.job, progress };
+}
+
+function endRound() {
+  if (!round) return;
+  clearTimeout(round.timer);
+  round = null;
+  publish(jobs.filter((job) => job.id !== WATCH));
+}
+
+export function isRoundAtWork(): boolean {
+  return round !== null;
+}
+
 export function followProgress() {
-  return onProgress((id, progress) => update(id, { progress }));
+  return Promise.all([
+    onRoundEnded(endRound),
+    onProgress((id, progress) => {
+      if (id === WATCH) reportRound(progress);
+      update(id, { progress });
+    }),
+  ]);
 }
 
 export async function runJob<O extends Operation>(

@@ -3,11 +3,20 @@ import type { EngineError } from "../api/bindings";
 import { Button } from "./Button";
 import { TextField, useFields } from "./Fields";
 
+type Action = { isPending: boolean; error: EngineError | null };
+
+/** The engine's own hint names a command, and here the field is right above. */
+const RETYPE = "Type it again, or ask an admin for it.";
+
 /** The password of a team's store: for the keychain, or else the variable that holds it. */
-export function useStorePassword(error: EngineError | null) {
+export function useStorePassword({ error, isPending }: Action) {
   const [{ password, variable }, bind] = useFields({ password: "", variable: "" });
   const [usesVariable, setUsesVariable] = useState(false);
   return {
+    action: {
+      isPending,
+      error: error?.code === "password_needed" ? { ...error, hint: RETYPE } : error,
+    },
     request: usesVariable ? { password_env: variable.trim() } : { password: password || null },
     toggle: (usesVariable || error?.code === "keychain_unavailable") && (
       <Button variant="quiet" onClick={() => setUsesVariable(!usesVariable)}>

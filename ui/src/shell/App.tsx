@@ -1,13 +1,23 @@
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { useRead } from "../api/hooks";
+import { readOptions } from "../api/hooks";
 import { Loaded } from "../components/States";
 import { WorkspaceContext } from "../lib/workspace";
 import { CannotOpen } from "../screens/welcome/CannotOpen";
 import { Welcome } from "../screens/welcome/Welcome";
 import { Shell } from "./Shell";
 
+/** Nothing announces a conductor that has died, or a ledger that was cut short. */
+const ASK_EVERY_MILLISECONDS = 20_000;
+
 export function App() {
-  const read = useRead("status", {});
+  const read = useQuery({
+    ...readOptions("status", {}),
+    refetchInterval: ({ state }) =>
+      state.data?.workspace && state.error?.code !== "password_needed"
+        ? ASK_EVERY_MILLISECONDS
+        : false,
+  });
   // A read without a reply drops its error while it retries, which would close an open dialog.
   const [lastError, setLastError] = useState(read.error);
   if (read.error && read.error !== lastError) setLastError(read.error);

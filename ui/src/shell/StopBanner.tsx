@@ -26,7 +26,7 @@ export function StopBanner({ stop }: { stop: Stop }) {
         )
       }
     >
-      <span className="font-medium">Nothing runs by itself.</span> {stop.by} pulled the stop{" "}
+      <span className="font-medium">No fix runs by itself.</span> {stop.by} pulled the stop{" "}
       <Time at={stop.at} />
       {stop.reason ? `: ${stop.reason}` : "."}
     </Banner>

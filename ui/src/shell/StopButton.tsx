@@ -40,8 +40,8 @@ function StopDialog({ onClose }: { onClose: () => void }) {
     >
       <Bullets
         items={[
-          "Checks and proposals go on, and a person can still rerun a signed fix.",
-          "Anyone may pull it. Lifting it takes the signature of an owner or an admin.",
+          "Checks go on, and a person can still rerun a signed fix.",
+          "Lifting it takes the signature of an owner or an admin.",
         ]}
       />
       <TextField

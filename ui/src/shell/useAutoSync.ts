@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 import type { EngineError } from "../api/bindings";
 import { asEngineError } from "../api/bridge";
 import { queryClient, refreshReads } from "../api/hooks";
-import { runJob } from "../api/jobs";
+import { isRoundAtWork, runJob } from "../api/jobs";
 import { useWorkspace } from "../lib/workspace";
 
 const EVERY_MILLISECONDS = 5000;
@@ -17,7 +17,7 @@ export function useAutoSync(): EngineError | null {
     let syncing = false;
     const sync = async () => {
       // A rerun rewrites the artifacts as it goes, and they are not worth reading until it ends.
-      if (!isMine || syncing || queryClient.isMutating() > 0) return;
+      if (!isMine || syncing || isRoundAtWork() || queryClient.isMutating() > 0) return;
       syncing = true;
       try {
         const { changed } = await runJob("Reading the project", "sync", {}, { automatic: true });

@@ -2,9 +2,10 @@ import { Link } from "wouter";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { Page } from "../../components/Page";
-import { Loaded } from "../../components/States";
+import { Loaded, None } from "../../components/States";
 import { number } from "../../lib/format";
 import { useQueryString } from "../../lib/useQueryString";
+import { useWorkspace } from "../../lib/workspace";
 import { AutonomyTab } from "./autonomy/AutonomyTab";
 import { DomainsTab } from "./domains/DomainsTab";
 import { PeopleTab } from "./people/PeopleTab";
@@ -16,12 +17,18 @@ import { WorkspaceTab } from "./workspace/WorkspaceTab";
 
 export function SettingsScreen() {
   const tab = tabNamed(useQueryString().get("tab"));
+  const { ledger_problem } = useWorkspace();
   const read = useRead("team", {});
   const applicants = read.data && isAdmin(read.data) ? read.data.people.applicants.length : 0;
   return (
     <Page title="Settings" pinned={<TabBar current={tab} applicants={applicants} />}>
       {tab === "workspace" ? (
         <WorkspaceTab />
+      ) : ledger_problem ? (
+        <None>
+          People, domains and levels come from the ledger, so they are hidden until it can be
+          trusted again.
+        </None>
       ) : (
         <Loaded read={read}>
           {(team) => {

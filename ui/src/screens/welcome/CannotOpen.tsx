@@ -11,7 +11,7 @@ type Props = { error: EngineError; path?: string; retry: () => void };
 export function CannotOpen({ error, path, retry }: Props) {
   const close = useAction("close");
   if (error.code === "password_needed") {
-    return <PasswordDialog path={path} reason={error} onClose={() => close.mutate({})} />;
+    return <PasswordDialog path={path} onClose={() => close.mutate({})} />;
   }
   return (
     <main className="mx-auto w-140 space-y-4 pt-[16vh]">

@@ -13,13 +13,13 @@ export function JoinDialog({ onClose }: { onClose: () => void }) {
     // A newcomer's next step is to make a key and ask to join.
     onDone: () => navigate(settingsTab("people")),
   });
-  const password = useStorePassword(join.error);
+  const password = useStorePassword(join);
   return (
     <FormDialog
       title="Join your team"
       description="An admin has the address of your team’s store. Next you make a key, and they sign you in."
       submit="Join"
-      action={join}
+      action={password.action}
       secondary={password.toggle}
       onClose={onClose}
       onSubmit={() =>

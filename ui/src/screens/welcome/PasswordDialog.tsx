@@ -1,23 +1,22 @@
 import { useState } from "react";
-import type { EngineError } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { PathField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { useStorePassword } from "../../components/useStorePassword";
 
-type Props = { path?: string; reason: EngineError; onClose: () => void };
+type Props = { path?: string; onClose: () => void };
 
 /** The answer to `password_needed`. It asks for the folder too, where that is not known. */
-export function PasswordDialog({ path, reason, onClose }: Props) {
+export function PasswordDialog({ path, onClose }: Props) {
   const [folder, setFolder] = useState("");
   const join = useAction("join_store", { job: "Opening the team’s store" });
-  const password = useStorePassword(join.error);
+  const password = useStorePassword(join);
   return (
     <FormDialog
       title="Enter the store’s password"
-      description={reason.message}
+      description="This workspace is in your team’s PostgreSQL store, and this computer has no password that it accepts."
       submit="Open"
-      action={join}
+      action={password.action}
       secondary={password.toggle}
       onClose={onClose}
       onSubmit={() => join.mutate({ path: path ?? folder.trim(), ...password.request })}

@@ -25,7 +25,7 @@ export function Welcome({ status }: { status: Status }) {
   const latest = actions.reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
   const found = discover.data?.is_workspace === false ? discover.data : null;
   const toSetUp = found && found.projects.length + found.bi.length > 0 ? found : null;
-  const locked = open.error?.code === "password_needed" ? open.error : null;
+  const locked = open.error?.code === "password_needed";
   return (
     <main className="flex h-full overflow-y-auto bg-sunken p-8">
       <div className="mx-auto mt-[4vh] w-140 space-y-4">
@@ -128,9 +128,7 @@ export function Welcome({ status }: { status: Status }) {
         </p>
       </div>
       {toSetUp && <SetUpDialog found={toSetUp} onClose={discover.reset} />}
-      {locked && (
-        <PasswordDialog path={open.variables?.path} reason={locked} onClose={open.reset} />
-      )}
+      {locked && <PasswordDialog path={open.variables?.path} onClose={open.reset} />}
     </main>
   );
 }

@@ -43,7 +43,9 @@ export function LevelPicker({ team, scope }: { team: Team; scope: Scope }) {
               level !== current && "text-muted hover:text-ink",
               level > current && obstacle(team, scope, level) && "opacity-45",
               level === current &&
-                (level > "L2" ? "bg-accent-solid text-on-accent" : "bg-page shadow-xs"),
+                (level > "L2"
+                  ? "bg-accent-solid text-on-accent"
+                  : "bg-page shadow-xs ring ring-line-strong"),
             )}
           >
             {level}

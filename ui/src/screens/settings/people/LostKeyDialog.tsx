@@ -24,8 +24,8 @@ export function LostKeyDialog({ team, onClose }: { team: Team; onClose: () => vo
         <div>
           <h3 className="font-medium">While another admin can sign</h3>
           <p className="text-muted">
-            Ask {anyOf(admins) || "them"} to revoke the lost key. Then make a new one here, ask to
-            join under the same name, and have them sign you in to your domains.
+            Ask {anyOf(admins) || "that admin"} to revoke the lost key. Then make a new one here,
+            ask to join under the same name, and have them sign you in to your domains.
           </p>
         </div>
         <div>

@@ -69,7 +69,6 @@ function NextStep({ team }: { team: Team }) {
   }
   return (
     <DialogButton
-      key="init"
       variant="primary"
       icon={KeyRound}
       dialog={(close) => <InitDialog team={team} onClose={close} />}

@@ -35,7 +35,9 @@ export function RecoverDialog({ team, onClose }: { team: Team; onClose: () => vo
       />
       <PathField label="Recovery key file" kind="file" required {...bind("file")} />
       <TextField label="Its passphrase, if it has one" type="password" {...bind("passphrase")} />
-      <hr />
+      <div className="flex items-center gap-2 text-xs text-muted">
+        Your new key <hr className="flex-1" />
+      </div>
       {next.fields}
     </FormDialog>
   );

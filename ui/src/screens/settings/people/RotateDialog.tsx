@@ -26,7 +26,8 @@ export function RotateDialog({ onClose }: { onClose: () => void }) {
       }
     >
       <Notice tone="neutral">
-        If someone else may have your key, revoke it instead. That also voids what it has signed.
+        If someone else may have your key, revoke it instead. That also voids its approvals of fixes
+        that have not run.
       </Notice>
       {next.fields}
       <fieldset className="min-w-0 space-y-3 border-t pt-2 not-has-[input]:hidden">

@@ -27,7 +27,7 @@ export function BackUpDialog({ onClose }: { onClose: () => void }) {
     >
       <PathField
         label="New file"
-        help="Keep it away from the store, where the store’s own admins cannot change it."
+        help="Keep it on another machine than the store."
         kind="file"
         saveAs={name}
         required

@@ -2,18 +2,19 @@ import { useState } from "react";
 import { useAction } from "../../../api/hooks";
 import { TextField } from "../../../components/Fields";
 import { FormDialog } from "../../../components/Modal";
+import { Notice } from "../../../components/States";
 import { useStorePassword } from "../../../components/useStorePassword";
 
 export function MoveStoreDialog({ onClose }: { onClose: () => void }) {
   const [url, setUrl] = useState("");
   const move = useAction("move_store", { job: "Moving the store", onDone: onClose });
-  const password = useStorePassword(move.error);
+  const password = useStorePassword(move);
   return (
     <FormDialog
       title="Move the store to PostgreSQL"
       description="Everything moves, with its whole history, and countersign.toml then names the new store. The database must be empty."
       submit="Move the store"
-      action={move}
+      action={password.action}
       secondary={password.toggle}
       onClose={onClose}
       onSubmit={() => move.mutate({ url: url.trim(), ...password.request })}
@@ -28,6 +29,10 @@ export function MoveStoreDialog({ onClose }: { onClose: () => void }) {
         onChange={setUrl}
       />
       {password.field}
+      <Notice tone="neutral">
+        A team needs a conductor. Afterwards, run `countersign watch` on a server, or check that the
+        watch is on in this window.
+      </Notice>
     </FormDialog>
   );
 }

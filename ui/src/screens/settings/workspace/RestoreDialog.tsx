@@ -51,7 +51,7 @@ function Result({ restored, onClose }: { restored: Restored; onClose: () => void
       <p className="text-muted">
         {restored.replaced
           ? "What it replaced is kept as a backup too:"
-          : "What it replaced could not be read, so no copy of that was kept."}
+          : "The store that it replaced was empty, or could not be read."}
       </p>
       {restored.replaced && <Code code={restored.replaced} />}
     </Outcome>

@@ -63,10 +63,7 @@ function Heartbeat() {
           Last heard from {heartbeat.machine} <Time at={heartbeat.at} />.{" "}
         </>
       )}
-      {!conductor.isAlive &&
-        (heartbeat
-          ? "Unless it is busy with one long step, nothing is checked or rerun by itself."
-          : "Nothing is checked or rerun by itself.")}
+      {!conductor.isAlive && "Nothing is checked or rerun by itself."}
       <div className="pt-2 text-ink empty:hidden">
         <ErrorNotice error={heartbeat?.error ?? null} />
       </div>
