@@ -1,0 +1,90 @@
+//! An admin founds a workspace and signs a newcomer in, while another machine writes to it too.
+
+use std::{fs, path::Path, process::Command};
+
+use crate::{
+    DIALOG, MAIN, section,
+    window::{ENTER, Window},
+};
+
+const TABS: &str = "//nav[@aria-label='Settings']";
+const BANNER: &str = "//main/*[@role='status'][contains(., 'pulled the stop')]";
+
+#[test]
+fn an_admin_signs_in_a_newcomer_and_lifts_their_stop() {
+    let home = tempfile::tempdir().unwrap();
+    let home = home.path();
+    let [ana, ben] = ["ana", "ben"].map(|name| new_key(home, name));
+    let workspace = home.join("shop");
+    fs::create_dir(&workspace).unwrap();
+    fs::write(workspace.join("countersign.toml"), "").unwrap();
+    let on_bens_machine = |args: &[&str]| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_countersign"));
+        command.env("COUNTERSIGN_DATA_DIR", home.join("bens-machine")).arg("-C").arg(&workspace);
+        let output = command.args(args).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    };
+
+    let window = Window::open(home);
+    window.type_into("//input[@name='folder']", &format!("{}{ENTER}", workspace.display()));
+    found(&window, &ana);
+
+    // Nothing in the window is touched, so it shows this only if it hears of the change.
+    on_bens_machine(&["init", "--name", "Ben", "--key", &ben]);
+    window.see(&section("Asking to join"), "Ben");
+    admit(&window, &ana);
+    lower_and_raise(&window, &ana);
+
+    on_bens_machine(&["stop"]);
+    window.see(BANNER, "Ben");
+    window.press(BANNER, "Lift");
+    sign_with(&window, &ana);
+    window.press("", "Pull the stop");
+    window.type_into(&format!("{DIALOG}//input"), &format!("Month end{ENTER}"));
+    window.press("//nav", "Inbox");
+    window.see(BANNER, "Month end");
+}
+
+fn new_key(home: &Path, name: &str) -> String {
+    let file = home.join(name).display().to_string();
+    let options = ["-q", "-t", "ed25519", "-N", "", "-f", &file];
+    assert!(Command::new("ssh-keygen").args(options).status().unwrap().success());
+    file
+}
+
+fn sign_with(window: &Window, key: &str) {
+    window.press(DIALOG, "Use a key file");
+    window.type_into("//input[@name='file']", &format!("{key}{ENTER}"));
+    window.wait_for(&format!("//body[not(.{DIALOG})]"));
+}
+
+fn found(window: &Window, key: &str) {
+    window.press("//nav", "Settings");
+    window.press(TABS, "People");
+    window.press(MAIN, "Create my key");
+    window.type_into("//input[@name='name']", "Ana");
+    window.type_into("//input[@name='newFile']", &format!("{key}{ENTER}"));
+    window.see(&section("Safeguards"), "Everything rests on the key of Ana");
+}
+
+fn admit(window: &Window, key: &str) {
+    window.press(MAIN, "Admit");
+    window.wait_for(&format!("{DIALOG}//button[@type='submit'][@disabled]"));
+    for label in ["I compared", "default"] {
+        window.click(&format!("{DIALOG}//label[starts-with(normalize-space(), '{label}')]"));
+    }
+    sign_with(window, key);
+    window.see(&format!("{}//li[contains(., 'Ben')]", section("Members")), "Owns default");
+}
+
+fn lower_and_raise(window: &Window, key: &str) {
+    let levels = "//*[@aria-label='The whole domain: level']";
+    let current = format!("{levels}/*[@aria-pressed='true']");
+    window.press(TABS, "Autonomy");
+    window.press(levels, "L0");
+    window.see(&current, "L0");
+    window.press(levels, "L2");
+    window.see(DIALOG, "Nothing is merged or rerun until");
+    sign_with(window, key);
+    window.see(&current, "L2");
+}
