@@ -21,7 +21,7 @@ export function Discussion({ review: { proposal, discussion } }: { review: Revie
     return (
       <>
         {" · "}
-        <Link href={routes.review(about)} className="link">
+        <Link href={routes.review(about)} className="hover:underline">
           on another revision, {about}
         </Link>
       </>
@@ -29,7 +29,7 @@ export function Discussion({ review: { proposal, discussion } }: { review: Revie
   };
   return (
     <div id={ANCHOR} className="max-w-3xl">
-      <Section title="Discussion" detail={discussion.length === 0 && "Nobody has commented yet"}>
+      <Section title="Discussion" detail="Comments and decisions, on every revision">
         <Thread entries={discussion} footnote={otherRevision} />
         <CommentForm
           label="Add a comment"

@@ -48,100 +48,104 @@ export function NextStep({ review }: { review: Review }) {
             )}
           </p>
         </div>
-        {status === "advice" && <CopyButton text={handOver(proposal)} label="Copy for the owner" />}
-        {offers.turnDown && (
-          <>
-            <DialogButton
-              dialog={(close) => (
-                <TurnDownDialog way="reject" proposal={proposal} onClose={close} />
-              )}
+        <div className="flex gap-2 empty:hidden">
+          {status === "advice" && (
+            <CopyButton text={handOver(proposal)} label="Copy for the owner" />
+          )}
+          {offers.turnDown && (
+            <>
+              <DialogButton
+                dialog={(close) => (
+                  <TurnDownDialog way="reject" proposal={proposal} onClose={close} />
+                )}
+              >
+                Reject
+              </DialogButton>
+              <DialogButton
+                dialog={(close) => (
+                  <TurnDownDialog way="request_changes" proposal={proposal} onClose={close} />
+                )}
+              >
+                Request changes
+              </DialogButton>
+            </>
+          )}
+          {offers.sign &&
+            (refusal && NEEDS_SETTING_UP.includes(refusal.code) ? (
+              <Link href={routes.settings} className={buttonClass(signing)}>
+                Set up signing
+              </Link>
+            ) : (
+              <DialogButton
+                variant={signing}
+                title={refusal?.message}
+                icon={PenLine}
+                disabled={refusal !== null && refusal.code !== "keychain_unavailable"}
+                dialog={(close) => <SignDialog review={review} onClose={close} />}
+              >
+                Sign…
+              </DialogButton>
+            ))}
+          {offers.merge && (
+            <Button
+              variant="primary"
+              icon={GitMerge}
+              busy={merge.isPending}
+              onClick={() => merge.mutate({ proposal: proposal.id })}
             >
-              Reject
-            </DialogButton>
-            <DialogButton
-              dialog={(close) => (
-                <TurnDownDialog way="request_changes" proposal={proposal} onClose={close} />
-              )}
+              Merge and rerun
+            </Button>
+          )}
+          {offers.rerun && (
+            <Button variant="primary" icon={Play} busy={conduct.isPending} onClick={rerun}>
+              {conduct.isPending
+                ? "Rerunning"
+                : status === "running"
+                  ? "Resume"
+                  : stage.level
+                    ? "Run now"
+                    : "Rerun"}
+            </Button>
+          )}
+          {offers.propose && (
+            <Button
+              icon={RotateCw}
+              busy={propose.isPending}
+              onClick={() => propose.mutate({ incident: incident.id })}
             >
-              Request changes
+              Propose again
+            </Button>
+          )}
+          {status === "changes_requested" && offers.edit && !offers.newer && (
+            <DialogButton
+              variant="primary"
+              icon={Pencil}
+              dialog={(close) => <EditDialog proposal={proposal} onClose={close} />}
+            >
+              Edit the fix
             </DialogButton>
-          </>
-        )}
-        {offers.sign &&
-          (refusal && NEEDS_SETTING_UP.includes(refusal.code) ? (
-            <Link href={routes.settings} className={buttonClass(signing)}>
-              Set up signing
+          )}
+          {status === "failed" && offers.undo && !offers.newer && (
+            <Button
+              variant="primary"
+              icon={Undo2}
+              busy={undo.isPending}
+              onClick={() => undo.mutate({ proposal: proposal.id })}
+            >
+              Propose the undo
+            </Button>
+          )}
+          {offers.newer && (
+            <Link href={routes.review(offers.newer)} className={buttonClass("primary")}>
+              Open the newest
             </Link>
-          ) : (
-            <DialogButton
-              variant={signing}
-              title={refusal?.message}
-              icon={PenLine}
-              disabled={refusal !== null && refusal.code !== "keychain_unavailable"}
-              dialog={(close) => <SignDialog review={review} onClose={close} />}
-            >
-              Sign…
-            </DialogButton>
-          ))}
-        {offers.merge && (
-          <Button
-            variant="primary"
-            icon={GitMerge}
-            busy={merge.isPending}
-            onClick={() => merge.mutate({ proposal: proposal.id })}
-          >
-            Merge and rerun
-          </Button>
-        )}
-        {offers.rerun && (
-          <Button variant="primary" icon={Play} busy={conduct.isPending} onClick={rerun}>
-            {conduct.isPending
-              ? "Rerunning"
-              : status === "running"
-                ? "Resume"
-                : stage.level
-                  ? "Run now"
-                  : "Rerun"}
-          </Button>
-        )}
-        {offers.propose && (
-          <Button
-            icon={RotateCw}
-            busy={propose.isPending}
-            onClick={() => propose.mutate({ incident: incident.id })}
-          >
-            Propose again
-          </Button>
-        )}
-        {status === "changes_requested" && offers.edit && !offers.newer && (
-          <DialogButton
-            variant="primary"
-            icon={Pencil}
-            dialog={(close) => <EditDialog proposal={proposal} onClose={close} />}
-          >
-            Edit the fix
-          </DialogButton>
-        )}
-        {status === "failed" && offers.undo && !offers.newer && (
-          <Button
-            variant="primary"
-            icon={Undo2}
-            busy={undo.isPending}
-            onClick={() => undo.mutate({ proposal: proposal.id })}
-          >
-            Propose the undo
-          </Button>
-        )}
-        {offers.newer && (
-          <Link href={routes.review(offers.newer)} className={buttonClass("primary")}>
-            Open the newest
-          </Link>
-        )}
-        {status === "done" && (
-          <Link href={routes.receipts(proposal.id)} className={buttonClass("primary")}>
-            View receipt
-          </Link>
-        )}
+          )}
+          {status === "done" && (
+            <Link href={routes.receipts(proposal.id)} className={buttonClass("primary")}>
+              View receipt
+            </Link>
+          )}
+        </div>
       </div>
       <ErrorNotice error={merge.error ?? conductError ?? propose.error ?? undo.error} />
     </div>

@@ -12,8 +12,10 @@ import { audienceOf } from "./impact";
 const orUnreadable = (value: number | null) => (value === null ? "Unreadable" : number(value));
 
 /** The one number that says what the fix is worth: the largest change, or else the worst check. */
-export function Headline({ proposal: { rehearsal, run, blast_radius } }: { proposal: Proposal }) {
-  if (!rehearsal) return null;
+export function Headline({ proposal }: { proposal: Proposal }) {
+  const { rehearsal, run, blast_radius, undoes } = proposal;
+  // An undo leads away from the right number, so it is not measured against where it ends.
+  if (!rehearsal || undoes) return null;
   const audience = audienceOf(blast_radius);
   const value = rehearsal.metrics[0];
   const check = rehearsal.checks.find(({ now }) => now);

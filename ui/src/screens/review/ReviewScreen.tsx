@@ -10,7 +10,7 @@ import { DialogButton } from "../../components/DialogButton";
 import { Disclosure } from "../../components/Disclosure";
 import { Bullets, Page, Section } from "../../components/Page";
 import { ReachList, reachSummary } from "../../components/ReachList";
-import { Caveats, Loaded, None } from "../../components/States";
+import { Caveats, Loaded, None, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
 import { count, listed } from "../../lib/format";
 import { routes } from "../../lib/routes";
@@ -82,6 +82,7 @@ function Body({ review }: { review: Review }) {
   return (
     <>
       {rehearsal && !rehearsal.passed && <Failures failures={rehearsal.failures} />}
+      {proposal.undoes && <UndoNotice undoes={proposal.undoes} />}
       {handoffFirst && (
         <div ref={bringIntoView} className="scroll-mt-5 empty:hidden">
           <Handoffs proposal={proposal} />
@@ -171,6 +172,23 @@ function Body({ review }: { review: Review }) {
         </Section>
       )}
     </>
+  );
+}
+
+/** An undo carries the cause of the fix that it takes back, and could be mistaken for it. */
+function UndoNotice({ undoes }: { undoes: string }) {
+  return (
+    <Notice
+      tone="warn"
+      title="This is an undo, and not a fix"
+      action={
+        <Link href={routes.review(undoes)} className={buttonClass("plain", true)}>
+          Open {undoes}
+        </Link>
+      }
+    >
+      It takes back {undoes}, so the fault below returns until another fix has run.
+    </Notice>
   );
 }
 

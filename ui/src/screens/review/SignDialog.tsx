@@ -29,7 +29,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
     <FormDialog
       title={`Sign this ${noun}`}
       description="Your signature allows exactly this, once. If a single character changes, it no longer counts."
-      width="medium"
+      width="wide"
       submit={me && !key.request.key_file ? `Sign as ${me.name}` : "Sign"}
       action={approve}
       secondary={!is_demo && key.toggle}

@@ -6,7 +6,6 @@ import { Badge, TONE_TEXT } from "../../components/Badge";
 import { Section } from "../../components/Page";
 import { Time } from "../../components/Time";
 import { dateTime, listed } from "../../lib/format";
-import { signersOf } from "../../lib/signers";
 import { CAUSE } from "../../lib/words";
 import { describeQuorum, stateOf } from "./quorum";
 
@@ -18,7 +17,8 @@ const STATES = {
 
 export function Signatures({ proposal, level }: { proposal: Proposal; level: Level | null }) {
   const { status, quorums, approvals, expires_at, run } = proposal;
-  if (run) return approvals.length > 0 && <WhatItRanOn proposal={proposal} level={level} />;
+  if (run)
+    return (level || approvals.length > 0) && <WhatItRanOn proposal={proposal} level={level} />;
   if (quorums.length === 0) return null;
   const isOpen = status === "pending" && !level;
   return (
@@ -78,8 +78,8 @@ function WhatItRanOn({ proposal, level }: { proposal: Proposal; level: Level | n
           <li className="row items-start">
             <Zap className="mt-0.5 text-accent" />
             <p>
-              Nobody signed this fix. It ran under {level}, which {signersOf(proposal)} had allowed
-              for “{CAUSE[cause.kind]}” fixes.
+              Nobody signed this fix. It ran under {level}, which the owners had allowed for “
+              {CAUSE[cause.kind]}” fixes.
             </p>
           </li>
         ) : (

@@ -69,7 +69,7 @@ function beforeSigning({ proposal, checkout, refusal }: Review, { stop }: Machin
       return `At ${autonomy}, Countersign may run this at once, without a signature.`;
     return autonomy === "L4"
       ? "At L4, Countersign may commit and run this without a signature."
-      : "At L3, Countersign may run this without a signature, once a person has merged it.";
+      : "At L3, Countersign may run this without a signature, once a person has merged it by hand.";
   }
   if (refusal) return `${refusal.message} ${refusal.hint}`;
   if (autonomy)

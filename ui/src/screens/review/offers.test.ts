@@ -14,7 +14,7 @@ function offered(review: Review, machine: Partial<Machine> = {}) {
 test("a reviewer’s machine only decides", () => {
   const machine = { is_reviewer: true };
   expect(offered(reviewOf({}), machine)).toEqual(["sign", "turnDown"]);
-  expect(offered(reviewOf({ status: "approved" }), machine)).toEqual([]);
+  expect(offered(reviewOf({ status: "approved" }), machine)).toEqual(["turnDown"]);
   expect(offered(reviewOf({ status: "failed", run: ran(false) }), machine)).toEqual([]);
 });
 

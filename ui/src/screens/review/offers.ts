@@ -20,7 +20,7 @@ export function offersOf(review: Review, { is_reviewer, stop }: Machine) {
   const isLatest = !newer && status !== "superseded";
   return {
     sign: status === "pending" && !stage.stuck,
-    turnDown: status === "pending" || status === "draft",
+    turnDown: status === "pending" || status === "draft" || status === "approved",
     merge: hasDbt && step === "Merge" && can_merge && status === "approved",
     // At L4 the conductor commits the fix on its way to the rerun.
     rerun:

@@ -13,6 +13,6 @@ test.each<[number, string[], string[], string]>([
 
 test("a domain with too few owners left says so", () => {
   expect(describeQuorum({ domain: "sales", needed: 2, signed: [], waiting: ["Ben"] })).toMatch(
-    /^Only Ben can sign, so it cannot reach 2 signatures/,
+    /^It needs 2 signatures, but only Ben can still sign/,
   );
 });

@@ -26,13 +26,8 @@ function whatIsMissing(quorum: Quorum): string | null {
       if (missing === 1) return `Waits for ${listed(waiting, "or")}.`;
       return `Waits for any ${missing} of ${listed(waiting)}.`;
     case "unreachable": {
-      const left =
-        waiting.length > 0
-          ? `Only ${listed(waiting)}`
-          : signed.length > 0
-            ? "Nobody else"
-            : "Nobody";
-      return `${left} can sign, so it cannot reach ${count(needed, "signature")}. An author never signs their own fix: an admin must add an owner.`;
+      const left = waiting.length > 0 ? `only ${listed(waiting)}` : "no owner";
+      return `It needs ${count(missing, signed.length > 0 ? "more signature" : "signature")}, but ${left} can still sign. Authors cannot sign their own fix, so an admin must add an owner.`;
     }
   }
 }
