@@ -7,7 +7,7 @@ import { dateTime } from "../../lib/format";
 import { routes } from "../../lib/routes";
 
 const COLUMNS =
-  "grid grid-cols-[2.5rem_9.5rem_minmax(0,1fr)_9rem] items-start gap-x-3 px-3 xl:grid-cols-[2.5rem_9.5rem_9rem_minmax(0,1fr)_11rem_5rem]";
+  "grid grid-cols-[2.5rem_9.5rem_minmax(0,1fr)_9rem] items-start gap-x-3 px-3 xl:grid-cols-[2.5rem_9.5rem_9rem_minmax(0,1fr)_12.5rem_3.5rem]";
 
 export function Entries({ rows }: { rows: AuditRow[] }) {
   return (
@@ -41,7 +41,7 @@ function Entry({ row }: { row: AuditRow }) {
         {row.position}
       </span>
       <time dateTime={row.at} title={row.at} className="text-xs leading-5 text-muted">
-        {dateTime(row.at)}
+        {row.kind === "unreadable" ? "Unknown" : dateTime(row.at)}
       </time>
       <span className="flex items-center gap-2 text-muted max-xl:hidden">
         <Dot {...kind} /> {kind.text}

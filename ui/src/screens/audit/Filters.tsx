@@ -3,9 +3,8 @@ import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { useHotkeys } from "react-hotkeys-hook";
 import { useRead } from "../../api/hooks";
 import { Key } from "../../components/Badge";
-import { Button } from "../../components/Button";
 import { Select } from "../../components/Fields";
-import { isNarrowed, lastDays, NO_SEARCH, TOPICS } from "./search";
+import { lastDays, TOPICS } from "./search";
 import type { Search } from "./search";
 
 /** Each search reads the whole history, so it waits for a pause in the typing. */
@@ -53,11 +52,6 @@ export function Filters({ search, actors, onChange }: Props) {
         />
       </div>
       <Days days={search} onChange={(days) => onChange({ ...search, ...days })} />
-      {isNarrowed(search) && (
-        <Button variant="quiet" onClick={() => onChange(NO_SEARCH)}>
-          Clear
-        </Button>
-      )}
     </div>
   );
 }

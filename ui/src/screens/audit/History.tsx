@@ -1,4 +1,4 @@
-import { ChevronLeft, ChevronRight, Download, ScrollText, SearchX } from "lucide-react";
+import { ChevronLeft, ChevronRight, Download, ScrollText, SearchX, X } from "lucide-react";
 import type { AuditPage } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Button } from "../../components/Button";
@@ -40,6 +40,11 @@ export function History({ search, page, onSearch, onPage }: Props) {
             <section aria-label="History" aria-busy={read.isPlaceholderData} className="space-y-2">
               <div className="flex items-center gap-2">
                 <Pager found={found} page={page} onPage={onPage} />
+                {isNarrowed(search) && (
+                  <Button small icon={X} onClick={() => onSearch(NO_SEARCH)}>
+                    Clear the search
+                  </Button>
+                )}
                 <DialogButton
                   small
                   icon={Download}

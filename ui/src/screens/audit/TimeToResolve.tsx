@@ -22,8 +22,8 @@ function Times({ times }: { times: ResolutionTimes }) {
   if (resolved.length === 0) {
     return (
       <Empty icon={Timer} title="No incident has closed yet">
+        {open > 0 && `${count(open, "is", "are")} still open. `}
         The time runs from when an incident opens until it closes.
-        {open > 0 && ` ${count(open, "is", "are")} open now.`}
       </Empty>
     );
   }
