@@ -6,7 +6,7 @@ export function Stepper({ stage }: { stage: Stage }) {
   const { steps, level } = stage;
   const reached = stage.step === "finished" ? steps.length : steps.indexOf(stage.step);
   return (
-    <ol aria-label="Progress" className="flex items-center gap-2 max-xl:gap-1">
+    <ol aria-label="Progress" className="flex items-center gap-2">
       {steps.map((step, index) => {
         const [done, current] = [index < reached, index === reached];
         return (
@@ -18,7 +18,7 @@ export function Stepper({ stage }: { stage: Stage }) {
               !current && "text-muted",
             )}
           >
-            {index > 0 && <span className="mr-0.5 h-px w-5 bg-line-strong max-xl:w-1.5" />}
+            {index > 0 && <span className="mr-0.5 h-px w-5 bg-line-strong" />}
             <span
               className={clsx(
                 "flex size-4.5 items-center justify-center rounded-full text-[10px]",
