@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod driver;
+mod team;
 mod window;
 
 use window::{CONTROL, ENTER, Window};
@@ -31,8 +32,10 @@ fn an_owner_takes_the_demo_from_the_inbox_to_a_receipt() {
 
     window.press("//nav", "Inbox");
     open_the_fix(&window);
+    comment_on_the_fix(&window);
     sign_merge_and_confirm(&window);
     the_receipt_verifies(&window, home.path().to_str().unwrap());
+    the_audit_finds_the_signature(&window);
 }
 
 fn an_inline_script_is_blocked(window: &Window) {
@@ -99,7 +102,15 @@ fn search_and_follow_the_lineage(window: &Window) {
     window.see(MAIN, "Tableau data source");
 }
 
+fn comment_on_the_fix(window: &Window) {
+    window.press(MAIN, "Discuss");
+    window.type_into("//textarea[@name='comment']", "Finance agrees with the number.");
+    window.press(&section("Discussion"), "Comment");
+    window.see(&format!("{}/ol", section("Discussion")), "Finance agrees with the number.");
+}
+
 fn sign_merge_and_confirm(window: &Window) {
+    window.see(&section("Who must sign"), "0 of 1 signed");
     window.press(MAIN, "Sign…");
     window.see(DIALOG, "fct_orders.sql");
     window.press(DIALOG, "Sign as");
@@ -124,4 +135,16 @@ fn the_receipt_verifies(window: &Window, export_to: &str) {
     window.press("//nav", "Inbox");
     let inbox = window.see(MAIN, "Needs a signature");
     assert!(!inbox.contains("3,118"), "the incident is still in the inbox: {inbox}");
+}
+
+fn the_audit_finds_the_signature(window: &Window) {
+    let history = section("History");
+    window.press("//nav", "Audit");
+    window.see(&history, "Finance agrees with the number.");
+    window.type_into("//*[@role='search']//input", "approved");
+    window.wait_for(&format!("{history}//ol[count(li) = 1]"));
+    window.press(MAIN, "Verify the history");
+    window.see(MAIN, "It verifies");
+    window.click(&format!("{history}//a[span/span[normalize-space() = 'Signed']]"));
+    window.see(&section("Signatures"), "Data owner");
 }
