@@ -61,15 +61,27 @@ fn a_restore_that_loses_entries_pulls_the_stop_and_other_machines_notice() {
     let (_elsewhere, stranger, _) = founded();
     stranger.json(&["store", "backup", folder.path().join("foreign").to_str().unwrap()]);
     assert_eq!(cli.refusal(&["store", "restore", "foreign"]), "conflict");
+    fs::remove_dir_all(stranger.workspace.join(".countersign")).unwrap();
+    stranger.json(&["store", "backup", folder.path().join("unfounded").to_str().unwrap()]);
+    assert_eq!(cli.refusal(&["store", "restore", "unfounded"]), "conflict");
 
     assert_eq!(cli.json(&["store", "restore", "early"])["was_rewound"], true);
     assert!(other.prints(&["verify"]).contains("rewritten"));
     assert_eq!(other.refusal(&["conduct"]), "ledger_broken");
-    assert!(other.json(&["store", "accept"])["workspace"]["stop"].is_object());
-    assert!(cli.json(&["resume", "--key", &key])["stop"].is_null());
+    assert!(cli.json(&["status"])["workspace"]["stop"].is_object());
+    cli.json(&["resume", "--key", &key]);
+    assert!(
+        other.json(&["store", "accept"])["workspace"]["stop"].is_null(),
+        "rewound once is enough"
+    );
+    write_to_the_store(&cli, "delete from ledger where seq > 1");
+    assert!(cli.json(&["store", "accept"])["workspace"]["stop"].is_object());
+    cli.json(&["resume", "--key", &key]);
 
     write_to_the_store(&cli, "update ledger set body = replace(body, 'Lifted', 'Kept')");
     assert_eq!(cli.refusal(&["store", "accept"]), "ledger_broken");
+    assert_eq!(cli.refusal(&["store", "backup", "evidence"]), "ledger_broken");
+    assert_eq!(cli.refusal(&["audit", "--csv", "all.csv"]), "ledger_broken");
     let (code, page) = cli.answer(&["audit", "kept"]);
     assert_eq!((code, &page["rows"][0]["is_signed"]), (1, &false.into()));
 }

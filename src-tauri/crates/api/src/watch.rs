@@ -93,7 +93,7 @@ pub struct FilePath {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct Restored {
     pub entries: usize,
-    /// The backup lacks entries, so unused approvals are void and the stop is pulled.
+    /// The backup lacks entries, so unused approvals and levels above L2 lapse, and the stop is pulled.
     pub was_rewound: bool,
     /// A backup of what was replaced. Null when that could not be read.
     pub replaced: Option<String>,

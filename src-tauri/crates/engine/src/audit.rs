@@ -58,7 +58,9 @@ impl Workspace {
             ];
             csv.write_record(cells.map(|cell| inert(&cell))).map_err(Error::internal)?;
         }
-        files::write(Path::new(&file), csv.into_inner().map_err(Error::internal)?)
+        files::write(Path::new(&file), csv.into_inner().map_err(Error::internal)?)?;
+        let hint = format!("{file} was written, but what it holds does not verify.");
+        page.problem.map_or(Ok(()), |problem| Err(problem.with_hint(hint)))
     }
 
     pub async fn resolution_times(&self) -> Result<ResolutionTimes> {

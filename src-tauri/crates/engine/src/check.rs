@@ -14,7 +14,7 @@ use countersign_detect::{
     table::{self, Table},
 };
 use countersign_graph::{Asset, AssetId, Graph};
-use countersign_ledger::{Level, Policy};
+use countersign_ledger::{Level, Policy, Target};
 use countersign_store::Batch;
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
@@ -35,14 +35,20 @@ const LOADS_REMEMBERED: usize = 16;
 pub(crate) enum Scope<'a> {
     All,
     /// Nobody asked, so what is at L0 is not read, and keeps its last results.
-    AboveL0(&'a Policy),
+    AboveL0 {
+        policy: &'a Policy,
+        except: &'a [Target],
+    },
 }
 
 impl Scope<'_> {
     fn covers(self, asset: &Asset) -> bool {
         match self {
             Self::All => true,
-            Self::AboveL0(policy) => policy.level(&[target_of(asset)], None) > Level::L0,
+            Self::AboveL0 { policy, except } => {
+                let target = target_of(asset);
+                except.contains(&target) || policy.level(&[target], None) > Level::L0
+            }
         }
     }
 }

@@ -216,8 +216,7 @@ impl Operations for Engine {
     async fn back_up(&self, file: FilePath, job: &Job) -> Result<FilePath> {
         let workspace = self.workspace().await?;
         job.report("Copying the store");
-        let copy = async { workspace.store.snapshot().await?.save(Path::new(&file.path)).await };
-        job.unless_cancelled(copy).await?;
+        job.unless_cancelled(workspace.back_up(Path::new(&file.path))).await?;
         Ok(file)
     }
 

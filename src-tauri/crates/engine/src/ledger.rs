@@ -55,6 +55,7 @@ impl Workspace {
         let (mut history, mut attempts) = (self.history().await?, 1);
         loop {
             let (mut batch, head) = (decide(&history)?, history.head().cloned());
+            ensure_readable(&history, &batch)?;
             batch.follow(head.as_ref());
             // Let go of, so that the cache grows in place.
             drop(history);
@@ -102,6 +103,18 @@ impl Workspace {
              run `countersign store accept`.",
         ))
     }
+}
+
+/// An entry that its readers would call forged halts the whole team, so none is ever committed.
+/// That can happen when an approval expires in the instant between the decision and its entry.
+fn ensure_readable(history: &History, batch: &Batch) -> Result<()> {
+    let mut next = history.clone();
+    let push = |entry| next.push(&Link::after(next.last_link(), entry)?);
+    batch.entries().iter().try_for_each(push).map_err(|_| {
+        let message =
+            "What allowed this step lapsed while it was being taken, so nothing was saved.";
+        Error::new(Code::Expired, message, "Look at it again.")
+    })
 }
 
 /// The history up to its first entry that does not verify.

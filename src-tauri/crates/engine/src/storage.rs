@@ -140,6 +140,14 @@ impl Workspace {
         Ok(moved)
     }
 
+    /// A store whose ledger is broken is written too, as evidence, and the error says so.
+    pub async fn back_up(&self, file: &Path) -> Result<()> {
+        let snapshot = self.store.snapshot().await?;
+        snapshot.save(file).await?;
+        let hint = format!("{} was written, but cannot be restored.", file.display());
+        History::verify(&snapshot.links).map(drop).map_err(|error| error.with_hint(hint))
+    }
+
     async fn put_back(
         &self,
         mut backup: Snapshot,
@@ -150,8 +158,9 @@ impl Workspace {
         let (current, pin) = (self.store.snapshot().await?, self.pin()?);
         let sound = sound_part(&current.links);
         let root = pin.as_ref().map(|pin| pin.root()).or(sound.charter().map(|it| &it.root));
-        if root.zip(history.charter()).is_some_and(|(root, theirs)| *root != theirs.root) {
-            let message = "That is a backup of another workspace.";
+        if root.is_some() && root != history.charter().map(|theirs| &theirs.root) {
+            let message =
+                "That is a backup of another workspace, or from before this one was founded.";
             return Err(Error::new(Code::Conflict, message, "Restore it in a folder of its own."));
         }
         // Without a pin, this machine cannot tell what happened after the backup.
@@ -184,7 +193,10 @@ impl Workspace {
         }
         let history = History::verify(&self.store.links().await?)?;
         let root = history.charter().map(|charter| &charter.root);
-        if self.pin()?.is_some_and(|pin| Some(pin.root()) == root) {
+        if self
+            .pin()?
+            .is_some_and(|pin| Some(pin.root()) == root && !history.was_rewound_since(&pin))
+        {
             self.store
                 .commit(self.rewinding("Accepted a changed history", &history)?.into())
                 .await?;
@@ -198,7 +210,8 @@ impl Workspace {
     /// A lost entry may have been a rerun, a rejection or a revocation.
     fn rewinding(&self, what: &str, history: &History) -> Result<Entry> {
         let actor = self.me(history)?.map_or(self.host.login.clone(), |me| me.person.name);
-        let summary = format!("{what}. Unused approvals are void, and the stop is pulled");
+        let summary =
+            format!("{what}. Unused approvals and levels above L2 lapse, and the stop is pulled");
         Ok(self.entry(&actor, None, summary, Event::Rewound))
     }
 }

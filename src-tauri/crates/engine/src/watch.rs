@@ -131,19 +131,22 @@ impl Workspace {
         let Some(lock) = self.try_lock().await? else {
             return Ok(Round { was_busy: true, ..Round::default() });
         };
-        let (trigger, mut check) = (self.trigger().await?, None);
+        let (trigger, mut check) = (self.trigger().await?, Ok(None));
         if trigger.is_some() {
             self.mark_round(true).await?;
             let history = self.history_afresh().await?;
-            check = Some(self.check(&lock, Scope::AboveL0(history.policy()), job).await?.summary);
+            let scope = Scope::AboveL0 { policy: history.policy(), except: &[] };
+            check = self.check(&lock, scope, job).await.map(|report| Some(report.summary));
         }
-        let follows_check = self.store.count(&UNFINISHED_ROUND).await? > 0;
+        // A check that fails keeps no signed fix from its rerun, and no request from its escalation.
+        job.ensure_active()?;
+        let follows_check = check.is_ok() && self.store.count(&UNFINISHED_ROUND).await? > 0;
         let occasion = if follows_check { Occasion::Everything } else { Occasion::BetweenChecks };
         let conduct = self.conduct_with(&lock, occasion, job).await?;
         if follows_check {
             self.mark_round(false).await?;
         }
-        Ok(Round { was_busy: false, trigger, check, conduct })
+        Ok(Round { was_busy: false, trigger, check: check?, conduct })
     }
 
     /// Anyone's check counts, so two conductors do not both check.

@@ -107,7 +107,7 @@ impl Autonomy {
         self.get(domain, Some(class)).map_or(&[], |setting| &setting.backing)
     }
 
-    pub(crate) fn ensure_running(&self) -> Result<()> {
+    pub fn ensure_running(&self) -> Result<()> {
         let Some(stop) = &self.stop else { return Ok(()) };
         Err(Error::new(
             Code::Stopped,

@@ -37,7 +37,7 @@ pub enum Event {
     Stopped {
         reason: String,
     },
-    /// Entries may have been lost, so unused approvals are void and the stop is pulled.
+    /// Entries may have been lost, so unused approvals and levels above L2 lapse, and the stop is pulled.
     Rewound,
     /// The store went to another database.
     Moved,

@@ -210,6 +210,9 @@ impl History {
                 let unused =
                     self.requests.values_mut().filter(|request| request.dispatch.is_none());
                 unused.for_each(|request| request.approvals.clear());
+                // A lost entry may be the failure that ended a level.
+                let Policy { domains, autonomy, .. } = &mut self.policy;
+                domains.all().iter().for_each(|domain| autonomy.curb(&domain.name));
                 self.stop(entry, "Part of the history may have been lost.");
             }
             _ => {}
@@ -224,6 +227,7 @@ impl History {
             domains: domains.iter().map(|domain| domain.name.clone()).collect(),
             terms: terms.clone(),
             mandate,
+            is_asked_for: act == Act::AskedRerun,
             held: None,
             is_rolling_back: false,
         });

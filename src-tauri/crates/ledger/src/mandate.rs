@@ -35,6 +35,7 @@ pub struct Dispatch {
     pub mandate: Mandate,
     /// The domains that it was in then.
     pub domains: Vec<String>,
+    pub is_asked_for: bool,
     /// Whether it verified. `None` until that is known.
     pub held: Option<bool>,
     pub is_rolling_back: bool,
@@ -104,6 +105,21 @@ impl History {
     /// The level under which these terms need no signature, whether or not the stop is pulled.
     pub fn unsigned_level(&self, terms: &Terms) -> Option<Level> {
         self.by_level(terms, Level::L3)?.level
+    }
+
+    /// A crash can leave days between a rerun's entry and its first command, so this is asked then.
+    pub fn ensure_may_begin(&self, dispatch: &Dispatch, is_asked_for: bool) -> Result<()> {
+        let Dispatch { mandate, .. } = dispatch;
+        if !mandate.signatures.iter().all(|it| self.policy().people.honours(&it.by.public_key)) {
+            return Err(refusal(
+                Code::KeyRevoked,
+                "A key that it rests on has been revoked since.",
+            ));
+        }
+        match mandate.level.is_none() && (is_asked_for || dispatch.is_asked_for) {
+            true => Ok(()),
+            false => self.policy().autonomy.ensure_running(),
+        }
     }
 
     /// A fix that ran under a level and failed may be taken back, once, as its terms recorded.

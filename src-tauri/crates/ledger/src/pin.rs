@@ -4,7 +4,7 @@
 use countersign_base::{Code, Digest, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::History;
+use crate::{Event, History};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
@@ -13,6 +13,8 @@ pub struct Pin {
     /// The newest entry seen, from 1.
     position: usize,
     hash: Digest,
+    /// How many times it had been rewound by then.
+    rewinds: usize,
 }
 
 impl Pin {
@@ -25,12 +27,21 @@ impl History {
     /// There is nothing to protect until the workspace is founded.
     pub fn pin(&self) -> Option<Pin> {
         let (root, hash) = (self.charter()?.root.clone(), self.hashes.last()?.clone());
-        Some(Pin { root, position: self.hashes.len(), hash })
+        Some(Pin { root, position: self.hashes.len(), hash, rewinds: self.rewinds() })
+    }
+
+    /// Whether somebody has already voided all that `pin`'s lost entries could have ended.
+    pub fn was_rewound_since(&self, pin: &Pin) -> bool {
+        self.rewinds() > pin.rewinds
+    }
+
+    fn rewinds(&self) -> usize {
+        self.entries().iter().filter(|entry| entry.event == Event::Rewound).count()
     }
 
     /// Refuses a history that is not the pinned one, or a continuation of it.
     pub fn ensure_continues(&self, pin: &Pin) -> Result<()> {
-        let Pin { root, position, hash } = pin;
+        let Pin { root, position, hash, .. } = pin;
         let finding = match self.hashes.get(position.saturating_sub(1)) {
             Some(found) if found == hash => return Ok(()),
             _ if self.charter().is_some_and(|charter| charter.root != *root) => {

@@ -86,6 +86,10 @@ impl Batch {
         self.entries.push(entry);
     }
 
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
     /// Fails the commit unless the ledger still ends at `head`, on which the batch was decided.
     pub fn follow(&mut self, head: Option<&Digest>) {
         self.follows = Some(head.cloned());

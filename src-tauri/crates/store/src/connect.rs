@@ -25,8 +25,8 @@ pub struct Store {
 
 /// Held across machines until it is dropped, or its connection is lost.
 pub struct TeamLock {
-    /// Closing it releases the lock. The mutex only lets the lock be shared between threads.
-    _session: Option<Mutex<AnyConnection>>,
+    /// Its end releases the lock. The mutex only lets the lock be shared between threads.
+    _holder: Option<Mutex<Transaction<'static, Any>>>,
 }
 
 impl Store {
@@ -51,7 +51,7 @@ impl Store {
         let is_sqlite = url.starts_with("sqlite:");
         let settings = if is_sqlite { SQLITE_SETTINGS } else { POSTGRES_SETTINGS };
         let pool = AnyPoolOptions::new()
-            .max_connections(4)
+            .max_connections(8)
             .acquire_timeout(LOGIN_PATIENCE * 2)
             .after_connect(move |session, _| {
                 Box::pin(async move { session.execute(settings).await.map(drop) })
@@ -62,18 +62,18 @@ impl Store {
     /// `None` while another machine holds the lock of that name. A SQLite file has one machine.
     pub async fn try_lock(&self, name: &str) -> Result<Option<TeamLock>> {
         if self.is_sqlite {
-            return Ok(Some(TeamLock { _session: None }));
+            return Ok(Some(TeamLock { _holder: None }));
         }
         patiently(async {
-            // Detached first, so that no lock can go back into the pool with its connection.
-            let mut session = self.pool.acquire().await.map_err(failed)?.detach();
-            let attempt = sqlx::query_scalar("select pg_try_advisory_lock(hashtext($1))");
-            let attempt = attempt.bind(format!("countersign {name}")).fetch_one(&mut session);
-            if attempt.await.map_err(failed)? {
-                return Ok(Some(TeamLock { _session: Some(session.into()) }));
-            }
-            session.close().await.ok();
-            Ok(None)
+            let mut holder = self.pool.begin().await.map_err(failed)?;
+            holder
+                .execute("set local idle_in_transaction_session_timeout = 0")
+                .await
+                .map_err(failed)?;
+            let attempt = sqlx::query_scalar("select pg_try_advisory_xact_lock(hashtext($1))");
+            let attempt = attempt.bind(format!("countersign {name}")).fetch_one(&mut *holder);
+            let is_won: bool = attempt.await.map_err(failed)?;
+            Ok(is_won.then(|| TeamLock { _holder: Some(holder.into()) }))
         })
         .await
     }

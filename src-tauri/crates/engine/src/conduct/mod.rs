@@ -64,7 +64,9 @@ impl Workspace {
             let (incident, proposal) =
                 (self.incident(&id).await?, self.latest_proposal(&id).await?);
             let standing = proposal.as_deref().map(|proposal| (proposal, self.checkout(proposal)));
-            if let Some((proposal, checkout)) = standing {
+            if let Some((proposal, checkout)) = standing
+                && (checkout != Checkout::Moved || conductor.is_judge_of(proposal))
+            {
                 self.report_checkout(proposal, checkout).await?;
             }
             steps.push(ConductStep {
@@ -117,7 +119,7 @@ impl Conductor<'_> {
             ProposalStatus::Advice => true,
             _ if proposal.author != Author::countersign() || proposal.undoes.is_some() => false,
             ProposalStatus::Draft | ProposalStatus::Pending => match workspace.checkout(proposal) {
-                Checkout::Moved => true,
+                Checkout::Moved => self.is_judge_of(proposal),
                 Checkout::Merged if !proposal.changes.is_empty() => false,
                 _ => has_news || (proposal.autonomy.is_some() && !workspace.has_derived(proposal)),
             },
@@ -130,6 +132,14 @@ impl Conductor<'_> {
         let assets = assets_of(incident).filter_map(|id| graph.get(id));
         let level = assets.map(|asset| history.policy().level(&[target_of(asset)], None)).max();
         Ok(level != Some(Level::L0))
+    }
+
+    /// Conductors' checkouts can differ, and only the one that wrote a fix may call it outdated.
+    fn is_judge_of(&self, proposal: &Proposal) -> bool {
+        self.workspace.shared.is_none()
+            || matches!(self.occasion, Occasion::Named(_))
+            || proposal.author != Author::countersign()
+            || self.workspace.has_derived(proposal)
     }
 
     async fn propose(&mut self, id: &str) -> Result<()> {

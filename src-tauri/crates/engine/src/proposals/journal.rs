@@ -61,13 +61,13 @@ impl Workspace {
     }
 
     /// Runs the commands that have not begun, and takes the outcome of those that have.
-    /// `ensure_fit` is asked before each one starts. The log grows in `run`.
+    /// `ensure_fit` is asked before each one starts, and told if it is the first. The log grows in `run`.
     pub(super) async fn play(
         &self,
         journal: &Journal,
         commands: &[Vec<String>],
         run: &mut Run,
-        ensure_fit: impl Fn() -> Result<()>,
+        ensure_fit: impl Fn(bool) -> Result<()>,
         job: &Job,
     ) -> Result<Ending> {
         let dbt = self.dbt(job).await?;
@@ -84,7 +84,8 @@ impl Workspace {
                         Ending::Unknown,
                         log + "\ndbt broke off. Some models may have been rebuilt.",
                     ),
-                    Journaled::NotBegun => match ensure_fit() {
+                    Journaled::NotBegun => match ensure_fit(index == 0) {
+                        Err(stop) if stop.code == Code::Stopped => return Err(stop),
                         Err(refusal) => (Ending::Failed, refusal.message),
                         Ok(()) => match dbt.run_journaled(command, &file, job).await {
                             Ok(ended) => ending_of(ended),

@@ -114,6 +114,11 @@ pub(crate) fn is_open(proposal: &Proposal) -> bool {
     OPEN.contains(&proposal.status)
 }
 
+fn is_turned_down(proposal: &Proposal) -> bool {
+    use ProposalStatus::{ChangesRequested, Expired, Rejected};
+    matches!(proposal.status, Rejected | ChangesRequested | Expired)
+}
+
 /// The owners whose signatures would bring a domain nearer to its quorum.
 pub(crate) fn waits_for(proposal: &Proposal) -> BTreeSet<String> {
     let short = proposal.quorums.iter().filter(|quorum| !quorum.is_met());

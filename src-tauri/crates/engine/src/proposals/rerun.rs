@@ -63,12 +63,12 @@ impl Workspace {
     }
 
     /// An error leaves the proposal running, so that the next attempt goes on from there.
-    /// `may_take_over` settles a run whose machine is gone, by what the warehouse holds.
+    /// When a person has named it, a run whose machine is gone is settled by what the warehouse holds.
     pub async fn see_rerun_through(
         &self,
         lock: &Lock,
         proposal: &mut Stored<Proposal>,
-        may_take_over: bool,
+        is_named: bool,
         job: &Job,
     ) -> Result<()> {
         let dispatch = self.dispatch_of(proposal).await?;
@@ -78,9 +78,15 @@ impl Workspace {
         }
         if run.finished_at.is_none() {
             let journal = self.journal(proposal, &run);
-            let ending = match (journal.is_here(), may_take_over) {
+            let ending = match (journal.is_here(), is_named) {
                 (true, _) => {
-                    let ensure_fit = || self.ensure_merged(proposal);
+                    let history = self.history().await?;
+                    let ensure_fit = |is_first: bool| match is_first {
+                        true => history
+                            .ensure_may_begin(&dispatch, is_named)
+                            .and(self.ensure_merged(proposal)),
+                        false => self.ensure_merged(proposal),
+                    };
                     self.play(&journal, &dispatch.terms.rerun, &mut run, ensure_fit, job).await?
                 }
                 (false, true) => {
@@ -161,7 +167,9 @@ impl Workspace {
             .rehearsal
             .clone()
             .ok_or_else(|| Error::internal("a signed proposal has no rehearsal"))?;
-        let results = self.check(lock, Scope::All, job).await?.results;
+        let history = self.history().await?;
+        let scope = Scope::AboveL0 { policy: history.policy(), except: &proposal.assets };
+        let results = self.check(lock, scope, job).await?.results;
         job.report("Comparing with the rehearsal");
         let (scene, incident) = (self.scene(job).await?, self.incident(&proposal.incident).await?);
         let mut verification =

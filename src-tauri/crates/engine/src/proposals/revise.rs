@@ -9,7 +9,7 @@ use countersign_ledger::{Author, Event};
 use countersign_repair::{FileChange, Plan, Purpose};
 use countersign_store::Batch;
 
-use super::{checkout::moved, ensure_status};
+use super::{checkout::moved, ensure_status, is_turned_down};
 use crate::{
     services::project_of,
     team::no_key,
@@ -31,6 +31,10 @@ impl Workspace {
         self.ensure_none_running(&incident.id).await?;
         self.ensure_no_reviewer()?;
         let author = self.reviser().await?;
+        if self.is_in_checkout(&old) {
+            let hint = "Revert its commit, then revise it. Or reject it, and propose its undo.";
+            return Err(wrong_state(format!("{} has been merged.", old.id), hint));
+        }
         if !old.changes.is_empty() && self.checkout(&old) != Checkout::Unmerged {
             return Err(moved(&old));
         }
@@ -76,10 +80,15 @@ impl Workspace {
     pub async fn undo(&self, id: &str, job: &Job) -> Result<Proposal> {
         let _lock = self.lock(job).await?;
         let old = self.proposal(id).await?;
-        ensure_status(
-            &old,
-            &[ProposalStatus::Failed, ProposalStatus::AwaitingHandoff, ProposalStatus::Done],
-        )?;
+        // What was merged and then turned down must be taken back as well.
+        if !(is_turned_down(&old) && self.is_in_checkout(&old)) {
+            let has_run =
+                [ProposalStatus::Failed, ProposalStatus::AwaitingHandoff, ProposalStatus::Done];
+            ensure_status(&old, &has_run)?;
+        }
+        if self.latest_proposal(&old.incident).await?.is_some_and(|latest| latest.id != old.id) {
+            self.ensure_none_running(&old.incident).await?;
+        }
         self.ensure_no_reviewer()?;
         if old.changes.is_empty() {
             let message = format!("{} changed no code, so there is nothing to put back.", old.id);

@@ -17,6 +17,7 @@ impl Workspace {
         proposal: &mut Stored<Proposal>,
         job: &Job,
     ) -> Result<()> {
+        job.ensure_active()?;
         let may_start = proposal.rollback.is_none()
             && !proposal.changes.is_empty()
             && self.checkout(proposal) == Checkout::Merged
@@ -32,6 +33,9 @@ impl Workspace {
         if !journal.is_here() || !dispatch.is_rolling_back {
             return Ok(());
         }
+        if self.checkout(proposal) == Checkout::Merged {
+            self.history().await?.policy().autonomy.ensure_running()?;
+        }
         let reversed: Vec<_> = proposal.changes.iter().map(FileChange::reversed).collect();
         let message = format!(
             "Roll back \"{}\"\n\nIt ran without a signature, and failed.\n\nCountersign-Proposal: {}\n",
@@ -41,7 +45,7 @@ impl Workspace {
             Ok(commit) => {
                 run.commit = commit;
                 let is_back = || self.checkout(proposal) == Checkout::Unmerged;
-                let ensure_fit = || is_back().then_some(()).ok_or_else(|| moved(proposal));
+                let ensure_fit = |_| is_back().then_some(()).ok_or_else(|| moved(proposal));
                 self.play(&journal, &dispatch.terms.undo.rerun, &mut run, ensure_fit, job).await?
             }
             Err(error) => {

@@ -6,7 +6,7 @@ use countersign_ledger::{Author, Event, Level};
 use countersign_repair::{Cause, Evidence, FileChange, Plan, Purpose, diff};
 use countersign_store::{Batch, Stored};
 
-use super::{is_open, mandate::terms, scope};
+use super::{is_open, is_turned_down, mandate::terms, scope};
 use crate::{
     incidents::Scene,
     records::PROPOSALS,
@@ -37,7 +37,7 @@ impl Workspace {
             if self.still_stands(latest) {
                 return Ok(latest.value.clone());
             }
-            if matches!(latest.status, ProposalStatus::Expired | ProposalStatus::Failed)
+            if (is_turned_down(latest) || latest.status == ProposalStatus::Failed)
                 && latest.verification.is_none()
                 && self.is_in_checkout(latest)
             {
@@ -79,7 +79,7 @@ impl Workspace {
         }
     }
 
-    fn is_in_checkout(&self, proposal: &Proposal) -> bool {
+    pub(super) fn is_in_checkout(&self, proposal: &Proposal) -> bool {
         !proposal.changes.is_empty() && self.checkout(proposal) == Checkout::Merged
     }
 

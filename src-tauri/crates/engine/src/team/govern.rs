@@ -61,9 +61,14 @@ impl Workspace {
     pub async fn stop(&self, request: PullStop) -> Result<()> {
         let reason = request.reason.filter(|reason| !reason.trim().is_empty());
         let reason = reason.map_or(Ok("No reason was given.".to_owned()), |it| typed_text(&it))?;
-        let (actor, summary) = (self.actor().await?, format!("Pulled the stop: {reason}"));
-        self.commit_and_pin(self.entry(&actor, None, summary, Event::Stopped { reason }).into())
-            .await
+        // Nothing that is wrong on this machine may keep the stop from being pulled.
+        let actor = self.actor().await.unwrap_or_else(|_| self.host.login.clone());
+        let summary = format!("Pulled the stop: {reason}");
+        self.store
+            .commit(self.entry(&actor, None, summary, Event::Stopped { reason }).into())
+            .await?;
+        self.history().await.ok();
+        Ok(())
     }
 }
 

@@ -216,6 +216,9 @@ fn levels_and_the_stop() {
         let first = fix("fix-0", &["finance"]);
         sign_and_run(t, &["Treasurer", "Auditor"], &first).and(t.verify(&first, true)).unwrap();
     }
+    fn begin(t: &mut Team) -> Result<()> {
+        t.history.ensure_may_begin(t.history.request("fix-1").dispatch.as_ref().unwrap(), false)
+    }
     fn roll_back(t: &mut Team) -> Result<()> {
         t.history.authorise_rollback("fix-1")?;
         t.log(Event::RollbackStarted { proposal: id() })
@@ -254,6 +257,9 @@ fn levels_and_the_stop() {
         }),
         ("the class lowered", Some(BadSignature), |t| at_l4(t, |t| lower(t, Some(CLASS), Level::L2))),
         ("the domain lowered", Some(BadSignature), |t| at_l4(t, |t| lower(t, None, Level::L2))),
+        ("from before a rewind", Some(BadSignature), |t| at_l4(t, |t| t.log(Event::Rewound).and(t.enact("Admin", Decree::Resume)))),
+        ("begun only after the stop", Some(Stopped), |t| at_l4(t, |_| Ok(())).and(stop(t)).and(begin(t))),
+        ("begun only after a revocation", Some(KeyRevoked), |t| after_signing(t, |_| Ok(())).and(t.revoke("Marketer")).and(begin(t))),
         ("its raiser revoked", Some(BadSignature), |t| at_l4(t, |t| t.revoke("Marketer"))),
         ("the domain widened", Some(BadSignature), |t| at_l4(t, |t| {
             let selectors = vec!["name:*".parse().unwrap()];
