@@ -83,9 +83,16 @@ fn cancel(shell: State<'_, Shell>, job: String) {
     shell.jobs().get(&job).into_iter().for_each(Job::cancel);
 }
 
+/// The link that the desktop started the app with. The page has the engine follow it.
+#[tauri::command]
+fn launch_link() -> Option<String> {
+    let argument = env::args_os().nth(1)?.into_string().ok();
+    argument.filter(|text| text.to_lowercase().starts_with("countersign://"))
+}
+
 fn main() -> tauri::Result<()> {
-    let engine =
-        Engine::new(Host::from_environment(true), env::args_os().nth(1).map(PathBuf::from));
+    let folder = env::args_os().nth(1).filter(|_| launch_link().is_none()).map(PathBuf::from);
+    let engine = Engine::new(Host::from_environment(true), folder);
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
@@ -98,6 +105,6 @@ fn main() -> tauri::Result<()> {
             });
             Ok(())
         })
-        .invoke_handler(tauri::generate_handler![call, cancel])
+        .invoke_handler(tauri::generate_handler![call, cancel, launch_link])
         .run(tauri::generate_context!())
 }

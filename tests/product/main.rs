@@ -3,9 +3,11 @@
 #![cfg(test)]
 
 mod cli;
+mod connections;
 mod demo;
 mod drills;
 mod incidents;
+mod services;
 mod shop;
 mod signing;
 mod store;

@@ -13,6 +13,15 @@ export type Operations = {
   close: { request: Nothing; reply: Status };
   /** Builds the demo up to its pending proposals, and opens it. */
   demo: { request: StartDemo; reply: DemoReport };
+  /** Opens the workspace that a `countersign://` link is about, if this machine knows it. */
+  follow_link: { request: FollowLink; reply: LinkTarget };
+  connection_kinds: { request: Nothing; reply: Array<ConnectionKind> };
+  connections: { request: Nothing; reply: Array<ConnectionView> };
+  /** Writes it to countersign.toml, and its secret to the keychain. It is not tested. */
+  save_connection: { request: SaveConnection; reply: ConnectionView };
+  /** A service that fails is no error: the view's status says so. A channel gets a test message. */
+  test_connection: { request: ConnectionRef; reply: ConnectionView };
+  remove_connection: { request: ConnectionRef; reply: Nothing };
   team: { request: Nothing; reply: Team };
   init: { request: Init; reply: Me };
   rotate_key: { request: RotateKey; reply: Me };
@@ -401,7 +410,7 @@ export type Connect = { warehouse: Connection,
 password?: Passphrase | null, };
 
 /**
- * A `[connections.NAME]` table. It never holds a secret.
+ * A warehouse's `[connections.NAME]` table. It never holds a secret.
  */
 export type Connection = {
 /**
@@ -416,6 +425,65 @@ path?: string | null,
  * The environment variable that holds the password, in place of the keychain.
  */
 password_env?: string | null, timeout_seconds?: number | null, };
+
+export type ConnectionField = { key: string, label: string,
+/**
+ * An example, or what it is for.
+ */
+hint: string, is_required: boolean, default: string | null,
+/**
+ * It is `true` or `false`.
+ */
+is_switch: boolean, };
+
+export type ConnectionKind = { name: string, label: string, role: ConnectionRole, fields: Array<ConnectionField>,
+/**
+ * What its one secret is called. Null when it has none.
+ */
+secret: string | null,
+/**
+ * The least that its login must be allowed to do.
+ */
+privileges: string, };
+
+export type ConnectionRef = { name: string, };
+
+export type ConnectionRole = "warehouse" | "rerun" | "ingestion" | "delivery" | "messages";
+
+/**
+ * What came of the last test or use, on any machine.
+ */
+export type ConnectionStatus = { at: string, machine: string,
+/**
+ * Null when it did not answer.
+ */
+health: ServiceHealth | null, error: EngineError | null,
+/**
+ * Messages that wait to be tried again.
+ */
+unsent: number, };
+
+export type ConnectionView = { name: string,
+/**
+ * It may be one that this release has no connector for.
+ */
+kind: string,
+/**
+ * By the keys of its kind's fields.
+ */
+settings: { [key in string]: string }, password_env: string | null,
+/**
+ * This machine's keychain has a secret for it, at its present address.
+ */
+has_secret: boolean,
+/**
+ * False for a warehouse or an orchestrator that `[dbt]` passes over for another.
+ */
+is_in_use: boolean,
+/**
+ * Null until it has been tested or used.
+ */
+status: ConnectionStatus | null, };
 
 export type DbtFacts = {
 /**
@@ -587,13 +655,13 @@ actor: string, incident: string | null, summary: string, event: Event, };
 /**
  * What went wrong. Programs and the window switch on this, never on the message.
  */
-export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "query_failed" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
+export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "login_refused" | "rate_limited" | "service_failed" | "query_failed" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
 
-export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "observed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "rerun_started", terms: Terms,
+export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "observed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "delivery_started", proposal: string, } | { "kind": "delivered", proposal: string, } | { "kind": "rerun_started", terms: Terms,
 /**
  * A person asked for this very rerun, which the stop therefore lets through.
  */
-is_asked_for: boolean, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
+is_asked_for: boolean, } | { "kind": "run_queued", proposal: string, run: string, link: string | null, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
 
 export type Evidence = { finding: string,
 /**
@@ -643,6 +711,12 @@ export type FileTerms = { path: string, before: Digest | null, after: Digest | n
 export type FileView = { path: string, added: number, removed: number, rows: Array<DiffRow>, };
 
 export type Folder = { path: string, };
+
+export type FollowLink = {
+/**
+ * A `countersign://` link from a message.
+ */
+url: string, };
 
 export type FoundBi = { path: string, tool: Tool, };
 
@@ -811,9 +885,9 @@ passphrase?: Passphrase | null, };
 
 export type JoinStore = {
 /**
- * The workspace's folder on this machine. It may be empty.
+ * The workspace's folder on this machine, which may be empty. Without it, the one that failed to open.
  */
-path: string,
+path?: string | null,
 /**
  * Left out when the folder's countersign.toml names the store.
  */
@@ -828,6 +902,16 @@ export type KeyState = "current" | "rotated" | "revoked";
 export type Language = "sql" | "python" | "m" | "dax";
 
 export type Level = "L0" | "L1" | "L2" | "L3" | "L4";
+
+export type LinkTarget = {
+/**
+ * With the link's workspace open.
+ */
+status: Status,
+/**
+ * One of the two is set.
+ */
+proposal: string | null, incident: string | null, };
 
 export type ListIncidents = { include_closed: boolean, };
 
@@ -1055,7 +1139,7 @@ rejection: string | null,
 /**
  * Who was told that it expired.
  */
-escalated_to: Array<string>, run: Run | null, verification: Verification | null,
+escalated_to: Array<string>, pull_request: PullRequest | null, run: Run | null, verification: Verification | null,
 /**
  * The run of its undo, after it failed under a level.
  */
@@ -1066,6 +1150,10 @@ export type ProposalRef = { proposal: string, };
 export type ProposalStatus = "advice" | "draft" | "pending" | "approved" | "running" | "awaiting_handoff" | "done" | "failed" | "rolled_back" | "rejected" | "changes_requested" | "superseded" | "expired";
 
 export type ProposalSummary = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, created_at: string, };
+
+export type PullRequest = { number: number, url: string, state: PullState, };
+
+export type PullState = "open" | "merged" | "closed";
 
 export type PullStop = { reason?: string | null, };
 
@@ -1255,7 +1343,7 @@ export type Resolved = { incident: string, title: string, severity: Severity, op
 
 export type Restored = { entries: number,
 /**
- * The backup lacks entries, so unused approvals are void and the stop is pulled.
+ * The backup lacks entries, so unused approvals and levels above L2 lapse, and the stop is pulled.
  */
 was_rewound: boolean,
 /**
@@ -1273,7 +1361,7 @@ terms: Terms | null, workspace: string | null,
  */
 checkout: Checkout,
 /**
- * The checkout is in git, so `merge` can commit to it.
+ * The checkout is in git and no pull requests are opened, so `merge` is the way to merge it.
  */
 can_merge: boolean,
 /**
@@ -1332,6 +1420,14 @@ id: string,
  */
 machine: string,
 /**
+ * The orchestrator's connection. Null for local dbt.
+ */
+via: string | null,
+/**
+ * The run's page in the orchestrator.
+ */
+link: string | null,
+/**
  * The checkout's commit, when it is in git and has no uncommitted changes.
  */
 commit: string | null, started_at: string, finished_at: string | null, succeeded: boolean,
@@ -1343,6 +1439,27 @@ log: string, };
 export type RunResult = { status: RunStatus, at: string | null, message: string | null, failures: number | null, };
 
 export type RunStatus = "passed" | "warned" | "failed" | "skipped";
+
+/**
+ * Adds a connection, or replaces the settings of the one with this name.
+ */
+export type SaveConnection = { name: string, kind: string,
+/**
+ * An empty value leaves its setting out.
+ */
+settings: { [key in string]: string },
+/**
+ * The environment variable that holds the secret, in place of the keychain.
+ */
+password_env?: string | null,
+/**
+ * Goes to the keychain. Without it the saved one stays, unless the address has changed.
+ */
+secret?: Passphrase | null,
+/**
+ * Makes it the warehouse or the orchestrator that is used. The first of each is anyway.
+ */
+use_it?: boolean | null, };
 
 export type SaveMetric = { metric: Metric,
 /**
@@ -1395,6 +1512,11 @@ export type Selector = { by: SelectBy,
 pattern: string, };
 
 export type Selectors = { selectors: Array<Selector>, };
+
+/**
+ * What a service that answered says of itself. One that did not answer is an error.
+ */
+export type ServiceHealth = { is_healthy: boolean, summary: string, };
 
 export type SetUp = { path: string, project?: string | null, bi: Array<string>, warehouse?: Connection | null,
 /**
@@ -1617,6 +1739,10 @@ is_reviewer: boolean, watch: WatchStatus, stop: Stop | null,
  * Why nothing can be signed or run.
  */
 ledger_problem: EngineError | null,
+/**
+ * The connections whose last test or use went wrong.
+ */
+failing_connections: Array<string>,
 /**
  * How many people have asked to join.
  */

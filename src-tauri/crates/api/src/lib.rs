@@ -5,6 +5,7 @@
 
 mod assets;
 mod audit;
+mod connections;
 mod incidents;
 mod metrics;
 mod operations;
@@ -16,6 +17,7 @@ mod workspace;
 
 pub use assets::*;
 pub use audit::*;
+pub use connections::*;
 pub use incidents::*;
 pub use metrics::*;
 pub use operations::{Client, Effect, Operations};

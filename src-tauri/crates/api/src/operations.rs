@@ -5,6 +5,7 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Note, Problem, Reach, SearchResults};
+use countersign_remote::kinds::Kind;
 use countersign_repair::Diagnosis;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -73,6 +74,16 @@ operations! {
     Reads close(Nothing) -> Status;
     /// Builds the demo up to its pending proposals, and opens it.
     Acts demo(StartDemo) -> DemoReport;
+    /// Opens the workspace that a `countersign://` link is about, if this machine knows it.
+    Reads follow_link(FollowLink) -> LinkTarget;
+
+    Reads connection_kinds(Nothing) -> Vec<&'static Kind>;
+    Reads connections(Nothing) -> Vec<ConnectionView>;
+    /// Writes it to countersign.toml, and its secret to the keychain. It is not tested.
+    Records save_connection(SaveConnection) -> ConnectionView;
+    /// A service that fails is no error: the view's status says so. A channel gets a test message.
+    Acts test_connection(ConnectionRef) -> ConnectionView;
+    Records remove_connection(ConnectionRef) -> Nothing;
 
     Reads team(Nothing) -> Team;
     Acts init(Init) -> Me;

@@ -3,6 +3,7 @@
 use countersign_base::{Digest, Error};
 use countersign_graph::Reach;
 use countersign_ledger::{Author, Entry, Level, Person, Quorum, Target, Terms};
+use countersign_remote::github::PullRequest;
 use countersign_repair::{
     Cause, Evidence, FileChange, Handoff, Rehearsal, Rerun, Undo, Verification, diff::FileView,
 };
@@ -84,6 +85,7 @@ pub struct Proposal {
     pub rejection: Option<String>,
     /// Who was told that it expired.
     pub escalated_to: Vec<String>,
+    pub pull_request: Option<PullRequest>,
     pub run: Option<Run>,
     pub verification: Option<Verification>,
     /// The run of its undo, after it failed under a level.
@@ -106,6 +108,10 @@ pub struct Run {
     pub id: String,
     /// The name of the machine that runs it, which alone can resume it.
     pub machine: String,
+    /// The orchestrator's connection. Null for local dbt.
+    pub via: Option<String>,
+    /// The run's page in the orchestrator.
+    pub link: Option<String>,
     /// The checkout's commit, when it is in git and has no uncommitted changes.
     pub commit: Option<String>,
     pub started_at: Timestamp,
@@ -148,7 +154,7 @@ pub struct Review {
     pub workspace: Option<String>,
     /// On a reviewer's machine, as the conductor last reported it.
     pub checkout: Checkout,
-    /// The checkout is in git, so `merge` can commit to it.
+    /// The checkout is in git and no pull requests are opened, so `merge` is the way to merge it.
     pub can_merge: bool,
     /// Why this machine's person cannot sign it now. Null when they can.
     pub refusal: Option<Error>,

@@ -75,8 +75,8 @@ pub struct MoveStore {
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields = nullable)]
 pub struct JoinStore {
-    /// The workspace's folder on this machine. It may be empty.
-    pub path: String,
+    /// The workspace's folder on this machine, which may be empty. Without it, the one that failed to open.
+    pub path: Option<String>,
     /// Left out when the folder's countersign.toml names the store.
     pub url: Option<String>,
     /// Goes to the keychain.

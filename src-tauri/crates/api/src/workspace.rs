@@ -58,6 +58,8 @@ pub struct WorkspaceStatus {
     pub stop: Option<Stop>,
     /// Why nothing can be signed or run.
     pub ledger_problem: Option<Error>,
+    /// The connections whose last test or use went wrong.
+    pub failing_connections: Vec<String>,
     /// How many people have asked to join.
     pub applicants: usize,
 }
@@ -89,7 +91,7 @@ pub struct FoundBi {
     pub tool: countersign_graph::Tool,
 }
 
-/// A `[connections.NAME]` table. It never holds a secret.
+/// A warehouse's `[connections.NAME]` table. It never holds a secret.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields = nullable)]

@@ -1,13 +1,14 @@
 //! Progress, prompts, and text that is safe to print.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal, Read, Write},
     sync::Mutex,
 };
 
 use countersign_api::Passphrase;
 use countersign_base::{Code, Error, Job, Result};
 
+const MAX_SECRET_BYTES: u64 = 64 * 1024;
 const CLEAR_LINE: &str = "\r\x1b[2K";
 
 /// Progress goes to stderr: one line that is rewritten on a terminal, and otherwise nothing.
@@ -40,6 +41,22 @@ pub fn ask_secret(prompt: &str) -> Result<Passphrase> {
             Code::NotInteractive,
             format!("Could not ask for it: {error}."),
             "Run this in a terminal.",
+        )
+    })
+}
+
+/// From a pipe too, so that a script can give it without putting it in its arguments.
+pub fn read_secret(prompt: &str) -> Result<Passphrase> {
+    if io::stdin().is_terminal() {
+        return ask_secret(prompt);
+    }
+    let piped = io::read_to_string(io::stdin().take(MAX_SECRET_BYTES)).unwrap_or_default();
+    let secret = piped.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+    (!secret.is_empty()).then(|| Passphrase(secret.to_owned())).ok_or_else(|| {
+        Error::new(
+            Code::BadInput,
+            "No secret came on stdin.",
+            "Pipe it in, or run this in a terminal.",
         )
     })
 }

@@ -134,6 +134,9 @@ pub(crate) fn topic(event: &Event) -> Topic {
         | Expired { .. } => Topic::Decision,
         MergeStarted { .. }
         | Merged { .. }
+        | DeliveryStarted { .. }
+        | Delivered { .. }
+        | RunQueued { .. }
         | RerunStarted { .. }
         | RerunFinished { .. }
         | Verified { .. }

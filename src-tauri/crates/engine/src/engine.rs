@@ -10,6 +10,8 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Direction, Note, Problem, Reach, SearchResults};
+use countersign_ledger::Pin;
+use countersign_remote::kinds::{KINDS, Kind};
 use countersign_repair::Diagnosis;
 use tokio::sync::Mutex;
 
@@ -19,10 +21,11 @@ use crate::{
     config::{self, ConfigFile},
     demo,
     host::blocking,
+    links::Link,
     metrics,
     proposals::{self, Initiative, Refusal},
     setup, storage,
-    workspace::Workspace,
+    workspace::{Workspace, own_file, root_of},
 };
 
 const RECENT_FILE: &str = "recent.json";
@@ -166,6 +169,48 @@ impl Operations for Engine {
         Ok(DemoReport { path, proposals: self.proposals(Nothing {}, job).await?, receipts })
     }
 
+    async fn follow_link(&self, request: FollowLink, job: &Job) -> Result<LinkTarget> {
+        let Link { proposal, incident, ledger } = Link::parse(&request.url)?;
+        // The pins tell the workspaces apart without any store being opened.
+        let is_meant = |folder: &PathBuf| {
+            let pin: Option<Pin> =
+                self.host.recall(&own_file(folder, "pins")).ok().flatten().flatten();
+            pin.map(|pin| pin.root().short().to_owned()) == ledger
+        };
+        let open = self.folder().await.and_then(|folder| root_of(&folder)).ok();
+        let mut known = open.into_iter().chain(self.recent().into_iter().map(PathBuf::from));
+        let folder = known.find(is_meant).ok_or_else(|| {
+            let message = "The link is for a workspace that this machine has not opened.";
+            Error::new(
+                Code::NotFound,
+                message,
+                "Open that workspace once, then use the link again.",
+            )
+        })?;
+        let status = self.enter(Workspace::open(self.host.clone(), &folder).await?, job).await?;
+        Ok(LinkTarget { status, proposal, incident })
+    }
+
+    async fn connection_kinds(&self, _: Nothing, _: &Job) -> Result<Vec<&'static Kind>> {
+        Ok(KINDS.iter().collect())
+    }
+
+    async fn connections(&self, _: Nothing, _: &Job) -> Result<Vec<ConnectionView>> {
+        self.workspace().await?.connections().await
+    }
+
+    async fn save_connection(&self, request: SaveConnection, _: &Job) -> Result<ConnectionView> {
+        self.workspace().await?.save_connection(request).await
+    }
+
+    async fn test_connection(&self, request: ConnectionRef, job: &Job) -> Result<ConnectionView> {
+        self.workspace().await?.test_connection(&request.name, job).await
+    }
+
+    async fn remove_connection(&self, request: ConnectionRef, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.remove_connection(&request.name).await)
+    }
+
     async fn team(&self, _: Nothing, job: &Job) -> Result<Team> {
         self.workspace().await?.team(job).await
     }
@@ -210,7 +255,12 @@ impl Operations for Engine {
     }
 
     async fn join_store(&self, request: JoinStore, job: &Job) -> Result<Status> {
-        self.enter(job.unless_cancelled(storage::join(&self.host, request)).await?, job).await
+        let folder = match &request.path {
+            Some(path) => path.into(),
+            None => self.folder().await?,
+        };
+        self.enter(job.unless_cancelled(storage::join(&self.host, &folder, request)).await?, job)
+            .await
     }
 
     async fn back_up(&self, file: FilePath, job: &Job) -> Result<FilePath> {
@@ -274,7 +324,9 @@ impl Operations for Engine {
 
     async fn check(&self, _: Nothing, job: &Job) -> Result<CheckReport> {
         let workspace = self.workspace().await?;
-        workspace.check(&workspace.lock(job).await?, Scope::All, job).await
+        let lock = workspace.lock(job).await?;
+        let report = workspace.check(&lock, Scope::All, job).await?;
+        workspace.send_alerts(&lock, true, job).await.map(|()| report)
     }
 
     async fn save_check(&self, rule: CheckRule, job: &Job) -> Result<Nothing> {

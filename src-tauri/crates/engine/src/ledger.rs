@@ -6,7 +6,7 @@ use countersign_base::{Code, Digest, Error, Result};
 use countersign_ledger::{History, Link, Pin};
 use countersign_store::Batch;
 
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, own_file};
 
 /// Each attempt is lost only to somebody else's commit, so a team never comes near this.
 const MAX_ATTEMPTS: usize = 50;
@@ -78,16 +78,11 @@ impl Workspace {
     }
 
     pub fn pin(&self) -> Result<Option<Pin>> {
-        Ok(self.host.recall(&self.own_file("pins"))?.flatten())
+        Ok(self.host.recall(&own_file(&self.root, "pins"))?.flatten())
     }
 
     pub fn set_pin(&self, history: &History) -> Result<()> {
-        self.host.remember(&self.own_file("pins"), &history.pin())
-    }
-
-    /// This workspace's file in a folder of the machine's own data.
-    pub fn own_file(&self, folder: &str) -> String {
-        format!("{folder}/{}.json", Digest::of(self.root.as_os_str().as_encoded_bytes()))
+        self.host.remember(&own_file(&self.root, "pins"), &history.pin())
     }
 
     fn ensure_expected(&self, history: &History, pin: Option<&Pin>) -> Result<()> {

@@ -3,22 +3,24 @@
 //! This crate knows no shell. The clock, the data folder and whether a person is present come in
 //! through [`Host`].
 
+mod alerts;
 mod assets;
 mod audit;
 mod check;
 mod conduct;
 mod config;
+mod connections;
 mod demo;
 mod engine;
 mod host;
 mod incidents;
 mod ledger;
+mod links;
 mod metrics;
 mod news;
 mod proposals;
 mod records;
 mod rules;
-mod services;
 mod setup;
 mod status;
 mod storage;

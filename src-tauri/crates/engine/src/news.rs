@@ -39,17 +39,20 @@ impl News {
     }
 }
 
-fn headline(event: &Event) -> Option<&'static str> {
+pub(crate) fn headline(event: &Event) -> Option<&'static str> {
     Some(match event {
         Event::Opened => "A new incident",
         Event::Proposed { .. } => "A proposal to review",
         Event::ChangesRequested { .. } => "Changes were requested",
+        Event::Rejected { .. } => "A fix was rejected",
+        Event::Delivered { .. } => "A pull request to merge",
         Event::Expired { .. } => "A request has expired",
         Event::RerunFinished { succeeded: false, .. } | Event::Verified { passed: false, .. } => {
             "A fix failed"
         }
         Event::Verified { passed: true, .. } => "A fix is verified",
         Event::RollbackFinished { .. } => "A rollback has ended",
+        Event::ReceiptIssued { .. } => "A receipt was issued",
         Event::Stopped { .. } | Event::Rewound => "The stop is pulled",
         _ => return None,
     })

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use countersign_api::{CheckSummary, Checkout, Health, Heartbeat, Incident, Proposal, Receipt};
+use countersign_api::{
+    CheckSummary, Checkout, ConnectionStatus, Health, Heartbeat, Incident, Proposal, Receipt,
+};
 use countersign_base::Digest;
 use countersign_detect::{CheckResult, Metric, metric::MetricMemory, table::TableMemory};
 use countersign_graph::{AssetId, Fragment, Note, Problem};
@@ -29,6 +31,10 @@ pub const PROPOSALS: Shelf<Proposal> = Shelf::new("proposal");
 pub const RECEIPTS: Shelf<IssuedReceipt> = Shelf::new("receipt");
 /// By the proposal's id: how the conductor's checkout stands to it, for those who have none.
 pub const CHECKOUTS: Shelf<Checkout> = Shelf::new("checkout");
+/// By the connection's name.
+pub const CONNECTIONS: Shelf<ConnectionStatus> = Shelf::new("connection");
+/// By the connection's name.
+pub const OUTBOXES: Shelf<Outbox> = Shelf::new("outbox");
 pub const HEARTBEAT: Shelf<Heartbeat> = Shelf::new("heartbeat");
 /// Changes each time that somebody says a load has finished.
 pub const LOAD_NOTICE: Shelf<String> = Shelf::new("load_notice");
@@ -81,6 +87,16 @@ pub struct MetricState {
     pub definition: Option<Metric>,
     pub memory: MetricMemory,
     pub results: Vec<CheckResult>,
+}
+
+/// How far a channel has got in the ledger.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Outbox {
+    /// How many entries it needs to hear no more of.
+    pub told: usize,
+    /// Since the last success.
+    pub failures: u32,
+    pub retry_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

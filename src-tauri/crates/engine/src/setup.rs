@@ -12,9 +12,9 @@ use countersign_import_dbt::{find_projects, target_path, warehouse_offer};
 
 use crate::{
     Host,
-    config::{self, Config, ConfigFile},
+    config::{self, Config, ConfigFile, Entry},
+    connections::{self, Vault},
     host::blocking,
-    services,
     workspace::{Workspace, existing_folder},
 };
 
@@ -155,14 +155,18 @@ pub(crate) async fn add_warehouse(
     let password = password
         .map(|password| Secret::new(password.0))
         .filter(|password| !password.expose().is_empty());
-    let warehouse = services::connect(host, root, connection, password.clone(), job).await?;
+    let vault = Vault { host, root };
+    vault
+        .allow(connection.password_env.as_deref(), connection.url.as_deref().unwrap_or_default())?;
+    let warehouse = connections::connect(host, root, connection, password.clone(), job).await?;
     job.unless_cancelled(warehouse.query("select 1")).await?;
-    if let Some(password) = password {
-        let account = services::password_account(connection);
-        host.with_keychain(move |keychain| keychain.set(&account, &password)).await?;
-    }
     let config = Config::read(root).unwrap_or_default();
     let name = config.warehouse().map_or("warehouse", |(name, _)| name);
+    if let Some((password, url)) = password.zip(connection.url.clone()) {
+        let values = [("url".to_owned(), url)].into();
+        let entry = Entry { kind: connection.kind.clone(), password_env: None, values };
+        vault.save(name, &vault.bare(&entry)?, password).await?;
+    }
     file.set_dbt("warehouse", name);
     file.set_connection(name, connection)
 }

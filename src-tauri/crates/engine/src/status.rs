@@ -5,8 +5,8 @@ use countersign_base::Result;
 use countersign_ledger::{Member, Policy};
 
 use crate::{
+    connections,
     records::{IMPORTS, ONLY},
-    services,
     workspace::Workspace,
 };
 
@@ -26,7 +26,8 @@ impl Workspace {
             warehouse: config
                 .warehouse()
                 .ok()
-                .map(|(_, connection)| services::describe(connection)),
+                .map(|(_, connection)| connections::describe(&connection)),
+            failing_connections: self.failing_connections(&config).await?,
             dbt_project: config.dbt.project,
             bi: config.bi.into_iter().map(|bi| bi.path).collect(),
             owners: people.active().filter(is_owner).filter_map(Member::person).collect(),

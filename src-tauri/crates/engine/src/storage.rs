@@ -1,6 +1,6 @@
 //! Where the store is: opening it, moving it to a team's server, and putting a backup in its place.
 
-use std::{env, fs, path::Path};
+use std::{fs, path::Path};
 
 use countersign_api::{JoinStore, MoveStore, Passphrase, Restored, StoreStatus};
 use countersign_base::{Code, Error, Job, Result, files};
@@ -11,32 +11,37 @@ use countersign_store::{Snapshot, Store};
 use crate::{
     Host,
     config::{self, Config, ConfigFile, SharedStore},
+    connections::{Vault, postgres_at},
     ledger::sound_part,
-    services::postgres_at,
     setup::from_home,
-    workspace::{STATE_FOLDER, Workspace, root_of, wrong_state},
+    workspace::{STATE_FOLDER, Workspace, existing_folder, root_of, wrong_state},
 };
 
 const SQLITE_FILE: &str = "store.sqlite";
 
 pub(crate) async fn open(host: &Host, root: &Path, shared: Option<&SharedStore>) -> Result<Store> {
     match shared {
-        Some(shared) => log_in(host, shared, None).await,
+        Some(shared) => log_in(Vault { host, root }, shared, None).await,
         None => Store::open(&root.join(STATE_FOLDER).join(SQLITE_FILE)).await,
     }
 }
 
 /// One file serves the server, which has the variable, and the laptops, which have a keychain.
 /// A password that was typed is saved once it has worked.
-async fn log_in(host: &Host, shared: &SharedStore, typed: Option<Passphrase>) -> Result<Store> {
-    let url = &shared.url;
+async fn log_in(
+    vault: Vault<'_>,
+    shared: &SharedStore,
+    typed: Option<Passphrase>,
+) -> Result<Store> {
+    let (host, url) = (vault.host, &shared.url);
     let account = format!("store {url}");
     if let Some(password) = typed.map(|it| Secret::new(it.0)).filter(|it| !it.expose().is_empty()) {
         let store = Store::connect(login_url(url, Some(&password))?.expose()).await?;
         host.with_keychain(move |keychain| keychain.set(&account, &password)).await?;
         return Ok(store);
     }
-    let given = shared.password_env.as_ref().and_then(|name| env::var(name).ok()).map(Secret::new);
+    let given =
+        shared.password_env.as_ref().map(|name| vault.variable(name, url)).transpose()?.flatten();
     match Store::connect(login_url(url, given.as_ref())?.expose()).await {
         Err(refusal) if refusal.code == Code::PasswordNeeded && given.is_none() => {
             match host.with_keychain(move |keychain| keychain.get(&account)).await {
@@ -48,20 +53,33 @@ async fn log_in(host: &Host, shared: &SharedStore, typed: Option<Passphrase>) ->
     }
 }
 
-pub(crate) async fn join(host: &Host, request: JoinStore) -> Result<Workspace> {
-    let JoinStore { path, url, password, password_env } = request;
-    let folder = from_home(Path::new(&path));
+/// A person has named this address, so the password's variable may go to it.
+async fn first_log_in(
+    vault: Vault<'_>,
+    shared: &SharedStore,
+    typed: Option<Passphrase>,
+) -> Result<Store> {
+    login_url(&shared.url, None)?;
+    vault.allow(shared.password_env.as_deref(), &shared.url)?;
+    log_in(vault, shared, typed).await
+}
+
+pub(crate) async fn join(host: &Host, folder: &Path, request: JoinStore) -> Result<Workspace> {
+    let (JoinStore { url, password, password_env, .. }, folder) = (request, from_home(folder));
     let Some(url) = url.map(|url| url.trim().to_owned()).filter(|url| !url.is_empty()) else {
         let root = root_of(&folder)?;
         let shared = Config::read(&root)?.store.ok_or_else(|| {
             let message = format!("{} names no team store.", config::FILE);
             Error::new(Code::BadConfig, message, "Give the store's postgres:// URL.")
         })?;
-        log_in(host, &shared, password).await?;
+        first_log_in(Vault { host, root: &root }, &shared, password).await?;
         return Workspace::open(host.clone(), &root).await;
     };
     let mut shared = SharedStore { url, password_env, root: None };
-    let history = History::verify(&log_in(host, &shared, password).await?.links().await?)?;
+    files::create_folder(&folder)?;
+    let folder = existing_folder(&folder)?;
+    let store = first_log_in(Vault { host, root: &folder }, &shared, password).await?;
+    let history = History::verify(&store.links().await?)?;
     if history.entries().is_empty() {
         let hint = "Check the URL. A team's store is made with `countersign store move`.";
         return Err(Error::new(Code::NotFound, "That database holds no workspace.", hint));
@@ -69,7 +87,6 @@ pub(crate) async fn join(host: &Host, request: JoinStore) -> Result<Workspace> {
     // A root that the file names already is kept, so that another ledger is noticed.
     let named = Config::read(&folder).ok().and_then(|config| config.store?.root);
     shared.root = named.or(history.charter().map(|charter| charter.root.to_string()));
-    files::create_folder(&folder)?;
     name_store(&folder, &shared)?;
     Workspace::open(host.clone(), &folder).await
 }
@@ -124,7 +141,7 @@ impl Workspace {
         let root = self.history_afresh().await?.charter().map(|charter| charter.root.to_string());
         let shared = SharedStore { url: url.trim().to_owned(), password_env, root };
         job.report("Connecting");
-        let target = job.unless_cancelled(log_in(&self.host, &shared, password)).await?;
+        let target = job.unless_cancelled(first_log_in(self.vault(), &shared, password)).await?;
         let _lock = self.lock(job).await?;
         job.report("Copying the store");
         self.store.set_fenced(true).await?;

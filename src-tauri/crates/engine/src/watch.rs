@@ -11,6 +11,7 @@ use std::{
 
 use countersign_api::{Heartbeat, Round, Trigger, WatchStatus};
 use countersign_base::{Code, Digest, Error, Job, Result};
+use countersign_remote::kinds::Role;
 use countersign_store::Batch;
 use tokio::{sync::Mutex, time::sleep};
 
@@ -19,7 +20,7 @@ use crate::{
     check::Scope,
     conduct::Occasion,
     records::{HEARTBEAT, LAST_CHECK, LOAD_NOTICE, ONLY, UNFINISHED_ROUND},
-    workspace::Workspace,
+    workspace::{Workspace, own_file},
 };
 
 const POLL: Duration = Duration::from_secs(2);
@@ -152,7 +153,7 @@ impl Workspace {
     /// Anyone's check counts, so two conductors do not both check.
     async fn trigger(&self) -> Result<Option<Trigger>> {
         let config = self.config()?;
-        if config.connections.is_empty() {
+        if config.with_role(Role::Warehouse).next().is_none() {
             return Ok(None);
         }
         let every = i64::from(config.watch.every_minutes) * 60;
@@ -196,12 +197,12 @@ impl Workspace {
         if is_on {
             self.ensure_no_reviewer()?;
         }
-        self.host.remember(&self.own_file("watching"), &is_on)
+        self.host.remember(&own_file(&self.root, "watching"), &is_on)
     }
 
     /// A team has its own conductor, and a laptop's checkout is seldom what runs in production.
     fn is_on_duty(&self, duty: Duty) -> bool {
-        let setting = || self.host.recall(&self.own_file("watching")).ok().flatten();
+        let setting = || self.host.recall(&own_file(&self.root, "watching")).ok().flatten();
         duty == Duty::Always || (setting().unwrap_or(self.shared.is_none()) && !self.is_reviewer())
     }
 

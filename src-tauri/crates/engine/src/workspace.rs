@@ -1,13 +1,14 @@
 //! An open workspace: its folder, its store and the locks on it.
 
 use std::{
+    collections::HashMap,
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use countersign_base::{Code, Error, Job, Result, files};
+use countersign_base::{Code, Digest, Error, Job, Result, files};
 use countersign_graph::Graph;
 use countersign_ledger::{Entry, Event, History};
 use countersign_store::{Shelf, Store, Stored, TeamLock};
@@ -33,6 +34,8 @@ pub(crate) struct Workspace {
     /// With the version of the imports that it was built from.
     pub graph_cache: Mutex<Option<(String, Arc<Graph>)>>,
     pub history_cache: Mutex<Arc<History>>,
+    /// When each proposal's pull request was last looked at.
+    pub looks: Mutex<HashMap<String, Instant>>,
 }
 
 /// Held across processes and machines until it is dropped, or its process dies.
@@ -51,8 +54,8 @@ impl Workspace {
             files::write(&ignore, "*\n")?;
         }
         let store = storage::open(&host, &root, shared.as_ref()).await?;
-        let (graph_cache, history_cache) = Default::default();
-        Ok(Self { root, host, store, shared, graph_cache, history_cache })
+        let (graph_cache, history_cache, looks) = Default::default();
+        Ok(Self { root, host, store, shared, graph_cache, history_cache, looks })
     }
 
     /// A machine in a team that lacks the files which the graph is made from.
@@ -156,6 +159,11 @@ impl Workspace {
             event,
         }
     }
+}
+
+/// A workspace's file in a folder of the machine's own data.
+pub(crate) fn own_file(root: &Path, folder: &str) -> String {
+    format!("{folder}/{}.json", Digest::of(root.as_os_str().as_encoded_bytes()))
 }
 
 /// The folder with the countersign.toml that `folder` is under.

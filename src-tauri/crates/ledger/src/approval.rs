@@ -1,5 +1,7 @@
 //! An approval: an in-toto statement about a diff, signed by an owner and good for one rerun.
 
+use std::collections::BTreeMap;
+
 use countersign_base::{Code, Digest, Error, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -88,6 +90,8 @@ pub struct Request {
     /// Why it can no longer be signed or run.
     pub ending: Option<Ending>,
     pub dispatch: Option<Dispatch>,
+    /// The page of each run that an orchestrator has taken, by the run's id.
+    pub links: BTreeMap<String, Option<String>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

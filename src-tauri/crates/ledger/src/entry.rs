@@ -75,11 +75,24 @@ pub enum Event {
     Merged {
         proposal: String,
     },
+    /// Recorded before a pull request is opened.
+    DeliveryStarted {
+        proposal: String,
+    },
+    Delivered {
+        proposal: String,
+    },
     /// Recorded before the rerun, and uses its mandate up.
     RerunStarted {
         terms: Box<Terms>,
         /// A person asked for this very rerun, which the stop therefore lets through.
         is_asked_for: bool,
+    },
+    /// An orchestrator has taken a rerun or a rollback.
+    RunQueued {
+        proposal: String,
+        run: String,
+        link: Option<String>,
     },
     RerunFinished {
         proposal: String,
@@ -124,6 +137,9 @@ impl Event {
             | Self::Expired { proposal, .. }
             | Self::MergeStarted { proposal }
             | Self::Merged { proposal }
+            | Self::DeliveryStarted { proposal }
+            | Self::Delivered { proposal }
+            | Self::RunQueued { proposal, .. }
             | Self::RerunFinished { proposal, .. }
             | Self::Verified { proposal, .. }
             | Self::RollbackStarted { proposal }

@@ -1,6 +1,6 @@
 //! A ledger that has been checked from its first entry, and what its entries add up to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use countersign_base::{Code, Digest, Error, Result};
 use jiff::Timestamp;
@@ -11,7 +11,8 @@ use crate::{
     decree::Enactment,
 };
 
-static UNKNOWN: Request = Request { approvals: Vec::new(), ending: None, dispatch: None };
+static UNKNOWN: Request =
+    Request { approvals: Vec::new(), ending: None, dispatch: None, links: BTreeMap::new() };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Charter {
@@ -194,6 +195,9 @@ impl History {
                 let dispatch = self.authorise_rollback(proposal)?.clone();
                 self.request_mut(proposal).dispatch =
                     Some(Dispatch { is_rolling_back: true, ..dispatch });
+            }
+            Event::RunQueued { proposal, run, link } => {
+                self.request_mut(proposal).links.insert(run.clone(), link.clone());
             }
             Event::RerunFinished { proposal, succeeded: false } => self.conclude(proposal, false),
             Event::Verified { proposal, passed } => self.conclude(proposal, *passed),

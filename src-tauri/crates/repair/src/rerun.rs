@@ -27,6 +27,10 @@ impl Rerun {
         Some(words.collect::<Vec<_>>()).filter(|words| !words.is_empty()).unwrap_or(vec!["*"])
     }
 
+    pub fn is_full_refresh(command: &[String]) -> bool {
+        command.iter().any(|word| word == FULL_REFRESH)
+    }
+
     /// `--full-refresh` applies to all that a command selects, so the models, which come parents
     /// first, are split wherever that changes.
     pub(crate) fn of(rebuilds: &[Rebuild]) -> Self {

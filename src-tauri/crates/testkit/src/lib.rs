@@ -4,6 +4,9 @@
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod github;
+mod mail;
+mod mock;
 mod postgres;
 mod programs;
 mod secret_service;
@@ -11,12 +14,15 @@ mod secret_service;
 use std::{
     env, fs,
     net::{Ipv4Addr, TcpListener},
-    path::Path,
+    path::{Path, PathBuf},
     process::Command,
     thread,
     time::{Duration, Instant},
 };
 
+pub use github::GitHub;
+pub use mail::MailServer;
+pub use mock::{Answer, Call, Fault, Mock};
 pub use postgres::Postgres;
 pub use programs::{dbt, duckdb};
 pub use secret_service::SecretService;
@@ -24,6 +30,17 @@ pub use secret_service::SecretService;
 /// A loopback port that nothing listens on just now.
 pub fn free_port() -> u16 {
     TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port()
+}
+
+/// Makes `server.key` and `server.crt` for 127.0.0.1. The certificate is its own authority.
+pub fn self_signed(folder: &Path) -> (PathBuf, PathBuf) {
+    let (key, certificate) = (folder.join("server.key"), folder.join("server.crt"));
+    let mut openssl = Command::new(programs::find("openssl"));
+    openssl.args("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(' '));
+    openssl.args(["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]);
+    openssl.args(["-addext", "basicConstraints=critical,CA:FALSE"]);
+    programs::output(openssl.arg("-keyout").arg(&key).arg("-out").arg(&certificate));
+    (key, certificate)
 }
 
 /// Copies everything in `from` into `to`, which is created if need be.

@@ -97,13 +97,7 @@ impl Postgres {
 
     /// Turns TLS on, and gives the file of the certificate, which is its own authority.
     pub fn serve_tls(&self) -> PathBuf {
-        let data = self.folder.path().join("data");
-        let (key, certificate) = (data.join("server.key"), data.join("server.crt"));
-        let mut openssl = Command::new(find("openssl"));
-        openssl.args("req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(' '));
-        openssl.args(["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]);
-        openssl.args(["-addext", "basicConstraints=critical,CA:FALSE"]);
-        output(openssl.arg("-keyout").arg(&key).arg("-out").arg(&certificate));
+        let (key, certificate) = crate::self_signed(&self.folder.path().join("data"));
         if self.is_root {
             output(Command::new("chown").arg("postgres").args([&key, &certificate]));
         }

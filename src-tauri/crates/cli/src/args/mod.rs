@@ -1,8 +1,10 @@
+mod connections;
 mod team;
 
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+pub use connections::Connections;
 use countersign_baseline::Grain;
 use countersign_detect::CheckKind;
 use jiff::{Timestamp, civil, tz::TimeZone};
@@ -49,6 +51,11 @@ pub enum Command {
         address: String,
         #[command(flatten)]
         password: Password,
+    },
+    /// List the connections with their last status, or change them
+    Connections {
+        #[command(subcommand)]
+        command: Option<Connections>,
     },
     /// Show the workspace and its owners
     Status,

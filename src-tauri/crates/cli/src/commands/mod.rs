@@ -1,5 +1,6 @@
 //! One arm for each command: build the request, call the operation, show the reply.
 
+mod connections;
 mod team;
 
 use std::path::Path;
@@ -48,6 +49,7 @@ impl Session<'_> {
                 };
                 self.reply(client.connect(Connect { warehouse, password }, job).await)
             }
+            Command::Connections { command } => self.connections(command).await,
             Command::Status => self.reply(client.status(nothing, job).await),
             Command::Init { name, key, passphrase } => {
                 let chosen = passphrase.then(new_passphrase).transpose()?;

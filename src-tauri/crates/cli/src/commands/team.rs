@@ -101,7 +101,7 @@ impl Session<'_> {
                 self.reply(client.move_store(MoveStore { url, password, password_env }, job).await)
             }
             args::Store::Join { url, password } => {
-                let ((password, password_env), path) = (password.ask()?, ".".to_owned());
+                let ((password, password_env), path) = (password.ask()?, None);
                 let request = JoinStore { path, url, password, password_env };
                 self.reply(client.join_store(request, job).await)
             }

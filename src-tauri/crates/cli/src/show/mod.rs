@@ -2,6 +2,7 @@
 
 mod assets;
 mod audit;
+mod connections;
 mod incidents;
 mod proposals;
 pub mod team;

@@ -95,6 +95,12 @@ impl Show for Proposal {
                 "Autonomy",
                 self.autonomy.map(|level| format!("Under {level}, it needs no signature.")),
             ),
+            section(
+                "Pull request",
+                self.pull_request.iter().map(|it| format!("{}, {}", it.url, word(it.state))),
+            ),
+            section("Run", self.run.iter().flat_map(|run| &run.link)),
+            section("Turned down", &self.rejection),
             section("dbt said", failed_run.map(|run| &run.log)),
             self.verification.as_ref().map(Show::show).unwrap_or_default(),
             section("Rollback", self.rollback.iter().map(|run| &run.log)),

@@ -59,6 +59,7 @@ impl Show for Status {
                     words::count(workspace.problems, "problem")
                 ),
             ),
+            ("Failing connections", words::list(&workspace.failing_connections)),
             ("Open incidents", workspace.open_incidents.to_string()),
             ("Owners", words::list(workspace.owners.iter().map(|owner| &owner.name))),
             (

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use countersign_base::{Relation, Result};
 use countersign_sql::Dialect;
 pub use duckdb::DuckDb;
-pub use postgres::{Postgres, login_url};
+pub use postgres::{Postgres, holds_password, login_url};
 pub use rows::{Row, Rows};
 pub use shape::{ColumnShape, TableShape, TypeClass};
 

@@ -3,9 +3,12 @@
 
 mod outcome;
 
+use std::time::{Duration, Instant};
+
 use countersign_api::{Checkout, ConductReport, ConductStep, Incident, Proposal, ProposalStatus};
 use countersign_base::{Code, Job, Result};
 use countersign_ledger::{Act, Author, Level};
+use countersign_remote::github::PullState;
 use countersign_repair::{Cause, CauseKind};
 use countersign_store::{Batch, Stored};
 
@@ -15,6 +18,8 @@ use crate::{
     team::target_of,
     workspace::{Lock, Workspace},
 };
+
+const LOOK_EVERY: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Occasion<'a> {
@@ -79,6 +84,7 @@ impl Workspace {
                 error,
             });
         }
+        self.send_alerts(lock, occasion != Occasion::BetweenChecks, job).await?;
         Ok(ConductReport { steps, receipts: conductor.receipts })
     }
 }
@@ -98,6 +104,8 @@ impl Conductor<'_> {
         if self.wants_proposal(&incident, latest.as_deref()).await? {
             self.propose(id).await?;
             latest = workspace.latest_proposal(id).await?;
+            // The next incident, or this one's rerun, may take long.
+            workspace.send_alerts(self.lock, false, self.job).await?;
         }
         match latest {
             Some(proposal) => self.carry_out(proposal).await,
@@ -118,6 +126,8 @@ impl Conductor<'_> {
             // Facts change without any check noticing, as when missing files arrive.
             ProposalStatus::Advice => true,
             _ if proposal.author != Author::countersign() || proposal.undoes.is_some() => false,
+            // What became of it is compared first.
+            _ if has_open_pull_request(proposal) => false,
             ProposalStatus::Draft | ProposalStatus::Pending => match workspace.checkout(proposal) {
                 Checkout::Moved => self.is_judge_of(proposal),
                 Checkout::Merged if !proposal.changes.is_empty() => false,
@@ -183,16 +193,13 @@ impl Conductor<'_> {
         if proposal.status == ProposalStatus::Expired {
             return workspace.escalate(&proposal).await;
         }
-        if is_open(&proposal) && self.may_dispatch(&proposal, is_named).await? {
-            if proposal.autonomy == Some(Level::L4)
-                && workspace.checkout(&proposal) == Checkout::Unmerged
-                && self.may_dispatch(&proposal, false).await?
-            {
-                workspace.merge(lock, &proposal, Act::UnaskedMerge, job).await?;
-            }
-            if workspace.checkout(&proposal) != Checkout::Unmerged {
-                workspace.start_rerun(lock, &mut proposal, is_named, job).await?;
-            }
+        if is_open(&proposal) {
+            self.get_merged(&mut proposal, is_named).await?;
+        }
+        let waits_for_merge = workspace.checkout(&proposal) == Checkout::Unmerged
+            || (has_open_pull_request(&proposal) && workspace.deliverer()?.is_some());
+        if is_open(&proposal) && !waits_for_merge && self.may_dispatch(&proposal, is_named).await? {
+            workspace.start_rerun(lock, &mut proposal, is_named, job).await?;
         }
         if proposal.status == ProposalStatus::Running {
             self.scene = None;
@@ -211,6 +218,42 @@ impl Conductor<'_> {
         Ok(())
     }
 
+    /// Through a pull request where the team has turned that on. Otherwise only L4 merges.
+    async fn get_merged(&self, proposal: &mut Stored<Proposal>, is_named: bool) -> Result<()> {
+        let (workspace, lock, job) = (self.workspace, self.lock, self.job);
+        let is_unmerged = workspace.checkout(proposal) == Checkout::Unmerged;
+        let Some(via) = workspace.deliverer()? else {
+            if is_unmerged
+                && proposal.autonomy == Some(Level::L4)
+                && self.may_dispatch(proposal, false).await?
+            {
+                workspace.merge(lock, proposal, Act::UnaskedMerge, job).await?;
+            }
+            return Ok(());
+        };
+        if proposal.pull_request.is_none()
+            && is_unmerged
+            && self.may_dispatch(proposal, is_named).await?
+        {
+            let act = if is_named { Act::AskedRerun } else { Act::UnaskedRerun };
+            workspace.open_pull_request(lock, &via, proposal, act, job).await?;
+        } else if has_open_pull_request(proposal) && self.is_time_to_look(proposal).await {
+            workspace.follow_pull_request(lock, &via, proposal, job).await?;
+        }
+        Ok(())
+    }
+
+    /// The watch comes round far more often than GitHub likes to be asked.
+    async fn is_time_to_look(&self, proposal: &Proposal) -> bool {
+        let mut looks = self.workspace.looks.lock().await;
+        let is_time = self.occasion != Occasion::BetweenChecks
+            || looks.get(&proposal.id).is_none_or(|last| last.elapsed() >= LOOK_EVERY);
+        if is_time {
+            looks.insert(proposal.id.clone(), Instant::now());
+        }
+        is_time
+    }
+
     /// Tells waiting, which is no fault, from trying. The ledger decides again at the act itself.
     async fn may_dispatch(&self, proposal: &Proposal, is_named: bool) -> Result<bool> {
         let history = self.workspace.history().await?;
@@ -222,4 +265,8 @@ impl Conductor<'_> {
             _ => is_free && proposal.autonomy.is_some() && self.workspace.has_derived(proposal),
         })
     }
+}
+
+fn has_open_pull_request(proposal: &Proposal) -> bool {
+    proposal.pull_request.as_ref().is_some_and(|pull| pull.state == PullState::Open)
 }

@@ -1,8 +1,9 @@
 //! Where an incident has got to, in a sentence.
 
-use countersign_api::{Checkout, Incident, Proposal, ProposalStatus};
+use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Run};
 use countersign_base::words;
 use countersign_ledger::{Level, Policy};
+use countersign_remote::github::PullState;
 
 use crate::proposals::waits_for;
 
@@ -21,9 +22,19 @@ pub(super) fn outcome(
         level if level < Level::L2 => Some(format!("its level is {level}")),
         _ => None,
     };
+    let awaited_pull = proposal.pull_request.as_ref().and_then(|pull| match pull.state {
+        PullState::Open => {
+            Some(format!("waits for the pull request #{} to be merged", pull.number))
+        }
+        _ => (!is_merged)
+            .then(|| "is merged on GitHub, and waits for the checkout to be pulled".to_owned()),
+    });
     let state = match (proposal.status, held_back) {
         (ProposalStatus::Advice, _) => "has no diff. The owner needs its evidence",
         (ProposalStatus::Draft, _) => "failed its rehearsal, and needs an edit",
+        (ProposalStatus::Pending | ProposalStatus::Approved, _) if awaited_pull.is_some() => {
+            awaited_pull.as_deref().unwrap_or_default()
+        }
         (ProposalStatus::Pending, Some(why)) if proposal.autonomy.is_some() => {
             &format!("waits for a signature, because {why}")
         }
@@ -42,6 +53,9 @@ pub(super) fn outcome(
         ),
         (ProposalStatus::Approved, None) => "is signed and merged, and waits for its rerun",
         (ProposalStatus::Running, _) => match &proposal.run {
+            Some(Run { finished_at: None, via: Some(via), .. }) => {
+                &format!("is being rerun in {via}")
+            }
             Some(run) if run.finished_at.is_none() => &format!(
                 "was started on {}, and goes on there. If that machine is gone, run \
                  `countersign conduct {}`",

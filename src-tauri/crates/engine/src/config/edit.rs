@@ -43,6 +43,26 @@ impl ConfigFile {
         Ok(())
     }
 
+    /// Also wherever `[dbt]` names it.
+    pub fn remove_connection(&mut self, name: &str) {
+        if let Some(connections) =
+            self.document.get_mut("connections").and_then(Item::as_table_like_mut)
+        {
+            connections.remove(name);
+        }
+        if let Some(dbt) = self.document.get_mut("dbt").and_then(Item::as_table_like_mut) {
+            for key in ["warehouse", "orchestrator"] {
+                if dbt
+                    .get(key)
+                    .and_then(Item::as_str)
+                    .is_some_and(|it| it.eq_ignore_ascii_case(name))
+                {
+                    dbt.remove(key);
+                }
+            }
+        }
+    }
+
     pub fn set_table(&mut self, name: &str, settings: &impl Serialize) -> Result<()> {
         let old = self.document.get(name).cloned().and_then(|item| item.into_table().ok());
         let mut table = old.unwrap_or_default();

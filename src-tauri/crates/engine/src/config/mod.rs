@@ -1,5 +1,6 @@
 //! `countersign.toml`.
 
+mod connections;
 mod edit;
 
 use std::{
@@ -7,8 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use countersign_api::Connection;
-use countersign_base::{Code, Error, Result, files, words};
+pub(crate) use connections::Entry;
+use countersign_base::{Code, Error, Result, files};
 use countersign_detect::{CheckRule, Metric, TableRule};
 pub(crate) use edit::ConfigFile;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,10 @@ pub(crate) const FILE: &str = "countersign.toml";
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     pub dbt: Dbt,
-    pub connections: BTreeMap<String, Connection>,
+    #[serde(rename = "connections")]
+    connection_tables: BTreeMap<String, connections::Table>,
+    #[serde(skip)]
+    pub connections: BTreeMap<String, Entry>,
     pub bi: Vec<Bi>,
     pub metrics: Vec<Metric>,
     pub checks: Vec<CheckRule>,
@@ -36,6 +40,7 @@ pub(crate) struct Dbt {
     pub project: Option<String>,
     pub artifacts: Option<String>,
     pub warehouse: Option<String>,
+    pub orchestrator: Option<String>,
     pub profiles_dir: Option<String>,
     pub target: Option<String>,
 }
@@ -77,12 +82,12 @@ impl Config {
 
     fn parse(text: &str) -> Result<Self> {
         let text = files::unix_lines(text);
+        let at_line = |offset: usize, cause: &str| {
+            let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
+            format!("{FILE}, line {line}: {}.", cause.trim().trim_end_matches('.'))
+        };
         // The parser's own report quotes the line, which may hold a password.
-        let config: Self = toml::from_str(&text).map_err(|error| {
-            let line = error
-                .span()
-                .and_then(|span| text.get(..span.start))
-                .map(|before| before.matches('\n').count() + 1);
+        let mut config: Self = toml::from_str(&text).map_err(|error| {
             let cause = error.message().split('"').step_by(2).collect::<Vec<_>>().join("…");
             let hint = match cause.contains("`password`") {
                 true => "Keep passwords out of the file. Use the keychain, or `password_env`.",
@@ -90,10 +95,17 @@ impl Config {
             };
             Error::new(
                 Code::BadConfig,
-                format!("{FILE}, line {}: {}.", line.unwrap_or(1), cause.trim()),
+                at_line(error.span().unwrap_or_default().start, &cause),
                 hint,
             )
         })?;
+        for (name, table) in std::mem::take(&mut config.connection_tables) {
+            let entry = Entry::read(&name, &table).map_err(|(offset, error)| Error {
+                message: at_line(offset, &error.message),
+                ..error
+            })?;
+            config.connections.insert(name, entry);
+        }
         config.metrics.iter().try_for_each(Metric::validate)?;
         config.checks.iter().try_for_each(CheckRule::validate)?;
         let mut names = HashSet::new();
@@ -116,28 +128,6 @@ impl Config {
     pub fn artifacts(&self) -> Option<PathBuf> {
         let named = self.dbt.artifacts.as_deref().map(|artifacts| self.path(artifacts));
         named.or_else(|| Some(countersign_import_dbt::target_path(&self.project()?)))
-    }
-
-    /// The connection that `[dbt]` names, or else the only one.
-    pub fn warehouse(&self) -> Result<(&str, &Connection)> {
-        let found = match &self.dbt.warehouse {
-            Some(name) => self.connections.get_key_value(name),
-            None => self.connections.first_key_value().filter(|_| self.connections.len() == 1),
-        };
-        found.map(|(name, connection)| (name.as_str(), connection)).ok_or_else(|| {
-            match self.connections.is_empty() {
-                true => Error::new(
-                    Code::BadConfig,
-                    "No warehouse is connected.",
-                    "Connect one in Settings, or with `countersign connect`.",
-                ),
-                false => Error::new(
-                    Code::BadConfig,
-                    "`warehouse` under [dbt] names none of the connections.",
-                    format!("Set it to one of {}.", words::list(self.connections.keys())),
-                ),
-            }
-        })
     }
 
     pub fn metric(&self, name: &str) -> Result<&Metric> {

@@ -102,16 +102,18 @@ impl Workspace {
             return Ok(diagnosis);
         }
         let scene = self.scene(job).await?;
-        let diagnosis = scene.case(&incident, &[], job).await?.diagnose().await?.diagnosis;
-        self.record_diagnosis(&mut incident, &diagnosis).await?;
+        let mut diagnosis = scene.case(&incident, &[], job).await?.diagnose().await?.diagnosis;
+        self.record_diagnosis(&mut incident, &mut diagnosis, job).await?;
         Ok(diagnosis)
     }
 
     pub async fn record_diagnosis(
         &self,
         incident: &mut Stored<Incident>,
-        diagnosis: &Diagnosis,
+        diagnosis: &mut Diagnosis,
+        job: &Job,
     ) -> Result<()> {
+        self.add_ingestion_evidence(diagnosis, &*self.graph(job).await?, job).await?;
         let mut batch = Batch::default();
         if incident
             .diagnosis

@@ -5,7 +5,7 @@ use countersign_base::{Code, Error, Result, words};
 use countersign_connectors::{dbt::read_project_file, git::Git};
 use countersign_store::Batch;
 
-use crate::{records::CHECKOUTS, services::project_of, workspace::Workspace};
+use crate::{connections::project_of, records::CHECKOUTS, workspace::Workspace};
 
 pub(super) fn moved(proposal: &Proposal) -> Error {
     let files = words::list(proposal.changes.iter().map(|change| &change.path));

@@ -27,6 +27,10 @@ impl Journal {
         self.0.is_dir()
     }
 
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
     pub fn remove(self) {
         // One that stays behind says that its commands have ended, and is harmless.
         fs::remove_dir_all(self.0).ok();
@@ -44,6 +48,8 @@ impl Workspace {
         let run = Run {
             id: random_id()?,
             machine: self.host.machine.clone(),
+            via: self.config()?.orchestrator()?.map(str::to_owned),
+            link: None,
             commit,
             started_at: self.now(),
             finished_at: None,
@@ -54,15 +60,37 @@ impl Workspace {
         Ok(run)
     }
 
-    /// It goes by the terms too, so an edited proposal finds none.
+    /// It goes by the terms and the runner too, so an edited proposal finds none.
     pub(super) fn journal(&self, proposal: &Proposal, run: &Run) -> Journal {
-        let name = Digest::of(format!("{} {}", terms(proposal).digest(), run.id));
+        let name = Digest::of(format!("{} {} {:?}", terms(proposal).digest(), run.id, run.via));
         Journal(self.state_path("runs").join(name.as_str()))
     }
 
-    /// Runs the commands that have not begun, and takes the outcome of those that have.
-    /// `ensure_fit` is asked before each one starts, and told if it is the first. The log grows in `run`.
+    /// Starts what has not begun, and takes the outcome of what has. The log grows in `run`.
+    /// `ensure_fit` is asked before anything starts, and told if nothing has so far.
+    /// `None` when the run is another machine's, and cannot be seen from here.
     pub(super) async fn play(
+        &self,
+        proposal: &Proposal,
+        commands: &[Vec<String>],
+        run: &mut Run,
+        ensure_fit: impl Fn(bool) -> Result<()>,
+        job: &Job,
+    ) -> Result<Option<Ending>> {
+        let journal = self.journal(proposal, run);
+        match run.via {
+            Some(_) => {
+                self.play_remotely(proposal, &journal, commands, run, || ensure_fit(true), job)
+                    .await
+            }
+            None if journal.is_here() => {
+                self.play_locally(&journal, commands, run, ensure_fit, job).await.map(Some)
+            }
+            None => Ok(None),
+        }
+    }
+
+    async fn play_locally(
         &self,
         journal: &Journal,
         commands: &[Vec<String>],
@@ -72,8 +100,8 @@ impl Workspace {
     ) -> Result<Ending> {
         let dbt = self.dbt(job).await?;
         for (index, command) in commands.iter().enumerate() {
-            let (file, outcome) = (format!("{index}.log"), format!("{index}.outcome"));
-            let (file, outcome) = (journal.0.join(file), journal.0.join(outcome));
+            let [file, outcome] =
+                ["log", "outcome"].map(|it| journal.file(&format!("{index}.{it}")));
             // The next command overwrites the results by which dbt's own word could be recalled.
             let kept = files::read_text(&outcome, files::MIB).ok();
             let (ending, log) = match kept {

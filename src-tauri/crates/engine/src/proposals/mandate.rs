@@ -73,6 +73,9 @@ pub(super) fn read_standing(proposal: &mut Proposal, history: &History, now: Tim
             proposal.approvals = dispatch.mandate.signatures.iter().map(shown).collect();
         }
     }
+    for run in proposal.run.iter_mut().chain(&mut proposal.rollback) {
+        run.link = request.links.get(&run.id).cloned().flatten();
+    }
     if is_open(proposal) && now >= proposal.expires_at {
         proposal.status = ProposalStatus::Expired;
     } else if is_open(proposal) {

@@ -18,7 +18,7 @@ use super::{
     mandate::{intact_terms, terms},
 };
 use crate::{
-    services::project_of,
+    connections::project_of,
     workspace::{Lock, Workspace, wrong_state},
 };
 
@@ -143,7 +143,7 @@ impl Workspace {
 }
 
 /// With the name to commit under, should git know none.
-fn commit_message(proposal: &Proposal, mandate: &Mandate) -> (String, String) {
+pub(super) fn commit_message(proposal: &Proposal, mandate: &Mandate) -> (String, String) {
     let Proposal { id, title, cause, digest, .. } = proposal;
     let signers: Vec<_> = mandate.signatures.iter().map(|signature| &signature.by.name).collect();
     let (trailers, author) = match (mandate.level, signers.first()) {

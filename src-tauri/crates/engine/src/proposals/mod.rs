@@ -2,11 +2,13 @@
 
 mod checkout;
 mod decide;
+mod delivery;
 mod handoff;
 mod journal;
 mod mandate;
 mod merge;
 mod receipts;
+mod remote;
 mod rerun;
 mod review;
 mod revise;

@@ -31,7 +31,7 @@ impl Workspace {
         let manifest = self.manifest(job).await?;
         self.mandate(&*self.history().await?, proposal, act, &manifest)?;
         self.ensure_merged(proposal)?;
-        self.dbt(job).await?;
+        self.ensure_runner_ready(job).await?;
         self.warehouse(job).await?;
         // A fix that is being taken back has nothing left to hand over.
         let undone = self.proposals().await?.into_iter().find(|old| {
@@ -78,23 +78,23 @@ impl Workspace {
         }
         if run.finished_at.is_none() {
             let journal = self.journal(proposal, &run);
-            let ending = match (journal.is_here(), is_named) {
-                (true, _) => {
-                    let history = self.history().await?;
-                    let ensure_fit = |is_first: bool| match is_first {
-                        true => history
-                            .ensure_may_begin(&dispatch, is_named)
-                            .and(self.ensure_merged(proposal)),
-                        false => self.ensure_merged(proposal),
-                    };
-                    self.play(&journal, &dispatch.terms.rerun, &mut run, ensure_fit, job).await?
+            let history = self.history().await?;
+            let ensure_fit = |is_first: bool| {
+                if is_first {
+                    history.ensure_may_begin(&dispatch, is_named)?;
                 }
-                (false, true) => {
-                    run.log +=
-                        &format!("Its log is on {}, which did not finish it.\n", run.machine);
+                self.ensure_merged(proposal)
+            };
+            let ending = match self
+                .play(proposal, &dispatch.terms.rerun, &mut run, ensure_fit, job)
+                .await?
+            {
+                Some(ending) => ending,
+                None if is_named => {
+                    run.log += &format!("{} started it, and did not finish it.\n", run.machine);
                     Ending::Unknown
                 }
-                (false, false) => return Ok(()),
+                None => return Ok(()),
             };
             let succeeded = match ending {
                 Ending::Unknown => self.verification(lock, proposal, job).await?.passed,

@@ -29,7 +29,9 @@ impl Workspace {
             terms: proposal.rehearsal.as_ref().map(|_| terms(&proposal)),
             workspace: history.charter().map(|charter| charter.workspace.clone()),
             checkout: self.seen_checkout(&proposal).await?,
-            can_merge: !self.is_reviewer() && matches!(self.git().await, Ok(Some(_))),
+            can_merge: !self.is_reviewer()
+                && self.deliverer()?.is_none()
+                && matches!(self.git().await, Ok(Some(_))),
             refusal: self.ensure_i_may_sign(&proposal).await.err(),
             since: earlier.and_then(|earlier| since(earlier, &proposal, &history)),
             discussion,

@@ -11,7 +11,7 @@ use countersign_store::Batch;
 
 use super::{checkout::moved, ensure_status, is_turned_down};
 use crate::{
-    services::project_of,
+    connections::project_of,
     team::no_key,
     workspace::{Workspace, wrong_state},
 };

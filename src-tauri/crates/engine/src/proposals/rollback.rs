@@ -46,14 +46,14 @@ impl Workspace {
                 run.commit = commit;
                 let is_back = || self.checkout(proposal) == Checkout::Unmerged;
                 let ensure_fit = |_| is_back().then_some(()).ok_or_else(|| moved(proposal));
-                self.play(&journal, &dispatch.terms.undo.rerun, &mut run, ensure_fit, job).await?
+                self.play(proposal, &dispatch.terms.undo.rerun, &mut run, ensure_fit, job).await?
             }
             Err(error) => {
                 run.log += &error.message;
-                Ending::Failed
+                Some(Ending::Failed)
             }
         };
-        let succeeded = ending == Ending::Succeeded;
+        let succeeded = ending == Some(Ending::Succeeded);
         (run.succeeded, run.finished_at) = (succeeded, Some(self.now()));
         proposal.rollback = Some(run);
         let summary = match succeeded {

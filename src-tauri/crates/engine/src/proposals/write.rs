@@ -45,8 +45,8 @@ impl Workspace {
             }
         }
         let case = scene.case(&incident, &[], job).await?;
-        let finding = case.diagnose().await?;
-        self.record_diagnosis(&mut incident, &finding.diagnosis).await?;
+        let mut finding = case.diagnose().await?;
+        self.record_diagnosis(&mut incident, &mut finding.diagnosis, job).await?;
         let (plan, found) = (case.plan(&finding).await?, &finding.diagnosis);
         let new = self.draw_up(&incident, plan, &found.cause, &found.evidence, job).await?;
         if initiative == Initiative::Own {
@@ -87,8 +87,8 @@ impl Workspace {
     async fn refresh(&self, mut old: Stored<Proposal>, new: Proposal) -> Result<Proposal> {
         // A receipt compares the outcome with the figures that its signers saw.
         if old.approvals.is_empty() {
-            let Proposal { id, digest, created_at, expires_at, .. } = old.value;
-            old.value = Proposal { id, digest, created_at, expires_at, ..new };
+            let Proposal { id, digest, created_at, expires_at, pull_request, .. } = old.value;
+            old.value = Proposal { id, digest, created_at, expires_at, pull_request, ..new };
             let mut batch = Batch::default();
             batch.save(&mut old)?;
             self.store.commit(batch).await?;
@@ -196,6 +196,7 @@ impl Workspace {
             autonomy: None,
             rejection: None,
             escalated_to: Vec::new(),
+            pull_request: None,
             run: None,
             verification: None,
             rollback: None,

@@ -19,8 +19,8 @@ impl Workspace {
     pub fn me(&self, history: &History) -> Result<Option<Me>> {
         let people = &history.policy().people;
         let mut own = self.own_keys()?;
-        // The founder's key lies in the demo's folder.
-        own.extend(people.members.first().and_then(Member::person).filter(|_| history.is_demo()));
+        let holds_demo_key = history.is_demo() && self.root.join(DEMO_KEY).exists();
+        own.extend(people.members.first().and_then(Member::person).filter(|_| holds_demo_key));
         let standings = own.into_iter().map(|person| standing_of(person, history));
         Ok(standings.min_by_key(|me| match me.standing {
             Standing::Admin | Standing::Member => 0,

@@ -60,7 +60,7 @@ pub(super) fn describe(options: &PgConnectOptions) -> String {
     format!("PostgreSQL at {server} as {}", options.get_username())
 }
 
-fn holds_password(url: &str) -> bool {
+pub fn holds_password(url: &str) -> bool {
     // Judged on the text, since a password with a bare `/` or `#` parses as something else.
     let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
     let in_login = after_scheme.rsplit_once('@').is_some_and(|(login, _)| login.contains(':'));

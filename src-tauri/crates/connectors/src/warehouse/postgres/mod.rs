@@ -6,7 +6,7 @@ mod session;
 
 use std::time::Duration;
 
-pub use address::login_url;
+pub use address::{holds_password, login_url};
 use async_trait::async_trait;
 use countersign_base::{Relation, Result};
 use countersign_sql::{Dialect, single_query};

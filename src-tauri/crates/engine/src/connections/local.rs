@@ -1,6 +1,6 @@
 //! From a workspace's settings to its warehouse and its dbt.
 
-use std::{env, time::Duration};
+use std::time::Duration;
 
 use countersign_api::Connection;
 use countersign_base::{Code, Error, Job, Result};
@@ -10,6 +10,7 @@ use countersign_connectors::{
     warehouse::{DuckDb, Postgres, Warehouse},
 };
 
+use super::secrets::{Vault, postgres_account, unset_variable};
 use crate::{Host, config::Config, workspace::Workspace};
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
@@ -17,14 +18,14 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 impl Workspace {
     pub async fn warehouse(&self, job: &Job) -> Result<Box<dyn Warehouse>> {
         let config = self.config()?;
-        connect(&self.host, &self.root, config.warehouse()?.1, None, job).await
+        connect(&self.host, &self.root, &config.warehouse()?.1, None, job).await
     }
 
     pub async fn dbt(&self, job: &Job) -> Result<Dbt> {
         let config = self.config()?;
         let project = project_of(&config)?;
         let toolbox = Toolbox::new(&self.host.data_dir);
-        let program = match config.warehouse().is_ok_and(|(_, connection)| is_duckdb(connection)) {
+        let program = match config.warehouse().is_ok_and(|(_, connection)| is_duckdb(&connection)) {
             true => toolbox.duckdb_pair(job).await?.dbt,
             false => toolbox.dbt().ok_or_else(|| {
                 Error::new(
@@ -55,11 +56,6 @@ pub(crate) fn project_of(config: &Config) -> Result<std::path::PathBuf> {
     })
 }
 
-/// A password is filed under the address that it was saved for, so an edited URL gets none.
-pub(crate) fn password_account(connection: &Connection) -> String {
-    format!("connection {}", connection.url.as_deref().unwrap_or_default())
-}
-
 pub(crate) async fn connect(
     host: &Host,
     root: &std::path::Path,
@@ -84,14 +80,7 @@ pub(crate) async fn connect(
         "postgres" | "postgresql" => {
             let url = connection.url.as_deref().ok_or_else(|| needs("url"))?;
             let password = match (password, &connection.password_env) {
-                (None, Some(variable)) => Some(Secret::new(env::var(variable).map_err(|_| {
-                    let message = "The variable that `password_env` names is not set.";
-                    Error::new(
-                        Code::BadConfig,
-                        message,
-                        "Set it, or save the password in the keychain.",
-                    )
-                })?)),
+                (None, Some(variable)) => Vault { host, root }.variable(variable, url)?,
                 (password, _) => password,
             };
             let has_password = password.is_some();
@@ -101,7 +90,7 @@ pub(crate) async fn connect(
                     Err(refusal) => refusal,
                 };
             // Only now, so that a server which needs no password needs no keychain either.
-            let account = password_account(connection);
+            let account = postgres_account(url);
             match host
                 .with_keychain(
                     move |keychain| if has_password { Ok(None) } else { keychain.get(&account) },
@@ -111,6 +100,7 @@ pub(crate) async fn connect(
                 Ok(Some(saved)) => Ok(Box::new(
                     job.unless_cancelled(Postgres::connect(url, Some(saved), timeout)).await?,
                 )),
+                _ if !has_password && connection.password_env.is_some() => Err(unset_variable()),
                 _ => Err(refusal),
             }
         }

@@ -1,0 +1,98 @@
+//! Kafka Connect: the state of each connector and its tasks.
+
+use std::collections::BTreeMap;
+
+use countersign_base::{Job, Result, words};
+use serde::Deserialize;
+
+use crate::{
+    Health, Settings,
+    http::{Http, Login, Request},
+};
+
+pub struct KafkaConnect(Http);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Connector {
+    pub name: String,
+    /// What is wrong with it, as a sentence. `None` when it and all its tasks run.
+    pub fault: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Expanded {
+    status: Status,
+}
+
+#[derive(Deserialize)]
+struct Status {
+    connector: Part,
+    #[serde(default)]
+    tasks: Vec<Part>,
+}
+
+#[derive(Deserialize)]
+struct Part {
+    #[serde(default)]
+    id: u32,
+    state: String,
+    #[serde(default)]
+    trace: String,
+}
+
+impl KafkaConnect {
+    pub fn new(settings: &Settings, job: &Job) -> Result<Self> {
+        Http::new(settings, settings.url("url")?, Login::basic_or_bearer(settings)?, job).map(Self)
+    }
+
+    pub async fn connectors(&self) -> Result<Vec<Connector>> {
+        let request = Request::get(["connectors"]).query("expand", "status");
+        let all: BTreeMap<String, Expanded> = self.0.json(request).await?;
+        let connector = |(name, Expanded { status }): (String, _)| Connector {
+            fault: status.fault().map(|fault| format!("The connector {name} {fault}.")),
+            name,
+        };
+        Ok(all.into_iter().map(connector).collect())
+    }
+
+    pub async fn test(&self) -> Result<Health> {
+        Ok(health(&self.connectors().await?))
+    }
+}
+
+pub fn health(connectors: &[Connector]) -> Health {
+    let faults: Vec<_> = connectors.iter().filter_map(|it| it.fault.as_deref()).collect();
+    match (connectors.len(), faults.is_empty()) {
+        (0, _) => Health::bad("It answers, and has no connectors."),
+        (_, false) => Health::bad(faults.join(" ")),
+        (all, true) => {
+            Health::good(format!("Every task of {} runs.", words::count(all, "connector")))
+        }
+    }
+}
+
+impl Status {
+    fn fault(&self) -> Option<String> {
+        let halted = self.tasks.iter().filter(|task| task.state != "RUNNING");
+        let halted =
+            words::list(halted.map(|task| format!("task {} is {}", task.id, task.describe())));
+        match (self.connector.state == "RUNNING", self.tasks.is_empty(), halted.is_empty()) {
+            (false, ..) => Some(format!("is {}", self.connector.describe())),
+            (true, true, _) => Some("is RUNNING, but has no tasks".to_owned()),
+            (true, false, false) => Some(format!("is RUNNING, but {halted}")),
+            (true, false, true) => None,
+        }
+    }
+}
+
+impl Part {
+    /// Only the exception's class. Its message may quote a row or a password.
+    fn describe(&self) -> String {
+        let is_name = |c: char| c.is_alphanumeric() || matches!(c, '.' | '$' | '_');
+        let class = self.trace.split(|c| !is_name(c)).next().and_then(|it| it.rsplit('.').next());
+        match class.filter(|class| class.ends_with("Exception") || class.ends_with("Error")) {
+            Some(class) => format!("{} with {class}", self.state),
+            None => self.state.clone(),
+        }
+    }
+}

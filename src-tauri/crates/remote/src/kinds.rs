@@ -1,0 +1,277 @@
+//! Every kind of connection, with its settings. Forms, validation and the command line read this.
+
+use countersign_base::{Code, Error, Result, words};
+use serde::Serialize;
+use ts_rs::TS;
+
+#[derive(Debug, PartialEq, Eq, Serialize, TS)]
+#[ts(rename = "ConnectionKind")]
+pub struct Kind {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub role: Role,
+    pub fields: &'static [Field],
+    /// What its one secret is called. Null when it has none.
+    pub secret: Option<&'static str>,
+    /// The least that its login must be allowed to do.
+    pub privileges: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+#[ts(rename = "ConnectionRole")]
+pub enum Role {
+    Warehouse,
+    Rerun,
+    Ingestion,
+    Delivery,
+    Messages,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, TS)]
+#[ts(rename = "ConnectionField")]
+pub struct Field {
+    pub key: &'static str,
+    pub label: &'static str,
+    /// An example, or what it is for.
+    pub hint: &'static str,
+    pub is_required: bool,
+    pub default: Option<&'static str>,
+    /// It is `true` or `false`.
+    pub is_switch: bool,
+}
+
+impl Kind {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let name = name.trim().to_lowercase().replace(['-', ' '], "_");
+        let name = if name == "postgresql" { "postgres" } else { &name };
+        KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
+            let hint = format!(
+                "The kinds are {}.",
+                KINDS.iter().map(|it| it.name).collect::<Vec<_>>().join(", ")
+            );
+            Error::new(Code::BadConfig, "Countersign has no connector of that kind.", hint)
+        })
+    }
+
+    pub fn field(&self, key: &str) -> Option<&'static Field> {
+        self.fields.iter().find(|field| field.key == key)
+    }
+
+    /// Refuses a setting that this kind does not have, or a value of the wrong form. The error
+    /// never repeats the value.
+    pub fn ensure_takes(&self, key: &str, value: &str) -> Result<()> {
+        let is_secret = ["password", "token", "secret", "key", "webhook"]
+            .iter()
+            .any(|word| key.contains(word) && key != "password_env");
+        let (flaw, hint) = match self.field(key) {
+            _ if key == "password_env" && self.secret.is_some() => return Ok(()),
+            None if is_secret => (
+                "is no setting",
+                "Keep secrets out of the file. Use the keychain, or `password_env`.".to_owned(),
+            ),
+            None => {
+                let keys = words::list(self.fields.iter().map(|field| field.key));
+                ("is no setting", format!("A {} connection takes {keys}.", self.label))
+            }
+            Some(field) if field.is_switch && !matches!(value, "true" | "false") => {
+                ("has a wrong value", "Write true or false.".to_owned())
+            }
+            Some(_) if key == "timeout_seconds" && value.parse::<u64>().is_err() => {
+                ("has a wrong value", "Write a whole number of seconds.".to_owned())
+            }
+            Some(_) => return Ok(()),
+        };
+        Err(Error::new(Code::BadConfig, format!("`{key}` {flaw}."), hint))
+    }
+}
+
+const fn optional(key: &'static str, label: &'static str, hint: &'static str) -> Field {
+    Field { key, label, hint, is_required: false, default: None, is_switch: false }
+}
+
+const fn required(key: &'static str, label: &'static str, hint: &'static str) -> Field {
+    Field { is_required: true, ..optional(key, label, hint) }
+}
+
+const fn usually(key: &'static str, label: &'static str, default: &'static str) -> Field {
+    Field { default: Some(default), ..optional(key, label, default) }
+}
+
+const TIMEOUT: Field = optional("timeout_seconds", "Timeout in seconds", "For each request");
+const CA_FILE: Field = optional("ca_file", "Private CA", "A PEM file to trust as well");
+
+pub static KINDS: &[Kind] = &[
+    Kind {
+        name: "postgres",
+        label: "PostgreSQL",
+        role: Role::Warehouse,
+        fields: &[required("url", "URL", "postgres://reader@db.internal:5432/warehouse"), TIMEOUT],
+        secret: Some("Password"),
+        privileges: "USAGE on the project's schemas and SELECT on their tables.",
+    },
+    Kind {
+        name: "duckdb",
+        label: "DuckDB",
+        role: Role::Warehouse,
+        fields: &[required("path", "File", "warehouse.duckdb"), TIMEOUT],
+        secret: None,
+        privileges: "Read access to the file.",
+    },
+    Kind {
+        name: "dbt",
+        label: "Local dbt",
+        role: Role::Rerun,
+        fields: &[],
+        secret: None,
+        privileges: "Those of dbt's own profile.",
+    },
+    Kind {
+        name: "prefect",
+        label: "Prefect",
+        role: Role::Rerun,
+        fields: &[
+            required("url", "API URL", "As in PREFECT_API_URL"),
+            required("deployment", "Deployment", "flow/deployment"),
+            optional("user", "User", "For a server with basic auth. Empty for Cloud"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("API key or password"),
+        privileges: "In Cloud, the workspace's Runner role.",
+    },
+    Kind {
+        name: "airflow",
+        label: "Airflow",
+        role: Role::Rerun,
+        fields: &[
+            required("url", "URL", "https://airflow.internal"),
+            required("dag", "DAG", "Its id"),
+            optional("user", "User", "Empty when the secret is a bearer token"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Password or token"),
+        privileges: "Read and edit on that DAG, and read and create on DAG runs.",
+    },
+    Kind {
+        name: "dagster",
+        label: "Dagster",
+        role: Role::Rerun,
+        fields: &[
+            required("url", "URL", "https://dagster.internal"),
+            required("job", "Job", "Its name"),
+            optional("location", "Code location", "Needed when several have that job"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Dagster+ user token"),
+        privileges: "In Dagster+, the Launcher role on that code location.",
+    },
+    Kind {
+        name: "adf",
+        label: "Azure Data Factory",
+        role: Role::Rerun,
+        fields: &[
+            required("tenant", "Tenant", "Its id"),
+            required("client_id", "Client", "The application's id"),
+            required("subscription", "Subscription", "Its id"),
+            required("resource_group", "Resource group", "Its name"),
+            required("factory", "Factory", "Its name"),
+            required("pipeline", "Pipeline", "Its name"),
+            usually("url", "Management URL", "https://management.azure.com"),
+            usually("login_url", "Login URL", "https://login.microsoftonline.com"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Client secret"),
+        privileges: "On the factory: pipelines/read, pipelines/createrun/action, pipelineruns/read \
+                     and querypipelineruns/action.",
+    },
+    Kind {
+        name: "dbt_cloud",
+        label: "dbt Cloud",
+        role: Role::Rerun,
+        fields: &[
+            usually("url", "Access URL", "https://cloud.getdbt.com"),
+            required("account", "Account", "Its number"),
+            required("job", "Job", "The number of a job in the production environment"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Service token"),
+        privileges: "The Job Runner permission set on that project.",
+    },
+    Kind {
+        name: "kafka_connect",
+        label: "Kafka Connect",
+        role: Role::Ingestion,
+        fields: &[
+            required("url", "URL", "http://connect.internal:8083"),
+            optional("user", "User", "For basic auth"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Password"),
+        privileges: "GET on /connectors. No connector's configuration is read.",
+    },
+    Kind {
+        name: "github",
+        label: "GitHub",
+        role: Role::Delivery,
+        fields: &[
+            required("repository", "Repository", "owner/name"),
+            Field {
+                is_switch: true,
+                ..optional("open_pull_requests", "Open pull requests", "For each signed fix")
+            },
+            optional("base", "Base branch", "The repository's default branch"),
+            optional("folder", "Project folder", "Where dbt_project.yml is, if not at the top"),
+            usually("url", "API URL", "https://api.github.com"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Token"),
+        privileges: "On that repository: write access to contents and pull requests.",
+    },
+    Kind {
+        name: "slack",
+        label: "Slack",
+        role: Role::Messages,
+        fields: &[
+            optional("channel", "Channel", "For a bot token. Empty for a webhook"),
+            usually("url", "API URL", "https://slack.com/api"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Webhook URL or bot token"),
+        privileges: "An incoming webhook, or a bot with chat:write that is in the channel.",
+    },
+    Kind {
+        name: "teams",
+        label: "Teams",
+        role: Role::Messages,
+        fields: &[CA_FILE, TIMEOUT],
+        secret: Some("Webhook URL"),
+        privileges: "A Workflows webhook that anyone may trigger.",
+    },
+    Kind {
+        name: "email",
+        label: "Email",
+        role: Role::Messages,
+        fields: &[
+            required(
+                "url",
+                "Server",
+                "smtp://mail.internal:587, or smtps:// for TLS from the start",
+            ),
+            required("from", "From", "countersign@example.com"),
+            required("to", "To", "Addresses, with commas between them"),
+            optional("user", "User", "Empty for a server that asks for no login"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Password"),
+        privileges: "Sending as the From address.",
+    },
+];

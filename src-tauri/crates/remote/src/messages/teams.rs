@@ -1,0 +1,45 @@
+//! Teams, through a Workflows webhook.
+
+use async_trait::async_trait;
+use countersign_base::{Job, Result};
+use serde_json::{Value, json};
+
+use super::{Channel, Message};
+use crate::{
+    Settings,
+    http::{Http, Request},
+};
+
+pub(super) struct Teams(Http);
+
+impl Teams {
+    pub fn new(settings: &Settings, job: &Job) -> Result<Self> {
+        Http::to_secret_url(settings, job).map(Self)
+    }
+}
+
+#[async_trait]
+impl Channel for Teams {
+    async fn send(&self, message: &Message) -> Result<()> {
+        // A TextBlock is Markdown, with no way to escape it. A TextRun is literal.
+        let run = |text: String, weight: &str| json!({ "type": "TextRun", "text": text, "weight": weight });
+        let line = |runs: Vec<Value>| json!({ "type": "RichTextBlock", "inlines": runs });
+        let fact =
+            |(label, text)| line(vec![run(format!("{label}: "), "bolder"), run(text, "default")]);
+        let mut body = vec![line(vec![run(message.short_title(), "bolder")])];
+        // As text too, since a client may refuse to open a scheme that it does not know.
+        let link = message.link.iter().map(|link| ("Link", link.clone()));
+        body.extend(message.short_facts().chain(link).map(fact));
+        let open = |url| json!({ "type": "Action.OpenUrl", "title": "Open it in Countersign", "url": url });
+        let actions: Vec<_> = message.link.iter().map(open).collect();
+        let card =
+            json!({ "type": "AdaptiveCard", "version": "1.2", "body": body, "actions": actions });
+        let attachment = json!({
+            "contentType": "application/vnd.microsoft.card.adaptive",
+            "contentUrl": null,
+            "content": card,
+        });
+        let envelope = json!({ "type": "message", "attachments": [attachment] });
+        self.0.send(Request::post([], &envelope)).await?.bytes().map(drop)
+    }
+}

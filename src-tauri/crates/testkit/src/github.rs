@@ -1,0 +1,228 @@
+//! GitHub's REST API over a real git repository, as `team/analytics`.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    sync::{Arc, Mutex},
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{Answer, Call, Mock};
+
+pub struct GitHub {
+    pub mock: Mock,
+    repository: Arc<Mutex<Repository>>,
+    folder: TempDir,
+}
+
+struct Repository {
+    path: PathBuf,
+    pulls: Vec<Pull>,
+}
+
+struct Pull {
+    branch: String,
+    /// Where it left the base.
+    fork: String,
+    is_open: bool,
+    merge: Option<String>,
+}
+
+impl GitHub {
+    pub const TOKEN: &str = "a-github-token";
+
+    /// With the current commit of `checkout` as its branch `main`.
+    pub fn with_copy_of(checkout: &Path) -> Self {
+        let folder = TempDir::new().unwrap();
+        let repository = Repository { path: folder.path().to_owned(), pulls: Vec::new() };
+        repository.git(&["init", "--quiet", "--bare"]).unwrap();
+        repository
+            .git(&["fetch", "--quiet", checkout.to_str().unwrap(), "HEAD:refs/heads/main"])
+            .unwrap();
+        let repository = Arc::new(Mutex::new(repository));
+        let shared = repository.clone();
+        Self {
+            mock: Mock::start(move |call| shared.lock().unwrap().answer(call)),
+            repository,
+            folder,
+        }
+    }
+
+    /// To pull from.
+    pub fn remote(&self) -> &str {
+        self.folder.path().to_str().unwrap()
+    }
+
+    pub fn pull_requests(&self) -> usize {
+        self.repository.lock().unwrap().pulls.len()
+    }
+
+    /// Squashes the newest pull request, after somebody has pushed `extra` files to its branch.
+    pub fn merge(&self, extra: &[(&str, &str)]) {
+        let mut repository = self.repository.lock().unwrap();
+        let branch = format!("refs/heads/{}", repository.pulls.last().unwrap().branch);
+        let entries: Vec<_> = extra
+            .iter()
+            .map(|(path, content)| json!({ "path": path, "content": content }))
+            .collect();
+        let tree = repository.tree(&branch, &entries);
+        let commit =
+            repository.line(&["commit-tree", &tree, "-p", "main", "-m", "Squashed"]).unwrap();
+        for name in [&branch, "refs/heads/main"] {
+            repository.git(&["update-ref", name, &commit]).unwrap();
+        }
+        let pull = repository.pulls.last_mut().unwrap();
+        (pull.is_open, pull.merge) = (false, Some(commit));
+    }
+
+    pub fn close(&self) {
+        self.repository.lock().unwrap().pulls.last_mut().unwrap().is_open = false;
+    }
+}
+
+impl Repository {
+    fn answer(&mut self, call: &Call) -> Answer {
+        assert_eq!(call.header("x-github-api-version"), "2022-11-28");
+        assert!(
+            call.header("accept").starts_with("application/vnd.github")
+                && !call.header("user-agent").is_empty()
+        );
+        if call.header("authorization") != format!("Bearer {}", GitHub::TOKEN) {
+            return Answer::new(401, json!({ "message": "Bad credentials" }));
+        }
+        let (method, path) = call.route();
+        let found = path
+            .strip_prefix(&["repos", "team", "analytics"])
+            .and_then(|it| self.route(method, it, call));
+        found.unwrap_or(Answer::new(404, json!({ "message": "Not Found" })))
+    }
+
+    fn route(&mut self, method: &str, path: &[&str], call: &Call) -> Option<Answer> {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let made = |sha: String| Answer::new(201, json!({ "sha": sha }));
+        let exists = Answer::new(422, json!({ "message": "It already exists" }));
+        Some(match (method, path) {
+            ("GET", []) => {
+                Answer::ok(json!({ "default_branch": "main", "permissions": { "push": true } }))
+            }
+            ("GET", ["contents", file @ ..]) => {
+                assert!(call.header("accept").contains("raw"));
+                Answer::ok(
+                    self.git(&["show", &format!("{}:{}", call.parameter("ref"), file.join("/"))])?,
+                )
+            }
+            ("GET", ["git", "ref", name @ ..]) => {
+                let sha =
+                    self.line(&["rev-parse", "--verify", &format!("refs/{}", name.join("/"))])?;
+                Answer::ok(json!({ "object": { "sha": sha } }))
+            }
+            ("GET", ["git", "commits", sha]) => Answer::ok(
+                json!({ "tree": { "sha": self.line(&["rev-parse", &format!("{sha}^{{tree}}")])? } }),
+            ),
+            ("POST", ["git", "trees"]) => {
+                let body = call.json();
+                let entries = body["tree"].as_array().unwrap();
+                assert!(entries.iter().all(|it| it["mode"] == "100644" && it["type"] == "blob"));
+                made(self.tree(&text(&body["base_tree"]), entries))
+            }
+            ("POST", ["git", "commits"]) => {
+                let body = call.json();
+                let [tree, parent, message] =
+                    [&body["tree"], &body["parents"][0], &body["message"]].map(text);
+                made(self.line(&["commit-tree", &tree, "-p", &parent, "-m", &message])?)
+            }
+            ("POST", ["git", "refs"]) => {
+                let [name, sha] = [&call.json()["ref"], &call.json()["sha"]].map(text);
+                assert!(name.starts_with("refs/heads/"));
+                self.git(&["update-ref", &name, &sha, ""]).map_or(exists, |_| made(sha))
+            }
+            ("POST", ["pulls"]) => {
+                let branch = text(&call.json()["head"]);
+                if self.pulls.iter().any(|pull| pull.branch == branch && pull.is_open) {
+                    return Some(exists);
+                }
+                let fork = self.line(&["merge-base", &text(&call.json()["base"]), &branch])?;
+                self.pulls.push(Pull { branch, fork, is_open: true, merge: None });
+                Answer::new(201, self.pull(self.pulls.len())?)
+            }
+            ("GET", ["pulls"]) => {
+                let branch = call.parameter("head").strip_prefix("team:").unwrap();
+                let is_listed = |pull: &Pull| {
+                    pull.branch == branch && (pull.is_open || call.parameter("state") == "all")
+                };
+                let numbers = (1..).zip(&self.pulls).filter(|(_, pull)| is_listed(pull));
+                Answer::ok(Value::from_iter(numbers.filter_map(|(number, _)| self.pull(number))))
+            }
+            ("GET", ["pulls", number]) => Answer::ok(self.pull(number.parse().ok()?)?),
+            // One file a page, whatever is asked for.
+            ("GET", ["pulls", number, "files"]) => {
+                let pull = self.pulls.get(number.parse::<usize>().ok()? - 1)?;
+                let names = self.git(&["diff", "--name-only", &pull.fork, &pull.branch])?;
+                let page = call.parameter("page").parse().unwrap_or(1);
+                let file = names.lines().nth(page - 1).map(|name| json!({ "filename": name }));
+                let next = format!(
+                    "<http://{}{}?page={}>; rel=\"next\"",
+                    call.header("host"),
+                    call.path,
+                    page + 1
+                );
+                let answer = Answer::ok(Value::from_iter(file));
+                if page < names.lines().count() { answer.with("link", next) } else { answer }
+            }
+            _ => return None,
+        })
+    }
+
+    fn pull(&self, number: usize) -> Option<Value> {
+        let pull = self.pulls.get(number - 1)?;
+        Some(json!({
+            "number": number,
+            "html_url": format!("https://github.invalid/team/analytics/pull/{number}"),
+            "state": if pull.is_open { "open" } else { "closed" },
+            "merged_at": pull.merge.as_ref().map(|_| "2026-01-01T00:00:00Z"),
+            "merge_commit_sha": pull.merge.clone().or(self.line(&["rev-parse", &pull.branch])),
+        }))
+    }
+
+    fn tree(&self, base: &str, entries: &[Value]) -> String {
+        self.git(&["read-tree", base]).unwrap();
+        for entry in entries {
+            let record = match entry["content"].as_str() {
+                Some(content) => format!(
+                    "100644 {}",
+                    self.feed(&["hash-object", "-w", "--stdin"], content).unwrap().trim()
+                ),
+                None => format!("0 {}", "0".repeat(40)),
+            };
+            let record = format!("{record}\t{}\n", entry["path"].as_str().unwrap());
+            self.feed(&["update-index", "--index-info"], &record).unwrap();
+        }
+        self.line(&["write-tree"]).unwrap()
+    }
+
+    fn line(&self, args: &[&str]) -> Option<String> {
+        self.git(args).map(|output| output.trim().to_owned())
+    }
+
+    fn git(&self, args: &[&str]) -> Option<String> {
+        self.feed(args, "")
+    }
+
+    fn feed(&self, args: &[&str], input: &str) -> Option<String> {
+        let mut git = Command::new("git");
+        git.current_dir(&self.path).args([
+            "-c",
+            "user.name=GitHub",
+            "-c",
+            "user.email=mock@github.invalid",
+        ]);
+        git.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut git = git.spawn().unwrap();
+        git.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let output = git.wait_with_output().unwrap();
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+    }
+}

@@ -1,0 +1,159 @@
+//! Whole incidents, rerun by real orchestrators that run real dbt: `scripts/test --services`.
+
+mod server;
+
+use std::{thread::sleep, time::Duration};
+
+use serde_json::Value;
+
+use self::server::Server;
+use crate::{
+    cli::{items, text},
+    shop::Shop,
+};
+
+/// A shop whose fix for duplicates is signed and merged, with `connection` as its orchestrator.
+fn signed_fix(shop: &mut Shop, connection: &[&str]) {
+    shop.cli.variables.push(("PIPELINE_PASSWORD".into(), "pw".into()));
+    let (cli, (key, _)) = (&shop.cli, shop.cli.new_key("owner"));
+    cli.json(&[&["connections", "add", "pipeline"], connection].concat());
+    cli.json(&["init", "--name", "Owner", "--key", &key]);
+    shop.load_duplicates();
+    cli.json(&["watch", "--once"]);
+    cli.json(&[
+        "approve",
+        "fix-1",
+        "--digest",
+        text(&cli.proposal("fix-1")["digest"]),
+        "--key",
+        &key,
+    ]);
+    cli.json(&["merge", "fix-1"]);
+}
+
+/// Waits until the server answers, and says whether it is healthy.
+fn health(shop: &Shop) -> Value {
+    for _ in 0..300 {
+        let status = shop.cli.answer(&["connections", "test", "pipeline"]).1["status"].take();
+        if status["error"].is_null() {
+            return status["health"].clone();
+        }
+        sleep(Duration::from_secs(1));
+    }
+    panic!("{}", shop.cli.prints(&["connections", "test", "pipeline"]));
+}
+
+fn assert_login_is_checked(shop: &Shop) {
+    let mut wrong = shop.cli.command(crate::cli::BINARY);
+    let wrong = wrong.env("PIPELINE_PASSWORD", "wrong").args(["connections", "test", "pipeline"]);
+    let said = crate::cli::said(&wrong.output().unwrap());
+    assert!(said.contains("refused the login"), "{said}");
+}
+
+fn assert_reruns(shop: &Shop, server: &Server) {
+    assert_ne!(shop.duplicates(), 0);
+    assert_eq!(items(&shop.cli.json(&["conduct"])["receipts"]).len(), 1);
+    let run = shop.cli.proposal("fix-1")["run"].take();
+    assert!(text(&run["link"]).starts_with(&server.url()) && run["via"] == "pipeline", "{run:#}");
+    assert_eq!(shop.duplicates(), 0);
+    assert_eq!(shop.cli.events(&["queued"]), ["run_queued"]);
+}
+
+const LOGIN: [&str; 3] = ["user=admin", "--password-env", "PIPELINE_PASSWORD"];
+
+#[test]
+#[ignore = "starts Prefect"]
+fn prefect() {
+    let mut shop = Shop::live();
+    let variables = [
+        ("PREFECT_HOME", "HOME"),
+        ("PREFECT_API_URL", "http://127.0.0.1:PORT/api"),
+        ("PREFECT_SERVER_API_AUTH_STRING", "admin:pw"),
+        ("PREFECT_API_AUTH_STRING", "admin:pw"),
+        ("PREFECT_SERVER_ANALYTICS_ENABLED", "false"),
+        ("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false"),
+        ("PREFECT_SERVER_UI_ENABLED", "false"),
+        ("PREFECT_RUNNER_POLL_FREQUENCY", "1"),
+    ];
+    let mut server = Server::new("prefect", &shop, &variables);
+    server.start("prefect server start --host 127.0.0.1 --port PORT");
+    let url = format!("url={}/api", server.url());
+    signed_fix(
+        &mut shop,
+        &[&["--kind", "prefect", &url, "deployment=rerun/dbt"], &LOGIN[..]].concat(),
+    );
+    countersign_testkit::wait_until("Prefect listens", || {
+        std::net::TcpStream::connect(format!("127.0.0.1:{}", server.port)).is_ok()
+    });
+    server.write("flow.py", include_str!("flow.py"));
+    server.start("python flow.py");
+    assert_eq!(health(&shop)["is_healthy"], true);
+    assert_login_is_checked(&shop);
+    assert_reruns(&shop, &server);
+}
+
+const AIRFLOW: [(&str, &str); 4] = [
+    ("AIRFLOW_HOME", "HOME"),
+    ("AIRFLOW__CORE__LOAD_EXAMPLES", "False"),
+    ("AIRFLOW__CORE__PARALLELISM", "1"),
+    ("AIRFLOW__USAGE_DATA_COLLECTION__ENABLED", "False"),
+];
+
+/// A new DAG is paused, which is reported while the approval is still unused.
+fn play_in_airflow(mut shop: Shop, mut server: Server, programs: &[&str]) {
+    server.write("dags/dag.py", include_str!("dag.py"));
+    server.start("airflow scheduler --skip-serve-logs");
+    programs.iter().for_each(|program| server.start(program));
+    let url = format!("url={}", server.url());
+    signed_fix(&mut shop, &[&["--kind", "airflow", &url, "dag=rerun"], &LOGIN[..]].concat());
+    assert!(text(&health(&shop)["summary"]).contains("is paused"));
+    assert_eq!(shop.cli.refusal(&["conduct"]), "wrong_state");
+    assert_eq!(shop.cli.proposal("fix-1")["status"], "approved");
+    assert_login_is_checked(&shop);
+    server.run("airflow dags unpause rerun");
+    assert_reruns(&shop, &server);
+}
+
+#[test]
+#[ignore = "starts Airflow 2"]
+fn airflow_2() {
+    let shop = Shop::live();
+    let basic = [("AIRFLOW__API__AUTH_BACKENDS", "airflow.api.auth.backend.basic_auth")];
+    let server = Server::new("airflow2", &shop, &[&AIRFLOW[..], &basic].concat());
+    server.run("airflow db migrate");
+    server.run("airflow users create -u admin -p pw -f a -l a -r Admin -e a@example.invalid");
+    play_in_airflow(shop, server, &["airflow webserver -H 127.0.0.1 -p PORT -w 1"]);
+}
+
+#[test]
+#[ignore = "starts Airflow 3"]
+fn airflow_3() {
+    let shop = Shop::live();
+    let own = [
+        ("AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS", "admin:admin"),
+        ("AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE", "HOME/passwords.json"),
+        ("AIRFLOW__API__BASE_URL", "http://127.0.0.1:PORT"),
+        ("AIRFLOW__CORE__EXECUTION_API_SERVER_URL", "http://127.0.0.1:PORT/execution/"),
+    ];
+    let server = Server::new("airflow3", &shop, &[&AIRFLOW[..], &own].concat());
+    server.write("passwords.json", r#"{"admin": "pw"}"#);
+    server.run("airflow db migrate");
+    play_in_airflow(
+        shop,
+        server,
+        &["airflow api-server -H 127.0.0.1 -p PORT", "airflow dag-processor -n -1"],
+    );
+}
+
+#[test]
+#[ignore = "starts Dagster"]
+fn dagster() {
+    let mut shop = Shop::live();
+    let mut server = Server::new("dagster", &shop, &[("DAGSTER_HOME", "HOME")]);
+    server.write("dagster.yaml", "telemetry: {enabled: false}\n");
+    server.write("definitions.py", include_str!("definitions.py"));
+    server.start("dagster dev -f definitions.py -h 127.0.0.1 -p PORT");
+    signed_fix(&mut shop, &["--kind", "dagster", &format!("url={}", server.url()), "job=rerun"]);
+    assert_eq!(health(&shop)["is_healthy"], true);
+    assert_reruns(&shop, &server);
+}
