@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { useCheckNow } from "../api/useCheckNow";
 import { routes } from "../lib/routes";
 import { useWorkspace } from "../lib/workspace";
+import { settingsTab } from "../screens/settings/tabs";
 import { useConductor } from "../screens/settings/workspace/useConductor";
 import { Dot } from "./Badge";
 import { Button, buttonClass } from "./Button";
@@ -17,7 +18,7 @@ export function CheckNowButton({ primary }: { primary?: boolean }) {
       Check now
     </Button>
   ) : (
-    <Link href={routes.settings} className={buttonClass(variant)}>
+    <Link href={settingsTab("connections")} className={buttonClass(variant)}>
       Connect a warehouse
     </Link>
   );

@@ -7,14 +7,18 @@ import { asEngineError, pickPath, pickSavePath } from "../api/bridge";
 import { Button } from "./Button";
 import { ErrorNotice } from "./States";
 
-type Labelled = { label: string; help?: string };
+/** `remark` follows the label, such as "optional". */
+type Labelled = { label: string; remark?: string; help?: string };
 type Bound<T = string> = { value: T; onChange: (value: T) => void };
 type Native<E extends "input" | "textarea"> = Omit<ComponentProps<E>, "value" | "onChange">;
 
-function Field({ label, help, children }: Labelled & { children: ReactNode }) {
+function Field({ label, remark, help, children }: Labelled & { children: ReactNode }) {
   return (
     <label className="block min-w-0 flex-1 space-y-1">
-      <span className="block text-xs font-medium">{label}</span>
+      <span data-label className="block text-xs font-medium">
+        {label}
+        {remark && <span className="ml-1.5 font-normal text-faint">{remark}</span>}
+      </span>
       {children}
       {help && <span className="block text-xs text-muted">{help}</span>}
     </label>
@@ -23,9 +27,9 @@ function Field({ label, help, children }: Labelled & { children: ReactNode }) {
 
 type TextProps = Labelled & Bound & Native<"input"> & { code?: boolean; beside?: ReactNode };
 
-export function TextField({ label, help, onChange, code, beside, ...input }: TextProps) {
+export function TextField({ label, remark, help, onChange, code, beside, ...input }: TextProps) {
   return (
-    <Field label={label} help={help}>
+    <Field label={label} remark={remark} help={help}>
       <span className="flex gap-2">
         <input
           spellCheck={false}

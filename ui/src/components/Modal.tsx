@@ -52,6 +52,8 @@ type FormProps = Omit<ModalProps, "holdsInput"> & {
   danger?: boolean;
   /** Another button, at the far end from the submit button. */
   secondary?: ReactNode;
+  /** What came of submitting, kept in view however long the form is. */
+  outcome?: ReactNode;
 };
 
 export function FormDialog({ title, description, action, onClose, ...form }: FormProps) {
@@ -71,6 +73,7 @@ export function FormDialog({ title, description, action, onClose, ...form }: For
         <div className="min-h-0 space-y-4 overflow-y-auto px-5 py-4">{form.children}</div>
         <div className="space-y-2 px-5 pb-4 empty:hidden">
           <ErrorNotice error={action.error} />
+          {form.outcome}
           <JobProgress />
         </div>
         <div className="flex gap-2 border-t bg-sunken px-5 py-3">

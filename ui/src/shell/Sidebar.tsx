@@ -24,6 +24,8 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
   const waiting = useRead("inbox", {}).data?.items.filter(({ need }) => need !== "snoozed");
   const team = useRead("team", {}).data;
   const applicants = team && isAdmin(team) ? workspace.applicants : 0;
+  const failing = workspace.failing_connections.length;
+  const wanting = applicants > 0 ? "people" : failing > 0 && "connections";
   const close = useAction("close", {
     onDone: () => {
       navigate(routes.inbox);
@@ -53,7 +55,7 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
         {PLACES.map(({ name, href, icon: Icon, key, also }) => (
           <Link
             key={href}
-            href={href === routes.settings && applicants > 0 ? settingsTab("people") : href}
+            href={href === routes.settings && wanting ? settingsTab(wanting) : href}
             title={`G then ${key.toUpperCase()}`}
             aria-current={
               location === href || (also && location.startsWith(also)) ? "page" : undefined
@@ -62,6 +64,11 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
           >
             <Icon /> <span className="mr-auto">{name}</span>
             {!!counts[href] && <span className="text-xs tabular-nums">{number(counts[href])}</span>}
+            {href === routes.settings && failing > 0 && (
+              <span className="-mr-1 flex" title={count(failing, "failing connection")}>
+                <Badge text={number(failing)} tone="warn" />
+              </span>
+            )}
             {href === routes.settings && applicants > 0 && (
               <span className="-mr-1 flex" title={`${count(applicants, "request")} to join`}>
                 <Badge text={number(applicants)} tone="accent" />

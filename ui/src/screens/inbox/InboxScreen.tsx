@@ -15,10 +15,11 @@ import { CheckNowButton } from "../../components/CheckNowButton";
 import { Page, Section } from "../../components/Page";
 import { Empty, Loaded, Notice } from "../../components/States";
 import { Time } from "../../components/Time";
-import { count, dateTime, number } from "../../lib/format";
+import { count, dateTime, listed, number } from "../../lib/format";
 import { routes } from "../../lib/routes";
 import { SEVERITY } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
+import { settingsTab } from "../settings/tabs";
 import { describeWait, mineFirst, waitsFor } from "./waiting";
 
 const HEADINGS: Record<Need, string> = {
@@ -50,6 +51,7 @@ function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
   return (
     <>
       <Unreadable />
+      <FailingConnections />
       {items.length === 0 && <NothingWaits check={last_check} />}
       {needs.map((need) => {
         const group = mineFirst(
@@ -86,6 +88,25 @@ function Unreadable() {
       }
     >
       {unread.length === 1 ? unread[0]?.hint : `${count(unread.length, "file")} are affected.`}
+    </Notice>
+  );
+}
+
+function FailingConnections() {
+  const names = useWorkspace().failing_connections;
+  if (names.length === 0) return null;
+  return (
+    <Notice
+      tone="neutral"
+      action={
+        <Link href={settingsTab("connections")} className="shrink-0 link">
+          See why
+        </Link>
+      }
+    >
+      {names.length === 1
+        ? `The connection ${listed(names)} needs attention.`
+        : `The connections ${listed(names)} need attention.`}
     </Notice>
   );
 }

@@ -7,6 +7,7 @@ import { number } from "../../lib/format";
 import { useQueryString } from "../../lib/useQueryString";
 import { useWorkspace } from "../../lib/workspace";
 import { AutonomyTab } from "./autonomy/AutonomyTab";
+import { ConnectionsTab } from "./connections/ConnectionsTab";
 import { DomainsTab } from "./domains/DomainsTab";
 import { PeopleTab } from "./people/PeopleTab";
 import { isAdmin } from "./rights";
@@ -24,6 +25,8 @@ export function SettingsScreen() {
     <Page title="Settings" pinned={<TabBar current={tab} applicants={applicants} />}>
       {tab === "workspace" ? (
         <WorkspaceTab />
+      ) : tab === "connections" ? (
+        <ConnectionsTab />
       ) : ledger_problem ? (
         <None>
           People, domains and levels come from the ledger, so they are hidden until it can be
@@ -43,6 +46,7 @@ export function SettingsScreen() {
 }
 
 function TabBar({ current, applicants }: { current: Tab; applicants: number }) {
+  const failing = useWorkspace().failing_connections.length;
   return (
     <nav aria-label="Settings" className="flex h-11 shrink-0 items-center gap-1 border-b px-3.5">
       {Object.keys(TABS)
@@ -55,6 +59,7 @@ function TabBar({ current, applicants }: { current: Tab; applicants: number }) {
             className="flex h-7 items-center gap-1.5 rounded-md px-2.5 font-medium text-muted hover:text-ink aria-[current]:bg-hover aria-[current]:text-ink"
           >
             {TABS[tab]}
+            {tab === "connections" && failing > 0 && <Badge text={number(failing)} tone="warn" />}
             {tab === "people" && applicants > 0 && (
               <Badge text={number(applicants)} tone="accent" />
             )}

@@ -2,6 +2,7 @@ import { routes } from "../../lib/routes";
 
 export const TABS = {
   workspace: "Workspace",
+  connections: "Connections",
   people: "People",
   domains: "Domains",
   autonomy: "Autonomy",

@@ -1,12 +1,10 @@
 import { useState } from "react";
-import { DialogButton } from "../../../components/DialogButton";
 import { Segmented } from "../../../components/Fields";
 import { Facts, Section } from "../../../components/Page";
 import { count } from "../../../lib/format";
 import { chooseTheme, chosenTheme } from "../../../lib/theme";
 import { useWorkspace } from "../../../lib/workspace";
 import { SettingRow } from "../SettingRow";
-import { ConnectDialog } from "./ConnectDialog";
 import { Store } from "./Store";
 import { Watch } from "./Watch";
 
@@ -22,7 +20,7 @@ export function WorkspaceTab() {
 }
 
 function Project() {
-  const { path, dbt_project, bi, assets, warehouse, is_reviewer } = useWorkspace();
+  const { path, dbt_project, bi, assets, is_reviewer } = useWorkspace();
   return (
     <Section title="Project" detail="Kept in countersign.toml">
       <div className="rows">
@@ -36,21 +34,10 @@ function Project() {
             ]}
           />
         </div>
-        {is_reviewer ? (
+        {is_reviewer && (
           <SettingRow title="This is a reviewer’s machine">
             You read, comment and sign here. The conductor has dbt and the warehouse, and does the
             checks, merges and reruns.
-          </SettingRow>
-        ) : (
-          <SettingRow
-            title={warehouse ?? "No warehouse is connected"}
-            action={
-              <DialogButton dialog={(close) => <ConnectDialog onClose={close} />}>
-                {warehouse ? "Change…" : "Connect…"}
-              </DialogButton>
-            }
-          >
-            {warehouse ? "The warehouse. Countersign only reads it." : "So nothing is checked."}
           </SettingRow>
         )}
       </div>

@@ -1,0 +1,63 @@
+import { Dialog } from "@base-ui/react/dialog";
+import { useState } from "react";
+import type { Connection } from "../../../api/bindings";
+import { Button } from "../../../components/Button";
+import { Modal } from "../../../components/Modal";
+import { inUse, kindNamed } from "./catalog";
+import type { Catalog } from "./catalog";
+import { ConnectionDialog } from "./ConnectionDialog";
+import { newDraft } from "./draft";
+import { ROLE_NAMES, ROLES } from "./roles";
+
+type Props = { catalog: Catalog; offer?: Connection; onClose: () => void };
+
+/** With an `offer`, it starts on that warehouse's form. */
+export function AddDialog({ catalog, offer, onClose }: Props) {
+  const [kind, setKind] = useState(offer && kindNamed(catalog, offer.kind));
+  if (kind) {
+    return (
+      <ConnectionDialog
+        kind={kind}
+        initial={newDraft(kind, catalog.all, offer?.kind === kind.name ? offer : undefined)}
+        all={catalog.all}
+        inUse={inUse(catalog, kind.role)}
+        onBack={() => setKind(undefined)}
+        onClose={onClose}
+      />
+    );
+  }
+  return (
+    <Modal onClose={onClose} width="medium">
+      <div className="px-5 pt-4">
+        <Dialog.Title className="text-base font-semibold">Add a connection</Dialog.Title>
+        <Dialog.Description className="text-muted">
+          Countersign talks to each service straight from this machine.
+        </Dialog.Description>
+      </div>
+      <div className="min-h-0 space-y-4 overflow-y-auto px-5 py-4">
+        {ROLE_NAMES.map((role) => {
+          const kinds = catalog.kinds.filter((one) => one.role === role);
+          const { title, purpose } = ROLES[role];
+          if (kinds.length === 0) return null;
+          return (
+            <section key={role} aria-label={title} className="space-y-1.5">
+              <h3 className="text-xs font-medium">
+                {title} <span className="ml-1 font-normal text-muted">{purpose}</span>
+              </h3>
+              <div className="grid grid-cols-4 gap-2">
+                {kinds.map((one) => (
+                  <Button key={one.name} onClick={() => setKind(one)}>
+                    {one.label}
+                  </Button>
+                ))}
+              </div>
+            </section>
+          );
+        })}
+      </div>
+      <div className="flex justify-end border-t bg-sunken px-5 py-3">
+        <Button onClick={onClose}>Cancel</Button>
+      </div>
+    </Modal>
+  );
+}

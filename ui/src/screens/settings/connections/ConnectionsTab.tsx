@@ -1,0 +1,114 @@
+import { Plug, Plus } from "lucide-react";
+import { useState } from "react";
+import type { Connection, ConnectionRole } from "../../../api/bindings";
+import { useRead } from "../../../api/hooks";
+import { Button } from "../../../components/Button";
+import { Section } from "../../../components/Page";
+import { Empty, Loaded, Notice } from "../../../components/States";
+import { useWorkspace } from "../../../lib/workspace";
+import { AddDialog } from "./AddDialog";
+import { kindNamed, withRole } from "./catalog";
+import type { Catalog } from "./catalog";
+import { ConnectionRow } from "./ConnectionRow";
+import { ROLE_NAMES, ROLES } from "./roles";
+
+export function ConnectionsTab() {
+  const kinds = useRead("connection_kinds", {});
+  const connections = useRead("connections", {});
+  return (
+    <Loaded read={kinds}>
+      {(kinds) => (
+        <Loaded read={connections}>{(all) => <Connections catalog={{ kinds, all }} />}</Loaded>
+      )}
+    </Loaded>
+  );
+}
+
+function Connections({ catalog }: { catalog: Catalog }) {
+  const { is_reviewer } = useWorkspace();
+  // The dialog outlasts the empty state and the notice, which its own save removes.
+  const [adding, setAdding] = useState<{ offer?: Connection } | null>(null);
+  const isEmpty = catalog.all.length === 0;
+  if (isEmpty && is_reviewer) {
+    return (
+      <Empty icon={Plug} title="The conductor has the connections">
+        This is a reviewer’s machine, which needs only the team’s store.
+      </Empty>
+    );
+  }
+  const add = (
+    <Button variant={isEmpty ? "primary" : "plain"} icon={Plus} onClick={() => setAdding({})}>
+      Add a connection
+    </Button>
+  );
+  return (
+    <>
+      {!is_reviewer && withRole(catalog, "warehouse").length === 0 && (
+        <NoWarehouse catalog={catalog} onConnect={(offer) => setAdding({ offer })} />
+      )}
+      {isEmpty ? (
+        <Empty icon={Plug} title="Nothing is connected" action={add}>
+          Start with the warehouse. Then add what runs dbt, and where your team reads its alerts.
+        </Empty>
+      ) : (
+        <div className="flex items-center justify-between gap-6">
+          <p className="text-muted">
+            Settings are kept in countersign.toml. Secrets never are: each machine has its own.
+          </p>
+          {add}
+        </div>
+      )}
+      {[...ROLE_NAMES, undefined].map((role) => (
+        <Group key={role ?? ""} catalog={catalog} role={role} />
+      ))}
+      {adding && (
+        <AddDialog catalog={catalog} offer={adding.offer} onClose={() => setAdding(null)} />
+      )}
+    </>
+  );
+}
+
+const UNKNOWN = {
+  title: "Other",
+  purpose: "This release has no connector of that kind",
+  testWarning: undefined,
+};
+
+function Group({ catalog, role }: { catalog: Catalog; role?: ConnectionRole }) {
+  const views = withRole(catalog, role);
+  const { title, purpose, testWarning } = role ? ROLES[role] : UNKNOWN;
+  if (views.length === 0) return null;
+  return (
+    <Section
+      title={title}
+      detail={purpose}
+      action={testWarning && <span className="text-xs text-muted">{testWarning}</span>}
+    >
+      <ul className="rows">
+        {views.map((view) => (
+          <ConnectionRow key={view.name} catalog={catalog} view={view} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+type NoWarehouseProps = { catalog: Catalog; onConnect: (offer?: Connection) => void };
+
+function NoWarehouse({ catalog, onConnect }: NoWarehouseProps) {
+  const { path, dbt_project } = useWorkspace();
+  const projects = useRead("discover", { path }).data?.projects;
+  const offer = projects?.find((project) => project.path === dbt_project)?.warehouse ?? undefined;
+  const offered = offer && kindNamed(catalog, offer.kind);
+  return (
+    <Notice
+      tone="warn"
+      title="No warehouse is connected, so nothing is checked"
+      action={<Button onClick={() => onConnect(offer)}>Connect…</Button>}
+    >
+      {offered
+        ? `The form starts from the ${offered.label} warehouse in profiles.yml.`
+        : "A read-only account is enough."}
+    </Notice>
+  );
+}

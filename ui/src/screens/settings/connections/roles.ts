@@ -1,0 +1,30 @@
+import type { ConnectionRole } from "../../../api/bindings";
+
+type Role = {
+  title: string;
+  purpose: string;
+  /** Only one connection of this role is used. */
+  isExclusive?: boolean;
+  /** What a test does that other people will notice. */
+  testWarning?: string;
+};
+
+/** In the order in which they are shown. */
+export const ROLES: Record<ConnectionRole | "bi", Role> = {
+  warehouse: {
+    title: "Warehouse",
+    purpose: "Read for checks, diagnoses and rehearsals",
+    isExclusive: true,
+  },
+  rerun: { title: "Reruns", purpose: "Runs a fix once it is approved", isExclusive: true },
+  ingestion: { title: "Ingestion", purpose: "Its status is evidence in a diagnosis" },
+  bi: { title: "BI", purpose: "Read for dashboards, and to see a refresh" },
+  delivery: { title: "Delivery", purpose: "Takes a signed fix to your repository" },
+  messages: {
+    title: "Messages",
+    purpose: "Alerts, requests to sign and receipts",
+    testWarning: "Testing sends a test message.",
+  },
+};
+
+export const ROLE_NAMES = Object.keys(ROLES) as ConnectionRole[];
