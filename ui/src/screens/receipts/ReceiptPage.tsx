@@ -5,6 +5,7 @@ import { buttonClass } from "../../components/Button";
 import { CauseSummary } from "../../components/Cause";
 import { Commands } from "../../components/Code";
 import { DialogButton } from "../../components/DialogButton";
+import { ExternalLink } from "../../components/ExternalLink";
 import { Bullets, Facts, Page, Section } from "../../components/Page";
 import { Words } from "../../components/Prose";
 import { Notice } from "../../components/States";
@@ -80,6 +81,19 @@ export function ReceiptPage({
               ["Files changed", !hasDiff && "None: the fix was only a rerun."],
               ["Commit", mono(run.commit)],
               ["Rerun", mono(receipt.rerun.commands.map(dbtCommand).join("\n"))],
+              [
+                "Run through",
+                run.via && (
+                  <span className="flex gap-3">
+                    <span className="shrink-0">{run.via}</span>
+                    {run.link && (
+                      <span className="-my-0.5 min-w-0">
+                        <ExternalLink url={run.link} />
+                      </span>
+                    )}
+                  </span>
+                ),
+              ],
               [
                 "BI refresh",
                 handoffs.length > 0 && handoffs.map((line) => <p key={line}>{line}</p>),

@@ -11,6 +11,7 @@ import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
 import { routes } from "../../lib/routes";
 import { useWorkspace } from "../../lib/workspace";
+import { settingsTab } from "../settings/tabs";
 import { EditDialog } from "./EditDialog";
 import { guidance } from "./guidance";
 import { handOver } from "./handOver";
@@ -42,7 +43,7 @@ export function NextStep({ review }: { review: Review }) {
           {status !== "advice" && <Stepper stage={stage} />}
           <p role="status" className="text-xs text-muted">
             {conduct.isPending ? (
-              "dbt is rerunning the models. The result is verified as soon as it ends."
+              "The models are being rerun. The result is verified as soon as it ends."
             ) : (
               <Prose text={guidance(review, machine)} />
             )}
@@ -72,7 +73,7 @@ export function NextStep({ review }: { review: Review }) {
           )}
           {offers.sign &&
             (refusal && NEEDS_SETTING_UP.includes(refusal.code) ? (
-              <Link href={routes.settings} className={buttonClass(signing)}>
+              <Link href={settingsTab("people")} className={buttonClass(signing)}>
                 Set up signing
               </Link>
             ) : (

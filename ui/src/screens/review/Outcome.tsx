@@ -21,7 +21,7 @@ export function Outcome({ proposal }: { proposal: Proposal }) {
         <Rollback proposal={proposal} />
       )}
       {run?.finished_at && !run.succeeded && (
-        <Section title="The rerun failed" detail="The end of dbt’s output">
+        <Section title="The rerun failed" detail={`The end of ${run.via ?? "dbt"}’s output`}>
           <Code code={run.log} />
         </Section>
       )}
@@ -55,7 +55,7 @@ function Rollback({ proposal: { autonomy, cause, rollback, diff } }: { proposal:
         (hasFailed ? (
           <Code code={rollback.log} />
         ) : (
-          <Disclosure label="dbt’s output from the rollback">
+          <Disclosure label={`${rollback.via ?? "dbt"}’s output from the rollback`}>
             <Code code={rollback.log} />
           </Disclosure>
         ))}

@@ -19,6 +19,7 @@ import type { Label } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { Discussion, DiscussionButton } from "./Discussion";
 import { EditDialog } from "./EditDialog";
+import { Elsewhere } from "./Elsewhere";
 import { FileDiff } from "./FileDiff";
 import { Handoffs } from "./Handoffs";
 import { NextStep } from "./NextStep";
@@ -88,6 +89,7 @@ function Body({ review }: { review: Review }) {
           <Handoffs proposal={proposal} />
         </div>
       )}
+      <Elsewhere proposal={proposal} />
       <Outcome proposal={proposal} />
       <div className="flex items-start gap-8">
         <div className="min-w-0 flex-1 space-y-4">
@@ -148,7 +150,7 @@ function Body({ review }: { review: Review }) {
             <Section title="Rerun" detail={count(proposal.rerun.models.length, "model")}>
               <RerunPlan rerun={proposal.rerun} />
               {run?.succeeded && (
-                <Disclosure label="dbt’s output">
+                <Disclosure label={`${run.via ?? "dbt"}’s output`}>
                   <Code code={run.log} />
                 </Disclosure>
               )}

@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
-import type { Review, Stop } from "../../api/bindings";
+import type { PullState, Review, Stop } from "../../api/bindings";
 import { guidance } from "./guidance";
 import type { Machine } from "./offers";
 import { reviewOf } from "./testing";
 
 const stop = { by: "Ana" } as Stop;
 const merged = { checkout: "merged" } as const;
+const delivered = (state: PullState) =>
+  ({ status: "approved", pull_request: { number: 7, url: "", state } }) as const;
 
 test.each<[string, Review, Partial<Machine>]>([
   ["once a person has merged it", reviewOf({ autonomy: "L3" }), {}],
@@ -14,6 +16,9 @@ test.each<[string, Review, Partial<Machine>]>([
   ["but the stop is pulled", reviewOf({ autonomy: "L4" }), { stop }],
   ["when a person presses Rerun", reviewOf({ status: "approved" }, merged), { stop }],
   ["on a machine with dbt", reviewOf({ status: "approved" }), { is_reviewer: true }],
+  ["Merge pull request #7 on GitHub", reviewOf(delivered("open")), {}],
+  ["Pull the dbt checkout", reviewOf(delivered("merged")), {}],
+  ["ready to rerun", reviewOf(delivered("merged"), merged), {}],
   ["escalated to Ana", reviewOf({ status: "expired", escalated_to: ["Ana"] }), {}],
 ])("it says “%s”", (words, review, machine) => {
   expect(guidance(review, { is_reviewer: false, stop: null, ...machine })).toContain(words);

@@ -14,6 +14,9 @@ export function guidance(review: Review, machine: Machine): string {
   if ((status === "pending" || status === "approved") && checkout === "moved") {
     return `These files have changed in the dbt project since the fix was written, so it must be proposed again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
   }
+  const delivery = onGitHub(review, machine);
+  if (delivery)
+    return status === "approved" ? `Signed by ${signersOf(proposal)}. ${delivery}` : delivery;
   switch (status) {
     case "advice":
       return "No change to the dbt project would mend this, so there is nothing to sign. Hand the evidence to the owner.";
@@ -24,6 +27,8 @@ export function guidance(review: Review, machine: Machine): string {
     case "approved":
       return `Signed by ${signersOf(proposal)}. ${afterSigning(review, machine)}`;
     case "running":
+      if (proposal.run?.via)
+        return `The rerun was handed to ${proposal.run.via}, and its result has not been verified yet.`;
       return `The rerun has started on ${proposal.run?.machine ?? "another machine"}, and its result has not been verified yet.`;
     case "awaiting_handoff": {
       const waiting = proposal.handoff.filter((one) => one.action !== "none" && !one.confirmed);
@@ -55,6 +60,21 @@ export function guidance(review: Review, machine: Machine): string {
       const told = escalated_to.length > 0 ? `, and was escalated to ${listed(escalated_to)}` : "";
       return `This request ran out of time${told}. A request never grants itself.${again}`;
     }
+  }
+}
+
+/** Null unless a pull request stands between the fix and its rerun. */
+function onGitHub({ proposal, checkout }: Review, { is_reviewer }: Machine): string | null {
+  const { status, pull_request: pull } = proposal;
+  if (!pull || checkout === "merged" || (status !== "pending" && status !== "approved"))
+    return null;
+  switch (pull.state) {
+    case "open":
+      return `Merge pull request #${pull.number} on GitHub, as it is. Nothing that differs from it is rerun.`;
+    case "merged":
+      return `Pull request #${pull.number} is merged. ${is_reviewer ? "The conductor reruns it once its dbt checkout has been pulled." : "Pull the dbt checkout on this machine; the rerun is offered once the files match."}`;
+    case "closed":
+      return null;
   }
 }
 

@@ -13,6 +13,7 @@ export function reviewOf(proposal: Partial<Proposal>, review: Partial<Review> = 
     rerun: { commands: [["run"]] },
     undo: {},
     autonomy: null,
+    pull_request: null,
     run: null,
     rollback: null,
     approvals: [],

@@ -1,0 +1,51 @@
+// The parts of a fix that happen in other services: its pull request, and its run.
+
+import { GitPullRequest, Play } from "lucide-react";
+import type { Proposal, PullState, Run } from "../../api/bindings";
+import { Badge } from "../../components/Badge";
+import { ExternalLink } from "../../components/ExternalLink";
+import type { Label } from "../../lib/words";
+
+const PULL_STATE: Record<PullState, Label> = {
+  open: { text: "Open", tone: "accent" },
+  merged: { text: "Merged", tone: "good" },
+  closed: { text: "Closed", tone: "neutral" },
+};
+
+function runLabel({ finished_at, succeeded }: Run): Label {
+  if (!finished_at) return { text: "Not finished", tone: "accent" };
+  return succeeded ? { text: "Succeeded", tone: "good" } : { text: "Failed", tone: "bad" };
+}
+
+export function Elsewhere({ proposal }: { proposal: Proposal }) {
+  const { pull_request: pull, run, rollback } = proposal;
+  return (
+    <ul className="rows empty:hidden">
+      {pull && (
+        <li className="row">
+          <GitPullRequest className="text-faint" />
+          <span className="shrink-0 font-medium">Pull request #{pull.number}</span>
+          <Badge {...PULL_STATE[pull.state]} />
+          <span className="mr-auto" />
+          <ExternalLink url={pull.url} />
+        </li>
+      )}
+      {run?.via && <RunRow name="Rerun" run={run} />}
+      {rollback?.via && <RunRow name="Rollback" run={rollback} />}
+    </ul>
+  );
+}
+
+function RunRow({ name, run }: { name: string; run: Run }) {
+  return (
+    <li className="row">
+      <Play className="text-faint" />
+      <span className="shrink-0 font-medium">
+        {name} through {run.via}
+      </span>
+      <Badge {...runLabel(run)} />
+      <span className="mr-auto" />
+      {run.link && <ExternalLink url={run.link} />}
+    </li>
+  );
+}
