@@ -45,6 +45,11 @@ export function cancel(job: string): Promise<void> {
   return invoke("cancel", { job });
 }
 
+/** The `countersign://` link that the app was started with. */
+export function launchLink(): Promise<string | null> {
+  return invoke("launch_link");
+}
+
 export function onProgress(handle: (job: string, progress: Progress) => void) {
   return listen<{ job: string; progress: Progress }>("progress", ({ payload }) =>
     handle(payload.job, payload.progress),

@@ -1,8 +1,9 @@
 import { Autocomplete } from "@base-ui/react/autocomplete";
 import { Search } from "lucide-react";
 import { useState } from "react";
-import type { SearchHit } from "../api/bindings";
+import type { EngineError, SearchHit } from "../api/bindings";
 import { useRead } from "../api/hooks";
+import { isLink } from "../api/useFollowLink";
 import { count } from "../lib/format";
 import { kindOf } from "../lib/words";
 import { AssetIcon } from "./AssetLink";
@@ -10,16 +11,23 @@ import { ErrorNotice } from "./States";
 
 const MAX_HITS = 30;
 
+type Props = {
+  onPick: (hit: SearchHit) => void;
+  /** Takes a `countersign://` link, as soon as it is pasted. */
+  links?: { open: (url: string) => void; error: EngineError | null };
+};
+
 /** The engine's search, answered on each key, with the arrow keys and Enter to choose. */
-export function AssetSearch({ onPick }: { onPick: (hit: SearchHit) => void }) {
+export function AssetSearch({ onPick, links }: Props) {
   const [query, setQuery] = useState("");
   const { data, error } = useRead("search", { query, limit: MAX_HITS }, { keepPrevious: true });
+  const link = isLink(query) ? links : undefined;
   return (
     <Autocomplete.Root
       open
       inline
       mode="none"
-      items={data?.hits ?? []}
+      items={link ? [] : (data?.hits ?? [])}
       value={query}
       onValueChange={(text, { reason }) => reason === "input-change" && setQuery(text)}
       itemToStringValue={(hit: SearchHit) => hit.asset.name}
@@ -32,11 +40,21 @@ export function AssetSearch({ onPick }: { onPick: (hit: SearchHit) => void }) {
           autoFocus
           aria-label="Search"
           spellCheck={false}
-          placeholder="Search tables, dashboards, columns and docs"
+          placeholder={`Search tables, dashboards, columns and docs${links ? ", or paste a link" : ""}`}
+          onKeyDown={(event) => event.key === "Enter" && link?.open(query)}
+          onPaste={(event) => {
+            const text = event.clipboardData.getData("text/plain");
+            if (!links || !isLink(text)) return;
+            event.preventDefault();
+            setQuery(text.trim());
+            links.open(text);
+          }}
           className="h-11 flex-1 text-base outline-none placeholder:text-faint"
         />
       </div>
-      <ErrorNotice error={error} />
+      <div className="p-1.5 empty:hidden">
+        <ErrorNotice error={link ? link.error : error} />
+      </div>
       <Autocomplete.List className="max-h-96 min-h-0 overflow-y-auto p-1.5 empty:hidden">
         {(hit: SearchHit) => (
           <Autocomplete.Item
@@ -60,7 +78,7 @@ export function AssetSearch({ onPick }: { onPick: (hit: SearchHit) => void }) {
         )}
       </Autocomplete.List>
       <p role="status" className="shrink-0 border-t px-4 py-2 text-xs text-faint">
-        {data ? tally(data.hits.length, data.total) : "Searching"}
+        {link ? "Enter opens this link." : data ? tally(data.hits.length, data.total) : "Searching"}
       </p>
     </Autocomplete.Root>
   );

@@ -1,7 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import type { EngineError } from "../api/bindings";
+import { asEngineError } from "../api/bridge";
 import { readOptions } from "../api/hooks";
-import { Loaded } from "../components/States";
+import { useLaunchLink } from "../api/useFollowLink";
+import { Loaded, Loading } from "../components/States";
 import { WorkspaceContext } from "../lib/workspace";
 import { CannotOpen } from "../screens/welcome/CannotOpen";
 import { Welcome } from "../screens/welcome/Welcome";
@@ -11,6 +14,12 @@ import { Shell } from "./Shell";
 const ASK_EVERY_MILLISECONDS = 20_000;
 
 export function App() {
+  const launch = useLaunchLink();
+  if (launch.isIdle || launch.isPending) return <Loading />;
+  return <Opened linkError={launch.error && asEngineError(launch.error)} />;
+}
+
+function Opened(props: { linkError: EngineError | null }) {
   const read = useQuery({
     ...readOptions("status", {}),
     refetchInterval: ({ state }) =>
@@ -21,6 +30,9 @@ export function App() {
   // A read without a reply drops its error while it retries, which would close an open dialog.
   const [lastError, setLastError] = useState(read.error);
   if (read.error && read.error !== lastError) setLastError(read.error);
+  // It is old news by the time that a workspace has been opened and closed.
+  const [linkError, setLinkError] = useState(props.linkError);
+  if (linkError && read.data?.workspace) setLinkError(null);
   const failure = read.data ? read.error : lastError;
   // The workspace named at launch may be broken, and there is no sidebar yet to leave it by.
   if (failure && (!read.data || failure.code === "password_needed")) {
@@ -34,7 +46,7 @@ export function App() {
             <Shell key={status.workspace.path} />
           </WorkspaceContext>
         ) : (
-          <Welcome status={status} />
+          <Welcome status={status} linkError={linkError} />
         )
       }
     </Loaded>

@@ -58,6 +58,7 @@ export function Shell() {
       </main>
       {searching && (
         <SearchDialog
+          followsLinks
           onPick={({ asset, column }) => navigate(routeOfHit(asset.id, column))}
           onClose={() => setSearching(false)}
         />

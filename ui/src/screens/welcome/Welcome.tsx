@@ -1,6 +1,6 @@
 import { Folder, FolderOpen, Play, Users } from "lucide-react";
 import { useState } from "react";
-import type { Status } from "../../api/bindings";
+import type { EngineError, Status } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
@@ -13,7 +13,10 @@ import { JoinDialog } from "./JoinDialog";
 import { PasswordDialog } from "./PasswordDialog";
 import { SetUpDialog } from "./SetUpDialog";
 
-export function Welcome({ status }: { status: Status }) {
+/** `linkError` is why the link that the app was started with could not be followed. */
+type Props = { status: Status; linkError: EngineError | null };
+
+export function Welcome({ status, linkError }: Props) {
   const [path, setPath] = useState("");
   const demo = useAction("demo", { job: "Building the demo" });
   const open = useAction("open", { job: "Opening the workspace" });
@@ -39,6 +42,7 @@ export function Welcome({ status }: { status: Status }) {
             the fix for an owner to sign.
           </p>
         </div>
+        <ErrorNotice error={linkError} />
         <div className="flex items-center gap-6 card p-4">
           <div>
             <h2 className="font-semibold">See it work</h2>
