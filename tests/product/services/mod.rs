@@ -1,4 +1,4 @@
-//! Whole incidents, rerun by real orchestrators that run real dbt: `scripts/test --services`.
+//! Whole incidents, through real orchestrators that run real dbt, and a real Superset: `scripts/test --services`.
 
 mod server;
 
@@ -12,7 +12,7 @@ use crate::{
     shop::Shop,
 };
 
-/// A shop whose fix for duplicates is signed and merged, with `connection` as its orchestrator.
+/// A shop whose fix for duplicates is signed and merged, with `connection` added.
 fn signed_fix(shop: &mut Shop, connection: &[&str]) {
     shop.cli.variables.push(("PIPELINE_PASSWORD".into(), "pw".into()));
     let (cli, (key, _)) = (&shop.cli, shop.cli.new_key("owner"));
@@ -82,9 +82,7 @@ fn prefect() {
         &mut shop,
         &[&["--kind", "prefect", &url, "deployment=rerun/dbt"], &LOGIN[..]].concat(),
     );
-    countersign_testkit::wait_until("Prefect listens", || {
-        std::net::TcpStream::connect(format!("127.0.0.1:{}", server.port)).is_ok()
-    });
+    server.wait_until_listening();
     server.write("flow.py", include_str!("flow.py"));
     server.start("python flow.py");
     assert_eq!(health(&shop)["is_healthy"], true);
@@ -156,4 +154,37 @@ fn dagster() {
     signed_fix(&mut shop, &["--kind", "dagster", &format!("url={}", server.url()), "job=rerun"]);
     assert_eq!(health(&shop)["is_healthy"], true);
     assert_reruns(&shop, &server);
+}
+
+#[test]
+#[ignore = "starts Superset"]
+fn superset() {
+    let mut shop = Shop::live();
+    let variables = [("SUPERSET_HOME", "HOME"), ("SUPERSET_CONFIG_PATH", "HOME/settings.py")];
+    let mut server = Server::new("superset", &shop, &variables);
+    let cache = "DATA_CACHE_CONFIG = {'CACHE_TYPE': 'SimpleCache'}";
+    server.write("settings.py", &format!("SECRET_KEY = 'a test server' * 5\n{cache}\n"));
+    server.write("seed.py", include_str!("seed_superset.py"));
+    server.run("superset db upgrade");
+    server.run("superset fab create-admin --username admin --password pw --firstname a --lastname a --email a@example.invalid");
+    server.run("superset init");
+    server.start("superset run -h 127.0.0.1 -p PORT");
+    server.wait_until_listening();
+    let as_viewer = |action: &str| server.run(&format!("python seed.py {} {action}", server.url()));
+    as_viewer(&format!("seed {}", shop.warehouse.reader_url().replace("postgres:", "postgresql:")));
+
+    signed_fix(
+        &mut shop,
+        &[&["--kind", "superset", &format!("url={}", server.url())], &LOGIN[..]].concat(),
+    );
+    assert_eq!(health(&shop)["is_healthy"], true);
+    assert_login_is_checked(&shop);
+    assert!(shop.cli.prints(&["blast-radius", "raw.payments"]).contains("Takings board"));
+    let wrong = as_viewer("view");
+    for _ in 0..2 {
+        assert!(shop.cli.prints(&["conduct"]).contains("waits for the refresh of fct"));
+    }
+    assert_eq!(as_viewer("view"), wrong, "the cache outlives the fix");
+    assert_ne!(as_viewer("force"), wrong);
+    assert_eq!(items(&shop.cli.json(&["conduct"])["receipts"]).len(), 1);
 }

@@ -1,12 +1,14 @@
-//! Runs an orchestrator's own programs on loopback, for one test.
+//! Runs a service's own programs on loopback, for one test.
 
 use std::{
     env, fs,
+    net::TcpStream,
     os::unix::process::CommandExt,
     path::Path,
     process::{Child, Command, Stdio},
 };
 
+use countersign_testkit::{free_port, wait_until};
 use tempfile::TempDir;
 
 use crate::{cli::succeed, shop::Shop};
@@ -24,7 +26,7 @@ impl Server {
     pub fn new(tool: &str, shop: &Shop, variables: &[(&str, &str)]) -> Self {
         let programs = format!("{}/.tools/{tool}/bin", env!("CARGO_MANIFEST_DIR"));
         assert!(Path::new(&programs).exists(), "Run this with `scripts/test --services`.");
-        let (home, port) = (TempDir::new().unwrap(), countersign_testkit::free_port().to_string());
+        let (home, port) = (TempDir::new().unwrap(), free_port().to_string());
         let (path, project) = (format!("{programs}:{}", env::var("PATH").unwrap()), &shop.project);
         let own = |value: &str| {
             value.replace("PORT", &port).replace("HOME", home.path().to_str().unwrap())
@@ -44,6 +46,12 @@ impl Server {
 
     pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
+    }
+
+    pub fn wait_until_listening(&self) {
+        wait_until("the server listens", || {
+            TcpStream::connect(format!("127.0.0.1:{}", self.port)).is_ok()
+        });
     }
 
     pub fn write(&self, path: &str, content: &str) {

@@ -448,7 +448,7 @@ privileges: string, };
 
 export type ConnectionRef = { name: string, };
 
-export type ConnectionRole = "warehouse" | "rerun" | "ingestion" | "delivery" | "messages";
+export type ConnectionRole = "warehouse" | "rerun" | "ingestion" | "bi" | "delivery" | "messages";
 
 /**
  * What came of the last test or use, on any machine.

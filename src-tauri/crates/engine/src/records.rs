@@ -35,6 +35,8 @@ pub const CHECKOUTS: Shelf<Checkout> = Shelf::new("checkout");
 pub const CONNECTIONS: Shelf<ConnectionStatus> = Shelf::new("connection");
 /// By the connection's name.
 pub const OUTBOXES: Shelf<Outbox> = Shelf::new("outbox");
+/// By the proposal's id and the asset's: whether a BI cache was ever seen to be older than the fix.
+pub const STALE_CACHES: Shelf<bool> = Shelf::new("stale_cache");
 pub const HEARTBEAT: Shelf<Heartbeat> = Shelf::new("heartbeat");
 /// Changes each time that somebody says a load has finished.
 pub const LOAD_NOTICE: Shelf<String> = Shelf::new("load_notice");

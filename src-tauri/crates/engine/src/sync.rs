@@ -16,9 +16,10 @@ use jiff::Timestamp;
 
 use crate::{
     config::Config,
+    connections::Mirror,
     host::blocking,
     records::{FRAGMENTS, IMPORTS, Imported, Imports, NOTES, ONLY},
-    workspace::Workspace,
+    workspace::{STATE_FOLDER, Workspace},
 };
 
 /// No path can be this key, and it sorts before them all, so dbt's assets are linked first.
@@ -61,9 +62,18 @@ impl Workspace {
         }
         let _lock = self.lock_named(GRAPH_LOCK, job).await?;
         let (config, root) = (self.config()?, self.root.clone());
-        let (sources, search_problems) = blocking(move || Ok(find_sources(&config, &root))).await?;
+        let mirrors = self.mirrors(&config, job).await?;
+        let searched = mirrors.clone();
+        let (sources, search_problems) =
+            blocking(move || Ok(find_sources(&config, &searched, &root))).await?;
         let old = self.get_or_default(&IMPORTS, ONLY).await?;
         let mut imports = Imports { search_problems, ..Imports::default() };
+        // What another machine has read from a server that does not answer now stays in the graph.
+        for mirror in mirrors.iter().filter(|mirror| !mirror.problems.is_empty()) {
+            let theirs =
+                old.sources.iter().filter(|(key, _)| Path::new(key).starts_with(&mirror.key));
+            imports.sources.extend(theirs.map(|(key, imported)| (key.clone(), imported.clone())));
+        }
         let mut fresh = BTreeMap::new();
         for (step, (key, (source, fingerprint))) in sources.iter().enumerate() {
             let provisional = provisional(fingerprint, self.now());
@@ -249,6 +259,7 @@ impl Workspace {
 
 fn find_sources(
     config: &Config,
+    mirrors: &[Mirror],
     root: &Path,
 ) -> (BTreeMap<String, (Source, Digest)>, Vec<Problem>) {
     let (mut sources, mut problems) = (BTreeMap::new(), Vec::new());
@@ -257,8 +268,12 @@ fn find_sources(
         let fingerprint = fingerprint(&countersign_import_dbt::artifact_files(&folder), &settings);
         sources.insert(DBT.to_owned(), (Source::Dbt(folder), fingerprint));
     }
-    for bi in &config.bi {
-        let (found, unfound) = countersign_import_bi::find(&config.path(&bi.path), root);
+    problems.extend(mirrors.iter().flat_map(|mirror| mirror.problems.clone()));
+    let state = root.join(STATE_FOLDER);
+    let mirrored = mirrors.iter().map(|mirror| (state.join(&mirror.key), state.as_path()));
+    let named = config.bi.iter().map(|bi| (config.path(&bi.path), root));
+    for (path, base) in named.chain(mirrored.filter(|(folder, _)| folder.exists())) {
+        let (found, unfound) = countersign_import_bi::find(&path, base);
         problems.extend(unfound);
         for source in found {
             let fingerprint = fingerprint(&source.files, "");

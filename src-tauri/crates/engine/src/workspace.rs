@@ -19,6 +19,7 @@ use tokio::sync::Mutex;
 use crate::{
     Host,
     config::{self, Config, SharedStore},
+    connections::Mirror,
     storage,
 };
 
@@ -34,7 +35,9 @@ pub(crate) struct Workspace {
     /// With the version of the imports that it was built from.
     pub graph_cache: Mutex<Option<(String, Arc<Graph>)>>,
     pub history_cache: Mutex<Arc<History>>,
-    /// When each proposal's pull request was last looked at.
+    /// By the connection's settings.
+    pub mirror_cache: Mutex<HashMap<String, Mirror>>,
+    /// When a service was last asked about each proposal.
     pub looks: Mutex<HashMap<String, Instant>>,
 }
 
@@ -54,8 +57,8 @@ impl Workspace {
             files::write(&ignore, "*\n")?;
         }
         let store = storage::open(&host, &root, shared.as_ref()).await?;
-        let (graph_cache, history_cache, looks) = Default::default();
-        Ok(Self { root, host, store, shared, graph_cache, history_cache, looks })
+        let (graph_cache, history_cache, mirror_cache, looks) = Default::default();
+        Ok(Self { root, host, store, shared, graph_cache, history_cache, mirror_cache, looks })
     }
 
     /// A machine in a team that lacks the files which the graph is made from.

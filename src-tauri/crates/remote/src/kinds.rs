@@ -24,6 +24,7 @@ pub enum Role {
     Warehouse,
     Rerun,
     Ingestion,
+    Bi,
     Delivery,
     Messages,
 }
@@ -214,6 +215,53 @@ pub static KINDS: &[Kind] = &[
         ],
         secret: Some("Password"),
         privileges: "GET on /connectors. No connector's configuration is read.",
+    },
+    Kind {
+        name: "superset",
+        label: "Superset",
+        role: Role::Bi,
+        fields: &[
+            required("url", "URL", "https://superset.internal"),
+            required("user", "User", "One that can log in with a password"),
+            usually("provider", "Login provider", "db"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Password"),
+        privileges: "Read on datasets, charts and dashboards, access to their data, and \
+                     can_export on ImportExportRestApi.",
+    },
+    Kind {
+        name: "preset",
+        label: "Preset",
+        role: Role::Bi,
+        fields: &[
+            required("url", "Workspace URL", "As in the browser"),
+            required("token_name", "API token", "The token, and not its secret"),
+            usually("login_url", "Login URL", "https://api.app.preset.io"),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("API secret"),
+        privileges: "A role in that workspace that may export its assets.",
+    },
+    Kind {
+        name: "tableau",
+        label: "Tableau",
+        role: Role::Bi,
+        fields: &[
+            required("url", "URL", "For Tableau Cloud, your pod's"),
+            optional("site", "Site", "As in its URL. Empty for the default site"),
+            required(
+                "token_name",
+                "Token name",
+                "Of a personal access token that nothing else uses",
+            ),
+            CA_FILE,
+            TIMEOUT,
+        ],
+        secret: Some("Token secret"),
+        privileges: "View and Download on the workbooks and data sources, and the Metadata API.",
     },
     Kind {
         name: "github",

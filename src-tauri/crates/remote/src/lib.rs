@@ -3,6 +3,7 @@
 //! A connector knows its service and nothing of incidents, the store or the keychain. All but mail
 //! speak through [`http::Http`], which alone sends a credential anywhere.
 
+pub mod bi;
 pub mod github;
 pub mod http;
 pub mod kafka;

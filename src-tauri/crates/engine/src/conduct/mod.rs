@@ -19,7 +19,7 @@ use crate::{
     workspace::{Lock, Workspace},
 };
 
-const LOOK_EVERY: Duration = Duration::from_secs(30);
+const LOOK_EVERY: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Occasion<'a> {
@@ -210,6 +210,11 @@ impl Conductor<'_> {
             workspace.roll_back(lock, &mut proposal, job).await?;
         }
         if proposal.status == ProposalStatus::AwaitingHandoff
+            && self.is_time_to_look(&proposal).await
+        {
+            workspace.look_for_refreshes(lock, &mut proposal, job).await?;
+        }
+        if proposal.status == ProposalStatus::AwaitingHandoff
             && !proposal.handoff.iter().any(|step| step.is_waiting())
         {
             let folder = workspace.issue_receipt(lock, &mut proposal, job).await?;
@@ -243,7 +248,7 @@ impl Conductor<'_> {
         Ok(())
     }
 
-    /// The watch comes round far more often than GitHub likes to be asked.
+    /// The watch comes round far more often than a service likes to be asked.
     async fn is_time_to_look(&self, proposal: &Proposal) -> bool {
         let mut looks = self.workspace.looks.lock().await;
         let is_time = self.occasion != Occasion::BetweenChecks

@@ -2,13 +2,14 @@
 
 mod ingestion;
 mod local;
+mod mirror;
 mod secrets;
 
 use countersign_api::{ConnectionStatus, ConnectionView, SaveConnection};
 use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::Secret;
 use countersign_remote::{
-    Health,
+    Health, bi,
     github::GitHub,
     kafka::KafkaConnect,
     kinds::{Kind, Role},
@@ -16,6 +17,7 @@ use countersign_remote::{
 };
 use countersign_store::Batch;
 pub(crate) use local::{connect, describe, postgres_at, project_of};
+pub(crate) use mirror::Mirror;
 pub(crate) use secrets::Vault;
 
 use crate::{
@@ -59,6 +61,7 @@ impl Workspace {
             vault.save(name, &settings, secret).await?;
         }
         file.save()?;
+        self.mirror_cache.lock().await.clear();
         vault.allow(entry.password_env.as_deref(), &settings.destination())?;
         let mut batch = Batch::default();
         batch.remove(&CONNECTIONS, name);
@@ -132,6 +135,7 @@ impl Workspace {
                 orchestrators::connect(&self.settings_of(name).await?, job).await?.test().await
             }
             Role::Ingestion => KafkaConnect::new(&self.settings_of(name).await?, job)?.test().await,
+            Role::Bi => bi::connect(&self.settings_of(name).await?, job).await?.test().await,
             Role::Delivery => GitHub::new(&self.settings_of(name).await?, job)?.test().await,
             Role::Messages => messages::connect(&self.settings_of(name).await?, job)?.test().await,
         }
@@ -160,7 +164,7 @@ fn key_under_dbt(role: Role) -> Option<&'static str> {
     match role {
         Role::Warehouse => Some("warehouse"),
         Role::Rerun => Some("orchestrator"),
-        Role::Ingestion | Role::Delivery | Role::Messages => None,
+        Role::Ingestion | Role::Bi | Role::Delivery | Role::Messages => None,
     }
 }
 

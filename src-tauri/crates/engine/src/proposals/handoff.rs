@@ -1,14 +1,91 @@
-//! Takes the BI owners' word that they have refreshed.
+//! Learns that the BI tools have been refreshed: from their owners, or from their servers.
 
 use countersign_api::{ConfirmHandoff, Proposal, ProposalStatus};
 use countersign_base::{Code, Error, Job, Result, words};
-use countersign_ledger::Event;
-use countersign_repair::Confirmation;
+use countersign_graph::Tool;
+use countersign_ledger::{Author, Event};
+use countersign_remote::{
+    bi::{self, Holder, Sighting},
+    kinds::Role,
+};
+use countersign_repair::{Confirmation, Handoff, HandoffAction};
+use countersign_store::{Batch, Stored};
+use jiff::Timestamp;
 
 use super::ensure_status;
-use crate::workspace::{Workspace, typed_text};
+use crate::{
+    records::STALE_CACHES,
+    workspace::{Lock, Workspace, typed_text},
+};
 
 impl Workspace {
+    /// Confirms each handoff whose server shows a refresh since the rerun. A server that does not
+    /// answer is shown as failing, and the handoff goes on waiting.
+    pub async fn look_for_refreshes(
+        &self,
+        _: &Lock,
+        proposal: &mut Stored<Proposal>,
+        job: &Job,
+    ) -> Result<()> {
+        let Some(rerun_at) = proposal.run.as_ref().and_then(|run| run.finished_at) else {
+            return Ok(());
+        };
+        for (name, entry) in self.config()?.with_role(Role::Bi) {
+            let tool = if entry.kind == "tableau" { Tool::Tableau } else { Tool::Superset };
+            for index in 0..proposal.handoff.len() {
+                let step = &proposal.handoff[index];
+                if !step.is_waiting() || step.tool != tool {
+                    continue;
+                }
+                let at = match self.refreshed_at(name, &proposal.id, step, rerun_at, job).await {
+                    Ok(Some(at)) => at,
+                    Ok(None) => continue,
+                    Err(error) => {
+                        job.ensure_active()?;
+                        self.note_status(name, Err(error), 0).await?;
+                        break;
+                    }
+                };
+                let summary = format!("{name} shows that {} is refreshed", step.name);
+                let (by, note) =
+                    (Author::COUNTERSIGN.to_owned(), format!("{name} shows a refresh at {at}."));
+                proposal.handoff[index].confirmed = Some(Confirmation { by, at: self.now(), note });
+                let event = Event::HandoffConfirmed { proposal: proposal.id.clone() };
+                self.store
+                    .commit(self.step(proposal, Author::COUNTERSIGN, summary, event)?)
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn refreshed_at(
+        &self,
+        server: &str,
+        proposal: &str,
+        step: &Handoff,
+        rerun_at: Timestamp,
+        job: &Job,
+    ) -> Result<Option<Timestamp>> {
+        let key = format!("{proposal} {}", step.asset);
+        let was_stale = self.store.get(&STALE_CACHES, &key).await?.map(|seen| seen.value);
+        // Looking could only run the charts' queries again and again.
+        if was_stale == Some(false) {
+            return Ok(None);
+        }
+        let needs_full_refresh = step.action == HandoffAction::FullRefresh;
+        let holder = Holder { id: step.asset.as_str(), name: &step.name, needs_full_refresh };
+        match bi::connect(&self.settings_of(server).await?, job).await?.look_at(holder).await? {
+            Sighting::Cache(at) if was_stale.is_none() => {
+                let mut batch = Batch::default();
+                batch.put(&STALE_CACHES, &key, &(at <= rerun_at))?;
+                self.store.commit(batch).await.map(|()| None)
+            }
+            Sighting::Cache(at) | Sighting::Extract(at) => Ok(Some(at).filter(|at| *at > rerun_at)),
+            Sighting::Unknown => Ok(None),
+        }
+    }
+
     pub async fn confirm_handoff(&self, request: ConfirmHandoff, job: &Job) -> Result<Proposal> {
         let given = |text: Option<String>| {
             text.filter(|text| !text.trim().is_empty()).map(|text| typed_text(&text)).transpose()
@@ -25,7 +102,7 @@ impl Workspace {
                 .filter(|step| step.is_waiting())
                 .map(|step| step.asset.as_str()),
         );
-        let is_meant = |step: &&mut countersign_repair::Handoff| {
+        let is_meant = |step: &&mut Handoff| {
             step.is_waiting()
                 && request.asset.as_ref().is_none_or(|name| {
                     name == step.asset.as_str() || name.eq_ignore_ascii_case(&step.name)

@@ -3,17 +3,16 @@
 //!
 //! A client is made for one origin and never speaks to another, whatever a redirect or a link says.
 
+mod login;
 mod request;
 mod retry;
 
-use base64::{Engine, engine::general_purpose::STANDARD};
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::Secret;
+pub use login::Login;
 pub use request::{Reply, Request};
 use reqwest::{Certificate, Client, Method, header::HeaderValue, redirect};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
-use tokio::sync::Mutex;
 use url::{Host, Url};
 
 use crate::Settings;
@@ -21,7 +20,6 @@ use crate::Settings;
 pub const MAX_REPLY_BYTES: u64 = 32 * files::MIB;
 const MAX_REDIRECTS: usize = 5;
 const MAX_PAGES: usize = 1000;
-const AUTHORIZATION: &str = "authorization";
 
 pub struct Http {
     client: Client,
@@ -30,42 +28,6 @@ pub struct Http {
     login: Login,
     secrets: Vec<Secret>,
     job: Job,
-}
-
-pub enum Login {
-    None,
-    Header(&'static str, Secret),
-    Session(Box<Session>),
-}
-
-/// A token that is fetched when it is first needed, and again when the service refuses it.
-pub struct Session {
-    issuer: Http,
-    request: Request,
-    /// A JSON pointer into the issuer's reply.
-    token_at: &'static str,
-    token: Mutex<Option<Secret>>,
-}
-
-impl Login {
-    pub fn bearer(token: &Secret) -> Self {
-        Self::Header(AUTHORIZATION, Secret::new(format!("Bearer {}", token.expose().trim())))
-    }
-
-    /// Basic with a `user`, a bearer token with only a secret, and otherwise none.
-    pub fn basic_or_bearer(settings: &Settings) -> Result<Self> {
-        let Some(user) = settings.get("user") else {
-            return Ok(settings.secret.as_ref().map_or(Self::None, Self::bearer));
-        };
-        let pair = Secret::new(format!("{user}:{}", settings.require_secret()?.expose()));
-        let value = Secret::new(format!("Basic {}", STANDARD.encode(pair.expose())));
-        Ok(Self::Header(AUTHORIZATION, value))
-    }
-
-    pub fn session(issuer: Http, request: Request, token_at: &'static str) -> Self {
-        let (request, token) = (request.repeatable(), Mutex::default());
-        Self::Session(Box::new(Session { issuer, request, token_at, token }))
-    }
 }
 
 /// A request that got no answer, or only a server's error.
@@ -112,10 +74,7 @@ impl Http {
             let no_pem = || settings.mistake("has a `ca_file` with no PEM certificate in it");
             client = client.tls_certs_merge(found.ok_or_else(no_pem)?);
         }
-        let mut secrets = Vec::from_iter(settings.secret.clone());
-        if let Login::Header(_, value) = &login {
-            secrets.extend(value.expose().split(' ').next_back().map(Secret::new));
-        }
+        let secrets = Vec::from_iter(settings.secret.clone());
         let service = settings.kind.label;
         let client = client.build().map_err(|error| unreachable(service, error).error)?;
         Ok(Self { client, service, base, login, secrets, job: job.clone() })
@@ -135,6 +94,14 @@ impl Http {
     /// A page for a person, below the service's URL.
     pub fn link(&self, request: &Request) -> Option<String> {
         request.url(&self.base).map(String::from)
+    }
+
+    /// Another part of the reply that gave the session's token.
+    pub async fn issued(&self, pointer: &str) -> Result<Secret> {
+        match &self.login {
+            Login::Session(session) => session.issued(pointer).await,
+            _ => Err(Error::internal("a client without a session was asked about its session")),
+        }
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: Request) -> Result<T> {
@@ -177,7 +144,8 @@ impl Http {
                     Login::Session(session)
                         if matches!(reply.status, 401 | 403) && !has_renewed =>
                     {
-                        (*session.token.lock().await, has_renewed) = (None, true);
+                        session.end().await;
+                        has_renewed = true;
                         continue;
                     }
                     _ => return Ok(reply),
@@ -223,14 +191,10 @@ impl Http {
         let credential = match &self.login {
             Login::None => None,
             Login::Header(name, value) => Some((*name, value.clone())),
-            Login::Session(session) => {
-                let token = Box::pin(session.token()).await.map_err(hopeless)?;
-                let value = Secret::new(format!("Bearer {}", token.expose()));
-                secrets.push(token);
-                Some((AUTHORIZATION, value))
-            }
+            Login::Session(session) => Some(Box::pin(session.header()).await.map_err(hopeless)?),
         };
         if let Some((name, value)) = credential {
+            secrets.extend(value.expose().split(' ').next_back().map(Secret::new));
             let mut value = HeaderValue::from_str(value.expose()).map_err(|_| {
                 let message = format!("The secret for {} has a line break in it.", self.service);
                 hopeless(Error::new(Code::BadConfig, message, "Save it again."))
@@ -277,26 +241,6 @@ enum Attempt {
     Lost(Failure),
     /// Another attempt would end the same way.
     Hopeless(Failure),
-}
-
-impl Session {
-    /// Callers take turns, so a service that allows one session gets one sign-in.
-    async fn token(&self) -> Result<Secret> {
-        let mut token = self.token.lock().await;
-        if let Some(token) = &*token {
-            return Ok(token.clone());
-        }
-        let reply = self.issuer.send(self.request.clone()).await?;
-        let issued: Value = reply.json().map_err(|error| match reply.status {
-            400 => Error { code: Code::LoginRefused, ..error },
-            _ => error,
-        })?;
-        let issued = issued.pointer(self.token_at).and_then(Value::as_str).ok_or_else(|| {
-            let message = format!("{} gave no token.", self.issuer.service);
-            Error::new(Code::LoginRefused, message, "Check the connection's URL and login.")
-        })?;
-        Ok(token.insert(Secret::new(issued)).clone())
-    }
 }
 
 fn unreachable(service: &str, error: reqwest::Error) -> Failure {

@@ -1,6 +1,7 @@
 //! Each connector against a mock that enforces its vendor's contract, and mail against a real server.
 #![cfg(test)]
 
+mod bi;
 mod github;
 mod http;
 mod kafka;
