@@ -28,16 +28,17 @@ export function ConnectionDialog({ kind, initial, existing, all, inUse, onBack, 
   const [saved, setSaved] = useState(existing);
   const [saves, setSaves] = useState(0);
   const change = (part: Partial<Draft>) => setDraft((rest) => ({ ...rest, ...part }));
-  const test = useAction("test_connection", {
-    job: `Testing ${draft.name.trim()}`,
-    onDone: ({ status }) => status?.health?.is_healthy && onClose(),
-  });
+  const test = useAction("test_connection", { job: "Connection test" });
   const save = useAction("save_connection", {
     onDone: (view) => {
       setSaved(view);
       setSaves((before) => before + 1);
       change({ secret: "" });
-      test.mutate({ name: view.name });
+      // Not `onDone`: once this dialog has gone, `onClose` would close the next one.
+      test.mutate(
+        { name: view.name },
+        { onSuccess: ({ status }) => status?.health?.is_healthy && onClose() },
+      );
     },
   });
   const role = ROLES[kind.role];
@@ -54,8 +55,8 @@ export function ConnectionDialog({ kind, initial, existing, all, inUse, onBack, 
   return (
     <FormDialog
       width="medium"
-      title={saved ? `Edit ${saved.name}` : `Connect ${kind.label}`}
-      description={`${saved ? `${kind.label}. ` : ""}${role.purpose}. ${role.testWarning ?? ""}`}
+      title={existing ? `Edit ${existing.name}` : `Connect ${kind.label}`}
+      description={`${existing ? `${kind.label}. ` : ""}${role.purpose}. ${role.testWarning ?? ""}`}
       submit="Save and test"
       dismiss={saves > 0 ? "Close" : undefined}
       action={{ isPending, error }}
@@ -85,10 +86,11 @@ export function ConnectionDialog({ kind, initial, existing, all, inUse, onBack, 
       }}
     >
       <div className="grid grid-cols-2 gap-x-4 gap-y-3 empty:hidden">
-        {!saved && (
+        {!existing && (
           <TextField
             label="Name"
             name="name"
+            disabled={saved !== undefined}
             required
             help={clashes ? "Another connection has this name." : undefined}
             value={draft.name}
@@ -117,6 +119,9 @@ export function ConnectionDialog({ kind, initial, existing, all, inUse, onBack, 
         <Checkbox value={draft.useIt} onChange={(useIt) => change({ useIt })}>
           Use it in place of {inUse}
         </Checkbox>
+      )}
+      {!inUse && !saved && kind.role === "rerun" && (
+        <p className="text-muted">Once it is saved, every rerun goes through it.</p>
       )}
       <Notice tone="neutral" title="The least access it needs">
         {kind.privileges}

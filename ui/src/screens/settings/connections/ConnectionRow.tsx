@@ -1,3 +1,4 @@
+import { useState } from "react";
 import type { ConnectionKind, ConnectionStatus, ConnectionView } from "../../../api/bindings";
 import { useAction } from "../../../api/hooks";
 import { Badge } from "../../../components/Badge";
@@ -20,17 +21,9 @@ export function ConnectionRow({ catalog, view }: { catalog: Catalog; view: Conne
   const { name, status } = view;
   const kind = kindNamed(catalog, view.kind);
   const role = kind && ROLES[kind.role];
-  const test = useAction("test_connection", { job: `Testing ${name}` });
-  const edit = (kind: ConnectionKind, useIt: boolean, close: () => void) => (
-    <ConnectionDialog
-      kind={kind}
-      initial={draftOf(view, useIt)}
-      existing={view}
-      all={catalog.all}
-      inUse={inUse(catalog, kind.role)}
-      onClose={close}
-    />
-  );
+  const test = useAction("test_connection", { job: "Connection test" });
+  // Held here, since saving removes the Use button and its dialog must outlast that.
+  const [editing, setEditing] = useState<{ useIt: boolean } | null>(null);
   const where = kind ? [kind.label, ...whereOf(kind, view.settings)].join(" · ") : view.kind;
   return (
     <li aria-label={name} className="space-y-2 px-4 py-3">
@@ -40,6 +33,16 @@ export function ConnectionRow({ catalog, view }: { catalog: Catalog; view: Conne
         <span className="mr-auto truncate text-muted" title={where}>
           {where}
         </span>
+        {kind && !view.is_in_use && (
+          <Button
+            small
+            variant="quiet"
+            aria-haspopup="dialog"
+            onClick={() => setEditing({ useIt: true })}
+          >
+            Use…
+          </Button>
+        )}
         <DialogButton
           small
           variant="quiet"
@@ -49,14 +52,14 @@ export function ConnectionRow({ catalog, view }: { catalog: Catalog; view: Conne
         </DialogButton>
         {kind && (
           <>
-            {!view.is_in_use && (
-              <DialogButton small dialog={(close) => edit(kind, true, close)}>
-                Use…
-              </DialogButton>
-            )}
-            <DialogButton small data-row dialog={(close) => edit(kind, false, close)}>
+            <Button
+              small
+              data-row
+              aria-haspopup="dialog"
+              onClick={() => setEditing({ useIt: false })}
+            >
               Edit…
-            </DialogButton>
+            </Button>
             <Button small busy={test.isPending} onClick={() => test.mutate({ name })}>
               Test connection
             </Button>
@@ -65,6 +68,16 @@ export function ConnectionRow({ catalog, view }: { catalog: Catalog; view: Conne
       </div>
       {kind && <LastStatus status={status} />}
       <ErrorNotice error={test.error} />
+      {kind && editing && (
+        <ConnectionDialog
+          kind={kind}
+          initial={draftOf(view, editing.useIt)}
+          existing={view}
+          all={catalog.all}
+          inUse={inUse(catalog, kind.role)}
+          onClose={() => setEditing(null)}
+        />
+      )}
     </li>
   );
 }

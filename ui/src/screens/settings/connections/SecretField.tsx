@@ -15,7 +15,7 @@ type Props = {
 const HELP = {
   none: "Kept in your system’s keychain, and never shown again.",
   kept: "Leave it empty to keep the saved one.",
-  moved: "The address has changed, so type it again. The saved one is not sent there.",
+  moved: "The address has changed, so type the secret again. The saved one is not sent there.",
 };
 
 export function SecretField({ label, draft, saved, onChange }: Props) {
@@ -58,7 +58,7 @@ export function SecretField({ label, draft, saved, onChange }: Props) {
                 Replace
               </Button>
             </div>
-            <p className="text-xs text-muted">If you change the address, you must type it again.</p>
+            <p className="text-xs text-muted">Changing the address needs the secret again.</p>
           </div>
         ) : (
           <TextField

@@ -10,7 +10,7 @@ type Role = {
 };
 
 /** In the order in which they are shown. */
-export const ROLES: Record<ConnectionRole | "bi", Role> = {
+export const ROLES: Record<ConnectionRole, Role> = {
   warehouse: {
     title: "Warehouse",
     purpose: "Read for checks, diagnoses and rehearsals",
