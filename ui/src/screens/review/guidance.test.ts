@@ -17,6 +17,7 @@ test.each<[string, Review, Partial<Machine>]>([
   ["when a person presses Rerun", reviewOf({ status: "approved" }, merged), { stop }],
   ["on a machine with dbt", reviewOf({ status: "approved" }), { is_reviewer: true }],
   ["Merge pull request #7 on GitHub", reviewOf(delivered("open")), {}],
+  ["until an owner signs", reviewOf({ ...delivered("open"), status: "pending" }), {}],
   ["Pull the dbt checkout", reviewOf(delivered("merged")), {}],
   ["ready to rerun", reviewOf(delivered("merged"), merged), {}],
   ["escalated to Ana", reviewOf({ status: "expired", escalated_to: ["Ana"] }), {}],

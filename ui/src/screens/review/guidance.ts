@@ -64,13 +64,13 @@ export function guidance(review: Review, machine: Machine): string {
 }
 
 /** Null unless a pull request stands between the fix and its rerun. */
-function onGitHub({ proposal, checkout }: Review, { is_reviewer }: Machine): string | null {
-  const { status, pull_request: pull } = proposal;
-  if (!pull || checkout === "merged" || (status !== "pending" && status !== "approved"))
-    return null;
+function onGitHub({ proposal, checkout }: Review, { is_reviewer, stop }: Machine): string | null {
+  const { status, autonomy, pull_request: pull } = proposal;
+  const mayRun = status === "approved" || (status === "pending" && autonomy && !stop);
+  if (!pull || !mayRun || checkout === "merged") return null;
   switch (pull.state) {
     case "open":
-      return `Merge pull request #${pull.number} on GitHub, as it is. Nothing that differs from it is rerun.`;
+      return `Merge pull request #${pull.number} on GitHub as it is: if it is changed, nothing is rerun.`;
     case "merged":
       return `Pull request #${pull.number} is merged. ${is_reviewer ? "The conductor reruns it once its dbt checkout has been pulled." : "Pull the dbt checkout on this machine; the rerun is offered once the files match."}`;
     case "closed":
@@ -117,6 +117,6 @@ function afterSigning({ proposal, checkout, can_merge }: Review, machine: Machin
   if (checkout === "unavailable") return "The dbt project cannot be read from here.";
   const merging = can_merge
     ? "Merging commits exactly these files to your dbt checkout."
-    : "Copy the diff and apply it to the dbt project; the rerun is offered once the files match.";
+    : "If your team uses pull requests, the next check opens one. Otherwise apply the diff to the dbt project; the rerun is offered once the files match.";
   return stop ? `${merging} The stop does not hold back a rerun that you start.` : merging;
 }
