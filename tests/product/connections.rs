@@ -61,12 +61,18 @@ fn a_secret_is_never_shown_and_goes_only_where_it_was_saved_for() {
     cli.json(&["connections", "add", "named"]);
     assert_eq!(cli.answer(&["connections", "test", "named"]).0, 1);
 
-    for mistake in
-        ["token=hunter2", "url=http://me:hunter2@127.0.0.1", "url=", "timeout_seconds=hunter2"]
-    {
+    for mistake in [
+        "token=hunter2",
+        "url=http://me:hunter2@127.0.0.1",
+        "url=",
+        "url=http://hunter2@127.0.0.1",
+        "timeout_seconds=hunter2",
+    ] {
         let (code, refusal) = cli.answer(&["connections", "add", "saved", mistake]);
         assert!(code == 2 && !refusal.to_string().contains("hunter2"), "{refusal}");
     }
+    let webhook = ["connections", "add", "chat", "--kind", "slack", "url=http://127.0.0.1/hunter2"];
+    assert_eq!(cli.refusal(&webhook), "bad_config");
     cli.json(&["connections", "remove", "saved"]);
     assert_eq!(items(&cli.json(&["connections"])).len(), 1);
 }
@@ -140,8 +146,10 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
     github.merge(&[]);
     assert!(cli.prints(&["conduct"]).contains("waits for the checkout to be pulled"));
     shop.git(&["pull", "--quiet", "--ff-only", github.remote(), "main"]);
+    cloud.fail("POST /run/", 1, Fault::Answer(Answer::new(403, "")));
+    assert_eq!(cli.refusal(&["conduct", "inc-1"]), "login_refused");
     cloud.fail("POST /run/", 1, Fault::LostReply);
-    cli.json(&["conduct"]);
+    cli.json(&["watch", "--once"]);
     assert_eq!((shop.duplicates(), github.pull_requests(), cloud.calls("POST").len()), (0, 1, 1));
     assert_eq!(cli.json(&["confirm", "fix-1"])["run"]["link"], "https://dbt.invalid/1");
     cli.json(&["conduct"]);
@@ -157,4 +165,21 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
         "A receipt was issued",
     ];
     assert_eq!(titles, told);
+}
+
+#[test]
+fn the_drivers_own_password_variable_follows_no_edited_url() {
+    let (folder, closed) = (TempDir::new().unwrap(), countersign_testkit::free_port());
+    let cli = Cli {
+        variables: vec![("PGPASSWORD".into(), "a-password".into())],
+        ..Cli::new(folder.path())
+    };
+    let test_as = |user: &str| {
+        let config = format!(
+            "[connections.w]\nkind = 'postgres'\nurl = 'postgres://{user}@127.0.0.1:{closed}/w'"
+        );
+        fs::write(folder.path().join("countersign.toml"), config).unwrap();
+        cli.answer(&["connections", "test", "w"]).1["status"]["error"]["code"].take()
+    };
+    assert_eq!([test_as("ours"), test_as("theirs")], ["unreachable", "bad_config"]);
 }

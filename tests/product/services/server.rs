@@ -90,9 +90,9 @@ impl Drop for Server {
         if std::thread::panicking() {
             eprintln!("{}", fs::read_to_string(self.home.path().join("log")).unwrap_or_default());
         }
-        // Each forks, so its whole group is ended.
+        // Each forks, and Dagster can hang when it is asked to end.
         for process in &mut self.processes {
-            Command::new("kill").args(["--", &format!("-{}", process.id())]).status().ok();
+            Command::new("kill").args(["-KILL", "--", &format!("-{}", process.id())]).status().ok();
             process.wait().ok();
         }
     }

@@ -35,7 +35,7 @@ pub const CHECKOUTS: Shelf<Checkout> = Shelf::new("checkout");
 pub const CONNECTIONS: Shelf<ConnectionStatus> = Shelf::new("connection");
 /// By the connection's name.
 pub const OUTBOXES: Shelf<Outbox> = Shelf::new("outbox");
-/// By the proposal's id and the asset's: whether a BI cache was ever seen to be older than the fix.
+/// By proposal, server and asset: whether a BI cache was ever seen to be older than the fix.
 pub const STALE_CACHES: Shelf<bool> = Shelf::new("stale_cache");
 pub const HEARTBEAT: Shelf<Heartbeat> = Shelf::new("heartbeat");
 /// Changes each time that somebody says a load has finished.

@@ -40,8 +40,7 @@ async fn log_in(
         host.with_keychain(move |keychain| keychain.set(&account, &password)).await?;
         return Ok(store);
     }
-    let given =
-        shared.password_env.as_ref().map(|name| vault.variable(name, url)).transpose()?.flatten();
+    let given = vault.postgres_password(shared.password_env.as_deref(), url)?;
     match Store::connect(login_url(url, given.as_ref())?.expose()).await {
         Err(refusal) if refusal.code == Code::PasswordNeeded && given.is_none() => {
             match host.with_keychain(move |keychain| keychain.get(&account)).await {

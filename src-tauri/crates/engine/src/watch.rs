@@ -142,7 +142,7 @@ impl Workspace {
         // A check that fails keeps no signed fix from its rerun, and no request from its escalation.
         job.ensure_active()?;
         let follows_check = check.is_ok() && self.store.count(&UNFINISHED_ROUND).await? > 0;
-        let occasion = if follows_check { Occasion::Everything } else { Occasion::BetweenChecks };
+        let occasion = if follows_check { Occasion::AfterCheck } else { Occasion::BetweenChecks };
         let conduct = self.conduct_with(&lock, occasion, job).await?;
         if follows_check {
             self.mark_round(false).await?;

@@ -1,6 +1,6 @@
 //! Ed25519 keys and SSH signatures, in the forms that `ssh-keygen` reads and writes.
 
-use countersign_base::{Code, Error, Result, files};
+use countersign_base::{Code, Error, Result};
 use serde::{Serialize, de::DeserializeOwned};
 use ssh_key::{
     Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, SshSig, private::Ed25519Keypair,
@@ -34,7 +34,9 @@ impl SigningKey {
     }
 
     pub fn from_openssh(text: &str, passphrase: Option<&str>) -> Result<Self> {
-        let text = Zeroizing::new(files::unix_lines(text).trim().to_owned() + "\n");
+        // A key that has been pasted often has spaces around its lines.
+        let lines = text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
+        let text = Zeroizing::new(lines.flat_map(|line| [line, "\n"]).collect::<String>());
         let key = PrivateKey::from_openssh(text.as_bytes()).ok();
         let key = key.filter(|key| key.algorithm() == Algorithm::Ed25519).ok_or_else(|| {
             Error::new(

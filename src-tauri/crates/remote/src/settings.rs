@@ -67,11 +67,9 @@ impl Settings {
     pub fn url(&self, key: &str) -> Result<Url> {
         let url = Url::parse(self.require(key)?).ok().filter(Url::has_host);
         let url = url.ok_or_else(|| self.mistake(&format!("has no valid URL as its `{key}`")))?;
-        match url.password() {
-            Some(_) => {
-                Err(self.mistake(&format!("has a password in its `{key}`, which must hold none")))
-            }
-            None => Ok(url),
+        match url.password().is_some() || !url.username().is_empty() {
+            true => Err(self.mistake(&format!("has a login in its `{key}`, which must hold none"))),
+            false => Ok(url),
         }
     }
 
@@ -80,6 +78,13 @@ impl Settings {
         self.values.iter().try_for_each(|(key, value)| self.kind.ensure_takes(key, value))?;
         if self.values.values().any(|value| holds_password(value)) {
             return Err(self.mistake("has a password in a URL, and the file must hold none"));
+        }
+        if self.kind.name == "slack"
+            && self.values.contains_key("url")
+            && self.get("channel").is_none()
+        {
+            let hint = "A webhook's URL is a secret. Give it as the secret, and leave `url` out.";
+            return Err(self.mistake("has a `url` and no `channel`").with_hint(hint));
         }
         for field in
             self.kind.fields.iter().filter(|it| it.is_required || self.get(it.key).is_some())

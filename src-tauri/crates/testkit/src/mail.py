@@ -1,4 +1,4 @@
-"""A mail server for tests. Arguments: its port and the password. It defers mail to busy@."""
+"""A mail server for tests. Arguments: its port and the password. It defers mail to busy@, and refuses gone@."""
 
 import email
 import email.policy
@@ -15,6 +15,8 @@ class Inbox:
     async def handle_DATA(self, _server: SMTP, _session: Session, envelope: Envelope) -> str:
         if envelope.rcpt_tos[0].startswith("busy@"):
             return "451 Try again later"
+        if any(address.startswith("gone@") for address in envelope.rcpt_tos):
+            return "550 No such user"
         mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
         seen = {"to": envelope.rcpt_tos, "subject": mail["subject"], "body": mail.get_content()}
         with open("mails", "a") as mails:

@@ -14,18 +14,22 @@ use countersign_store::{Batch, Stored};
 
 use crate::{
     incidents::{Scene, assets_of},
-    proposals::{Initiative, is_open},
+    proposals::{Initiative, Manner, is_open},
     team::target_of,
     workspace::{Lock, Workspace},
 };
 
+const RUN_LOOK_EVERY: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Occasion<'a> {
     /// A person named this incident, so its signed fix runs at any level and despite the stop.
     Named(&'a str),
+    /// A person asked for every incident.
     Everything,
+    /// The watch has just checked.
+    AfterCheck,
     /// Nothing has been checked since the last time, so only new signals are diagnosed.
     BetweenChecks,
 }
@@ -119,7 +123,7 @@ impl Conductor<'_> {
         let is_snoozed = incident.snoozed_until.is_some_and(|until| until > workspace.now());
         let is_due = match self.occasion {
             Occasion::Named(_) => true,
-            Occasion::Everything => !is_snoozed,
+            Occasion::Everything | Occasion::AfterCheck => !is_snoozed,
             Occasion::BetweenChecks => !is_snoozed && has_news,
         };
         let is_outdated = |proposal: &Proposal| match proposal.status {
@@ -190,6 +194,17 @@ impl Conductor<'_> {
     async fn carry_out(&mut self, mut proposal: Stored<Proposal>) -> Result<()> {
         let (workspace, lock, job) = (self.workspace, self.lock, self.job);
         let is_named = matches!(self.occasion, Occasion::Named(_));
+        let manner = match self.occasion {
+            Occasion::Named(_) if proposal.status == ProposalStatus::Running => Manner::NamedAgain,
+            Occasion::Named(_) => Manner::Named,
+            Occasion::Everything => Manner::Waiting,
+            Occasion::AfterCheck | Occasion::BetweenChecks => Manner::Watching,
+        };
+        let mut runs = proposal.run.iter().chain(&proposal.rollback);
+        let is_running_elsewhere = runs.any(|run| run.via.is_some() && run.finished_at.is_none());
+        if is_running_elsewhere && !self.is_time_to_look(&proposal, RUN_LOOK_EVERY).await {
+            return Ok(());
+        }
         if proposal.status == ProposalStatus::Expired {
             return workspace.escalate(&proposal).await;
         }
@@ -203,14 +218,14 @@ impl Conductor<'_> {
         }
         if proposal.status == ProposalStatus::Running {
             self.scene = None;
-            workspace.see_rerun_through(lock, &mut proposal, is_named, job).await?;
+            workspace.see_rerun_through(lock, &mut proposal, manner, job).await?;
         }
         if proposal.status == ProposalStatus::Failed && proposal.autonomy.is_some() {
             self.scene = None;
-            workspace.roll_back(lock, &mut proposal, job).await?;
+            workspace.roll_back(lock, &mut proposal, manner, job).await?;
         }
         if proposal.status == ProposalStatus::AwaitingHandoff
-            && self.is_time_to_look(&proposal).await
+            && self.is_time_to_look(&proposal, LOOK_EVERY).await
         {
             workspace.look_for_refreshes(lock, &mut proposal, job).await?;
         }
@@ -242,17 +257,19 @@ impl Conductor<'_> {
         {
             let act = if is_named { Act::AskedRerun } else { Act::UnaskedRerun };
             workspace.open_pull_request(lock, &via, proposal, act, job).await?;
-        } else if has_open_pull_request(proposal) && self.is_time_to_look(proposal).await {
+        } else if has_open_pull_request(proposal)
+            && self.is_time_to_look(proposal, LOOK_EVERY).await
+        {
             workspace.follow_pull_request(lock, &via, proposal, job).await?;
         }
         Ok(())
     }
 
     /// The watch comes round far more often than a service likes to be asked.
-    async fn is_time_to_look(&self, proposal: &Proposal) -> bool {
+    async fn is_time_to_look(&self, proposal: &Proposal, every: Duration) -> bool {
         let mut looks = self.workspace.looks.lock().await;
         let is_time = self.occasion != Occasion::BetweenChecks
-            || looks.get(&proposal.id).is_none_or(|last| last.elapsed() >= LOOK_EVERY);
+            || looks.get(&proposal.id).is_none_or(|last| last.elapsed() >= every);
         if is_time {
             looks.insert(proposal.id.clone(), Instant::now());
         }

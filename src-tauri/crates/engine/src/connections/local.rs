@@ -79,9 +79,10 @@ pub(crate) async fn connect(
         }
         "postgres" | "postgresql" => {
             let url = connection.url.as_deref().ok_or_else(|| needs("url"))?;
-            let password = match (password, &connection.password_env) {
-                (None, Some(variable)) => Vault { host, root }.variable(variable, url)?,
-                (password, _) => password,
+            let password = match password {
+                None => Vault { host, root }
+                    .postgres_password(connection.password_env.as_deref(), url)?,
+                typed => typed,
             };
             let has_password = password.is_some();
             let refusal =

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use countersign_base::{Error, Job, Result, files, words};
+use countersign_base::{Code, Error, Job, Result, files, words};
 use countersign_graph::Problem;
 use countersign_remote::{Health, bi, kinds::Role};
 
@@ -58,6 +58,15 @@ impl Workspace {
         job.report(format!("Asking {name} what has changed"));
         let server = bi::connect(&self.settings_of(name).await?, job).await?;
         let (documents, folder): (_, PathBuf) = (server.documents().await?, self.state_path(key));
+        // More likely a login that has lost its rights than a server that has lost its dashboards.
+        if documents.is_empty() {
+            let message = format!("{name} shows this login nothing.");
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "Give it the privileges that Settings lists.",
+            ));
+        }
         let kept = files::read(&folder.join(VERSIONS_FILE), 64 * files::MIB).unwrap_or_default();
         let mut versions: BTreeMap<String, String> =
             serde_json::from_slice(&kept).unwrap_or_default();

@@ -20,6 +20,8 @@ use crate::{
     workspace::{Workspace, own_file},
 };
 
+const DRIVERS_VARIABLE: &str = "PGPASSWORD";
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Bindings {
@@ -63,9 +65,19 @@ impl Vault<'_> {
         Ok(Some(value))
     }
 
+    /// As [`Self::variable`]. Where that gives none, the driver falls back on a variable of its own,
+    /// so that one is held to its addresses too.
+    pub fn postgres_password(&self, name: Option<&str>, url: &str) -> Result<Option<Secret>> {
+        match name.map(|name| self.variable(name, url)).transpose()?.flatten() {
+            None => self.variable(DRIVERS_VARIABLE, url).map(|_| None),
+            password => Ok(password),
+        }
+    }
+
     /// A person has said that the variable is meant for this address.
     pub fn allow(&self, name: Option<&str>, address: &str) -> Result<()> {
-        let Some(name) = name else { return Ok(()) };
+        let usual = address.starts_with("postgres").then_some(DRIVERS_VARIABLE);
+        let Some(name) = name.or(usual) else { return Ok(()) };
         self.change(|bindings| {
             let allowed = bindings.variables.entry(name.to_owned());
             allowed.or_insert_with(|| self.addresses_of(name)).insert(address.to_owned());
@@ -74,7 +86,9 @@ impl Vault<'_> {
 
     fn addresses_of(&self, variable: &str) -> BTreeSet<String> {
         let config = Config::read(self.root).unwrap_or_default();
-        let is_its = |name: &Option<String>| name.as_deref() == Some(variable);
+        let is_its = |name: &Option<String>| {
+            variable == DRIVERS_VARIABLE || name.as_deref() == Some(variable)
+        };
         let entries = config.connections.values().filter(|entry| is_its(&entry.password_env));
         let addresses = entries.filter_map(|entry| Some(self.bare(entry).ok()?.destination()));
         let store = config.store.iter().filter(|store| is_its(&store.password_env));

@@ -68,7 +68,10 @@ impl Workspace {
             if before.is_some_and(|before| before.signals == incident.signals) {
                 continue;
             }
-            assess(incident, graph);
+            // Once nothing fails, it keeps the title and severity that it had.
+            if incident.signals.iter().any(|signal| !signal.cleared) {
+                assess(incident, graph);
+            }
             (incident.updated_at, incident.diagnosis_is_stale) =
                 (self.now(), incident.diagnosis.is_some());
             if before.is_some_and(|before| incident.severity > before.severity) {

@@ -26,8 +26,12 @@ impl Workspace {
     pub async fn inbox(&self, job: &Job) -> Result<Inbox> {
         let (graph, proposals) = (self.graph(job).await?, self.proposals().await?);
         let mut checkouts = BTreeMap::new();
-        for signed in proposals.iter().filter(|p| p.status == ProposalStatus::Approved) {
-            checkouts.insert(&signed.id, self.seen_checkout(signed).await?);
+        let is_stopped = self.history_to_show().await?.policy().autonomy.stop.is_some();
+        let may_run = |p: &Proposal| {
+            p.status == ProposalStatus::Approved || (p.autonomy.is_some() && !is_stopped)
+        };
+        for cleared in proposals.iter().filter(|p| proposals::is_open(p) && may_run(p)) {
+            checkouts.insert(&cleared.id, self.seen_checkout(cleared).await?);
         }
         let item = |incident: &Incident| {
             let proposal = proposals
@@ -157,14 +161,15 @@ impl Workspace {
     }
 }
 
+/// `checkout` is given for a proposal that needs no further signature.
 fn need(proposal: &Proposal, checkout: Option<&Checkout>) -> Need {
     use ProposalStatus::*;
     match proposal.status {
         Failed if proposal.changes.is_empty() => Need::Revision,
         Failed => Need::Undo,
-        Pending => Need::Signature,
-        Approved if checkout != Some(&Checkout::Merged) => Need::Merge,
-        Approved | Running => Need::Rerun,
+        Pending if checkout.is_none() => Need::Signature,
+        Pending | Approved if checkout != Some(&Checkout::Merged) => Need::Merge,
+        Pending | Approved | Running => Need::Rerun,
         AwaitingHandoff => Need::Handoff,
         Draft | Rejected | ChangesRequested | RolledBack | Expired => Need::Revision,
         Advice if proposal.cause.kind != CauseKind::Unknown => Need::Source,

@@ -67,7 +67,7 @@ impl Workspace {
         rerun_at: Timestamp,
         job: &Job,
     ) -> Result<Option<Timestamp>> {
-        let key = format!("{proposal} {}", step.asset);
+        let key = format!("{proposal} {server} {}", step.asset);
         let was_stale = self.store.get(&STALE_CACHES, &key).await?.map(|seen| seen.value);
         // Looking could only run the charts' queries again and again.
         if was_stale == Some(false) {
@@ -75,15 +75,21 @@ impl Workspace {
         }
         let needs_full_refresh = step.action == HandoffAction::FullRefresh;
         let holder = Holder { id: step.asset.as_str(), name: &step.name, needs_full_refresh };
-        match bi::connect(&self.settings_of(server).await?, job).await?.look_at(holder).await? {
-            Sighting::Cache(at) if was_stale.is_none() => {
-                let mut batch = Batch::default();
-                batch.put(&STALE_CACHES, &key, &(at <= rerun_at))?;
-                self.store.commit(batch).await.map(|()| None)
-            }
-            Sighting::Cache(at) | Sighting::Extract(at) => Ok(Some(at).filter(|at| *at > rerun_at)),
-            Sighting::Unknown => Ok(None),
+        let sighting =
+            bi::connect(&self.settings_of(server).await?, job).await?.look_at(holder).await?;
+        if step.tool == Tool::Superset && was_stale.is_none() {
+            let mut batch = Batch::default();
+            batch.put(
+                &STALE_CACHES,
+                &key,
+                &matches!(sighting, Sighting::Cache(at) if at <= rerun_at),
+            )?;
+            return self.store.commit(batch).await.map(|()| None);
         }
+        Ok(match sighting {
+            Sighting::Cache(at) | Sighting::Extract(at) => Some(at).filter(|at| *at > rerun_at),
+            Sighting::Unknown => None,
+        })
     }
 
     pub async fn confirm_handoff(&self, request: ConfirmHandoff, job: &Job) -> Result<Proposal> {

@@ -20,6 +20,18 @@ pub(super) enum Ending {
     Unknown,
 }
 
+/// Who is seeing a run through.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manner {
+    /// The watch, which has other work, and so does not wait for an orchestrator.
+    Watching,
+    Waiting,
+    /// A person has named the incident.
+    Named,
+    /// They have named it while its run was stuck, so what cannot go on is given up.
+    NamedAgain,
+}
+
 pub(super) struct Journal(PathBuf);
 
 impl Journal {
@@ -68,20 +80,20 @@ impl Workspace {
 
     /// Starts what has not begun, and takes the outcome of what has. The log grows in `run`.
     /// `ensure_fit` is asked before anything starts, and told if nothing has so far.
-    /// `None` when the run is another machine's, and cannot be seen from here.
+    /// `None` when it goes on elsewhere.
     pub(super) async fn play(
         &self,
         proposal: &Proposal,
         commands: &[Vec<String>],
         run: &mut Run,
         ensure_fit: impl Fn(bool) -> Result<()>,
+        manner: Manner,
         job: &Job,
     ) -> Result<Option<Ending>> {
         let journal = self.journal(proposal, run);
         match run.via {
             Some(_) => {
-                self.play_remotely(proposal, &journal, commands, run, || ensure_fit(true), job)
-                    .await
+                self.play_remotely(proposal, commands, run, || ensure_fit(true), manner, job).await
             }
             None if journal.is_here() => {
                 self.play_locally(&journal, commands, run, ensure_fit, job).await.map(Some)

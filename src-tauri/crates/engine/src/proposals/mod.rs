@@ -23,6 +23,7 @@ use countersign_base::{Code, Error, Result};
 use countersign_ledger::{Author, Entry, Event};
 use countersign_store::{Batch, Stored};
 pub(crate) use decide::Refusal;
+pub(crate) use journal::Manner;
 pub(crate) use write::Initiative;
 
 use self::mandate::read_standing;

@@ -6,7 +6,7 @@ use countersign_ledger::{Author, Event};
 use countersign_remote::orchestrators::{self, Order, follow, queue_once};
 use countersign_repair::Rerun;
 
-use super::journal::{Ending, Journal};
+use super::journal::{Ending, Manner};
 use crate::workspace::{Workspace, wrong_state};
 
 impl Workspace {
@@ -30,38 +30,56 @@ impl Workspace {
     }
 
     /// Any machine may follow the run. Only the one with its journal may queue it.
-    /// `None` when there is no run, and this machine may not queue one.
+    /// `None` while it goes on, or when there is no run and this machine may not queue one.
     pub(super) async fn play_remotely(
         &self,
         proposal: &Proposal,
-        journal: &Journal,
         commands: &[Vec<String>],
         run: &mut Run,
         ensure_fit: impl Fn() -> Result<()>,
+        manner: Manner,
         job: &Job,
     ) -> Result<Option<Ending>> {
         let via =
             run.via.clone().ok_or_else(|| Error::internal("a local run has no orchestrator"))?;
-        let orchestrator = orchestrators::connect(&self.settings_of(&via).await?, job).await?;
-        let (order, sent) = (order(proposal, commands, run), journal.file("sent"));
-        let queued = match orchestrator.find(&order).await? {
-            Some(queued) => Some(queued),
-            None if !journal.is_here() => return Ok(None),
-            None => match ensure_fit() {
-                Err(stop) if stop.code == Code::Stopped => return Err(stop),
-                Err(refusal) if !sent.exists() => {
-                    run.log += &refusal.message;
-                    return Ok(Some(Ending::Failed));
+        let (journal, order) = (self.journal(proposal, run), order(proposal, commands, run));
+        let sent = journal.file("sent");
+        let was_queued = self.history().await?.request(&proposal.id).links.contains_key(&run.id);
+        let found = async {
+            let orchestrator = orchestrators::connect(&self.settings_of(&via).await?, job).await?;
+            let queued = match orchestrator.find(&order).await? {
+                // Somebody has deleted the run, and its mandate allows no second.
+                None if journal.is_here() && !was_queued => {
+                    ensure_fit()?;
+                    queue_once(&*orchestrator, &order, &sent).await?
                 }
-                Err(_) => None,
-                Ok(()) => queue_once(&*orchestrator, &order, &sent).await?,
-            },
+                found => found,
+            };
+            Ok((orchestrator, queued))
         };
-        let Some(queued) = queued else {
-            run.log += &format!("{via} never answered the request, and has no run of it.\n");
-            return Ok(Some(Ending::Unknown));
+        let (orchestrator, queued) = match found.await {
+            Ok((orchestrator, Some(queued))) => (orchestrator, queued),
+            Ok((_, None)) if !journal.is_here() && !was_queued => return Ok(None),
+            Ok((_, None)) => {
+                run.log += &format!("{via} was asked for the run, and has none.\n");
+                return Ok(Some(Ending::Unknown));
+            }
+            Err(error) => {
+                let is_unsent = journal.is_here() && !was_queued && !sent.exists();
+                let ending = match error {
+                    Error { code: Code::Cancelled | Code::Stopped, .. } => None,
+                    Error { code: Code::BaseMoved | Code::KeyRevoked, .. } if is_unsent => {
+                        Some(Ending::Failed)
+                    }
+                    _ if manner != Manner::NamedAgain => None,
+                    _ if is_unsent => Some(Ending::Failed),
+                    _ => self.config()?.connection(&via).is_err().then_some(Ending::Unknown),
+                };
+                run.log += &format!("{}\n", error.message);
+                return ending.map(Some).ok_or(error);
+            }
         };
-        if !self.history().await?.request(&proposal.id).links.contains_key(&run.id) {
+        if !was_queued {
             let summary = format!("Queued the run {} in {via}", queued.id);
             let (id, run, link) = (proposal.id.clone(), run.id.clone(), queued.link.clone());
             let event = Event::RunQueued { proposal: id, run, link };
@@ -70,6 +88,10 @@ impl Workspace {
                 .await?;
         }
         run.link.clone_from(&queued.link);
+        if queued.succeeded.is_none() && manner == Manner::Watching {
+            // It also reports what would keep the run from ever ending.
+            return orchestrator.look_at(&queued.id).await.map(|_| None);
+        }
         let ended = follow(&*orchestrator, queued, job).await?;
         run.log += &format!("The run {} in {via} ended as {}.\n", ended.id, ended.state);
         Ok(Some(if ended.succeeded == Some(true) { Ending::Succeeded } else { Ending::Failed }))

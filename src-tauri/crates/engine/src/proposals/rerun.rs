@@ -9,7 +9,7 @@ use countersign_store::Stored;
 
 use super::{
     checkout::moved,
-    journal::Ending,
+    journal::{Ending, Manner},
     mandate::{altered, intact_terms},
 };
 use crate::{
@@ -68,9 +68,10 @@ impl Workspace {
         &self,
         lock: &Lock,
         proposal: &mut Stored<Proposal>,
-        is_named: bool,
+        manner: Manner,
         job: &Job,
     ) -> Result<()> {
+        let is_named = matches!(manner, Manner::Named | Manner::NamedAgain);
         let dispatch = self.dispatch_of(proposal).await?;
         let mut run = proposal.run.clone().ok_or_else(|| altered(proposal))?;
         if dispatch.held.is_some() {
@@ -86,7 +87,7 @@ impl Workspace {
                 self.ensure_merged(proposal)
             };
             let ending = match self
-                .play(proposal, &dispatch.terms.rerun, &mut run, ensure_fit, job)
+                .play(proposal, &dispatch.terms.rerun, &mut run, ensure_fit, manner, job)
                 .await?
             {
                 Some(ending) => ending,

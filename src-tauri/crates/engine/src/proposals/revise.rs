@@ -68,7 +68,12 @@ impl Workspace {
         )];
         let title =
             if old.changes.is_empty() { format!("Edit {edited}") } else { old.title.clone() };
-        let plan = Plan { title, steps, ..plan };
+        let mut plan = Plan { title, steps, ..plan };
+        // Only the diagnosis knows some of what a fix leaves open, and an edit seldom changes that.
+        let earlier = old.cautions.iter().filter(|caution| !plan.cautions.contains(caution));
+        let earlier: Vec<_> =
+            earlier.map(|caution| format!("Said of {}: {caution}", old.id)).collect();
+        plan.cautions.extend(earlier);
         let new = self.draw_up(&incident, plan, &old.cause, &old.evidence, job).await?;
         let mut coauthors = old.coauthors.clone();
         coauthors.push(old.author.clone());

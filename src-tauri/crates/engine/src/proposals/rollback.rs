@@ -6,7 +6,10 @@ use countersign_ledger::{Author, Event};
 use countersign_repair::FileChange;
 use countersign_store::Stored;
 
-use super::{checkout::moved, journal::Ending};
+use super::{
+    checkout::moved,
+    journal::{Ending, Manner},
+};
 use crate::workspace::{Lock, Workspace};
 
 impl Workspace {
@@ -15,11 +18,14 @@ impl Workspace {
         &self,
         _: &Lock,
         proposal: &mut Stored<Proposal>,
+        manner: Manner,
         job: &Job,
     ) -> Result<()> {
         job.ensure_active()?;
         let may_start = proposal.rollback.is_none()
             && !proposal.changes.is_empty()
+            // A revert in this checkout would not reach the repository that the fix was merged into.
+            && proposal.pull_request.is_none()
             && self.checkout(proposal) == Checkout::Merged
             && self.history().await?.authorise_rollback(&proposal.id).is_ok();
         if may_start {
@@ -46,14 +52,16 @@ impl Workspace {
                 run.commit = commit;
                 let is_back = || self.checkout(proposal) == Checkout::Unmerged;
                 let ensure_fit = |_| is_back().then_some(()).ok_or_else(|| moved(proposal));
-                self.play(proposal, &dispatch.terms.undo.rerun, &mut run, ensure_fit, job).await?
+                self.play(proposal, &dispatch.terms.undo.rerun, &mut run, ensure_fit, manner, job)
+                    .await?
             }
             Err(error) => {
                 run.log += &error.message;
                 Some(Ending::Failed)
             }
         };
-        let succeeded = ending == Some(Ending::Succeeded);
+        let Some(ending) = ending else { return Ok(()) };
+        let succeeded = ending == Ending::Succeeded;
         (run.succeeded, run.finished_at) = (succeeded, Some(self.now()));
         proposal.rollback = Some(run);
         let summary = match succeeded {

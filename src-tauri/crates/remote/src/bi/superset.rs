@@ -124,9 +124,12 @@ impl BiServer for Superset {
             self.0.json(Request::get(["api", "v1", "dataset", &id, "related_objects"])).await?;
         let mut times = Vec::new();
         for chart in related["charts"]["result"].as_array().into_iter().flatten() {
-            times.push(self.cached_at(&chart["id"].to_string()).await?);
+            // One chart that cannot be seen makes the whole answer unknown.
+            let Some(time) = self.cached_at(&chart["id"].to_string()).await? else {
+                return Ok(Sighting::Unknown);
+            };
+            times.push(time);
         }
-        // One chart that cannot be seen makes the whole answer unknown, as `None` sorts first.
-        Ok(times.into_iter().min().flatten().map_or(Sighting::Unknown, Sighting::Cache))
+        Ok(times.into_iter().min().map_or(Sighting::Unknown, Sighting::Cache))
     }
 }

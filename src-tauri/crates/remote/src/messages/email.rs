@@ -1,7 +1,7 @@
 //! Plain-text mail over SMTP. Any server but one on this machine must speak TLS.
 
 use async_trait::async_trait;
-use countersign_base::{Code, Error, Job, Result};
+use countersign_base::{Code, Error, Job, Result, words};
 use lettre::{
     AsyncSmtpTransport, AsyncTransport, Tokio1Executor,
     message::{Mailbox, header::ContentType},
@@ -75,11 +75,8 @@ impl Email {
         };
         Error::new(code, format!("The mail was not sent: {cause}."), hint)
     }
-}
 
-#[async_trait]
-impl Channel for Email {
-    async fn send(&self, message: &Message) -> Result<()> {
+    async fn send_as_it_is(&self, message: &Message) -> Result<()> {
         let mut mail = lettre::Message::builder()
             .from(self.from.clone())
             .subject(message.short_title())
@@ -106,6 +103,21 @@ impl Channel for Email {
                 "The mail server did not answer in time.",
                 "Check the URL and its port, or raise `timeout_seconds`.",
             )),
+        }
+    }
+}
+
+#[async_trait]
+impl Channel for Email {
+    /// One recipient whom the server refuses fails the whole mail, so it goes again without the contacts.
+    async fn send(&self, message: &Message) -> Result<()> {
+        match self.send_as_it_is(message).await {
+            Err(error) if error.code == Code::ServiceFailed && !message.contacts.is_empty() => {
+                let mut plain = Message { contacts: Vec::new(), ..message.clone() };
+                plain.facts.push(("Not reached", words::list(&message.contacts)));
+                self.send_as_it_is(&plain).await
+            }
+            outcome => outcome,
         }
     }
 }

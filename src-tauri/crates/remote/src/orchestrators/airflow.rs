@@ -20,8 +20,10 @@ pub(super) struct Airflow {
 #[derive(Deserialize)]
 struct Dag {
     is_paused: Option<bool>,
-    #[serde(default)]
     has_import_errors: Option<bool>,
+    /// Version 2's word for a DAG whose file is still there, and version 3's for one whose is not.
+    is_active: Option<bool>,
+    is_stale: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -33,14 +35,17 @@ struct DagRun {
 impl Airflow {
     pub async fn connect(settings: &Settings, job: &Job) -> Result<Self> {
         let (url, dag) = (settings.url("url")?, settings.require("dag")?.to_owned());
-        let anonymous = Http::new(settings, url.clone(), Login::None, job)?;
-        let version = anonymous.send(Request::get(["api", "v2", "version"])).await?;
+        // A gateway in front of Airflow wants its token here too. Version 3 refuses basic auth.
+        let token = settings.secret.as_ref().filter(|_| settings.get("user").is_none());
+        let probe =
+            Http::new(settings, url.clone(), token.map_or(Login::None, Login::bearer), job)?;
+        let version = probe.send(Request::get(["api", "v2", "version"])).await?;
         let is_third = version.json::<Value>().is_ok_and(|reply| reply["version"].is_string());
         let login = match settings.get("user").filter(|_| is_third) {
             Some(user) => {
                 let body =
                     json!({ "username": user, "password": settings.require_secret()?.expose() });
-                Login::session(anonymous, Request::post(["auth", "token"], &body), "/access_token")
+                Login::session(probe, Request::post(["auth", "token"], &body), "/access_token")
             }
             None => Login::basic_or_bearer(settings)?,
         };
@@ -69,6 +74,9 @@ impl Orchestrator for Airflow {
         Ok(match dag {
             Dag { is_paused: Some(true), .. } => {
                 Health::bad(format!("The DAG {name} is paused, so a run would stay queued."))
+            }
+            Dag { is_active: Some(false), .. } | Dag { is_stale: Some(true), .. } => {
+                Health::bad(format!("The DAG {name} is no longer among Airflow's files."))
             }
             Dag { has_import_errors: Some(true), .. } => {
                 Health::bad(format!("The DAG {name} has import errors."))

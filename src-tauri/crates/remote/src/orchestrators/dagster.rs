@@ -100,10 +100,17 @@ impl Orchestrator for Dagster {
         let run =
             json!({ "selector": self.selector().await?, "executionMetadata": { "tags": tags } });
         let reply = self.http.send(graphql(LAUNCH, json!({ "run": run }))).await?;
-        // Dagster may have stored the run before it failed, so any 200 leaves a doubt.
+        // It names each refusal. When it crashes instead, it may have stored the run first.
+        let kind =
+            reply.json::<Value>().unwrap_or_default()["data"]["answer"]["__typename"].clone();
+        let is_refusal =
+            kind.as_str().is_some_and(|kind| !matches!(kind, "PythonError" | "LaunchRunSuccess"));
         let launched = answer(&reply, "LaunchRunSuccess")
             .and_then(|it| self.run(&it["run"]).ok_or_else(no_run));
-        launched.map_err(|error| Failure { error, may_have_arrived: reply.status == 200 })
+        launched.map_err(|error| Failure {
+            error,
+            may_have_arrived: reply.status == 200 && !is_refusal,
+        })
     }
 
     fn knows_keys(&self) -> bool {

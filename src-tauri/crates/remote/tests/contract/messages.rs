@@ -12,6 +12,10 @@ const HOSTILE: &str = "<!channel> *x* [y](http://z)\r\nBcc: a@example.invalid &"
 const LINK: &str = "countersign://proposal/fix-1?ledger=ab";
 
 async fn send(settings: &Settings) -> Result<()> {
+    send_to(settings, "lead@example.invalid").await
+}
+
+async fn send_to(settings: &Settings, contact: &str) -> Result<()> {
     let message = Message {
         id: "1-ab".into(),
         title: format!("Broken: {HOSTILE}"),
@@ -21,7 +25,7 @@ async fn send(settings: &Settings) -> Result<()> {
             ("Nothing", " ".into()),
         ],
         link: Some(LINK.into()),
-        contacts: vec!["Head of data".into(), "lead@example.invalid".into()],
+        contacts: vec!["Head of data".into(), contact.into()],
     };
     connect(settings, &Job::silent())?.send(&message).await
 }
@@ -139,11 +143,13 @@ async fn email_on_a_real_server() {
         assert_eq!(send(&settings).await.unwrap_err().code, code);
     }
     send(&with(&server.url, right, to)).await.unwrap();
-    let [mail] = &server.mails()[..] else { panic!("{:?}", server.mails()) };
+    send_to(&with(&server.url, right, to), "gone@example.invalid").await.unwrap();
+    let [mail, second] = &server.mails()[..] else { panic!("{:?}", server.mails()) };
     assert_eq!(
         mail["to"],
         json!(["a@example.invalid", "b@example.invalid", "lead@example.invalid"])
     );
+    assert!(second["body"].as_str().unwrap().contains("Not reached: Head of data and gone@"));
     assert!(
         mail["type"] == "text/plain" && mail["body"].as_str().unwrap().contains(LINK),
         "{mail}"
