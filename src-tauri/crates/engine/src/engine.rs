@@ -1,101 +1,27 @@
 //! Ties each operation to the code that carries it out.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::Path;
 
 use countersign_api::*;
 use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Direction, Note, Problem, Reach, SearchResults};
-use countersign_ledger::Pin;
 use countersign_remote::kinds::{KINDS, Kind};
 use countersign_repair::Diagnosis;
-use tokio::sync::Mutex;
 
 use crate::{
-    Host, assets,
+    Engine, assets,
     check::Scope,
-    config::{self, ConfigFile},
+    config::ConfigFile,
     demo,
     host::blocking,
     links::Link,
     metrics,
     proposals::{self, Initiative, Refusal},
     setup, storage,
-    workspace::{Workspace, own_file, root_of},
+    workspace::Workspace,
 };
-
-const RECENT_FILE: &str = "recent.json";
-const MAX_RECENT: usize = 8;
-
-pub struct Engine {
-    host: Host,
-    current: Mutex<Current>,
-}
-
-enum Current {
-    None,
-    /// Opened when an operation first needs it, since some need no workspace.
-    Near(PathBuf),
-    Open(Arc<Workspace>),
-}
-
-impl Engine {
-    /// `folder` is in the workspace to start in.
-    pub fn new(host: Host, folder: Option<PathBuf>) -> Self {
-        Self { host, current: Mutex::new(folder.map_or(Current::None, Current::Near)) }
-    }
-
-    pub(crate) async fn workspace(&self) -> Result<Arc<Workspace>> {
-        let mut current = self.current.lock().await;
-        let workspace = match &*current {
-            Current::None => return Err(none_open()),
-            Current::Near(folder) => Arc::new(Workspace::open(self.host.clone(), folder).await?),
-            // Another program has moved the store, or someone has edited [store].
-            Current::Open(open) if open.config().is_ok_and(|now| now.store != open.shared) => {
-                Arc::new(Workspace::open(self.host.clone(), &open.root).await?)
-            }
-            Current::Open(workspace) => workspace.clone(),
-        };
-        *current = Current::Open(workspace.clone());
-        Ok(workspace)
-    }
-
-    /// Where the workspace is, whether or not its store can be opened.
-    async fn folder(&self) -> Result<PathBuf> {
-        match &*self.current.lock().await {
-            Current::None => Err(none_open()),
-            Current::Near(folder) => Ok(folder.clone()),
-            Current::Open(workspace) => Ok(workspace.root.clone()),
-        }
-    }
-
-    async fn enter(&self, workspace: Workspace, job: &Job) -> Result<Status> {
-        let mut recent = self.recent();
-        let path = workspace.root.display().to_string();
-        recent.retain(|other| *other != path);
-        recent.insert(0, path);
-        recent.truncate(MAX_RECENT);
-        // A list of recent folders is not worth failing for.
-        self.host.remember(RECENT_FILE, &recent).ok();
-        *self.current.lock().await = Current::Open(Arc::new(workspace));
-        self.status(Nothing {}, job).await
-    }
-
-    fn recent(&self) -> Vec<String> {
-        let mut recent: Vec<String> =
-            self.host.recall(RECENT_FILE).ok().flatten().unwrap_or_default();
-        recent.retain(|folder| Path::new(folder).join(config::FILE).exists());
-        recent
-    }
-}
-
-fn none_open() -> Error {
-    Error::new(Code::NoWorkspace, "No workspace is open.", "Open a project, or try the demo.")
-}
 
 fn nothing(outcome: Result<()>) -> Result<Nothing> {
     outcome.map(|()| Nothing {})
@@ -157,7 +83,7 @@ impl Operations for Engine {
     }
 
     async fn close(&self, _: Nothing, job: &Job) -> Result<Status> {
-        *self.current.lock().await = Current::None;
+        self.leave().await;
         self.status(Nothing {}, job).await
     }
 
@@ -171,22 +97,7 @@ impl Operations for Engine {
 
     async fn follow_link(&self, request: FollowLink, job: &Job) -> Result<LinkTarget> {
         let Link { proposal, incident, ledger } = Link::parse(&request.url)?;
-        // The pins tell the workspaces apart without any store being opened.
-        let is_meant = |folder: &PathBuf| {
-            let pin: Option<Pin> =
-                self.host.recall(&own_file(folder, "pins")).ok().flatten().flatten();
-            pin.map(|pin| pin.root().short().to_owned()) == ledger
-        };
-        let open = self.folder().await.and_then(|folder| root_of(&folder)).ok();
-        let mut known = open.into_iter().chain(self.recent().into_iter().map(PathBuf::from));
-        let folder = known.find(is_meant).ok_or_else(|| {
-            let message = "The link is for a workspace that this machine has not opened.";
-            Error::new(
-                Code::NotFound,
-                message,
-                "Open that workspace once, then use the link again.",
-            )
-        })?;
+        let folder = self.folder_with_ledger(ledger).await?;
         let status = self.enter(Workspace::open(self.host.clone(), &folder).await?, job).await?;
         Ok(LinkTarget { status, proposal, incident })
     }

@@ -21,6 +21,7 @@ mod news;
 mod proposals;
 mod records;
 mod rules;
+mod session;
 mod setup;
 mod status;
 mod storage;
@@ -29,7 +30,7 @@ mod team;
 mod watch;
 mod workspace;
 
-pub use engine::Engine;
 pub use host::Host;
 pub use news::{News, Notice};
+pub use session::Engine;
 pub use watch::{Duty, Lookout};

@@ -21,6 +21,7 @@ use std::collections::BTreeSet;
 use countersign_api::{Proposal, ProposalStatus, ProposalSummary};
 use countersign_base::{Code, Error, Result};
 use countersign_ledger::{Author, Entry, Event};
+use countersign_remote::github::PullState;
 use countersign_store::{Batch, Stored};
 pub(crate) use decide::Refusal;
 pub(crate) use journal::Manner;
@@ -115,6 +116,10 @@ pub(crate) fn summary(proposal: &Proposal) -> ProposalSummary {
 
 pub(crate) fn is_open(proposal: &Proposal) -> bool {
     OPEN.contains(&proposal.status)
+}
+
+pub(crate) fn has_open_pull_request(proposal: &Proposal) -> bool {
+    proposal.pull_request.as_ref().is_some_and(|pull| pull.state == PullState::Open)
 }
 
 fn is_turned_down(proposal: &Proposal) -> bool {

@@ -1,0 +1,94 @@
+//! Decides when an incident needs a new proposal, and has it written.
+
+use countersign_api::{Checkout, Incident, Proposal, ProposalStatus};
+use countersign_base::Result;
+use countersign_ledger::{Author, Level};
+use countersign_repair::{Cause, CauseKind};
+use countersign_store::Batch;
+
+use super::{Conductor, Occasion};
+use crate::{
+    incidents::assets_of,
+    proposals::{Initiative, has_open_pull_request},
+    team::target_of,
+};
+
+impl Conductor<'_> {
+    pub(super) async fn wants_proposal(
+        &self,
+        incident: &Incident,
+        latest: Option<&Proposal>,
+    ) -> Result<bool> {
+        let workspace = self.workspace;
+        let has_news = incident.diagnosis.is_none() || incident.diagnosis_is_stale;
+        let is_snoozed = incident.snoozed_until.is_some_and(|until| until > workspace.now());
+        let is_due = match self.occasion {
+            Occasion::Named(_) => true,
+            Occasion::Everything | Occasion::AfterCheck => !is_snoozed,
+            Occasion::BetweenChecks => !is_snoozed && has_news,
+        };
+        let is_outdated = |proposal: &Proposal| match proposal.status {
+            // Facts change without any check noticing, as when missing files arrive.
+            ProposalStatus::Advice => true,
+            _ if proposal.author != Author::countersign() || proposal.undoes.is_some() => false,
+            // What became of it is compared first.
+            _ if has_open_pull_request(proposal) => false,
+            ProposalStatus::Draft | ProposalStatus::Pending => match workspace.checkout(proposal) {
+                Checkout::Moved => self.is_judge_of(proposal),
+                Checkout::Merged if !proposal.changes.is_empty() => false,
+                _ => has_news || (proposal.autonomy.is_some() && !workspace.has_derived(proposal)),
+            },
+            _ => false,
+        };
+        if !is_due || !latest.is_none_or(is_outdated) {
+            return Ok(false);
+        }
+        let (history, graph) = (workspace.history().await?, workspace.graph(self.job).await?);
+        let assets = assets_of(incident).filter_map(|id| graph.get(id));
+        let level = assets.map(|asset| history.policy().level(&[target_of(asset)], None)).max();
+        Ok(level != Some(Level::L0))
+    }
+
+    /// Conductors' checkouts can differ, and only the one that wrote a fix may call it outdated.
+    pub(super) fn is_judge_of(&self, proposal: &Proposal) -> bool {
+        self.workspace.shared.is_none()
+            || matches!(self.occasion, Occasion::Named(_))
+            || proposal.author != Author::countersign()
+            || self.workspace.has_derived(proposal)
+    }
+
+    pub(super) async fn propose(&mut self, id: &str) -> Result<()> {
+        let workspace = self.workspace;
+        let scene = match self.scene.take() {
+            Some(scene) => scene,
+            None => workspace.scene(self.job).await?,
+        };
+        let scene = self.scene.insert(scene);
+        let proposal = workspace.propose(self.lock, id, Initiative::Own, scene, self.job).await?;
+        self.fold_into_twin(id, &proposal.cause).await
+    }
+
+    /// Signals that looked unrelated may turn out to share a cause.
+    async fn fold_into_twin(&self, id: &str, cause: &Cause) -> Result<()> {
+        let workspace = self.workspace;
+        for mut first in
+            workspace.open_incidents().await?.into_iter().take_while(|other| other.id != id)
+        {
+            let is_same = first.diagnosis.as_ref().is_some_and(|theirs| {
+                (theirs.cause.kind, &theirs.cause.asset) == (cause.kind, &cause.asset)
+            });
+            let is_unrun = workspace
+                .latest_proposal(&first.id)
+                .await?
+                .is_none_or(|proposal| proposal.run.is_none());
+            if is_same && is_unrun && cause.kind != CauseKind::Unknown {
+                let (mut twin, mut batch) = (workspace.incident(id).await?, Batch::default());
+                first.signals.append(&mut twin.signals);
+                batch.save(&mut first)?;
+                let reason = format!("It has the same cause as {}.", first.id);
+                return workspace.close(twin, Author::COUNTERSIGN, reason, batch, self.job).await;
+            }
+        }
+        Ok(())
+    }
+}
