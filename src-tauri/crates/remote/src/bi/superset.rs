@@ -64,10 +64,11 @@ impl Superset {
         Ok(all)
     }
 
-    /// `None` for a chart that was saved without its query.
+    /// `None` for a chart that was saved without its query, or that the server would work out in
+    /// the background, which it refuses with a 401 to anything but a browser.
     async fn cached_at(&self, chart: &str) -> Result<Option<Timestamp>> {
         let reply = self.0.send(Request::get(["api", "v1", "chart", chart, "data", ""])).await?;
-        if reply.status == 400 {
+        if matches!(reply.status, 400 | 401) {
             return Ok(None);
         }
         let data: Value = reply.json()?;

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use countersign_base::{Code, Error, Job, Result};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{BiServer, Document, Holder, Sighting};
@@ -13,11 +14,11 @@ use crate::{
 /// The first that takes personal access tokens. Later servers still answer it.
 const VERSION: &str = "3.6";
 const PAGE_SIZE: usize = 100;
-const EXTRACTS: &str = "query($name: String, $after: String) {
-    datasourcesConnection(filter: { name: $name }, first: 100, after: $after) {
-        nodes { hasExtracts extractLastRefreshTime extractLastIncrementalUpdateTime
-            ... on PublishedDatasource { luid } ... on EmbeddedDatasource { workbook { luid } } }
-        pageInfo { hasNextPage endCursor } } }";
+const EXTRACTS: &str = "query($name: String) {
+    publishedDatasources(filter: { name: $name }) { luid ...times }
+    embeddedDatasources(filter: { name: $name }) { workbook { luid } ...times } }
+    fragment times on Datasource {
+        hasExtracts extractLastRefreshTime extractLastIncrementalUpdateTime extractLastUpdateTime }";
 
 pub(super) struct Tableau {
     http: Http,
@@ -75,27 +76,16 @@ impl Tableau {
     }
 
     async fn extracts_called(&self, name: &str) -> Result<Vec<Value>> {
-        let page = |after: &Value| {
-            let body = json!({ "query": EXTRACTS, "variables": { "name": name, "after": after } });
-            Request::post(["api", "metadata", "graphql"], &body).repeatable()
-        };
-        let mut all = Vec::new();
-        self.http
-            .pages(page(&Value::Null), |reply| {
-                let body: Value = reply.json()?;
-                if let Some(error) = body["errors"].get(0) {
-                    return Err(partial(
-                        &reply.quote(error["message"].as_str().unwrap_or("no reason")),
-                    ));
-                }
-                let found = &body["data"]["datasourcesConnection"];
-                let nodes = found["nodes"].as_array().into_iter().flatten();
-                all.extend(nodes.filter(|node| node["hasExtracts"] == true).cloned());
-                Ok((found["pageInfo"]["hasNextPage"] == true)
-                    .then(|| page(&found["pageInfo"]["endCursor"])))
-            })
-            .await?;
-        Ok(all)
+        let body = json!({ "query": EXTRACTS, "variables": { "name": name } });
+        let request = Request::post(["api", "metadata", "graphql"], &body).repeatable();
+        let reply = self.http.send(request).await?;
+        let body: Value = reply.json()?;
+        if body["errors"].get(0).is_some() {
+            return Err(partial(&reply.said_at("/errors/0/message")));
+        }
+        let lists = ["publishedDatasources", "embeddedDatasources"].map(|key| &body["data"][key]);
+        let sources = lists.into_iter().filter_map(Value::as_array).flatten();
+        Ok(sources.filter(|source| source["hasExtracts"] == true).cloned().collect())
     }
 }
 
@@ -119,12 +109,13 @@ impl BiServer for Tableau {
         };
         let node =
             self.extracts_called(holder.name).await?.into_iter().find(is_meant).unwrap_or_default();
-        let time = |key: &str| node[key].as_str()?.parse().ok();
-        let increment =
-            time("extractLastIncrementalUpdateTime").filter(|_| !holder.needs_full_refresh);
-        Ok(time("extractLastRefreshTime")
-            .max(increment)
-            .map_or(Sighting::Unknown, Sighting::Extract))
+        let time = |key: &str| node[key].as_str()?.parse::<Timestamp>().ok();
+        let increment = time("extractLastIncrementalUpdateTime");
+        // An update that is no increment is a full refresh, or the extract's being published anew.
+        let update = time("extractLastUpdateTime").filter(|update| Some(*update) > increment);
+        let increment = increment.filter(|_| !holder.needs_full_refresh);
+        let newest = time("extractLastRefreshTime").max(update).max(increment);
+        Ok(newest.map_or(Sighting::Unknown, Sighting::Extract))
     }
 }
 

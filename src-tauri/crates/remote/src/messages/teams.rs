@@ -27,13 +27,10 @@ impl Channel for Teams {
         let fact =
             |(label, text)| line(vec![run(format!("{label}: "), "bolder"), run(text, "default")]);
         let mut body = vec![line(vec![run(message.short_title(), "bolder")])];
-        // As text too, since a client may refuse to open a scheme that it does not know.
+        // As text, since a button in Teams opens only web addresses.
         let link = message.link.iter().map(|link| ("Link", link.clone()));
         body.extend(message.short_facts().chain(link).map(fact));
-        let open = |url| json!({ "type": "Action.OpenUrl", "title": "Open it in Countersign", "url": url });
-        let actions: Vec<_> = message.link.iter().map(open).collect();
-        let card =
-            json!({ "type": "AdaptiveCard", "version": "1.2", "body": body, "actions": actions });
+        let card = json!({ "type": "AdaptiveCard", "version": "1.2", "body": body });
         let attachment = json!({
             "contentType": "application/vnd.microsoft.card.adaptive",
             "contentUrl": null,

@@ -94,7 +94,8 @@ impl Orchestrator for DbtCloud {
     async fn queue(&self, order: &Order) -> Result<RemoteRun, Failure> {
         let steps =
             order.commands.iter().map(|command| step(command)).collect::<Result<Vec<_>>>()?;
-        let body = json!({ "cause": order.key, "steps_override": steps });
+        let body =
+            json!({ "cause": order.key, "steps_override": steps, "generate_docs_override": false });
         let reply =
             self.http.send(Request::post(self.path(&["jobs", &self.job, "run"]), &body)).await?;
         Ok(reply.created::<Envelope<Run>>()?.data.into())

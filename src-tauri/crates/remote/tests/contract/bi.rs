@@ -46,12 +46,14 @@ fn tableau() -> Mock {
                 json!(id)
             }
             ("POST", ["metadata", "graphql"]) => {
-                let is_first = call.json()["variables"]["after"].is_null();
-                let node = json!({
-                    "hasExtracts": true, "workbook": { "luid": if is_first { "w-1" } else { "w-100" } },
-                    "extractLastRefreshTime": if is_first { INCREMENT } else { FULL }, "extractLastIncrementalUpdateTime": INCREMENT,
-                });
-                json!({ "data": { "datasourcesConnection": { "nodes": [node], "pageInfo": { "hasNextPage": is_first, "endCursor": "c" } } } })
+                let source = |workbook, full| {
+                    json!({
+                        "hasExtracts": true, "workbook": { "luid": workbook }, "extractLastRefreshTime": full,
+                        "extractLastIncrementalUpdateTime": INCREMENT, "extractLastUpdateTime": INCREMENT,
+                    })
+                };
+                let embedded = [source("w-1", INCREMENT), source("w-100", FULL)];
+                json!({ "data": { "publishedDatasources": [], "embeddedDatasources": embedded } })
             }
             _ => panic!("{call:?}"),
         })

@@ -107,7 +107,7 @@ async fn teams() {
         assert!(
             card["body"].as_array().unwrap().iter().all(|block| block["type"] == "RichTextBlock")
         );
-        assert_eq!(card["actions"][0]["url"], LINK);
+        assert!(card["body"].to_string().contains(LINK));
         Answer::new(202, "")
     });
     fails_clearly(
