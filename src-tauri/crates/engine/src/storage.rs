@@ -6,13 +6,14 @@ use countersign_api::{JoinStore, MoveStore, Passphrase, Restored, StoreStatus};
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::{Secret, warehouse::login_url};
 use countersign_ledger::{Entry, Event, History};
-use countersign_store::{Snapshot, Store};
+use countersign_store::{Batch, Snapshot, Store};
 
 use crate::{
     Host,
     config::{self, Config, ConfigFile, SharedStore},
     connections::{Vault, postgres_at},
     ledger::sound_part,
+    records::OUTBOXES,
     setup::from_home,
     workspace::{STATE_FOLDER, Workspace, existing_folder, root_of, wrong_state},
 };
@@ -213,9 +214,13 @@ impl Workspace {
             .pin()?
             .is_some_and(|pin| Some(pin.root()) == root && !history.was_rewound_since(&pin))
         {
-            self.store
-                .commit(self.rewinding("Accepted a changed history", &history)?.into())
-                .await?;
+            let mut batch = Batch::from(self.rewinding("Accepted a changed history", &history)?);
+            // A channel that had got past the new end would miss what is written up to there.
+            for mut outbox in self.store.all(&OUTBOXES).await? {
+                outbox.told = outbox.told.min(history.entries().len());
+                batch.save(&mut outbox)?;
+            }
+            self.store.commit(batch).await?;
         }
         if let Some(shared) = self.shared.clone() {
             name_store(&self.root, &SharedStore { root: root.map(ToString::to_string), ..shared })?;

@@ -79,7 +79,8 @@ impl Workspace {
                 error,
             });
         }
-        self.send_alerts(lock, occasion != Occasion::BetweenChecks, job).await?;
+        let is_asked_for = matches!(occasion, Occasion::Named(_) | Occasion::Everything);
+        self.send_alerts(lock, is_asked_for, job).await?;
         Ok(ConductReport { steps, receipts: conductor.receipts })
     }
 }
