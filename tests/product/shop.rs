@@ -15,6 +15,10 @@ pub const LATER: &str = "2026-03-19T03:00:00Z";
 pub const NEXT_DAYS: &str = "call land('2026-03-16 02:00', '2026-03-19 02:00');";
 pub const REPEATED_HOURS: &str =
     "call repeat('2026-03-18 18:00', '2026-03-18 22:00', '2026-03-18 22:30');";
+/// The rows of a day are held back past the model's watermark.
+pub const HELD_DAY: &str =
+    "call land('2026-03-16 02:00', '2026-03-19 02:00'); call hold('2026-03-16');";
+pub const RELEASE: &str = "call release('2026-03-19 02:30');";
 
 pub const STAGING: (&str, &str) =
     ("models/stg.sql", "select * from {{ source('raw', 'payments') }}\n");
@@ -30,14 +34,33 @@ where loaded_at > (select max(loaded_at) from {{ this }})
 ",
 );
 
+/// It passes over rows that land late.
+pub const BY_EVENT_TIME: (&str, &str) = (
+    "models/fct.sql",
+    "{{ config(materialized='incremental') }}
+
+select payment_id, account_id, paid_at, amount, loaded_at
+from {{ ref('stg') }}
+{% if is_incremental() %}
+where paid_at > (select max(paid_at) from {{ this }})
+{% endif %}
+",
+);
+
 pub struct Shop {
     pub cli: Cli,
     pub warehouse: Postgres,
     pub project: PathBuf,
+    /// The adapter that the manifest claims to be from.
+    pub poses_as: Option<&'static str>,
     _folder: TempDir,
 }
 
 impl Shop {
+    pub const RECENT_HOURS_AGAIN: &str = "call repeat(localtimestamp - interval '8 hours', localtimestamp - interval '4 hours', localtimestamp)";
+    pub const UP_TO_NOW: &str = "truncate raw.payments;
+        call land(date_trunc('day', localtimestamp) - interval '35 days', localtimestamp - interval '10 minutes');";
+
     /// Built and checked while healthy. `sql` runs before the first build.
     pub fn open(files: &[(&str, &str)], sql: &str) -> Self {
         Self::open_at(files, sql, &["--at", HEALTHY])
@@ -46,19 +69,26 @@ impl Shop {
     /// With payments up to this minute, for what runs by the real clock. While `raw.sabotage` has
     /// a row, each build halves the amounts. No rehearsal runs a hook, so only verification sees it.
     pub fn live() -> Self {
+        Self::live_with(APPENDING)
+    }
+
+    pub fn live_with(model: (&str, &str)) -> Self {
         let project = "name: shop\nprofile: shop\non-run-end: >\n  \
              update analytics.fct set amount = amount / 2 where exists (select from raw.sabotage)\n";
-        let sql = "create table raw.sabotage (); truncate raw.payments;
-             call land(date_trunc('day', localtimestamp) - interval '35 days', localtimestamp);";
-        Self::open_at(&[STAGING, APPENDING, ("dbt_project.yml", project)], sql, &[])
+        let sql = format!("create table raw.sabotage (); {}", Self::UP_TO_NOW);
+        Self::open_at(&[STAGING, model, ("dbt_project.yml", project)], &sql, &[])
     }
 
     /// Some hours of a live shop's payments land again, and dbt takes them in.
     pub fn load_duplicates(&self) {
-        self.load(
-            "call repeat(localtimestamp - interval '8 hours', localtimestamp - interval '4 hours',
-                         localtimestamp)",
-        );
+        self.load(Self::RECENT_HOURS_AGAIN);
+    }
+
+    /// A live shop's model is rebuilt while part of a day is held back, and then that part lands.
+    pub fn load_late_rows(&self) {
+        self.warehouse.sql("call hold(current_date - 2)");
+        self.dbt(&["build", "--full-refresh"]);
+        self.load("call release(localtimestamp - interval '5 minutes')");
     }
 
     /// Takes a live shop's fix out again, and rebuilds it without duplicates.
@@ -77,19 +107,21 @@ impl Shop {
     }
 
     fn open_at(files: &[(&str, &str)], sql: &str, at: &[&str]) -> Self {
+        let shop = Self::unbuilt(files, sql);
+        shop.build_and_check(at);
+        shop
+    }
+
+    pub fn unbuilt(files: &[(&str, &str)], sql: &str) -> Self {
         let (folder, warehouse) = (TempDir::new().unwrap(), Postgres::start());
         let shop = Self {
             cli: Cli::new(folder.path()),
             project: folder.path().join("dbt"),
             warehouse,
+            poses_as: None,
             _folder: folder,
         };
-        let config = format!(
-            "# The shop\n[dbt]\nproject = 'dbt'\n\n[connections.main]\nkind = 'postgres'\nurl = '{}'\n\n\
-             [[metrics]]\nname = 'takings'\nasset = 'fct'\nvalue = 'sum(amount)'\ntime = 'paid_at'\n",
-            shop.warehouse.reader_url()
-        );
-        shop.write("../countersign.toml", &config);
+        shop.configure(&format!("kind = 'postgres'\nurl = '{}'\n", shop.warehouse.reader_url()));
         shop.write("dbt_project.yml", "name: shop\nprofile: shop\n");
         shop.write("profiles.yml", &shop.warehouse.dbt_profile("shop"));
         shop.write(".gitignore", "target/\nlogs/\n.user.yml\n");
@@ -97,10 +129,22 @@ impl Shop {
         shop.git(&["init", "--quiet"]);
         shop.commit(files, "2026-01-01T00:00:00Z");
         shop.warehouse.sql(include_str!("shop.sql").to_owned() + sql);
-        shop.dbt(&["build"]);
-        let report = shop.cli.json(&[at, &["check"]].concat());
-        assert_eq!(items(&report["incidents"]).len(), 0, "{report:#}");
         shop
+    }
+
+    /// `warehouse` is the body of its connection's table.
+    pub fn configure(&self, warehouse: &str) {
+        let config = format!(
+            "# The shop\n[dbt]\nproject = 'dbt'\n\n[connections.main]\n{warehouse}\n\
+             [[metrics]]\nname = 'takings'\nasset = 'fct'\nvalue = 'sum(amount)'\ntime = 'paid_at'\n"
+        );
+        self.write("../countersign.toml", &config);
+    }
+
+    pub fn build_and_check(&self, at: &[&str]) {
+        self.dbt(&["build"]);
+        let (code, report) = self.cli.answer(&[at, &["check"]].concat());
+        assert_eq!((code, items(&report["incidents"]).len()), (0, 0), "{report:#}");
     }
 
     pub fn write(&self, path: &str, content: &str) {
@@ -142,8 +186,15 @@ impl Shop {
     }
 
     #[track_caller]
-    pub fn dbt(&self, args: &[&str]) {
-        succeed(&mut self.dbt_command(args));
+    pub fn dbt(&self, args: &[&str]) -> String {
+        let said = succeed(&mut self.dbt_command(args));
+        if let Some(adapter) = self.poses_as {
+            let manifest = fs::read_to_string(self.project.join("target/manifest.json")).unwrap();
+            let [real, posed] =
+                ["postgres", adapter].map(|it| format!("\"adapter_type\": \"{it}\""));
+            self.write("target/manifest.json", &manifest.replace(&real, &posed));
+        }
+        said
     }
 
     pub fn load(&self, sql: &str) {

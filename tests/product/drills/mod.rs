@@ -15,13 +15,9 @@ use serde_json::Value;
 
 use crate::{
     cli::{items, text},
-    shop::{LATER, STAGING, Shop},
+    shop::{HELD_DAY, LATER, RELEASE, STAGING, Shop},
 };
 
-/// The rows of a day are held back past the model's watermark.
-const HELD_DAY: &str =
-    "call land('2026-03-16 02:00', '2026-03-19 02:00'); call hold('2026-03-16');";
-const RELEASE: &str = "call release('2026-03-19 02:30');";
 const WEEKS_LATE: &str = "call land('2026-03-19 02:00', '2026-03-20 02:00'); call land('2026-02-01', '2026-02-02', '2026-03-20 02:10');";
 
 #[derive(Clone, Copy)]

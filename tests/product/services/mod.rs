@@ -1,6 +1,7 @@
 //! Whole incidents, through real orchestrators that run real dbt, and a real Superset: `scripts/test --services`.
 
 mod server;
+mod warehouses;
 
 use std::{thread::sleep, time::Duration};
 
@@ -9,26 +10,32 @@ use serde_json::Value;
 use self::server::Server;
 use crate::{
     cli::{items, text},
-    shop::Shop,
+    shop::{BY_EVENT_TIME, Shop},
 };
+
+fn add(shop: &mut Shop, name: &str, connection: &[&str]) {
+    shop.cli.variables.push((format!("{}_PASSWORD", name.to_uppercase()), "pw".into()));
+    shop.cli.json(&[&["connections", "add", name], connection].concat());
+}
+
+fn sign_and_merge(shop: &Shop, fix: &str, key: &str) {
+    let proposal = shop.cli.proposal(fix);
+    shop.cli.json(&["approve", fix, "--digest", text(&proposal["digest"]), "--key", key]);
+    shop.cli.json(&["merge", fix]);
+}
+
+fn mend(shop: &Shop, fault: fn(&Shop)) {
+    let (key, _) = shop.cli.new_key("owner");
+    shop.cli.json(&["init", "--name", "Owner", "--key", &key]);
+    fault(shop);
+    shop.cli.json(&["watch", "--once"]);
+    sign_and_merge(shop, "fix-1", &key);
+}
 
 /// A shop whose fix for duplicates is signed and merged, with `connection` added.
 fn signed_fix(shop: &mut Shop, connection: &[&str]) {
-    shop.cli.variables.push(("PIPELINE_PASSWORD".into(), "pw".into()));
-    let (cli, (key, _)) = (&shop.cli, shop.cli.new_key("owner"));
-    cli.json(&[&["connections", "add", "pipeline"], connection].concat());
-    cli.json(&["init", "--name", "Owner", "--key", &key]);
-    shop.load_duplicates();
-    cli.json(&["watch", "--once"]);
-    cli.json(&[
-        "approve",
-        "fix-1",
-        "--digest",
-        text(&cli.proposal("fix-1")["digest"]),
-        "--key",
-        &key,
-    ]);
-    cli.json(&["merge", "fix-1"]);
+    add(shop, "pipeline", connection);
+    mend(shop, Shop::load_duplicates);
 }
 
 /// Waits until the server answers, and says whether it is healthy.
@@ -43,9 +50,10 @@ fn health(shop: &Shop) -> Value {
     panic!("{}", shop.cli.prints(&["connections", "test", "pipeline"]));
 }
 
-fn assert_login_is_checked(shop: &Shop) {
+fn assert_login_is_checked(shop: &Shop, name: &str) {
     let mut wrong = shop.cli.command(crate::cli::BINARY);
-    let wrong = wrong.env("PIPELINE_PASSWORD", "wrong").args(["connections", "test", "pipeline"]);
+    let wrong = wrong.env(format!("{}_PASSWORD", name.to_uppercase()), "wrong");
+    let wrong = wrong.args(["connections", "test", name]);
     let said = crate::cli::said(&wrong.output().unwrap());
     assert!(said.contains("refused the login"), "{said}");
 }
@@ -86,7 +94,7 @@ fn prefect() {
     server.write("flow.py", include_str!("flow.py"));
     server.start("python flow.py");
     assert_eq!(health(&shop)["is_healthy"], true);
-    assert_login_is_checked(&shop);
+    assert_login_is_checked(&shop, "pipeline");
     assert_reruns(&shop, &server);
 }
 
@@ -97,50 +105,68 @@ const AIRFLOW: [(&str, &str); 4] = [
     ("AIRFLOW__USAGE_DATA_COLLECTION__ENABLED", "False"),
 ];
 
-/// A new DAG is paused, which is reported while the approval is still unused.
-fn play_in_airflow(mut shop: Shop, mut server: Server, programs: &[&str]) {
+fn start_airflow(shop: &mut Shop, server: &mut Server, programs: &[&str]) {
     server.write("dags/dag.py", include_str!("dag.py"));
     server.start("airflow scheduler --skip-serve-logs");
     programs.iter().for_each(|program| server.start(program));
     let url = format!("url={}", server.url());
-    signed_fix(&mut shop, &[&["--kind", "airflow", &url, "dag=rerun"], &LOGIN[..]].concat());
-    assert!(text(&health(&shop)["summary"]).contains("is paused"));
+    add(shop, "pipeline", &[&["--kind", "airflow", &url, "dag=rerun"], &LOGIN[..]].concat());
+}
+
+/// A new DAG is paused, which is reported while the approval is still unused.
+fn unpause(shop: &Shop, server: &Server) {
+    assert!(text(&health(shop)["summary"]).contains("is paused"));
     assert_eq!(shop.cli.refusal(&["conduct"]), "wrong_state");
     assert_eq!(shop.cli.proposal("fix-1")["status"], "approved");
-    assert_login_is_checked(&shop);
+    assert_login_is_checked(shop, "pipeline");
     server.run("airflow dags unpause rerun");
-    assert_reruns(&shop, &server);
 }
 
 #[test]
 #[ignore = "starts Airflow 2"]
 fn airflow_2() {
-    let shop = Shop::live();
+    let mut shop = Shop::live();
     let basic = [("AIRFLOW__API__AUTH_BACKENDS", "airflow.api.auth.backend.basic_auth")];
-    let server = Server::new("airflow2", &shop, &[&AIRFLOW[..], &basic].concat());
+    let mut server = Server::new("airflow2", &shop, &[&AIRFLOW[..], &basic].concat());
     server.run("airflow db migrate");
     server.run("airflow users create -u admin -p pw -f a -l a -r Admin -e a@example.invalid");
-    play_in_airflow(shop, server, &["airflow webserver -H 127.0.0.1 -p PORT -w 1"]);
+    start_airflow(&mut shop, &mut server, &["airflow webserver -H 127.0.0.1 -p PORT -w 1"]);
+    mend(&shop, Shop::load_duplicates);
+    unpause(&shop, &server);
+    assert_reruns(&shop, &server);
 }
 
 #[test]
-#[ignore = "starts Airflow 3"]
-fn airflow_3() {
-    let shop = Shop::live();
+#[ignore = "starts Airflow 3 and Superset"]
+fn late_rows_with_airflow_3_and_superset() {
+    let mut shop = Shop::live_with(BY_EVENT_TIME);
+    let superset = start_superset(&mut shop);
+    let as_viewer = |action| superset.run(&format!("python seed.py {} {action}", superset.url()));
+    assert_login_is_checked(&shop, "superset");
+    assert!(shop.cli.prints(&["blast-radius", "raw.payments"]).contains("Takings board"));
     let own = [
         ("AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS", "admin:admin"),
         ("AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE", "HOME/passwords.json"),
         ("AIRFLOW__API__BASE_URL", "http://127.0.0.1:PORT"),
         ("AIRFLOW__CORE__EXECUTION_API_SERVER_URL", "http://127.0.0.1:PORT/execution/"),
     ];
-    let server = Server::new("airflow3", &shop, &[&AIRFLOW[..], &own].concat());
-    server.write("passwords.json", r#"{"admin": "pw"}"#);
-    server.run("airflow db migrate");
-    play_in_airflow(
-        shop,
-        server,
-        &["airflow api-server -H 127.0.0.1 -p PORT", "airflow dag-processor -n -1"],
-    );
+    let mut airflow = Server::new("airflow3", &shop, &[&AIRFLOW[..], &own].concat());
+    airflow.write("passwords.json", r#"{"admin": "pw"}"#);
+    airflow.run("airflow db migrate");
+    let programs = ["airflow api-server -H 127.0.0.1 -p PORT", "airflow dag-processor -n -1"];
+    start_airflow(&mut shop, &mut airflow, &programs);
+
+    mend(&shop, Shop::load_late_rows);
+    assert_eq!(shop.cli.proposal("fix-1")["cause"]["kind"], "late_rows_skipped");
+    let wrong = as_viewer("view");
+    unpause(&shop, &airflow);
+    for _ in 0..2 {
+        assert!(shop.cli.prints(&["conduct"]).contains("waits for the refresh of fct"));
+    }
+    assert_eq!(shop.cli.proposal("fix-1")["run"]["via"], "pipeline");
+    assert_eq!(as_viewer("view"), wrong, "the cache outlives the fix");
+    assert_eq!(as_viewer("force").trim(), shop.count("select * from raw.payments").to_string());
+    assert_eq!(items(&shop.cli.json(&["conduct"])["receipts"]).len(), 1);
 }
 
 #[test]
@@ -156,12 +182,10 @@ fn dagster() {
     assert_reruns(&shop, &server);
 }
 
-#[test]
-#[ignore = "starts Superset"]
-fn superset() {
-    let mut shop = Shop::live();
+/// With a dashboard on `fct`, and a connection to it.
+fn start_superset(shop: &mut Shop) -> Server {
     let variables = [("SUPERSET_HOME", "HOME"), ("SUPERSET_CONFIG_PATH", "HOME/settings.py")];
-    let mut server = Server::new("superset", &shop, &variables);
+    let mut server = Server::new("superset", shop, &variables);
     let cache = "DATA_CACHE_CONFIG = {'CACHE_TYPE': 'SimpleCache'}";
     server.write("settings.py", &format!("SECRET_KEY = 'a test server' * 5\n{cache}\n"));
     server.write("seed.py", include_str!("seed_superset.py"));
@@ -170,21 +194,12 @@ fn superset() {
     server.run("superset init");
     server.start("superset run -h 127.0.0.1 -p PORT");
     server.wait_until_listening();
-    let as_viewer = |action: &str| server.run(&format!("python seed.py {} {action}", server.url()));
-    as_viewer(&format!("seed {}", shop.warehouse.reader_url().replace("postgres:", "postgresql:")));
-
-    signed_fix(
-        &mut shop,
-        &[&["--kind", "superset", &format!("url={}", server.url())], &LOGIN[..]].concat(),
-    );
-    assert_eq!(health(&shop)["is_healthy"], true);
-    assert_login_is_checked(&shop);
-    assert!(shop.cli.prints(&["blast-radius", "raw.payments"]).contains("Takings board"));
-    let wrong = as_viewer("view");
-    for _ in 0..2 {
-        assert!(shop.cli.prints(&["conduct"]).contains("waits for the refresh of fct"));
-    }
-    assert_eq!(as_viewer("view"), wrong, "the cache outlives the fix");
-    assert_ne!(as_viewer("force"), wrong);
-    assert_eq!(items(&shop.cli.json(&["conduct"])["receipts"]).len(), 1);
+    let (url, warehouse) = (server.url(), shop.warehouse.reader_url());
+    server.run(&format!(
+        "python seed.py {url} seed {}",
+        warehouse.replace("postgres:", "postgresql:")
+    ));
+    let login = ["user=admin", "--password-env", "SUPERSET_PASSWORD"];
+    add(shop, "superset", &[&["--kind", "superset", "--url", &url], &login[..]].concat());
+    server
 }

@@ -16,7 +16,6 @@ use crate::{cli::succeed, shop::Shop};
 pub struct Server {
     pub home: TempDir,
     pub port: String,
-    programs: String,
     variables: Vec<(String, String)>,
     processes: Vec<Child>,
 }
@@ -41,7 +40,7 @@ impl Server {
             ("DBT_VERSION_CHECK", "false"),
         ];
         variables.extend(common.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        Self { home, port, programs, variables, processes: Vec::new() }
+        Self { home, port, variables, processes: Vec::new() }
     }
 
     pub fn url(&self) -> String {
@@ -78,7 +77,7 @@ impl Server {
     fn command(&self, line: &str) -> Command {
         let line = line.replace("PORT", &self.port);
         let (program, arguments) = line.split_once(' ').unwrap();
-        let mut command = Command::new(format!("{}/{program}", self.programs));
+        let mut command = Command::new(program);
         command.args(arguments.split(' ')).envs(self.variables.clone());
         command.current_dir(&self.home).stdin(Stdio::null());
         command

@@ -446,6 +446,11 @@ secret: string | null,
  */
 privileges: string, };
 
+/**
+ * What a form for a new connection starts from.
+ */
+export type ConnectionOffer = { kind: string, settings: { [key in string]: string }, };
+
 export type ConnectionRef = { name: string, };
 
 export type ConnectionRole = "warehouse" | "rerun" | "ingestion" | "bi" | "delivery" | "messages";
@@ -724,7 +729,11 @@ export type FoundProject = { path: string,
 /**
  * Without one, `set_up` has dbt make it.
  */
-has_manifest: boolean, warehouse: Connection | null, needs_password: boolean,
+has_manifest: boolean, warehouse: Connection | null,
+/**
+ * A warehouse that is added after the set-up, with a login of its own.
+ */
+to_connect: ConnectionOffer | null, needs_password: boolean,
 /**
  * Why no warehouse is on offer.
  */

@@ -80,9 +80,18 @@ pub struct FoundProject {
     /// Without one, `set_up` has dbt make it.
     pub has_manifest: bool,
     pub warehouse: Option<Connection>,
+    /// A warehouse that is added after the set-up, with a login of its own.
+    pub to_connect: Option<ConnectionOffer>,
     pub needs_password: bool,
     /// Why no warehouse is on offer.
     pub remark: Option<String>,
+}
+
+/// What a form for a new connection starts from.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct ConnectionOffer {
+    pub kind: String,
+    pub settings: std::collections::BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

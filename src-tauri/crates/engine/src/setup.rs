@@ -5,7 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use countersign_api::{Connection, Discovery, FoundBi, FoundProject, Passphrase, SetUp};
+use countersign_api::{
+    Connection, ConnectionOffer, Discovery, FoundBi, FoundProject, Passphrase, SetUp,
+};
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::Secret;
 use countersign_import_dbt::{find_projects, target_path, warehouse_offer};
@@ -46,6 +48,7 @@ fn offer(host: &Host, root: &Path, project: &Path) -> FoundProject {
         path: relative.unwrap_or_else(|| ".".to_owned()),
         has_manifest: target_path(project).join("manifest.json").exists(),
         warehouse: None,
+        to_connect: None,
         needs_password: false,
         remark: None,
     };
@@ -67,6 +70,14 @@ fn offer(host: &Host, root: &Path, project: &Path) -> FoundProject {
                 password_env,
                 timeout_seconds: None,
             });
+        }
+        Ok(Some(offer)) if !offer.settings.is_empty() => {
+            let (kind, settings) = (offer.adapter, offer.settings);
+            found.remark = Some(format!(
+                "The profile's {kind} target needs a login that can only read. Add one next, in \
+                 Settings or with `countersign connections add warehouse --kind {kind}`."
+            ));
+            found.to_connect = Some(ConnectionOffer { kind, settings });
         }
         Ok(Some(offer)) => {
             found.remark = Some(format!(
@@ -158,13 +169,12 @@ pub(crate) async fn add_warehouse(
     let vault = Vault { host, root };
     vault
         .allow(connection.password_env.as_deref(), connection.url.as_deref().unwrap_or_default())?;
-    let warehouse = connections::connect(host, root, connection, password.clone(), job).await?;
+    let entry = Entry::from(connection);
+    let warehouse = connections::connect(host, root, &entry, password.clone(), job).await?;
     job.unless_cancelled(warehouse.query("select 1")).await?;
     let config = Config::read(root).unwrap_or_default();
     let name = config.warehouse().map_or("warehouse", |(name, _)| name);
-    if let Some((password, url)) = password.zip(connection.url.clone()) {
-        let values = [("url".to_owned(), url)].into();
-        let entry = Entry { kind: connection.kind.clone(), password_env: None, values };
+    if let Some(password) = password.filter(|_| connection.url.is_some()) {
         vault.save(name, &vault.bare(&entry)?, password).await?;
     }
     file.set_dbt("warehouse", name);

@@ -26,7 +26,7 @@ impl Workspace {
             warehouse: config
                 .warehouse()
                 .ok()
-                .map(|(_, connection)| connections::describe(&connection)),
+                .map(|(_, connection)| connections::describe(connection)),
             failing_connections: self.failing_connections(&config).await?,
             dbt_project: config.dbt.project,
             bi: config.bi.into_iter().map(|bi| bi.path).collect(),

@@ -1,6 +1,9 @@
 //! Offers the warehouse that `profiles.yml` names, without ever passing on a password.
 
-use std::path::{self, Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{self, Path, PathBuf},
+};
 
 use countersign_base::{Code, Error, Result};
 use serde::Serialize;
@@ -19,6 +22,8 @@ pub struct WarehouseOffer {
     pub url: Option<String>,
     /// The absolute path of a DuckDB file.
     pub path: Option<PathBuf>,
+    /// For Trino, Snowflake and BigQuery: where it is, and nothing of dbt's own login.
+    pub settings: BTreeMap<String, String>,
     pub needs_password: bool,
     /// The environment variable from which dbt takes the password.
     pub password_env: Option<String>,
@@ -63,12 +68,40 @@ fn offer(project: &Path, name: String, profile: &Value) -> Option<WarehouseOffer
     Some(WarehouseOffer {
         url: speaks_postgres.then(|| postgres_url(output, &adapter)).flatten(),
         path: (adapter == "duckdb").then(|| duckdb_path(project, output)).flatten(),
+        settings: whereabouts(output, &adapter),
         needs_password: password.is_some_and(|password| password != ""),
         password_env: password.and_then(Value::as_str).and_then(checkout::sole_variable),
         profile: name,
         target,
         adapter,
     })
+}
+
+fn whereabouts(output: &Value, adapter: &str) -> BTreeMap<String, String> {
+    let first = |keys: &[&str]| keys.iter().find_map(|key| setting(output, key));
+    let settings = match adapter {
+        "trino" => {
+            let is_plain = first(&["method"]).is_none_or(|method| method == "none");
+            let scheme = first(&["http_scheme"]);
+            let scheme = scheme.as_deref().unwrap_or(if is_plain { "http" } else { "https" });
+            let address = first(&["host"]).zip(first(&["port"]));
+            vec![
+                ("url", address.map(|(host, port)| format!("{scheme}://{host}:{port}"))),
+                ("catalog", first(&["database", "catalog"])),
+            ]
+        }
+        "snowflake" => vec![
+            ("url", first(&["account"]).map(|it| format!("https://{it}.snowflakecomputing.com"))),
+            ("warehouse", first(&["warehouse"])),
+            ("database", first(&["database"])),
+        ],
+        "bigquery" => vec![
+            ("project", first(&["execution_project", "project", "database"])),
+            ("location", first(&["location"])),
+        ],
+        _ => Vec::new(),
+    };
+    settings.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
 }
 
 fn postgres_url(output: &Value, adapter: &str) -> Option<String> {

@@ -81,10 +81,18 @@ impl Kind {
             Some(_) if key == "timeout_seconds" && value.parse::<u64>().is_err() => {
                 ("has a wrong value", "Write a whole number of seconds.".to_owned())
             }
+            Some(_) if key == "max_gib_billed" && !value.parse().is_ok_and(is_a_cap) => {
+                ("has a wrong value", "Write a number of GiB above 0, such as 100.".to_owned())
+            }
             Some(_) => return Ok(()),
         };
         Err(Error::new(Code::BadConfig, format!("`{key}` {flaw}."), hint))
     }
+}
+
+/// BigQuery would take a cap of zero for none.
+fn is_a_cap(gib: f64) -> bool {
+    gib > 0.0 && gib < 1e9
 }
 
 const fn optional(key: &'static str, label: &'static str, hint: &'static str) -> Field {
@@ -100,6 +108,7 @@ const fn usually(key: &'static str, label: &'static str, default: &'static str) 
 }
 
 const TIMEOUT: Field = optional("timeout_seconds", "Timeout in seconds", "For each request");
+const QUERY_TIMEOUT: Field = Field { hint: "For each query", ..TIMEOUT };
 const CA_FILE: Field = optional("ca_file", "Private CA", "A PEM file to trust as well");
 
 pub static KINDS: &[Kind] = &[
@@ -107,7 +116,10 @@ pub static KINDS: &[Kind] = &[
         name: "postgres",
         label: "PostgreSQL",
         role: Role::Warehouse,
-        fields: &[required("url", "URL", "postgres://reader@db.internal:5432/warehouse"), TIMEOUT],
+        fields: &[
+            required("url", "URL", "postgres://reader@db.internal:5432/warehouse"),
+            QUERY_TIMEOUT,
+        ],
         secret: Some("Password"),
         privileges: "USAGE on the project's schemas and SELECT on their tables.",
     },
@@ -115,9 +127,55 @@ pub static KINDS: &[Kind] = &[
         name: "duckdb",
         label: "DuckDB",
         role: Role::Warehouse,
-        fields: &[required("path", "File", "warehouse.duckdb"), TIMEOUT],
+        fields: &[required("path", "File", "warehouse.duckdb"), QUERY_TIMEOUT],
         secret: None,
         privileges: "Read access to the file.",
+    },
+    Kind {
+        name: "trino",
+        label: "Trino",
+        role: Role::Warehouse,
+        fields: &[
+            required("url", "URL", "https://trino.internal:8443"),
+            required("user", "User", "Its name"),
+            optional("catalog", "Catalog", "For SQL that names none"),
+            CA_FILE,
+            QUERY_TIMEOUT,
+        ],
+        secret: Some("Password or JWT"),
+        privileges: "SELECT on the project's tables, and nothing else.",
+    },
+    Kind {
+        name: "snowflake",
+        label: "Snowflake",
+        role: Role::Warehouse,
+        fields: &[
+            required("url", "Account URL", "https://org-account.snowflakecomputing.com"),
+            required("user", "User", "Its login name"),
+            optional("warehouse", "Warehouse", "The user's default"),
+            optional("role", "Role", "The user's default"),
+            optional("database", "Database", "For SQL that names none"),
+            optional("account", "Account", "Needed when the URL does not start with it"),
+            CA_FILE,
+            QUERY_TIMEOUT,
+        ],
+        secret: Some("Private key or access token"),
+        privileges: "USAGE on the warehouse, databases and schemas, and SELECT on their tables and views.",
+    },
+    Kind {
+        name: "bigquery",
+        label: "BigQuery",
+        role: Role::Warehouse,
+        fields: &[
+            required("project", "Project", "The one that is billed"),
+            optional("location", "Location", "That of the tables"),
+            usually("max_gib_billed", "Most GiB billed for a query", "100"),
+            usually("url", "API URL", "https://bigquery.googleapis.com"),
+            CA_FILE,
+            QUERY_TIMEOUT,
+        ],
+        secret: Some("Service account's JSON key"),
+        privileges: "BigQuery Job User on the project, and BigQuery Data Viewer on the datasets.",
     },
     Kind {
         name: "dbt",

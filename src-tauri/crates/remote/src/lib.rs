@@ -11,5 +11,6 @@ pub mod kinds;
 pub mod messages;
 pub mod orchestrators;
 mod settings;
+pub mod warehouses;
 
 pub use settings::{Health, Settings};

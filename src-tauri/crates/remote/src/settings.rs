@@ -11,6 +11,7 @@ use url::Url;
 use crate::kinds::Kind;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
+const DEFAULT_QUERY_SECONDS: u64 = 300;
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -103,9 +104,19 @@ impl Settings {
         self.values.clone().into_iter().filter(|(_, value)| !holds_password(value)).collect()
     }
 
+    /// For one request.
     pub fn timeout(&self) -> Duration {
+        self.timeout_or(DEFAULT_TIMEOUT_SECONDS)
+    }
+
+    /// For a whole query of a warehouse.
+    pub fn query_timeout(&self) -> Duration {
+        self.timeout_or(DEFAULT_QUERY_SECONDS)
+    }
+
+    fn timeout_or(&self, default_seconds: u64) -> Duration {
         let seconds = self.get("timeout_seconds").and_then(|seconds| seconds.parse().ok());
-        Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400))
+        Duration::from_secs(seconds.unwrap_or(default_seconds).clamp(1, 86_400))
     }
 
     /// The PEM file of a private certificate authority.

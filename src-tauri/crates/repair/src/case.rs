@@ -10,10 +10,17 @@ use countersign_detect::{
     table::{TableMemory, TimeRole, surplus_sql},
 };
 use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tracing};
-use countersign_sql::{Dialect, template::Template, time};
+use countersign_sql::{
+    Dialect,
+    template::Template,
+    time::{self, Clock},
+};
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 
-use crate::{FileChange, Workbench, future::edited_models};
+use crate::{
+    FileChange, Workbench,
+    future::{Future, edited_models},
+};
 
 pub struct WatchedMetric {
     pub metric: Metric,
@@ -81,6 +88,33 @@ impl<'a> Case<'a> {
 
     pub(crate) async fn count(&self, sql: &str) -> Result<i64> {
         Ok(self.row(sql).await?.count(0))
+    }
+
+    /// The rows that a table would have. The warehouse works out every column on the way.
+    pub(crate) async fn count_whole(&self, future: &Future<'_>, asset: &Asset) -> Result<i64> {
+        let table = self.table(asset);
+        let rows = future.ask(&format!("select * from {table}"));
+        let columns = self.job.unless_cancelled(self.warehouse.describe_query(&rows)).await?;
+        let filled = |it: &ColumnShape| format!(", count({})", self.dialect().spell(&it.name));
+        let filled: String = columns.iter().map(filled).collect();
+        let counts =
+            format!("select count(*){filled} from {}", future.name(asset).unwrap_or(&table));
+        self.count(&format!("{}{counts}", future.with_clause(&counts))).await
+    }
+
+    /// The condition for a table's rows from `start` up to `end`.
+    pub(crate) fn during(
+        &self,
+        table: &Asset,
+        column: &str,
+        start: Timestamp,
+        end: Timestamp,
+    ) -> String {
+        self.dialect().within(&self.dialect().spell(column), self.clock(table, column), start, end)
+    }
+
+    pub(crate) fn clock(&self, table: &Asset, column: &str) -> Clock {
+        self.shape(table).map_or(Clock::Plain, |shape| shape.clock(column))
     }
 
     /// The table's name in SQL.
@@ -212,15 +246,14 @@ impl<'a> Case<'a> {
 
     /// The model's key, unless its rows are totals of its parent's.
     pub(crate) async fn row_key(&self, model: &Asset) -> Result<Option<Vec<String>>> {
-        let code =
-            Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let code = code_of(model);
         let groups = code.selects().iter().any(|select| select.collapses_rows);
         for key in self.keys(model) {
             let origins = self.key_origins(model, key);
             let Some((parent, theirs)) = origins.first() else { continue };
             let sql = format!(
-                "select count(*), count(distinct ({})) from {}",
-                self.dialect().list(theirs),
+                "select count(*), {} from {}",
+                self.dialect().count_distinct(theirs),
                 self.table(parent)
             );
             let counts = self.row(&sql).await?;
@@ -240,8 +273,7 @@ impl<'a> Case<'a> {
 
     /// Of the join keys, those that an `on` or a `using` names. The others filter or group.
     pub(crate) fn matched_on(&self, model: &Asset, table: &Asset) -> Vec<String> {
-        let code =
-            Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let code = code_of(model);
         let clause = |start: usize| {
             (start + 1..code.tokens.len())
                 .take_while(|at| !code.is(*at, "join where group order select union"))
@@ -262,6 +294,10 @@ impl<'a> Case<'a> {
     }
 }
 
+pub(crate) fn code_of(model: &Asset) -> Template<'_> {
+    Template::new(model.definition.as_ref().map_or("", |definition| &definition.code))
+}
+
 /// A column such as `now()` or a run's id, which differs in every build.
 pub(crate) fn is_volatile(asset: &Asset, column: &ColumnShape) -> bool {
     let is_made_up = asset.column(&column.name).is_some_and(|c| c.inputs.is_empty() && !c.untraced);
@@ -271,5 +307,12 @@ pub(crate) fn is_volatile(asset: &Asset, column: &ColumnShape) -> bool {
 
 /// A fault of one query, as opposed to one that no other query would escape.
 pub(crate) fn is_local(error: &Error) -> bool {
-    !matches!(error.code, Code::Cancelled | Code::Unreachable)
+    !matches!(
+        error.code,
+        Code::Cancelled
+            | Code::Unreachable
+            | Code::LoginRefused
+            | Code::RateLimited
+            | Code::ServiceFailed
+    )
 }

@@ -66,11 +66,30 @@ impl Dialect {
     pub fn spell(self, name: &str) -> String {
         let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        let is_reserved = RESERVED.split(' ').any(|word| word.eq_ignore_ascii_case(name));
+        let mut reserved = RESERVED.split(' ').chain(self.also_reserved().split(' '));
+        let is_reserved = reserved.any(|word| word.eq_ignore_ascii_case(name));
         if is_word && !is_reserved && self.fold(name, false) == name {
             name.to_owned()
         } else {
             self.quote(name)
+        }
+    }
+
+    fn also_reserved(self) -> &'static str {
+        match self {
+            Self::Snowflake => {
+                "account alter connect connection database gscluster increment issue organization \
+                 regexp revoke rlike schema trigger try_cast view whenever"
+            }
+            Self::BigQuery => {
+                "assert_rows_modified contains define enum exclude hash if ignore lookup new no \
+                 proto respect treat unbounded within"
+            }
+            Self::Trino => {
+                "alter current_path deallocate execute json_array json_exists json_object \
+                 json_query json_table json_value listagg normalize prepare skip trim uescape"
+            }
+            _ => "",
         }
     }
 
@@ -89,7 +108,10 @@ impl Dialect {
             Self::Postgres | Self::DuckDb | Self::Trino | Self::SqlServer | Self::Generic => {
                 format!("'{}'", text.replace('\'', "''"))
             }
-            _ => format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'")),
+            _ => {
+                let text = text.replace('\\', r"\\").replace('\'', r"\'");
+                format!("'{}'", text.replace('\n', r"\n").replace('\r', r"\r"))
+            }
         }
     }
 }

@@ -20,7 +20,15 @@ pub fn single_query(sql: &str, dialect: Dialect) -> Result<&str> {
         }
         _ => false,
     };
-    if opens_a_query && is_self_contained(&tokens) {
+    // Snowflake's `with p as procedure ... call p()` opens like a query, and can write.
+    let defines_a_procedure = tokens.windows(2).any(|pair| match pair {
+        [Token::Word(first), Token::Word(second)] => {
+            (first.keyword, second.keyword) == (Keyword::AS, Keyword::PROCEDURE)
+        }
+        _ => false,
+    });
+    let is_a_call = dialect == Dialect::Snowflake && defines_a_procedure;
+    if opens_a_query && is_self_contained(&tokens) && !is_a_call {
         return Ok(sql);
     }
     Err(Error::new(
@@ -63,6 +71,8 @@ mod tests {
         for sql in ["select 1; commit", "delete from t", "", "select 1) x", "select 'open"] {
             assert_eq!(check(sql), None, "{sql}");
         }
+        let call = "with p as procedure() returns int language sql as $$ x $$ call p()";
+        assert!(single_query(call, Dialect::Snowflake).is_err());
     }
 
     #[test]

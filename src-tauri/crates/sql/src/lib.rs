@@ -5,6 +5,7 @@
 
 mod dialect;
 mod guard;
+mod idiom;
 pub mod lineage;
 mod parse;
 mod tables;

@@ -3,20 +3,81 @@
 
 use jiff::Timestamp;
 
-pub fn instant(time: Timestamp) -> String {
-    format!("timestamp '{}'", time.strftime("%Y-%m-%d %H:%M:%S"))
+use crate::Dialect;
+
+/// Whether a column of times holds instants, or dates and clock times that are read as UTC.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Clock {
+    Zoned,
+    Plain,
 }
 
-pub fn epoch(expression: &str) -> String {
-    format!("extract(epoch from cast({expression} as timestamp))")
+impl Dialect {
+    /// A moment to compare with a column. BigQuery refuses the other type, and PostgreSQL would
+    /// convert it again on each row.
+    pub fn instant(self, clock: Clock, time: Timestamp) -> String {
+        let time = time.strftime("%Y-%m-%d %H:%M:%S");
+        match (self, clock) {
+            (Self::BigQuery, Clock::Plain) => format!("datetime '{time}'"),
+            (Self::Postgres | Self::DuckDb, Clock::Zoned) => format!("timestamptz '{time}+00'"),
+            _ => format!("timestamp '{time}'"),
+        }
+    }
+
+    /// The start is included and the end is not.
+    pub fn within(self, time: &str, clock: Clock, start: Timestamp, end: Timestamp) -> String {
+        let [start, end] = [start, end].map(|moment| self.instant(clock, moment));
+        format!("{time} >= {start} and {time} < {end}")
+    }
+
+    /// Seconds since the epoch.
+    pub fn epoch(self, time: &str) -> String {
+        match self {
+            Self::Snowflake => format!("date_part(epoch_second, {time})"),
+            Self::BigQuery => format!("unix_seconds(cast({time} as timestamp))"),
+            Self::Trino => format!("to_unixtime(cast({time} as timestamp(6) with time zone))"),
+            // PostgreSQL's `extract` is twice as slow.
+            _ => format!("date_part('epoch', {time})"),
+        }
+    }
+
+    /// What a clock shows at that time, in `zone` or else in UTC.
+    pub fn wall_clock(self, time: &str, zone: Option<&str>) -> String {
+        let name = self.literal(zone.unwrap_or("UTC"));
+        match (self, zone) {
+            // Each of their zoned values has an offset of its own, which a cast would go by.
+            (Self::Snowflake, _) => format!(
+                "cast(convert_timezone({name}, cast({time} as timestamp_ltz)) as timestamp_ntz)"
+            ),
+            (Self::Trino, _) => format!(
+                "cast(cast({time} as timestamp(6) with time zone) at time zone {name} as timestamp(6))"
+            ),
+            (Self::BigQuery, _) => format!("datetime(cast({time} as timestamp), {name})"),
+            (_, Some(_)) => format!("cast({time} as timestamptz) at time zone {name}"),
+            (_, None) => format!("cast({time} as timestamp)"),
+        }
+    }
+
+    /// The start of the hour, day, week or other `unit`. A week starts on Monday.
+    pub fn truncate(self, unit: &str, time: &str) -> String {
+        match (self, unit) {
+            (Self::BigQuery, "week") => format!("date_trunc({time}, isoweek)"),
+            (Self::BigQuery, _) => format!("date_trunc({time}, {unit})"),
+            _ => format!("date_trunc('{unit}', {time})"),
+        }
+    }
+
+    /// Some days before `time`, or before any data when it is null.
+    pub fn days_before(self, time: &str, days: u32) -> String {
+        match self {
+            Self::BigQuery => format!("coalesce({time}, '1900-01-01') - interval {days} day"),
+            Self::Trino => format!("coalesce({time}, date '1900-01-01') - interval '{days}' day"),
+            _ => format!("coalesce({time}, '1900-01-01') - interval '{days} days'"),
+        }
+    }
 }
 
-/// The start is included and the end is not.
-pub fn within(expression: &str, start: Timestamp, end: Timestamp) -> String {
-    format!("{expression} >= {} and {expression} < {}", instant(start), instant(end))
-}
-
-/// A value that [`epoch`] selected.
+/// A value that [`Dialect::epoch`] selected.
 pub fn from_epoch(seconds: Option<i64>) -> Option<Timestamp> {
     Timestamp::from_second(seconds?).ok()
 }

@@ -47,13 +47,13 @@ impl Call {
 pub struct Answer {
     status: u16,
     headers: Vec<(&'static str, String)>,
-    body: String,
+    body: Vec<u8>,
 }
 
 impl Answer {
     /// `body` is text, or JSON.
     pub fn new(status: u16, body: impl ToString) -> Self {
-        Self { status, headers: Vec::new(), body: body.to_string() }
+        Self { status, headers: Vec::new(), body: body.to_string().into() }
     }
 
     pub fn ok(body: impl ToString) -> Self {
@@ -64,6 +64,13 @@ impl Answer {
     pub fn with(mut self, header: &'static str, value: impl ToString) -> Self {
         self.headers.push((header, value.to_string()));
         self
+    }
+
+    #[must_use]
+    pub fn zipped(self) -> Self {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(&self.body).unwrap();
+        Self { body: encoder.finish().unwrap(), ..self }.with("content-encoding", "gzip")
     }
 }
 
@@ -151,10 +158,10 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Option<()> {
     let headers: String =
         headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let length = body.len();
-    let reply = format!(
-        "HTTP/1.1 {status} \r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n{body}"
+    let head = format!(
+        "HTTP/1.1 {status} \r\n{headers}content-length: {length}\r\nconnection: close\r\n\r\n"
     );
-    stream.write_all(reply.as_bytes()).ok()
+    stream.write_all(&[head.into_bytes(), body].concat()).ok()
 }
 
 fn read(stream: &mut TcpStream) -> Option<Call> {

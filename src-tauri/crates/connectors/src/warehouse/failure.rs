@@ -6,7 +6,7 @@ use countersign_base::{Code, Error, words};
 
 use super::MAX_ROWS;
 
-pub(super) fn query_failed(warehouse: &str, cause: impl Display) -> Error {
+pub fn query_failed(warehouse: &str, cause: impl Display) -> Error {
     Error::new(
         Code::QueryFailed,
         format!("{warehouse} could not run the query: {cause}"),
@@ -14,7 +14,7 @@ pub(super) fn query_failed(warehouse: &str, cause: impl Display) -> Error {
     )
 }
 
-pub(super) fn timed_out(timeout: Duration) -> Error {
+pub fn timed_out(timeout: Duration) -> Error {
     Error::new(
         Code::TimedOut,
         format!("The query was stopped at its time limit of {timeout:?}."),
@@ -22,7 +22,7 @@ pub(super) fn timed_out(timeout: Duration) -> Error {
     )
 }
 
-pub(super) fn too_many_rows() -> Error {
+pub fn too_many_rows() -> Error {
     Error::new(
         Code::TooLarge,
         format!("The query returned more than {}.", words::count(MAX_ROWS, "row")),

@@ -2,7 +2,7 @@
 
 mod catalog;
 mod duckdb;
-mod failure;
+pub mod failure;
 mod postgres;
 mod rows;
 mod shape;
@@ -27,7 +27,7 @@ pub trait Warehouse: Send + Sync {
     /// Runs one query. Anything else is refused before it is sent.
     async fn query(&self, sql: &str) -> Result<Rows>;
 
-    /// The shape of each table, in order, in one round trip. `None` when it does not exist.
+    /// The shape of each table, in order. `None` when it does not exist.
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>>;
 
     /// The columns that a query would return, without running it.

@@ -1,3 +1,4 @@
+use countersign_sql::{Dialect, time::Clock};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +17,10 @@ impl TableShape {
         let exact = self.columns.iter().find(|column| column.name == name);
         exact.or_else(|| self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name)))
     }
+
+    pub fn clock(&self, column: &str) -> Clock {
+        self.column(column).map_or(Clock::Plain, |column| column.class.clock())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +29,18 @@ pub struct ColumnShape {
     /// As the warehouse names it, with its length or precision.
     pub data_type: String,
     pub class: TypeClass,
+}
+
+impl ColumnShape {
+    pub fn new(name: String, data_type: String) -> Self {
+        Self { class: TypeClass::of(&data_type), name, data_type }
+    }
+
+    /// An expression for the column's values as text.
+    pub fn as_text(&self, dialect: Dialect) -> String {
+        let name = dialect.spell(&self.name);
+        if self.class == TypeClass::Other { dialect.any_text(&name) } else { dialect.text(&name) }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +62,7 @@ pub enum TypeClass {
 }
 
 impl TypeClass {
-    /// From the name that PostgreSQL or DuckDB gives a type.
+    /// From the name that a warehouse gives a type. BigQuery's connector has its own list.
     pub fn of(data_type: &str) -> Self {
         let data_type = data_type.to_ascii_lowercase();
         if data_type.ends_with(']') {
@@ -55,18 +72,25 @@ impl TypeClass {
         match name {
             "tinyint" | "smallint" | "integer" | "bigint" | "hugeint" | "utinyint"
             | "usmallint" | "uinteger" | "ubigint" | "uhugeint" | "bignum" => Self::Integer,
-            "numeric" | "decimal" if data_type.ends_with(",0)") => Self::Integer,
-            "numeric" | "decimal" | "real" | "float" | "double" => Self::Number,
-            "text" | "varchar" | "character" | "bpchar" | "name" | "citext" | "uuid" | "enum" => {
-                Self::Text
-            }
+            "numeric" | "decimal" | "number" if data_type.ends_with(",0)") => Self::Integer,
+            "numeric" | "decimal" | "number" | "real" | "float" | "double" => Self::Number,
+            "text" | "varchar" | "char" | "character" | "bpchar" | "name" | "citext" | "uuid"
+            | "enum" => Self::Text,
             "boolean" => Self::Boolean,
             "date" => Self::Date,
             "timestamp" if data_type.ends_with(" with time zone") => Self::TimestampTz,
-            "timestamptz" | "timestamptz_ns" => Self::TimestampTz,
-            "timestamp" | "timestamp_s" | "timestamp_ms" | "timestamp_ns" => Self::Timestamp,
+            "timestamptz" | "timestamptz_ns" | "timestamp_tz" | "timestamp_ltz" => {
+                Self::TimestampTz
+            }
+            "timestamp" | "timestamp_s" | "timestamp_ms" | "timestamp_ns" | "timestamp_ntz" => {
+                Self::Timestamp
+            }
             _ => Self::Other,
         }
+    }
+
+    pub fn clock(self) -> Clock {
+        if self == Self::TimestampTz { Clock::Zoned } else { Clock::Plain }
     }
 
     pub fn is_time(self) -> bool {

@@ -7,7 +7,7 @@ use countersign_baseline::Grain;
 use countersign_connectors::warehouse::{TypeClass, Warehouse};
 use countersign_sql::{
     Dialect, ensure_expression,
-    time::{self, DAY, HOUR},
+    time::{self, Clock, DAY, HOUR},
 };
 use jiff::{Timestamp, tz::TimeZone};
 
@@ -37,6 +37,7 @@ pub struct Query {
     /// The time is a calendar date, which is already local and says nothing about the hour.
     pub is_date: bool,
     name: String,
+    clock: Clock,
     dialect: Dialect,
 }
 
@@ -75,6 +76,7 @@ impl Query {
             time,
             is_date,
             name: metric.name.clone(),
+            clock: class.clock(),
             dialect,
         })
     }
@@ -90,13 +92,13 @@ impl Query {
         let segment = self
             .segment
             .as_ref()
-            .map(|by| format!("coalesce(nullif(cast({by} as text), ''), '(blank)')"));
+            .map(|by| format!("coalesce(nullif({}, ''), '(blank)')", self.dialect.text(by)));
         let sql = format!(
             "select {}, {}, {}, count(*), {}\nfrom {table}\nwhere {}\ngroup by 1{}",
             self.bucket(now),
             segment.as_deref().unwrap_or("null"),
             self.value,
-            time::epoch(&format!("max({})", self.time)),
+            self.dialect.epoch(&format!("max({})", self.time)),
             self.rows_between(start, time::shifted(now, 1)),
             if segment.is_some() { ", 2" } else { "" },
         );
@@ -129,7 +131,8 @@ impl Query {
 
     /// The condition for the metric's rows from `start` up to `end`.
     pub fn rows_between(&self, start: Timestamp, end: Timestamp) -> String {
-        let during = time::within(&self.time, self.as_stored(start), self.as_stored(end));
+        let (start, end) = (self.as_stored(start), self.as_stored(end));
+        let during = self.dialect.within(&self.time, self.clock, start, end);
         match &self.filter {
             Some(filter) => format!("{during} and {filter}"),
             None => during,
@@ -147,20 +150,12 @@ impl Query {
     fn bucket(&self, now: Timestamp) -> String {
         if self.grain == Grain::Hour {
             let shift = i64::from(self.zone.to_offset(now).seconds()).rem_euclid(HOUR);
-            let seconds = time::epoch(&self.time);
+            let seconds = self.dialect.epoch(&self.time);
             return format!("floor(({seconds} + {shift}) / {HOUR}) * {HOUR} - {shift}");
         }
-        let local = match self.zone.iana_name().filter(|name| !self.is_date && *name != "UTC") {
-            Some(zone) => {
-                format!(
-                    "cast({} as timestamptz) at time zone {}",
-                    self.time,
-                    self.dialect.literal(zone)
-                )
-            }
-            None => format!("cast({} as timestamp)", self.time),
-        };
-        time::epoch(&format!("date_trunc('{}', {local})", self.grain.name()))
+        let zone = self.zone.iana_name().filter(|name| !self.is_date && *name != "UTC");
+        let local = self.dialect.wall_clock(&self.time, zone);
+        self.dialect.epoch(&self.dialect.truncate(self.grain.name(), &local))
     }
 
     fn local_midnight(&self, date: Timestamp) -> Timestamp {

@@ -64,7 +64,10 @@ async fn infer(table: &Table<'_>) -> Result<(Option<String>, Option<String>)> {
     if !times.is_empty() {
         let measures = times.iter().map(|column| {
             let column = table.spell(&column.name);
-            format!("count({column}), {}", time::epoch(&format!("max({column})")))
+            format!(
+                "count({column}), {}",
+                table.warehouse.dialect().epoch(&format!("max({column})"))
+            )
         });
         let sql = format!(
             "select count(*), {} from (select * from {} limit 1000000) as head",

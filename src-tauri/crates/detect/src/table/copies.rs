@@ -10,11 +10,8 @@ use super::TimeRole;
 /// An aggregate for the rows beyond one for each key. Null is no value of a single column, but is
 /// one as part of a composite key, which dbt's own test would overlook.
 pub fn surplus_sql(dialect: Dialect, key: &[String]) -> String {
-    let list = dialect.list(key);
-    match key {
-        [_] => format!("count({list}) - count(distinct {list})"),
-        _ => format!("count(*) - count(distinct ({list}))"),
-    }
+    let counted = if key.len() == 1 { dialect.list(key) } else { "*".to_owned() };
+    format!("count({counted}) - {}", dialect.count_distinct(key))
 }
 
 pub struct Copies {
@@ -39,9 +36,9 @@ pub async fn compare_copies(
     let (mut inner, mut outer) = (String::new(), String::new());
     for column in &others {
         let name = dialect.spell(&column.name);
-        let text = format!("coalesce(cast({name} as text), '')");
+        let text = format!("coalesce({}, '')", column.as_text(dialect));
         inner += &format!(",\n        min({text}) <> max({text}) as {name}");
-        outer += &format!(",\n    count(*) filter (where {name}) as {name}");
+        outer += &format!(",\n    {} as {name}", dialect.count_if(&name));
     }
     let list = dialect.list(key);
     let known =

@@ -92,7 +92,7 @@ async fn nearly_unique(
         return Ok(Vec::new());
     }
     let dialect = table.warehouse.dialect();
-    let counts = sets.iter().map(|set| format!("count(distinct ({}))", dialect.list(set)));
+    let counts = sets.iter().map(|set| dialect.count_distinct(set));
     let sql = format!(
         "select count(*), {} from (select * from {} limit {SAMPLE_ROWS}) as head",
         counts.collect::<Vec<_>>().join(", "),

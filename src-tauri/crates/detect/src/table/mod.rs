@@ -13,7 +13,7 @@ mod volume;
 pub use clocks::TimeRole;
 pub use copies::{Copies, compare_copies, surplus_sql};
 use countersign_base::{Code, Error, Result, words};
-use countersign_connectors::warehouse::{TableShape, TypeClass, Warehouse};
+use countersign_connectors::warehouse::{TableShape, Warehouse};
 use countersign_graph::Asset;
 use countersign_sql::{single_query, time};
 use jiff::Timestamp;
@@ -128,25 +128,17 @@ impl Table<'_> {
         self.warehouse.dialect().spell(column)
     }
 
-    /// A moment to compare with `column`. PostgreSQL would convert another type again on each row.
     fn instant(&self, column: &str, time: Timestamp) -> String {
-        match self.shape.column(column).map(|column| column.class) {
-            Some(TypeClass::TimestampTz) => {
-                format!("timestamptz '{}+00'", time.strftime("%Y-%m-%d %H:%M:%S"))
-            }
-            _ => time::instant(time),
-        }
+        self.warehouse.dialect().instant(self.shape.clock(column), time)
     }
 
-    /// Whole seconds since the epoch, for every row. PostgreSQL's `extract` is twice as slow.
+    /// Whole seconds since the epoch, for every row.
     fn seconds(&self, column: &str) -> String {
-        format!("floor(date_part('epoch', {}))", self.spell(column))
+        format!("floor({})", self.warehouse.dialect().epoch(&self.spell(column)))
     }
 
-    /// The start is included and the end is not.
     fn within(&self, column: &str, start: Timestamp, end: Timestamp) -> String {
-        let (start, end) = (self.instant(column, start), self.instant(column, end));
-        format!("{name} >= {start} and {name} < {end}", name = self.spell(column))
+        self.warehouse.dialect().within(&self.spell(column), self.shape.clock(column), start, end)
     }
 
     fn name_in_sql(&self) -> String {

@@ -27,24 +27,23 @@ pub(super) async fn run(
     keys: &[Key],
     days: &[Timestamp],
 ) -> Result<Scan> {
-    let columns = &table.shape.columns;
+    let (columns, dialect) = (&table.shape.columns, table.warehouse.dialect());
     // One row dated years ahead would keep the table fresh until then. A day allows for time zones.
     let horizon = time::shifted(table.now, time::DAY);
     let newest = |column: &Option<String>| match column {
         Some(column) => {
             let (name, horizon) = (table.spell(column), table.instant(column, horizon));
-            time::epoch(&format!("max({name}) filter (where {name} <= {horizon})"))
+            dialect.epoch(&dialect.aggregate_if("max", &name, &format!("{name} <= {horizon}")))
         }
         None => "null".to_owned(),
     };
     let arrival = memory.arrival.as_deref().unwrap_or_default();
     let on_day = |day: &Timestamp| {
-        let during = table.within(arrival, *day, time::shifted(*day, time::DAY));
-        format!("count(*) filter (where {during})")
+        dialect.count_if(&table.within(arrival, *day, time::shifted(*day, time::DAY)))
     };
     let mut measures = vec!["count(*)".to_owned(), newest(&memory.clock), newest(&memory.arrival)];
     measures.extend(columns.iter().map(|column| format!("count({})", table.spell(&column.name))));
-    measures.extend(keys.iter().map(|key| surplus_sql(table.warehouse.dialect(), &key.columns)));
+    measures.extend(keys.iter().map(|key| surplus_sql(dialect, &key.columns)));
     measures.extend(days.iter().map(on_day));
     let sql = format!("select {} from {}", measures.join(", "), table.rows_in_sql(memory));
     let row = table.warehouse.query(&sql).await?.into_first();

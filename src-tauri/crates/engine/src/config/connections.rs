@@ -64,16 +64,16 @@ impl Entry {
     pub fn role(&self) -> Option<Role> {
         Kind::named(&self.kind).ok().map(|kind| kind.role)
     }
+}
 
-    pub fn as_warehouse(&self) -> Connection {
-        let value = |key: &str| self.values.get(key).cloned();
-        Connection {
-            kind: self.kind.clone(),
-            url: value("url"),
-            path: value("path"),
-            password_env: self.password_env.clone(),
-            timeout_seconds: value("timeout_seconds").and_then(|seconds| seconds.parse().ok()),
-        }
+impl From<&Connection> for Entry {
+    fn from(connection: &Connection) -> Self {
+        let Connection { kind, url, path, password_env, timeout_seconds } = connection.clone();
+        let timeout = timeout_seconds.map(|seconds| seconds.to_string());
+        let values = [("url", url), ("path", path), ("timeout_seconds", timeout)].into_iter();
+        let values = values.filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
+        let kind = Kind::named(&kind).map_or(kind, |known| known.name.to_owned());
+        Self { kind, password_env, values }
     }
 }
 
@@ -93,16 +93,15 @@ impl Config {
         entries.map(|(name, entry)| (name.as_str(), entry))
     }
 
-    pub fn warehouse(&self) -> Result<(&str, Connection)> {
+    pub fn warehouse(&self) -> Result<(&str, &Entry)> {
         let found = self.chosen(Role::Warehouse)?;
         // A lone connection of an unknown kind is most likely a warehouse that we cannot query.
         let lone = self.connections.iter().filter(|(_, entry)| entry.role().is_none());
         let lone = lone.map(|(name, entry)| (name.as_str(), entry)).next();
-        let (name, entry) = found.or(lone).ok_or_else(|| {
+        found.or(lone).ok_or_else(|| {
             let hint = "Connect one in Settings, or with `countersign connect`.";
             Error::new(Code::BadConfig, "No warehouse is connected.", hint)
-        })?;
-        Ok((name, entry.as_warehouse()))
+        })
     }
 
     /// The connection that queues reruns. `None` for local dbt.

@@ -1,31 +1,41 @@
 //! From a workspace's settings to its warehouse and its dbt.
 
-use std::time::Duration;
-
-use countersign_api::Connection;
 use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::{
     Secret,
     dbt::{Dbt, Toolbox},
     warehouse::{DuckDb, Postgres, Warehouse},
 };
+use countersign_remote::{kinds::Kind, warehouses};
 
 use super::secrets::{Vault, postgres_account, unset_variable};
-use crate::{Host, config::Config, workspace::Workspace};
-
-const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
+use crate::{
+    Host,
+    config::{Config, Entry},
+    workspace::Workspace,
+};
 
 impl Workspace {
     pub async fn warehouse(&self, job: &Job) -> Result<Box<dyn Warehouse>> {
+        self.warehouse_named(self.config()?.warehouse()?.0, job).await
+    }
+
+    pub async fn warehouse_named(&self, name: &str, job: &Job) -> Result<Box<dyn Warehouse>> {
         let config = self.config()?;
-        connect(&self.host, &self.root, &config.warehouse()?.1, None, job).await
+        let (name, entry) = config.connection(name)?;
+        match entry.kind.as_str() {
+            "trino" | "snowflake" | "bigquery" => {
+                warehouses::connect(&self.settings_of(name).await?)
+            }
+            _ => connect(&self.host, &self.root, entry, None, job).await,
+        }
     }
 
     pub async fn dbt(&self, job: &Job) -> Result<Dbt> {
         let config = self.config()?;
         let project = project_of(&config)?;
         let toolbox = Toolbox::new(&self.host.data_dir);
-        let program = match config.warehouse().is_ok_and(|(_, connection)| is_duckdb(&connection)) {
+        let program = match config.warehouse().is_ok_and(|(_, entry)| entry.kind == "duckdb") {
             true => toolbox.duckdb_pair(job).await?.dbt,
             false => toolbox.dbt().ok_or_else(|| {
                 Error::new(
@@ -56,29 +66,24 @@ pub(crate) fn project_of(config: &Config) -> Result<std::path::PathBuf> {
     })
 }
 
+/// To PostgreSQL or DuckDB, which set-up tries before it saves them.
 pub(crate) async fn connect(
     host: &Host,
     root: &std::path::Path,
-    connection: &Connection,
+    connection: &Entry,
     password: Option<Secret>,
     job: &Job,
 ) -> Result<Box<dyn Warehouse>> {
-    let timeout = Duration::from_secs(
-        connection.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(1, 86_400),
-    );
-    let needs = |key: &str| {
-        let message = format!("The {} connection has no `{key}`.", connection.kind);
-        Error::new(Code::BadConfig, message, "Add it. docs/workspace.md has an example.")
-    };
-    match connection.kind.to_lowercase().as_str() {
+    let settings = Vault { host, root }.bare(connection)?;
+    let timeout = settings.query_timeout();
+    match settings.kind.name {
         "duckdb" => {
-            let file = root
-                .join(connection.path.as_ref().ok_or_else(|| needs("path"))?.replace('\\', "/"));
+            let file = root.join(settings.require("path")?.replace('\\', "/"));
             let program = Toolbox::new(&host.data_dir).duckdb_pair(job).await?.duckdb;
             Ok(Box::new(DuckDb::new(program, file, timeout)))
         }
-        "postgres" | "postgresql" => {
-            let url = connection.url.as_deref().ok_or_else(|| needs("url"))?;
+        "postgres" => {
+            let url = settings.require("url")?;
             let password = match password {
                 None => Vault { host, root }
                     .postgres_password(connection.password_env.as_deref(), url)?,
@@ -107,26 +112,29 @@ pub(crate) async fn connect(
         }
         kind => Err(Error::new(
             Code::BadConfig,
-            format!("Countersign cannot query a {kind} warehouse."),
-            "Use postgres or duckdb.",
+            format!("A {kind} connection cannot be set up as the warehouse here."),
+            "Add it in Settings, or with `countersign connections add`.",
         )),
     }
 }
 
-fn is_duckdb(connection: &Connection) -> bool {
-    connection.kind.eq_ignore_ascii_case("duckdb")
-}
-
 /// Names the warehouse without its login.
-pub(crate) fn describe(connection: &Connection) -> String {
-    if is_duckdb(connection) {
-        return format!("DuckDB in {}", connection.path.as_deref().unwrap_or_default());
+pub(crate) fn describe(entry: &Entry) -> String {
+    let label = Kind::named(&entry.kind).map_or(entry.kind.as_str(), |kind| kind.label);
+    let value = |key: &str| entry.values.get(key).map_or("", String::as_str);
+    match entry.kind.as_str() {
+        "duckdb" => format!("{label} in {}", value("path")),
+        "bigquery" => format!("{label} in {}", value("project")),
+        _ => at_host(label, value("url")),
     }
-    postgres_at(connection.url.as_deref().unwrap_or_default())
 }
 
 pub(crate) fn postgres_at(url: &str) -> String {
+    at_host("PostgreSQL", url)
+}
+
+fn at_host(label: &str, url: &str) -> String {
     let url = url::Url::parse(url).ok();
     let host = url.as_ref().and_then(url::Url::host_str);
-    format!("PostgreSQL at {}", host.unwrap_or("an invalid address"))
+    format!("{label} at {}", host.unwrap_or("an invalid address"))
 }

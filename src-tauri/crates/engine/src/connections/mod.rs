@@ -120,8 +120,7 @@ impl Workspace {
     async fn probe(&self, name: &str, entry: &Entry, job: &Job) -> Result<Health> {
         match Kind::named(&entry.kind)?.role {
             Role::Warehouse => {
-                let warehouse =
-                    connect(&self.host, &self.root, &entry.as_warehouse(), None, job).await?;
+                let warehouse = self.warehouse_named(name, job).await?;
                 warehouse.query("select 1").await.map(|_| Health::good("It answers queries."))
             }
             Role::Rerun if entry.kind == "dbt" => {

@@ -80,6 +80,26 @@ shop:
 }
 
 #[test]
+fn a_cloud_warehouse_is_offered_without_the_login_of_dbt() {
+    let folder = tempfile::tempdir().unwrap();
+    for (output, offered) in [
+        (
+            "type: snowflake, account: acme-eu, user: dbt, password: hunter2, warehouse: XS",
+            "https://acme-eu.snowflakecomputing.com XS",
+        ),
+        ("type: bigquery, project: acme, location: EU, keyfile: key.json", "EU acme"),
+        (
+            "type: trino, method: ldap, host: trino.internal, port: 8443, database: lake",
+            "lake https://trino.internal:8443",
+        ),
+    ] {
+        let profiles = format!("shop: {{outputs: {{default: {{{output}}}}}}}");
+        let settings = offer(folder.path(), &profiles).unwrap().unwrap().settings;
+        assert_eq!(Vec::from_iter(settings.into_values()).join(" "), offered);
+    }
+}
+
+#[test]
 fn only_a_duckdb_file_has_a_path() {
     let folder = tempfile::tempdir().unwrap();
     let path = |setting: &str| {

@@ -14,13 +14,15 @@ const AUTHORIZATION: &str = "authorization";
 pub enum Login {
     None,
     Header(&'static str, Secret),
+    /// A bearer token that is made afresh for each request.
+    Signed(Box<dyn Fn() -> Result<Secret> + Send + Sync>),
     Session(Box<Session>),
 }
 
 /// A token that is fetched when it is first needed, and again when the service refuses it.
 pub struct Session {
     issuer: Http,
-    request: Request,
+    sign_in: Box<dyn Fn() -> Result<Request> + Send + Sync>,
     /// A JSON pointer into the issuer's reply.
     token_at: &'static str,
     /// Without it, the token is a bearer's.
@@ -31,7 +33,8 @@ pub struct Session {
 
 impl Login {
     pub fn bearer(token: &Secret) -> Self {
-        Self::Header(AUTHORIZATION, Secret::new(format!("Bearer {}", token.expose().trim())))
+        let (name, value) = as_bearer(token);
+        Self::Header(name, value)
     }
 
     /// Basic with a `user`, a bearer token with only a secret, and otherwise none.
@@ -45,8 +48,30 @@ impl Login {
     }
 
     pub fn session(issuer: Http, request: Request, token_at: &'static str) -> Self {
-        let (request, issued) = (request.repeatable(), Mutex::default());
-        Self::Session(Box::new(Session { issuer, request, token_at, header: None, issued }))
+        Self::session_by(issuer, move || Ok(request.clone()), token_at)
+    }
+
+    /// For a sign-in that goes stale, and so must be made anew each time.
+    pub fn session_by(
+        issuer: Http,
+        sign_in: impl Fn() -> Result<Request> + Send + Sync + 'static,
+        token_at: &'static str,
+    ) -> Self {
+        let (sign_in, issued) = (Box::new(sign_in), Mutex::default());
+        Self::Session(Box::new(Session { issuer, sign_in, token_at, header: None, issued }))
+    }
+
+    /// The header that carries the credential. A token is fetched or signed if need be.
+    pub(super) async fn header(&self) -> Result<Option<(&'static str, Secret)>> {
+        Ok(Some(match self {
+            Self::None => return Ok(None),
+            Self::Header(name, value) => (name, value.clone()),
+            Self::Signed(sign) => as_bearer(&sign()?),
+            Self::Session(session) => {
+                let token = Box::pin(session.issued(session.token_at)).await?;
+                session.header.map_or(as_bearer(&token), |name| (name, token))
+            }
+        }))
     }
 
     /// Sends a session's token bare, in a header of the service's own.
@@ -59,14 +84,11 @@ impl Login {
     }
 }
 
-impl Session {
-    /// The header that carries the token, which is fetched if need be.
-    pub(super) async fn header(&self) -> Result<(&'static str, Secret)> {
-        let token = self.issued(self.token_at).await?;
-        let bearer = (AUTHORIZATION, Secret::new(format!("Bearer {}", token.expose())));
-        Ok(self.header.map_or(bearer, |name| (name, token)))
-    }
+fn as_bearer(token: &Secret) -> (&'static str, Secret) {
+    (AUTHORIZATION, Secret::new(format!("Bearer {}", token.expose().trim())))
+}
 
+impl Session {
     pub(super) async fn end(&self) {
         *self.issued.lock().await = None;
     }
@@ -75,7 +97,7 @@ impl Session {
     pub(super) async fn issued(&self, pointer: &str) -> Result<Secret> {
         let mut issued = self.issued.lock().await;
         if issued.is_none() {
-            let reply = self.issuer.send(self.request.clone()).await?;
+            let reply = self.issuer.send((self.sign_in)()?.repeatable()).await?;
             *issued = Some(reply.json().map_err(|error| match reply.status {
                 400 => Error { code: Code::LoginRefused, ..error },
                 _ => error,

@@ -7,6 +7,8 @@ mod login;
 mod request;
 mod retry;
 
+use std::io::Read;
+
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::Secret;
 pub use login::Login;
@@ -26,6 +28,7 @@ pub struct Http {
     service: &'static str,
     base: Url,
     login: Login,
+    headers: Vec<(&'static str, String)>,
     secrets: Vec<Secret>,
     job: Job,
 }
@@ -77,7 +80,13 @@ impl Http {
         let secrets = Vec::from_iter(settings.secret.clone());
         let service = settings.kind.label;
         let client = client.build().map_err(|error| unreachable(service, error).error)?;
-        Ok(Self { client, service, base, login, secrets, job: job.clone() })
+        Ok(Self { client, service, base, login, headers: Vec::new(), secrets, job: job.clone() })
+    }
+
+    #[must_use]
+    pub fn always_sending(mut self, header: &'static str, value: &str) -> Self {
+        self.headers.push((header, value.to_owned()));
+        self
     }
 
     /// For a webhook, whose URL is its secret.
@@ -127,17 +136,17 @@ impl Http {
 
     /// Gives any reply but a server's error or a rate limit, which are tried again within bounds.
     pub async fn send(&self, request: Request) -> Result<Reply, Failure> {
-        let work = async { Ok(self.send_patiently(&request).await) };
+        let work = async { Ok(self.send_patiently(request).await) };
         self.job.unless_cancelled(work).await.map_err(Failure::after_arrival)?
     }
 
-    async fn send_patiently(&self, request: &Request) -> Result<Reply, Failure> {
+    async fn send_patiently(&self, mut request: Request) -> Result<Reply, Failure> {
         let (mut attempt, mut has_renewed, mut may_have_arrived) = (0, false, false);
         loop {
             attempt += 1;
-            let (failure, reply) = match self.follow_redirects(request).await {
+            let (failure, reply) = match self.follow_redirects(&request).await {
                 Ok(reply) if retry::is_rate_limit(&reply) => (reply.refusal().into(), Some(reply)),
-                Ok(reply) if reply.status >= 500 => {
+                Ok(reply) if retry::is_passing_fault(&reply) => {
                     (Failure::after_arrival(reply.refusal()), Some(reply))
                 }
                 Ok(reply) => match &self.login {
@@ -158,6 +167,9 @@ impl Http {
             match wait.filter(|_| request.is_repeatable || !may_have_arrived) {
                 Some(wait) => tokio::time::sleep(wait).await,
                 None => return Err(Failure { may_have_arrived, ..failure }),
+            }
+            if let Some(flag) = request.retry_flag.take() {
+                request = request.query(flag, true);
             }
         }
     }
@@ -184,16 +196,11 @@ impl Http {
         if request.headers.iter().all(|(name, _)| *name != "accept") {
             outgoing = outgoing.header("accept", "application/json");
         }
-        for (name, value) in &request.headers {
+        for (name, value) in self.headers.iter().chain(&request.headers) {
             outgoing = outgoing.header(*name, value);
         }
         let hopeless = |error: Error| Attempt::Hopeless(error.into());
-        let credential = match &self.login {
-            Login::None => None,
-            Login::Header(name, value) => Some((*name, value.clone())),
-            Login::Session(session) => Some(Box::pin(session.header()).await.map_err(hopeless)?),
-        };
-        if let Some((name, value)) = credential {
+        if let Some((name, value)) = self.login.header().await.map_err(hopeless)? {
             secrets.extend(value.expose().split(' ').next_back().map(Secret::new));
             let mut value = HeaderValue::from_str(value.expose()).map_err(|_| {
                 let message = format!("The secret for {} has a line break in it.", self.service);
@@ -217,14 +224,35 @@ impl Http {
             if response.content_length().unwrap_or_default().max(body.len() as u64)
                 > MAX_REPLY_BYTES
             {
-                let error =
-                    files::too_large(&format!("A reply of {}", self.service), MAX_REPLY_BYTES);
-                let error = error.with_hint("Check that the URL is that of its API.");
-                return Err(Attempt::Hopeless(Failure::after_arrival(error)));
+                return Err(self.too_large());
             }
         }
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        if headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip") {
+            body = self.unzip(&body)?;
+        }
         Ok(Reply { status, service: self.service, headers, body, secrets })
+    }
+
+    /// Snowflake zips some replies unasked.
+    fn unzip(&self, zipped: &[u8]) -> Result<Vec<u8>, Attempt> {
+        let mut body = Vec::new();
+        let mut decoder = flate2::read::MultiGzDecoder::new(zipped).take(MAX_REPLY_BYTES + 1);
+        match decoder.read_to_end(&mut body) {
+            Ok(length) if length as u64 > MAX_REPLY_BYTES => Err(self.too_large()),
+            Ok(_) => Ok(body),
+            Err(_) => {
+                let message = format!("A reply of {} arrived damaged.", self.service);
+                let error = Error::new(Code::ServiceFailed, message, "Try again.");
+                Err(Attempt::Lost(Failure::after_arrival(error)))
+            }
+        }
+    }
+
+    fn too_large(&self) -> Attempt {
+        let error = files::too_large(&format!("A reply of {}", self.service), MAX_REPLY_BYTES);
+        let error = error.with_hint("Check that the URL is that of its API.");
+        Attempt::Hopeless(Failure::after_arrival(error))
     }
 
     fn led_astray(&self) -> Error {

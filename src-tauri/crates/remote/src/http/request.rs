@@ -20,6 +20,7 @@ pub struct Request {
     pub(super) headers: Vec<(&'static str, String)>,
     pub(super) body: Vec<u8>,
     pub(super) is_repeatable: bool,
+    pub(super) retry_flag: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -39,6 +40,7 @@ impl Request {
             headers: Vec::new(),
             body: Vec::new(),
             is_repeatable: true,
+            retry_flag: None,
         }
     }
 
@@ -60,9 +62,27 @@ impl Request {
             .header("content-type", "application/x-www-form-urlencoded")
     }
 
+    pub fn text<'a>(segments: impl IntoIterator<Item = &'a str>, body: &str) -> Self {
+        Self { body: body.into(), ..Self::post(segments, &Value::Null) }
+            .header("content-type", "text/plain; charset=utf-8")
+    }
+
+    pub fn deleting(self) -> Self {
+        Self { method: Method::DELETE, ..self }
+    }
+
     /// Sending it twice does no more than sending it once.
     pub fn repeatable(self) -> Self {
         Self { is_repeatable: true, ..self }
+    }
+
+    /// For a service that must be told, by this parameter, that it has seen the request before.
+    pub fn repeatable_with(self, flag: &'static str) -> Self {
+        Self { retry_flag: Some(flag), ..self.repeatable() }
+    }
+
+    pub fn query_if(self, name: &str, value: Option<impl ToString>) -> Self {
+        value.into_iter().fold(self, |request, value| request.query(name, value))
     }
 
     pub fn query(mut self, name: &str, value: impl ToString) -> Self {
@@ -141,6 +161,12 @@ impl Reply {
         };
         let text = self.secrets.iter().fold(text.to_owned(), mask);
         text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(QUOTED_CHARS).collect()
+    }
+
+    /// The text at a JSON pointer into a refusal, fit to show. Empty when there is none.
+    pub fn said_at(&self, pointer: &str) -> String {
+        let json: Value = serde_json::from_slice(&self.body).unwrap_or_default();
+        self.quote(json.pointer(pointer).and_then(Value::as_str).unwrap_or_default())
     }
 
     pub(super) fn refusal(&self) -> Error {

@@ -11,11 +11,19 @@ pub(super) const MAX_ATTEMPTS: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const FIRST_WAIT: Duration = Duration::from_millis(100);
 
-/// GitHub says so with a 403 too.
+/// GitHub and BigQuery say so with a 403 too.
 pub(super) fn is_rate_limit(reply: &Reply) -> bool {
-    let has_limit =
-        reply.header("retry-after").is_some() || reply.header("x-ratelimit-remaining") == Some("0");
-    reply.status == 429 || (reply.status == 403 && has_limit)
+    let has_limit = || {
+        reply.header("retry-after").is_some()
+            || reply.header("x-ratelimit-remaining") == Some("0")
+            || reply.said_at("/error/errors/0/reason") == "rateLimitExceeded"
+    };
+    reply.status == 429 || (reply.status == 403 && has_limit())
+}
+
+/// BigQuery can refuse a query over its cap with a 500, which no retry changes.
+pub(super) fn is_passing_fault(reply: &Reply) -> bool {
+    reply.status >= 500 && reply.said_at("/error/errors/0/reason") != "bytesBilledLimitExceeded"
 }
 
 /// How long to wait after the attempt of this number, from 1. `None` means give up.

@@ -8,6 +8,7 @@ mod kafka;
 mod messages;
 mod orchestrators;
 mod vendors;
+mod warehouses;
 
 use std::fmt::Debug;
 

@@ -13,8 +13,9 @@ impl<'a> Inquiry<'_, 'a> {
         let (table, signal) = *case.failing(CheckKind::Schema).first()?;
         let relation = table.relation.as_ref()?;
         let sql = format!(
-            "select column_name, data_type\nfrom information_schema.columns\n\
+            "select column_name, data_type\nfrom {}\n\
              where table_schema = {} and table_name = {}\norder by ordinal_position",
+            case.dialect().columns_view(relation),
             case.dialect().literal(relation.schema().unwrap_or_default()),
             case.dialect().literal(relation.table()),
         );

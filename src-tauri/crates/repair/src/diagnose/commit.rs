@@ -11,7 +11,7 @@ use super::{Fault, Found, Inquiry};
 use crate::{
     CauseKind, FileChange,
     case::is_local,
-    compare::{comparable, count_of, have_same_columns, lacking},
+    compare::{Comparable, count_of, have_same_columns},
     future::{Future, edited_models, files_of, is_sql_model, with_fed_models},
     workbench::Build,
 };
@@ -194,9 +194,7 @@ impl<'a> Inquiry<'_, 'a> {
             (CheckKind::Nulls, _) => {
                 ask(format!("select count(*) from {name} where {columns} is null")).await
             }
-            (CheckKind::Run, _) => {
-                ask(format!("select count(whole) from {name} as whole")).await.map(|_| 0.0)
-            }
+            (CheckKind::Run, _) => case.count_whole(future, table).await.map(|_| 0.0),
             (CheckKind::Schema, _) => {
                 let accepted =
                     case.memories.get(&table.id).map_or(&[][..], |memory| &memory.columns);
@@ -214,7 +212,7 @@ impl<'a> Inquiry<'_, 'a> {
             }
             (CheckKind::Volume, Some(deviation)) => {
                 let Some(worst) = deviation.worst() else { return Ok(None) };
-                let during = time::within(&columns, worst.start, worst.end);
+                let during = case.during(table, &signal.columns.concat(), worst.start, worst.end);
                 ask(format!("select count(*) from {name} where {during}"))
                     .await
                     .map(|rows| (rows - worst.expected).abs())
@@ -255,12 +253,12 @@ impl<'a> Inquiry<'_, 'a> {
             let [ours, theirs] = [with, without]
                 .map(|future| future.ask(&format!("select * from {}", case.table(model))));
             let columns = case.warehouse.describe_query(&theirs).await?;
-            let list = comparable(case.dialect(), model, &columns, &columns);
+            let shared = Comparable::of(case.dialect(), model, &columns, &columns);
             let [left, right] = [&ours, &theirs].map(|rows| format!("(\n{rows}\n) as version"));
             let sql = count_of(&format!(
                 "({})\nunion all\n({})",
-                lacking(&list, &left, &right),
-                lacking(&list, &right, &left)
+                shared.lacking(&left, &right),
+                shared.lacking(&right, &left)
             ));
             match case.count(&sql).await {
                 Ok(0) => {}
@@ -283,8 +281,8 @@ impl<'a> Inquiry<'_, 'a> {
             .warehouse
             .describe_query(&without.define(&format!("select * from {before}")))
             .await?;
-        let list = comparable(case.dialect(), model, case.columns(model), &columns);
-        let [lost, gained] = [lacking(&list, before, &now), lacking(&list, &now, before)]
+        let shared = Comparable::of(case.dialect(), model, case.columns(model), &columns);
+        let [lost, gained] = [shared.lacking(before, &now), shared.lacking(&now, before)]
             .map(|rows| without.define(&rows));
         let (lacks, extra) =
             (case.count(&count_of(&lost)).await?, case.count(&count_of(&gained)).await?);

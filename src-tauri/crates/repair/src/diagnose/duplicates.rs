@@ -211,9 +211,9 @@ impl<'a> Inquiry<'_, 'a> {
     ) -> Result<Cause> {
         let mut cause = self.flagged_cause(kind, table, Some(surplus), summary);
         let copies = format!(
-            "select * from (select *, row_number() over (partition by {}) as countersign_copy from {}) \
-             as numbered where countersign_copy > 1",
-            self.case.dialect().list(key),
+            "select * from (select *, {} as countersign_copy from {}) as numbered \
+             where countersign_copy > 1",
+            self.case.dialect().copy_number(key),
             self.case.table(table)
         );
         self.count_spread(&mut cause, table, &copies).await?;
@@ -235,10 +235,8 @@ impl<'a> Inquiry<'_, 'a> {
             if key.len() < 2 || case.keys(table).next().is_some() {
                 continue;
             }
-            let share = format!(
-                "1 - count(distinct ({})) * 1.0 / nullif(count(*), 0)",
-                case.dialect().list(&key)
-            );
+            let share =
+                format!("1 - {} * 1e0 / nullif(count(*), 0)", case.dialect().count_distinct(&key));
             let found = window.measure(case, table, &time, &share, None).await?;
             if found.now > TELLING_SHARE && found.usual * 10.0 < found.now {
                 return Ok(Some((table, key)));

@@ -131,8 +131,8 @@ impl<'a> Inquiry<'_, 'a> {
         let newest = format!("(select max({clock}) from {})", case.table(model));
         let sql = format!(
             "select count(*) as newer_rows, {} - {} as seconds_behind\nfrom {}\nwhere {theirs} > {newest}",
-            time::epoch(&format!("max({theirs})")),
-            time::epoch(&newest),
+            case.dialect().epoch(&format!("max({theirs})")),
+            case.dialect().epoch(&newest),
             case.table(parent)
         );
         let row = case.row(&sql).await?;

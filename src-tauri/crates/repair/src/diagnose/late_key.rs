@@ -3,7 +3,6 @@
 use countersign_base::{Result, words};
 use countersign_detect::CheckKind;
 use countersign_graph::Asset;
-use countersign_sql::time;
 
 use super::Inquiry;
 
@@ -68,9 +67,10 @@ impl Inquiry<'_, '_> {
             )
         };
         let sql = format!(
-            "select (select count(*) from ({0} except {1}) as unseen) as unseen_values,\n    (select count(*) from ({0}) as wanted) as all_values",
+            "select (select count(*) from ({0} {2} {1}) as unseen) as unseen_values,\n    (select count(*) from ({0}) as wanted) as all_values",
             values(skipped),
-            values(held)
+            values(held),
+            case.dialect().except()
         );
         let (row, key) = (case.row(&sql).await?, words::list(&columns));
         if row.count(0) == 0 || row.count(0) < row.count(1) {
@@ -89,7 +89,7 @@ impl Inquiry<'_, '_> {
     async fn is_null_throughout(&self, table: &Asset, column: &str) -> Result<bool> {
         let case = self.case;
         let Some(event) = case.event_column(table) else { return Ok(false) };
-        let (name, when) = (case.table(table), time::epoch(&case.dialect().spell(&event)));
+        let (name, when) = (case.table(table), case.dialect().epoch(&case.dialect().spell(&event)));
         let column = case.dialect().spell(column);
         let sql = format!(
             "select count(*) from {name} where {column} is null and {when} < (select avg({when}) from {name})"

@@ -3,7 +3,6 @@
 use countersign_base::{Result, words};
 use countersign_detect::table::TimeRole;
 use countersign_graph::Asset;
-use countersign_sql::time;
 
 use super::{Inquiry, window::time_in_parent};
 use crate::case::Columns;
@@ -68,14 +67,13 @@ impl<'a> Inquiry<'_, 'a> {
     ) -> Result<()> {
         let (case, (model, key)) = (self.case, &trail[0]);
         // As text, since a key may be cast on its way.
-        let as_text = |key: &[String]| {
-            key.iter()
-                .map(|c| format!("cast({} as text)", case.dialect().spell(c)))
-                .collect::<Vec<_>>()
-                .join(", ")
+        let dialect = case.dialect();
+        let as_text = |key: &[String]| -> Vec<_> {
+            key.iter().map(|column| dialect.text(&dialect.spell(column))).collect()
         };
         let among = |theirs: &[String], rows: &str| {
-            format!("({}) in (select {} from {rows})", as_text(theirs), as_text(key))
+            let keys = format!("select {} from {rows}", as_text(key).join(", "));
+            dialect.is_among(&as_text(theirs), &keys)
         };
         let (skipped, held) = (format!("(\n{at_fault}\n) as skipped"), case.table(model));
         for ((reader, _), (table, theirs)) in trail.iter().zip(&trail[1..]) {
@@ -89,7 +87,7 @@ impl<'a> Inquiry<'_, 'a> {
             lateness.stamps = self.choose_stamps(table, &lags).await?;
             if let Some((stamps, event)) = lateness.stamps.as_ref().zip(case.event_column(table)) {
                 let [stamp, event] = [&stamps.columns[0], &event]
-                    .map(|name| time::epoch(&case.dialect().spell(name)));
+                    .map(|name| case.dialect().epoch(&case.dialect().spell(name)));
                 let source = case.table(table);
                 let longest = format!(
                     "select max({stamp} - {event}) from {source} where {}",
@@ -97,9 +95,9 @@ impl<'a> Inquiry<'_, 'a> {
                 );
                 let keys = format!(
                     "select {} from {source} where {stamp} - {event} > ({longest}) + {LATE_SECONDS}",
-                    as_text(theirs)
+                    as_text(theirs).join(", ")
                 );
-                lateness.latecomers = Some(format!("({}) in ({keys})", as_text(key)));
+                lateness.latecomers = Some(dialect.is_among(&as_text(key), &keys));
             }
         }
         for ((reader, _), (table, theirs)) in trail.iter().zip(&trail[1..]) {
@@ -117,11 +115,12 @@ impl<'a> Inquiry<'_, 'a> {
         let Some(event) = case.event_column(table) else { return Ok(lags) };
         for (role, column) in case.times(table).into_iter().filter(|(_, column)| *column != event) {
             let [stamp, happened] = [&column, &event].map(|name| case.dialect().spell(name));
-            let lag = format!("{} - {}", time::epoch(&stamp), time::epoch(&happened));
-            let median = format!("percentile_cont(0.5) within group (order by {lag})");
+            let lag =
+                format!("{} - {}", case.dialect().epoch(&stamp), case.dialect().epoch(&happened));
+            let median = case.dialect().median(&lag);
             let sql = format!(
                 "select\n    (select {median} from {name} where {selected}) as seconds_when_skipped,\n    \
-                 {median} as seconds_usually,\n    count(*) - count({stamp}) as nulls\nfrom {name}",
+                 {median} as seconds_usually,\n    count(*) - count({stamp}) as null_rows\nfrom {name}",
                 name = case.table(table)
             );
             let row = case.row(&sql).await?;

@@ -121,10 +121,10 @@ impl<'a> Inquiry<'_, 'a> {
         column: &str,
         time: &str,
     ) -> Result<Option<i64>> {
-        use countersign_sql::time::{DAY, instant, shifted};
+        use countersign_sql::time::{DAY, shifted};
         let (case, name) = (self.case, self.case.table(table));
+        let since = case.dialect().instant(case.clock(table, time), shifted(window.start, -DAY));
         let [value, time] = [column, time].map(|column| case.dialect().spell(column));
-        let since = instant(shifted(window.start, -DAY));
         let sql = format!(
             "select count(*) as rows_out_of_range\nfrom {name}, (\n    select min({value}) as lowest, \
              max({value}) as highest from {name} where {time} < {since}\n) as earlier\n\

@@ -8,7 +8,7 @@ use countersign_sql::time;
 use super::{Fault, Found, Inquiry, Stamps};
 use crate::{
     CauseKind,
-    compare::{bracketed, comparable, count_of},
+    compare::{Comparable, bracketed, count_of},
     future::is_sql_model,
 };
 
@@ -66,21 +66,21 @@ impl<'a> Inquiry<'_, 'a> {
         let next = self.next_run(model, full, next);
         let with =
             format!("with rebuilt as {},\nnext_run as {}\n", bracketed(full), bracketed(&next));
+        let (dialect, except) = (case.dialect(), case.dialect().except());
         let lost = |columns: &str| {
             format!(
-                "select {columns} from rebuilt\nexcept select {columns} from {}\nexcept select {columns} from next_run",
+                "select {columns} from rebuilt\n{except} select {columns} from {}\n{except} select {columns} from next_run",
                 case.table(model)
             )
         };
-        let whole_rows = comparable(
+        let whole_rows = Comparable::of(
             case.dialect(),
             model,
             case.columns(model),
             &case.warehouse.describe_query(full).await?,
         );
         let by_key = key.iter().map(|key| case.dialect().list(key));
-        for (columns, is_by_key) in
-            by_key.map(|key| (key, true)).chain([(whole_rows.clone(), false)])
+        for (columns, is_by_key) in by_key.map(|key| (key, true)).chain([(whole_rows.list, false)])
         {
             let sql = format!("{with}{}", count_of(&lost(&columns)));
             let count = case.count(&sql).await?;
@@ -102,7 +102,9 @@ impl<'a> Inquiry<'_, 'a> {
                 continue;
             }
             let with_keys = |keys: &str| {
-                format!("{with}select * from rebuilt where ({columns}) in (\n{keys}\n)")
+                let key: Vec<_> = key.iter().flatten().map(|name| dialect.spell(name)).collect();
+                let is_among = dialect.is_among(&key, &format!("\n{keys}\n"));
+                format!("{with}select * from rebuilt where {is_among}")
             };
             let mut at_fault = if is_by_key {
                 with_keys(&lost(&columns))
@@ -114,10 +116,10 @@ impl<'a> Inquiry<'_, 'a> {
             let mut missing = count;
             if let Some(latecomers) = lateness.latecomers.as_ref().filter(|_| is_by_key) {
                 let late = format!(
-                    "select {columns} from rebuilt where {latecomers}\nexcept select {columns} from {}",
+                    "select {columns} from rebuilt where {latecomers}\n{except} select {columns} from {}",
                     case.table(model)
                 );
-                at_fault = with_keys(&format!("({})\nunion\n({late})", lost(&columns)));
+                at_fault = with_keys(&format!("({})\nunion all\n({late})", lost(&columns)));
                 let sql = count_of(&at_fault);
                 missing = case.count(&sql).await?;
                 if missing > count {
@@ -149,8 +151,8 @@ impl<'a> Inquiry<'_, 'a> {
         let Some(time) = dbt.and_then(|dbt| dbt.event_time.as_ref()) else {
             return next.to_owned();
         };
-        let newest =
-            format!("select date_trunc('day', max({time})) from {}", self.case.table(model));
+        let day = self.case.dialect().truncate("day", &format!("max({time})"));
+        let newest = format!("select {day} from {}", self.case.table(model));
         format!("select * from {} as batches where {time} >= ({newest})", bracketed(full))
     }
 
@@ -170,8 +172,7 @@ impl<'a> Inquiry<'_, 'a> {
             return Ok(!is_only_stale);
         };
         // A day to spare, since a date or a local day need not start where the bucket does.
-        let during =
-            time::within(&case.dialect().spell(&column), time::shifted(start, -time::DAY), end);
+        let during = case.during(model, &column, time::shifted(start, -time::DAY), end);
         let lost = case
             .count(&format!("select count(*) from (\n{at_fault}\n) as found where {during}"))
             .await?;

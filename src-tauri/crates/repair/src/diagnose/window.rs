@@ -76,8 +76,8 @@ impl<'c, 'a> Window<'c, 'a> {
         let column = case.column(table, self.metric?.by.as_ref()?)?;
         let (dialect, segment) = (case.dialect(), self.segment?);
         Some(format!(
-            "coalesce(cast({} as text), '(blank)') = {}",
-            dialect.spell(&column.name),
+            "coalesce({}, '(blank)') = {}",
+            column.as_text(dialect),
             dialect.literal(segment)
         ))
     }
@@ -97,7 +97,7 @@ impl<'c, 'a> Window<'c, 'a> {
         let stretch = |back: i64| {
             let [start, end] =
                 [self.start, self.end].map(|moment| time::shifted(moment, -back * step));
-            let during = time::within(&case.dialect().spell(time), start, end);
+            let during = case.during(table, time, start, end);
             let label = if back == 0 { "flagged".to_owned() } else { format!("earlier_{back}") };
             format!(
                 "    (select {aggregate} from {} where {during}{filter}) as {label}",

@@ -8,7 +8,7 @@ use super::{
     draft::{Draft, Editor, cannot_edit},
     jinja::refers_to,
 };
-use crate::{Case, diagnose::Duplicated};
+use crate::{Case, case::code_of, diagnose::Duplicated};
 
 impl Case<'_> {
     pub(super) async fn deduplicate(
@@ -20,7 +20,8 @@ impl Case<'_> {
         // Rows without a key are not copies of each other.
         let keeps_nulls =
             copies.key.len() == 1 && self.has_nulls(copies.table, &copies.key).await?;
-        let query = Query { dialect: self.dialect(), copies, keeps_nulls };
+        let columns = self.columns(copies.table).iter().map(|it| it.name.clone()).collect();
+        let query = Query { dialect: self.dialect(), copies, columns, keeps_nulls };
         draft.edit(reader, |editor| {
             query.put_into(editor).ok_or_else(|| {
                 cannot_edit(reader, &format!("it reads {} through a macro", copies.table.name))
@@ -39,8 +40,7 @@ impl Case<'_> {
 
     /// Whether the model removes the copies already.
     pub(super) async fn absorbs(&self, model: &Asset, copies: &Duplicated<'_>) -> Result<bool> {
-        let code =
-            Template::new(model.definition.as_ref().map_or("", |definition| &definition.code));
+        let code = code_of(model);
         let may = code.tokens.iter().any(|token| token.is("distinct row_number qualify group"));
         let carried = model.copies_of(&copies.table.id, &copies.key);
         match carried.filter(|_| may && self.shape(model).is_some() && model.parents.len() == 1) {
@@ -55,6 +55,7 @@ impl Case<'_> {
 struct Query<'q> {
     dialect: Dialect,
     copies: &'q Duplicated<'q>,
+    columns: Vec<String>,
     keeps_nulls: bool,
 }
 
@@ -104,19 +105,25 @@ impl Query<'_> {
     }
 
     fn bracketed(&self, reference: &str, indent: &str, step: &str) -> String {
-        let key = self.dialect.list(&self.copies.key);
         let (why, direction) = match self.copies.are_versions {
             true => ("A key can have several versions. Keep the newest.", " desc nulls last"),
             false => ("A row can be delivered more than once. Keep one copy.", ""),
         };
-        let order = self
-            .copies
-            .order
-            .iter()
-            .map(|column| format!(", {}{direction}", self.dialect.spell(column)));
+        let order = self.copies.order.iter();
+        let order: Vec<_> = order.map(|column| self.dialect.spell(column) + direction).collect();
+        let lines = match self.dialect {
+            Dialect::Postgres | Dialect::DuckDb => self.by_distinct_on(reference, &order, step),
+            _ => self.by_row_number(reference, &order, step),
+        };
+        let body: String = lines.iter().map(|line| format!("{indent}{step}{line}\n")).collect();
+        format!("(\n{indent}{step}-- {why}\n{body}{indent})")
+    }
+
+    fn by_distinct_on(&self, reference: &str, order: &[String], step: &str) -> Vec<String> {
+        let key = self.dialect.list(&self.copies.key);
         let mut lines = vec![format!("select distinct on ({key}) *"), format!("from {reference}")];
         lines.extend(self.keeps_nulls.then(|| format!("where {key} is not null")));
-        lines.push(format!("order by {key}{}", order.collect::<String>()));
+        lines.push(format!("order by {}", [std::slice::from_ref(&key), order].concat().join(", ")));
         if self.keeps_nulls {
             lines = lines.into_iter().map(|line| format!("{step}{line}")).collect();
             lines.insert(0, "(".to_owned());
@@ -126,8 +133,29 @@ impl Query<'_> {
                 format!("select * from {reference} where {key} is null"),
             ]);
         }
-        let body: String = lines.iter().map(|line| format!("{indent}{step}{line}\n")).collect();
-        format!("(\n{indent}{step}-- {why}\n{body}{indent})")
+        lines
+    }
+
+    fn by_row_number(&self, reference: &str, order: &[String], step: &str) -> Vec<String> {
+        let key = self.dialect.list(&self.copies.key);
+        let number = match order {
+            [] => self.dialect.copy_number(&self.copies.key),
+            _ => format!("row_number() over (partition by {key} order by {})", order.join(", ")),
+        };
+        let or_null = if self.keeps_nulls { format!(" or {key} is null") } else { String::new() };
+        if self.dialect != Dialect::Trino {
+            let qualify = format!("qualify {number} = 1{or_null}");
+            return vec!["select *".to_owned(), format!("from {reference}"), qualify];
+        }
+        // It has no `qualify`, and no way to leave one column out of a star.
+        vec![
+            format!("select {}", self.dialect.list(&self.columns)),
+            "from (".to_owned(),
+            format!("{step}select *, {number} as copy_number"),
+            format!("{step}from {reference}"),
+            ") as numbered".to_owned(),
+            format!("where copy_number = 1{or_null}"),
+        ]
     }
 }
 

@@ -9,8 +9,8 @@ use countersign_sql::template::{Kind, Span, Template};
 use crate::{FileChange, Workbench, case::is_local, future::is_sql_model};
 
 const KEYWORDS: &str = "all and as by cast coalesce date_trunc desc distinct except exists from in \
-                        interval is last max md5 min not null nulls on or order select true union \
-                        where with";
+                        interval is last max md5 min not null nulls on or order over partition \
+                        qualify row_number select true union where with";
 
 #[derive(Clone)]
 pub(crate) struct Draft<'a> {

@@ -90,12 +90,16 @@ impl Case<'_> {
         })
     }
 
-    /// MERGE came with PostgreSQL 15 and DuckDB 1.4.
     async fn can_merge(&self) -> Result<bool> {
+        let first_with_merge = match self.dialect() {
+            Dialect::Postgres => vec![15],
+            Dialect::DuckDb => vec![1, 4],
+            _ => return Ok(true),
+        };
         let row = self.row("select version()").await?;
         let numbers = row.text(0).unwrap_or_default().split(|c: char| !c.is_ascii_digit());
         let version: Vec<u32> = numbers.filter_map(|number| number.parse().ok()).take(2).collect();
-        Ok(version >= if self.dialect() == Dialect::DuckDb { vec![1, 4] } else { vec![15] })
+        Ok(version >= first_with_merge)
     }
 
     fn add_surrogate(
@@ -111,12 +115,12 @@ impl Case<'_> {
                 let value = |column: &String| {
                     value_of(code, select, column).unwrap_or_else(|| self.dialect().spell(column))
                 };
-                let row = key.iter().map(value).collect::<Vec<_>>().join(", ");
+                let digest = self.dialect().fingerprint(&Vec::from_iter(key.iter().map(value)));
                 let last = select
                     .items
                     .last()
                     .ok_or_else(|| cannot_edit(model, "its select list is not written out"))?;
-                editor.append_item(&last.span, &format!("md5(cast(({row}) as text)) as {name}"));
+                editor.append_item(&last.span, &format!("{digest} as {name}"));
             }
             Ok(())
         })?;

@@ -87,8 +87,9 @@ impl Case<'_> {
             .chain((!joinable.is_empty()).then(|| format!(" where {joinable}")))
         {
             let missing = |parent: &str, model: &str| {
+                let except = self.dialect().except();
                 format!(
-                    "select {theirs} from {parent}{filter}\nexcept\nselect {ours} from {model}\n"
+                    "select {theirs} from {parent}{filter}\n{except}\nselect {ours} from {model}\n"
                 )
             };
             if self.count(&count_of(&missing(&self.table(parent), &rebuilt))).await? > 0 {

@@ -2,7 +2,7 @@
 
 use countersign_base::{Result, words};
 use countersign_graph::Asset;
-use countersign_sql::template::Template;
+use countersign_sql::{Dialect, template::Template};
 
 use super::{
     columns::{InScope, Wanted},
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{Case, diagnose::Stamps};
 
-const LOOKBACK: &str = "3 days";
+const LOOKBACK_DAYS: u32 = 3;
 const UNITS: [&str; 7] = ["year", "quarter", "month", "week", "day", "hour", "minute"];
 
 /// What the new filter compares a row's stamp with.
@@ -50,10 +50,8 @@ impl<'a> Case<'a> {
                         .ok_or_else(|| cannot_edit(model, "it has no time column"))?,
                 ),
             };
-            let since = format!(
-                "select coalesce(max({newest}), '1900-01-01') - interval '{LOOKBACK}' from {{{{ this }}}}"
-            );
-            tests.push((found, format!(">= ({since})")));
+            let since = self.dialect().days_before(&format!("max({newest})"), LOOKBACK_DAYS);
+            tests.push((found, format!(">= (select {since} from {{{{ this }}}})")));
         }
         let is_new = |name: fn(&InScope) -> String| {
             let tests: Vec<_> =
@@ -94,7 +92,7 @@ impl<'a> Case<'a> {
             &format!("By {columns}, so that late rows load too."),
         )?;
         draft.steps.push(format!(
-            "{} finds new rows by {columns}, looks back {LOOKBACK}, and copes with an empty table.",
+            "{} finds new rows by {columns}, looks back {LOOKBACK_DAYS} days, and copes with an empty table.",
             model.name
         ));
         Ok(())
@@ -149,11 +147,11 @@ impl<'a> Case<'a> {
                 found[0].source,
                 found[0].qualifier
             );
-            let (ours, loaded) = (join(&|found, _| found.sql(), ", "), self.dialect().list(key));
-            let missing = format!("({keys} except select {loaded} from {{{{ this }}}})");
-            format!(
-                "({ours}) in (\n\t{keys} where {}\n\tunion all\n\t{missing}\n)",
-                old.join(" and ")
+            let (except, loaded) = (self.dialect().except(), self.dialect().list(key));
+            let missing = format!("({keys} {except} select {loaded} from {{{{ this }}}})");
+            self.dialect().is_among(
+                &Vec::from_iter(found.iter().map(InScope::sql)),
+                &format!("\n\t{keys} where {}\n\tunion all\n\t{missing}\n", old.join(" and ")),
             )
         };
         replace_filter(
@@ -260,9 +258,10 @@ impl<'a> Case<'a> {
         let no_period = || cannot_edit(model, "it adds rows up, but not by a period of time");
         let (period, event) =
             self.event_column(model).zip(self.event_column(table)).ok_or_else(no_period)?;
-        let own = format!("cast({} as timestamp)", self.dialect().spell(&period));
+        let dialect = self.dialect();
+        let own = dialect.wall_clock(&dialect.spell(&period), None);
         let fits = UNITS
-            .map(|unit| format!("count(*) filter (where date_trunc('{unit}', {own}) <> {own})"));
+            .map(|unit| dialect.count_if(&format!("{} <> {own}", dialect.truncate(unit, &own))));
         let misfits =
             self.row(&format!("select {} from {}", fits.join(", "), self.table(model))).await?;
         let (unit, _) = UNITS
@@ -272,6 +271,10 @@ impl<'a> Case<'a> {
             .ok_or_else(no_period)?;
         let today = replaces_by(model);
         if today.is_empty() || self.has_nulls(model, today).await? {
+            if dialect == Dialect::BigQuery {
+                let why = "it adds rows up without a key. Give it `insert_overwrite` by its period";
+                return Err(cannot_edit(model, why));
+            }
             self.set_strategy(draft, model, "delete+insert", std::slice::from_ref(&period))?;
         }
         draft.steps.push(format!(
@@ -280,9 +283,9 @@ impl<'a> Case<'a> {
         ));
         let event = in_scope(draft, model, select, Wanted { case: self, table, column: &event })?;
         Ok(format!(
-            "{} >= (\n\tselect date_trunc('{unit}', min({})) from {}\n\twhere {}\n)",
+            "{} >= (\n\tselect {} from {}\n\twhere {}\n)",
             event.sql(),
-            event.name,
+            dialect.truncate(unit, &format!("min({})", event.name)),
             event.source,
             is_new.replace('\n', "\n\t")
         ))

@@ -16,10 +16,7 @@ use countersign_graph::{
 use jiff::civil::Date;
 
 use crate::{
-    Case, Cause, Handoff, HandoffAction,
-    case::is_local,
-    compare::{comparable, lacking},
-    future::Future,
+    Case, Cause, Handoff, HandoffAction, case::is_local, compare::Comparable, future::Future,
 };
 
 /// One BI asset that keeps a copy of the data, and what is known about the change under it.
@@ -182,11 +179,11 @@ impl Holder<'_, '_> {
                     .warehouse
                     .describe_query(&future.define(&format!("select * from {after}")))
                     .await?;
-                let list = comparable(case.dialect(), table, case.columns(table), &columns);
+                let shared = Comparable::of(case.dialect(), table, case.columns(table), &columns);
                 let changed = format!(
                     "(({})\nunion all\n({})) as changed",
-                    lacking(&list, &now, after),
-                    lacking(&list, after, &now)
+                    shared.lacking(&now, after),
+                    shared.lacking(after, &now)
                 );
                 case.warehouse.query(&future.define(&query(&changed, &column, &now))).await
             };

@@ -18,8 +18,8 @@ impl Holder<'_, '_> {
             next.checked_sub(Span::new().try_days(days).ok()?).ok()?.tomorrow().ok()
         });
         let out_of_reach = |rows: &str, key: &str, table: &str| {
-            let range =
-                replaced_from.map_or(String::new(), |day| format!(" and {key} < date '{day}'"));
+            let before = |day| format!(" and cast({key} as date) < date '{day}'");
+            let range = replaced_from.map_or(String::new(), before);
             format!(
                 "select count(*) from {rows} where {key} <= (select max({key}) from {table}){range}"
             )

@@ -56,8 +56,8 @@ impl Stage<'_, '_> {
     async fn check_losses(&mut self, model: &Asset, key: &[String]) -> Result<()> {
         let case = self.case;
         let (list, after) = (case.dialect().list(key), self.future.name(model).unwrap_or_default());
-        let lost =
-            format!("select {list} from {}\nexcept\nselect {list} from {after}", case.table(model));
+        let (now, except) = (case.table(model), case.dialect().except());
+        let lost = format!("select {list} from {now}\n{except}\nselect {list} from {after}");
         let lost =
             self.count_today(&self.future.define(&count_of(&lost))).await?.unwrap_or_default();
         let rows = self.report.tables.last().and_then(|table| table.rows_now).unwrap_or_default();

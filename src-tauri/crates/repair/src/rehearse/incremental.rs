@@ -7,7 +7,7 @@ use countersign_graph::Asset;
 
 use super::Stage;
 use crate::{
-    compare::{bracketed, comparable, count_of, have_same_columns, lacking},
+    compare::{Comparable, bracketed, count_of, have_same_columns},
     workbench::Build,
 };
 
@@ -84,20 +84,20 @@ impl<'a> Stage<'_, 'a> {
         let case = self.case;
         let Some(key) = case.keys(model).next() else { return Ok(()) };
         let old = case.bench()?.compile(&[], &[model], Build::Incremental, case.job).await?;
-        let list = comparable(case.dialect(), model, case.columns(model), columns);
+        let shared = Comparable::of(case.dialect(), model, case.columns(model), columns);
         let same_key =
             key.iter().map(|name| format!("lacking.{0} = mended.{0}", case.dialect().spell(name)));
         let mut unmended = self.future.clone();
         let rows = format!(
             "with mended as {},\nlacking as ({})\nselect * from mended where not exists (select 1 from lacking where {})",
             bracketed(full),
-            lacking(&list, "mended", &case.table(model)),
+            shared.lacking("mended", &case.table(model)),
             same_key.collect::<Vec<_>>().join(" and ")
         );
         unmended.rebuild(model, &rows);
         let [new, old] =
             [&next.sql, &old[&model.id].sql].map(|sql| format!("{} as run", bracketed(sql)));
-        if self.count_today(&unmended.ask(&count_of(&lacking(&list, &new, &old)))).await? == Some(0)
+        if self.count_today(&unmended.ask(&count_of(&shared.lacking(&new, &old)))).await? == Some(0)
         {
             self.fail(format!(
                 "{} would go on skipping such rows: its filter reads no more than before.",
@@ -132,13 +132,13 @@ impl<'a> Stage<'_, 'a> {
         }) {
             return Ok(Some("dbt decides which batches its next run replaces".to_owned()));
         }
-        let list = comparable(case.dialect(), model, case.columns(model), columns);
+        let shared = Comparable::of(case.dialect(), model, case.columns(model), columns);
         let sql = format!(
             "with rebuilt as {},\nafter_run as {}\nselect ({}), ({})",
             bracketed(full),
             bracketed(&self.after_next_run(model, next)),
-            count_of(&lacking(&list, "rebuilt", "after_run")),
-            count_of(&lacking(&list, "after_run", "rebuilt")),
+            count_of(&shared.lacking("rebuilt", "after_run")),
+            count_of(&shared.lacking("after_run", "rebuilt")),
         );
         let row = match case.row(&self.future.ask(&sql)).await {
             Err(error) if error.code == Code::QueryFailed => {
@@ -196,7 +196,7 @@ impl<'a> Stage<'_, 'a> {
         columns: &[ColumnShape],
     ) -> Result<()> {
         let case = self.case;
-        let list = comparable(case.dialect(), model, columns, columns);
+        let shared = Comparable::of(case.dialect(), model, columns, columns);
         let replaced = match next.replaces_by.is_empty() {
             true => "false".to_owned(),
             false => format!(
@@ -208,8 +208,8 @@ impl<'a> Stage<'_, 'a> {
             "with next_run as {},\nreplaced as (select * from {} as held where {replaced})\nselect ({}), ({})",
             bracketed(&next.sql),
             case.table(model),
-            count_of(&lacking(&list, "next_run", "replaced")),
-            count_of(&lacking(&list, "replaced", "next_run")),
+            count_of(&shared.lacking("next_run", "replaced")),
+            count_of(&shared.lacking("replaced", "next_run")),
         );
         let row = case.row(&self.future.ask(&sql)).await?;
         let wrong = row.count(0).max(row.count(1));

@@ -156,11 +156,7 @@ impl<'a> Stage<'_, 'a> {
     async fn measure(&mut self, model: &Asset) -> Result<()> {
         let table = self.case.table(model);
         let rows_now = self.count_today(&format!("select count(*) from {table}")).await?;
-        // Counting whole rows has the warehouse work out every column.
-        let rows_after = self
-            .case
-            .count(&self.future.ask(&format!("select count(whole) from {table} as whole")))
-            .await?;
+        let rows_after = self.case.count_whole(&self.future, model).await?;
         if rows_after == 0 && rows_now > Some(0) {
             self.fail(format!("{} would be empty.", model.name));
         }

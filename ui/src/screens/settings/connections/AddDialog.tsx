@@ -1,15 +1,15 @@
 import { Dialog } from "@base-ui/react/dialog";
 import { useState } from "react";
-import type { Connection } from "../../../api/bindings";
 import { Button } from "../../../components/Button";
 import { Modal } from "../../../components/Modal";
 import { inUse, kindNamed } from "./catalog";
 import type { Catalog } from "./catalog";
 import { ConnectionDialog } from "./ConnectionDialog";
 import { newDraft } from "./draft";
+import type { Offer } from "./draft";
 import { ROLE_NAMES, ROLES } from "./roles";
 
-type Props = { catalog: Catalog; offer?: Connection; onClose: () => void };
+type Props = { catalog: Catalog; offer?: Offer; onClose: () => void };
 
 /** With an `offer`, it starts on that warehouse's form. */
 export function AddDialog({ catalog, offer, onClose }: Props) {

@@ -1,6 +1,6 @@
 import { Plug, Plus } from "lucide-react";
 import { useState } from "react";
-import type { Connection, ConnectionRole } from "../../../api/bindings";
+import type { ConnectionRole } from "../../../api/bindings";
 import { useRead } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Section } from "../../../components/Page";
@@ -10,6 +10,8 @@ import { AddDialog } from "./AddDialog";
 import { kindNamed, withRole } from "./catalog";
 import type { Catalog } from "./catalog";
 import { ConnectionRow } from "./ConnectionRow";
+import { offerOf } from "./draft";
+import type { Offer } from "./draft";
 import { ROLE_NAMES, ROLES } from "./roles";
 
 export function ConnectionsTab() {
@@ -27,7 +29,7 @@ export function ConnectionsTab() {
 function Connections({ catalog }: { catalog: Catalog }) {
   const { is_reviewer } = useWorkspace();
   // The dialog outlasts the empty state and the notice, which its own save removes.
-  const [adding, setAdding] = useState<{ offer?: Connection } | null>(null);
+  const [adding, setAdding] = useState<{ offer?: Offer } | null>(null);
   const isEmpty = catalog.all.length === 0;
   if (isEmpty && is_reviewer) {
     return (
@@ -93,12 +95,13 @@ function Group({ catalog, role }: { catalog: Catalog; role?: ConnectionRole }) {
   );
 }
 
-type NoWarehouseProps = { catalog: Catalog; onConnect: (offer?: Connection) => void };
+type NoWarehouseProps = { catalog: Catalog; onConnect: (offer?: Offer) => void };
 
 function NoWarehouse({ catalog, onConnect }: NoWarehouseProps) {
   const { path, dbt_project } = useWorkspace();
   const projects = useRead("discover", { path }).data?.projects;
-  const offer = projects?.find((project) => project.path === dbt_project)?.warehouse ?? undefined;
+  const project = projects?.find((project) => project.path === dbt_project);
+  const offer = project && offerOf(project);
   const offered = offer && kindNamed(catalog, offer.kind);
   return (
     <Notice

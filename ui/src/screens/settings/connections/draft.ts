@@ -4,7 +4,9 @@ import type {
   Connection,
   ConnectionField,
   ConnectionKind,
+  ConnectionOffer,
   ConnectionView,
+  FoundProject,
   SaveConnection,
 } from "../../../api/bindings";
 
@@ -33,15 +35,20 @@ export function draftOf(
   };
 }
 
-/** `offer` is the warehouse that dbt's profile names. */
-export function newDraft(kind: ConnectionKind, all: ConnectionView[], offer?: Connection): Draft {
+export type Offer = ConnectionOffer & Pick<Connection, "password_env">;
+
+/** The warehouse that dbt's profile names. */
+export function offerOf({ warehouse, to_connect }: FoundProject): Offer | undefined {
+  if (!warehouse) return to_connect ?? undefined;
+  const { kind, url, path, password_env } = warehouse;
+  return { kind, settings: { ...(url && { url }), ...(path && { path }) }, password_env };
+}
+
+export function newDraft(kind: ConnectionKind, all: ConnectionView[], offer?: Offer): Draft {
   let name = kind.name;
   for (let number = 2; isTaken(name, all); number++) name = `${kind.name}_${number}`;
-  const offered = Object.entries(offer ?? {}).flatMap(([key, value]) =>
-    value && kind.fields.some((field) => field.key === key) ? [[key, String(value)] as const] : [],
-  );
   const password_env = offer?.password_env ?? null;
-  return draftOf({ name, settings: Object.fromEntries(offered), password_env });
+  return draftOf({ name, settings: offer?.settings ?? {}, password_env });
 }
 
 /** Saving under such a name would replace that connection. */

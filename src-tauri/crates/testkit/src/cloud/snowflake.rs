@@ -1,0 +1,148 @@
+use serde_json::{Value, json};
+
+use super::{ENDLESS, Engine, Outcome, ROWS_IN_A_PAGE, RsaKey};
+use crate::{Answer, Call, Mock, Postgres};
+
+/// The SQL API of the account `acme-test`, for its user `reader`.
+pub struct Snowflake {
+    pub mock: Mock,
+    pub key: RsaKey,
+}
+
+struct Account {
+    key: RsaKey,
+    engine: Engine,
+    /// Each with its request's id. One that still runs has no outcome.
+    statements: Vec<(String, Option<Outcome>)>,
+}
+
+impl Snowflake {
+    pub const TOKEN: &str = "a-programmatic-access-token";
+
+    pub fn start(tables: &Postgres) -> Self {
+        let (key, engine) = (RsaKey::generate(), Engine::start("snowflake", tables));
+        let mut account = Account { key: key.clone(), engine, statements: Vec::new() };
+        Self { mock: Mock::start(move |call| account.serve(call)), key }
+    }
+
+    pub fn settings(&self) -> [(&str, &str); 4] {
+        [
+            ("url", &self.mock.url),
+            ("account", "acme-test"),
+            ("user", "reader"),
+            ("warehouse", "small"),
+        ]
+    }
+}
+
+impl Account {
+    fn serve(&mut self, call: &Call) -> Answer {
+        assert!(
+            call.header("accept") == "application/json" && !call.header("user-agent").is_empty()
+        );
+        if !self.admits(call) {
+            return Answer::new(
+                401,
+                json!({ "code": "390144", "message": "The token is invalid." }),
+            );
+        }
+        match call.route() {
+            ("POST", path) if path == ["api", "v2", "statements"] => self.submit(call),
+            ("POST", path) if path.last() == Some(&"cancel") => {
+                Answer::ok(json!({ "code": "000604" }))
+            }
+            ("GET", path) if path[..3] == ["api", "v2", "statements"] => {
+                self.result(path[3].parse().unwrap(), call.parameter("partition").parse().ok())
+            }
+            _ => panic!("{call:?}"),
+        }
+    }
+
+    fn admits(&self, call: &Call) -> bool {
+        let token = call.header("authorization").strip_prefix("Bearer ").unwrap();
+        match call.header("x-snowflake-authorization-token-type") {
+            "PROGRAMMATIC_ACCESS_TOKEN" => token == Snowflake::TOKEN,
+            "KEYPAIR_JWT" => self.key.claims(token).is_some_and(|claims| {
+                claims["sub"] == "ACME-TEST.READER"
+                    && claims["iss"] == format!("ACME-TEST.READER.SHA256:{}", self.key.fingerprint)
+            }),
+            other => panic!("no such type of token: {other:?}"),
+        }
+    }
+
+    fn submit(&mut self, call: &Call) -> Answer {
+        let (body, id) = (call.json(), call.parameter("requestId"));
+        assert!(id.len() == 36 && body["timeout"].as_u64() > Some(0), "{call:?}");
+        assert!(body["warehouse"] == "SMALL" && body["parameters"]["timezone"] == "UTC", "{body}");
+        let known = self.statements.iter().position(|(known, _)| known == id);
+        assert!(known.is_none() || call.parameter("retry") == "true", "it would run twice");
+        let sql = body["statement"].as_str().unwrap();
+        if known.is_none() {
+            let outcome = (!sql.contains(ENDLESS)).then(|| self.engine.run(sql));
+            self.statements.push((id.to_owned(), outcome));
+        }
+        running(known.unwrap_or(self.statements.len() - 1))
+    }
+
+    fn result(&self, handle: usize, partition: Option<usize>) -> Answer {
+        let Some(outcome) = &self.statements[handle].1 else { return running(handle) };
+        if let Some(error) = &outcome.error {
+            return Answer::new(
+                422,
+                json!({ "code": "002003", "sqlState": "42S02", "message": error }),
+            );
+        }
+        let partitions: Vec<_> = outcome.rows.chunks(ROWS_IN_A_PAGE).collect();
+        let row = |row: &Vec<Option<String>>| {
+            let cells = row.iter().zip(&outcome.columns);
+            Value::from_iter(cells.map(|(cell, (_, kind))| Some(encode(cell.as_ref()?, kind))))
+        };
+        let rows = partitions.get(partition.unwrap_or(0)).copied().unwrap_or_default();
+        let data = Value::from_iter(rows.iter().map(row));
+        if partition > Some(0) {
+            return Answer::ok(json!({ "data": data })).zipped();
+        }
+        Answer::ok(json!({
+            "code": "090001",
+            "statementHandle": handle.to_string(),
+            "data": data,
+            "resultSetMetaData": {
+                "numRows": outcome.rows.len(),
+                "rowType": Value::from_iter(outcome.columns.iter().map(column)),
+                "partitionInfo": Value::from_iter(partitions.iter().map(|it| json!({ "rowCount": it.len() }))),
+            },
+        }))
+    }
+}
+
+fn running(handle: usize) -> Answer {
+    Answer::new(202, json!({ "code": "333334", "statementHandle": handle.to_string() }))
+}
+
+fn column((name, kind): &(String, String)) -> Value {
+    let scale = kind.split([',', ')']).nth(1).and_then(|scale| scale.parse::<u32>().ok());
+    let (kind, scale) = match kind.as_str() {
+        "DOUBLE" | "FLOAT" => ("real", None),
+        "BOOLEAN" => ("boolean", None),
+        "DATE" => ("date", None),
+        "TIMESTAMP" => ("timestamp_ntz", Some(9)),
+        "TIMESTAMP WITH TIME ZONE" => ("timestamp_tz", Some(9)),
+        _ if kind.starts_with("DECIMAL") || kind.contains("INT") => ("fixed", scale.or(Some(0))),
+        _ => ("text", None),
+    };
+    json!({ "name": name, "type": kind, "scale": scale, "precision": scale.map(|_| 38) })
+}
+
+fn encode(cell: &str, kind: &str) -> String {
+    let seconds = || {
+        let micros: i64 = cell.parse().unwrap();
+        let (sign, size) = (if micros < 0 { "-" } else { "" }, micros.abs());
+        format!("{sign}{}.{:06}000", size / 1_000_000, size % 1_000_000)
+    };
+    match kind {
+        "DATE" => (cell.parse::<i64>().unwrap() / 86_400_000_000).to_string(),
+        "TIMESTAMP" => seconds(),
+        "TIMESTAMP WITH TIME ZONE" => format!("{} 1500", seconds()),
+        _ => cell.to_owned(),
+    }
+}
