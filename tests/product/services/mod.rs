@@ -143,6 +143,7 @@ fn late_rows_with_airflow_3_and_superset() {
     let superset = start_superset(&mut shop);
     let as_viewer = |action| superset.run(&format!("python seed.py {} {action}", superset.url()));
     assert_login_is_checked(&shop, "superset");
+    shop.cli.json(&["sync"]);
     assert!(shop.cli.prints(&["blast-radius", "raw.payments"]).contains("Takings board"));
     let own = [
         ("AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS", "admin:admin"),

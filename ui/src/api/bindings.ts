@@ -98,6 +98,32 @@ export type Operations = {
   conduct: { request: Conduct; reply: ConductReport };
   /** The last confirmation closes the incident and issues the receipt. */
   confirm_handoff: { request: ConfirmHandoff; reply: Proposal };
+  branches: { request: Nothing; reply: Branches };
+  /** Compiles both sides in scratch copies, and compares them in the warehouse. */
+  review_change: { request: ReviewChange; reply: ReviewedChange };
+  /** Keeps one comment on the pull request up to date. */
+  post_review: { request: PostReview; reply: PostedReview };
+  mcp_launch: { request: Nothing; reply: McpLaunch };
+  inspect_table: { request: InspectTable; reply: TableReport };
+  /** These assets, and the edges between them. */
+  subgraph: { request: AssetIds; reply: GraphDump };
+  foundations: { request: AssetRef; reply: Foundations };
+  /** Guesses which models and columns a diff changes, without compiling it. */
+  read_diff: { request: UnifiedDiff; reply: DiffReading };
+  ingestion_status: { request: IngestionRef; reply: ConnectorStatus };
+  /** Judges each value against the earlier ones of its series, and remembers it. */
+  monitor: { request: Measurements; reply: Monitored };
+  /** Gives the open incident that the values are about, and opens one if there is none. */
+  report_anomalies: { request: Measurements; reply: IncidentRef };
+  /** Rehearses a diff that is not trusted, and files it for a signature. */
+  submit_change: { request: SubmitChange; reply: Proposal };
+  /** Proposes the fix, and merges and reruns it if it is cleared to. */
+  request_fix: { request: RequestFix; reply: Attempt };
+  /** Queues a rerun that is cleared, or else files a request for one. */
+  request_run: { request: RequestRun; reply: Attempt };
+  /** A value that matches confirms the handoff which waits for it. */
+  report_value: { request: SeenValue; reply: ValueVerdict };
+  send_message: { request: SendMessage; reply: SentMessage };
   /** One pass of the watch: checks if that is due, then conducts as each domain's level allows. */
   round: { request: Nothing; reply: Round };
   /** Tells the watch that a load has finished, so that it checks at once. */
@@ -168,6 +194,8 @@ refresh: Refresh | null, dbt: DbtFacts | null, };
  */
 export type AssetId = string;
 
+export type AssetIds = { assets: Array<AssetId>, };
+
 export type AssetKind = "source" | "seed" | "model" | "snapshot" | "function" | "table" | "exposure" | "metric" | "semantic_model" | "saved_query" | "data_source" | "workbook" | "dataset" | "measure" | "chart" | "report" | "dashboard";
 
 export type AssetPage = { asset: Asset, health: Health, trust: Score, quality: Score, checks: Array<CheckResult>,
@@ -190,6 +218,27 @@ export type AssetSummary = { id: AssetId, kind: AssetKind, tool: Tool, name: str
  * The warehouse name, dotted and unquoted.
  */
 relation: string | null, owners: Array<string>, };
+
+/**
+ * What came of asking for a fix or a run.
+ */
+export type Attempt = {
+/**
+ * Its id is empty when a dry run filed nothing.
+ */
+proposal: Proposal, clearance: Clearance, level: Level,
+/**
+ * Where it has got to, in a sentence.
+ */
+outcome: string,
+/**
+ * What the ledger gained.
+ */
+actions: Array<string>,
+/**
+ * The orchestrator's id for the run.
+ */
+remote_run: string | null, error: EngineError | null, };
 
 /**
  * Every filter that is given must hold.
@@ -245,6 +294,31 @@ export type Backtest = { file: string,
  */
 timezone?: string | null, };
 
+/**
+ * What there is to review.
+ */
+export type Branches = {
+/**
+ * Local ones and then remote ones, the most recently changed first.
+ */
+names: Array<string>,
+/**
+ * Null when no branch is checked out.
+ */
+current: string | null,
+/**
+ * The one that work is most likely merged into.
+ */
+usual_base: string | null,
+/**
+ * Null without a GitHub connection.
+ */
+pulls: Array<OpenPull> | null,
+/**
+ * Why the pull requests could not be listed.
+ */
+pulls_error: EngineError | null, };
+
 export type Bucket = { start: string, end: string, value: number, expected: number, };
 
 export type Cause = { kind: CauseKind,
@@ -261,7 +335,45 @@ rows: number | null,
  */
 summary: string, days: Array<string>, segments: Array<Segment>, };
 
-export type CauseKind = "duplicate_delivery" | "late_rows_skipped" | "late_filled_key" | "feed_gap" | "join_fanout" | "code_change" | "schema_change" | "value_shift" | "failed_run" | "unknown";
+export type CauseKind = "duplicate_delivery" | "late_rows_skipped" | "late_filled_key" | "feed_gap" | "join_fanout" | "code_change" | "schema_change" | "value_shift" | "failed_run" | "requested" | "unknown";
+
+export type ChangeRequest = { by: string,
+/**
+ * What it rebuilds, besides the models whose files change.
+ */
+models: Array<AssetId>, };
+
+export type ChangeReview = {
+/**
+ * What was compared with, such as `main`.
+ */
+base: string,
+/**
+ * A branch, a pull request, or the working tree.
+ */
+head: string, verdict: ChangeVerdict,
+/**
+ * Parents first. It has those that only feel a change upstream too.
+ */
+models: Array<ModelChange>,
+/**
+ * The dashboards, reports and exposures that break.
+ */
+broken: Array<Reached>,
+/**
+ * The buckets that change, the largest change first. `now` is the base and `after` the head.
+ */
+metrics: Array<RehearsedValue>,
+/**
+ * Of the changed models, of their domains, and of what breaks.
+ */
+owners: Array<string>, files: Array<FileView>,
+/**
+ * What could not be told, and why.
+ */
+unknown: Array<string>, };
+
+export type ChangeVerdict = "breaking" | "unknown" | "risky" | "safe";
 
 export type CheckKind = "scan" | "run" | "schema" | "unique" | "completeness" | "metric" | "nulls" | "freshness" | "volume" | "test" | "sql";
 
@@ -337,6 +449,8 @@ level: Level, record: TrackRecord,
  */
 is_proven: boolean, votes: Array<Vote>, };
 
+export type Clearance = "cleared" | "needs_signature" | "held" | "none";
+
 export type Closure = { at: string, by: string, reason: string, };
 
 export type Column = { name: string, data_type: string | null, description: string,
@@ -353,6 +467,16 @@ copied: boolean,
  */
 untraced: boolean, };
 
+export type ColumnChange = {
+/**
+ * As in the base, unless it is added.
+ */
+name: string, kind: ColumnTouch,
+/**
+ * Its old name, type or inputs, as `kind` says.
+ */
+before: string | null, after: string | null, breaks: Array<Reached>, };
+
 export type ColumnEdge = { from: AssetId, from_column: string, to: AssetId,
 /**
  * Null for a join or filter input.
@@ -364,6 +488,10 @@ to_column: string | null,
 older: boolean, };
 
 export type ColumnRef = { asset: AssetId, column: string, };
+
+export type ColumnReport = { name: string, data_type: string, nulls: number | null, };
+
+export type ColumnTouch = "added" | "removed" | "renamed" | "retyped" | "rewired";
 
 export type Conduct = {
 /**
@@ -453,7 +581,7 @@ export type ConnectionOffer = { kind: string, settings: { [key in string]: strin
 
 export type ConnectionRef = { name: string, };
 
-export type ConnectionRole = "warehouse" | "rerun" | "ingestion" | "bi" | "delivery" | "messages";
+export type ConnectionRole = "warehouse" | "rerun" | "ingestion" | "bi" | "delivery" | "messages" | "drafting";
 
 /**
  * What came of the last test or use, on any machine.
@@ -489,6 +617,20 @@ is_in_use: boolean,
  * Null until it has been tested or used.
  */
 status: ConnectionStatus | null, };
+
+/**
+ * The connector itself, or one of its tasks.
+ */
+export type ConnectorPart = { id: number | null, state: string, worker_id: string | null,
+/**
+ * Only the exception's class. Its message may quote a row or a password.
+ */
+trace: string | null, };
+
+/**
+ * As Kafka Connect gives it, but for its traces.
+ */
+export type ConnectorStatus = { connector: ConnectorPart, tasks: Array<ConnectorPart>, type: string | null, };
 
 export type DbtFacts = {
 /**
@@ -574,6 +716,12 @@ number: number,
  */
 spans: Array<DiffSpan>, };
 
+export type DiffReading = { changes: Array<GuessedChange>,
+/**
+ * The files whose effect cannot be told without compiling.
+ */
+unknown_files: Array<string>, };
+
 export type DiffRow = { changed: boolean, old: DiffLine | null, new: DiffLine | null, };
 
 export type DiffSpan = { text: string,
@@ -636,6 +784,8 @@ level: Level, votes: Array<Vote>,
  */
 classes: Array<ClassView>, };
 
+export type Drafter = "agent" | "model";
+
 export type Edge = { from: AssetId, to: AssetId, };
 
 /**
@@ -666,7 +816,11 @@ export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined
 /**
  * A person asked for this very rerun, which the stop therefore lets through.
  */
-is_asked_for: boolean, } | { "kind": "run_queued", proposal: string, run: string, link: string | null, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
+is_asked_for: boolean, } | { "kind": "run_queued", proposal: string, run: string, link: string | null,
+/**
+ * The orchestrator's own id for it.
+ */
+remote_id?: string | null, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
 
 export type Evidence = { finding: string,
 /**
@@ -739,6 +893,25 @@ to_connect: ConnectionOffer | null, needs_password: boolean,
  */
 remark: string | null, };
 
+export type Foundation = { asset: AssetSummary, health: Health,
+/**
+ * What fails, or could not be checked or linked.
+ */
+findings: Array<string>, };
+
+/**
+ * An asset and all that feeds it.
+ */
+export type Foundations = { asset: AssetSummary, health: Health,
+/**
+ * Null until the first check.
+ */
+checked_at: string | null,
+/**
+ * The least healthy first.
+ */
+parts: Array<Foundation>, incidents: Array<IncidentSummary>, };
+
 export type Govern = { change: PolicyChange, key_file?: string | null, passphrase?: Passphrase | null, };
 
 export type Grain = "hour" | "day" | "week";
@@ -754,6 +927,10 @@ parents: Array<AssetId>, child_count: number,
  * When a column is followed: the columns reached here. Empty means the whole asset.
  */
 columns: Array<string>, reason: Reason, };
+
+export type GuessedChange = { asset: AssetId, kind: GuessedKind, column: string | null, };
+
+export type GuessedKind = "column_drop" | "column_rename" | "table_drop" | "model_refactor";
 
 /**
  * What a BI owner must do, since mending the warehouse does not mend their copy of it.
@@ -849,7 +1026,11 @@ signals: Array<Signal>, diagnosis: Diagnosis | null,
 /**
  * The signals have changed since the diagnosis.
  */
-diagnosis_is_stale: boolean, };
+diagnosis_is_stale: boolean,
+/**
+ * Set when nothing is wrong, and somebody asks for a change. It then has no signals.
+ */
+request: ChangeRequest | null, };
 
 export type IncidentDetail = { incident: Incident,
 /**
@@ -882,6 +1063,12 @@ key: string,
  */
 replaced_days: number | null, };
 
+export type IngestionRef = { connector: string,
+/**
+ * Only picks among the connections.
+ */
+url?: string | null, };
+
 /**
  * Makes the person's key if they have none. The first person founds the workspace, and everyone
  * after asks to join it.
@@ -891,6 +1078,12 @@ export type Init = { name: string, key_file?: string | null,
  * Protects a new key, or unlocks an existing one.
  */
 passphrase?: Passphrase | null, };
+
+export type InspectTable = { asset: string,
+/**
+ * Scans it now, in place of giving the last check. Nothing is recorded either way.
+ */
+afresh: boolean, };
 
 export type JoinStore = {
 /**
@@ -930,7 +1123,31 @@ export type Lower = { domain: string,
  */
 class?: CauseKind | null, level: Level, };
 
+/**
+ * How a client starts this workspace's MCP server.
+ */
+export type McpLaunch = { command: string, args: Array<string>,
+/**
+ * False when the command line was not found beside the window or on PATH.
+ */
+is_installed: boolean, };
+
 export type Me = { person: Person, fingerprint: string, standing: Standing, };
+
+/**
+ * A value from outside the warehouse.
+ */
+export type Measurement = { source: string, metric: string, value: number,
+/**
+ * Otherwise now.
+ */
+time?: string | null,
+/**
+ * What the sender takes to be usual, when it reports an anomaly.
+ */
+expected?: number | null, };
+
+export type Measurements = { values: Array<Measurement>, };
 
 export type Member = { name: string, is_admin: boolean,
 /**
@@ -967,6 +1184,38 @@ segments: Array<SegmentView>,
  * Why it could not be checked.
  */
 problem: string | null, };
+
+export type ModelChange = { asset: AssetSummary, change: Touch,
+/**
+ * The names of the tables that it starts to read, and stops reading.
+ */
+parents_added: Array<string>, parents_removed: Array<string>, columns: Array<ColumnChange>,
+/**
+ * In a full build. Null where it does not exist, or could not be counted.
+ */
+rows_before: number | null, rows_after: number | null,
+/**
+ * Why it would not build.
+ */
+failure: string | null,
+/**
+ * What breaks because the whole model is removed, is moved or would not build.
+ */
+breaks: Array<Reached>,
+/**
+ * Every dashboard, report and exposure that it feeds.
+ */
+reaches: Array<AssetSummary>, risks: Array<Risk>, };
+
+export type Monitored = {
+/**
+ * Those of the values that lie far from their series, each with its `time` and `expected`.
+ */
+outliers: Array<Outlier>,
+/**
+ * Every series, as `source:metric`.
+ */
+series: Array<string>, };
 
 export type MoveStore = {
 /**
@@ -1022,6 +1271,18 @@ export type NoteRef = { note: string, };
  */
 export type Nothing = Record<symbol, never>;
 
+export type OpenPull = { number: number, title: string, branch: string, base: string, author: string,
+/**
+ * Its author need not be one of the team.
+ */
+is_from_fork: boolean, };
+
+export type Outlier = { measurement: Measurement,
+/**
+ * In standard deviations. Null when the series had never varied.
+ */
+sigmas: number | null, };
+
 /**
  * A key's passphrase or a connection's password, on its way in. It is never sent back.
  */
@@ -1068,6 +1329,14 @@ value: number | null, expected: number | null, low: number | null, high: number 
  */
 export type PolicyChange = { "kind": "admit", fingerprint: string, is_admin: boolean, owns: Array<string>, } | { "kind": "add_owner", name: string, public_key: string, } | { "kind": "set_admin", name: string, is_admin: boolean, } | { "kind": "revoke", name: string, } | { "kind": "set_recovery_key", public_key: string, } | { "kind": "set_domain", domain: Domain, replaces: Domain | null, } | { "kind": "remove_domain", name: string, } | { "kind": "raise", domain: string, class: CauseKind | null, level: Level, } | { "kind": "resume" };
 
+export type PostReview = { pull: number, review: ChangeReview, };
+
+export type PostedReview = {
+/**
+ * The comment's page.
+ */
+url: string, };
+
 /**
  * Something that could not be read or tied together. The rest of the graph loads around it.
  */
@@ -1104,7 +1373,11 @@ digest: Digest, status: ProposalStatus, title: string, author: Author,
 /**
  * The people whose earlier edits it carries. They cannot sign it either.
  */
-coauthors: Array<Author>, created_at: string, expires_at: string,
+coauthors: Array<Author>,
+/**
+ * Set when no rule and no person wrote the diff, also after a person has revised it.
+ */
+drafted_by: Drafter | null, created_at: string, expires_at: string,
 /**
  * The proposal that this is an edit of.
  */
@@ -1158,7 +1431,7 @@ export type ProposalRef = { proposal: string, };
 
 export type ProposalStatus = "advice" | "draft" | "pending" | "approved" | "running" | "awaiting_handoff" | "done" | "failed" | "rolled_back" | "rejected" | "changes_requested" | "superseded" | "expired";
 
-export type ProposalSummary = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, created_at: string, };
+export type ProposalSummary = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, drafted_by: Drafter | null, created_at: string, };
 
 export type PullRequest = { number: number, url: string, state: PullState, };
 
@@ -1192,6 +1465,16 @@ total: number, consumers: number, owners: Array<string>,
  * Why the answer may be wider or narrower than the truth.
  */
 caveats: Array<string>, };
+
+export type Reached = {
+/**
+ * False when it is not known which columns it reads, as with an exposure.
+ */
+is_certain: boolean, id: AssetId, kind: AssetKind, tool: Tool, name: string,
+/**
+ * The warehouse name, dotted and unquoted.
+ */
+relation: string | null, owners: Array<string>, };
 
 /**
  * Why an asset is reached.
@@ -1316,6 +1599,26 @@ export type Relation = Array<string>;
  */
 export type Remark = { incident: string, text: string, };
 
+export type RequestFix = { incident: string,
+/**
+ * Says what would be done, and files nothing.
+ */
+is_dry_run: boolean, };
+
+export type RequestRun = {
+/**
+ * A kind of orchestrator, and its names for the pipeline. They must be the workspace's own.
+ */
+kind: string, names: Array<string>,
+/**
+ * The proposal to run. Otherwise any that is cleared to.
+ */
+proposal?: string | null,
+/**
+ * What a new request asks to rebuild. Empty means every model.
+ */
+models: Array<string>, reason?: string | null, };
+
 export type Rerun = {
 /**
  * The incremental models that must be rebuilt from scratch.
@@ -1390,11 +1693,74 @@ since: Since | null,
  */
 discussion: Array<Entry>, };
 
+/**
+ * Give `base`, `pull` or both.
+ */
+export type ReviewChange = {
+/**
+ * A git revision. The change is what the head has gained since it left this.
+ */
+base?: string | null,
+/**
+ * A git revision. Otherwise the working tree, with what is not committed.
+ */
+head?: string | null,
+/**
+ * A pull request, which is fetched when there is no `base`.
+ */
+pull?: number | null, };
+
+export type ReviewedChange = {
+/**
+ * The same, as it is posted.
+ */
+markdown: string,
+/**
+ * What was compared with, such as `main`.
+ */
+base: string,
+/**
+ * A branch, a pull request, or the working tree.
+ */
+head: string, verdict: ChangeVerdict,
+/**
+ * Parents first. It has those that only feel a change upstream too.
+ */
+models: Array<ModelChange>,
+/**
+ * The dashboards, reports and exposures that break.
+ */
+broken: Array<Reached>,
+/**
+ * The buckets that change, the largest change first. `now` is the base and `after` the head.
+ */
+metrics: Array<RehearsedValue>,
+/**
+ * Of the changed models, of their domains, and of what breaks.
+ */
+owners: Array<string>, files: Array<FileView>,
+/**
+ * What could not be told, and why.
+ */
+unknown: Array<string>, };
+
 export type Revise = { proposal: string,
 /**
  * Files of the dbt project with their whole new content. Other files stay as proposed.
  */
 files: Array<FileEdit>, };
+
+export type Risk = { kind: RiskKind,
+/**
+ * What can go wrong, and what to do about it.
+ */
+warning: string,
+/**
+ * The base did not have it.
+ */
+is_new: boolean, };
+
+export type RiskKind = "keyless_append" | "event_time_watermark" | "inner_join_under_watermark";
 
 export type RotateKey = {
 /**
@@ -1498,6 +1864,16 @@ excerpt: string, };
 
 export type SearchResults = { hits: Array<SearchHit>, total: number, };
 
+export type SeenValue = {
+/**
+ * The dashboard, or other BI asset, that shows it.
+ */
+asset: string, metric: string, segment?: string | null,
+/**
+ * The bucket in the metric's own time zone, such as "2026-09-27" or "2026-09-28 14:00".
+ */
+bucket: string, value: number, };
+
 export type Segment = { column: string, value: string, rows: number | null, };
 
 export type SegmentView = { segment: string | null, status: CheckStatus,
@@ -1521,6 +1897,26 @@ export type Selector = { by: SelectBy,
 pattern: string, };
 
 export type Selectors = { selectors: Array<Selector>, };
+
+export type SendMessage = {
+/**
+ * `slack` or `teams`.
+ */
+kind: string,
+/**
+ * A channel, or a connection's name.
+ */
+channel?: string | null,
+/**
+ * Only picks among the connections. Nothing is ever sent to it.
+ */
+webhook?: Passphrase | null, title?: string | null, text: string, };
+
+export type SentMessage = { connection: string,
+/**
+ * Null for a webhook, whose channel only the service knows.
+ */
+channel: string | null, at: string, };
 
 /**
  * What a service that answered says of itself. One that did not answer is an error.
@@ -1599,11 +1995,38 @@ export type StoreStatus = {
  */
 place: string, is_shared: boolean, };
 
+/**
+ * Give `diff`, `files` or both.
+ */
+export type SubmitChange = { title: string, reason: string,
+/**
+ * The incident that it mends, or the earlier request that it replaces.
+ */
+incident?: string | null,
+/**
+ * A unified diff against the dbt checkout.
+ */
+diff?: string | null, files: Array<FileEdit>, };
+
 export type SyncReport = {
 /**
  * False when no file had changed.
  */
 changed: boolean, assets: number, edges: number, problems: Array<Problem>, };
+
+export type TableReport = { asset: AssetSummary,
+/**
+ * Null when it has never been scanned.
+ */
+at: string | null, checks: Array<CheckResult>, score: Score,
+/**
+ * The score at the last recorded check.
+ */
+recorded_score: number | null, rows: number | null,
+/**
+ * The time of its newest row.
+ */
+newest: string | null, columns: Array<ColumnReport>, };
 
 export type TableScore = { asset: AssetId, name: string, score: number | null, };
 
@@ -1655,6 +2078,8 @@ export type Tool = "dbt" | "warehouse" | "tableau" | "powerbi" | "superset" | "n
 
 export type Topic = "incident" | "decision" | "run" | "policy" | "note";
 
+export type Touch = "added" | "removed" | "edited" | "moved" | "downstream";
+
 export type Trace = { asset: string, column?: string | null, depth?: number | null,
 /**
  * Lists only this many. The totals stay exact.
@@ -1680,6 +2105,14 @@ export type Trigger = "schedule" | "load";
 export type Undo = { summary: string, diff: string, rerun: Rerun, };
 
 export type UndoTerms = { diff_sha256: Digest, rerun: Array<Array<string>>, };
+
+export type UnifiedDiff = { diff: string, };
+
+export type ValueVerdict = { in_the_warehouse: number, matches: boolean,
+/**
+ * The proposals whose handoff this confirmed.
+ */
+confirmed: Array<string>, summary: string, };
 
 export type Verdict = { valid: boolean,
 /**

@@ -36,6 +36,16 @@ pub struct Incident {
     pub diagnosis: Option<Diagnosis>,
     /// The signals have changed since the diagnosis.
     pub diagnosis_is_stale: bool,
+    /// Set when nothing is wrong, and somebody asks for a change. It then has no signals.
+    #[serde(default)]
+    pub request: Option<ChangeRequest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct ChangeRequest {
+    pub by: String,
+    /// What it rebuilds, besides the models whose files change.
+    pub models: Vec<AssetId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -180,7 +190,7 @@ pub struct ListIncidents {
     pub include_closed: bool,
 }
 
-#[derive(Debug, Clone, Deserialize, TS)]
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct IncidentRef {
     pub incident: String,

@@ -3,8 +3,10 @@
 //! These shapes are the command line's JSON, so a field may be added but never renamed or removed.
 //! There is no logic here.
 
+mod agents;
 mod assets;
 mod audit;
+mod changes;
 mod connections;
 mod incidents;
 mod metrics;
@@ -15,8 +17,10 @@ mod typescript;
 mod watch;
 mod workspace;
 
+pub use agents::*;
 pub use assets::*;
 pub use audit::*;
+pub use changes::*;
 pub use connections::*;
 pub use incidents::*;
 pub use metrics::*;

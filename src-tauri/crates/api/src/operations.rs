@@ -5,7 +5,7 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Note, Problem, Reach, SearchResults};
-use countersign_remote::kinds::Kind;
+use countersign_remote::{kafka::ConnectorStatus, kinds::Kind};
 use countersign_repair::Diagnosis;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -18,6 +18,8 @@ pub enum Effect {
     Reads,
     /// Changes Countersign's own state.
     Records,
+    /// Acts only as far as a signature or a level already allows. This is the most that an agent may.
+    Requests,
     /// Signs, decides, or changes the checkout or the warehouse.
     Acts,
 }
@@ -166,6 +168,34 @@ operations! {
     Acts conduct(Conduct) -> ConductReport;
     /// The last confirmation closes the incident and issues the receipt.
     Acts confirm_handoff(ConfirmHandoff) -> Proposal;
+
+    Reads branches(Nothing) -> Branches;
+    /// Compiles both sides in scratch copies, and compares them in the warehouse.
+    Records review_change(ReviewChange) -> ReviewedChange;
+    /// Keeps one comment on the pull request up to date.
+    Acts post_review(PostReview) -> PostedReview;
+
+    Reads mcp_launch(Nothing) -> McpLaunch;
+    Reads inspect_table(InspectTable) -> TableReport;
+    /// These assets, and the edges between them.
+    Reads subgraph(AssetIds) -> GraphDump;
+    Reads foundations(AssetRef) -> Foundations;
+    /// Guesses which models and columns a diff changes, without compiling it.
+    Reads read_diff(UnifiedDiff) -> DiffReading;
+    Reads ingestion_status(IngestionRef) -> ConnectorStatus;
+    /// Judges each value against the earlier ones of its series, and remembers it.
+    Records monitor(Measurements) -> Monitored;
+    /// Gives the open incident that the values are about, and opens one if there is none.
+    Records report_anomalies(Measurements) -> IncidentRef;
+    /// Rehearses a diff that is not trusted, and files it for a signature.
+    Records submit_change(SubmitChange) -> Proposal;
+    /// Proposes the fix, and merges and reruns it if it is cleared to.
+    Requests request_fix(RequestFix) -> Attempt;
+    /// Queues a rerun that is cleared, or else files a request for one.
+    Requests request_run(RequestRun) -> Attempt;
+    /// A value that matches confirms the handoff which waits for it.
+    Requests report_value(SeenValue) -> ValueVerdict;
+    Requests send_message(SendMessage) -> SentMessage;
 
     /// One pass of the watch: checks if that is due, then conducts as each domain's level allows.
     Acts round(Nothing) -> Round;

@@ -52,6 +52,9 @@ pub struct Proposal {
     pub author: Author,
     /// The people whose earlier edits it carries. They cannot sign it either.
     pub coauthors: Vec<Author>,
+    /// Set when no rule and no person wrote the diff, also after a person has revised it.
+    #[serde(default)]
+    pub drafted_by: Option<Drafter>,
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
     /// The proposal that this is an edit of.
@@ -92,6 +95,15 @@ pub struct Proposal {
     pub rollback: Option<Run>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Drafter {
+    /// A coding agent, over MCP.
+    Agent,
+    /// The team's language model.
+    Model,
+}
+
 /// For display. Acting rests on the signed entry in the ledger.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Approval {
@@ -129,7 +141,23 @@ pub struct ProposalSummary {
     pub status: ProposalStatus,
     pub title: String,
     pub author: String,
+    pub drafted_by: Option<Drafter>,
     pub created_at: Timestamp,
+}
+
+impl Proposal {
+    pub fn summary(&self) -> ProposalSummary {
+        ProposalSummary {
+            id: self.id.clone(),
+            incident: self.incident.clone(),
+            digest: self.digest.clone(),
+            status: self.status,
+            title: self.title.clone(),
+            author: self.author.name.clone(),
+            drafted_by: self.drafted_by,
+            created_at: self.created_at,
+        }
+    }
 }
 
 /// How the dbt checkout stands to a proposal's files.

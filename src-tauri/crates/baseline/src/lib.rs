@@ -4,6 +4,7 @@
 
 mod calendar;
 mod judge;
+mod outlier;
 mod rhythm;
 mod series;
 pub mod sheet;
@@ -11,4 +12,5 @@ mod spread;
 mod stats;
 
 pub use judge::judge;
+pub use outlier::{Distance, outlier};
 pub use series::{Grain, Observation, Point, Role};

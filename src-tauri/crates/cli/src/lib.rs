@@ -56,8 +56,8 @@ async fn run(args: Args) -> Result<Reply> {
             std::process::exit(130);
         }
     });
-    let client = Client(Engine::new(host, Some(".".into())));
-    let outcome = commands::Session { client: &client, job: &job, as_json: args.json, is_attended }
+    let client = Client(Engine::new(host.clone(), Some(".".into())));
+    let outcome = commands::Session { client: &client, job: &job, as_json: args.json, host: &host }
         .run(args.command)
         .await;
     terminal::clear_progress();

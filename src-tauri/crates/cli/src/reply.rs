@@ -23,7 +23,8 @@ pub struct Reply {
 
 impl Reply {
     pub fn print(self) -> ExitCode {
-        match writeln!(io::stdout(), "{}", self.text.trim_end()) {
+        let line_end = if self.text.is_empty() { "" } else { "\n" };
+        match write!(io::stdout(), "{}{line_end}", self.text.trim_end()) {
             // A reader such as `head` may leave early.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 ExitCode::from(Exit::Refused as u8)

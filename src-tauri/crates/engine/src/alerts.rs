@@ -124,7 +124,10 @@ impl Workspace {
         }
         message.title = format!("{title}: {}", incident.title);
         message.facts.extend([
-            ("What broke", broke.cloned().unwrap_or_default()),
+            (
+                if incident.request.is_some() { "Why" } else { "What broke" },
+                broke.cloned().unwrap_or_default(),
+            ),
             (
                 "It reaches",
                 if reached.is_empty() { "No dashboard that is known.".to_owned() } else { reached },

@@ -64,7 +64,8 @@ impl Workspace {
     }
 
     pub async fn resolution_times(&self) -> Result<ResolutionTimes> {
-        let incidents = self.store.all(&INCIDENTS).await?;
+        let mut incidents = self.store.all(&INCIDENTS).await?;
+        incidents.retain(|incident| incident.request.is_none());
         let resolved = incidents.iter().filter_map(|incident| {
             let (opened_at, closed_at) = (incident.opened_at, incident.closed.as_ref()?.at);
             Some(Resolved {

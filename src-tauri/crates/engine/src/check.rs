@@ -141,7 +141,7 @@ impl Workspace {
         Ok(loads.split_off(loads.len().saturating_sub(LOADS_REMEMBERED)))
     }
 
-    async fn check_tables(
+    pub async fn check_tables(
         &self,
         graph: &Graph,
         watched: &[&Asset],

@@ -7,7 +7,10 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Direction, Note, Problem, Reach, SearchResults};
-use countersign_remote::kinds::{KINDS, Kind};
+use countersign_remote::{
+    kafka::ConnectorStatus,
+    kinds::{KINDS, Kind},
+};
 use countersign_repair::Diagnosis;
 
 use crate::{
@@ -18,7 +21,7 @@ use crate::{
     host::blocking,
     links::Link,
     metrics,
-    proposals::{self, Initiative, Refusal},
+    proposals::{Initiative, Refusal},
     setup, storage,
     workspace::Workspace,
 };
@@ -29,7 +32,11 @@ fn nothing(outcome: Result<()>) -> Result<Nothing> {
 
 impl Operations for Engine {
     fn authorise(&self, effect: Effect) -> Result<()> {
-        if effect == Effect::Acts && self.host.replay_at.is_some() {
+        if effect == Effect::Acts && self.host.agent.is_some() {
+            let message = "An agent cannot sign, decide or change who may.";
+            return Err(Error::new(Code::NotInteractive, message, "Ask a person to do it."));
+        }
+        if matches!(effect, Effect::Acts | Effect::Requests) && self.host.replay_at.is_some() {
             return Err(Error::new(
                 Code::ReplayRefused,
                 "Nothing can sign or act at a past moment.",
@@ -197,7 +204,8 @@ impl Operations for Engine {
     }
 
     async fn graph(&self, _: Nothing, job: &Job) -> Result<GraphDump> {
-        Ok(assets::dump(&*self.workspace().await?.graph(job).await?))
+        let graph = self.workspace().await?.graph(job).await?;
+        Ok(assets::dump(&graph, graph.assets().collect()))
     }
 
     async fn problems(&self, _: Nothing, job: &Job) -> Result<Vec<Problem>> {
@@ -315,7 +323,7 @@ impl Operations for Engine {
             .proposals()
             .await?
             .iter()
-            .map(|proposal| proposals::summary(proposal))
+            .map(|proposal| proposal.summary())
             .collect())
     }
 
@@ -335,8 +343,10 @@ impl Operations for Engine {
         self.workspace().await?.approve(request).await
     }
 
-    async fn reject(&self, request: Reject, _: &Job) -> Result<Proposal> {
-        self.workspace().await?.refuse(request, Refusal::Reject).await
+    async fn reject(&self, request: Reject, job: &Job) -> Result<Proposal> {
+        let workspace = self.workspace().await?;
+        let rejected = workspace.refuse(request, Refusal::Reject).await?;
+        workspace.close_if_a_request(&rejected, job).await.map(|()| rejected)
     }
 
     async fn request_changes(&self, request: Reject, _: &Job) -> Result<Proposal> {
@@ -357,6 +367,72 @@ impl Operations for Engine {
 
     async fn confirm_handoff(&self, request: ConfirmHandoff, job: &Job) -> Result<Proposal> {
         self.workspace().await?.confirm_handoff(request, job).await
+    }
+
+    async fn branches(&self, _: Nothing, job: &Job) -> Result<Branches> {
+        self.workspace().await?.branches(job).await
+    }
+
+    async fn review_change(&self, request: ReviewChange, job: &Job) -> Result<ReviewedChange> {
+        self.workspace().await?.review_change(request, job).await
+    }
+
+    async fn post_review(&self, request: PostReview, job: &Job) -> Result<PostedReview> {
+        self.workspace().await?.post_review(request, job).await
+    }
+
+    async fn mcp_launch(&self, _: Nothing, _: &Job) -> Result<McpLaunch> {
+        Ok(self.workspace().await?.mcp_launch())
+    }
+
+    async fn inspect_table(&self, request: InspectTable, job: &Job) -> Result<TableReport> {
+        self.workspace().await?.inspect_table(request, job).await
+    }
+
+    async fn subgraph(&self, request: AssetIds, job: &Job) -> Result<GraphDump> {
+        Ok(assets::subgraph(&*self.workspace().await?.graph(job).await?, &request.assets))
+    }
+
+    async fn foundations(&self, request: AssetRef, job: &Job) -> Result<Foundations> {
+        self.workspace().await?.foundations(&request.asset, job).await
+    }
+
+    async fn read_diff(&self, request: UnifiedDiff, job: &Job) -> Result<DiffReading> {
+        self.workspace().await?.read_diff(&request.diff, job).await
+    }
+
+    async fn ingestion_status(&self, request: IngestionRef, job: &Job) -> Result<ConnectorStatus> {
+        self.workspace().await?.ingestion_status(request, job).await
+    }
+
+    async fn monitor(&self, request: Measurements, job: &Job) -> Result<Monitored> {
+        self.workspace().await?.monitor(request.values, job).await
+    }
+
+    async fn report_anomalies(&self, request: Measurements, job: &Job) -> Result<IncidentRef> {
+        Ok(IncidentRef {
+            incident: self.workspace().await?.report_anomalies(&request.values, job).await?,
+        })
+    }
+
+    async fn submit_change(&self, request: SubmitChange, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.submit_change(request, job).await
+    }
+
+    async fn request_fix(&self, request: RequestFix, job: &Job) -> Result<Attempt> {
+        self.workspace().await?.request_fix(request, job).await
+    }
+
+    async fn request_run(&self, request: RequestRun, job: &Job) -> Result<Attempt> {
+        self.workspace().await?.request_run(request, job).await
+    }
+
+    async fn report_value(&self, request: SeenValue, job: &Job) -> Result<ValueVerdict> {
+        self.workspace().await?.report_value(request, job).await
+    }
+
+    async fn send_message(&self, request: SendMessage, job: &Job) -> Result<SentMessage> {
+        self.workspace().await?.send_message(request, job).await
     }
 
     async fn round(&self, _: Nothing, job: &Job) -> Result<Round> {

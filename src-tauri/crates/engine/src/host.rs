@@ -15,6 +15,8 @@ pub struct Host {
     pub replay_at: Option<Timestamp>,
     /// A person is at the window or the terminal, so the keychain's key may sign.
     pub is_attended: bool,
+    /// What the MCP client calls itself. An agent may request, and never act.
+    pub agent: Option<String>,
     /// Stands for the person until they have made a key.
     pub login: String,
     /// Tells a team where a rerun was started, and which conductor is alive.
@@ -33,6 +35,7 @@ impl Host {
             data_dir: folder("COUNTERSIGN_DATA_DIR").unwrap_or_else(usual),
             replay_at: None,
             is_attended,
+            agent: None,
             login: login.unwrap_or_else(|_| "Someone".to_owned()),
             machine: whoami::hostname().unwrap_or_else(|_| "an unnamed machine".to_owned()),
             profile_folders: folder("DBT_PROFILES_DIR")

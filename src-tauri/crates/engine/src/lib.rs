@@ -3,9 +3,11 @@
 //! This crate knows no shell. The clock, the data folder and whether a person is present come in
 //! through [`Host`].
 
+mod agents;
 mod alerts;
 mod assets;
 mod audit;
+mod changes;
 mod check;
 mod conduct;
 mod config;
@@ -27,6 +29,7 @@ mod status;
 mod storage;
 mod sync;
 mod team;
+mod versions;
 mod watch;
 mod workspace;
 

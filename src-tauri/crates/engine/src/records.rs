@@ -25,6 +25,8 @@ pub const LAST_CHECK: Shelf<LastCheck> = Shelf::new("last_check");
 pub const TABLES: Shelf<TableState> = Shelf::new("table");
 /// By the metric's name.
 pub const METRICS: Shelf<MetricState> = Shelf::new("metric");
+/// By `source:metric`: the newest values that an agent has sent, oldest first.
+pub const SERIES: Shelf<Vec<f64>> = Shelf::new("series");
 pub const INCIDENTS: Shelf<Incident> = Shelf::new("incident");
 pub const PROPOSALS: Shelf<Proposal> = Shelf::new("proposal");
 /// By the proposal's id.

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// No path can be this key, and it sorts before them all, so dbt's assets are linked first.
-const DBT: &str = "";
+pub(crate) const DBT: &str = "";
 pub(crate) const GRAPH_LOCK: &str = "graph.lock";
 
 enum Source {
@@ -167,7 +167,7 @@ impl Workspace {
         Ok(imports)
     }
 
-    async fn build_graph(
+    pub async fn build_graph(
         &self,
         imports: &Imports,
         mut fresh: BTreeMap<String, Fragment>,

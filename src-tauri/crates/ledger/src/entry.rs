@@ -93,6 +93,9 @@ pub enum Event {
         proposal: String,
         run: String,
         link: Option<String>,
+        /// The orchestrator's own id for it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        remote_id: Option<String>,
     },
     RerunFinished {
         proposal: String,

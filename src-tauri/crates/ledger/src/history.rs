@@ -196,7 +196,7 @@ impl History {
                 self.request_mut(proposal).dispatch =
                     Some(Dispatch { is_rolling_back: true, ..dispatch });
             }
-            Event::RunQueued { proposal, run, link } => {
+            Event::RunQueued { proposal, run, link, .. } => {
                 self.request_mut(proposal).links.insert(run.clone(), link.clone());
             }
             Event::RerunFinished { proposal, succeeded: false } => self.conclude(proposal, false),

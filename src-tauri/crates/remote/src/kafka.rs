@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use countersign_base::{Job, Result, words};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, Serialize};
+use ts_rs::TS;
 
 use crate::{
     Health, Settings,
@@ -21,23 +22,36 @@ pub struct Connector {
 
 #[derive(Deserialize)]
 struct Expanded {
-    status: Status,
+    status: ConnectorStatus,
 }
 
-#[derive(Deserialize)]
-struct Status {
-    connector: Part,
+/// As Kafka Connect gives it, but for its traces.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct ConnectorStatus {
+    pub connector: Part,
     #[serde(default)]
-    tasks: Vec<Part>,
+    pub tasks: Vec<Part>,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Part {
-    #[serde(default)]
-    id: u32,
-    state: String,
-    #[serde(default)]
-    trace: String,
+/// The connector itself, or one of its tasks.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(rename = "ConnectorPart")]
+pub struct Part {
+    pub id: Option<u32>,
+    pub state: String,
+    pub worker_id: Option<String>,
+    /// Only the exception's class. Its message may quote a row or a password.
+    #[serde(default, deserialize_with = "exception_class")]
+    pub trace: Option<String>,
+}
+
+fn exception_class<'d, D: Deserializer<'d>>(from: D) -> Result<Option<String>, D::Error> {
+    let trace = Option::<String>::deserialize(from)?.unwrap_or_default();
+    let is_name = |c: char| c.is_alphanumeric() || matches!(c, '.' | '$' | '_');
+    let class = trace.split(|c| !is_name(c)).next().and_then(|it| it.rsplit('.').next());
+    Ok(class.filter(|it| it.ends_with("Exception") || it.ends_with("Error")).map(str::to_owned))
 }
 
 impl KafkaConnect {
@@ -53,6 +67,10 @@ impl KafkaConnect {
             name,
         };
         Ok(all.into_iter().map(connector).collect())
+    }
+
+    pub async fn status(&self, connector: &str) -> Result<ConnectorStatus> {
+        self.0.json(Request::get(["connectors", connector, "status"])).await
     }
 
     pub async fn test(&self) -> Result<Health> {
@@ -71,11 +89,13 @@ pub fn health(connectors: &[Connector]) -> Health {
     }
 }
 
-impl Status {
+impl ConnectorStatus {
     fn fault(&self) -> Option<String> {
         let halted = self.tasks.iter().filter(|task| task.state != "RUNNING");
         let halted =
-            words::list(halted.map(|task| format!("task {} is {}", task.id, task.describe())));
+            words::list(halted.map(|task| {
+                format!("task {} is {}", task.id.unwrap_or_default(), task.describe())
+            }));
         match (self.connector.state == "RUNNING", self.tasks.is_empty(), halted.is_empty()) {
             (false, ..) => Some(format!("is {}", self.connector.describe())),
             (true, true, _) => Some("is RUNNING, but has no tasks".to_owned()),
@@ -86,11 +106,8 @@ impl Status {
 }
 
 impl Part {
-    /// Only the exception's class. Its message may quote a row or a password.
     fn describe(&self) -> String {
-        let is_name = |c: char| c.is_alphanumeric() || matches!(c, '.' | '$' | '_');
-        let class = self.trace.split(|c| !is_name(c)).next().and_then(|it| it.rsplit('.').next());
-        match class.filter(|class| class.ends_with("Exception") || class.ends_with("Error")) {
+        match &self.trace {
             Some(class) => format!("{} with {class}", self.state),
             None => self.state.clone(),
         }

@@ -27,6 +27,7 @@ pub enum Role {
     Bi,
     Delivery,
     Messages,
+    Drafting,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, TS)]
@@ -109,6 +110,9 @@ const fn usually(key: &'static str, label: &'static str, default: &'static str) 
 
 const TIMEOUT: Field = optional("timeout_seconds", "Timeout in seconds", "For each request");
 const QUERY_TIMEOUT: Field = Field { hint: "For each query", ..TIMEOUT };
+const DRAFT_FIXES: Field =
+    Field { is_switch: true, ..optional("draft_fixes", "Draft fixes", "When no rule has one") };
+const DRAFT_TIMEOUT: Field = Field { default: Some("300"), ..TIMEOUT };
 const CA_FILE: Field = optional("ca_file", "Private CA", "A PEM file to trust as well");
 
 pub static KINDS: &[Kind] = &[
@@ -379,5 +383,33 @@ pub static KINDS: &[Kind] = &[
         ],
         secret: Some("Password"),
         privileges: "Sending as the From address.",
+    },
+    Kind {
+        name: "anthropic",
+        label: "Anthropic",
+        role: Role::Drafting,
+        fields: &[
+            required("model", "Model", "Its id"),
+            DRAFT_FIXES,
+            usually("url", "API URL", "https://api.anthropic.com"),
+            CA_FILE,
+            DRAFT_TIMEOUT,
+        ],
+        secret: Some("API key"),
+        privileges: "Creating messages, and reading models.",
+    },
+    Kind {
+        name: "openai",
+        label: "OpenAI-compatible",
+        role: Role::Drafting,
+        fields: &[
+            required("model", "Model", "One that can call tools"),
+            DRAFT_FIXES,
+            usually("url", "API URL", "https://api.openai.com/v1"),
+            CA_FILE,
+            DRAFT_TIMEOUT,
+        ],
+        secret: Some("API key"),
+        privileges: "Chat completions, and listing models.",
     },
 ];

@@ -4,6 +4,7 @@
 //! speak through [`http::Http`], which alone sends a credential anywhere.
 
 pub mod bi;
+pub mod drafting;
 pub mod github;
 pub mod http;
 pub mod kafka;

@@ -39,6 +39,8 @@ pub struct Facts<'a> {
     pub signals: Vec<CheckResult>,
     /// The checks that failed earlier in the incident.
     pub cleared: Vec<CheckResult>,
+    /// The models that a request asks to have rebuilt, whatever its diff.
+    pub wanted: Vec<AssetId>,
     pub opened_at: Timestamp,
     pub now: Timestamp,
     pub job: &'a Job,
@@ -66,6 +68,7 @@ impl<'a> Case<'a> {
         let graph = facts.graph;
         let mut upstream = graph.with_ancestors(facts.signals.iter().map(|signal| &signal.asset));
         upstream.extend(edited_models(graph, changes));
+        upstream.extend(facts.wanted.iter().filter_map(|id| graph.get(id)));
         let reached = graph.with_descendants(upstream.iter().map(|asset| &asset.id));
         let near = graph.with_ancestors(reached.iter().map(|asset| &asset.id));
         let (ids, relations): (Vec<_>, Vec<_>) =
@@ -90,16 +93,9 @@ impl<'a> Case<'a> {
         Ok(self.row(sql).await?.count(0))
     }
 
-    /// The rows that a table would have. The warehouse works out every column on the way.
-    pub(crate) async fn count_whole(&self, future: &Future<'_>, asset: &Asset) -> Result<i64> {
-        let table = self.table(asset);
-        let rows = future.ask(&format!("select * from {table}"));
-        let columns = self.job.unless_cancelled(self.warehouse.describe_query(&rows)).await?;
-        let filled = |it: &ColumnShape| format!(", count({})", self.dialect().spell(&it.name));
-        let filled: String = columns.iter().map(filled).collect();
-        let counts =
-            format!("select count(*){filled} from {}", future.name(asset).unwrap_or(&table));
-        self.count(&format!("{}{counts}", future.with_clause(&counts))).await
+    /// The rows that a table would have.
+    pub(crate) async fn count_whole(&self, future: &Future<'_>, table: &Asset) -> Result<i64> {
+        Ok(self.job.unless_cancelled(future.measure(self.warehouse, table)).await?.1)
     }
 
     /// The condition for a table's rows from `start` up to `end`.

@@ -1,6 +1,7 @@
 //! The warehouse as it would be after a rebuild, as CTEs over the tables that it has now.
 
-use countersign_base::Relation;
+use countersign_base::{Relation, Result};
+use countersign_connectors::warehouse::{ColumnShape, Warehouse};
 use countersign_graph::{Asset, AssetKind, Graph, Language};
 use countersign_sql::{Dialect, template::retarget};
 
@@ -43,6 +44,35 @@ impl<'a> Future<'a> {
     /// A query whose tables are meant as they would be.
     pub fn ask(&self, sql: &str) -> String {
         self.define(&self.retarget(sql))
+    }
+
+    /// A query for all that the table would hold.
+    pub fn rows_of(&self, table: &Asset) -> String {
+        self.ask(&format!("select * from {}", self.name_in_sql(table)))
+    }
+
+    /// The columns and the rows that a table would have. Each column is worked out on the way, so
+    /// a value that would fail the build fails here.
+    pub async fn measure(
+        &self,
+        warehouse: &dyn Warehouse,
+        table: &Asset,
+    ) -> Result<(Vec<ColumnShape>, i64)> {
+        let columns = warehouse.describe_query(&self.rows_of(table)).await?;
+        let filled = columns.iter().map(|it| format!(", count({})", self.dialect.spell(&it.name)));
+        let counts = format!(
+            "select count(*){} from {}",
+            String::from_iter(filled),
+            self.name_in_sql(table)
+        );
+        let counts = self.retarget(&counts);
+        let row =
+            warehouse.query(&format!("{}{counts}", self.with_clause(&counts))).await?.into_first();
+        Ok((columns, row.count(0)))
+    }
+
+    fn name_in_sql(&self, table: &Asset) -> String {
+        table.relation.iter().map(|relation| self.dialect.relation(relation)).collect()
     }
 
     /// A query that names stand-ins itself, with the CTEs that it needs.

@@ -1,4 +1,4 @@
-//! From failed checks to a cause, a fix, its rehearsal and the BI handoff.
+//! From failed checks to a cause, a fix, its rehearsal and the BI handoff; and the review of a branch.
 //!
 //! This crate reads the warehouse and the dbt project, and changes neither. It knows no store,
 //! signature or incident history.
@@ -10,10 +10,13 @@ pub mod diff;
 mod fix;
 mod future;
 mod handoff;
+pub mod patch;
 mod plan;
 mod rehearse;
 mod report;
 mod rerun;
+pub mod review;
+pub mod untrusted;
 mod verify;
 mod workbench;
 
@@ -21,4 +24,4 @@ pub use case::{Case, Facts, WatchedMetric};
 pub use diagnose::Finding;
 pub use plan::{LISTED_ASSETS, Plan, Purpose};
 pub use report::*;
-pub use workbench::Workbench;
+pub use workbench::{Workbench, patched_copy};

@@ -17,6 +17,8 @@ pub enum CauseKind {
     SchemaChange,
     ValueShift,
     FailedRun,
+    /// Nothing is wrong. Somebody has asked for a change or a rerun.
+    Requested,
     Unknown,
 }
 
@@ -43,6 +45,7 @@ impl CauseKind {
             Self::SchemaChange => "schema_change",
             Self::ValueShift => "value_shift",
             Self::FailedRun => "failed_run",
+            Self::Requested => "requested",
             Self::Unknown => "unknown",
         }
     }

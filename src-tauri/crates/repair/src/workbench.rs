@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::{
-    dbt::{Compiled, Dbt, read_project_file},
+    dbt::{Compiled, Dbt, Scratch, read_project_file},
     git::Git,
 };
 use countersign_graph::{Asset, AssetId};
@@ -29,9 +29,24 @@ pub struct Workbench {
     dbt: Dbt,
     /// dbt locks a DuckDB file for writing even to compile, so two cannot run at once.
     may_overlap: bool,
+    /// Whether a change is compiled without a connection, since nobody has reviewed it.
+    is_wary: bool,
     pub(crate) git: Option<Git>,
     /// For each kind of build.
     unchanged: [Mutex<Models>; 2],
+}
+
+pub async fn patched_copy(dbt: &Dbt, changes: &[FileChange]) -> Result<Scratch> {
+    let dbt = dbt.clone();
+    let scratch = tokio::task::spawn_blocking(move || dbt.scratch());
+    let scratch = scratch.await.map_err(Error::internal)??;
+    for change in changes {
+        match &change.after {
+            Some(content) => scratch.write(&change.path, content.as_bytes())?,
+            None => scratch.remove(&change.path)?,
+        }
+    }
+    Ok(scratch)
 }
 
 impl Workbench {
@@ -40,8 +55,15 @@ impl Workbench {
             git: Git::open(&dbt.project).await?,
             dbt,
             may_overlap: dialect != Dialect::DuckDb,
+            is_wary: false,
             unchanged: Default::default(),
         })
+    }
+
+    /// For changes that have passed [`crate::untrusted::vet`].
+    #[must_use]
+    pub fn wary(self) -> Self {
+        Self { is_wary: true, ..self }
     }
 
     /// A project file exactly as it is saved, or `None` when there is none.
@@ -56,9 +78,34 @@ impl Workbench {
         build: Build,
         job: &Job,
     ) -> Result<Models> {
-        if !changes.is_empty() {
-            return self.compile_copy(changes, models, build, job).await;
+        if changes.is_empty() {
+            return self.compile_unchanged(models, build, job).await;
         }
+        let is_edited =
+            |model: &&Asset| changes.iter().any(|it| model.path.as_ref() == Some(&it.path));
+        let (edited, others): (Vec<&Asset>, Vec<_>) = models.iter().copied().partition(is_edited);
+        match self.compile_copy(changes, models, build, job).await {
+            // An untouched model may need the warehouse to compile, and in the team's own code it may have it.
+            Err(error)
+                if self.is_wary
+                    && error.code == Code::DbtFailed
+                    && edited.len() == changes.len()
+                    && !others.is_empty() =>
+            {
+                let mut compiled = self.compile_unchanged(&others, build, job).await?;
+                compiled.extend(self.compile_copy(changes, &edited, build, job).await?);
+                Ok(compiled)
+            }
+            compiled => compiled,
+        }
+    }
+
+    async fn compile_unchanged(
+        &self,
+        models: &[&Asset],
+        build: Build,
+        job: &Job,
+    ) -> Result<Models> {
         let mut known = self.unchanged[build as usize].lock().await;
         let new: Vec<_> = models.iter().copied().filter(|m| !known.contains_key(&m.id)).collect();
         known.extend(self.compile_copy(&[], &new, build, job).await?);
@@ -94,14 +141,9 @@ impl Workbench {
         if models.is_empty() {
             return Ok(Models::new());
         }
-        let dbt = self.dbt.clone();
-        let scratch = tokio::task::spawn_blocking(move || dbt.scratch());
-        let scratch = scratch.await.map_err(Error::internal)??;
-        for change in changes {
-            match &change.after {
-                Some(content) => scratch.write(&change.path, content.as_bytes())?,
-                None => scratch.remove(&change.path)?,
-            }
+        let mut scratch = patched_copy(&self.dbt, changes).await?;
+        if self.is_wary && !changes.is_empty() {
+            scratch.go_offline()?;
         }
         let selectors: Vec<_> =
             models.iter().filter_map(|m| Some(m.dbt.as_ref()?.selector())).collect();

@@ -1,5 +1,5 @@
 //! SQL as text and as a tree: dialects, quoting, the read-only guard, the tables and columns that
-//! a query reads, and a lexer for dbt's templated files.
+//! a query reads, a lexer for dbt's templated files, and the guard on Jinja from outside.
 //!
 //! This is the only crate that sees the SQL parser. It runs nothing.
 
@@ -11,6 +11,7 @@ mod parse;
 mod tables;
 pub mod template;
 pub mod time;
+pub mod untrusted;
 
 pub use dialect::Dialect;
 pub use guard::{ensure_expression, single_query};

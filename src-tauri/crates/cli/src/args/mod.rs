@@ -163,8 +163,8 @@ pub enum Command {
     Propose { incident: String },
     /// List the proposals
     Proposals,
-    /// Show a proposal with all that a signature covers
-    Review { proposal: String },
+    /// Show a proposal with all that a signature covers, or review a branch
+    Review(Review),
     /// Rehearse an edit as a new proposal, which another owner signs
     Revise {
         proposal: String,
@@ -205,6 +205,15 @@ pub enum Command {
         #[arg(long)]
         once: bool,
     },
+    /// Serve the workspace to a coding agent over MCP, on stdin and stdout
+    Mcp {
+        /// Offer only the tools that change nothing
+        #[arg(long)]
+        read_only: bool,
+        /// Offer only these tools
+        #[arg(long, value_name = "TOOLS", value_delimiter = ',')]
+        allow: Vec<String>,
+    },
     /// Tell the watch that a load has finished
     Loaded,
     /// Record that a BI asset has been refreshed
@@ -236,6 +245,24 @@ pub struct Key {
     /// An OpenSSH key file, in place of the keychain's key
     #[arg(long = "key", value_name = "FILE")]
     pub file: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Review {
+    #[arg(required_unless_present_any = ["base", "pull"], conflicts_with_all = ["base", "pull"])]
+    pub proposal: Option<String>,
+    /// Review the working tree against this branch or commit. Exit 1 on a breaking change
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Review this branch or commit in place of the working tree
+    #[arg(long, value_name = "REF", requires = "base")]
+    pub head: Option<String>,
+    /// A GitHub pull request. Without --base, it is fetched and reviewed
+    #[arg(long, value_name = "NUMBER")]
+    pub pull: Option<u32>,
+    /// Keep one comment on the pull request up to date
+    #[arg(long, requires = "pull")]
+    pub comment: bool,
 }
 
 #[derive(clap::Args)]

@@ -8,7 +8,7 @@ use std::path::Path;
 use countersign_api::*;
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_detect::{CheckRule, Metric};
-use countersign_engine::Engine;
+use countersign_engine::{Engine, Host};
 use countersign_graph::NoteBody;
 use serde::Serialize;
 
@@ -24,7 +24,7 @@ pub struct Session<'s> {
     pub client: &'s Client<Engine>,
     pub job: &'s Job,
     pub as_json: bool,
-    pub is_attended: bool,
+    pub host: &'s Host,
 }
 
 impl Session<'_> {
@@ -140,8 +140,25 @@ impl Session<'_> {
                 self.reply(client.propose(IncidentRef { incident }, job).await)
             }
             Command::Proposals => self.reply(client.proposals(nothing, job).await),
-            Command::Review { proposal } => {
+            Command::Review(args::Review { proposal: Some(proposal), .. }) => {
                 self.reply(client.review(ProposalRef { proposal }, job).await)
+            }
+            Command::Review(args::Review { base, head, pull, comment, .. }) => {
+                let reviewed = client.review_change(ReviewChange { base, head, pull }, job).await?;
+                if let Some(pull) = pull.filter(|_| comment) {
+                    client
+                        .post_review(PostReview { pull, review: reviewed.review.clone() }, job)
+                        .await?;
+                }
+                self.reply(Ok(reviewed))
+            }
+            Command::Mcp { read_only, allow } => {
+                let served =
+                    countersign_mcp::serve(self.host.clone(), ".".into(), read_only, &allow);
+                // The client is gone, and stdout was its own.
+                job.unless_cancelled(served)
+                    .await
+                    .map(|()| Reply { text: String::new(), exit: Exit::Fine })
             }
             Command::Revise { proposal, edits } => {
                 let files = edits.iter().map(|edit| file_edit(edit)).collect::<Result<_>>()?;
@@ -292,7 +309,7 @@ impl Session<'_> {
         attempt: impl Fn(Option<Passphrase>) -> F,
     ) -> Result<T> {
         match attempt(None).await {
-            Err(error) if error.code == Code::PassphraseNeeded && self.is_attended => {
+            Err(error) if error.code == Code::PassphraseNeeded && self.host.is_attended => {
                 attempt(Some(ask_secret("The key's passphrase")?)).await
             }
             outcome => outcome,

@@ -2,6 +2,7 @@
 
 mod assets;
 mod audit;
+mod changes;
 mod connections;
 mod incidents;
 mod proposals;

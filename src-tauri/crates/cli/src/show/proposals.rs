@@ -4,7 +4,7 @@ use countersign_api::{
 };
 use countersign_base::words::{self, amount, grouped};
 use countersign_ledger::Quorum;
-use countersign_repair::{Handoff, Rehearsal, Verification, diff::DiffLine};
+use countersign_repair::{CauseKind, Handoff, Rehearsal, Verification, diff::DiffLine};
 
 use super::{Show, findings_if, lines_or, section, table, when, word};
 use crate::reply::Exit;
@@ -69,7 +69,14 @@ impl Show for Proposal {
         let failed_run = self.run.as_ref().filter(|run| !run.succeeded);
         [
             format!("{} for {}: {}\n", self.id, self.incident, self.title),
-            section("Cause", [self.cause.show()]),
+            section(
+                if self.cause.kind == CauseKind::Requested { "Why" } else { "Cause" },
+                [self.cause.show()],
+            ),
+            section(
+                "Drafted by",
+                self.drafted_by.map(|_| format!("{}. No person has checked it.", self.author.name)),
+            ),
             section(if self.rehearsal.is_some() { "Fix" } else { "What to do" }, &self.steps),
             section("Mind", &self.cautions),
             section("Diff", &self.diff),

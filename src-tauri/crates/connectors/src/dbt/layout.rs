@@ -20,6 +20,7 @@ pub(super) struct Layout {
 struct Settings {
     target_path: Option<String>,
     log_path: Option<String>,
+    macro_paths: Option<Vec<String>>,
 }
 
 impl Layout {
@@ -36,6 +37,11 @@ impl Layout {
 
     pub(super) fn logs(&self) -> PathBuf {
         self.folder("LOG_PATH", self.settings.log_path.as_deref(), "logs")
+    }
+
+    /// Relative to the project.
+    pub(super) fn macro_folder(&self) -> &str {
+        self.settings.macro_paths.iter().flatten().next().map_or("macros", String::as_str)
     }
 
     fn folder(&self, variable: &str, setting: Option<&str>, default: &str) -> PathBuf {

@@ -5,6 +5,7 @@ mod install;
 mod journal;
 mod layout;
 mod log;
+mod macros;
 mod results;
 mod scratch;
 mod source;

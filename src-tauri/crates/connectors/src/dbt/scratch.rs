@@ -10,12 +10,15 @@ use countersign_base::{Code, Error, Job, Result, files};
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 
 use super::{Dbt, copy, layout::Layout, results::LARGEST_ARTIFACT};
 use crate::{paths, redact::Redactor};
 
 const PARSE_CACHE: &str = "partial_parse.msgpack";
+/// dbt's own asks the warehouse whether the table is there.
+const OFFLINE_IS_INCREMENTAL: &str = "{% macro is_incremental() %}{{ return(execute and \
+    model.config.materialized == 'incremental' and not should_full_refresh()) }}{% endmacro %}";
 
 /// Deleted when dropped.
 #[derive(Debug)]
@@ -24,6 +27,7 @@ pub struct Scratch {
     folder: TempDir,
     /// Two compilations at once would read each other's manifest.
     compiling: Mutex<()>,
+    is_offline: bool,
 }
 
 #[derive(Deserialize)]
@@ -86,7 +90,8 @@ impl Dbt {
         let artifacts = paths::absolute(self.artifacts.as_ref().unwrap_or(&layout.artifacts()))?;
         let left_out = [artifacts.clone(), layout.artifacts(), layout.logs(), folder.path().into()];
 
-        let scratch = Scratch { dbt: self.clone(), folder, compiling: Mutex::new(()) };
+        let scratch =
+            Scratch { dbt: self.clone(), folder, compiling: Mutex::new(()), is_offline: false };
         copy::project(&project, &scratch.project(), &left_out)?;
         files::create_folder(&scratch.artifacts())?;
         // dbt checks the cache against each file's hash. Without it, it only parses for longer.
@@ -99,6 +104,14 @@ impl Scratch {
     /// The root of the copy.
     pub fn project(&self) -> PathBuf {
         self.folder.path().join("project")
+    }
+
+    /// From here on dbt opens no connection, so no macro can run SQL. One that tries fails.
+    pub fn go_offline(&mut self) -> Result<()> {
+        self.is_offline = true;
+        let layout = Layout::of(&self.project());
+        let file = format!("{}/countersign_offline.sql", layout.macro_folder());
+        self.write(&file, OFFLINE_IS_INCREMENTAL.as_bytes())
     }
 
     /// Adds or replaces a file. `path` is relative to the project's root.
@@ -121,26 +134,65 @@ impl Scratch {
         full_refresh: bool,
         job: &Job,
     ) -> Result<BTreeMap<String, Compiled>> {
-        let args = compile_args(selectors, full_refresh)?;
-        let mut command = self.dbt.command(&args, &self.project(), &self.artifacts())?;
+        self.compile_with(compile_args(selectors, full_refresh)?, job).await
+    }
+
+    /// As for a first build: the models that differ from `other`'s, and all that they feed.
+    /// `other` must have been parsed or compiled.
+    pub async fn compile_changed(
+        &self,
+        other: &Self,
+        job: &Job,
+    ) -> Result<BTreeMap<String, Compiled>> {
+        let mut args = compile_args(&["state:modified+,resource_type:model".to_owned()], true)?;
+        args.push(format!("--state={}", other.artifacts().display()));
+        self.compile_with(args, job).await
+    }
+
+    /// Writes a manifest without compiled SQL.
+    pub async fn parse(&self, job: &Job) -> Result<()> {
+        self.run(&["parse".to_owned()], job).await.map(drop)
+    }
+
+    async fn compile_with(
+        &self,
+        mut args: Vec<String>,
+        job: &Job,
+    ) -> Result<BTreeMap<String, Compiled>> {
+        if self.is_offline {
+            args.extend(["--no-introspect", "--no-populate-cache"].map(String::from));
+        }
+        let _turn = self.run(&args, job).await?;
+        compiled_models(&self.artifacts().join("manifest.json"))
+    }
+
+    /// The manifest is this run's for as long as the guard is held.
+    async fn run(&self, args: &[String], job: &Job) -> Result<MutexGuard<'_, ()>> {
+        let mut command = self.dbt.command(args, &self.project(), &self.artifacts())?;
         command.arg("--log-level-file=none").arg("--log-path").arg(self.artifacts());
         // A macro can run SQL while it is compiled. PostgreSQL can be told to refuse its writes.
         let mut options = env::var_os("PGOPTIONS").unwrap_or_default();
         options.push(" -c default_transaction_read_only=on");
         command.env("PGOPTIONS", options);
 
-        let _turn = job.unless_cancelled(async { Ok(self.compiling.lock().await) }).await?;
+        let turn = job.unless_cancelled(async { Ok(self.compiling.lock().await) }).await?;
         let (succeeded, log) =
             self.dbt.follow(&mut command, &Redactor::from_environment(), job).await?;
         if !succeeded {
             let copy = self.project().display().to_string();
             let cause = log.complaint().replace(&copy, &self.dbt.project.display().to_string());
-            return Err(failed(&cause));
+            return Err(match self.is_offline && cause.contains("connection never acquired") {
+                true => {
+                    failed("a model's Jinja asks the warehouse, which a submitted change may not")
+                        .with_hint("Leave that model alone, or have a person make the change.")
+                }
+                false => failed(&cause),
+            });
         }
-        compiled_models(&self.artifacts().join("manifest.json"))
+        Ok(turn)
     }
 
-    fn artifacts(&self) -> PathBuf {
+    pub fn artifacts(&self) -> PathBuf {
         self.folder.path().join("target")
     }
 }

@@ -1,6 +1,7 @@
 //! A folder in a git repository, through the user's own `git`, so that their settings, filters and
 //! hooks apply. Every path is relative to that folder, which need not be the repository's root.
 
+mod branches;
 mod commit;
 mod history;
 

@@ -14,9 +14,19 @@ use countersign_graph::{
 };
 use health::Standing;
 
-pub(crate) fn dump(graph: &Graph) -> GraphDump {
+/// Only these assets, and the edges between them.
+pub(crate) fn subgraph(graph: &Graph, ids: &[AssetId]) -> GraphDump {
+    let is_inside: HashSet<_> = ids.iter().collect();
+    let mut dump = dump(graph, ids.iter().filter_map(|id| graph.get(id)).collect());
+    dump.edges.retain(|edge| is_inside.contains(&edge.from));
+    dump.column_edges.retain(|edge| is_inside.contains(&edge.from));
+    dump.problems.retain(|problem| problem.asset.as_ref().is_none_or(|id| is_inside.contains(id)));
+    dump
+}
+
+pub(crate) fn dump(graph: &Graph, assets: Vec<&Asset>) -> GraphDump {
     let (mut edges, mut column_edges) = (Vec::new(), Vec::new());
-    for asset in graph.assets() {
+    for asset in &assets {
         edges.extend(
             graph
                 .parents(&asset.id)
@@ -36,7 +46,7 @@ pub(crate) fn dump(graph: &Graph) -> GraphDump {
         column_edges.extend(asset.indirect_inputs.iter().map(|input| edge(input, None)));
     }
     GraphDump {
-        assets: graph.assets().map(Asset::summary).collect(),
+        assets: assets.into_iter().map(Asset::summary).collect(),
         edges,
         column_edges,
         problems: graph.problems().to_vec(),

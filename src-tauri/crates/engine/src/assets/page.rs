@@ -41,6 +41,7 @@ impl Workspace {
         let rules: Vec<_> = config.checks.iter().filter(|rule| is_ours(&rule.asset)).collect();
         super::rules::apply(&asset.id, &mut checks, &rules);
         let mut all = self.store.all(&INCIDENTS).await?;
+        all.retain(|incident| incident.request.is_none());
         all.retain(|incident| incidents::assets_of(incident).any(|id| graph.feeds(id, &asset.id)));
         let incidents: Vec<_> =
             all.iter().rev().map(|incident| incidents::summary(incident)).collect();

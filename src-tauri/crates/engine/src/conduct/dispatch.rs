@@ -20,8 +20,10 @@ impl Conductor<'_> {
         let manner = match self.occasion {
             Occasion::Named(_) if proposal.status == ProposalStatus::Running => Manner::NamedAgain,
             Occasion::Named(_) => Manner::Named,
-            Occasion::Everything => Manner::Waiting,
-            Occasion::AfterCheck | Occasion::BetweenChecks => Manner::Watching,
+            Occasion::Everything | Occasion::Requested { waits: true, .. } => Manner::Waiting,
+            Occasion::AfterCheck | Occasion::BetweenChecks | Occasion::Requested { .. } => {
+                Manner::Watching
+            }
         };
         let mut runs = proposal.run.iter().chain(&proposal.rollback);
         let is_running_elsewhere = runs.any(|run| run.via.is_some() && run.finished_at.is_none());

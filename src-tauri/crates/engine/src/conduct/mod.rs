@@ -7,6 +7,7 @@ mod proposing;
 
 use countersign_api::{Checkout, ConductReport, ConductStep, ProposalStatus};
 use countersign_base::{Code, Job, Result};
+pub(crate) use outcome::outcome;
 
 use crate::{
     incidents::Scene,
@@ -19,6 +20,8 @@ pub(crate) enum Occasion<'a> {
     Named(&'a str),
     /// A person asked for every incident.
     Everything,
+    /// An agent asked for this incident, which gives it no more than the watch has.
+    Requested { incident: &'a str, waits: bool },
     /// The watch has just checked.
     AfterCheck,
     /// Nothing has been checked since the last time, so only new signals are diagnosed.
@@ -52,7 +55,9 @@ impl Workspace {
         let mut conductor =
             Conductor { workspace: self, lock, job, occasion, scene: None, receipts: Vec::new() };
         let incidents = match occasion {
-            Occasion::Named(id) => vec![self.incident(id).await?],
+            Occasion::Named(id) | Occasion::Requested { incident: id, .. } => {
+                vec![self.incident(id).await?]
+            }
             _ => self.open_incidents().await?,
         };
         let mut steps = Vec::new();
@@ -70,7 +75,7 @@ impl Workspace {
                 self.report_checkout(proposal, checkout).await?;
             }
             steps.push(ConductStep {
-                outcome: outcome::outcome(&incident, standing, self.history().await?.policy()),
+                outcome: outcome(&incident, standing, self.history().await?.policy()),
                 failed: proposal.as_ref().is_some_and(|proposal| {
                     matches!(proposal.status, ProposalStatus::Failed | ProposalStatus::RolledBack)
                 }),
@@ -79,7 +84,7 @@ impl Workspace {
                 error,
             });
         }
-        let is_asked_for = matches!(occasion, Occasion::Named(_) | Occasion::Everything);
+        let is_asked_for = !matches!(occasion, Occasion::AfterCheck | Occasion::BetweenChecks);
         self.send_alerts(lock, is_asked_for, job).await?;
         Ok(ConductReport { steps, receipts: conductor.receipts })
     }

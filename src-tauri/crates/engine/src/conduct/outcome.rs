@@ -7,7 +7,7 @@ use countersign_remote::github::PullState;
 
 use crate::proposals::waits_for;
 
-pub(super) fn outcome(
+pub(crate) fn outcome(
     incident: &Incident,
     proposal: Option<(&Proposal, Checkout)>,
     policy: &Policy,

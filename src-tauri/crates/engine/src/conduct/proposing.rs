@@ -23,6 +23,7 @@ impl Conductor<'_> {
         let has_news = incident.diagnosis.is_none() || incident.diagnosis_is_stale;
         let is_snoozed = incident.snoozed_until.is_some_and(|until| until > workspace.now());
         let is_due = match self.occasion {
+            Occasion::Requested { .. } => false,
             Occasion::Named(_) => true,
             Occasion::Everything | Occasion::AfterCheck => !is_snoozed,
             Occasion::BetweenChecks => !is_snoozed && has_news,
@@ -81,7 +82,7 @@ impl Conductor<'_> {
                 .latest_proposal(&first.id)
                 .await?
                 .is_none_or(|proposal| proposal.run.is_none());
-            if is_same && is_unrun && cause.kind != CauseKind::Unknown {
+            if is_same && is_unrun && first.request.is_none() && cause.kind != CauseKind::Unknown {
                 let (mut twin, mut batch) = (workspace.incident(id).await?, Batch::default());
                 first.signals.append(&mut twin.signals);
                 batch.save(&mut first)?;

@@ -10,6 +10,7 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::Secret;
 use countersign_remote::{
     Health, bi,
+    drafting::Drafter,
     github::GitHub,
     kafka::KafkaConnect,
     kinds::{Kind, Role},
@@ -106,6 +107,16 @@ impl Workspace {
         self.store.commit(batch).await
     }
 
+    /// Passes on the outcome of a call to a service, which becomes its last status.
+    pub async fn noting<T>(&self, name: &str, outcome: Result<T>) -> Result<T> {
+        if !outcome.as_ref().is_err_and(|error| error.code == Code::Cancelled) {
+            let health =
+                outcome.as_ref().map(|_| Health::good("It answered.")).map_err(Clone::clone);
+            self.note_status(name, health, 0).await?;
+        }
+        outcome
+    }
+
     /// The connections whose last test or use went wrong.
     pub async fn failing_connections(&self, config: &Config) -> Result<Vec<String>> {
         let mut all = self.store.all(&CONNECTIONS).await?;
@@ -136,6 +147,7 @@ impl Workspace {
             Role::Ingestion => KafkaConnect::new(&self.settings_of(name).await?, job)?.test().await,
             Role::Bi => bi::connect(&self.settings_of(name).await?, job).await?.test().await,
             Role::Delivery => GitHub::new(&self.settings_of(name).await?, job)?.test().await,
+            Role::Drafting => Drafter::new(&self.settings_of(name).await?, job)?.test().await,
             Role::Messages => messages::connect(&self.settings_of(name).await?, job)?.test().await,
         }
     }
@@ -163,7 +175,7 @@ fn key_under_dbt(role: Role) -> Option<&'static str> {
     match role {
         Role::Warehouse => Some("warehouse"),
         Role::Rerun => Some("orchestrator"),
-        Role::Ingestion | Role::Bi | Role::Delivery | Role::Messages => None,
+        Role::Ingestion | Role::Bi | Role::Delivery | Role::Messages | Role::Drafting => None,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use countersign_api::{Closure, Incident, ProposalStatus, Remark, Snooze};
+use countersign_api::{Closure, Incident, Proposal, ProposalStatus, Remark, Snooze};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_detect::CheckKind;
 use countersign_graph::NoteBody;
@@ -69,6 +69,17 @@ impl Workspace {
             }
             _ => {}
         }
+        self.close(incident, &self.actor().await?, reason, Batch::default(), job).await
+    }
+
+    /// A fault outlives the rejection of its fix, and a request does not.
+    pub async fn close_if_a_request(&self, rejected: &Proposal, job: &Job) -> Result<()> {
+        let incident = self.incident(&rejected.incident).await?;
+        if incident.request.is_none() || incident.closed.is_some() || self.is_in_checkout(rejected)
+        {
+            return Ok(());
+        }
+        let reason = format!("{} was rejected.", rejected.id);
         self.close(incident, &self.actor().await?, reason, Batch::default(), job).await
     }
 

@@ -18,10 +18,12 @@ use crate::{
 };
 
 impl Workspace {
-    /// The most severe first.
+    /// The most severe first. Requests are left out.
     pub async fn incidents(&self, include_closed: bool) -> Result<Vec<IncidentSummary>> {
         let mut all = self.store.all(&INCIDENTS).await?;
-        all.retain(|incident| include_closed || incident.closed.is_none());
+        all.retain(|incident| {
+            incident.request.is_none() && (include_closed || incident.closed.is_none())
+        });
         all.sort_by_key(|incident| {
             (incident.closed.is_some(), std::cmp::Reverse((incident.severity, incident.opened_at)))
         });

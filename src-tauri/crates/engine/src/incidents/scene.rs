@@ -29,6 +29,10 @@ pub(crate) struct Scene {
 }
 
 impl Scene {
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
     pub async fn case<'a>(
         &'a self,
         incident: &Incident,
@@ -55,6 +59,7 @@ impl Scene {
             metrics: &self.metrics,
             signals,
             cleared,
+            wanted: incident.request.iter().flat_map(|request| request.models.clone()).collect(),
             opened_at: incident.opened_at,
             now: self.now,
             job,
@@ -68,13 +73,6 @@ impl Workspace {
         self.ensure_no_reviewer()?;
         self.sync(job).await?;
         let graph = self.graph(job).await?;
-        let mut metrics = Vec::new();
-        for metric in self.config()?.metrics {
-            if let Ok(asset) = asset_of(&graph, &metric) {
-                let memory = self.get_or_default(&METRICS, &metric.name).await?.memory;
-                metrics.push(WatchedMetric { asset: asset.id.clone(), metric, memory });
-            }
-        }
         let tables = self.store.all(&TABLES).await?.into_iter();
         let warehouse = self.warehouse(job).await?;
         let dialect = warehouse.dialect();
@@ -83,9 +81,28 @@ impl Workspace {
             workbench: async { Workbench::open(self.dbt(job).await?, dialect).await }.await,
             memories: tables.map(|table| (table.key.into(), table.value.memory)).collect(),
             now: self.now(),
+            metrics: self.watched_metrics(&graph).await?,
             graph,
-            metrics,
         })
+    }
+
+    /// For changes that nobody has reviewed. Its graph is the project's with them made.
+    pub async fn wary_scene(&self, changes: &[FileChange], job: &Job) -> Result<Scene> {
+        let scene = self.scene(job).await?;
+        let (graph, workbench) =
+            (self.graph_with(changes, job).await?, scene.workbench.map(Workbench::wary));
+        Ok(Scene { graph, workbench, ..scene })
+    }
+
+    pub async fn watched_metrics(&self, graph: &Graph) -> Result<Vec<WatchedMetric>> {
+        let mut metrics = Vec::new();
+        for metric in self.config()?.metrics {
+            if let Ok(asset) = asset_of(graph, &metric) {
+                let memory = self.get_or_default(&METRICS, &metric.name).await?.memory;
+                metrics.push(WatchedMetric { asset: asset.id.clone(), metric, memory });
+            }
+        }
+        Ok(metrics)
     }
 
     pub async fn diagnose(&self, id: &str, job: &Job) -> Result<Diagnosis> {
@@ -93,6 +110,7 @@ impl Workspace {
         let mut incident = self.incident(id).await?;
         // Once a fix has run, the data no longer shows what was wrong.
         let is_over = incident.closed.is_some()
+            || incident.request.is_some()
             || self.is_reviewer()
             || self
                 .latest_proposal(&incident.id)

@@ -11,7 +11,10 @@ use countersign_repair::CauseKind;
 use countersign_store::{Batch, Stored};
 
 use super::{assets_of, severity::assess};
-use crate::{records::INCIDENTS, workspace::Workspace};
+use crate::{
+    records::INCIDENTS,
+    workspace::{Lock, Workspace},
+};
 
 impl Workspace {
     /// Commits `batch` together with the incidents that it opens and updates.
@@ -35,6 +38,7 @@ impl Workspace {
                 .is_some_and(|p| p.status == ProposalStatus::AwaitingHandoff && p.undoes.is_none())
         };
         let mut open = self.open_incidents().await?;
+        open.retain(|incident| incident.request.is_none());
         let before: HashMap<String, Incident> =
             open.iter().map(|incident| (incident.id.clone(), incident.value.clone())).collect();
         let mut claimed = HashSet::new();
@@ -95,7 +99,36 @@ impl Workspace {
         Ok(())
     }
 
-    fn blank_incident(&self, id: String) -> Stored<Incident> {
+    /// The open incident that signals from outside belong to, or else a new one with them.
+    pub async fn incident_for(
+        &self,
+        _: &Lock,
+        graph: &Graph,
+        signals: Vec<CheckResult>,
+    ) -> Result<String> {
+        let mut open = self.open_incidents().await?.into_iter().filter(|it| it.request.is_none());
+        if let Some(known) =
+            open.find(|incident| signals.iter().any(|it| belongs(graph, incident, it)))
+        {
+            return Ok(known.key);
+        }
+        let mut incident =
+            self.blank_incident(format!("inc-{}", self.store.count(&INCIDENTS).await? + 1));
+        incident.signals =
+            signals.into_iter().map(|check| Signal { check, cleared: false }).collect();
+        assess(&mut incident, graph);
+        let mut batch = Batch::default();
+        batch.log(self.entry(
+            &self.actor().await?,
+            Some(&incident.id),
+            format!("Opened: {}", incident.title),
+            Event::Opened,
+        ));
+        batch.save(&mut incident)?;
+        self.store.commit(batch).await.map(|()| incident.key)
+    }
+
+    pub fn blank_incident(&self, id: String) -> Stored<Incident> {
         let incident = Incident {
             id: id.clone(),
             title: String::new(),
@@ -108,6 +141,7 @@ impl Workspace {
             signals: Vec::new(),
             diagnosis: None,
             diagnosis_is_stale: false,
+            request: None,
         };
         INCIDENTS.create(id, incident)
     }

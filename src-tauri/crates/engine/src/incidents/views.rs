@@ -50,7 +50,7 @@ impl Workspace {
                     proposal.map_or(Need::Diagnosis, |p| need(p, checkouts.get(&p.id)))
                 },
                 incident: summary(incident),
-                proposal: proposal.map(proposals::summary),
+                proposal: proposal.map(Proposal::summary),
                 summary: incident
                     .diagnosis
                     .as_ref()
@@ -83,7 +83,7 @@ impl Workspace {
                 .iter()
                 .rev()
                 .filter(|p| p.incident == id)
-                .map(|p| proposals::summary(p))
+                .map(|p| p.summary())
                 .collect::<Vec<_>>()
         };
         let tested = incident
@@ -179,7 +179,7 @@ fn need(proposal: &Proposal, checkout: Option<&Checkout>) -> Need {
 
 /// How a closed incident resembles this one. A lower rank is closer.
 fn likeness(graph: &Graph, incident: &Incident, other: &Incident) -> Option<(u8, String)> {
-    other.closed.as_ref().filter(|_| other.id != incident.id)?;
+    other.closed.as_ref().filter(|_| other.id != incident.id && other.request.is_none())?;
     let causes = incident
         .diagnosis
         .as_ref()

@@ -61,7 +61,7 @@ impl Workspace {
         self.store.commit(batch).await
     }
 
-    pub(super) async fn git(&self) -> Result<Option<Git>> {
+    pub async fn git(&self) -> Result<Option<Git>> {
         Git::open(&project_of(&self.config()?)?).await
     }
 }

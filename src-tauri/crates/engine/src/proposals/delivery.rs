@@ -4,8 +4,7 @@ use countersign_api::{Proposal, ProposalStatus};
 use countersign_base::{Job, Result, words};
 use countersign_ledger::{Act, Author, Event};
 use countersign_remote::{
-    Health,
-    github::{Delivery, File, GitHub, PullRequest, PullState, literal},
+    github::{Delivery, File, PullRequest, PullState, literal},
     kinds::Role,
 };
 use countersign_store::Stored;
@@ -98,16 +97,6 @@ impl Workspace {
         };
         (proposal.pull_request, proposal.rejection) = (Some(pull), rejection);
         self.commit_and_pin(self.step(proposal, Author::COUNTERSIGN, summary, event)?).await
-    }
-
-    async fn github(&self, via: &str, job: &Job) -> Result<GitHub> {
-        GitHub::new(&self.settings_of(via).await?, job)
-    }
-
-    async fn noting<T>(&self, via: &str, outcome: Result<T>) -> Result<T> {
-        let health = outcome.as_ref().map(|_| Health::good("It answered.")).map_err(Clone::clone);
-        self.note_status(via, health, 0).await?;
-        outcome
     }
 }
 

@@ -3,6 +3,8 @@
 mod checkout;
 mod decide;
 mod delivery;
+mod drafting;
+mod edits;
 mod handoff;
 mod journal;
 mod mandate;
@@ -14,11 +16,12 @@ mod review;
 mod revise;
 mod rollback;
 mod scope;
+mod submit;
 mod write;
 
 use std::collections::BTreeSet;
 
-use countersign_api::{Proposal, ProposalStatus, ProposalSummary};
+use countersign_api::{Proposal, ProposalStatus};
 use countersign_base::{Code, Error, Result};
 use countersign_ledger::{Author, Entry, Event};
 use countersign_remote::github::PullState;
@@ -99,18 +102,6 @@ impl Workspace {
 
     fn about(&self, proposal: &Proposal, actor: &str, summary: String, event: Event) -> Entry {
         self.entry(actor, Some(&proposal.incident), summary, event)
-    }
-}
-
-pub(crate) fn summary(proposal: &Proposal) -> ProposalSummary {
-    ProposalSummary {
-        id: proposal.id.clone(),
-        incident: proposal.incident.clone(),
-        digest: proposal.digest.clone(),
-        status: proposal.status,
-        title: proposal.title.clone(),
-        author: proposal.author.name.clone(),
-        created_at: proposal.created_at,
     }
 }
 

@@ -82,7 +82,8 @@ impl Workspace {
                 Some(level) => format!("under {level}"),
                 None => format!("which {} signed", signers(mandate)),
             };
-            let reason = format!("Mended by {} ({}), {basis}.", proposal.id, proposal.title);
+            let done = if incident.request.is_some() { "Carried out" } else { "Mended" };
+            let reason = format!("{done} by {} ({}), {basis}.", proposal.id, proposal.title);
             self.close(incident, Author::COUNTERSIGN, reason, batch, job).await?;
         } else {
             self.store.commit(batch).await?;

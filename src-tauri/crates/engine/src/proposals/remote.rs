@@ -82,7 +82,8 @@ impl Workspace {
         if !was_queued {
             let summary = format!("Queued the run {} in {via}", queued.id);
             let (id, run, link) = (proposal.id.clone(), run.id.clone(), queued.link.clone());
-            let event = Event::RunQueued { proposal: id, run, link };
+            let event =
+                Event::RunQueued { proposal: id, run, link, remote_id: Some(queued.id.clone()) };
             self.store
                 .commit(self.about(proposal, Author::COUNTERSIGN, summary, event).into())
                 .await?;

@@ -7,10 +7,7 @@ use countersign_base::Result;
 use countersign_ledger::{Entry, Event, History};
 use countersign_repair::FileChange;
 
-use super::{
-    mandate::{shown, terms},
-    summary,
-};
+use super::mandate::{shown, terms};
 use crate::{audit::topic, incidents, team::no_key, workspace::Workspace};
 
 impl Workspace {
@@ -23,7 +20,7 @@ impl Workspace {
         let mut discussion = self.store.timeline(&proposal.incident).await?;
         discussion.retain(is_discussion);
         Ok(Review {
-            others: others.map(|other| summary(other)).collect(),
+            others: others.map(|other| other.summary()).collect(),
             incident: incidents::summary(&*self.incident(&proposal.incident).await?),
             files: proposal.changes.iter().map(FileChange::view).collect(),
             terms: proposal.rehearsal.as_ref().map(|_| terms(&proposal)),

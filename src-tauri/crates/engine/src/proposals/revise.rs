@@ -1,22 +1,16 @@
 //! Proposals that a person asks for: a revision, and the undo.
 
-use std::path::{Component, Path};
-
 use countersign_api::{Checkout, Proposal, ProposalStatus, Revise, Standing};
-use countersign_base::{Code, Error, Job, Result, files, words};
-use countersign_connectors::dbt::read_project_file;
+use countersign_base::{Code, Error, Job, Result, words};
 use countersign_ledger::{Author, Event};
 use countersign_repair::{FileChange, Plan, Purpose};
 use countersign_store::Batch;
 
 use super::{checkout::moved, ensure_status, is_turned_down};
 use crate::{
-    connections::project_of,
     team::no_key,
     workspace::{Workspace, wrong_state},
 };
-
-const MAX_EDIT_BYTES: u64 = files::MIB;
 
 impl Workspace {
     pub async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
@@ -38,19 +32,7 @@ impl Workspace {
         if !old.changes.is_empty() && self.checkout(&old) != Checkout::Unmerged {
             return Err(moved(&old));
         }
-        let mut changes = old.changes.clone();
-        for edit in &request.files {
-            let before = self.editable(&edit.path, edit.content.len())?;
-            // An editor in the window gives LF, whatever the file had.
-            let content = files::unix_lines(&edit.content);
-            let uses_crlf = before.as_ref().is_some_and(|text| text.contains("\r\n"));
-            let after =
-                Some(if uses_crlf { content.replace('\n', "\r\n") } else { content.into_owned() });
-            changes.retain(|change| change.path != edit.path);
-            changes.push(FileChange { path: edit.path.clone(), before, after });
-        }
-        changes.retain(|change| change.before != change.after);
-        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        let changes = self.edited(old.changes.clone(), None, &request.files)?;
         if changes.is_empty() || changes == old.changes {
             return Err(Error::new(
                 Code::BadInput,
@@ -58,9 +40,11 @@ impl Workspace {
                 "Change a file, or reject the proposal.",
             ));
         }
-        let plan = self
-            .replan(&old, changes, Purpose::Fix, &incident, &self.scene(job).await?, job)
-            .await?;
+        let scene = match old.drafted_by {
+            Some(_) => self.wary_scene(&changes, job).await?,
+            None => self.scene(job).await?,
+        };
+        let plan = self.replan(&old, changes, Purpose::Fix, &incident, &scene, job).await?;
         let edited = words::list(request.files.iter().map(|edit| &edit.path));
         let steps = vec![format!(
             "{} edited {edited} in {}. Read the diff, since no summary is made of an edit.",
@@ -78,8 +62,13 @@ impl Workspace {
         let mut coauthors = old.coauthors.clone();
         coauthors.push(old.author.clone());
         coauthors.retain(|other| *other != author && *other != Author::countersign());
-        let (revises, undoes) = (Some(old.id.clone()), old.undoes.clone());
-        self.file(Proposal { author, coauthors, revises, undoes, ..new }, Batch::default()).await
+        let (revises, undoes, drafted_by) =
+            (Some(old.id.clone()), old.undoes.clone(), old.drafted_by);
+        self.file(
+            Proposal { author, coauthors, revises, undoes, drafted_by, ..new },
+            Batch::default(),
+        )
+        .await
     }
 
     pub async fn undo(&self, id: &str, job: &Job) -> Result<Proposal> {
@@ -148,31 +137,5 @@ impl Workspace {
             return Err(Error::new(Code::NotAMember, message, "Have an admin sign you in."));
         }
         Ok(me.person.into())
-    }
-
-    /// The file's content today, if it is one that a revision may change.
-    fn editable(&self, path: &str, new_bytes: usize) -> Result<Option<String>> {
-        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
-        let is_source =
-            [".sql", ".yml", ".yaml", ".md"].iter().any(|ending| path.ends_with(ending))
-                && !path.to_lowercase().ends_with("profiles.yml");
-        if !is_source
-            || !Path::new(path).components().all(is_plain)
-            || path.contains(['\\', '\n', '\t'])
-            || path.contains("//")
-            || path.contains("/./")
-        {
-            let message =
-                format!("\"{path}\" is not a model, macro, test or YAML file of the dbt project.");
-            return Err(Error::new(
-                Code::BadInput,
-                message,
-                "Give its path from the project's folder, such as models/orders.sql.",
-            ));
-        }
-        if new_bytes as u64 > MAX_EDIT_BYTES {
-            return Err(files::too_large(path, MAX_EDIT_BYTES));
-        }
-        read_project_file(&project_of(&self.config()?)?, path)
     }
 }

@@ -6,7 +6,7 @@ use countersign_ledger::{Author, Event, Level};
 use countersign_repair::{Cause, Evidence, FileChange, Plan, Purpose, diff};
 use countersign_store::{Batch, Stored};
 
-use super::{is_open, is_turned_down, mandate::terms, scope};
+use super::{checkout::moved, is_open, is_turned_down, mandate::terms, scope};
 use crate::{
     incidents::Scene,
     records::PROPOSALS,
@@ -20,6 +20,8 @@ pub(crate) enum Initiative {
     Asked,
     /// The conductor's. Below L2 the proposal is worked out, and not filed.
     Own,
+    /// It is worked out, and not filed.
+    DryRun,
 }
 
 impl Workspace {
@@ -33,7 +35,7 @@ impl Workspace {
     ) -> Result<Proposal> {
         let mut incident = self.open_incident(id).await?;
         let latest = self.latest_proposal(&incident.id).await?;
-        if let Some(latest) = &latest {
+        if let Some(latest) = latest.as_ref().filter(|_| initiative != Initiative::DryRun) {
             if self.still_stands(latest) {
                 return Ok(latest.value.clone());
             }
@@ -43,12 +45,24 @@ impl Workspace {
             {
                 return self.renew(latest, &incident, scene, job).await;
             }
+            // A request has no fault to diagnose, so its diff is all there is to propose.
+            if incident.request.is_some() {
+                if self.checkout(latest) == Checkout::Moved {
+                    return Err(moved(latest).with_hint("Close it, and have it submitted again."));
+                }
+                return self
+                    .renew(latest, &incident, &self.wary_scene(&latest.changes, job).await?, job)
+                    .await;
+            }
         }
         let case = scene.case(&incident, &[], job).await?;
         let mut finding = case.diagnose().await?;
         self.record_diagnosis(&mut incident, &mut finding.diagnosis, job).await?;
         let (plan, found) = (case.plan(&finding).await?, &finding.diagnosis);
         let new = self.draw_up(&incident, plan, &found.cause, &found.evidence, job).await?;
+        if initiative == Initiative::DryRun {
+            return Ok(new);
+        }
         if initiative == Initiative::Own {
             let class = Some(new.cause.kind.name());
             match self.history().await?.policy().level(&new.assets, class) {
@@ -62,7 +76,7 @@ impl Workspace {
             Some(old) => self.refresh(old, new).await?,
         };
         self.note_derived(&proposal);
-        Ok(proposal)
+        Ok(Box::pin(self.draft_with_model(&proposal, job)).await?.unwrap_or(proposal))
     }
 
     /// Whether proposing again must leave `latest` in place.
@@ -79,7 +93,7 @@ impl Workspace {
         }
     }
 
-    pub(super) fn is_in_checkout(&self, proposal: &Proposal) -> bool {
+    pub fn is_in_checkout(&self, proposal: &Proposal) -> bool {
         !proposal.changes.is_empty() && self.checkout(proposal) == Checkout::Merged
     }
 
@@ -119,8 +133,8 @@ impl Workspace {
             self.replan(old, old.changes.clone(), Purpose::Renewal, incident, scene, job).await?;
         let plan = Plan { title: old.title.clone(), steps: old.steps.clone(), ..plan };
         let new = self.draw_up(incident, plan, &old.cause, &old.evidence, job).await?;
-        let Proposal { author, coauthors, undoes, .. } = old.clone();
-        self.file(Proposal { author, coauthors, undoes, ..new }, Batch::default()).await
+        let Proposal { author, coauthors, undoes, drafted_by, .. } = old.clone();
+        self.file(Proposal { author, coauthors, undoes, drafted_by, ..new }, Batch::default()).await
     }
 
     pub(super) async fn replan(
@@ -174,6 +188,7 @@ impl Workspace {
             title: plan.title,
             author: Author::countersign(),
             coauthors: Vec::new(),
+            drafted_by: None,
             created_at: self.now(),
             expires_at: self.now().checked_add(lifetime).unwrap_or(self.now()),
             revises: None,

@@ -32,6 +32,9 @@ impl Workspace {
 
     /// The name under which a comment or a note is filed. It proves nothing.
     pub async fn actor(&self) -> Result<String> {
+        if let Some(agent) = &self.host.agent {
+            return Ok(crate::agents::name_of(agent));
+        }
         let me = self.me(&*self.history_to_show().await?)?;
         Ok(me.map_or(self.host.login.clone(), |me| me.person.name))
     }

@@ -67,6 +67,10 @@ impl Request {
             .header("content-type", "text/plain; charset=utf-8")
     }
 
+    pub fn patching(self) -> Self {
+        Self { method: Method::PATCH, ..self.repeatable() }
+    }
+
     pub fn deleting(self) -> Self {
         Self { method: Method::DELETE, ..self }
     }

@@ -74,6 +74,11 @@ pub trait Orchestrator: Send + Sync {
     fn knows_keys(&self) -> bool;
 
     async fn look_at(&self, id: &str) -> Result<RemoteRun>;
+
+    /// The service's id for the pipeline, where the settings have only its name.
+    async fn pipeline_id(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
 }
 
 pub async fn connect(settings: &Settings, job: &Job) -> Result<Box<dyn Orchestrator>> {

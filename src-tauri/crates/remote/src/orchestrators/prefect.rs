@@ -100,6 +100,10 @@ impl Orchestrator for Prefect {
         Ok(self.run(self.http.send(request.repeatable()).await?.json()?))
     }
 
+    async fn pipeline_id(&self) -> Result<Option<String>> {
+        Ok(Some(self.deployment().await?.id))
+    }
+
     fn knows_keys(&self) -> bool {
         true
     }

@@ -9,7 +9,12 @@ use countersign_detect::{
 use countersign_graph::{Asset, AssetKind};
 
 use super::{Fault, Found, Inquiry, window::Window};
-use crate::{Cause, CauseKind, case::Columns, compare::bracketed, workbench::Build};
+use crate::{
+    Cause, CauseKind,
+    case::{Columns, is_local},
+    compare::bracketed,
+    workbench::Build,
+};
 
 /// Without a known key, this share of a flagged window must be exact copies before it is a finding.
 const TELLING_SHARE: f64 = 0.01;
@@ -39,6 +44,7 @@ impl<'a> Inquiry<'_, 'a> {
         if starts.is_empty() {
             starts.extend(self.repeated_whole_rows().await?);
         }
+        starts.extend(self.refused_by_a_merge().await?);
         for start in starts {
             if let Some(found) = self.trace_duplicates(start).await? {
                 return Ok(Some(found));
@@ -86,6 +92,22 @@ impl<'a> Inquiry<'_, 'a> {
             summary,
         );
         Ok(Some((cause.await?, Fault::Delivered(copies))))
+    }
+
+    /// A merge fails on copies in what it reads, and so the model itself never shows them.
+    async fn refused_by_a_merge(&self) -> Result<Vec<Columns<'a>>> {
+        let (case, mut origins) = (self.case, Vec::new());
+        for (model, _) in
+            case.failing(CheckKind::Run).into_iter().filter(|(it, _)| it.is_incremental())
+        {
+            let Some(key) = case.keys(model).next() else { continue };
+            match self.surplus_when_rebuilt(model).await {
+                Ok(Some(_)) => origins.extend(case.key_origins(model, key)),
+                Err(error) if !is_local(&error) => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(origins)
     }
 
     fn is_failing_key(&self, table: &Asset) -> bool {

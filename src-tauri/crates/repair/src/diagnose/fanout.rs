@@ -139,7 +139,7 @@ impl<'a> Inquiry<'_, 'a> {
         Ok(None)
     }
 
-    async fn surplus_when_rebuilt(&self, model: &Asset) -> Result<Option<i64>> {
+    pub(super) async fn surplus_when_rebuilt(&self, model: &Asset) -> Result<Option<i64>> {
         let case = self.case;
         let Some(key) = case.keys(model).next() else { return Ok(None) };
         let compiled = case.bench()?.compile(&[], &[model], Build::Full, case.job).await?;

@@ -18,7 +18,7 @@ struct Guard {
 }
 
 /// What one select applies in incremental runs only.
-pub(super) struct Filter {
+pub(crate) struct Filter {
     /// The select's place among the template's selects.
     pub select: usize,
     pub conditions: Vec<Span>,
@@ -28,7 +28,7 @@ pub(super) struct Filter {
     pub picks_keys: bool,
 }
 
-pub(super) fn filters(code: &Template) -> Vec<Filter> {
+pub(crate) fn filters(code: &Template) -> Vec<Filter> {
     let (guards, selects) = (guards(code), code.selects());
     let is_in = |part: &Span, whole: &Span| whole.start <= part.start && part.end <= whole.end;
     let mut found = Vec::new();
@@ -69,7 +69,7 @@ pub(super) fn filters(code: &Template) -> Vec<Filter> {
 }
 
 impl Filter {
-    pub fn replace(&self, editor: &mut Editor, condition: &str, why: &str) {
+    pub(super) fn replace(&self, editor: &mut Editor, condition: &str, why: &str) {
         let (code, first) = (editor.code, &self.conditions[0]);
         let indent = editor.indent(first.start);
         let bounds: String = self
@@ -90,7 +90,7 @@ impl Filter {
         self.conditions[1..].iter().for_each(|other| drop_condition(editor, other));
     }
 
-    pub fn remove(&self, editor: &mut Editor) {
+    pub(super) fn remove(&self, editor: &mut Editor) {
         if !self.bounds.is_empty() {
             let bounds: Vec<_> = self.bounds.iter().map(|bound| editor.code.slice(bound)).collect();
             editor.replace(&self.conditions[0], &bounds.join(" and "));

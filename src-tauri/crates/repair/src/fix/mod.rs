@@ -15,6 +15,7 @@ mod yaml;
 use countersign_base::{Code, Error, Result, words};
 use countersign_graph::{Asset, AssetKind};
 pub(crate) use draft::Draft;
+pub(crate) use filters::filters;
 use watermark::Mark;
 
 use crate::{

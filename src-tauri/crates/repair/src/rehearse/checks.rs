@@ -63,8 +63,8 @@ impl Stage<'_, '_> {
         let rows = self.report.tables.last().and_then(|table| table.rows_now).unwrap_or_default();
         let finding =
             format!("{} would lose {} that it has today.", model.name, words::count(lost, "row"));
-        if lost as f64 > rows as f64 * LOSS_TOLERATED && !self.may_lose_rows {
-            self.fail(finding);
+        if lost as f64 > rows as f64 * LOSS_TOLERATED {
+            self.object_to_loss(finding);
         } else if lost > 0 {
             self.cautions.push(finding);
         }

@@ -50,9 +50,9 @@ impl<'a> Stage<'_, 'a> {
             None if history > 0 => self.future.rebuild(model, &self.after_next_run(model, next)),
             _ => self.future.rebuild(model, full),
         }
-        if full_refresh.is_some() && history > 0 && !self.may_lose_rows {
+        if full_refresh.is_some() && history > 0 {
             let rows = words::count(history, "row");
-            self.fail(format!(
+            self.object_to_loss(format!(
                 "{} needs a full refresh, which would lose {rows} that its sources no longer have.",
                 model.name
             ));

@@ -7,7 +7,7 @@ mod values;
 
 use countersign_base::{Result, words};
 use countersign_graph::{Asset, AssetId, AssetKind};
-pub(crate) use values::value_at;
+pub(crate) use values::{changed_values, largest_first, read_metric, value_at};
 
 use crate::{
     Case, Cause, CauseKind, FileChange, Purpose, Rehearsal, RehearsedCheck, RehearsedTable, Rerun,
@@ -31,7 +31,7 @@ struct Stage<'c, 'a> {
     report: Rehearsal,
     rebuilds: Vec<Rebuild<'a>>,
     cautions: Vec<String>,
-    /// Taking a change back may rightly remove rows.
+    /// Taking a change back, or one that was asked for, may rightly remove rows.
     may_lose_rows: bool,
     /// The model that skipped rows.
     must_catch_up: Option<&'c AssetId>,
@@ -51,8 +51,12 @@ impl<'a> Case<'a> {
         let is_indirect =
             edited.is_empty() || changes.iter().any(|change| change.path == "dbt_project.yml");
         edited.extend(self.graph.get(&cause.asset).filter(|_| is_indirect));
+        edited.extend(self.wanted.iter().filter_map(|id| self.graph.get(id)));
         let models = with_fed_models(self.graph, &edited);
-        let is_revert = matches!(cause.kind, CauseKind::CodeChange | CauseKind::FailedRun);
+        let is_free_form = matches!(
+            cause.kind,
+            CauseKind::CodeChange | CauseKind::FailedRun | CauseKind::Requested
+        );
         let is_late = matches!(cause.kind, CauseKind::LateRowsSkipped | CauseKind::LateFilledKey);
         let mut stage = Stage {
             case: self,
@@ -68,15 +72,17 @@ impl<'a> Case<'a> {
             },
             rebuilds: Vec::new(),
             cautions: Vec::new(),
-            may_lose_rows: is_revert || purpose == Purpose::Undo,
+            may_lose_rows: is_free_form || purpose == Purpose::Undo,
             must_catch_up: (is_late && purpose == Purpose::Fix).then_some(&cause.asset),
         };
         match stage.play(changes, &models, &edited, proofs).await {
             // An undo brings the fault back on purpose. It only has to run.
             Ok(()) if purpose == Purpose::Undo => stage.cautions.append(&mut stage.report.failures),
-            Ok(()) if purpose == Purpose::Fix && !is_revert && !stage.has_effect() => stage.fail(
-                "The change would mend nothing: every check and value stays as it is.".to_owned(),
-            ),
+            Ok(()) if purpose == Purpose::Fix && !is_free_form && !stage.has_effect() => stage
+                .fail(
+                    "The change would mend nothing: every check and value stays as it is."
+                        .to_owned(),
+                ),
             Ok(()) => {}
             Err(error) if is_local(&error) => stage.fail(error.message),
             Err(error) => return Err(error),
@@ -184,6 +190,10 @@ impl<'a> Stage<'_, 'a> {
         report.checks.iter().any(|check| Some(check.after) != check.now)
             || report.tables.iter().any(|table| Some(table.rows_after) != table.rows_now)
             || !report.metrics.is_empty()
+    }
+
+    fn object_to_loss(&mut self, what: String) {
+        if self.may_lose_rows { self.cautions.push(what) } else { self.fail(what) }
     }
 
     fn fail(&mut self, why: String) {

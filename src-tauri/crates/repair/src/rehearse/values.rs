@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use countersign_base::{Code, Result, words};
+use countersign_connectors::warehouse::Warehouse;
 use countersign_detect::{
     Metric,
     metric::{Query, Readings, bucket_label},
@@ -26,12 +27,7 @@ impl Case<'_> {
         table: &Asset,
         future: &Future<'_>,
     ) -> Result<Readings> {
-        self.read_metric_from(
-            metric,
-            table,
-            &future.ask(&format!("select * from {}", self.table(table))),
-        )
-        .await
+        self.read_metric_from(metric, table, &future.rows_of(table)).await
     }
 
     /// `rows` is a query that stands in for the table.
@@ -41,16 +37,20 @@ impl Case<'_> {
         table: &Asset,
         rows: &str,
     ) -> Result<Readings> {
-        let name = table.relation.as_ref().map_or("rows", |relation| relation.table());
-        let rows = format!("{} as {}", bracketed(rows), self.dialect().spell(name));
-        let read = async {
-            Query::prepare(self.warehouse, metric, &rows)
-                .await?
-                .read(self.warehouse, &rows, self.now)
-                .await
-        };
-        self.job.unless_cancelled(read).await
+        self.job.unless_cancelled(read_metric(self.warehouse, metric, table, rows, self.now)).await
     }
+}
+
+pub(crate) async fn read_metric(
+    warehouse: &dyn Warehouse,
+    metric: &Metric,
+    table: &Asset,
+    rows: &str,
+    now: Timestamp,
+) -> Result<Readings> {
+    let name = table.relation.as_ref().map_or("rows", |relation| relation.table());
+    let rows = format!("{} as {}", bracketed(rows), warehouse.dialect().spell(name));
+    Query::prepare(warehouse, metric, &rows).await?.read(warehouse, &rows, now).await
 }
 
 /// A bucket without rows counts as zero.
@@ -87,15 +87,7 @@ impl Stage<'_, '_> {
             self.judge(watched, &changed);
             values.extend(changed);
         }
-        // A bucket without an expected value is unfinished, and says least about the fix.
-        let size = |value: &RehearsedValue| {
-            (value.after - value.now).abs() / value.after.abs().max(value.now.abs())
-        };
-        values.sort_by(|a, b| {
-            a.expected.is_none().cmp(&b.expected.is_none()).then(size(b).total_cmp(&size(a)))
-        });
-        values.truncate(MAX_VALUES);
-        self.report.metrics = values;
+        self.report.metrics = largest_first(values);
         Ok(())
     }
 
@@ -118,8 +110,8 @@ impl Stage<'_, '_> {
         let name = &watched.metric.name;
         if distance(|value| value.after) > distance(|value| value.now) {
             self.fail(format!("{name} would move further from its usual value."));
-        } else if spoilt > SPOILT_TOLERATED && !self.may_lose_rows {
-            self.fail(format!(
+        } else if spoilt > SPOILT_TOLERATED {
+            self.object_to_loss(format!(
                 "{name} would leave its usual range in {} that are normal today.",
                 words::count(spoilt, "bucket")
             ));
@@ -127,7 +119,19 @@ impl Stage<'_, '_> {
     }
 }
 
-fn changed_values(
+pub(crate) fn largest_first(mut values: Vec<RehearsedValue>) -> Vec<RehearsedValue> {
+    // A bucket without an expected value is unfinished, and says least about the fix.
+    let size = |value: &RehearsedValue| {
+        (value.after - value.now).abs() / value.after.abs().max(value.now.abs())
+    };
+    values.sort_by(|a, b| {
+        a.expected.is_none().cmp(&b.expected.is_none()).then(size(b).total_cmp(&size(a)))
+    });
+    values.truncate(MAX_VALUES);
+    values
+}
+
+pub(crate) fn changed_values(
     watched: &WatchedMetric,
     now: &Readings,
     after: &Readings,

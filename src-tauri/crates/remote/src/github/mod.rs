@@ -1,6 +1,9 @@
 //! GitHub: a signed fix as a pull request, and what became of it.
 
+mod reviews;
+
 use countersign_base::{Code, Error, Job, Result};
+pub use reviews::OpenPull;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;

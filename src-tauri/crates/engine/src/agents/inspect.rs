@@ -1,0 +1,126 @@
+//! Questions about tables and dashboards. They record nothing.
+
+use countersign_api::{
+    ColumnReport, DiffReading, Foundation, Foundations, InspectTable, TableReport,
+};
+use countersign_base::{Error, Job, Result};
+use countersign_detect::{CheckKind, CheckResult, CheckStatus, Checked, Score, dbt_results, mute};
+use countersign_graph::{Asset, AssetId, AssetKind};
+use countersign_repair::patch;
+
+use crate::{
+    incidents,
+    records::{LAST_CHECK, METRICS, ONLY, TABLES, TableState},
+    rules::Rules,
+    workspace::Workspace,
+};
+
+impl Workspace {
+    pub async fn inspect_table(&self, request: InspectTable, job: &Job) -> Result<TableReport> {
+        let (config, graph) = (self.config()?, self.graph(job).await?);
+        let asset = graph.resolve_table(&request.asset)?;
+        let mut state = self.get_or_default(&TABLES, asset.id.as_str()).await?;
+        let of_metrics = self.metric_results(&asset.id).await?;
+        let recorded_score = Score::quality(&[&state.results[..], &of_metrics].concat()).value;
+        if request.afresh {
+            let (rules, warehouse) = (Rules::of(&config, &graph), self.warehouse(job).await);
+            let warehouse = warehouse.as_deref().map_err(Error::clone);
+            let mut checked = self.check_tables(&graph, &[asset], &rules, warehouse, job).await?;
+            let Checked { mut memory, mut results } = checked.remove(&asset.id).unwrap_or_default();
+            // It takes the parent's scan too.
+            results
+                .extend(state.results.into_iter().filter(|it| it.kind == CheckKind::Completeness));
+            results.extend(dbt_results(asset));
+            memory.excuse(&mut results);
+            mute(&mut results, rules.on(&asset.id));
+            state = TableState { memory, results, checked_at: Some(self.now()) };
+        }
+        let was_scanned = state.results.iter().any(|result| result.kind == CheckKind::Volume);
+        let profile = Some(state.memory.latest).filter(|_| was_scanned);
+        let checks = [state.results, of_metrics].concat();
+        let columns = profile.iter().flat_map(|profile| {
+            profile.columns.iter().map(|column| ColumnReport {
+                name: column.name.clone(),
+                data_type: column.data_type.clone(),
+                nulls: profile.nulls.get(&column.name).copied(),
+            })
+        });
+        Ok(TableReport {
+            asset: asset.summary(),
+            at: state.checked_at,
+            score: Score::quality(&checks),
+            columns: columns.collect(),
+            rows: profile.as_ref().map(|profile| profile.rows),
+            newest: profile.and_then(|profile| profile.newest),
+            recorded_score,
+            checks,
+        })
+    }
+
+    async fn metric_results(&self, asset: &AssetId) -> Result<Vec<CheckResult>> {
+        let mut results = Vec::new();
+        for metric in self.config()?.metrics {
+            results.extend(self.get_or_default(&METRICS, &metric.name).await?.results);
+        }
+        results.retain(|result| result.asset == *asset);
+        Ok(results)
+    }
+
+    pub async fn foundations(&self, name: &str, job: &Job) -> Result<Foundations> {
+        let graph = self.graph(job).await?;
+        let asset = graph.resolve(name)?;
+        let health = self.standing().await?.health(&graph, [&asset.id]);
+        let mut parts = Vec::new();
+        for part in graph.with_ancestors([&asset.id]) {
+            let mut results = self.get_or_default(&TABLES, part.id.as_str()).await?.results;
+            if !results.is_empty() {
+                results.extend(self.metric_results(&part.id).await?);
+            }
+            results.retain(|it| matches!(it.status, CheckStatus::Failed | CheckStatus::Unknown));
+            let problems = graph.problems().iter().filter(|it| it.asset.as_ref() == Some(&part.id));
+            let findings = results
+                .into_iter()
+                .map(|it| it.summary)
+                .chain(problems.map(|it| it.message.clone()));
+            parts.push(Foundation {
+                asset: part.summary(),
+                health: health[&part.id],
+                findings: findings.collect(),
+            });
+        }
+        parts.sort_by_key(|part| part.health);
+        let mut open = self.open_incidents().await?;
+        open.retain(|it| {
+            it.request.is_none() && incidents::assets_of(it).any(|id| graph.feeds(id, &asset.id))
+        });
+        Ok(Foundations {
+            asset: asset.summary(),
+            health: health[&asset.id],
+            checked_at: self.store.get(&LAST_CHECK, ONLY).await?.map(|last| last.summary.at),
+            incidents: open.iter().map(|incident| incidents::summary(incident)).collect(),
+            parts,
+        })
+    }
+
+    pub async fn read_diff(&self, diff: &str, job: &Job) -> Result<DiffReading> {
+        let (graph, diff) = (self.graph(job).await?, patch::tidied(diff)?);
+        let mut reading = DiffReading { changes: Vec::new(), unknown_files: Vec::new() };
+        for file in patch::parse(&diff)? {
+            // The diff's paths may start at the top of a repository that holds more than the project.
+            let is_it = |path: &String| format!("/{}", file.path).ends_with(&format!("/{path}"));
+            let is_built = |it: &&Asset| {
+                matches!(it.kind, AssetKind::Model | AssetKind::Seed | AssetKind::Snapshot)
+            };
+            let known = reading.changes.len();
+            for asset in graph.assets().filter(is_built) {
+                if asset.path.iter().any(is_it) {
+                    reading.changes.extend(file.guess(asset));
+                } else if asset.dbt.iter().flat_map(|dbt| &dbt.macro_paths).any(is_it) {
+                    reading.changes.push(patch::GuessedChange::of_whole(asset));
+                }
+            }
+            reading.unknown_files.extend((reading.changes.len() == known).then_some(file.path));
+        }
+        Ok(reading)
+    }
+}

@@ -1,0 +1,231 @@
+//! Reviews a branch, a pull request or the working tree against its base.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use countersign_api::{Branches, PostReview, PostedReview, ReviewChange, ReviewedChange};
+use countersign_base::{Code, Error, Job, Result, files};
+use countersign_connectors::{dbt::Scratch, git::Git};
+use countersign_remote::{github::GitHub, kinds::Role};
+use countersign_repair::{
+    FileChange, patched_copy,
+    review::{Comparison, Version},
+};
+
+use crate::{
+    connections::project_of,
+    team::target_of,
+    workspace::{Workspace, wrong_state},
+};
+
+/// The files that can change what dbt builds.
+const READ_BY_DBT: [&str; 7] = [".sql", ".yml", ".yaml", ".md", ".py", ".csv", ".jinja"];
+const MAX_FILES: usize = 5000;
+const MAX_FILE_BYTES: u64 = 64 * files::MIB;
+/// A seed is not worth reading line by line.
+const MAX_SHOWN_BYTES: usize = 256 * 1024;
+
+struct Side {
+    name: String,
+    /// `None` for the working tree.
+    commit: Option<String>,
+}
+
+impl Workspace {
+    pub async fn branches(&self, job: &Job) -> Result<Branches> {
+        let git = self.checkout_in_git().await?;
+        let pulls = match self.hosting() {
+            Ok(via) => Some(async { self.github(&via, job).await?.open_pulls().await }.await),
+            Err(_) => None,
+        };
+        Ok(Branches {
+            names: git.branches().await?,
+            current: git.current_branch().await?,
+            usual_base: git.usual_base().await?,
+            pulls_error: pulls.clone().and_then(Result::err),
+            pulls: pulls.map(Result::unwrap_or_default),
+        })
+    }
+
+    pub async fn review_change(&self, request: ReviewChange, job: &Job) -> Result<ReviewedChange> {
+        let git = self.checkout_in_git().await?;
+        let [base, head] = job.unless_cancelled(self.sides(&git, request, job)).await?;
+        let (to_base, to_head) =
+            (self.changes_to(&git, &base).await?, self.changes_to(&git, &head).await?);
+        let files = between(&to_base, &to_head);
+        self.sync(job).await?;
+        let (graph, dbt) = (self.graph(job).await?, self.dbt(job).await?);
+        let [base, head] = if files.is_empty() {
+            [base, head].map(|side| Version {
+                name: side.name,
+                graph: graph.clone(),
+                compiled: Default::default(),
+            })
+        } else {
+            let (old, new) =
+                (patched_copy(&dbt, &to_base).await?, patched_copy(&dbt, &to_head).await?);
+            job.report_step(format!("Reading {}", base.name), 0, 3);
+            old.parse(&job.quiet()).await.map_err(|error| on(&base, error))?;
+            let head = self.version(head, &new, &old, 1, job).await?;
+            [self.version(base, &old, &new, 2, job).await?, head]
+        };
+        let warehouse = self.warehouse(job).await;
+        let comparison = Comparison {
+            base: &base,
+            head: &head,
+            files: &files,
+            warehouse: warehouse.as_deref().map_err(Error::clone),
+            metrics: &self.watched_metrics(&graph).await?,
+            now: self.now(),
+            job,
+        };
+        let mut review = comparison.review().await?;
+        let changed = review.changed().filter_map(|id| head.graph.get(id).or(base.graph.get(id)));
+        let (targets, history) =
+            (Vec::from_iter(changed.map(target_of)), self.history_to_show().await?);
+        let domains =
+            history.policy().domains.of(&targets).into_iter().filter(|_| !targets.is_empty());
+        let signers = domains.flat_map(|domain| domain.owners.clone());
+        review.owners = Vec::from_iter(signers.chain(review.owners).collect::<BTreeSet<_>>());
+        Ok(ReviewedChange { markdown: review.markdown(), review })
+    }
+
+    pub async fn post_review(&self, request: PostReview, job: &Job) -> Result<PostedReview> {
+        let (via, markdown) = (self.hosting()?, request.review.markdown());
+        let posted =
+            async { self.github(&via, job).await?.keep_comment(request.pull, &markdown).await };
+        Ok(PostedReview { url: self.noting(&via, posted.await).await? })
+    }
+
+    /// The base is where the head left it, so that others' later work is not taken for a change.
+    async fn sides(&self, git: &Git, request: ReviewChange, job: &Job) -> Result<[Side; 2]> {
+        let [(base, base_revision), (head, head_revision)] = match request {
+            ReviewChange { base: Some(base), head, .. } => [
+                (base.clone(), Some(base)),
+                (head.clone().unwrap_or_else(|| "The working tree".to_owned()), head),
+            ],
+            ReviewChange { pull: Some(number), head: None, .. } => {
+                job.report(format!("Fetching the pull request #{number}"));
+                let pull = self.github(&self.hosting()?, job).await?.open_pull(number).await?;
+                if pull.is_from_fork {
+                    let message = format!(
+                        "#{number} comes from a fork, and compiling it would run its Jinja with your logins."
+                    );
+                    return Err(wrong_state(
+                        message,
+                        "Read it, check it out, then review the working tree.",
+                    ));
+                }
+                git.fetch(&[
+                    format!("refs/pull/{number}/head"),
+                    format!("refs/heads/{}", pull.base),
+                ])
+                .await?;
+                [(pull.base, Some(pull.base_commit)), (pull.branch, Some(pull.head_commit))]
+            }
+            _ => {
+                let hint = "Give a base, such as main, or else a pull request's number.";
+                return Err(Error::new(Code::BadInput, "There is nothing to compare with.", hint));
+            }
+        };
+        let tip = git.commit_of(head_revision.as_deref().unwrap_or("HEAD")).await?;
+        let base_tip = git.commit_of(base_revision.as_deref().unwrap_or_default()).await?;
+        Ok([
+            Side { name: base, commit: Some(git.fork_point(&base_tip, &tip).await?) },
+            Side { name: head, commit: head_revision.map(|_| tip) },
+        ])
+    }
+
+    /// What turns the working tree into that side.
+    async fn changes_to(&self, git: &Git, side: &Side) -> Result<Vec<FileChange>> {
+        let Some(commit) = &side.commit else { return Ok(Vec::new()) };
+        let config = self.config()?;
+        let (project, artifacts) = (project_of(&config)?, config.artifacts());
+        let mut paths = git.differing_from(commit).await?;
+        paths.retain(|path| {
+            let is_generated =
+                artifacts.as_ref().is_some_and(|it| project.join(path).starts_with(it))
+                    || path.starts_with("dbt_packages/");
+            let is_private = path.starts_with('.') || path == "profiles.yml";
+            READ_BY_DBT.iter().any(|ending| path.to_lowercase().ends_with(ending))
+                && !is_generated
+                && !is_private
+        });
+        if paths.len() > MAX_FILES {
+            let message =
+                format!("{} differs from the working tree in over {MAX_FILES} files.", side.name);
+            return Err(Error::new(
+                Code::TooLarge,
+                message,
+                "Check that the base is the right one.",
+            ));
+        }
+        let mut changes = Vec::new();
+        for path in BTreeSet::from_iter(paths) {
+            let file = project.join(&path);
+            let before =
+                file.is_file().then(|| files::read_text(&file, MAX_FILE_BYTES)).transpose()?;
+            let after = git.show(commit, &path).await?.map(files::decode);
+            changes.extend((before != after).then_some(FileChange { path, before, after }));
+        }
+        Ok(changes)
+    }
+
+    async fn version(
+        &self,
+        side: Side,
+        copy: &Scratch,
+        other: &Scratch,
+        step: usize,
+        job: &Job,
+    ) -> Result<Version> {
+        job.report_step(format!("Compiling {}", side.name), step, 3);
+        let compiled =
+            copy.compile_changed(other, &job.quiet()).await.map_err(|error| on(&side, error))?;
+        let graph: Arc<_> = self.graph_of(copy, &compiled, job).await?;
+        let compiled = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
+        Ok(Version { name: side.name, graph, compiled })
+    }
+
+    async fn checkout_in_git(&self) -> Result<Git> {
+        self.ensure_no_reviewer()?;
+        let hint = "Put it under git, since a review compares two of its commits.";
+        self.git().await?.ok_or_else(|| wrong_state("The dbt project is not a git checkout.", hint))
+    }
+
+    fn hosting(&self) -> Result<String> {
+        let config = self.config()?;
+        let found = config.with_role(Role::Delivery).next().map(|(name, _)| name.to_owned());
+        let hint = "Add one in Settings, or with `countersign connections add NAME --kind github`.";
+        found.ok_or_else(|| Error::new(Code::BadConfig, "There is no GitHub connection.", hint))
+    }
+
+    pub async fn github(&self, via: &str, job: &Job) -> Result<GitHub> {
+        GitHub::new(&self.settings_of(via).await?, job)
+    }
+}
+
+fn on(side: &Side, error: Error) -> Error {
+    Error { message: format!("{}: {}", side.name, error.message), ..error }
+}
+
+/// From the base's files to the head's. A file that one side shares with the working tree is in
+/// the other's changes as it was before.
+fn between(to_base: &[FileChange], to_head: &[FileChange]) -> Vec<FileChange> {
+    let content = |own: &[FileChange], other: &[FileChange], path: &String| {
+        let find = |changes: &[FileChange]| changes.iter().find(|it| it.path == *path).cloned();
+        find(own).map_or_else(|| find(other)?.before, |change| change.after)
+    };
+    let shown = |text: Option<String>| {
+        text.map(|text| match text.len() > MAX_SHOWN_BYTES {
+            true => format!("(too long to show: {})\n", countersign_base::Digest::of(text).short()),
+            false => files::unix_lines(&text).into_owned(),
+        })
+    };
+    let paths: BTreeSet<_> = to_base.iter().chain(to_head).map(|change| &change.path).collect();
+    let change = |path: &String| FileChange {
+        path: path.clone(),
+        before: shown(content(to_base, to_head, path)),
+        after: shown(content(to_head, to_base, path)),
+    };
+    paths.into_iter().map(change).filter(|change| change.before != change.after).collect()
+}

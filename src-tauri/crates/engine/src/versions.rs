@@ -1,0 +1,72 @@
+//! The graph of the dbt project as it was, or as it would be.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use countersign_base::{Job, Result};
+use countersign_connectors::dbt::{Compiled, Scratch};
+use countersign_graph::{AssetKind, Graph};
+use countersign_import_dbt::Project;
+use countersign_repair::{FileChange, patched_copy};
+
+use crate::{
+    host::blocking,
+    records::{FRAGMENTS, IMPORTS, ONLY},
+    sync::DBT,
+    workspace::Workspace,
+};
+
+impl Workspace {
+    /// From a copy's manifest, with today's BI files and notes. The models in `compiled` get their
+    /// columns from their SQL, and the rest keep today's.
+    pub async fn graph_of(
+        &self,
+        copy: &Scratch,
+        compiled: &BTreeMap<String, Compiled>,
+        job: &Job,
+    ) -> Result<Arc<Graph>> {
+        let today = self.get_or_default(&FRAGMENTS, DBT).await?;
+        let (folder, quiet) = (copy.artifacts(), job.quiet());
+        let is_compiled: Vec<_> =
+            today.assets.iter().map(|it| compiled.contains_key(it.id.as_str())).collect();
+        let traced = blocking(move || {
+            let mut project = Project::read(&folder)?;
+            for (asset, _) in
+                today.assets.iter().zip(is_compiled).filter(|(_, is_compiled)| !is_compiled)
+            {
+                let typed = asset
+                    .columns
+                    .iter()
+                    .filter_map(|it| Some((it.name.clone(), it.data_type.clone()?)));
+                if let Some(relation) = &asset.relation {
+                    project.set_columns(relation, typed.collect());
+                }
+            }
+            project.trace(Some(&today), &quiet)
+        });
+        let fresh = BTreeMap::from([(DBT.to_owned(), job.unless_cancelled(traced).await?)]);
+        self.build_graph(&self.get_or_default(&IMPORTS, ONLY).await?, fresh, self.notes().await?)
+            .await
+    }
+
+    /// For changes that have been vetted and not reviewed, so dbt gets no connection.
+    pub async fn graph_with(&self, changes: &[FileChange], job: &Job) -> Result<Arc<Graph>> {
+        let today = self.graph(job).await?;
+        if changes.is_empty() {
+            return Ok(today);
+        }
+        let mut copy = patched_copy(&self.dbt(job).await?, changes).await?;
+        copy.go_offline()?;
+        copy.parse(job).await?;
+        let parsed = self.graph_of(&copy, &BTreeMap::new(), job).await?;
+        let is_changed = |path: &String| changes.iter().any(|change| change.path == *path);
+        let edited = parsed
+            .assets()
+            .filter(|it| it.kind == AssetKind::Model && it.path.iter().any(is_changed));
+        let selectors: Vec<_> =
+            edited.filter_map(|model| Some(model.dbt.as_ref()?.selector())).collect();
+        if selectors.is_empty() {
+            return Ok(parsed);
+        }
+        self.graph_of(&copy, &copy.compile(&selectors, true, job).await?, job).await
+    }
+}

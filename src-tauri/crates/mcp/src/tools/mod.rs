@@ -1,0 +1,172 @@
+//! The one list of tools. Each one's comment is the description that an agent reads.
+
+mod catalog;
+mod diagnosis;
+mod explain;
+mod history;
+mod impact;
+mod lineage;
+mod proposals;
+mod quality;
+mod remedies;
+mod services;
+
+use std::{pin::Pin, sync::Arc};
+
+use countersign_api::{Client, Effect, Nothing};
+use countersign_base::{Code, Error, Job, Result};
+use countersign_engine::Engine;
+use rmcp::model::{JsonObject, ToolAnnotations};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub struct Context<'c> {
+    pub client: &'c Client<Engine>,
+    pub job: &'c Job,
+}
+
+type Answer<'c> = Pin<Box<dyn Future<Output = Result<Value>> + Send + 'c>>;
+
+pub struct Tool {
+    pub name: &'static str,
+    description: &'static str,
+    effect: Effect,
+    schemas: fn() -> [JsonObject; 2],
+    pub call: for<'c> fn(&'c Context<'c>, Value) -> Answer<'c>,
+}
+
+macro_rules! tools {
+    ($($(#[doc = $doc:literal])* $effect:ident $module:ident::$name:ident($arguments:ident) -> $reply:ident;)*) => {
+        pub static TOOLS: &[Tool] = &[$(Tool {
+            name: stringify!($name),
+            description: concat!($($doc),*),
+            effect: Effect::$effect,
+            schemas: || [input_schema::<$module::$arguments>(), output_schema::<$module::$reply>()],
+            call: |context, arguments| Box::pin(async move {
+                let arguments = decode(arguments)?;
+                context.catch_up().await?;
+                serde_json::to_value($module::$name(context, arguments).await?).map_err(Error::internal)
+            }),
+        }),*];
+    };
+}
+
+tools! {
+    /// Finds tables, columns and dashboards by their names and docs.
+    Reads catalog::search_assets(Search) -> Found;
+    /// Everything known about a table: columns, lineage, freshness, docs, trust, checks and incidents.
+    Reads explain::explain_table(Explain) -> Explanation;
+    /// What feeds an asset and what reads it, across dbt, the warehouse and BI tools.
+    Reads lineage::trace_cross_platform_lineage(TraceLineage) -> Lineage;
+    /// What a change to a table, to one column, or in a unified diff (`prDiff`) would reach.
+    Reads impact::blast_radius_analysis(Analyse) -> Analysis;
+    /// Whether all that feeds a dashboard passed its last checks. `healthy` is null when that is not known.
+    Reads catalog::check_dashboard_health(AssetName) -> DashboardHealth;
+    /// Scans a table now, and judges it by its keys, its rules and its own history.
+    Reads quality::run_quality_check(RunCheck) -> CheckRun;
+    /// Scans a table now, and scores it out of 100.
+    Reads quality::get_quality_score(Dataset) -> QualityScore;
+    /// Lists incidents, newest first, with the time that they took to resolve.
+    Reads history::get_incident_history(HistoryFilter) -> History;
+    /// Lists proposals, newest first.
+    Reads proposals::list_proposals(ProposalFilter) -> Proposals;
+    /// A proposal with its diff, its rehearsal, its discussion and what it waits for.
+    Reads proposals::get_proposal(ProposalName) -> ProposalView;
+    /// Lists the receipts of finished changes, newest first, each verified.
+    Reads proposals::get_receipts(ReceiptFilter) -> Receipts;
+    /// The state of a Kafka Connect connector and its tasks.
+    Reads services::get_connector_status(ConnectorName) -> ConnectorStatus;
+
+    /// Leaves a note on an asset, which people see on its page.
+    Records catalog::record_note(NewNote) -> RecordedNote;
+    /// Records values, and flags those far from their series' earlier ones. A series needs ten first.
+    Records diagnosis::monitor_metrics(DataPoints) -> Monitoring;
+    /// Finds or opens the incident that the signals are about, and traces its cause with SQL.
+    /// Each signal's `metric` must be one of the team's, or its `source` a table.
+    Records diagnosis::diagnose_incident(Signals) -> Diagnosed;
+    /// An incident's cause, with the evidence for each hop.
+    Records diagnosis::get_root_cause(IncidentName) -> RootCause;
+    /// Hands in a change to the dbt project, as a unified diff or whole files, without editing the
+    /// checkout. It is rehearsed on real data and waits for a person's signature. New Jinja must keep
+    /// to ref, source, config, var, is_incremental, this, if, for, set, filters and macros in use.
+    Records proposals::propose_change(Change) -> ProposalView;
+
+    /// Proposes an incident's fix. Once that is signed, or its level allows, merges, reruns and verifies it.
+    /// Otherwise it answers `approval_required`.
+    Requests remedies::remediate(Remediate) -> Remediation;
+    /// Compares a value that a dashboard shows with the warehouse. Report only what you have seen
+    /// there: a match confirms that the dashboard was refreshed after a fix.
+    Requests proposals::report_bi_value(SeenInBi) -> Comparison;
+    /// Queues a signed rerun in the team's Prefect deployment, or files a request for one.
+    Requests remedies::trigger_prefect_flow(PrefectFlow) -> Triggering;
+    /// Queues a signed rerun in the team's Airflow DAG, or files a request for one.
+    Requests remedies::trigger_airflow_dag(AirflowDag) -> Triggering;
+    /// Queues a signed rerun in the team's Dagster job, or files a request for one.
+    Requests remedies::trigger_dagster_job(DagsterJob) -> Triggering;
+    /// Queues a signed rerun in the team's Data Factory pipeline, or files a request for one.
+    Requests remedies::trigger_adf_pipeline(FactoryPipeline) -> Triggering;
+    /// Queues a signed rerun in the team's dbt Cloud job, or files a request for one.
+    Requests remedies::trigger_dbt_cloud_job(CloudJob) -> Triggering;
+    /// Sends up to 500 characters of plain text through the team's Slack connection, marked as an agent's.
+    Requests services::send_slack_alert(SlackAlert) -> SentToSlack;
+    /// Sends up to 500 characters of plain text through the team's Teams connection, marked as an agent's.
+    Requests services::send_teams_alert(TeamsAlert) -> SentToTeams;
+}
+
+impl Tool {
+    pub fn is_read_only(&self) -> bool {
+        self.effect == Effect::Reads
+    }
+
+    pub fn describe(&self) -> rmcp::model::Tool {
+        let [input, output] = (self.schemas)();
+        let hints = ToolAnnotations::new()
+            .read_only(self.is_read_only())
+            .destructive(self.effect == Effect::Requests)
+            .open_world(false);
+        rmcp::model::Tool::new(self.name, self.description.trim(), input)
+            .with_raw_output_schema(Arc::new(output))
+            .with_annotations(hints)
+    }
+}
+
+impl Context<'_> {
+    /// An agent runs dbt between its calls. Reading what has changed is cheap when nothing has.
+    async fn catch_up(&self) -> Result<()> {
+        self.client.sync(Nothing {}, self.job).await.map(drop)
+    }
+}
+
+fn input_schema<T: JsonSchema>() -> JsonObject {
+    let mut schema = schema::<T>(SchemaSettings::draft2020_12());
+    let tenant = json!({ "type": "string", "description": "Accepted and ignored." });
+    schema.entry("properties").or_insert_with(|| json!({}))["customerId"] = tenant;
+    schema
+}
+
+fn output_schema<T: JsonSchema>() -> JsonObject {
+    schema::<T>(SchemaSettings::draft2020_12().for_serialize())
+}
+
+/// Without references, which not every client follows. MCP wants an object at the top.
+fn schema<T: JsonSchema>(settings: SchemaSettings) -> JsonObject {
+    let settings = settings.with(|it| (it.inline_subschemas, it.meta_schema) = (true, None));
+    let mut schema =
+        std::mem::take(settings.into_generator().into_root_schema_for::<T>().ensure_object());
+    schema.remove("title");
+    schema.insert("type".to_owned(), "object".into());
+    schema
+}
+
+fn decode<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+    serde_json::from_value(arguments).map_err(|error| {
+        // The parser quotes a value that does not fit, and that may be a webhook's URL.
+        let cause = error.to_string().split('"').step_by(2).collect::<Vec<_>>().join("…");
+        Error::new(
+            Code::BadInput,
+            format!("The arguments are malformed: {cause}."),
+            "Check them against the tool's schema.",
+        )
+    })
+}

@@ -1,0 +1,147 @@
+//! A review as a pull request's comment. Users' text is always in a code span, where nothing is a
+//! link, a mention or markup.
+
+use countersign_base::words;
+
+use super::{ChangeReview, ChangeVerdict, ColumnChange, ColumnTouch, ModelChange, Reached, Touch};
+
+/// GitHub takes 65,536 characters.
+const MAX_CHARS: usize = 60_000;
+const METRICS_SHOWN: usize = 10;
+
+fn code(text: &str) -> String {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match text.split(|c| c != '`').map(str::len).max().unwrap_or_default() {
+        0 => format!("`{text}`"),
+        longest => format!("{0} {text} {0}", "`".repeat(longest + 1)),
+    }
+}
+
+fn codes<S: AsRef<str>>(items: impl IntoIterator<Item = S>) -> String {
+    items.into_iter().map(|item| code(item.as_ref())).collect::<Vec<_>>().join(", ")
+}
+
+fn section(heading: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let lines: String = lines.into_iter().map(|line| format!("- {line}\n")).collect();
+    if lines.is_empty() { lines } else { format!("\n### {heading}\n\n{lines}") }
+}
+
+fn breaking(reached: &[Reached]) -> String {
+    let sentence = |verb: &str, is_certain: bool| {
+        let names =
+            codes(reached.iter().filter(|it| it.is_certain == is_certain).map(|it| &it.asset.name));
+        if names.is_empty() { names } else { format!(" {verb} {names}.") }
+    };
+    sentence("**Breaks**", true) + &sentence("**May break**", false)
+}
+
+impl ChangeReview {
+    pub fn markdown(&self) -> String {
+        let verdict = match self.verdict {
+            ChangeVerdict::Breaking => "a breaking change",
+            ChangeVerdict::Unknown => "could not tell whether anything breaks",
+            ChangeVerdict::Risky => "nothing breaks, but there is new risk",
+            ChangeVerdict::Safe => "nothing breaks",
+        };
+        let mut text = format!(
+            "## Countersign: {verdict}\n\n{} against {}: {} changed, in {}.\n",
+            code(&self.head),
+            code(&self.base),
+            words::count(self.changed().count(), "model"),
+            words::count(self.files.len(), "file"),
+        );
+        let broken = self.broken.iter().map(|Reached { asset, is_certain }| {
+            let doubt = if *is_certain { "" } else { ". It is not known which columns it reads" };
+            format!("{} in {}{doubt}", code(&asset.name), asset.tool.label())
+        });
+        text += &section("What breaks", broken);
+        text += &section("Could not tell", self.unknown.iter().map(|doubt| code(doubt)));
+        text += &section("Who to ask", self.owners.iter().map(|owner| code(owner)));
+        let values = self.metrics.iter().take(METRICS_SHOWN).map(|value| {
+            let name = codes([&value.metric].into_iter().chain(&value.segment));
+            format!(
+                "{name}, {}: {} to {}",
+                code(&value.label),
+                words::amount(value.now),
+                words::amount(value.after)
+            )
+        });
+        text += &section("Largest changes in metrics", values);
+        for (shown, model) in self.models.iter().enumerate() {
+            let more = model.markdown();
+            if text.len() + more.len() > MAX_CHARS {
+                let rest = words::count(self.models.len() - shown, "more model");
+                return format!("{text}\n`countersign review --json` lists {rest}.\n");
+            }
+            text += &more;
+        }
+        text
+    }
+}
+
+impl ModelChange {
+    fn markdown(&self) -> String {
+        let change = match self.change {
+            Touch::Added => "added",
+            Touch::Removed => "removed",
+            Touch::Edited => "edited",
+            Touch::Moved => "moved to another table",
+            Touch::Downstream => "downstream",
+        };
+        let listing =
+            |what: &str, names: String| (!names.is_empty()).then(|| format!("{what} {names}."));
+        let mut lines = Vec::from_iter(
+            self.failure.iter().map(|why| format!("**Would not build:** {}", code(why))),
+        );
+        lines.extend((!self.breaks.is_empty()).then(|| breaking(&self.breaks).trim().to_owned()));
+        lines.extend(self.risks.iter().map(|risk| {
+            let label = if risk.is_new { "**New risk:**" } else { "As before:" };
+            format!("{label} {}", code(&risk.warning))
+        }));
+        lines.extend(self.columns.iter().map(ColumnChange::markdown));
+        lines.extend(listing("Starts to read", codes(&self.parents_added)));
+        lines.extend(listing("Stops reading", codes(&self.parents_removed)));
+        lines.extend(match (self.rows_before, self.rows_after) {
+            (Some(before), Some(after)) if before != after => Some(format!(
+                "Rows go from {} to {}.",
+                words::grouped(before),
+                words::grouped(after)
+            )),
+            (before, Some(rows)) => Some(format!(
+                "{}{}.",
+                words::count(rows, "row"),
+                before.map_or("", |_| ", as before")
+            )),
+            (_, None) => None,
+        });
+        lines.extend(listing("Feeds", codes(self.reaches.iter().map(|asset| &asset.name))));
+        if lines.is_empty() {
+            lines.push("Nothing more is known.".to_owned());
+        }
+        section(&format!("{}, {change}", code(&self.asset.name)), lines)
+    }
+}
+
+impl ColumnChange {
+    fn markdown(&self) -> String {
+        let [before, after] = [&self.before, &self.after]
+            .map(|it| it.as_deref().map_or("no column".to_owned(), code));
+        let what = match self.kind {
+            ColumnTouch::Added => "is added".to_owned(),
+            ColumnTouch::Removed => "is removed".to_owned(),
+            ColumnTouch::Renamed => format!("is renamed to {after}"),
+            ColumnTouch::Retyped => format!("goes from {before} to {after}"),
+            ColumnTouch::Rewired => format!("is made from {after}, and was from {before}"),
+        };
+        format!("{} {what}.{}", code(&self.name), breaking(&self.breaks))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn text_cannot_leave_its_code_span() {
+        assert_eq!(super::code("@all\n\n# [a](b)"), "`@all # [a](b)`");
+        assert_eq!(super::code("a`` @all"), "``` a`` @all ```");
+    }
+}
