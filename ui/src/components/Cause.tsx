@@ -3,6 +3,7 @@
 import { Link } from "wouter";
 import type { Cause, Evidence } from "../api/bindings";
 import { count, dayRanges } from "../lib/format";
+import { isRequest } from "../lib/requests";
 import { routes } from "../lib/routes";
 import { CAUSE, nameFromId } from "../lib/words";
 import { Badge } from "./Badge";
@@ -11,7 +12,14 @@ import { Disclosure, Rows } from "./Disclosure";
 
 const MAX_SEGMENTS = 4;
 
+export function causeHeading(cause: Cause): string {
+  return isRequest({ cause }) ? "Why it was asked for" : "What went wrong";
+}
+
 export function CauseSummary({ cause }: { cause: Cause }) {
+  if (isRequest({ cause })) {
+    return <p className="text-base wrap-anywhere whitespace-pre-line">{cause.summary}</p>;
+  }
   const segments = cause.segments.slice(0, MAX_SEGMENTS);
   const otherSegments = cause.segments.length - segments.length;
   const facts = [

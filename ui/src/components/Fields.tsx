@@ -1,3 +1,4 @@
+import { Switch } from "@base-ui/react/switch";
 import clsx from "clsx";
 import { ChevronDown } from "lucide-react";
 import { useState } from "react";
@@ -135,6 +136,19 @@ export function Checkbox({ value, onChange, children }: Bound<boolean> & { child
       <input type="checkbox" checked={value} onChange={(event) => onChange(event.target.checked)} />
       {children}
     </label>
+  );
+}
+
+export function Toggle({ label, value, onChange }: Bound<boolean> & { label: string }) {
+  return (
+    <Switch.Root
+      aria-label={label}
+      checked={value}
+      onCheckedChange={(isOn) => onChange(isOn)}
+      className="flex h-5 w-9 cursor-pointer rounded-full bg-line-strong p-0.5 outline-offset-2 data-checked:bg-accent-solid"
+    >
+      <Switch.Thumb className="size-4 rounded-full bg-on-accent shadow-xs data-checked:translate-x-4" />
+    </Switch.Root>
   );
 }
 

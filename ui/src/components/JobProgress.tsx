@@ -2,9 +2,10 @@ import { Progress } from "@base-ui/react/progress";
 import { cancelJob, useJobs } from "../api/jobs";
 import { Button } from "./Button";
 
-/** Each piece of long work in flight, with a way to cancel it. */
-export function JobProgress() {
-  return useJobs().map(({ id, label, progress, cancelling, automatic }) => (
+/** Each piece of long work in flight, or `only` that of one name, with a way to cancel it. */
+export function JobProgress({ only }: { only?: string }) {
+  const jobs = useJobs().filter(({ label }) => only === undefined || label === only);
+  return jobs.map(({ id, label, progress, cancelling, automatic }) => (
     <Progress.Root
       key={id}
       value={progress?.steps?.[0] ?? null}

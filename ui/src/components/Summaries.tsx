@@ -2,16 +2,21 @@
 
 import { Link } from "wouter";
 import type { IncidentSummary, ProposalSummary } from "../api/bindings";
+import { isRequest } from "../lib/requests";
 import { routes } from "../lib/routes";
-import { CAUSE, PROPOSAL_STATUS, SEVERITY } from "../lib/words";
+import { CAUSE, PROPOSAL_STATUS, REQUEST, SEVERITY } from "../lib/words";
 import { Badge } from "./Badge";
 import { Time } from "./Time";
+
+export function SeverityBadge({ incident }: { incident: IncidentSummary }) {
+  return <Badge {...(isRequest(incident) ? REQUEST : SEVERITY[incident.severity])} />;
+}
 
 export function IncidentRow({ incident }: { incident: IncidentSummary }) {
   return (
     <Link href={routes.incident(incident.id)} data-row className="row hover:bg-hover">
       <span className="flex w-16 shrink-0">
-        {incident.closed ? <Badge text="Closed" /> : <Badge {...SEVERITY[incident.severity]} />}
+        {incident.closed ? <Badge text="Closed" /> : <SeverityBadge incident={incident} />}
       </span>
       <span className="mr-auto truncate font-medium">{incident.title}</span>
       {incident.snoozed_until && !incident.closed && <Badge text="Snoozed" />}

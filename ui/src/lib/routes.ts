@@ -7,6 +7,7 @@ export const routes = {
   review: (id: string) => `/review/${id}`,
   graph: (asset?: string, column?: string | null) => withQuery("/graph", { asset, column }),
   asset: (asset: string, column?: string | null) => withQuery("/asset", { asset, column }),
+  changes: "/changes",
   links: "/links",
   metrics: "/metrics",
   receipts: (id?: string) => withQuery("/receipts", { id }),

@@ -12,6 +12,9 @@ export const SEVERITY: Record<api.Severity, Label> = {
   critical: { text: "Critical", tone: "bad" },
 };
 
+/** A request has no severity. */
+export const REQUEST: Label = { text: "Request", tone: "neutral" };
+
 export const HEALTH: Record<api.Health, Label> = {
   failing: { text: "Failing", tone: "bad" },
   at_risk: { text: "At risk", tone: "warn" },
@@ -61,7 +64,13 @@ export const CAUSE: Record<api.CauseKind, string> = {
   schema_change: "Schema change",
   value_shift: "Values shifted",
   failed_run: "Failed run",
+  requested: "Requested change",
   unknown: "Cause unknown",
+};
+
+export const DRAFTER: Record<api.Drafter, string> = {
+  agent: "Submitted by a coding agent",
+  model: "Drafted by a language model",
 };
 
 /** A class of fix is named by the cause that it mends. Terms may name one from a newer version. */

@@ -6,6 +6,7 @@ import { routes } from "../lib/routes";
 import { useWorkspace } from "../lib/workspace";
 import { AssetScreen } from "../screens/asset/AssetScreen";
 import { AuditScreen } from "../screens/audit/AuditScreen";
+import { ChangesScreen } from "../screens/changes/ChangesScreen";
 import { InboxScreen } from "../screens/inbox/InboxScreen";
 import { IncidentScreen } from "../screens/incident/IncidentScreen";
 import { IncidentsScreen } from "../screens/incidents/IncidentsScreen";
@@ -43,6 +44,7 @@ export function Shell() {
               <Route path={routes.incidents} component={IncidentsScreen} />
               <Route path="/incidents/:id">{({ id }) => <IncidentScreen id={id} />}</Route>
               <Route path="/review/:id">{({ id }) => <ReviewScreen id={id} />}</Route>
+              <Route path={routes.changes} component={ChangesScreen} />
               <Route path={routes.graph()} component={GraphScreen} />
               <Route path="/asset" component={AssetScreen} />
               <Route path={routes.links} component={LinksScreen} />

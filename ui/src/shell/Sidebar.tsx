@@ -57,9 +57,7 @@ export function Sidebar({ onSearch }: { onSearch: () => void }) {
             key={href}
             href={href === routes.settings && wanting ? settingsTab(wanting) : href}
             title={`G then ${key.toUpperCase()}`}
-            aria-current={
-              location === href || (also && location.startsWith(also)) ? "page" : undefined
-            }
+            aria-current={location === href || also?.test(location) ? "page" : undefined}
             className="flex h-8 items-center gap-2 rounded-md px-2 font-medium text-muted hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink"
           >
             <Icon /> <span className="mr-auto">{name}</span>

@@ -1,5 +1,6 @@
 import {
   ChartLine,
+  GitCompareArrows,
   Inbox,
   ReceiptText,
   ScrollText,
@@ -10,11 +11,18 @@ import {
 } from "lucide-react";
 import { routes } from "../lib/routes";
 
-/** The sidebar's entries. G and then `key` goes to one; `also` is a screen that belongs under it. */
+/** The sidebar's entries. G and then `key` goes to one; `also` matches the screens under it. */
 export const PLACES = [
-  { name: "Inbox", href: routes.inbox, icon: Inbox, key: "i", also: "/review" },
-  { name: "Incidents", href: routes.incidents, icon: Siren, key: "n", also: "/incidents/" },
-  { name: "Graph", href: routes.graph(), icon: Workflow, key: "l", also: "/asset" },
+  { name: "Inbox", href: routes.inbox, icon: Inbox, key: "i", also: /^\/(review|incidents\/req-)/ },
+  {
+    name: "Incidents",
+    href: routes.incidents,
+    icon: Siren,
+    key: "n",
+    also: /^\/incidents\/(?!req-)/,
+  },
+  { name: "Changes", href: routes.changes, icon: GitCompareArrows, key: "c" },
+  { name: "Graph", href: routes.graph(), icon: Workflow, key: "l", also: /^\/asset/ },
   { name: "Metrics", href: routes.metrics, icon: ChartLine, key: "m" },
   { name: "Receipts", href: routes.receipts(), icon: ReceiptText, key: "r" },
   { name: "Audit", href: routes.audit, icon: ScrollText, key: "a" },

@@ -1,4 +1,5 @@
 import {
+  Bot,
   CircleCheck,
   LayoutDashboard,
   ScanSearch,
@@ -7,32 +8,23 @@ import {
   Wrench,
 } from "lucide-react";
 import { Link } from "wouter";
-import type { CheckSummary, Inbox, InboxItem, Need } from "../../api/bindings";
+import type { CheckSummary, Inbox, InboxItem } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { buttonClass } from "../../components/Button";
 import { CheckNowButton } from "../../components/CheckNowButton";
 import { Page, Section } from "../../components/Page";
 import { Empty, Loaded, Notice } from "../../components/States";
+import { SeverityBadge } from "../../components/Summaries";
 import { Time } from "../../components/Time";
 import { count, dateTime, listed, number } from "../../lib/format";
+import { isRequest } from "../../lib/requests";
 import { routes } from "../../lib/routes";
-import { SEVERITY } from "../../lib/words";
+import { DRAFTER } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { settingsTab } from "../settings/tabs";
+import { headingOf } from "./headings";
 import { describeWait, mineFirst, waitsFor } from "./waiting";
-
-const HEADINGS: Record<Need, string> = {
-  undo: "A fix did not hold",
-  signature: "Needs a signature",
-  merge: "Signed, and ready to merge",
-  rerun: "Ready to rerun",
-  handoff: "Waits for a BI refresh",
-  revision: "Needs a new fix",
-  source: "Only the source can mend it",
-  diagnosis: "Needs a diagnosis",
-  snoozed: "Snoozed",
-};
 
 const MAX_NAMED_DASHBOARDS = 3;
 
@@ -47,19 +39,19 @@ export function InboxScreen() {
 function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
   const me = useWorkspace().me?.name;
   // The engine puts the most pressing first, so the groups keep the order they first appear in.
-  const needs = [...new Set(items.map((item) => item.need))];
+  const headings = [...new Set(items.map(headingOf))];
   return (
     <>
       <Unreadable />
       <FailingConnections />
       {items.length === 0 && <NothingWaits check={last_check} />}
-      {needs.map((need) => {
+      {headings.map((heading) => {
         const group = mineFirst(
-          items.filter((item) => item.need === need),
+          items.filter((item) => headingOf(item) === heading),
           me,
         );
         return (
-          <Section key={need} title={HEADINGS[need]} detail={group.length}>
+          <Section key={heading} title={heading} detail={group.length}>
             <div className="rows">
               {group.map((item) => (
                 <Item key={item.incident.id} item={item} me={me} />
@@ -154,17 +146,28 @@ function Item({ item, me }: { item: InboxItem; me?: string }) {
       className="flex items-start gap-3 px-4 py-3 hover:bg-hover/60"
     >
       <span className="flex w-16 shrink-0">
-        <Badge {...SEVERITY[incident.severity]} />
+        <SeverityBadge incident={incident} />
       </span>
       <div className="min-w-0 flex-1 space-y-1">
         <p className="flex items-start gap-2 font-semibold">
           {incident.title}
           {waitsFor(item, me) && <Badge text="Waits for you" tone="accent" />}
           {item.escalated_to.length > 0 && <Badge text="Escalated" tone="warn" />}
+          {toReview && proposal.drafted_by && (
+            <Badge text={DRAFTER[proposal.drafted_by]} tone="warn" />
+          )}
         </p>
-        <p className="text-muted">{summary}</p>
+        <p className={isRequest(incident) ? "line-clamp-3 wrap-anywhere text-muted" : "text-muted"}>
+          {summary}
+        </p>
         <div className="flex flex-wrap gap-x-4 gap-y-1 text-xs text-faint *:flex *:min-w-0 *:items-center *:gap-1.5">
-          {toReview && (
+          {toReview && proposal.drafted_by && (
+            <p>
+              <Bot className="size-3.5" />
+              <span className="truncate">By {proposal.author}</span>
+            </p>
+          )}
+          {toReview && !isRequest(incident) && (
             <p>
               <Wrench className="size-3.5" />
               <span className="truncate">{proposal.title}</span>

@@ -28,7 +28,9 @@ export function IncidentActions({ detail: { incident, proposals } }: { detail: I
       </DialogButton>
       {live && (
         <Link href={routes.review(live.id)} className={buttonClass("primary")}>
-          {live.status === "advice" ? "See what to do" : "Review the fix"}
+          {live.status === "advice"
+            ? "See what to do"
+            : `Review the ${incident.request ? "change" : "fix"}`}
         </Link>
       )}
     </>
@@ -43,7 +45,7 @@ function SnoozeDialog({ incident, onClose }: Props) {
   const snooze = useAction("snooze", { onDone: onClose });
   return (
     <FormDialog
-      title="Snooze this incident"
+      title={`Snooze this ${incident.request ? "request" : "incident"}`}
       description="It stays open, and waits at the foot of the inbox."
       submit={hours === "0" ? "Wake" : "Snooze"}
       action={snooze}
@@ -60,14 +62,25 @@ function SnoozeDialog({ incident, onClose }: Props) {
   );
 }
 
+const CLOSING = {
+  incident: {
+    title: "Close without a fix",
+    description: "What fails now is accepted, and opens no new incident until it changes.",
+    submit: "Close incident",
+  },
+  request: {
+    title: "Close this request",
+    description: "It leaves the inbox, and what it proposes can no longer be signed.",
+    submit: "Close request",
+  },
+};
+
 function CloseDialog({ incident, onClose }: Props) {
   const [text, setText] = useState("");
   const close = useAction("close_incident", { onDone: onClose });
   return (
     <FormDialog
-      title="Close without a fix"
-      description="What fails now is accepted, and opens no new incident until it changes."
-      submit="Close incident"
+      {...(incident.request ? CLOSING.request : CLOSING.incident)}
       action={close}
       disabled={!text.trim()}
       onClose={onClose}

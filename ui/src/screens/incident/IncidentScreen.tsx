@@ -3,7 +3,7 @@ import type { IncidentDetail, SimilarIncident } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { AssetLink } from "../../components/AssetLink";
 import { Badge } from "../../components/Badge";
-import { EvidenceList } from "../../components/Cause";
+import { causeHeading, CauseSummary, EvidenceList } from "../../components/Cause";
 import { Rows } from "../../components/Disclosure";
 import { MetricCard } from "../../components/MetricCard";
 import { NewNormalButton } from "../../components/NewNormalButton";
@@ -23,7 +23,11 @@ export function IncidentScreen({ id }: { id: string }) {
   return (
     <Page
       wide
-      parent={{ title: "Incidents", href: routes.incidents }}
+      parent={
+        read.data?.incident.request
+          ? { title: "Inbox", href: routes.inbox }
+          : { title: "Incidents", href: routes.incidents }
+      }
       title={read.data?.incident.title ?? "Incident"}
       actions={read.data && !read.data.incident.closed && <IncidentActions detail={read.data} />}
     >
@@ -34,15 +38,23 @@ export function IncidentScreen({ id }: { id: string }) {
 
 function Body({ detail }: { detail: IncidentDetail }) {
   const { incident, charts, proposals, blast_radius } = detail;
-  const { closed, diagnosis, signals } = incident;
+  const { closed, diagnosis, signals, request } = incident;
   return (
     <WithAside aside={<Aside detail={detail} />}>
       {closed && (
-        <Notice tone="good" title={`Closed by ${closed.by}`}>
+        <Notice tone={request ? "neutral" : "good"} title={`Closed by ${closed.by}`}>
           {closed.reason}
         </Notice>
       )}
-      <DiagnosisSection detail={detail} />
+      {request ? (
+        diagnosis && (
+          <Section title={causeHeading(diagnosis.cause)}>
+            <CauseSummary cause={diagnosis.cause} />
+          </Section>
+        )
+      ) : (
+        <DiagnosisSection detail={detail} />
+      )}
       {charts.map((metric) => (
         <MetricCard
           key={metric.name}
@@ -60,21 +72,23 @@ function Body({ detail }: { detail: IncidentDetail }) {
           <EvidenceList evidence={diagnosis.evidence} />
         </Section>
       )}
-      <Section title="Signals" detail="The checks that failed for this cause">
-        <Rows items={signals}>
-          {({ check, cleared }) => (
-            <div className="row items-start">
-              <span className="w-24 shrink-0 text-muted">{CHECK_KIND[check.kind]}</span>
-              <span className="mr-auto wrap-anywhere">{check.summary}</span>
-              {cleared ? (
-                <Badge text="Cleared" tone="good" />
-              ) : (
-                <Badge {...CHECK_STATUS[check.status]} />
-              )}
-            </div>
-          )}
-        </Rows>
-      </Section>
+      {!request && (
+        <Section title="Signals" detail="The checks that failed for this cause">
+          <Rows items={signals}>
+            {({ check, cleared }) => (
+              <div className="row items-start">
+                <span className="w-24 shrink-0 text-muted">{CHECK_KIND[check.kind]}</span>
+                <span className="mr-auto wrap-anywhere">{check.summary}</span>
+                {cleared ? (
+                  <Badge text="Cleared" tone="good" />
+                ) : (
+                  <Badge {...CHECK_STATUS[check.status]} />
+                )}
+              </div>
+            )}
+          </Rows>
+        </Section>
+      )}
       <Section title="Blast radius" detail={reachSummary(blast_radius)}>
         <ReachList reach={blast_radius} />
       </Section>
@@ -87,15 +101,19 @@ function Aside({
 }: {
   detail: IncidentDetail;
 }) {
+  const { request } = incident;
   return (
     <>
-      <Section title="Severity" action={<Badge {...SEVERITY[incident.severity]} />}>
-        <p className="text-muted">{incident.severity_reason}</p>
-      </Section>
+      {!request && (
+        <Section title="Severity" action={<Badge {...SEVERITY[incident.severity]} />}>
+          <p className="text-muted">{incident.severity_reason}</p>
+        </Section>
+      )}
       <Facts
         narrow
         facts={[
-          ["Incident", incident.id],
+          [request ? "Request" : "Incident", incident.id],
+          ["Asked by", request?.by],
           ["Opened", <Time at={incident.opened_at} />],
           ["Updated", <Time at={incident.updated_at} />],
           [
@@ -105,21 +123,25 @@ function Aside({
           ["Affects", blast_radius.owners.join(", ")],
         ]}
       />
-      <Section title="Tables involved">
-        <ul className="space-y-1.5">
-          {assets.map((asset) => (
-            <li key={asset.id}>
-              <AssetLink asset={asset} />
-            </li>
+      {assets.length > 0 && (
+        <Section title="Tables involved">
+          <ul className="space-y-1.5">
+            {assets.map((asset) => (
+              <li key={asset.id}>
+                <AssetLink asset={asset} />
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {!request && (
+        <Section title="Similar incidents">
+          {similar.length === 0 && <p className="text-muted">None like it has happened before.</p>}
+          {similar.map((past) => (
+            <Similar key={past.incident.id} past={past} />
           ))}
-        </ul>
-      </Section>
-      <Section title="Similar incidents">
-        {similar.length === 0 && <p className="text-muted">None like it has happened before.</p>}
-        {similar.map((past) => (
-          <Similar key={past.incident.id} past={past} />
-        ))}
-      </Section>
+        </Section>
+      )}
       <Timeline incident={incident.id} entries={timeline} />
     </>
   );

@@ -2,7 +2,7 @@ import { Download } from "lucide-react";
 import { Link } from "wouter";
 import type { ReceiptView } from "../../api/bindings";
 import { buttonClass } from "../../components/Button";
-import { CauseSummary } from "../../components/Cause";
+import { causeHeading, CauseSummary } from "../../components/Cause";
 import { Commands } from "../../components/Code";
 import { DialogButton } from "../../components/DialogButton";
 import { ExternalLink } from "../../components/ExternalLink";
@@ -11,6 +11,7 @@ import { Words } from "../../components/Prose";
 import { Notice } from "../../components/States";
 import { VerificationResults } from "../../components/VerificationResults";
 import { dateTime, dbtCommand } from "../../lib/format";
+import { stepsOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { signersOf } from "../../lib/signers";
 import { CAUSE, HANDOFF_ACTION } from "../../lib/words";
@@ -60,11 +61,11 @@ export function ReceiptPage({
           signatures here are of the level, and not of {hasDiff ? "the diff" : "the rerun"}.
         </Notice>
       )}
-      <Section title="What went wrong">
+      <Section title={causeHeading(receipt.cause)}>
         <CauseSummary cause={receipt.cause} />
       </Section>
       <Section title="What was done">
-        <Bullets items={receipt.steps} />
+        <Bullets items={stepsOf(receipt)} />
         <div className="card p-4">
           <Facts
             facts={[
@@ -78,7 +79,7 @@ export function ReceiptPage({
                   </p>
                 )),
               ],
-              ["Files changed", !hasDiff && "None: the fix was only a rerun."],
+              ["Files changed", !hasDiff && "None: it was only a rerun."],
               ["Commit", mono(run.commit)],
               ["Rerun", mono(receipt.rerun.commands.map(dbtCommand).join("\n"))],
               [

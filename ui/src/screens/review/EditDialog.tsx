@@ -3,6 +3,7 @@ import type { Proposal } from "../../api/bindings";
 import { useProposing } from "../../api/useProposing";
 import { SelectField, TextArea } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
+import { nounOf } from "../../lib/requests";
 import { editsOf } from "./edits";
 
 export function EditDialog({ proposal, onClose }: { proposal: Proposal; onClose: () => void }) {
@@ -14,7 +15,7 @@ export function EditDialog({ proposal, onClose }: { proposal: Proposal; onClose:
   const isEdited = (path: string) => files.some((file) => file.path === path);
   return (
     <FormDialog
-      title="Edit the fix"
+      title={`Edit the ${nounOf(proposal)}`}
       description="Your edit is rehearsed as a new revision. You become its author, so another owner must sign it."
       width="wide"
       submit="Rehearse the edit"
@@ -31,7 +32,7 @@ export function EditDialog({ proposal, onClose }: { proposal: Proposal; onClose:
       />
       <TextArea
         key={path}
-        label="As it would be after the fix"
+        label={`As it would be after the ${nounOf(proposal)}`}
         code
         rows={20}
         value={typed[path] ?? editable.find((file) => file.path === path)?.after ?? ""}

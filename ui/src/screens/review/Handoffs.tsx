@@ -16,7 +16,7 @@ export function Handoffs({ proposal }: { proposal: Proposal }) {
   return (
     <Section
       title="BI refresh"
-      detail="Mending the warehouse does not mend a dashboard’s copy of it"
+      detail="Changing the warehouse does not change a dashboard’s copy of it"
     >
       {proposal.handoff.map((handoff) => (
         <HandoffCard key={handoff.asset} proposal={proposal} handoff={handoff} />

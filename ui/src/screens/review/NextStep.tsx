@@ -9,6 +9,7 @@ import { Button, buttonClass, CopyButton } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
+import { nounOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { useWorkspace } from "../../lib/workspace";
 import { settingsTab } from "../settings/tabs";
@@ -123,7 +124,7 @@ export function NextStep({ review }: { review: Review }) {
               icon={Pencil}
               dialog={(close) => <EditDialog proposal={proposal} onClose={close} />}
             >
-              Edit the fix
+              Edit the {nounOf(proposal)}
             </DialogButton>
           )}
           {status === "failed" && offers.undo && !offers.newer && (

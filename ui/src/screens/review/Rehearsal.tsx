@@ -7,6 +7,7 @@ import { Figures } from "../../components/Figures";
 import { Section } from "../../components/Page";
 import { Notice } from "../../components/States";
 import { bucketName, number, offBy, signed } from "../../lib/format";
+import { isRequest, nounOf } from "../../lib/requests";
 import { audienceOf } from "./impact";
 
 const orUnreadable = (value: number | null) => (value === null ? "Unreadable" : number(value));
@@ -18,7 +19,10 @@ export function Headline({ proposal }: { proposal: Proposal }) {
   if (!rehearsal || undoes) return null;
   const audience = audienceOf(blast_radius);
   const value = rehearsal.metrics[0];
-  const check = rehearsal.checks.find(({ now }) => now);
+  // A request mends nothing, so the number that it changes was not wrong.
+  const mends = !isRequest(proposal);
+  const noun = nounOf(proposal);
+  const check = mends ? rehearsal.checks.find(({ now }) => now) : undefined;
   const shown = value ?? check;
   if (!shown || shown.now === null) return null;
   return (
@@ -36,13 +40,15 @@ export function Headline({ proposal }: { proposal: Proposal }) {
         <div>
           <p className="text-xs text-muted">{run ? "Before" : "Now"}</p>
           <p className="text-2xl font-semibold tracking-tight">{number(shown.now)}</p>
-          <p className="text-xs font-medium text-bad">
-            {value ? offBy(value.now, value.after) : "rows at fault"}
-          </p>
+          {mends && (
+            <p className="text-xs font-medium text-bad">
+              {value ? offBy(value.now, value.after) : "rows at fault"}
+            </p>
+          )}
         </div>
         <ArrowRight className="mt-6.5 text-faint" />
         <div>
-          <p className="text-xs text-muted">With the fix</p>
+          <p className="text-xs text-muted">With the {noun}</p>
           <p className="text-2xl font-semibold tracking-tight">{number(shown.after)}</p>
           {value && value.expected !== null && (
             <p className="text-xs text-muted">usually about {number(value.expected)}</p>
@@ -58,7 +64,7 @@ export function Headline({ proposal }: { proposal: Proposal }) {
         </p>
         {audience && (
           <p>
-            <LayoutDashboard className="text-faint" /> The fix reaches {audience}
+            <LayoutDashboard className="text-faint" /> The {noun} reaches {audience}
           </p>
         )}
       </div>
@@ -69,9 +75,9 @@ export function Headline({ proposal }: { proposal: Proposal }) {
 const MAX_FAILURE_LINES = 6;
 
 /** A long failure is a program's output, which says what went wrong at its end. */
-export function Failures({ failures }: { failures: string[] }) {
+export function Failures({ noun, failures }: { noun: string; failures: string[] }) {
   return (
-    <Notice tone="bad" title="This fix failed its rehearsal">
+    <Notice tone="bad" title={`This ${noun} failed its rehearsal`}>
       {failures.map((failure) => {
         const lines = failure.trim().split("\n");
         if (lines.length <= MAX_FAILURE_LINES) return <p key={failure}>{failure}</p>;
@@ -102,7 +108,7 @@ export function RehearsalResults({ rehearsal }: { rehearsal: Rehearsal }) {
     >
       <div className="grid grid-cols-2 items-start gap-x-6 gap-y-3">
         <Figures
-          columns={["Rows at fault", "Now", "After"]}
+          columns={["Rows that fail a check", "Now", "After"]}
           rows={checks.map(({ label, now, after }) => [
             <span className="flex items-center gap-2">
               <PassMark passed={after === 0} /> {label}
@@ -134,7 +140,10 @@ export function RehearsalResults({ rehearsal }: { rehearsal: Rehearsal }) {
       {checks.length + tables.length > 0 && (
         <Disclosure label="The rehearsal’s queries">
           {[...checks, ...tables].map((item, index) => (
-            <Disclosure key={index} label={"label" in item ? item.label : `${item.name}, as fixed`}>
+            <Disclosure
+              key={index}
+              label={"label" in item ? item.label : `${item.name}, as it would be`}
+            >
               <Code code={item.sql} syntax="sql" />
             </Disclosure>
           ))}

@@ -4,7 +4,7 @@ import type { Proposal, Review } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { buttonClass, CopyButton } from "../../components/Button";
-import { CauseSummary, EvidenceList } from "../../components/Cause";
+import { causeHeading, CauseSummary, EvidenceList } from "../../components/Cause";
 import { Code } from "../../components/Code";
 import { DialogButton } from "../../components/DialogButton";
 import { Disclosure } from "../../components/Disclosure";
@@ -13,8 +13,9 @@ import { ReachList, reachSummary } from "../../components/ReachList";
 import { Caveats, Loaded, None, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
 import { count, listed } from "../../lib/format";
+import { isRequest, matterOf, nounOf, stepsOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
-import { PROPOSAL_STATUS } from "../../lib/words";
+import { DRAFTER, PROPOSAL_STATUS } from "../../lib/words";
 import type { Label } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { Discussion, DiscussionButton } from "./Discussion";
@@ -25,6 +26,7 @@ import { Handoffs } from "./Handoffs";
 import { NextStep } from "./NextStep";
 import { offersOf } from "./offers";
 import { Outcome } from "./Outcome";
+import { provenanceOf } from "./provenance";
 import { Failures, Headline, RehearsalResults } from "./Rehearsal";
 import { RerunPlan, UndoPlan } from "./Plans";
 import { Signatures } from "./Signatures";
@@ -52,7 +54,7 @@ export function ReviewScreen({ id }: { id: string }) {
             <Badge {...statusOf(review.proposal, stop !== null)} />
             <DiscussionButton discussion={review.discussion} />
             <Link href={routes.incident(review.incident.id)} className={buttonClass("quiet")}>
-              View incident
+              View {matterOf(review.proposal)}
             </Link>
           </>
         )
@@ -77,13 +79,23 @@ function Body({ review }: { review: Review }) {
   const offers = offersOf(review, machine);
   const { level } = stageOf(proposal, review.checkout, machine.stop !== null);
   const isAdvice = proposal.diff === null && !isOnlyARerun(proposal);
+  const noun = nounOf(proposal);
+  const steps = stepsOf(proposal);
   const authors = [proposal.author, ...proposal.coauthors].map(({ name }) => name);
   // Once the warehouse is right, the handoff is the only thing left to do, so it comes first.
   const handoffFirst = proposal.status === "awaiting_handoff";
   return (
     <>
-      {rehearsal && !rehearsal.passed && <Failures failures={rehearsal.failures} />}
-      {proposal.undoes && <UndoNotice undoes={proposal.undoes} />}
+      {rehearsal && !rehearsal.passed && <Failures noun={noun} failures={rehearsal.failures} />}
+      {proposal.drafted_by && (
+        <Notice
+          tone={proposal.status === "pending" ? "warn" : "neutral"}
+          title={DRAFTER[proposal.drafted_by]}
+        >
+          {provenanceOf(proposal)}
+        </Notice>
+      )}
+      {proposal.undoes && <UndoNotice undoes={proposal.undoes} ofRequest={isRequest(proposal)} />}
       {handoffFirst && (
         <div ref={bringIntoView} className="scroll-mt-5 empty:hidden">
           <Handoffs proposal={proposal} />
@@ -93,15 +105,17 @@ function Body({ review }: { review: Review }) {
       <Outcome proposal={proposal} />
       <div className="flex items-start gap-8">
         <div className="min-w-0 flex-1 space-y-4">
-          <Section title="What went wrong">
+          <Section title={causeHeading(proposal.cause)}>
             <CauseSummary cause={proposal.cause} />
           </Section>
-          <Section
-            title={isAdvice ? "What to do" : `What the ${proposal.undoes ? "undo" : "fix"} does`}
-            detail={proposal.title}
-          >
-            <Bullets items={proposal.steps} />
-          </Section>
+          {steps.length > 0 && (
+            <Section
+              title={isAdvice ? "What to do" : `What the ${proposal.undoes ? "undo" : noun} does`}
+              detail={proposal.title !== review.incident.title && proposal.title}
+            >
+              <Bullets items={steps} />
+            </Section>
+          )}
         </div>
         <Headline proposal={proposal} />
       </div>
@@ -110,9 +124,7 @@ function Body({ review }: { review: Review }) {
       {since && <SinceRevision since={since} />}
       {isOnlyARerun(proposal) && (
         <Section title="Changes">
-          <None>
-            No file changes. The fix is only a rerun, so there is nothing to merge or undo.
-          </None>
+          <None>No file changes. It is only a rerun, so there is nothing to merge or undo.</None>
         </Section>
       )}
       {proposal.diff !== null && (
@@ -165,7 +177,7 @@ function Body({ review }: { review: Review }) {
       {!isAdvice && <EvidenceSection review={review} />}
       <Discussion review={review} />
       {others.length > 0 && (
-        <Section title="Other proposals for this incident">
+        <Section title={`Other proposals for this ${matterOf(proposal)}`}>
           <div className="rows">
             {others.map((other) => (
               <ProposalRow key={other.id} proposal={other} />
@@ -178,18 +190,21 @@ function Body({ review }: { review: Review }) {
 }
 
 /** An undo carries the cause of the fix that it takes back, and could be mistaken for it. */
-function UndoNotice({ undoes }: { undoes: string }) {
+function UndoNotice({ undoes, ofRequest }: { undoes: string; ofRequest: boolean }) {
   return (
     <Notice
       tone="warn"
-      title="This is an undo, and not a fix"
+      title={ofRequest ? "This is an undo" : "This is an undo, and not a fix"}
       action={
         <Link href={routes.review(undoes)} className={buttonClass("plain", true)}>
           Open {undoes}
         </Link>
       }
     >
-      It takes back {undoes}, so the fault below returns until another fix has run.
+      It takes back {undoes},{" "}
+      {ofRequest
+        ? "which was asked for as below."
+        : "so the fault below returns until another fix has run."}
     </Notice>
   );
 }

@@ -5,12 +5,14 @@ import { Disclosure } from "../../components/Disclosure";
 import { FormDialog } from "../../components/Modal";
 import { Bullets, Facts } from "../../components/Page";
 import { Words } from "../../components/Prose";
-import { Caveats } from "../../components/States";
+import { Caveats, Notice } from "../../components/States";
 import { useSigningKey } from "../../components/useSigningKey";
 import { count, dateTime, dbtCommand, listed } from "../../lib/format";
-import { className } from "../../lib/words";
+import { isRequest, nounOf, stepsOf } from "../../lib/requests";
+import { className, DRAFTER } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { audienceOf, effectOf } from "./impact";
+import { provenanceOf } from "./provenance";
 
 export function SignDialog({ review, onClose }: { review: Review; onClose: () => void }) {
   // What is signed is what was on screen when the dialog opened, whatever is read again behind it.
@@ -20,7 +22,8 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
   const key = useSigningKey(approve.error ?? review.refusal);
   if (!terms) return null;
   const rebuilt = proposal.rerun.full_refresh;
-  const noun = terms.undoes ? "undo" : "fix";
+  const noun = terms.undoes ? "undo" : nounOf(proposal);
+  const steps = stepsOf(proposal);
   const hasFiles = terms.files.length > 0;
   const domains = proposal.quorums.map(
     ({ domain, needed, signed }) => `${domain} (${signed.length} of ${needed} signed)`,
@@ -42,12 +45,17 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
       <div tabIndex={0} className="space-y-4 outline-none">
         <Facts
           facts={[
-            ["The problem", proposal.cause.summary],
-            [`The ${noun}`, <Bullets items={proposal.steps} />],
+            [isRequest(proposal) ? "The reason" : "The problem", proposal.cause.summary],
+            [`The ${noun}`, steps.length > 0 && <Bullets items={steps} />],
             ["The effect", proposal.rehearsal && effectOf(proposal.rehearsal)],
             ["Who sees it", audienceOf(proposal.blast_radius)],
           ]}
         />
+        {proposal.drafted_by && (
+          <Notice tone="warn" title={DRAFTER[proposal.drafted_by]}>
+            {provenanceOf(proposal)}
+          </Notice>
+        )}
         <Caveats items={proposal.cautions} />
         <div className="border-t pt-4">
           <Facts
@@ -62,7 +70,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
               ["Rebuilt in full", rebuilt.join(", ")],
               ["It touches", terms.assets.map(({ name }) => name).join(", ")],
               [domains.length === 1 ? "Domain" : "Domains", listed(domains)],
-              ["Class of fix", className(terms.class)],
+              [`Class of ${nounOf(proposal)}`, className(terms.class)],
               ["It takes back", terms.undoes],
               ["To take it back", hasFiles && proposal.undo?.summary],
               ["Written by", listed([terms.author, ...terms.coauthors].map(({ name }) => name))],

@@ -4,12 +4,15 @@ import { useAction } from "../../api/hooks";
 import { TextArea } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { Notice } from "../../components/States";
+import { isRequest, nounOf } from "../../lib/requests";
 import { signersOf } from "../../lib/signers";
 
-const WAYS = {
+const waysFor = (proposal: Proposal) => ({
   reject: {
-    title: "Reject this fix",
-    description: "It will not run. The incident stays open, and your reason goes on its timeline.",
+    title: `Reject this ${nounOf(proposal)}`,
+    description: isRequest(proposal)
+      ? "It will not run. The request is closed, and your reason goes on its timeline."
+      : "It will not run. The incident stays open, and your reason goes on its timeline.",
     submit: "Reject",
     question: "Why it should not run",
   },
@@ -19,14 +22,14 @@ const WAYS = {
     submit: "Request changes",
     question: "What should change",
   },
-};
+});
 
-type Props = { way: keyof typeof WAYS; proposal: Proposal; onClose: () => void };
+type Props = { way: "reject" | "request_changes"; proposal: Proposal; onClose: () => void };
 
 export function TurnDownDialog({ way, proposal, onClose }: Props) {
   const [reason, setReason] = useState("");
   const action = useAction(way, { onDone: onClose });
-  const { question, ...words } = WAYS[way];
+  const { question, ...words } = waysFor(proposal)[way];
   const signers = signersOf(proposal);
   return (
     <FormDialog

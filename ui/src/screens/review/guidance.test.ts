@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import type { PullState, Review, Stop } from "../../api/bindings";
+import type { Cause, PullState, Review, Stop } from "../../api/bindings";
 import { guidance } from "./guidance";
 import type { Machine } from "./offers";
 import { reviewOf } from "./testing";
 
 const stop = { by: "Ana" } as Stop;
+const cause = { kind: "requested" } as Cause;
 const merged = { checkout: "merged" } as const;
 const delivered = (state: PullState) =>
   ({ status: "approved", pull_request: { number: 7, url: "", state } }) as const;
@@ -21,6 +22,8 @@ test.each<[string, Review, Partial<Machine>]>([
   ["Pull the dbt checkout", reviewOf(delivered("merged")), {}],
   ["ready to rerun", reviewOf(delivered("merged"), merged), {}],
   ["escalated to Ana", reviewOf({ status: "expired", escalated_to: ["Ana"] }), {}],
+  ["so the request stays open", reviewOf({ status: "failed", cause }), {}],
+  ["A change that fails", reviewOf({ status: "draft", cause }), {}],
 ])("it says “%s”", (words, review, machine) => {
   expect(guidance(review, { is_reviewer: false, stop: null, ...machine })).toContain(words);
 });

@@ -1,5 +1,6 @@
 import type { Proposal, Review } from "../../api/bindings";
 import { count, listed } from "../../lib/format";
+import { isRequest, matterOf, nounOf } from "../../lib/requests";
 import { signersOf } from "../../lib/signers";
 import type { Machine } from "./offers";
 import { stateOf } from "./quorum";
@@ -9,10 +10,13 @@ import { isOnlyARerun } from "./stage";
 export function guidance(review: Review, machine: Machine): string {
   const { proposal, checkout } = review;
   const { status } = proposal;
+  const [noun, matter] = [nounOf(proposal), matterOf(proposal)];
   const elsewhere = (sentence: string) => (machine.is_reviewer ? ` ${sentence}` : "");
   const again = elsewhere("It can be proposed again on a machine with dbt.");
   if ((status === "pending" || status === "approved") && checkout === "moved") {
-    return `These files have changed in the dbt project since the fix was written, so it must be proposed again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
+    if (isRequest(proposal))
+      return "These files have changed in the dbt project since this was asked for. Reject it, and have it submitted again.";
+    return `These files have changed in the dbt project since the ${noun} was written, so it must be proposed again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
   }
   const delivery = onGitHub(review, machine);
   if (delivery)
@@ -21,7 +25,7 @@ export function guidance(review: Review, machine: Machine): string {
     case "advice":
       return "No change to the dbt project would mend this, so there is nothing to sign. Hand the evidence to the owner.";
     case "draft":
-      return `A fix that fails its rehearsal cannot be signed. Edit it or propose again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
+      return `A ${noun} that fails its rehearsal cannot be signed. Edit it or propose again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
     case "pending":
       return beforeSigning(review, machine);
     case "approved":
@@ -33,28 +37,28 @@ export function guidance(review: Review, machine: Machine): string {
     case "awaiting_handoff": {
       const waiting = proposal.handoff.filter((one) => one.action !== "none" && !one.confirmed);
       const outcome = proposal.undoes
-        ? "The fix has been taken back. The receipt follows"
-        : "The warehouse is right again. The incident closes";
+        ? `The ${noun} has been taken back. The receipt follows`
+        : `The warehouse is ${isRequest(proposal) ? "up to date" : "right again"}. The ${matter} closes`;
       return `${outcome} after ${count(waiting.length, "more confirmation")}.`;
     }
     case "done":
       if (proposal.undoes)
-        return "The fix has been taken back. The receipt records who signed for that.";
+        return `The ${noun} has been taken back. The receipt records who signed for that.`;
       return "Verified and closed. The receipt records who signed what, and the numbers before and after.";
     case "failed": {
-      const outcome = `${failure(proposal)}, so the incident stays open.`;
+      const outcome = `${failure(proposal)}, so the ${matter} stays open.`;
       if (isOnlyARerun(proposal))
         return `${outcome} No file changed, so there is nothing to undo.${again}`;
       return `${outcome} An undo needs a signature too.${elsewhere("It is proposed on a machine with dbt.")}`;
     }
     case "rolled_back":
-      return `${failure(proposal)}, so Countersign took the fix back. The incident stays open.${again}`;
+      return `${failure(proposal)}, so Countersign took the ${noun} back. The ${matter} stays open.${again}`;
     case "rejected":
       return `Rejected: ${proposal.rejection ?? "no reason was given."}`;
     case "changes_requested":
       return `Sent back for changes. A new revision needs every signature afresh.${elsewhere("It is edited on a machine with dbt.")}`;
     case "superseded":
-      return "A newer proposal has replaced this one, or its incident has closed.";
+      return `A newer proposal has replaced this one, or its ${matter} has closed.`;
     case "expired": {
       const { escalated_to } = proposal;
       const told = escalated_to.length > 0 ? `, and was escalated to ${listed(escalated_to)}` : "";

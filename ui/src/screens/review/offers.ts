@@ -1,6 +1,7 @@
 // What a person at this machine can do with a proposal now.
 
 import type { ProposalStatus, Review, WorkspaceStatus } from "../../api/bindings";
+import { isRequest } from "../../lib/requests";
 import { stageOf } from "./stage";
 
 export type Machine = Pick<WorkspaceStatus, "is_reviewer" | "stop">;
@@ -18,6 +19,8 @@ export function offersOf(review: Review, { is_reviewer, stop }: Machine) {
     ({ created_at }) => Date.parse(created_at) >= Date.parse(proposal.created_at),
   );
   const isLatest = !newer && status !== "superseded";
+  // A request has no fault from which its diff could be written afresh.
+  const isOutdated = isRequest(proposal) && checkout === "moved";
   return {
     sign: status === "pending" && !stage.stuck,
     turnDown: status === "pending" || status === "draft" || status === "approved",
@@ -29,7 +32,8 @@ export function offersOf(review: Review, { is_reviewer, stop }: Machine) {
         step === "Verify" ||
         (step === "Merge" && stage.level === "L4" && can_merge)),
     edit: hasDbt && proposal.diff !== null && EDITABLE.includes(status),
-    propose: hasDbt && stage.stuck && status !== "advice" && isLatest && !incident.closed,
+    propose:
+      hasDbt && stage.stuck && status !== "advice" && isLatest && !incident.closed && !isOutdated,
     undo: hasDbt && proposal.diff !== null && proposal.undo !== null && UNDOABLE.includes(status),
     /** The proposal to go to instead, once this one is at a dead end. */
     newer: stage.stuck ? (newer?.id ?? null) : null,

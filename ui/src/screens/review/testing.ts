@@ -7,6 +7,7 @@ export const ran = (succeeded: boolean) => ({ succeeded, machine: "night" }) as 
 export function reviewOf(proposal: Partial<Proposal>, review: Partial<Review> = {}): Review {
   const usual = {
     status: "pending",
+    cause: { kind: "duplicate_delivery" },
     created_at: "2026-09-28T02:41:00Z",
     expires_at: "2026-10-01T02:41:00Z",
     diff: "--- a/orders.sql",

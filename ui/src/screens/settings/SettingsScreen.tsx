@@ -6,6 +6,7 @@ import { Loaded, None } from "../../components/States";
 import { number } from "../../lib/format";
 import { useQueryString } from "../../lib/useQueryString";
 import { useWorkspace } from "../../lib/workspace";
+import { AgentsTab } from "./agents/AgentsTab";
 import { AutonomyTab } from "./autonomy/AutonomyTab";
 import { ConnectionsTab } from "./connections/ConnectionsTab";
 import { DomainsTab } from "./domains/DomainsTab";
@@ -27,6 +28,8 @@ export function SettingsScreen() {
         <WorkspaceTab />
       ) : tab === "connections" ? (
         <ConnectionsTab />
+      ) : tab === "agents" ? (
+        <AgentsTab />
       ) : ledger_problem ? (
         <None>
           People, domains and levels come from the ledger, so they are hidden until it can be

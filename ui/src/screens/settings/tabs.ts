@@ -6,6 +6,7 @@ export const TABS = {
   people: "People",
   domains: "Domains",
   autonomy: "Autonomy",
+  agents: "Agents",
 };
 
 export type Tab = keyof typeof TABS;

@@ -7,7 +7,7 @@ import { FormDialog } from "../../../components/Modal";
 import { Notice } from "../../../components/States";
 import { hasMoved, isOn, isTaken, requestOf } from "./draft";
 import type { Draft } from "./draft";
-import { ROLES } from "./roles";
+import { DRAFTING_SENDS, ROLES } from "./roles";
 import { SecretField } from "./SecretField";
 import { statusLabel } from "./status";
 
@@ -123,6 +123,7 @@ export function ConnectionDialog({ kind, initial, existing, all, inUse, onBack, 
       {!inUse && !saved && kind.role === "rerun" && (
         <p className="text-muted">Once it is saved, every rerun goes through it.</p>
       )}
+      {kind.role === "drafting" && <p className="text-muted">{DRAFTING_SENDS}</p>}
       <Notice tone="neutral" title="The least access it needs">
         {kind.privileges}
       </Notice>

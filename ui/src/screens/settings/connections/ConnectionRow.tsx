@@ -13,7 +13,7 @@ import { count } from "../../../lib/format";
 import { inUse, kindNamed } from "./catalog";
 import type { Catalog } from "./catalog";
 import { ConnectionDialog } from "./ConnectionDialog";
-import { draftOf, whereOf } from "./draft";
+import { draftOf, isDrafting, whereOf } from "./draft";
 import { ROLES } from "./roles";
 import { statusLabel } from "./status";
 
@@ -30,6 +30,12 @@ export function ConnectionRow({ catalog, view }: { catalog: Catalog; view: Conne
       <div className="flex items-center gap-2">
         <h3 className="max-w-64 shrink-0 truncate font-semibold">{name}</h3>
         {role?.isExclusive && view.is_in_use && <Badge text="In use" tone="accent" />}
+        {kind?.role === "drafting" &&
+          (isDrafting(kind, view.settings) ? (
+            <Badge text="On" tone="accent" />
+          ) : (
+            <Badge text="Off" />
+          ))}
         <span className="mr-auto truncate text-muted" title={where}>
           {where}
         </span>

@@ -4,7 +4,7 @@ import type { ConnectionRole } from "../../../api/bindings";
 import { useRead } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Section } from "../../../components/Page";
-import { Empty, Loaded, Notice } from "../../../components/States";
+import { Empty, Loaded, None, Notice } from "../../../components/States";
 import { useWorkspace } from "../../../lib/workspace";
 import { AddDialog } from "./AddDialog";
 import { kindNamed, withRole } from "./catalog";
@@ -12,7 +12,7 @@ import type { Catalog } from "./catalog";
 import { ConnectionRow } from "./ConnectionRow";
 import { offerOf } from "./draft";
 import type { Offer } from "./draft";
-import { ROLE_NAMES, ROLES } from "./roles";
+import { DRAFTING_SENDS, ROLE_NAMES, ROLES } from "./roles";
 
 export function ConnectionsTab() {
   const kinds = useRead("connection_kinds", {});
@@ -79,7 +79,14 @@ const UNKNOWN = {
 function Group({ catalog, role }: { catalog: Catalog; role?: ConnectionRole }) {
   const views = withRole(catalog, role);
   const { title, purpose, testWarning } = role ? ROLES[role] : UNKNOWN;
-  if (views.length === 0) return null;
+  if (views.length === 0) {
+    if (role !== "drafting" || catalog.all.length === 0) return null;
+    return (
+      <Section title={title} detail={purpose}>
+        <None>Off until you add a language model and turn on “Draft fixes”. {DRAFTING_SENDS}</None>
+      </Section>
+    );
+  }
   return (
     <Section
       title={title}
@@ -91,6 +98,7 @@ function Group({ catalog, role }: { catalog: Catalog; role?: ConnectionRole }) {
           <ConnectionRow key={view.name} catalog={catalog} view={view} />
         ))}
       </ul>
+      {role === "drafting" && <p className="text-xs text-muted">{DRAFTING_SENDS}</p>}
     </Section>
   );
 }

@@ -1,5 +1,6 @@
 import { KeyRound } from "lucide-react";
 import { useState } from "react";
+import type { ReactNode } from "react";
 import { Button } from "../../../components/Button";
 import { Segmented, TextField } from "../../../components/Fields";
 import type { Draft } from "./draft";
@@ -20,6 +21,8 @@ const HELP = {
 
 export function SecretField({ label, draft, saved, onChange }: Props) {
   const [replacing, setReplacing] = useState(false);
+  // Typing into an input that held such a secret would join its lines.
+  const lines = draft.secret.split("\n").length;
   return (
     <div className="relative">
       <div className="absolute top-0 right-0">
@@ -47,19 +50,27 @@ export function SecretField({ label, draft, saved, onChange }: Props) {
             onChange={(variable) => onChange({ variable })}
           />
         ) : saved === "kept" && !replacing && !draft.secret ? (
-          <div className="space-y-1">
-            <p data-label className="text-xs font-medium">
-              {label}
-            </p>
-            <div className="flex h-8 items-center gap-2 rounded-md border bg-sunken pr-1 pl-2.5">
-              <KeyRound className="text-faint" />
-              <span className="mr-auto">Saved in this machine’s keychain</span>
-              <Button small onClick={() => setReplacing(true)}>
-                Replace
-              </Button>
-            </div>
-            <p className="text-xs text-muted">Changing the address needs the secret again.</p>
-          </div>
+          <Held
+            label={label}
+            text="Saved in this machine’s keychain"
+            help="Changing the address needs the secret again."
+          >
+            <Button small onClick={() => setReplacing(true)}>
+              Replace
+            </Button>
+          </Held>
+        ) : lines > 1 ? (
+          <Held label={label} text={`Pasted, ${lines} lines`} help={HELP.none}>
+            <Button
+              small
+              onClick={() => {
+                setReplacing(true);
+                onChange({ secret: "" });
+              }}
+            >
+              Clear
+            </Button>
+          </Held>
         ) : (
           <TextField
             label={label}
@@ -79,6 +90,25 @@ export function SecretField({ label, draft, saved, onChange }: Props) {
           />
         )}
       </div>
+    </div>
+  );
+}
+
+type HeldProps = { label: string; text: string; help: string; children: ReactNode };
+
+/** Stands in for a secret that is there, and cannot be edited. */
+function Held({ label, text, help, children }: HeldProps) {
+  return (
+    <div className="space-y-1">
+      <p data-label className="text-xs font-medium">
+        {label}
+      </p>
+      <div className="flex h-8 items-center gap-2 rounded-md border bg-sunken pr-1 pl-2.5">
+        <KeyRound className="text-faint" />
+        <span className="mr-auto">{text}</span>
+        {children}
+      </div>
+      <p className="text-xs text-muted">{help}</p>
     </div>
   );
 }

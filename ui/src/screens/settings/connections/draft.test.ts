@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ConnectionKind, ConnectionView } from "../../../api/bindings";
-import { hasMoved, isTaken, newDraft, requestOf } from "./draft";
+import { hasMoved, isDrafting, isTaken, newDraft, requestOf } from "./draft";
 
 const kind = {
   name: "pipe",
@@ -16,8 +16,8 @@ test("a new connection never takes the name of another", () => {
   expect(isTaken(" PIPE ", all)).toBe(true);
 });
 
-test("an offer fills in only the fields that the kind has", () => {
-  const draft = newDraft(kind, [], { kind: "pipe", url: "u", path: "p", password_env: "TOKEN" });
+test("an offer fills in its settings, and where its secret is", () => {
+  const draft = newDraft(kind, [], { kind: "pipe", settings: { url: "u" }, password_env: "TOKEN" });
   expect(draft).toMatchObject({ source: "variable", variable: "TOKEN" });
   expect(draft.settings).toEqual({ url: "u" });
 });
@@ -29,6 +29,12 @@ test("only the chosen source of the secret is sent", () => {
     secret: null,
     password_env: "TOKEN",
   });
+});
+
+test("a language model drafts only once its switch is on", () => {
+  const model = { fields: [{ key: "draft_fixes", default: null }] } as ConnectionKind;
+  expect(isDrafting(model, {})).toBe(false);
+  expect(isDrafting(model, { draft_fixes: "true" })).toBe(true);
 });
 
 test("only another address is a move", () => {

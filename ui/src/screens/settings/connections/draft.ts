@@ -76,6 +76,11 @@ export function isOn(field: ConnectionField, settings: Settings): boolean {
   return valueOf(field, settings) === "true";
 }
 
+/** A language model is asked nothing until its switch is on. */
+export function isDrafting(kind: ConnectionKind, settings: Settings): boolean {
+  return kind.fields.some((field) => field.key === "draft_fixes" && isOn(field, settings));
+}
+
 /** A saved secret is only ever sent to the address that it was saved for. */
 export function hasMoved(kind: ConnectionKind, before: Settings, after: Settings): boolean {
   return kind.fields.some(

@@ -25,6 +25,10 @@ export const ROLES: Record<ConnectionRole, Role> = {
     purpose: "Alerts, requests to sign and receipts",
     testWarning: "Testing sends a test message.",
   },
+  drafting: { title: "Drafting", purpose: "A language model drafts a fix where no rule has one" },
 };
+
+export const DRAFTING_SENDS =
+  "Drafting sends the evidence and your dbt models’ SQL, and never rows.";
 
 export const ROLE_NAMES = Object.keys(ROLES) as ConnectionRole[];

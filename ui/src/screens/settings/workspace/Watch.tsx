@@ -1,6 +1,6 @@
-import { Switch } from "@base-ui/react/switch";
 import { useAction } from "../../../api/hooks";
 import { Dot } from "../../../components/Badge";
+import { Toggle } from "../../../components/Fields";
 import { Section } from "../../../components/Page";
 import { Prose } from "../../../components/Prose";
 import { ErrorNotice } from "../../../components/States";
@@ -24,14 +24,11 @@ export function Watch() {
             <SettingRow
               title={WATCH_HERE}
               action={
-                <Switch.Root
-                  aria-label={WATCH_HERE}
-                  checked={watch.is_on}
-                  onCheckedChange={(is_on) => setWatching.mutate({ is_on })}
-                  className="flex h-5 w-9 cursor-pointer rounded-full bg-line-strong p-0.5 outline-offset-2 data-checked:bg-accent-solid"
-                >
-                  <Switch.Thumb className="size-4 rounded-full bg-on-accent shadow-xs data-checked:translate-x-4" />
-                </Switch.Root>
+                <Toggle
+                  label={WATCH_HERE}
+                  value={watch.is_on}
+                  onChange={(is_on) => setWatching.mutate({ is_on })}
+                />
               }
             >
               <Prose text="To watch with every laptop shut, run `countersign watch` on a server." />

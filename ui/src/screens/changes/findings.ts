@@ -1,0 +1,93 @@
+// What the review of a change comes to, in words.
+
+import type * as api from "../../api/bindings";
+import { count, listed, signed } from "../../lib/format";
+import type { Label } from "../../lib/words";
+
+export const VERDICT: Record<api.ChangeVerdict, Label> = {
+  breaking: { text: "Breaking", tone: "bad" },
+  unknown: { text: "Could not tell", tone: "warn" },
+  risky: { text: "Risky", tone: "warn" },
+  safe: { text: "Safe", tone: "good" },
+};
+
+export const TOUCH: Record<api.Touch, Label> = {
+  added: { text: "Added", tone: "good" },
+  removed: { text: "Removed", tone: "bad" },
+  edited: { text: "Edited", tone: "accent" },
+  moved: { text: "Table renamed", tone: "warn" },
+  downstream: { text: "Downstream", tone: "neutral" },
+};
+
+export const COLUMN_TOUCH: Record<api.ColumnTouch, Label> = {
+  added: { text: "Added", tone: "good" },
+  removed: { text: "Removed", tone: "bad" },
+  renamed: { text: "Renamed", tone: "warn" },
+  retyped: { text: "Retyped", tone: "warn" },
+  rewired: { text: "Rewired", tone: "neutral" },
+};
+
+export const RISK: Record<api.RiskKind, string> = {
+  keyless_append: "Appends without a key",
+  event_time_watermark: "Watermark on event time",
+  inner_join_under_watermark: "Inner join under a watermark",
+};
+
+/** Only a known breakage outranks what could not be told. */
+export function verdictOf({ verdict, unknown }: api.ChangeReview): api.ChangeVerdict {
+  return verdict !== "breaking" && unknown.length > 0 ? "unknown" : verdict;
+}
+
+export function isUnchanged(review: api.ChangeReview): boolean {
+  return verdictOf(review) === "safe" && review.models.length + review.files.length === 0;
+}
+
+export function summaryOf(review: api.ChangeReview): string {
+  const { models, broken, metrics } = review;
+  const failing = models.filter(({ failure }) => failure !== null).map(({ asset }) => asset.name);
+  const certain = broken.filter(({ is_certain }) => is_certain).length;
+  const possible = broken.length - certain;
+  const risks = models.flatMap(({ risks }) => risks).filter(({ is_new }) => is_new).length;
+  const moved = new Set(metrics.map(({ metric }) => metric)).size;
+  const facing = (amount: number) => count(amount, "dashboard or app", "dashboards or apps");
+  const damage = [
+    failing.length > 0 &&
+      `${failing.length === 1 ? failing[0] : count(failing.length, "model")} would not build`,
+    certain > 0 && `${facing(certain)} would break`,
+    possible > 0 && `${certain > 0 ? count(possible, "more", "more") : facing(possible)} may break`,
+  ].filter((part) => part !== false);
+  const undamaged = {
+    breaking: "Something still reads what it takes away",
+    unknown: "Nothing is known to break, but not everything could be checked",
+    risky: "Nothing breaks today",
+    safe: "Nothing that Countersign knows of breaks",
+  };
+  return [
+    `${listed(damage) || undamaged[verdictOf(review)]}.`,
+    risks > 0 && `It brings in ${count(risks, "new risk")}.`,
+    moved > 0 && `It changes the values of ${count(moved, "metric")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Such as "+20%". Empty when it starts from zero. */
+export function percentChange({ now, after }: Pick<api.RehearsedValue, "now" | "after">): string {
+  return now === 0 ? "" : `${signed(((after - now) / Math.abs(now)) * 100)}%`;
+}
+
+/** The changes that break an asset, such as "fct_orders.amount is removed". */
+export function reasonsFor(asset: api.AssetId, models: api.ModelChange[]): string[] {
+  const isIn = (breaks: api.Reached[]) => breaks.some(({ id }) => id === asset);
+  return models.flatMap(({ asset: { name }, change, failure, breaks, columns }) => [
+    ...(isIn(breaks) ? [`${name} ${failure === null ? `is ${change}` : "would not build"}`] : []),
+    ...columns
+      .filter((column) => isIn(column.breaks))
+      .map((column) => `${name}.${column.name} is ${column.kind}`),
+  ]);
+}
+
+/** Otherwise in the order given, so that what matters is never among the rows folded away. */
+export function firstThose<T>(items: T[], matters: (item: T) => boolean): T[] {
+  return [...items.filter(matters), ...items.filter((item) => !matters(item))];
+}

@@ -1,0 +1,27 @@
+import type { InboxItem, Need } from "../../api/bindings";
+import { isRequest } from "../../lib/requests";
+
+const HEADINGS: Record<Need, string> = {
+  undo: "A fix did not hold",
+  signature: "Needs a signature",
+  merge: "Signed, and ready to merge",
+  rerun: "Ready to rerun",
+  handoff: "Waits for a BI refresh",
+  revision: "Needs a new fix",
+  source: "Only the source can mend it",
+  diagnosis: "Needs a diagnosis",
+  snoozed: "Snoozed",
+};
+
+const STALLED = "A request that cannot go on as it is";
+
+const FOR_REQUESTS: Partial<Record<Need, string>> = {
+  undo: "A requested change did not hold",
+  revision: STALLED,
+  source: STALLED,
+  diagnosis: STALLED,
+};
+
+export function headingOf({ need, incident }: Pick<InboxItem, "need" | "incident">): string {
+  return (isRequest(incident) && FOR_REQUESTS[need]) || HEADINGS[need];
+}
