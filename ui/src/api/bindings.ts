@@ -361,6 +361,10 @@ models: Array<ModelChange>,
  */
 broken: Array<Reached>,
 /**
+ * The watched metrics that can be read on the base and not on the head.
+ */
+broken_metrics: Array<string>,
+/**
  * The buckets that change, the largest change first. `now` is the base and `after` the head.
  */
 metrics: Array<RehearsedValue>,
@@ -1731,6 +1735,10 @@ models: Array<ModelChange>,
  * The dashboards, reports and exposures that break.
  */
 broken: Array<Reached>,
+/**
+ * The watched metrics that can be read on the base and not on the head.
+ */
+broken_metrics: Array<string>,
 /**
  * The buckets that change, the largest change first. `now` is the base and `after` the head.
  */

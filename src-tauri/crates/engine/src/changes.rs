@@ -1,6 +1,6 @@
 //! Reviews a branch, a pull request or the working tree against its base.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use countersign_api::{Branches, PostReview, PostedReview, ReviewChange, ReviewedChange};
 use countersign_base::{Code, Error, Job, Result, files};
@@ -8,7 +8,7 @@ use countersign_connectors::{dbt::Scratch, git::Git};
 use countersign_remote::{github::GitHub, kinds::Role};
 use countersign_repair::{
     FileChange, patched_copy,
-    review::{Comparison, Version},
+    review::{ChangeReview, ChangeVerdict, Comparison, Version},
 };
 
 use crate::{
@@ -53,20 +53,12 @@ impl Workspace {
             (self.changes_to(&git, &base).await?, self.changes_to(&git, &head).await?);
         let files = between(&to_base, &to_head);
         self.sync(job).await?;
-        let (graph, dbt) = (self.graph(job).await?, self.dbt(job).await?);
-        let [base, head] = if files.is_empty() {
-            [base, head].map(|side| Version {
-                name: side.name,
-                graph: graph.clone(),
-                compiled: Default::default(),
-            })
-        } else {
-            let (old, new) =
-                (patched_copy(&dbt, &to_base).await?, patched_copy(&dbt, &to_head).await?);
-            job.report_step(format!("Reading {}", base.name), 0, 3);
-            old.parse(&job.quiet()).await.map_err(|error| on(&base, error))?;
-            let head = self.version(head, &new, &old, 1, job).await?;
-            [self.version(base, &old, &new, 2, job).await?, head]
+        let names = [base.name, head.name];
+        let [base, head] = match self.versions(&names, [&to_base, &to_head], &files, job).await? {
+            Ok(versions) => versions,
+            Err((verdict, why)) => {
+                return Ok(reviewed(ChangeReview::cut_short(names, &files, verdict, why)));
+            }
         };
         let warehouse = self.warehouse(job).await;
         let comparison = Comparison {
@@ -74,7 +66,7 @@ impl Workspace {
             head: &head,
             files: &files,
             warehouse: warehouse.as_deref().map_err(Error::clone),
-            metrics: &self.watched_metrics(&graph).await?,
+            metrics: &self.watched_metrics(&base.graph).await?,
             now: self.now(),
             job,
         };
@@ -86,7 +78,7 @@ impl Workspace {
             history.policy().domains.of(&targets).into_iter().filter(|_| !targets.is_empty());
         let signers = domains.flat_map(|domain| domain.owners.clone());
         review.owners = Vec::from_iter(signers.chain(review.owners).collect::<BTreeSet<_>>());
-        Ok(ReviewedChange { markdown: review.markdown(), review })
+        Ok(reviewed(review))
     }
 
     pub async fn post_review(&self, request: PostReview, job: &Job) -> Result<PostedReview> {
@@ -170,20 +162,66 @@ impl Workspace {
         Ok(changes)
     }
 
+    /// The base and the head, or what it means that the head does not compile.
+    async fn versions(
+        &self,
+        [base, head]: &[String; 2],
+        [to_base, to_head]: [&[FileChange]; 2],
+        files: &[FileChange],
+        job: &Job,
+    ) -> Result<Result<[Version; 2], (ChangeVerdict, String)>> {
+        if files.is_empty() {
+            let graph = self.graph(job).await?;
+            let unchanged = |name: &String| Version {
+                name: name.clone(),
+                graph: graph.clone(),
+                compiled: Default::default(),
+            };
+            return Ok(Ok([base, head].map(unchanged)));
+        }
+        let (dbt, quiet) = (self.dbt(job).await?, job.quiet());
+        let (old, new) = (patched_copy(&dbt, to_base).await?, patched_copy(&dbt, to_head).await?);
+        job.report_step(format!("Reading {base}"), 0, 3);
+        old.parse(&quiet).await.map_err(|error| on(base, error))?;
+        // dbt's own comparison does not see a variable change.
+        let is_whole = files.iter().any(|file| file.path == "dbt_project.yml");
+        job.report_step(format!("Compiling {head}"), 1, 3);
+        let mut after = match self.version(head, &new, (!is_whole).then_some(&old), &quiet).await {
+            Err(error) if error.code == Code::DbtFailed => {
+                // Compiling can fail for want of the warehouse. Parsing fails only by the code.
+                let is_broken = new.parse(&quiet).await.is_err();
+                job.ensure_active()?;
+                return Ok(Err((
+                    if is_broken { ChangeVerdict::Breaking } else { ChangeVerdict::Unknown },
+                    error.message,
+                )));
+            }
+            version => version?,
+        };
+        job.report_step(format!("Compiling {base}"), 2, 3);
+        let mut before = self.version(base, &old, (!is_whole).then_some(&new), &quiet).await?;
+        if is_whole {
+            Version::narrow(&mut before, &mut after);
+        }
+        Ok(Ok([before, after]))
+    }
+
+    /// Compiles what differs from `other`, or else every model.
     async fn version(
         &self,
-        side: Side,
+        name: &str,
         copy: &Scratch,
-        other: &Scratch,
-        step: usize,
+        other: Option<&Scratch>,
         job: &Job,
     ) -> Result<Version> {
-        job.report_step(format!("Compiling {}", side.name), step, 3);
-        let compiled =
-            copy.compile_changed(other, &job.quiet()).await.map_err(|error| on(&side, error))?;
-        let graph: Arc<_> = self.graph_of(copy, &compiled, job).await?;
+        let compiled = match other {
+            Some(other) => copy.compile_changed(other, job).await,
+            None => copy.compile(&[], true, job).await,
+        };
+        let compiled = compiled.map_err(|error| on(name, error))?;
+        let graph = self.graph_of(copy, &compiled, job).await?;
         let compiled = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
-        Ok(Version { name: side.name, graph, compiled })
+        Ok(Version { name: name.to_owned(), graph, compiled })
     }
 
     async fn checkout_in_git(&self) -> Result<Git> {
@@ -204,8 +242,12 @@ impl Workspace {
     }
 }
 
-fn on(side: &Side, error: Error) -> Error {
-    Error { message: format!("{}: {}", side.name, error.message), ..error }
+fn on(side: &str, error: Error) -> Error {
+    Error { message: format!("{side}: {}", error.message), ..error }
+}
+
+fn reviewed(review: ChangeReview) -> ReviewedChange {
+    ReviewedChange { markdown: review.markdown(), review }
 }
 
 /// From the base's files to the head's. A file that one side shares with the working tree is in

@@ -19,6 +19,7 @@ impl Workspace {
         let is_owner =
             |member: &&Member| domains.all().iter().any(|it| it.owners.contains(&member.name));
         let imports = self.get_or_default(&IMPORTS, ONLY).await?;
+        let open = self.open_incidents().await?;
         Ok(WorkspaceStatus {
             name: self.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             path: self.root.display().to_string(),
@@ -34,7 +35,7 @@ impl Workspace {
             me: self.me(&history)?.map(|me| me.person),
             assets: imports.assets,
             problems: imports.problems.len(),
-            open_incidents: self.open_incidents().await?.len(),
+            open_incidents: open.iter().filter(|incident| incident.request.is_none()).count(),
             store: self.store_status(),
             is_reviewer: self.is_reviewer(),
             watch: self.watch_status().await?,

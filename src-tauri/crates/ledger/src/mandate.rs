@@ -11,6 +11,8 @@ use crate::{Domain, History, Level, Signature, Terms, approval::refusal};
 pub enum Act {
     /// A person has the signed files committed.
     Merge,
+    /// An agent has the signed files committed, which the stop and a low level forbid.
+    RequestedMerge,
     /// A person asks for this very rerun.
     AskedRerun,
     /// The conductor commits the fix by itself.
@@ -80,6 +82,10 @@ impl History {
         self.ensure_open(terms, now)?;
         let needed = match act {
             Act::Merge => return self.by_signatures(terms, now),
+            Act::RequestedMerge => {
+                let mandate = self.by_signatures(terms, now)?;
+                return self.ensure_unheld(terms).map(|()| mandate);
+            }
             Act::UnaskedMerge => Level::L4,
             Act::AskedRerun | Act::UnaskedRerun => Level::L3,
         };
@@ -92,14 +98,19 @@ impl History {
             (Err(refusal), None) => return Err(refusal),
         };
         if act != Act::AskedRerun || mandate.level.is_some() {
-            self.policy().autonomy.ensure_running()?;
-            let level = self.policy().level(&terms.assets, Some(&terms.class));
-            if level < Level::L2 {
-                let message = format!("At {level}, nothing runs unless a person asks for it.");
-                return Err(Error::new(Code::WrongState, message, "Name its incident."));
-            }
+            self.ensure_unheld(terms)?;
         }
         Ok(mandate)
+    }
+
+    fn ensure_unheld(&self, terms: &Terms) -> Result<()> {
+        self.policy().autonomy.ensure_running()?;
+        let level = self.policy().level(&terms.assets, Some(&terms.class));
+        if level < Level::L2 {
+            let message = format!("At {level}, nothing runs unless a person asks for it.");
+            return Err(Error::new(Code::WrongState, message, "Name its incident."));
+        }
+        Ok(())
     }
 
     /// The level under which these terms need no signature, whether or not the stop is pulled.

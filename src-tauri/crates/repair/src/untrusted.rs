@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use countersign_base::{Code, Error, Result};
-use countersign_sql::untrusted::{Flaw, Macros, vet_property, vet_template};
+use countersign_sql::untrusted::{Flaw, Macros, Place, vet_docs, vet_property, vet_template};
 use serde_json::Value;
 
 use crate::FileChange;
@@ -21,9 +21,14 @@ pub fn vet(change: &FileChange, macros: &Macros) -> Result<()> {
         return Err(Error::new(Code::BadInput, message, hint));
     }
     let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
-    let outcome = match path.ends_with(".yml") || path.ends_with(".yaml") {
-        true => vet_yaml(before, after),
-        false => vet_template(before, after, macros),
+    let outcome = match path.rsplit('.').next() {
+        // dbt's YAML parser ends a comment at these, and neither ours nor a reviewer's eye does.
+        _ if after.contains(['\u{85}', '\u{2028}', '\u{2029}']) => {
+            Err("has a hidden line break".to_owned())
+        }
+        Some("yml" | "yaml") => vet_yaml(before, after),
+        Some("md") => vet_docs(before, after),
+        _ => vet_template(before, after, macros),
     };
     outcome.map_err(|flaw| {
         Error::new(
@@ -45,7 +50,12 @@ fn vet_yaml(before: &str, after: &str) -> Result<(), Flaw> {
     all.difference(&known).try_for_each(|(keys, text)| {
         // Under a test or a config, even that key is pasted into Jinja.
         let is_of_a_node = |key: &&str| !key.contains("test") && *key != "config";
-        vet_property(text, keys.last() == Some(&"description") && keys.iter().all(is_of_a_node))
+        let place = match keys.last() {
+            Some(&"description") if keys.iter().all(is_of_a_node) => Place::Description,
+            Some(&("where" | "values" | "expression" | "condition" | "owner")) => Place::Quoted,
+            _ => Place::Pasted,
+        };
+        vet_property(text, place)
     })
 }
 
@@ -95,6 +105,7 @@ mod tests {
             "{name: a, data_tests: [{t: {description: env_var('KEY')}}]}",
             "{name: a, \"{{ context }}\": 1}",
             "{name: [",
+            "{name: a}]\n# note\u{2028}seeds: [",
         ] {
             assert!(!with(model), "{model}");
         }

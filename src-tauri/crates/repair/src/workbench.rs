@@ -8,10 +8,10 @@ use countersign_connectors::{
     git::Git,
 };
 use countersign_graph::{Asset, AssetId};
-use countersign_sql::Dialect;
+use countersign_sql::{Dialect, single_query};
 use tokio::sync::Mutex;
 
-use crate::FileChange;
+use crate::{FileChange, future::is_sql_model};
 
 const MAX_FILE_BYTES: u64 = 4 * files::MIB;
 
@@ -27,8 +27,7 @@ pub(crate) type Models = BTreeMap<AssetId, Compiled>;
 /// Remembers what it has compiled, so it must not outlive a change to the checkout or a rerun.
 pub struct Workbench {
     dbt: Dbt,
-    /// dbt locks a DuckDB file for writing even to compile, so two cannot run at once.
-    may_overlap: bool,
+    dialect: Dialect,
     /// Whether a change is compiled without a connection, since nobody has reviewed it.
     is_wary: bool,
     pub(crate) git: Option<Git>,
@@ -54,7 +53,7 @@ impl Workbench {
         Ok(Self {
             git: Git::open(&dbt.project).await?,
             dbt,
-            may_overlap: dialect != Dialect::DuckDb,
+            dialect,
             is_wary: false,
             unchanged: Default::default(),
         })
@@ -128,7 +127,11 @@ impl Workbench {
         let quiet = job.quiet();
         let full = self.compile(changes, models, Build::Full, job);
         let next = self.compile(changes, &incremental, Build::Incremental, &quiet);
-        if self.may_overlap { tokio::try_join!(full, next) } else { Ok((full.await?, next.await?)) }
+        match self.dialect {
+            // dbt locks its file for writing even to compile, so two cannot run at once.
+            Dialect::DuckDb => Ok((full.await?, next.await?)),
+            _ => tokio::try_join!(full, next),
+        }
     }
 
     async fn compile_copy(
@@ -167,6 +170,12 @@ impl Workbench {
             compiled = scratch.compile(&selectors, true, job).await?;
         }
         let compiled: Models = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
+        // Each is put in brackets of ours, which it must not be able to close.
+        let mut unreviewed = models
+            .iter()
+            .filter(|it| self.is_wary && is_sql_model(it))
+            .filter_map(|it| compiled.get(&it.id));
+        unreviewed.try_for_each(|model| single_query(&model.sql, self.dialect).map(drop))?;
         match models.iter().find(|model| !compiled.contains_key(&model.id)) {
             None => Ok(compiled),
             Some(model) => Err(Error::new(

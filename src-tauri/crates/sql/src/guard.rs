@@ -27,7 +27,8 @@ pub fn single_query(sql: &str, dialect: Dialect) -> Result<&str> {
         }
         _ => false,
     });
-    let is_a_call = dialect == Dialect::Snowflake && defines_a_procedure;
+    // Its `->>` pipes one statement into another.
+    let is_a_call = dialect == Dialect::Snowflake && (defines_a_procedure || has_a_pipe(&tokens));
     if opens_a_query && is_self_contained(&tokens) && !is_a_call {
         return Ok(sql);
     }
@@ -48,6 +49,11 @@ pub fn ensure_expression(what: &str, text: &str, dialect: Dialect) -> Result<()>
             "Close every bracket and quote, and leave out semicolons.",
         )),
     }
+}
+
+fn has_a_pipe(tokens: &[Token]) -> bool {
+    tokens.contains(&Token::LongArrow)
+        || tokens.windows(2).any(|pair| pair == [Token::Arrow, Token::Gt])
 }
 
 fn is_self_contained(tokens: &[Token]) -> bool {
@@ -72,7 +78,9 @@ mod tests {
             assert_eq!(check(sql), None, "{sql}");
         }
         let call = "with p as procedure() returns int language sql as $$ x $$ call p()";
-        assert!(single_query(call, Dialect::Snowflake).is_err());
+        for sql in [call, "select 1 ->> delete from t"] {
+            assert!(single_query(sql, Dialect::Snowflake).is_err(), "{sql}");
+        }
     }
 
     #[test]

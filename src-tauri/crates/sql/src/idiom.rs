@@ -72,7 +72,7 @@ impl Dialect {
         }
     }
 
-    /// A text that differs whenever one of the values does, and is never null.
+    /// A text that differs whenever one of two or more values does, and is never null.
     pub fn fingerprint(self, values: &[String]) -> String {
         let row = self.row(values);
         match self {

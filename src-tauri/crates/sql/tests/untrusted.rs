@@ -1,6 +1,6 @@
 #![cfg(test)]
 
-use countersign_sql::untrusted::{Macros, vet_property, vet_template};
+use countersign_sql::untrusted::{Macros, Place, vet_docs, vet_property, vet_template};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 const HOOKED: &str = r#"{{ config(post_hook="grant select on {{ this }} to bi") }} select 1"#;
@@ -16,6 +16,7 @@ fn ordinary_models_pass() {
         "select {{ cents('amount') }}, {{ shop.cents('tax') }} from {{ ref('a', v=2) }} {# {{ x }} #}",
         "{% if is_incremental() and not (target.name == 'dev') %} {{ this.name | upper }} {% endif %}",
         "{% set kinds = ['a', 'b'] %}{% for kind in kinds %}{{ kind }}{{ ',' if not loop.last }}{% endfor %}",
+        "{% set all = ['a', 'b'] %}{% for c in all if c != 'a' %}{{ c }}{% endfor %}",
         "{{ dbt.date_trunc('day', 'at') }} {{ dbt_utils.generate_surrogate_key(['a']) }} {{ var('n', 1.5) }}",
         "{% for k, v in {'a': 1} | dictsort %}{{ k ~ v | replace('1', '}}') if v is not none }}{% endfor %}",
     ] {
@@ -42,9 +43,14 @@ fn nothing_that_reaches_outside_can_be_named_or_called() {
         ("{{ ref.config }}", "reads `ref.config`"),
         ("{{ dbt.run_query('x') }}", "calls `dbt.run_query`"),
         ("{{ ref('a').render() }}", "calls `render`"),
-        ("{{ (this | attr('render'))() }}", "calls `)`"),
+        ("{{ (this.render)() }}", "calls `)`"),
         ("{{ this['render']() }}", "calls `]`"),
-        ("{{ 1 is sameas context }}", "reads `context`"),
+        ("{{ 1 is sameas context }}", "applies `sameas`"),
+        ("{{ 1 is eq context }}", "reads `context`"),
+        ("{% if 1 is is render('x') %}{% endif %}", "applies `is`"),
+        ("{% docs d %}{% set context = 1 %}{% enddocs %}{{ context }}", "has the tag `docs`"),
+        ("{% for context in (1 if context else 2) %}{% endfor %}", "reads `context`"),
+        ("{% for context in this.if ~ context %}{% endfor %}", "reads `context`"),
         ("{{ 1if context }}", "reads `context`"),
         ("{% do 1 %}", "has the tag `do`"),
         ("{% call statement() %}x{% endcall %}", "has the tag `call`"),
@@ -66,17 +72,27 @@ fn nothing_that_reaches_outside_can_be_named_or_called() {
 }
 
 #[test]
-fn a_new_property_can_call_nothing() {
-    for text in ["unique", "ref('orders')", "source(\"a\", \"b\")", "numeric(10, 2)", "amount > 0"]
-    {
-        assert_eq!(vet_property(text, false), Ok(()), "{text}");
+fn a_new_property_can_name_and_call_nothing() {
+    for (text, place, passes) in [
+        ("dbt_utils.unique_combination_of_columns", Place::Pasted, true),
+        ("source(\"a\", 'b')", Place::Pasted, true),
+        ("numeric(10, 2)", Place::Pasted, true),
+        ("status = 'paid' and amount > 0", Place::Quoted, true),
+        ("Net (of tax).", Place::Description, true),
+        ("{{ doc('net') }}", Place::Description, true),
+        ("{{ '{' ~ '{ context }' ~ '}' }}", Place::Description, false),
+        ("{{ env_var('A') }}", Place::Description, false),
+        ("env_var('A')", Place::Quoted, false),
+        ("ref('a') ~ env_var('A')", Place::Quoted, false),
+        ("ref(context)", Place::Quoted, false),
+        ("\\\" ~ context ~ \\\"", Place::Quoted, false),
+        ("severity=context|reverse,alias", Place::Pasted, false),
+        ("x' ~ context ~ '", Place::Pasted, false),
+    ] {
+        assert_eq!(vet_property(text, place).is_ok(), passes, "{text}");
     }
-    assert_eq!(vet_property("Net (of tax). {{ doc('net') }}", true), Ok(()));
-    assert!(vet_property("{{ env_var('A') }}", true).is_err());
-    for text in ["env_var('A')", "ref('a') ~ env_var('A')", "{{ target }}", "\\\" ~ context ~ \\\""]
-    {
-        assert!(vet_property(text, false).is_err(), "{text}");
-    }
+    assert_eq!(vet_docs("", "{% docs net %} Less tax. {% enddocs %}"), Ok(()));
+    assert!(vet_docs("", "{% docs net %}{{ 1 }}{% enddocs %}").is_err());
 }
 
 proptest! {

@@ -21,6 +21,8 @@ pub struct GitHub {
 struct Repository {
     path: PathBuf,
     pulls: Vec<Pull>,
+    /// On every pull request alike.
+    comments: Vec<String>,
 }
 
 struct Pull {
@@ -37,7 +39,8 @@ impl GitHub {
     /// With the current commit of `checkout` as its branch `main`.
     pub fn with_copy_of(checkout: &Path) -> Self {
         let folder = TempDir::new().unwrap();
-        let repository = Repository { path: folder.path().to_owned(), pulls: Vec::new() };
+        let comments = vec!["Looks good.".to_owned(), "Not yet.".to_owned()];
+        let repository = Repository { path: folder.path().to_owned(), pulls: Vec::new(), comments };
         repository.git(&["init", "--quiet", "--bare"]).unwrap();
         repository
             .git(&["fetch", "--quiet", checkout.to_str().unwrap(), "HEAD:refs/heads/main"])
@@ -58,6 +61,15 @@ impl GitHub {
 
     pub fn pull_requests(&self) -> usize {
         self.repository.lock().unwrap().pulls.len()
+    }
+
+    /// Opens a pull request for a branch that has been pushed.
+    pub fn open(&self, branch: &str) {
+        self.repository.lock().unwrap().open(branch.to_owned(), "main").unwrap();
+    }
+
+    pub fn comments(&self) -> Vec<String> {
+        self.repository.lock().unwrap().comments.clone()
     }
 
     /// Squashes the newest pull request, after somebody has pushed `extra` files to its branch.
@@ -144,42 +156,59 @@ impl Repository {
                 if self.pulls.iter().any(|pull| pull.branch == branch && pull.is_open) {
                     return Some(exists);
                 }
-                let fork = self.line(&["merge-base", &text(&call.json()["base"]), &branch])?;
-                self.pulls.push(Pull { branch, fork, is_open: true, merge: None });
-                Answer::new(201, self.pull(self.pulls.len())?)
+                Answer::new(201, self.open(branch, &text(&call.json()["base"]))?)
             }
             ("GET", ["pulls"]) => {
-                let branch = call.parameter("head").strip_prefix("team:").unwrap();
+                let head = call.query.get("head").map(|head| head.strip_prefix("team:").unwrap());
                 let is_listed = |pull: &Pull| {
-                    pull.branch == branch && (pull.is_open || call.parameter("state") == "all")
+                    head.is_none_or(|head| pull.branch == head)
+                        && (pull.is_open || call.parameter("state") == "all")
                 };
                 let numbers = (1..).zip(&self.pulls).filter(|(_, pull)| is_listed(pull));
                 Answer::ok(Value::from_iter(numbers.filter_map(|(number, _)| self.pull(number))))
             }
             ("GET", ["pulls", number]) => Answer::ok(self.pull(number.parse().ok()?)?),
-            // One file a page, whatever is asked for.
             ("GET", ["pulls", number, "files"]) => {
                 let pull = self.pulls.get(number.parse::<usize>().ok()? - 1)?;
                 let names = self.git(&["diff", "--name-only", &pull.fork, &pull.branch])?;
-                let page = call.parameter("page").parse().unwrap_or(1);
-                let file = names.lines().nth(page - 1).map(|name| json!({ "filename": name }));
-                let next = format!(
-                    "<http://{}{}?page={}>; rel=\"next\"",
-                    call.header("host"),
-                    call.path,
-                    page + 1
-                );
-                let answer = Answer::ok(Value::from_iter(file));
-                if page < names.lines().count() { answer.with("link", next) } else { answer }
+                one_a_page(call, names.lines().map(|name| json!({ "filename": name })).collect())
+            }
+            ("GET", ["issues", _, "comments"]) => {
+                one_a_page(call, (0..self.comments.len()).map(|id| self.comment(id)).collect())
+            }
+            ("POST", ["issues", _, "comments"]) => {
+                self.comments.push(text(&call.json()["body"]));
+                Answer::new(201, self.comment(self.comments.len() - 1))
+            }
+            ("PATCH", ["issues", "comments", id]) => {
+                let id: usize = id.parse().ok()?;
+                *self.comments.get_mut(id)? = text(&call.json()["body"]);
+                Answer::ok(self.comment(id))
             }
             _ => return None,
         })
     }
 
+    fn open(&mut self, branch: String, base: &str) -> Option<Value> {
+        let fork = self.line(&["merge-base", base, &branch])?;
+        self.git(&["update-ref", &format!("refs/pull/{}/head", self.pulls.len() + 1), &branch])?;
+        self.pulls.push(Pull { branch, fork, is_open: true, merge: None });
+        self.pull(self.pulls.len())
+    }
+
+    fn comment(&self, id: usize) -> Value {
+        json!({ "id": id, "body": self.comments[id], "html_url": format!("https://github.invalid/comment/{id}") })
+    }
+
     fn pull(&self, number: usize) -> Option<Value> {
         let pull = self.pulls.get(number - 1)?;
+        let side = |branch: &str| json!({ "ref": branch, "sha": self.line(&["rev-parse", branch]), "repo": { "id": 1 } });
         Some(json!({
             "number": number,
+            "title": pull.branch,
+            "user": { "login": "engineer" },
+            "head": side(&pull.branch),
+            "base": side("main"),
             "html_url": format!("https://github.invalid/team/analytics/pull/{number}"),
             "state": if pull.is_open { "open" } else { "closed" },
             "merged_at": pull.merge.as_ref().map(|_| "2026-01-01T00:00:00Z"),
@@ -225,4 +254,13 @@ impl Repository {
         let output = git.wait_with_output().unwrap();
         output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
     }
+}
+
+/// Whatever size is asked for.
+fn one_a_page(call: &Call, all: Vec<Value>) -> Answer {
+    let page = call.parameter("page").parse().unwrap_or(1);
+    let next =
+        format!("<http://{}{}?page={}>; rel=\"next\"", call.header("host"), call.path, page + 1);
+    let answer = Answer::ok(Value::from_iter(all.get(page - 1).cloned()));
+    if page < all.len() { answer.with("link", next) } else { answer }
 }

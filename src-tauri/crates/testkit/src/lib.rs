@@ -6,8 +6,10 @@
 
 pub mod cloud;
 mod github;
+mod language_model;
 mod mail;
 mod mock;
+pub mod orchestrators;
 mod postgres;
 mod programs;
 mod secret_service;
@@ -22,6 +24,7 @@ use std::{
 };
 
 pub use github::GitHub;
+pub use language_model::LanguageModel;
 pub use mail::MailServer;
 pub use mock::{Answer, Call, Fault, Mock};
 pub use postgres::Postgres;

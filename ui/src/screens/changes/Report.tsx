@@ -55,6 +55,7 @@ export function Report(finished: Finished) {
     <>
       <Verdict {...finished} />
       <Broken review={review} />
+      <BrokenMetrics names={review.broken_metrics} />
       {unknown.length > 0 && (
         <Section title="What could not be told" detail="More may break than is shown here">
           <Rows items={unknown}>
@@ -177,6 +178,25 @@ function Broken({ review: { broken, models } }: { review: ChangeReview }) {
                 ].join(" · ")}
               </p>
             </div>
+          </div>
+        )}
+      </Rows>
+    </Section>
+  );
+}
+
+function BrokenMetrics({ names }: { names: string[] }) {
+  if (names.length === 0) return null;
+  return (
+    <Section title="Metrics that break" detail={names.length}>
+      <Rows items={names}>
+        {(name) => (
+          <div className="row">
+            <span className="flex w-20 shrink-0">
+              <Badge text="Breaks" tone="bad" />
+            </span>
+            <span className="font-medium">{name}</span>
+            <span className="text-xs text-muted">Its table or a column that it reads changes</span>
           </div>
         )}
       </Rows>

@@ -11,7 +11,7 @@ function model(name: string, rest: Partial<ModelChange> = {}) {
 
 function review(rest: Partial<ChangeReview>): ChangeReview {
   const empty = { models: [], broken: [], metrics: [], owners: [], files: [], unknown: [] };
-  return { base: "main", head: "tidy", verdict: "safe", ...empty, ...rest };
+  return { base: "main", head: "tidy", verdict: "safe", broken_metrics: [], ...empty, ...rest };
 }
 
 test("what could not be told never passes for safe, or for no change", () => {
@@ -31,6 +31,9 @@ test("the summary keeps what breaks apart from what may", () => {
   );
   expect(summaryOf(review({ verdict: "breaking", broken: [app] }))).toBe(
     "1 dashboard or app may break.",
+  );
+  expect(summaryOf(review({ verdict: "breaking", broken_metrics: ["sales"] }))).toBe(
+    "1 metric could no longer be read.",
   );
 });
 

@@ -53,11 +53,13 @@ export function summaryOf(review: api.ChangeReview): string {
   const damage = [
     failing.length > 0 &&
       `${failing.length === 1 ? failing[0] : count(failing.length, "model")} would not build`,
+    review.broken_metrics.length > 0 &&
+      `${count(review.broken_metrics.length, "metric")} could no longer be read`,
     certain > 0 && `${facing(certain)} would break`,
     possible > 0 && `${certain > 0 ? count(possible, "more", "more") : facing(possible)} may break`,
   ].filter((part) => part !== false);
   const undamaged = {
-    breaking: "Something still reads what it takes away",
+    breaking: "dbt cannot read the project with this change",
     unknown: "Nothing is known to break, but not everything could be checked",
     risky: "Nothing breaks today",
     safe: "Nothing that Countersign knows of breaks",

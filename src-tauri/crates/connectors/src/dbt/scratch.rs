@@ -7,10 +7,11 @@ use std::{
 };
 
 use countersign_base::{Code, Error, Job, Result, files};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::sync::{Mutex, MutexGuard};
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Dbt, copy, layout::Layout, results::LARGEST_ARTIFACT};
 use crate::{paths, redact::Redactor};
@@ -41,6 +42,10 @@ struct Node {
     compiled_code: Option<String>,
     #[serde(default)]
     config: Config,
+    #[serde(default)]
+    contract: Value,
+    #[serde(default)]
+    columns: BTreeMap<String, IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,6 +66,8 @@ pub struct Compiled {
     pub replaces_by: Vec<String>,
     /// Its config has dbt ignore `--full-refresh`.
     pub refuses_full_refresh: bool,
+    /// The columns of its contract, when that is enforced.
+    pub contract: Option<Vec<String>>,
 }
 
 impl Compiled {
@@ -73,6 +80,8 @@ impl Compiled {
         };
         Some(Self {
             sql: node.compiled_code?,
+            contract: (node.contract["enforced"] == true)
+                .then(|| node.columns.into_keys().collect()),
             refuses_full_refresh: full_refresh == Some(false),
             is_incremental: materialized.as_deref() == Some("incremental"),
             replaces_by: key.iter().map(|name| name.trim().trim_matches('"').to_owned()).collect(),
@@ -110,6 +119,14 @@ impl Scratch {
     pub fn go_offline(&mut self) -> Result<()> {
         self.is_offline = true;
         let layout = Layout::of(&self.project());
+        let mut macros =
+            WalkDir::new(self.project().join(layout.macro_folder())).into_iter().flatten();
+        let defines_it = |file: DirEntry| {
+            fs::read_to_string(file.path()).is_ok_and(|it| it.contains("macro is_incremental("))
+        };
+        if macros.any(defines_it) {
+            return Ok(());
+        }
         let file = format!("{}/countersign_offline.sql", layout.macro_folder());
         self.write(&file, OFFLINE_IS_INCREMENTAL.as_bytes())
     }

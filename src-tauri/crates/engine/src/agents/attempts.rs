@@ -10,8 +10,8 @@ use countersign_remote::{kinds::Kind, orchestrators};
 
 use crate::{
     conduct::{Occasion, outcome},
-    proposals::Initiative,
-    workspace::{Lock, Workspace},
+    proposals::{Initiative, is_open},
+    workspace::{Lock, Workspace, wrong_state},
 };
 
 /// The settings that say which pipeline an orchestrator's connection runs.
@@ -53,13 +53,13 @@ impl Workspace {
             proposal.rehearsal.iter().flat_map(|it| &it.tables).any(|table| table.asset == model.id)
         };
         let is_ready = |it: &Proposal| {
-            clearance(it, &history) == Clearance::Cleared
+            self.clearance(it, &history) == Clearance::Cleared
                 && it.verification.is_none()
                 && self.checkout(it) == Checkout::Merged
                 && named.iter().all(|model| rebuilds(it, model))
         };
         let found = match &request.proposal {
-            Some(id) => Some(self.proposal(id).await?.value),
+            Some(id) => Some(unfinished(self.proposal(id).await?.value)?),
             None => self.proposals().await?.into_iter().map(|it| it.value).find(is_ready),
         };
         let proposal = match found {
@@ -118,13 +118,13 @@ impl Workspace {
         job: &Job,
     ) -> Result<Attempt> {
         let work = async {
-            if clearance(&proposal, &*self.history().await?) != Clearance::Cleared {
+            if self.clearance(&proposal, &*self.history().await?) != Clearance::Cleared {
                 return self.send_alerts(lock, true, job).await.map(|()| None);
             }
             let is_ours_to_merge =
                 proposal.status == ProposalStatus::Approved && self.deliverer()?.is_none();
             if is_ours_to_merge && self.checkout(&proposal) != Checkout::Merged {
-                self.merge(lock, &proposal, Act::Merge, job).await?;
+                self.merge(lock, &proposal, Act::RequestedMerge, job).await?;
             }
             let occasion = Occasion::Requested { incident: &proposal.incident, waits };
             Ok(self
@@ -161,7 +161,7 @@ impl Workspace {
             _ => None,
         });
         Ok(Attempt {
-            clearance: clearance(&proposal, &history),
+            clearance: self.clearance(&proposal, &history),
             level: level(&proposal, &history),
             outcome: match proposal.id.is_empty() {
                 true => format!("It would propose: {}.", proposal.title),
@@ -180,22 +180,37 @@ impl Workspace {
             error,
         })
     }
+
+    /// Only to tell the agent where it stands. The ledger decides again at each act.
+    fn clearance(&self, proposal: &Proposal, history: &History) -> Clearance {
+        let is_held =
+            history.policy().autonomy.stop.is_some() || level(proposal, history) < Level::L2;
+        match proposal.status {
+            ProposalStatus::Pending
+                if proposal.autonomy.is_none() || !self.has_derived(proposal) =>
+            {
+                Clearance::NeedsSignature
+            }
+            ProposalStatus::Pending | ProposalStatus::Approved if is_held => Clearance::Held,
+            ProposalStatus::Pending | ProposalStatus::Approved | ProposalStatus::Running => {
+                Clearance::Cleared
+            }
+            ProposalStatus::AwaitingHandoff | ProposalStatus::Done => Clearance::Cleared,
+            _ => Clearance::None,
+        }
+    }
+}
+
+fn unfinished(proposal: Proposal) -> Result<Proposal> {
+    if is_open(&proposal) || proposal.status == ProposalStatus::Running {
+        return Ok(proposal);
+    }
+    Err(wrong_state(
+        format!("{} waits for no rerun.", proposal.id),
+        "Leave it out, to ask for a new one.",
+    ))
 }
 
 fn level(proposal: &Proposal, history: &History) -> Level {
     history.policy().level(&proposal.assets, Some(proposal.cause.kind.name()))
-}
-
-/// Only to tell the agent where it stands. The ledger decides again at each act.
-fn clearance(proposal: &Proposal, history: &History) -> Clearance {
-    let is_held = history.policy().autonomy.stop.is_some() || level(proposal, history) < Level::L2;
-    match proposal.status {
-        ProposalStatus::Pending if proposal.autonomy.is_none() => Clearance::NeedsSignature,
-        ProposalStatus::Pending | ProposalStatus::Approved if is_held => Clearance::Held,
-        ProposalStatus::Pending | ProposalStatus::Approved | ProposalStatus::Running => {
-            Clearance::Cleared
-        }
-        ProposalStatus::AwaitingHandoff | ProposalStatus::Done => Clearance::Cleared,
-        _ => Clearance::None,
-    }
 }

@@ -12,10 +12,11 @@ use countersign_detect::{
     Bucket, CheckKind, CheckResult, CheckStatus, Deviation, Metric,
     metric::{Query, bucket_label},
 };
-use countersign_graph::{Asset, Graph};
+use countersign_graph::{Asset, AssetId, Graph};
 use countersign_ledger::Event;
 use countersign_store::Batch;
 
+use super::REPORTED;
 use crate::{
     config::Config,
     metrics::asset_of,
@@ -106,7 +107,7 @@ impl Workspace {
                 words::amount(it.value)
             );
             let mut signal =
-                CheckResult::new(CheckKind::Metric, &asset.id, &format!("reported/{}", it.metric));
+                CheckResult::new(CheckKind::Metric, &asset.id, &format!("{REPORTED}{}", it.metric));
             if let Some((metric, expected)) = config.metric(&it.metric).ok().zip(it.expected) {
                 let zone = metric.zone()?;
                 let start = metric.grain.floor(it.time.unwrap_or(self.now()), &zone);
@@ -143,6 +144,9 @@ impl Workspace {
         );
         self.store.commit(self.entry(&actor, None, &summary, Event::Noted).into()).await?;
 
+        let table = &asset_of(&graph, self.config()?.metric(&seen.metric)?)?.id;
+        let carries_it =
+            |copy: &AssetId| graph.feeds(table, copy) && graph.feeds(copy, &shown_by.id);
         let mut confirmed = Vec::new();
         for proposal in
             self.proposals().await?.iter().filter(|it| it.status == ProposalStatus::AwaitingHandoff)
@@ -155,10 +159,8 @@ impl Workspace {
                         && is_near(truth)
                         && !is_near(value.before)
                 });
-            let waiting = proposal
-                .handoff
-                .iter()
-                .filter(|it| it.is_waiting() && graph.feeds(&it.asset, &shown_by.id));
+            let waiting =
+                proposal.handoff.iter().filter(|it| it.is_waiting() && carries_it(&it.asset));
             for step in waiting.filter(|_| shows_the_fix) {
                 let (asset, note) = (Some(step.asset.to_string()), Some(format!("{summary}.")));
                 self.confirm_handoff(

@@ -7,11 +7,14 @@ mod services;
 
 use std::{env, path::Path};
 
-use countersign_api::McpLaunch;
+use countersign_api::{Incident, McpLaunch};
 
 use crate::workspace::Workspace;
 
 const PROGRAM: &str = "countersign";
+const MARK: &str = " (agent)";
+/// How the subject of a signal starts when no check of ours raised it.
+const REPORTED: &str = "reported/";
 const MAX_NAME_CHARS: usize = 40;
 
 /// A client names itself, so it is marked as an agent and can pose as nobody.
@@ -19,7 +22,16 @@ pub(crate) fn name_of(name: &str) -> String {
     let is_plain = |c: &char| c.is_alphanumeric() || " .-_".contains(*c);
     let name: String = name.chars().filter(is_plain).take(MAX_NAME_CHARS).collect();
     let name = Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or("Unnamed");
-    format!("{name} (agent)")
+    format!("{name}{MARK}")
+}
+
+pub(crate) fn is_an_agent(name: &str) -> bool {
+    name.ends_with(MARK)
+}
+
+/// Whether the incident rests, even in part, on an agent's word for what a number should be.
+pub(crate) fn is_hearsay(incident: &Incident) -> bool {
+    incident.signals.iter().any(|signal| signal.check.subject().starts_with(REPORTED))
 }
 
 impl Workspace {

@@ -160,8 +160,11 @@ fn without_values(finding: &str, incident: &Incident, latest: &Proposal) -> Stri
         return finding.split_inclusive('.').next().unwrap_or_default().to_owned();
     }
     let flagged = checks().filter_map(|check| check.deviation.as_ref()?.segment.as_ref());
-    let segments = flagged.chain(latest.cause.segments.iter().map(|segment| &segment.value));
-    segments.fold(finding.to_owned(), |text, segment| {
+    let mut segments =
+        Vec::from_iter(flagged.chain(latest.cause.segments.iter().map(|it| &it.value)));
+    // One may be the start of another.
+    segments.sort_by_key(|segment| std::cmp::Reverse(segment.len()));
+    segments.into_iter().fold(finding.to_owned(), |text, segment| {
         text.replace(&format!("for {segment}"), "for one segment")
     })
 }

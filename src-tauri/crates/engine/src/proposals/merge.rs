@@ -18,6 +18,7 @@ use super::{
     mandate::{intact_terms, terms},
 };
 use crate::{
+    agents,
     connections::project_of,
     workspace::{Lock, Workspace, wrong_state},
 };
@@ -51,7 +52,7 @@ impl Workspace {
             return Err(wrong_state(message, "Commit them, then merge again."));
         }
         let actor = match act {
-            Act::Merge => self.actor().await?,
+            Act::Merge | Act::RequestedMerge => self.actor().await?,
             _ => Author::COUNTERSIGN.to_owned(),
         };
         self.decide(|history| {
@@ -79,7 +80,11 @@ impl Workspace {
         if !matches!(last, Some(Event::MergeStarted { .. })) {
             return remove(&intent);
         }
-        let act = if actor == Author::COUNTERSIGN { Act::UnaskedMerge } else { Act::Merge };
+        let act = match actor.as_str() {
+            Author::COUNTERSIGN => Act::UnaskedMerge,
+            name if agents::is_an_agent(name) => Act::RequestedMerge,
+            _ => Act::Merge,
+        };
         self.finish_merge(proposal, history.authorise(&terms, act, self.now()), &actor).await
     }
 

@@ -125,13 +125,10 @@ impl Workspace {
         job: &Job,
     ) -> Result<Proposal> {
         let Submission { title, reason, changes, author, drafter } = submission;
-        let title: String = title
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .chars()
-            .take(MAX_TITLE_CHARS)
-            .collect();
+        // They go into the commit message, where a line of their own could pose as a trailer.
+        let [title, reason] =
+            [title, reason].map(|text| Vec::from_iter(text.split_whitespace()).join(" "));
+        let title: String = title.chars().take(MAX_TITLE_CHARS).collect();
         self.vet(&changes, job).await?;
         let scene = self.wary_scene(&changes, job).await?;
         wanted.extend(touched(scene.graph(), &*self.graph(job).await?, &changes));
@@ -147,11 +144,23 @@ impl Workspace {
         let found =
             incident.diagnosis.as_ref().ok_or_else(|| Error::internal("there is no diagnosis"))?;
         let mut plan = self.plan_for(&incident, &found.cause, changes, &scene, job).await?;
+        // A failed attempt must not take the place of the incident's own proposal.
+        let failed = plan.rehearsal.as_ref().filter(|it| !it.passed && incident.request.is_none());
+        if let Some(rehearsal) = failed {
+            let message = format!(
+                "It failed its rehearsal, and was not filed. {}",
+                rehearsal.failures.join(" ")
+            );
+            return Err(wrong_state(message, "Mend it, and submit it again."));
+        }
         plan.cautions.extend(hooks_added(&plan.changes));
         let steps = vec![format!("In the words of {}: {reason}", author.name)];
         let new = self
             .draw_up(&incident, Plan { title, steps, ..plan }, &found.cause, &found.evidence, job)
             .await?;
+        // Signing takes no lock, and the rehearsal was long.
+        batch.follow(self.history().await?.head());
+        self.ensure_replaceable(&incident).await?;
         let revises = self.latest_proposal(&incident.id).await?.map(|latest| latest.key);
         self.file(Proposal { author, drafted_by: Some(drafter), revises, ..new }, batch).await
     }

@@ -8,6 +8,7 @@ use countersign_store::{Batch, Stored};
 
 use super::{checkout::moved, is_open, is_turned_down, mandate::terms, scope};
 use crate::{
+    agents::is_hearsay,
     incidents::Scene,
     records::PROPOSALS,
     team::target_of,
@@ -75,7 +76,10 @@ impl Workspace {
             None => self.file(new, Batch::default()).await?,
             Some(old) => self.refresh(old, new).await?,
         };
-        self.note_derived(&proposal);
+        // An invented signal could have a sound commit blamed, so no level covers its fix.
+        if !is_hearsay(&incident) {
+            self.note_derived(&proposal);
+        }
         Ok(Box::pin(self.draft_with_model(&proposal, job)).await?.unwrap_or(proposal))
     }
 

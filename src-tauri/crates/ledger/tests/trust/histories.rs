@@ -292,6 +292,10 @@ fn levels_and_the_stop() {
             t.trust_marketing(Level::L4).and(stop(t)).unwrap();
             t.history.authorise(&marketing(), Act::AskedRerun, t.now).map(drop)
         }),
+        ("an agent's merge at L4, unsigned", Some(BadSignature), |t| {
+            t.trust_marketing(Level::L4).unwrap();
+            t.history.authorise(&marketing(), Act::RequestedMerge, t.now).map(drop)
+        }),
         ("the stop lifted by an owner", None, |t| at_l4(t, |t| stop(t).and(t.enact("Auditor", Decree::Resume)))),
         ("the stop lifted by a mere member", Some(NotAnOwner), |t| stop(t).and(t.enact("Clerk", Decree::Resume))),
     ]);

@@ -256,7 +256,9 @@ fn measure(report: &TableReport, check: &CheckResult) -> Measure {
             (format!("null_rate_{columns}"), "null_rate", share(nulls, report), None)
         }
         CheckKind::Unique => {
-            let distinct = share(check.rows.or(Some(0)), report).map(|surplus| 1.0 - surplus);
+            let distinct =
+                share(check.rows.or((check.status == CheckStatus::Passed).then_some(0)), report)
+                    .map(|surplus| 1.0 - surplus);
             (format!("uniqueness_{columns}"), "uniqueness", distinct, Some(1.0))
         }
         CheckKind::Freshness => {

@@ -71,6 +71,8 @@ struct Field {
     #[serde(rename = "type")]
     data_type: String,
     mode: Option<String>,
+    #[serde(default)]
+    fields: Vec<Self>,
 }
 
 #[derive(Deserialize)]
@@ -212,24 +214,34 @@ fn path<'a>(project: &'a str, rest: &[&'a str]) -> Vec<&'a str> {
 }
 
 impl Schema {
-    fn columns(self) -> Vec<ColumnShape> {
-        let shape = |Field { name, data_type, mode }| {
-            let (data_type, class) = match data_type.as_str() {
-                _ if mode.as_deref() == Some("REPEATED") => ("ARRAY", TypeClass::Other),
-                "INTEGER" | "INT64" => ("INT64", TypeClass::Integer),
-                "FLOAT" | "FLOAT64" => ("FLOAT64", TypeClass::Number),
-                "BOOLEAN" | "BOOL" => ("BOOL", TypeClass::Boolean),
-                "RECORD" | "STRUCT" => ("STRUCT", TypeClass::Other),
-                name @ ("NUMERIC" | "BIGNUMERIC") => (name, TypeClass::Number),
-                name @ "STRING" => (name, TypeClass::Text),
-                name @ "DATE" => (name, TypeClass::Date),
-                name @ "DATETIME" => (name, TypeClass::Timestamp),
-                name @ "TIMESTAMP" => (name, TypeClass::TimestampTz),
-                name => (name, TypeClass::Other),
-            };
-            ColumnShape { name, data_type: data_type.to_owned(), class }
+    fn columns(&self) -> Vec<ColumnShape> {
+        self.fields.iter().map(Field::shape).collect()
+    }
+}
+
+impl Field {
+    /// With the type as SQL spells it, so that a change inside a record shows.
+    fn shape(&self) -> ColumnShape {
+        let parts =
+            self.fields.iter().map(Self::shape).map(|it| format!("{} {}", it.name, it.data_type));
+        let record = format!("STRUCT<{}>", Vec::from_iter(parts).join(", "));
+        let (data_type, class) = match self.data_type.as_str() {
+            "INTEGER" | "INT64" => ("INT64", TypeClass::Integer),
+            "FLOAT" | "FLOAT64" => ("FLOAT64", TypeClass::Number),
+            "BOOLEAN" | "BOOL" => ("BOOL", TypeClass::Boolean),
+            "RECORD" | "STRUCT" => (record.as_str(), TypeClass::Other),
+            name @ ("NUMERIC" | "BIGNUMERIC") => (name, TypeClass::Number),
+            name @ "STRING" => (name, TypeClass::Text),
+            name @ "DATE" => (name, TypeClass::Date),
+            name @ "DATETIME" => (name, TypeClass::Timestamp),
+            name @ "TIMESTAMP" => (name, TypeClass::TimestampTz),
+            name => (name, TypeClass::Other),
         };
-        self.fields.into_iter().map(shape).collect()
+        let (data_type, class) = match self.mode.as_deref() {
+            Some("REPEATED") => (format!("ARRAY<{data_type}>"), TypeClass::Other),
+            _ => (data_type.to_owned(), class),
+        };
+        ColumnShape { name: self.name.clone(), data_type, class }
     }
 }
 

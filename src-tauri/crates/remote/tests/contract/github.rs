@@ -82,3 +82,17 @@ async fn a_merge_that_differs_is_told_from_one_that_was_closed() {
     assert_eq!(github.differences(2, &fix.files).await.unwrap(), ["dbt/a.sql", "z/hook.sql"]);
     assert_eq!(literal("a ```` @team"), "`````text\na ```` @team\n`````");
 }
+
+#[tokio::test]
+async fn one_comment_is_kept_whichever_reply_is_lost() {
+    let server = server();
+    let github = client(&server, testkit::GitHub::TOKEN);
+    assert_eq!(github.open_pulls().await.unwrap(), []);
+    github.deliver(&delivery("fix")).await.unwrap();
+    assert!(!github.open_pulls().await.unwrap()[0].is_from_fork);
+    for (text, lost) in [("First", "POST"), ("Second", "PATCH"), ("Second", "none")] {
+        server.mock.fail(lost, 1, Fault::LostReply);
+        github.keep_comment(1, text).await.unwrap();
+        assert!(server.comments().len() == 3 && server.comments()[2].ends_with(text));
+    }
+}

@@ -2,12 +2,12 @@
 #![cfg(test)]
 
 mod bi;
+mod drafting;
 mod github;
 mod http;
 mod kafka;
 mod messages;
 mod orchestrators;
-mod vendors;
 mod warehouses;
 
 use std::fmt::Debug;
@@ -15,9 +15,10 @@ use std::fmt::Debug;
 use countersign_base::{Code, Result};
 use countersign_connectors::Secret;
 use countersign_remote::{Settings, kinds::Kind};
-use countersign_testkit::{Answer, Fault, Mock};
-
-const SECRET: &str = "open-sesame";
+use countersign_testkit::{
+    Answer, Fault, Mock,
+    orchestrators::{self as vendors, SECRET},
+};
 
 fn settings(kind: &str, secret: &str, values: &[(&str, &str)]) -> Settings {
     let values = values.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();

@@ -101,7 +101,7 @@ impl Holder<'_, '_> {
             _ => self.step(
                 HandoffAction::Refresh,
                 format!("No file says whether {name} keeps a copy of the data."),
-                &format!("Refresh {name} in full, and check that it shows the corrected numbers."),
+                &format!("Refresh {name} in full, and check that it shows the new numbers."),
             ),
         })
     }

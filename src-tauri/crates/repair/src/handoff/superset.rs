@@ -57,7 +57,7 @@ impl Holder<'_, '_> {
         };
         handoff.instruction = format!("Open {shown}, and force a refresh from its menu.");
         handoff.copy = Some(format!(
-            "The data under {shown} has been corrected. Please force a refresh, as its charts are cached {length}."
+            "The data under {shown} has been rebuilt. Please force a refresh, as its charts are cached {length}."
         ));
         handoff.cache_expires_at = longest
             .filter(|seconds| *seconds > 0)

@@ -117,6 +117,29 @@ impl Comparison<'_> {
         };
         changes.into_iter().chain(new.iter().map(added)).collect()
     }
+
+    /// A test or a contract on the head that its query no longer fits, so that `dbt build` fails.
+    pub(super) fn broken_promise(
+        &self,
+        pair: Pair,
+        changes: &[ColumnChange],
+        after: Option<&Measure>,
+    ) -> Option<String> {
+        let (model, is) =
+            (pair.new?, |one: &str, other: &str| one.trim_matches('"').eq_ignore_ascii_case(other));
+        let mut gone = changes
+            .iter()
+            .filter(|it| matches!(it.kind, ColumnTouch::Removed | ColumnTouch::Renamed));
+        let tested = || model.dbt.iter().flat_map(|dbt| &dbt.tests).flat_map(|test| &test.column);
+        if let Some(column) = gone.find(|column| tested().any(|name| is(name, &column.name))) {
+            return Some(format!("A dbt test still names {}.", column.name));
+        }
+        let (promised, built) =
+            (self.head.compiled.get(&model.id)?.contract.as_ref()?, &after?.columns);
+        let is_kept = promised.len() == built.len()
+            && promised.iter().all(|name| built.iter().any(|it| is(name, &it.name)));
+        (!is_kept).then(|| "Its columns are not those of its contract.".to_owned())
+    }
 }
 
 /// A wider number, or a date that gains a time, is still summed and plotted.

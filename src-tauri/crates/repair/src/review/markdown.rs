@@ -54,7 +54,8 @@ impl ChangeReview {
             let doubt = if *is_certain { "" } else { ". It is not known which columns it reads" };
             format!("{} in {}{doubt}", code(&asset.name), asset.tool.label())
         });
-        text += &section("What breaks", broken);
+        let metrics = self.broken_metrics.iter().map(|name| format!("The metric {}", code(name)));
+        text += &section("What breaks", broken.chain(metrics));
         text += &section("Could not tell", self.unknown.iter().map(|doubt| code(doubt)));
         text += &section("Who to ask", self.owners.iter().map(|owner| code(owner)));
         let values = self.metrics.iter().take(METRICS_SHOWN).map(|value| {

@@ -27,6 +27,7 @@ pub(super) struct Measured {
     pub before: Measures,
     pub after: Measures,
     pub metrics: Vec<RehearsedValue>,
+    pub broken_metrics: Vec<String>,
 }
 
 impl<'a> Comparison<'a> {
@@ -42,8 +43,9 @@ impl<'a> Comparison<'a> {
             let warehouse = self.warehouse.clone()?;
             let (old, before) = self.measure_side(self.base, warehouse, unknown).await?;
             let (new, after) = self.measure_side(self.head, warehouse, unknown).await?;
-            let metrics = self.measure_metrics(warehouse, [&old, &new], &after, unknown).await?;
-            Ok(Measured { before, after, metrics })
+            let mut measured = Measured { before, after, ..Measured::default() };
+            self.measure_metrics(warehouse, [&old, &new], &mut measured, unknown).await?;
+            Ok(measured)
         };
         let measured = self.job.unless_cancelled(measured).await;
         self.job.ensure_active()?;
@@ -110,36 +112,41 @@ impl<'a> Comparison<'a> {
         &self,
         warehouse: &dyn Warehouse,
         [old, new]: [&Future<'a>; 2],
-        after: &Measures,
+        measured: &mut Measured,
         unknown: &mut Vec<String>,
-    ) -> Result<Vec<RehearsedValue>> {
+    ) -> Result<()> {
         let mut values = Vec::new();
         for watched in self.metrics.iter().filter(|watched| !watched.metric.is_pushed()) {
-            let tables =
-                self.base.graph.get(&watched.asset).zip(self.head.graph.get(&watched.asset));
-            let Some((was, is)) =
-                tables.filter(|_| after.get(&watched.asset).is_some_and(Result::is_ok))
-            else {
+            let name = &watched.metric.name;
+            let Some(was) = self.base.graph.get(&watched.asset) else { continue };
+            let Some(is) = self.head.graph.get(&watched.asset) else {
+                measured.broken_metrics.push(name.clone());
                 continue;
             };
-            self.job.report(format!("Comparing {}", watched.metric.name));
+            if !measured.after.get(&watched.asset).is_some_and(Result::is_ok) {
+                continue;
+            }
+            self.job.report(format!("Comparing {name}"));
             let read = |future: &Future, table: &'a Asset| {
                 let rows = future.rows_of(table);
                 async move { read_metric(warehouse, &watched.metric, table, &rows, self.now).await }
             };
-            match async { changed_values(watched, &read(old, was).await?, &read(new, is).await?) }
-                .await
-            {
-                Ok(changed) => values.extend(changed),
-                Err(error) if is_local(&error) => {
-                    unknown.push(format!(
-                        "The metric {} could not be compared. {}",
-                        watched.metric.name, error.message
-                    ));
+            let changed = match (read(old, was).await, read(new, is).await) {
+                (Ok(before), Ok(after)) => changed_values(watched, &before, &after),
+                (Ok(_), Err(error)) if error.code == Code::QueryFailed => {
+                    measured.broken_metrics.push(name.clone());
+                    continue;
                 }
+                (Err(error), _) | (_, Err(error)) => Err(error),
+            };
+            match changed {
+                Ok(changed) => values.extend(changed),
+                Err(error) if is_local(&error) => unknown
+                    .push(format!("The metric {name} could not be compared. {}", error.message)),
                 Err(error) => return Err(error),
             }
         }
-        Ok(largest_first(values))
+        measured.metrics = largest_first(values);
+        Ok(())
     }
 }

@@ -17,7 +17,7 @@ use std::{
 
 use countersign_base::{Job, Result};
 use countersign_connectors::{dbt::Compiled, warehouse::Warehouse};
-use countersign_graph::{Asset, AssetId, AssetKind, Graph};
+use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tool};
 use jiff::Timestamp;
 pub use report::*;
 
@@ -44,6 +44,51 @@ pub struct Comparison<'a> {
     pub job: &'a Job,
 }
 
+impl Version {
+    /// When every model was compiled: keeps those that came out differently, and all that they feed.
+    pub fn narrow(one: &mut Self, other: &mut Self) {
+        let relation =
+            |side: &Self, id: &AssetId| side.graph.get(id).map(|asset| asset.relation.clone());
+        let differs = |id: &&AssetId| {
+            one.compiled.get(*id) != other.compiled.get(*id)
+                || relation(one, id) != relation(other, id)
+        };
+        let differing: Vec<_> =
+            one.compiled.keys().chain(other.compiled.keys()).filter(differs).collect();
+        let fed = [&*one, &*other]
+            .into_iter()
+            .flat_map(|side| side.graph.with_descendants(differing.clone()));
+        let kept: BTreeSet<_> = fed.map(|asset| asset.id.clone()).collect();
+        one.compiled.retain(|id, _| kept.contains(id));
+        other.compiled.retain(|id, _| kept.contains(id));
+    }
+}
+
+impl ChangeReview {
+    /// For a head that dbt cannot compile, of which nothing more can be told.
+    pub fn cut_short(
+        [base, head]: [String; 2],
+        files: &[FileChange],
+        verdict: ChangeVerdict,
+        why: String,
+    ) -> Self {
+        let (models, broken, broken_metrics, metrics, owners) = Default::default();
+        let (files, unknown) = (files.iter().map(FileChange::view).collect(), vec![why]);
+        Self {
+            base,
+            head,
+            verdict,
+            models,
+            broken,
+            broken_metrics,
+            metrics,
+            owners,
+            files,
+            unknown,
+        }
+    }
+}
+
 /// A model on each side that has it.
 #[derive(Clone, Copy)]
 struct Pair<'a> {
@@ -62,7 +107,8 @@ impl<'a> Comparison<'a> {
         let edited = models.iter().filter(|model| model.change != Touch::Downstream);
         let owners = edited.clone().map(|it| &it.asset).chain(broken.iter().map(|it| &it.asset));
         let owners: BTreeSet<_> = owners.flat_map(|asset| asset.owners.clone()).collect();
-        let verdict = if !broken.is_empty() || models.iter().any(|it| it.failure.is_some()) {
+        let has_failure = models.iter().any(|it| it.failure.is_some());
+        let verdict = if has_failure || !broken.is_empty() || !measured.broken_metrics.is_empty() {
             ChangeVerdict::Breaking
         } else if !unknown.is_empty() {
             ChangeVerdict::Unknown
@@ -77,6 +123,7 @@ impl<'a> Comparison<'a> {
             files: self.files.iter().map(FileChange::view).collect(),
             owners: owners.into_iter().collect(),
             metrics: measured.metrics,
+            broken_metrics: measured.broken_metrics,
             verdict,
             models,
             broken,
@@ -117,21 +164,29 @@ impl<'a> Comparison<'a> {
             let parents = ours.into_iter().flat_map(|asset| &asset.parents);
             parents.filter(only_ours).map(|parent| graph.name(parent).to_owned()).collect()
         };
+        let mut columns = self.column_changes(pair, before.zip(after), measured);
+        let failure = failure.or_else(|| self.broken_promise(pair, &columns, after));
         let graph = if pair.old.is_some() { &self.base.graph } else { &self.head.graph };
+        let mut breaks = match change {
+            _ if failure.is_some() => reach::all_fed_by(graph, id),
+            Touch::Removed | Touch::Moved => reach::readers_of(graph, id, None, false),
+            _ => Vec::new(),
+        };
+        // An exposure is part of the project, and may have left along with what it read.
+        let still_reads =
+            |it: &Reached| it.asset.tool != Tool::Dbt || self.head.graph.feeds(id, &it.asset.id);
+        breaks.retain(still_reads);
+        columns.iter_mut().for_each(|column| column.breaks.retain(still_reads));
         ModelChange {
             asset: pair.either.summary(),
             parents_added: parents(pair.new, pair.old, &self.head.graph),
             parents_removed: parents(pair.old, pair.new, &self.base.graph),
-            columns: self.column_changes(pair, before.zip(after), measured),
             rows_before: before.map(|it| it.rows),
             rows_after: after.map(|it| it.rows),
-            breaks: match change {
-                _ if failure.is_some() => reach::all_fed_by(graph, id),
-                Touch::Removed | Touch::Moved => reach::readers_of(graph, id, None, false),
-                _ => Vec::new(),
-            },
             reaches: reach::all_fed_by(graph, id).into_iter().map(|it| it.asset).collect(),
             risks: if change == Touch::Downstream { Vec::new() } else { self.risks(pair, after) },
+            columns,
+            breaks,
             failure,
             change,
         }
@@ -159,8 +214,17 @@ impl<'a> Comparison<'a> {
 
     /// Seeds and snapshots have no query that could stand in for them.
     fn unread_files(&self) -> Vec<String> {
+        let is_in_the_diff = |path: &String| self.files.iter().any(|file| file.path == *path);
+        // A YAML file is often shared. dbt has seen this node's own part change if it picked all its readers.
+        let is_reconfigured = |asset: &Asset| {
+            let readers = self.base.graph.children(&asset.id);
+            asset.dbt.iter().flat_map(|dbt| &dbt.properties_path).any(is_in_the_diff)
+                && readers.iter().all(|it| {
+                    it.kind != AssetKind::Model || self.head.compiled.contains_key(&it.id)
+                })
+        };
         let is_changed =
-            |asset: &&Asset| self.files.iter().any(|it| asset.path.as_ref() == Some(&it.path));
+            |asset: &&Asset| asset.path.iter().any(is_in_the_diff) || is_reconfigured(asset);
         let is_stored =
             |asset: &&Asset| matches!(asset.kind, AssetKind::Seed | AssetKind::Snapshot);
         let stored = self.base.graph.assets().filter(is_stored).filter(is_changed);

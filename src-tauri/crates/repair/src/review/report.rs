@@ -17,6 +17,8 @@ pub struct ChangeReview {
     pub models: Vec<ModelChange>,
     /// The dashboards, reports and exposures that break.
     pub broken: Vec<Reached>,
+    /// The watched metrics that can be read on the base and not on the head.
+    pub broken_metrics: Vec<String>,
     /// The buckets that change, the largest change first. `now` is the base and `after` the head.
     pub metrics: Vec<RehearsedValue>,
     /// Of the changed models, of their domains, and of what breaks.

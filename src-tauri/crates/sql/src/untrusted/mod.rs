@@ -16,6 +16,11 @@ const CROSS_DATABASE: &str = "any_value array_append array_concat array_construc
     cast_bool_to_text concat current_timestamp date date_trunc dateadd datediff except hash \
     intersect last_day length listagg position replace right safe_cast split_part string_literal \
     type_bigint type_boolean type_float type_int type_numeric type_string type_timestamp";
+/// Jinja's and dbt's filters and tests. None of them calls what it is given.
+const FILTERS: &str = "abs as_bool as_number as_text boolean capitalize d default defined dictsort \
+    divisibleby eq equalto even false first float format in indent int integer items iterable join \
+    last length list lower map mapping max min ne none number odd reject rejectattr replace reverse \
+    round select selectattr sequence sort string sum title tojson trim true undefined unique upper";
 const KEYWORDS: &str = "and else if in is not or";
 const CONSTANTS: &str = "False None True false none true";
 const VALUES: &str = "execute invocation_id run_started_at this";
@@ -34,35 +39,79 @@ fn is_in(words: &str, word: &str) -> bool {
 
 /// `before` is the file as the team has it, or empty.
 pub fn vet_template(before: &str, after: &str, macros: &Macros) -> Result<(), Flaw> {
-    let (old, new) = (pieces(before).unwrap_or_default(), pieces(after)?);
-    let lines = |piece: &Piece| piece.text.replace('\r', "");
-    if old.iter().map(lines).eq(new.iter().map(lines)) {
+    if has_same_jinja(before, after)? {
         return Ok(());
     }
+    let old = pieces(before).unwrap_or_default();
     let mut vetter = Vetter { old: &old, macros, scopes: vec![Vec::new()] };
-    new.iter().try_for_each(|piece| vetter.piece(piece))
+    pieces(after)?.iter().try_for_each(|piece| vetter.piece(piece))
 }
 
-/// For a key or a value that is new in a YAML file. dbt renders these, and pastes some into Jinja of
-/// its own. Nothing can be called without a round bracket.
-pub fn vet_property(text: &str, is_description: bool) -> Result<(), Flaw> {
-    if is_description {
-        return vet_template("", text, &Macros::new());
-    }
-    let is_plain = |text: &str, also: &str| {
-        text.chars().all(|c| c.is_ascii_alphanumeric() || " _,".contains(c) || also.contains(c))
+/// For a Markdown file, whose blocks dbt renders.
+pub fn vet_docs(before: &str, after: &str) -> Result<(), Flaw> {
+    let is_a_block = |piece: &Piece| {
+        let is_its_tag = matches!(
+            piece.tokens[..],
+            [Token::Name("docs"), Token::Name(_)] | [Token::Name("enddocs")]
+        );
+        is_its_tag && piece.text.starts_with("{%")
     };
-    let call = text.trim().strip_suffix(')').and_then(|text| text.split_once('('));
-    let is_harmless = match call {
-        Some(("ref" | "source", names)) => is_plain(names, "'\""),
-        // A type, such as numeric(10, 2).
-        Some((name, size)) => {
-            is_plain(name, "") && size.chars().all(|c| "0123456789, ".contains(c))
+    let is_harmless = has_same_jinja(before, after)? || pieces(after)?.iter().all(is_a_block);
+    is_harmless.then_some(()).ok_or_else(|| "has Jinja besides its `docs` tags".to_owned())
+}
+
+fn has_same_jinja(before: &str, after: &str) -> Result<bool, Flaw> {
+    let (old, new) = (pieces(before).unwrap_or_default(), pieces(after)?);
+    let lines = |piece: &Piece| piece.text.replace('\r', "");
+    // What a `set` block gathers may be rendered again, and two braces apart would then be Jinja.
+    let braces = |text: &str| text.matches('{').count();
+    let gains_braces = before.contains("endset") && braces(after) > braces(before);
+    Ok(old.iter().map(lines).eq(new.iter().map(lines)) && !gains_braces)
+}
+
+/// Where a text stands in a YAML file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Description,
+    /// A test's SQL or values, which dbt passes on as text.
+    Quoted,
+    /// A key or a name, which dbt may paste into Jinja of its own.
+    Pasted,
+}
+
+/// For a key or a value that is new in a YAML file.
+pub fn vet_property(text: &str, place: Place) -> Result<(), Flaw> {
+    let has_only = |text: &str, also: &str| {
+        text.chars().all(|c| c.is_alphanumeric() || c == '_' || also.contains(c))
+    };
+    let is_call = |text: &str, functions: &str| {
+        let call = text.trim().strip_suffix(')').and_then(|text| text.split_once('('));
+        let is_quoted = |it: &str| {
+            let mut inside = ['\'', '"']
+                .into_iter()
+                .filter_map(|quote| it.trim().strip_prefix(quote)?.strip_suffix(quote));
+            inside.any(|name| has_only(name, ""))
+        };
+        call.is_some_and(|(name, arguments)| {
+            is_in(functions, name) && arguments.split(',').all(is_quoted)
+        })
+    };
+    let size = text.strip_suffix(')').and_then(|text| text.split_once('('));
+    let is_a_type = size.is_some_and(|(name, size)| {
+        has_only(name, " ") && size.chars().all(|c| "0123456789, ".contains(c))
+    });
+    let is_harmless = match place {
+        Place::Description => {
+            let inside = text.trim().strip_prefix("{{").and_then(|text| text.strip_suffix("}}"));
+            !text.contains('{') || inside.is_some_and(|call| is_call(call, "doc"))
         }
-        None => !text.contains(['(', '{', '\\']),
+        _ if is_a_type || is_call(text, "ref source") => true,
+        Place::Quoted => !text.contains(['(', '{', '\\']),
+        Place::Pasted => has_only(text, " .+-/:@"),
     };
-    let flaw = || format!("has brackets or a backslash outside a description: {text}");
-    is_harmless.then_some(()).ok_or_else(flaw)
+    is_harmless
+        .then_some(())
+        .ok_or_else(|| format!("has text that dbt could take for Jinja: {text}"))
 }
 
 struct Vetter<'v> {
@@ -94,8 +143,10 @@ impl<'v> Vetter<'v> {
             }
             "for" => {
                 let (names, items) = split_at(Token::Name("in"));
+                let (items, condition) = without_condition(items);
                 self.expression(items)?;
                 self.scopes.push([self.bound(names)?, vec!["loop"]].concat());
+                self.expression(condition)?;
             }
             "set" => {
                 let (names, value) = split_at(Token::Symbol("="));
@@ -106,7 +157,7 @@ impl<'v> Vetter<'v> {
                 }
                 self.scopes.last_mut().into_iter().for_each(|scope| scope.extend(&names));
             }
-            "endif" | "endfor" | "docs" | "enddocs" => {}
+            "endif" | "endfor" => {}
             other => return Err(format!("has the tag `{other}`")),
         }
         Ok(())
@@ -137,7 +188,10 @@ impl<'v> Vetter<'v> {
                 Token::Symbol(symbol) => !matches!(*symbol, ")" | "]" | "}"),
                 Token::Literal(_) => false,
                 Token::Name(_) if previous == "." => false,
-                Token::Name(name) if is_filter || is_in(KEYWORDS, name) => true,
+                Token::Name("not") if previous == "is" => true,
+                Token::Name(name) if is_filter && is_in(FILTERS, name) => true,
+                Token::Name(name) if is_filter => return Err(format!("applies `{name}`")),
+                Token::Name(name) if is_in(KEYWORDS, name) => true,
                 Token::Name(_) if next == "=" => false,
                 Token::Name(_) => {
                     let path = dotted(&tokens[at..]);
@@ -192,6 +246,24 @@ impl<'v> Vetter<'v> {
             None => Ok(()),
         }
     }
+}
+
+/// A loop's list, and the condition after it, which alone sees the loop's names. On any doubt that
+/// the `if` is that condition's, all of it counts as the list.
+fn without_condition<'s, 't>(tokens: &'s [Token<'t>]) -> (&'s [Token<'t>], &'s [Token<'t>]) {
+    let ends_a_value = |at: usize| match tokens[at] {
+        Token::Symbol(symbol) => is_in(") ] }", symbol),
+        // A test such as `is defined` would take the next word for its argument.
+        Token::Name(name) => !is_in(KEYWORDS, name) && !tokens.contains(&Token::Name("is")),
+        Token::Literal(_) => false,
+    };
+    let is_closed = |at: usize| {
+        let count = |brackets| tokens[..at].iter().filter(|it| is_in(brackets, it.text())).count();
+        count("( [ {") == count(") ] }")
+    };
+    let found = (1..tokens.len())
+        .find(|&at| tokens[at] == Token::Name("if") && ends_a_value(at - 1) && is_closed(at));
+    tokens.split_at(found.unwrap_or(tokens.len()))
 }
 
 /// The names of `a.b.c` at the start of the tokens.

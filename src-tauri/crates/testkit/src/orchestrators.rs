@@ -1,9 +1,10 @@
 //! The orchestrators' APIs. Each has old runs of other people's, and a run succeeds once it is looked at.
 
-use countersign_testkit::{Answer, Call, Mock};
 use serde_json::{Value, json};
 
-use crate::SECRET;
+use crate::{Answer, Call, Mock};
+
+pub const SECRET: &str = "open-sesame";
 
 /// `admin` with the secret.
 pub fn is_basic(call: &Call) -> bool {
