@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod agents;
 mod cli;
 mod connections;
 mod demo;

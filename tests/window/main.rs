@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod connections;
 mod driver;
 mod team;
 mod window;
@@ -10,6 +11,7 @@ use window::{CONTROL, ENTER, Window};
 
 const MAIN: &str = "//main";
 const DIALOG: &str = "//*[@role='dialog']";
+const SETTINGS_TABS: &str = "//nav[@aria-label='Settings']";
 const CURRENT_STEP: &str = "//*[@aria-current='step']";
 
 fn section(title: &str) -> String {

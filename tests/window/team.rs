@@ -3,11 +3,10 @@
 use std::{fs, path::Path, process::Command};
 
 use crate::{
-    DIALOG, MAIN, section,
+    DIALOG, MAIN, SETTINGS_TABS, section,
     window::{ENTER, Window},
 };
 
-const TABS: &str = "//nav[@aria-label='Settings']";
 const BANNER: &str = "//main/*[@role='status'][contains(., 'pulled the stop')]";
 
 #[test]
@@ -60,7 +59,7 @@ fn sign_with(window: &Window, key: &str) {
 
 fn found(window: &Window, key: &str) {
     window.press("//nav", "Settings");
-    window.press(TABS, "People");
+    window.press(SETTINGS_TABS, "People");
     window.press(MAIN, "Create my key");
     window.type_into("//input[@name='name']", "Ana");
     window.type_into("//input[@name='newFile']", &format!("{key}{ENTER}"));
@@ -80,7 +79,7 @@ fn admit(window: &Window, key: &str) {
 fn lower_and_raise(window: &Window, key: &str) {
     let levels = "//*[@aria-label='The whole domain: level']";
     let current = format!("{levels}/*[@aria-pressed='true']");
-    window.press(TABS, "Autonomy");
+    window.press(SETTINGS_TABS, "Autonomy");
     window.press(levels, "L0");
     window.see(&current, "L0");
     window.press(levels, "L2");

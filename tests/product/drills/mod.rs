@@ -6,6 +6,7 @@
 
 mod autonomy;
 mod causes;
+mod changes;
 mod crashes;
 mod field_cases;
 mod killer;
