@@ -39,22 +39,53 @@ export function Modal({ onClose, width = "narrow", holdsInput, children }: Modal
   );
 }
 
-type FormProps = Omit<ModalProps, "holdsInput"> & {
-  title: string;
-  description?: string;
-  submit: string;
-  /** In place of "Cancel", for a dialog that stays open to show its result. */
-  dismiss?: string;
-  onSubmit: () => void;
-  action: { isPending: boolean; error: EngineError | null };
-  disabled?: boolean;
-  /** Submitting halts or destroys something. */
-  danger?: boolean;
-  /** Another button, at the far end from the submit button. */
-  secondary?: ReactNode;
-  /** What came of submitting, kept in view however long the form is. */
-  outcome?: ReactNode;
-};
+type Heading = { title: string; description?: string };
+
+function Header({ title, description }: Heading) {
+  return (
+    <div className="px-5 pt-4 pb-2">
+      <Dialog.Title className="text-base font-semibold wrap-anywhere">{title}</Dialog.Title>
+      <Dialog.Description className="text-muted">{description}</Dialog.Description>
+    </div>
+  );
+}
+
+const BODY = "min-h-0 scroll-py-2 space-y-4 overflow-y-auto px-5 pt-2 pb-4 outline-none";
+const FOOTER = "flex justify-end gap-2 border-t bg-sunken px-5 py-3";
+
+type PlainProps = Omit<ModalProps, "holdsInput"> & Heading & { buttons: ReactNode };
+
+/** A dialog with nothing to submit. */
+export function PlainDialog({ title, description, buttons, children, ...modal }: PlainProps) {
+  return (
+    <Modal {...modal}>
+      <Header title={title} description={description} />
+      <div className={BODY}>{children}</div>
+      <div className={FOOTER}>{buttons}</div>
+    </Modal>
+  );
+}
+
+/** As much of an action as a form shows. */
+export type ActionState = { isPending: boolean; error: EngineError | null };
+
+type FormProps = Omit<ModalProps, "holdsInput"> &
+  Heading & {
+    submit: string;
+    /** In place of "Cancel", for a dialog that stays open to show its result. */
+    dismiss?: string;
+    onSubmit: () => void;
+    action: ActionState;
+    disabled?: boolean;
+    /** Submitting halts or destroys something. */
+    danger?: boolean;
+    /** The text takes the first focus, so that it opens at its top and a held Enter cannot submit. */
+    readFirst?: boolean;
+    /** Another button, at the far end from the submit button. */
+    secondary?: ReactNode;
+    /** Kept in view above the buttons, however long the form is. */
+    pinned?: ReactNode;
+  };
 
 export function FormDialog({ title, description, action, onClose, ...form }: FormProps) {
   return (
@@ -66,19 +97,16 @@ export function FormDialog({ title, description, action, onClose, ...form }: For
           if (!action.isPending && !form.disabled) form.onSubmit();
         }}
       >
-        <div className="px-5 pt-4 pb-2">
-          <Dialog.Title className="text-base font-semibold wrap-anywhere">{title}</Dialog.Title>
-          <Dialog.Description className="text-muted">{description}</Dialog.Description>
-        </div>
-        <div className="min-h-0 scroll-py-2 space-y-4 overflow-y-auto px-5 pt-2 pb-4">
+        <Header title={title} description={description} />
+        <div tabIndex={form.readFirst ? 0 : undefined} className={BODY}>
           {form.children}
         </div>
         <div className="space-y-2 px-5 pb-4 empty:hidden">
+          {form.pinned}
           <ErrorNotice error={action.error} />
-          {form.outcome}
           <JobProgress />
         </div>
-        <div className="flex gap-2 border-t bg-sunken px-5 py-3">
+        <div className={FOOTER}>
           <div className="mr-auto">{form.secondary}</div>
           <Button onClick={onClose}>{form.dismiss ?? "Cancel"}</Button>
           <Button

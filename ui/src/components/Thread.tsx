@@ -2,11 +2,12 @@
 
 import clsx from "clsx";
 import type { ReactNode } from "react";
-import type { EngineError, Entry } from "../api/bindings";
+import type { Entry } from "../api/bindings";
 import { eventLabel } from "../lib/events";
 import { Dot } from "./Badge";
 import { Button } from "./Button";
 import { TextArea } from "./Fields";
+import type { ActionState } from "./Modal";
 import { ErrorNotice } from "./States";
 import { Time } from "./Time";
 
@@ -48,7 +49,7 @@ type FormProps = {
   text: string;
   onChange: (text: string) => void;
   onSubmit: () => void;
-  action: { isPending: boolean; error: EngineError | null };
+  action: ActionState;
 };
 
 /** Ctrl-Enter, or Cmd-Enter, sends it. Esc hands the keys back to the screen. */

@@ -14,6 +14,7 @@ export function useSigningKey(error: EngineError | null) {
   const showPassphrase = showFile || passphrase !== "" || error?.code === "passphrase_needed";
   return {
     request: { key_file: file.trim() || null, passphrase: passphrase || null },
+    isAsking: showPassphrase,
     toggle: !showFile && (
       <Button variant="quiet" onClick={() => setWantsFile(true)}>
         Use a key file

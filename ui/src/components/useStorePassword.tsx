@@ -1,15 +1,13 @@
 import { useState } from "react";
-import type { EngineError } from "../api/bindings";
 import { Button } from "./Button";
 import { TextField, useFields } from "./Fields";
-
-type Action = { isPending: boolean; error: EngineError | null };
+import type { ActionState } from "./Modal";
 
 /** The engine's own hint names a command, and here the field is right above. */
 const RETYPE = "Type it again, or ask an admin for it.";
 
 /** The password of a team's store: for the keychain, or else the variable that holds it. */
-export function useStorePassword({ error, isPending }: Action) {
+export function useStorePassword({ error, isPending }: ActionState) {
   const [{ password, variable }, bind] = useFields({ password: "", variable: "" });
   const [usesVariable, setUsesVariable] = useState(false);
   return {

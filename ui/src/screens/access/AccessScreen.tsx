@@ -18,7 +18,12 @@ export default function AccessScreen() {
   const [requesting, setRequesting] = useState(false);
   const request = (variant: "plain" | "primary") => (
     <NeedsWarehouse>
-      <Button variant={variant} icon={Plus} onClick={() => setRequesting(true)}>
+      <Button
+        variant={variant}
+        icon={Plus}
+        aria-haspopup="dialog"
+        onClick={() => setRequesting(true)}
+      >
         Request access…
       </Button>
     </NeedsWarehouse>

@@ -42,7 +42,8 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
           {(check) => {
             const rule = ruleFor(check);
             return (
-              <div className="row items-start py-1.5">
+              // Keyed, or a dialog left open while the rows reorder would save to another check.
+              <div key={check.id} className="row items-start py-1.5">
                 <span className="flex w-20 shrink-0 pt-0.5">
                   <Badge {...CHECK_STATUS[check.status]} />
                 </span>

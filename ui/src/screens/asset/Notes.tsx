@@ -54,6 +54,7 @@ function RemoveDialog({ note, onClose }: { note: Note; onClose: () => void }) {
     <FormDialog
       title="Remove this note?"
       submit="Remove"
+      danger
       action={remove}
       onClose={onClose}
       onSubmit={() => remove.mutate({ note: note.id })}

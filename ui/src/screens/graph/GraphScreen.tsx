@@ -95,7 +95,7 @@ function Neighbourhood({ asset, column }: Focus) {
                 />
               )}
             >
-              Find
+              Find…
             </DialogButton>
             <Link href={routes.asset(asset, column)} className={buttonClass()}>
               Details

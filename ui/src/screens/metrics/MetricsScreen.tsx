@@ -25,7 +25,7 @@ export default function MetricsScreen() {
             icon={Plus}
             dialog={(close) => <MetricDialog onClose={close} />}
           >
-            Define a metric
+            Define a metric…
           </DialogButton>
         </>
       }
@@ -64,7 +64,7 @@ function Defined({ metric }: { metric: MetricView }) {
               icon={Pencil}
               dialog={(close) => <MetricDialog existing={definition} onClose={close} />}
             >
-              Edit
+              Edit…
             </DialogButton>
           )}
         </>

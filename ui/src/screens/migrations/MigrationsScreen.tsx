@@ -22,7 +22,12 @@ export default function MigrationsScreen() {
   const shown = all?.find(({ id }) => id === wanted) ?? all?.[0];
   const plan = (variant: "plain" | "primary") => (
     <NeedsWarehouse>
-      <Button variant={variant} icon={Plus} onClick={() => setPlanning(true)}>
+      <Button
+        variant={variant}
+        icon={Plus}
+        aria-haspopup="dialog"
+        onClick={() => setPlanning(true)}
+      >
         Plan a migration…
       </Button>
     </NeedsWarehouse>

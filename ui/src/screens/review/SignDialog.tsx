@@ -37,63 +37,64 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
       width="wide"
       submit={me && !key.request.key_file ? `Sign as ${me.name}` : "Sign"}
       action={approve}
+      readFirst
+      pinned={
+        key.isAsking && <div className="-mx-5 flex gap-3 border-t px-5 pt-3">{key.fields}</div>
+      }
       secondary={!is_demo && key.toggle}
       onClose={onClose}
       onSubmit={() =>
         approve.mutate({ proposal: proposal.id, digest: proposal.digest, ...key.request })
       }
     >
-      {/* Takes the first focus, so that a held Enter key cannot sign. */}
-      <div tabIndex={0} className="space-y-4 outline-none">
+      <Facts
+        facts={[
+          ["Afterwards", task && <strong className="font-semibold">{task.outcome}</strong>],
+          [isRequest(proposal) ? "The reason" : "The problem", proposal.cause.summary],
+          [`The ${noun}`, steps.length > 0 && <Bullets items={steps} />],
+          ["The effect", proposal.rehearsal && effectOf(proposal.rehearsal)],
+          [task ? "Downstream" : "Who sees it", audienceOf(proposal.blast_radius)],
+        ]}
+      />
+      {proposal.drafted_by && (
+        <Notice tone="warn" title={DRAFTER[proposal.drafted_by]}>
+          {provenanceOf(proposal)}
+        </Notice>
+      )}
+      <Caveats items={proposal.cautions} />
+      <div className="border-t pt-4">
         <Facts
           facts={[
-            ["Afterwards", task && <strong className="font-semibold">{task.outcome}</strong>],
-            [isRequest(proposal) ? "The reason" : "The problem", proposal.cause.summary],
-            [`The ${noun}`, steps.length > 0 && <Bullets items={steps} />],
-            ["The effect", proposal.rehearsal && effectOf(proposal.rehearsal)],
-            [task ? "Downstream" : "Who sees it", audienceOf(proposal.blast_radius)],
+            hasFiles
+              ? [
+                  `Change ${count(terms.files.length, "file")}`,
+                  <Lines lines={terms.files.map(fileLine)} />,
+                ]
+              : ["Change no file", !task && "It is only a rerun, with nothing to merge or undo."],
+            task
+              ? [
+                  hasFiles ? "Then run" : "Run",
+                  <Signed connection={task.connection} statements={task.statements} />,
+                ]
+              : [hasFiles ? "Then run" : "Run", <Lines lines={terms.rerun.map(dbtCommand)} />],
+            ["Rebuilt in full", rebuilt.join(", ")],
+            ["It touches", terms.assets.map(({ name }) => name).join(", ")],
+            [domains.length === 1 ? "Domain" : "Domains", listed(domains)],
+            [`Class of ${nounOf(proposal)}`, className(terms.class)],
+            ["It takes back", terms.undoes],
+            [
+              "To take it back",
+              task?.undo.length ? (
+                <Signed connection={task.connection} statements={task.undo} />
+              ) : (
+                hasFiles && proposal.undo?.summary
+              ),
+            ],
+            ["Written by", listed([terms.author, ...terms.coauthors].map(({ name }) => name))],
+            ["Valid until", dateTime(terms.expires_at)],
+            ["Digest", <Lines lines={[proposal.digest]} />],
           ]}
         />
-        {proposal.drafted_by && (
-          <Notice tone="warn" title={DRAFTER[proposal.drafted_by]}>
-            {provenanceOf(proposal)}
-          </Notice>
-        )}
-        <Caveats items={proposal.cautions} />
-        <div className="border-t pt-4">
-          <Facts
-            facts={[
-              hasFiles
-                ? [
-                    `Change ${count(terms.files.length, "file")}`,
-                    <Lines lines={terms.files.map(fileLine)} />,
-                  ]
-                : ["Change no file", !task && "It is only a rerun, with nothing to merge or undo."],
-              task
-                ? [
-                    hasFiles ? "Then run" : "Run",
-                    <Signed connection={task.connection} statements={task.statements} />,
-                  ]
-                : [hasFiles ? "Then run" : "Run", <Lines lines={terms.rerun.map(dbtCommand)} />],
-              ["Rebuilt in full", rebuilt.join(", ")],
-              ["It touches", terms.assets.map(({ name }) => name).join(", ")],
-              [domains.length === 1 ? "Domain" : "Domains", listed(domains)],
-              [`Class of ${nounOf(proposal)}`, className(terms.class)],
-              ["It takes back", terms.undoes],
-              [
-                "To take it back",
-                task?.undo.length ? (
-                  <Signed connection={task.connection} statements={task.undo} />
-                ) : (
-                  hasFiles && proposal.undo?.summary
-                ),
-              ],
-              ["Written by", listed([terms.author, ...terms.coauthors].map(({ name }) => name))],
-              ["Valid until", dateTime(terms.expires_at)],
-              ["Digest", <Lines lines={[proposal.digest]} />],
-            ]}
-          />
-        </div>
       </div>
       <Disclosure label="Every key and hash that the signature covers">
         <Hashes terms={terms} workspace={workspace} />
@@ -103,7 +104,6 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
           The demo signs with a throwaway key, which no real workspace accepts.
         </p>
       )}
-      {key.fields}
     </FormDialog>
   );
 }

@@ -16,7 +16,7 @@ export function CannotOpen({ error, path, retry }: Props) {
   return (
     <main className="mx-auto w-140 space-y-4 pt-[16vh]">
       <h1 className="text-base font-semibold">This workspace cannot be opened</h1>
-      <ErrorNotice error={error} />
+      <ErrorNotice error={close.error ?? error} />
       <div className="flex gap-2">
         <Button variant="primary" onClick={() => retry()}>
           Try again

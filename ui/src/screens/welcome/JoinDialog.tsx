@@ -4,6 +4,7 @@ import { useAction } from "../../api/hooks";
 import { Disclosure } from "../../components/Disclosure";
 import { PathField, TextField, useFields } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
+import { ErrorNotice } from "../../components/States";
 import { useStorePassword } from "../../components/useStorePassword";
 import { settingsTab } from "../settings/tabs";
 import { addressIn, folderFor } from "./invitation";
@@ -59,6 +60,7 @@ export function JoinDialog({ onClose }: { onClose: () => void }) {
           {...bind("folder")}
         />
       </Disclosure>
+      <ErrorNotice error={locate.error ?? open.error} />
     </FormDialog>
   );
 }

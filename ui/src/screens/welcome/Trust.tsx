@@ -29,7 +29,7 @@ export function Trust({ path, would }: Unfamiliar) {
             </li>
           ))}
         </ul>
-        <ErrorNotice error={trust.error} />
+        <ErrorNotice error={trust.error ?? close.error} />
         <div className="flex gap-2">
           <Button variant="primary" busy={trust.isPending} onClick={() => trust.mutate({ path })}>
             Trust and open

@@ -1,8 +1,7 @@
-import { Dialog } from "@base-ui/react/dialog";
 import { useState } from "react";
 import type { ConnectionRole } from "../../../api/bindings";
 import { Button } from "../../../components/Button";
-import { Modal } from "../../../components/Modal";
+import { PlainDialog } from "../../../components/Modal";
 import { inUse, kindNamed } from "./catalog";
 import type { Catalog } from "./catalog";
 import { ConnectionDialog } from "./ConnectionDialog";
@@ -28,37 +27,32 @@ export function AddDialog({ catalog, offer, only, onClose }: Props) {
     );
   }
   return (
-    <Modal onClose={onClose} width="medium">
-      <div className="px-5 pt-4">
-        <Dialog.Title className="text-base font-semibold">Add a connection</Dialog.Title>
-        <Dialog.Description className="text-muted">
-          Countersign talks to each service straight from this machine.
-        </Dialog.Description>
-      </div>
-      <div className="min-h-0 space-y-4 overflow-y-auto px-5 py-4">
-        {(only ? [only] : ROLE_NAMES).map((role) => {
-          const kinds = catalog.kinds.filter((one) => one.role === role);
-          const { title, purpose } = ROLES[role];
-          if (kinds.length === 0) return null;
-          return (
-            <section key={role} aria-label={title} className="space-y-1.5">
-              <h3 className="text-xs font-medium">
-                {title} <span className="ml-1 font-normal text-muted">{purpose}</span>
-              </h3>
-              <div className="grid grid-cols-4 gap-2">
-                {kinds.map((one) => (
-                  <Button key={one.name} onClick={() => setKind(one)}>
-                    {one.label}
-                  </Button>
-                ))}
-              </div>
-            </section>
-          );
-        })}
-      </div>
-      <div className="flex justify-end border-t bg-sunken px-5 py-3">
-        <Button onClick={onClose}>Cancel</Button>
-      </div>
-    </Modal>
+    <PlainDialog
+      title="Add a connection"
+      description="Countersign talks to each service straight from this machine."
+      width="medium"
+      buttons={<Button onClick={onClose}>Cancel</Button>}
+      onClose={onClose}
+    >
+      {(only ? [only] : ROLE_NAMES).map((role) => {
+        const kinds = catalog.kinds.filter((one) => one.role === role);
+        const { title, purpose } = ROLES[role];
+        if (kinds.length === 0) return null;
+        return (
+          <section key={role} aria-label={title} className="space-y-1.5">
+            <h3 className="text-xs font-medium">
+              {title} <span className="ml-1 font-normal text-muted">{purpose}</span>
+            </h3>
+            <div className="grid grid-cols-4 gap-2">
+              {kinds.map((one) => (
+                <Button key={one.name} onClick={() => setKind(one)}>
+                  {one.label}
+                </Button>
+              ))}
+            </div>
+          </section>
+        );
+      })}
+    </PlainDialog>
   );
 }

@@ -69,7 +69,7 @@ export function ConnectionDialog({ kind, initial, existing, all, inUse, onBack, 
           </Button>
         )
       }
-      outcome={
+      pinned={
         status && (
           <Notice
             tone={statusLabel(status).tone}

@@ -43,8 +43,13 @@ function Connections({ catalog }: { catalog: Catalog }) {
     );
   }
   const add = (
-    <Button variant={isEmpty ? "primary" : "plain"} icon={Plus} onClick={() => setAdding({})}>
-      Add a connection
+    <Button
+      variant={isEmpty ? "primary" : "plain"}
+      icon={Plus}
+      aria-haspopup="dialog"
+      onClick={() => setAdding({})}
+    >
+      Add a connection…
     </Button>
   );
   return (
@@ -117,7 +122,11 @@ function NoWarehouse({ catalog, onConnect }: NoWarehouseProps) {
     <Notice
       tone="warn"
       title="No warehouse is connected, so nothing is checked"
-      action={<Button onClick={() => onConnect(offer)}>Connect…</Button>}
+      action={
+        <Button aria-haspopup="dialog" onClick={() => onConnect(offer)}>
+          Connect…
+        </Button>
+      }
     >
       {offered
         ? `The form starts from the ${offered.label} warehouse in profiles.yml.`

@@ -22,7 +22,7 @@ export function DomainsTab({ team }: { team: Team }) {
             icon={Plus}
             dialog={(close) => <DomainDialog team={team} existing={null} onClose={close} />}
           >
-            New domain
+            New domain…
           </DialogButton>
         )
       }

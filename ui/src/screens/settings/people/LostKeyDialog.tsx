@@ -1,8 +1,7 @@
-import { Dialog } from "@base-ui/react/dialog";
 import { useState } from "react";
 import type { Team } from "../../../api/bindings";
 import { Button } from "../../../components/Button";
-import { Modal } from "../../../components/Modal";
+import { PlainDialog } from "../../../components/Modal";
 import { anyOf } from "../names";
 import { adminNames, myName } from "../rights";
 import { RecoverDialog } from "./RecoverDialog";
@@ -13,34 +12,32 @@ export function LostKeyDialog({ team, onClose }: { team: Team; onClose: () => vo
   const admins = adminNames(team).filter((name) => name !== myName(team));
   const canRecover = team.people.recovery_key !== null;
   return (
-    <Modal onClose={onClose}>
-      <div className="space-y-4 px-5 py-4">
-        <div>
-          <Dialog.Title className="text-base font-semibold">If you lost your key</Dialog.Title>
-          <Dialog.Description className="text-muted">
-            Nobody can give it back, but you can get a new one. Your old receipts still verify.
-          </Dialog.Description>
-        </div>
-        <div>
-          <h3 className="font-medium">While another admin can sign</h3>
-          <p className="text-muted">
-            Ask {anyOf(admins) || "that admin"} to revoke the lost key. Then make a new one here,
-            ask to join under the same name, and have them sign you in to your domains.
-          </p>
-        </div>
-        <div>
-          <h3 className="font-medium">When no admin can</h3>
-          <p className="text-muted">
-            {canRecover
-              ? "Fetch the recovery key from wherever your team keeps it. It makes you an admin with a new key."
-              : "Only a recovery key helps, and this workspace has none. Without it, people and domains can no longer change, and the team must start a new store."}
-          </p>
-        </div>
+    <PlainDialog
+      title="If you lost your key"
+      description="Nobody can give it back, but you can get a new one. Your old receipts still verify."
+      buttons={
+        <>
+          <Button onClick={onClose}>Close</Button>
+          {canRecover && <Button onClick={() => setRecovering(true)}>Use the recovery key…</Button>}
+        </>
+      }
+      onClose={onClose}
+    >
+      <div>
+        <h3 className="font-medium">While another admin can sign</h3>
+        <p className="text-muted">
+          Ask {anyOf(admins) || "that admin"} to revoke the lost key. Then make a new one here, ask
+          to join under the same name, and have them sign you in to your domains.
+        </p>
       </div>
-      <div className="flex justify-end gap-2 border-t bg-sunken px-5 py-3">
-        <Button onClick={onClose}>Close</Button>
-        {canRecover && <Button onClick={() => setRecovering(true)}>Use the recovery key…</Button>}
+      <div>
+        <h3 className="font-medium">When no admin can</h3>
+        <p className="text-muted">
+          {canRecover
+            ? "Fetch the recovery key from wherever your team keeps it. It makes you an admin with a new key."
+            : "Only a recovery key helps, and this workspace has none. Without it, people and domains can no longer change, and the team must start a new store."}
+        </p>
       </div>
-    </Modal>
+    </PlainDialog>
   );
 }

@@ -34,10 +34,10 @@ export function Members({ team }: { team: Team }) {
               variant="quiet"
               dialog={(close) => <AddOwnerDialog onClose={close} />}
             >
-              Add by public key
+              Add by public key…
             </DialogButton>
             <DialogButton small icon={Plus} dialog={(close) => <InviteDialog onClose={close} />}>
-              Invite an owner
+              Invite an owner…
             </DialogButton>
           </>
         )

@@ -1,9 +1,9 @@
 import { useState } from "react";
 import { useAction } from "../../../api/hooks";
 import { Code } from "../../../components/Code";
+import { DoneDialog } from "../../../components/DoneDialog";
 import { PathField } from "../../../components/Fields";
 import { FormDialog } from "../../../components/Modal";
-import { Outcome } from "./Outcome";
 
 export function BackUpDialog({ onClose }: { onClose: () => void }) {
   const [path, setPath] = useState("");
@@ -11,9 +11,9 @@ export function BackUpDialog({ onClose }: { onClose: () => void }) {
   const backUp = useAction("back_up", { job: "Writing the backup" });
   if (backUp.data) {
     return (
-      <Outcome title="The backup is written" onClose={onClose}>
+      <DoneDialog title="The backup is written" onClose={onClose}>
         <Code code={backUp.data.path} />
-      </Outcome>
+      </DoneDialog>
     );
   }
   return (

@@ -2,11 +2,11 @@ import { useState } from "react";
 import type { Restored } from "../../../api/bindings";
 import { useAction } from "../../../api/hooks";
 import { Code } from "../../../components/Code";
+import { DoneDialog } from "../../../components/DoneDialog";
 import { Checkbox, PathField } from "../../../components/Fields";
 import { FormDialog } from "../../../components/Modal";
 import { Notice } from "../../../components/States";
 import { count } from "../../../lib/format";
-import { Outcome } from "./Outcome";
 
 export function RestoreDialog({ onClose }: { onClose: () => void }) {
   const [path, setPath] = useState("");
@@ -39,7 +39,7 @@ export function RestoreDialog({ onClose }: { onClose: () => void }) {
 function Result({ restored, onClose }: { restored: Restored; onClose: () => void }) {
   const entries = count(restored.entries, "entry", "entries");
   return (
-    <Outcome title="The backup is restored" onClose={onClose}>
+    <DoneDialog title="The backup is restored" onClose={onClose}>
       {restored.was_rewound ? (
         <Notice tone="warn" title={`The history went back to ${entries}.`}>
           Approvals that had not run are void, and the stop is pulled. Repeat any revocation made
@@ -54,6 +54,6 @@ function Result({ restored, onClose }: { restored: Restored; onClose: () => void
           : "The store that it replaced was empty, or could not be read."}
       </p>
       {restored.replaced && <Code code={restored.replaced} />}
-    </Outcome>
+    </DoneDialog>
   );
 }
