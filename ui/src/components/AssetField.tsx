@@ -1,6 +1,7 @@
 import { Search } from "lucide-react";
 import { nameFromId } from "../lib/words";
 import { DialogButton } from "./DialogButton";
+import { FieldGroup } from "./Fields";
 import { SearchDialog } from "./SearchDialog";
 
 type Props = { label: string; value: string; onChange: (asset: string) => void };
@@ -8,8 +9,7 @@ type Props = { label: string; value: string; onChange: (asset: string) => void }
 /** Chooses an asset by searching for it. The value is its id. */
 export function AssetField({ label, value, onChange }: Props) {
   return (
-    <div role="group" aria-label={label} className="min-w-0 flex-1 space-y-1">
-      <span className="block text-xs font-medium">{label}</span>
+    <FieldGroup label={label}>
       <DialogButton
         icon={Search}
         className="w-full justify-start font-normal"
@@ -19,6 +19,6 @@ export function AssetField({ label, value, onChange }: Props) {
       >
         <span className="truncate">{value ? nameFromId(value) : "Choose…"}</span>
       </DialogButton>
-    </div>
+    </FieldGroup>
   );
 }

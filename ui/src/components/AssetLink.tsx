@@ -13,6 +13,7 @@ import {
   Table2,
 } from "lucide-react";
 import type { LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { AssetKind, AssetSummary } from "../api/bindings";
 import { routes } from "../lib/routes";
@@ -53,5 +54,21 @@ export function AssetLink({ asset }: { asset: AssetSummary }) {
       <AssetIcon kind={asset.kind} />
       <span className="truncate">{asset.name}</span>
     </Link>
+  );
+}
+
+/** An asset with its kind and owners, over a line that says why it is listed. */
+export function AssetLine({ asset, children }: { asset: AssetSummary; children: ReactNode }) {
+  return (
+    <div className="min-w-0 flex-1">
+      <div className="flex items-center gap-2">
+        <AssetLink asset={asset} />
+        <span className="shrink-0 text-xs text-faint">{kindOf(asset)}</span>
+        <span className="ml-auto max-w-2/5 truncate text-xs text-muted">
+          {asset.owners.join(", ")}
+        </span>
+      </div>
+      <p className="pl-5.5 text-xs text-muted">{children}</p>
+    </div>
   );
 }

@@ -4,6 +4,7 @@ import { kindOf } from "../lib/words";
 import { AssetIcon } from "./AssetLink";
 import { IconButton } from "./Button";
 import { DialogButton } from "./DialogButton";
+import { FieldGroup } from "./Fields";
 import { SearchDialog } from "./SearchDialog";
 
 type Props = {
@@ -17,8 +18,7 @@ type Props = {
 export function AssetsField({ label, help, value, onChange }: Props) {
   const without = ({ id }: AssetSummary) => value.filter((asset) => asset.id !== id);
   return (
-    <div role="group" aria-label={label} className="space-y-1">
-      <span className="block text-xs font-medium">{label}</span>
+    <FieldGroup label={label} help={help}>
       <ul className="rows empty:hidden">
         {value.map((asset) => (
           <li key={asset.id} className="row gap-2 py-1 pr-1">
@@ -45,7 +45,6 @@ export function AssetsField({ label, help, value, onChange }: Props) {
       >
         Add a table or a dashboard…
       </DialogButton>
-      <span className="block text-xs text-muted">{help}</span>
-    </div>
+    </FieldGroup>
   );
 }

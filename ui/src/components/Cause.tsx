@@ -9,6 +9,7 @@ import { CAUSE, nameFromId } from "../lib/words";
 import { Badge } from "./Badge";
 import { Code } from "./Code";
 import { Disclosure, Rows } from "./Disclosure";
+import { Section } from "./Page";
 
 const MAX_SEGMENTS = 4;
 
@@ -42,24 +43,27 @@ export function CauseSummary({ cause }: { cause: Cause }) {
   );
 }
 
-export function EvidenceList({ evidence }: { evidence: Evidence[] }) {
+export function EvidenceSection({ evidence }: { evidence: Evidence[] }) {
+  if (evidence.length === 0) return null;
   return (
-    <Rows items={evidence}>
-      {({ finding, sql, at_fault }) => (
-        <div className="row items-start">
-          <span className="flex w-16 shrink-0">
-            <Badge text={at_fault ? "At fault" : "Cleared"} tone={at_fault ? "bad" : "good"} />
-          </span>
-          <div className="min-w-0 flex-1 space-y-0.5">
-            <p className="wrap-anywhere">{finding}</p>
-            {sql && (
-              <Disclosure label="Query">
-                <Code code={sql} syntax="sql" />
-              </Disclosure>
-            )}
+    <Section title="Evidence" detail="Each hop upstream, tested">
+      <Rows items={evidence}>
+        {({ finding, sql, at_fault }) => (
+          <div className="row items-start">
+            <span className="flex w-16 shrink-0">
+              <Badge text={at_fault ? "At fault" : "Cleared"} tone={at_fault ? "bad" : "good"} />
+            </span>
+            <div className="min-w-0 flex-1 space-y-0.5">
+              <p className="wrap-anywhere">{finding}</p>
+              {sql && (
+                <Disclosure label="Query">
+                  <Code code={sql} syntax="sql" />
+                </Disclosure>
+              )}
+            </div>
           </div>
-        </div>
-      )}
-    </Rows>
+        )}
+      </Rows>
+    </Section>
   );
 }

@@ -2,25 +2,29 @@ import { RefreshCw } from "lucide-react";
 import { Link } from "wouter";
 import { useCheckNow } from "../api/useCheckNow";
 import { routes } from "../lib/routes";
+import { useConductor } from "../lib/useConductor";
 import { useWorkspace } from "../lib/workspace";
-import { settingsTab } from "../screens/settings/tabs";
-import { useConductor } from "../screens/settings/workspace/useConductor";
 import { Dot } from "./Badge";
-import { Button, buttonClass } from "./Button";
+import { Button } from "./Button";
+import { NeedsWarehouse } from "./NeedsWarehouse";
 
 export function CheckNowButton({ primary }: { primary?: boolean }) {
   const { start, running } = useCheckNow();
-  const { warehouse, is_reviewer } = useWorkspace();
+  const { is_reviewer } = useWorkspace();
   const variant = primary ? "primary" : "plain";
   if (is_reviewer) return <LeftToConductor />;
-  return warehouse ? (
-    <Button variant={variant} icon={RefreshCw} busy={running} onClick={start} className="min-w-32">
-      Check now
-    </Button>
-  ) : (
-    <Link href={settingsTab("connections")} className={buttonClass(variant)}>
-      Connect a warehouse
-    </Link>
+  return (
+    <NeedsWarehouse variant={variant}>
+      <Button
+        variant={variant}
+        icon={RefreshCw}
+        busy={running}
+        onClick={start}
+        className="min-w-32"
+      >
+        Check now
+      </Button>
+    </NeedsWarehouse>
   );
 }
 

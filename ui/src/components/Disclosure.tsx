@@ -2,7 +2,13 @@ import clsx from "clsx";
 import { ChevronRight } from "lucide-react";
 import { useState } from "react";
 import type { ReactNode } from "react";
-import { count } from "../lib/format";
+import { number } from "../lib/format";
+import { useFold } from "../lib/useFold";
+
+/** Turns down once its row is open. */
+export function Caret({ open, className }: { open: boolean; className?: string }) {
+  return <ChevronRight className={clsx("size-3.5", open && "rotate-90", className)} />;
+}
 
 /** The content is not rendered until it is opened. */
 export function Disclosure({ label, children }: { label: string; children: ReactNode }) {
@@ -15,7 +21,7 @@ export function Disclosure({ label, children }: { label: string; children: React
         onClick={() => setOpen(!open)}
         className="-ml-0.5 flex items-center gap-0.5 rounded text-xs text-muted outline-offset-1 hover:text-ink"
       >
-        <ChevronRight className={clsx("size-3.5", open && "rotate-90")} />
+        <Caret open={open} />
         {label}
       </button>
       {open && <div className="mt-1.5 space-y-2">{children}</div>}
@@ -29,10 +35,7 @@ type RowsProps<T> = { items: T[]; first?: number; children: (item: T) => ReactNo
 
 /** A list of any length. It draws the `first` few, and a page more on each request. */
 export function Rows<T>({ items, first = 8, children }: RowsProps<T>) {
-  const [limit, setLimit] = useState(first);
-  // A button in place of one last row would save nothing.
-  const shown = items.length === limit + 1 ? items : items.slice(0, limit);
-  const left = items.length - shown.length;
+  const { shown, left, unfold } = useFold(items, first, PAGE);
   return (
     <ul className="rows">
       {shown.map((item, index) => (
@@ -40,7 +43,7 @@ export function Rows<T>({ items, first = 8, children }: RowsProps<T>) {
       ))}
       {left > 0 && (
         <li>
-          <ShowMore left={left} step={PAGE} onClick={() => setLimit(limit + PAGE)} />
+          <ShowMore left={left} step={PAGE} onClick={unfold} />
         </li>
       )}
     </ul>
@@ -58,7 +61,7 @@ export function ShowMore({ left, step = left, onClick }: MoreProps) {
       className="row w-full text-xs text-muted hover:bg-hover"
     >
       Show {left > step && `${step} of `}
-      {count(left, "more", "more")}
+      {number(left)} more
     </button>
   );
 }

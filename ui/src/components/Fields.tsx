@@ -26,6 +26,21 @@ function Field({ label, remark, help, children }: Labelled & { children: ReactNo
   );
 }
 
+/** One label over several controls, or over a button. */
+export function FieldGroup({
+  label,
+  help,
+  children,
+}: Omit<Labelled, "remark"> & { children: ReactNode }) {
+  return (
+    <div role="group" aria-label={label} className="min-w-0 flex-1 space-y-1">
+      <span className="block text-xs font-medium">{label}</span>
+      {children}
+      {help && <span className="block text-xs text-muted">{help}</span>}
+    </div>
+  );
+}
+
 type TextProps = Labelled & Bound & Native<"input"> & { code?: boolean; beside?: ReactNode };
 
 export function TextField({ label, remark, help, onChange, code, beside, ...input }: TextProps) {
@@ -48,9 +63,9 @@ export function TextField({ label, remark, help, onChange, code, beside, ...inpu
 
 type AreaProps = Labelled & Bound & Native<"textarea"> & { code?: boolean };
 
-export function TextArea({ label, help, onChange, code, ...area }: AreaProps) {
+export function TextArea({ label, remark, help, onChange, code, ...area }: AreaProps) {
   return (
-    <Field label={label} help={help}>
+    <Field label={label} remark={remark} help={help}>
       <textarea
         rows={3}
         spellCheck={!code}
@@ -105,7 +120,7 @@ export function Select<T extends string>({ label, options, value, onChange }: Ch
 
 export function SelectField<T extends string>(props: ChoiceProps<T> & Labelled) {
   return (
-    <Field label={props.label} help={props.help}>
+    <Field label={props.label} remark={props.remark} help={props.help}>
       <Select {...props} />
     </Field>
   );

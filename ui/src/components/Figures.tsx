@@ -1,14 +1,14 @@
-import { useState } from "react";
 import type { ReactNode } from "react";
+import { useFold } from "../lib/useFold";
 import { ShowMore } from "./Disclosure";
 
 const FIRST_ROWS = 6;
 
 /** A table of numbers, whose first column names each row. Nothing is drawn without rows. */
 export function Figures({ columns, rows }: { columns: string[]; rows: ReactNode[][] }) {
-  const [all, setAll] = useState(false);
+  const { shown, left, unfold } = useFold(rows, FIRST_ROWS);
   if (rows.length === 0) return null;
-  const shown = all || rows.length === FIRST_ROWS + 1 ? rows : rows.slice(0, FIRST_ROWS);
+
   return (
     <div className="rows">
       <table className="figures">
@@ -31,9 +31,7 @@ export function Figures({ columns, rows }: { columns: string[]; rows: ReactNode[
           ))}
         </tbody>
       </table>
-      {shown.length < rows.length && (
-        <ShowMore left={rows.length - shown.length} onClick={() => setAll(true)} />
-      )}
+      {left > 0 && <ShowMore left={left} onClick={unfold} />}
     </div>
   );
 }

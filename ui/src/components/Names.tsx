@@ -1,12 +1,12 @@
-import { Fragment, useState } from "react";
-import { count } from "../lib/format";
+import { Fragment } from "react";
+import { number } from "../lib/format";
+import { useFold } from "../lib/useFold";
 
 const FIRST = 6;
 
 /** Names in a run of text. A long run is folded after the first few. */
 export function Names({ names, code }: { names: string[]; code?: boolean }) {
-  const [all, setAll] = useState(false);
-  const shown = all || names.length === FIRST + 1 ? names : names.slice(0, FIRST);
+  const { shown, left, unfold } = useFold(names, FIRST);
   return (
     <>
       {shown.map((name, index) => (
@@ -15,9 +15,9 @@ export function Names({ names, code }: { names: string[]; code?: boolean }) {
           <span className={code ? "font-mono text-xs" : undefined}>{name}</span>
         </Fragment>
       ))}
-      {shown.length < names.length && (
-        <button type="button" onClick={() => setAll(true)} className="ml-1 link">
-          and {count(names.length - shown.length, "more", "more")}
+      {left > 0 && (
+        <button type="button" onClick={unfold} className="ml-1 link">
+          and {number(left)} more
         </button>
       )}
     </>

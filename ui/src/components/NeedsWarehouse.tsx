@@ -4,13 +4,15 @@ import { useWorkspace } from "../lib/workspace";
 import { settingsTab } from "../screens/settings/tabs";
 import { buttonClass } from "./Button";
 
+type Props = { variant?: "plain" | "primary"; children: ReactNode };
+
 /** Shows controls that read the warehouse, or else why this machine cannot. */
-export function NeedsWarehouse({ children }: { children: ReactNode }) {
+export function NeedsWarehouse({ variant, children }: Props) {
   const { warehouse, is_reviewer } = useWorkspace();
   if (is_reviewer) return <span className="text-muted">Done on a machine with the warehouse</span>;
   if (warehouse) return children;
   return (
-    <Link href={settingsTab("connections")} className={buttonClass()}>
+    <Link href={settingsTab("connections")} className={buttonClass(variant)}>
       Connect a warehouse
     </Link>
   );

@@ -1,8 +1,8 @@
 import { useMemo } from "react";
 import type { Hit, Reach } from "../api/bindings";
 import { count, number } from "../lib/format";
-import { kindOf, nameFromId, REASON } from "../lib/words";
-import { AssetLink } from "./AssetLink";
+import { nameFromId, REASON } from "../lib/words";
+import { AssetLine } from "./AssetLink";
 import { Rows } from "./Disclosure";
 import { Caveats, None } from "./States";
 
@@ -38,18 +38,11 @@ export function ReachList({ reach, upstream }: { reach: Reach; upstream?: boolea
       ) : (
         <Rows items={reach.assets} first={6}>
           {(hit) => (
-            <div className="px-3 py-2">
-              <div className="flex items-center gap-2">
-                <AssetLink asset={hit} />
-                <span className="shrink-0 text-xs text-faint">{kindOf(hit)}</span>
-                <span className="ml-auto max-w-2/5 truncate text-xs text-muted">
-                  {hit.owners.join(", ")}
-                </span>
-              </div>
-              <p className="pl-5.5 text-xs wrap-anywhere text-muted">
+            <div className="row">
+              <AssetLine asset={hit}>
                 {pathOf(hit)}
                 {REASON[hit.reason] && <span className="text-warn"> · {REASON[hit.reason]}</span>}
-              </p>
+              </AssetLine>
             </div>
           )}
         </Rows>

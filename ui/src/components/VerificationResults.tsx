@@ -1,13 +1,14 @@
 import { CircleDashed } from "lucide-react";
 import type { Verification } from "../api/bindings";
 import { bucketName, number } from "../lib/format";
+import { firstThose } from "../lib/lists";
 import { Badge, PassMark } from "./Badge";
 import { Rows } from "./Disclosure";
 import { Figures } from "./Figures";
 
 /** A failure must never be among the rows that are folded away. */
 function failuresFirst<T extends { passed: boolean }>(items: T[]): T[] {
-  return [...items].sort((a, b) => Number(a.passed) - Number(b.passed));
+  return firstThose(items, ({ passed }) => !passed);
 }
 
 /** An `early` look comes before the change is applied, when a check that does not pass is no fault. */

@@ -38,7 +38,7 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
           of its own.
         </None>
       ) : (
-        <Rows items={[...checks].sort((a, b) => rank(a) - rank(b))} first={6}>
+        <Rows items={checks.toSorted((a, b) => rank(a) - rank(b))} first={6}>
           {(check) => {
             const rule = ruleFor(check);
             return (

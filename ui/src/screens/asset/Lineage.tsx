@@ -5,6 +5,7 @@ import { Segmented, Select } from "../../components/Fields";
 import { Section } from "../../components/Page";
 import { ReachList, reachSummary } from "../../components/ReachList";
 import { Loaded } from "../../components/States";
+import { optionsOf } from "../../lib/lists";
 
 const MAX_LISTED = 300;
 
@@ -21,7 +22,7 @@ export function Lineage({
   );
   const [column, setColumn] = useState(initialColumn ?? "");
   const read = useRead(way, { asset: id, column: column || null, limit: MAX_LISTED });
-  const options = columns.map(({ name }): [string, string] => [name, name]);
+  const options = optionsOf(columns.map(({ name }) => name));
   return (
     <Section
       title="Lineage"

@@ -5,6 +5,7 @@ import { AssetField } from "../../components/AssetField";
 import { Checkbox, SelectField, TextArea, TextField, useFields } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { commaList } from "../../lib/format";
+import { toggled } from "../../lib/lists";
 import { WEEKDAYS } from "./describe";
 
 type Kind = NoteBody["kind"];
@@ -51,8 +52,7 @@ export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => vo
       timezone,
     },
   };
-  const toggle = (day: number, on: boolean) =>
-    setWeekdays(on ? [...weekdays, day].sort() : weekdays.filter((other) => other !== day));
+
   return (
     <FormDialog
       title={`Add a note to ${asset.name}`}
@@ -95,7 +95,7 @@ export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => vo
               <Checkbox
                 key={day}
                 value={weekdays.includes(index + 1)}
-                onChange={(on) => toggle(index + 1, on)}
+                onChange={(on) => setWeekdays(toggled(weekdays, index + 1, on).sort())}
               >
                 {day}
               </Checkbox>

@@ -1,4 +1,3 @@
-import { useState } from "react";
 import type { ReactNode } from "react";
 import type { AssetSummary, ColumnChange, ModelChange, Reached, Risk } from "../../api/bindings";
 import { AssetIcon, AssetLink } from "../../components/AssetLink";
@@ -7,7 +6,9 @@ import { Disclosure } from "../../components/Disclosure";
 import { Facts } from "../../components/Page";
 import { Prose } from "../../components/Prose";
 import { count, number, signed } from "../../lib/format";
-import { COLUMN_TOUCH, firstThose, RISK, TOUCH } from "./findings";
+import { firstThose } from "../../lib/lists";
+import { useFold } from "../../lib/useFold";
+import { COLUMN_TOUCH, RISK, TOUCH } from "./findings";
 
 export function ModelCard({ model }: { model: ModelChange }) {
   const { asset, change, failure, breaks, risks, reaches, parents_added, parents_removed } = model;
@@ -168,18 +169,18 @@ function Breaks({ assets }: { assets: Reached[] }) {
 const FIRST_ASSETS = 8;
 
 function Assets({ label, assets }: { label?: ReactNode; assets: AssetSummary[] }) {
-  const [all, setAll] = useState(false);
+  const { shown, left, unfold } = useFold(assets, FIRST_ASSETS);
   if (assets.length === 0) return null;
-  const shown = all ? assets : assets.slice(0, FIRST_ASSETS);
+
   return (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-0.5 [&_a]:font-normal">
       {label}
       {shown.map((asset) => (
         <AssetLink key={asset.id} asset={asset} />
       ))}
-      {shown.length < assets.length && (
-        <button type="button" onClick={() => setAll(true)} className="link">
-          Show {number(assets.length - shown.length)} more
+      {left > 0 && (
+        <button type="button" onClick={unfold} className="link">
+          Show {number(left)} more
         </button>
       )}
     </div>

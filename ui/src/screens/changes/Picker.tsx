@@ -4,6 +4,7 @@ import type { Branches } from "../../api/bindings";
 import { Button } from "../../components/Button";
 import { Segmented, Select } from "../../components/Fields";
 import { ErrorNotice, Notice } from "../../components/States";
+import { optionsOf } from "../../lib/lists";
 import { settingsTab } from "../settings/tabs";
 import { choiceOf, requestOf, WORKING_TREE } from "./choice";
 import type { Choice, Picked } from "./choice";
@@ -55,7 +56,7 @@ type FieldsProps = { branches: Branches; choice: Choice; onPick: (part: Picked) 
 function BranchFields({ branches: { names, current }, choice, onPick }: FieldsProps) {
   const { head, base } = choice;
   if (base === null) return <p>This checkout has no branch to compare with.</p>;
-  const options = names.map((name): [string, string] => [name, name]);
+  const options = optionsOf(names);
   return (
     <>
       <div className="w-64 min-w-0">

@@ -88,8 +88,3 @@ export function reasonsFor(asset: api.AssetId, models: api.ModelChange[]): strin
       .map((column) => `${name}.${column.name} is ${column.kind}`),
   ]);
 }
-
-/** Otherwise in the order given, so that what matters is never among the rows folded away. */
-export function firstThose<T>(items: T[], matters: (item: T) => boolean): T[] {
-  return [...items.filter(matters), ...items.filter((item) => !matters(item))];
-}

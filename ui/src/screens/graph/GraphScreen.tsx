@@ -11,6 +11,7 @@ import { PageHeader } from "../../components/Page";
 import { SearchDialog } from "../../components/SearchDialog";
 import { Empty, Loaded } from "../../components/States";
 import { number } from "../../lib/format";
+import { optionsOf } from "../../lib/lists";
 import { routes } from "../../lib/routes";
 import { useQueryString } from "../../lib/useQueryString";
 import { Canvas } from "./Canvas";
@@ -77,10 +78,7 @@ function Neighbourhood({ asset, column }: Focus) {
               <div className="w-44 shrink-0">
                 <Select
                   label="Follow a column"
-                  options={[
-                    ["", "All columns"],
-                    ...columns.map(({ name }): [string, string] => [name, name]),
-                  ]}
+                  options={[["", "All columns"], ...optionsOf(columns.map(({ name }) => name))]}
                   value={column ?? ""}
                   onChange={(name) => navigate(routes.graph(asset, name))}
                 />

@@ -3,7 +3,7 @@ import type { IncidentDetail, SimilarIncident } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { AssetLink } from "../../components/AssetLink";
 import { Badge } from "../../components/Badge";
-import { causeHeading, CauseSummary, EvidenceList } from "../../components/Cause";
+import { causeHeading, CauseSummary, EvidenceSection } from "../../components/Cause";
 import { Rows } from "../../components/Disclosure";
 import { MetricCard } from "../../components/MetricCard";
 import { NewNormalButton } from "../../components/NewNormalButton";
@@ -67,11 +67,7 @@ function Body({ detail }: { detail: IncidentDetail }) {
           <Rows items={proposals}>{(proposal) => <ProposalRow proposal={proposal} />}</Rows>
         </Section>
       )}
-      {diagnosis && diagnosis.evidence.length > 0 && (
-        <Section title="Evidence" detail="Each hop upstream, tested">
-          <EvidenceList evidence={diagnosis.evidence} />
-        </Section>
-      )}
+      {diagnosis && <EvidenceSection evidence={diagnosis.evidence} />}
       {!request && (
         <Section title="Signals" detail="The checks that failed for this cause">
           <Rows items={signals}>

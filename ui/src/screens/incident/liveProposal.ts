@@ -1,8 +1,7 @@
-import type { ProposalStatus, ProposalSummary } from "../../api/bindings";
-
-const LIVE: ProposalStatus[] = ["advice", "pending", "approved", "running", "awaiting_handoff"];
+import type { ProposalSummary } from "../../api/bindings";
+import { isUnderWay } from "../../lib/tasks";
 
 /** The proposal that the incident is waiting on, if there is one. */
 export function liveProposal(proposals: ProposalSummary[]) {
-  return proposals.find(({ status }) => LIVE.includes(status));
+  return proposals.find((proposal) => proposal.status === "advice" || isUnderWay(proposal));
 }

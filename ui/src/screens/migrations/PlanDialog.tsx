@@ -6,6 +6,7 @@ import { AssetsField } from "../../components/AssetsField";
 import { SelectField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { ErrorNotice, Loading, Notice } from "../../components/States";
+import { optionsOf } from "../../lib/lists";
 import { routes } from "../../lib/routes";
 import { inUse, withRole } from "../settings/connections/catalog";
 import { settingsTab } from "../settings/tabs";
@@ -53,13 +54,13 @@ export function PlanDialog({ onClose }: { onClose: () => void }) {
           <div className="flex gap-3">
             <SelectField
               label="From"
-              options={names.map((name) => [name, name])}
+              options={optionsOf(names)}
               value={from}
               onChange={(name) => setPicked({ ...picked, from: name })}
             />
             <SelectField
               label="To"
-              options={targets.map((name) => [name, name])}
+              options={optionsOf(targets)}
               value={to}
               onChange={(name) => setPicked({ ...picked, to: name })}
             />

@@ -1,5 +1,6 @@
 import { ArrowRight, Plus, X } from "lucide-react";
 import { Button, IconButton } from "../../components/Button";
+import { FieldGroup } from "../../components/Fields";
 import type { Rename } from "./renames";
 
 type Props = { value: Rename[]; onChange: (rows: Rename[]) => void; problem: string | null };
@@ -16,8 +17,7 @@ export function RenameFields({ value: rows, onChange, problem }: Props) {
     />
   );
   return (
-    <div role="group" aria-label="Schemas" className="space-y-1">
-      <span className="block text-xs font-medium">Schemas</span>
+    <FieldGroup label="Schemas">
       {rows.map((row, index) => (
         <div key={index} className="flex items-center gap-2">
           {input(row, index, "from", "Present name")}
@@ -40,6 +40,6 @@ export function RenameFields({ value: rows, onChange, problem }: Props) {
       <p role="status" className={problem ? "text-xs text-warn" : "text-xs text-muted"}>
         {problem ?? "Any other schema keeps its name."}
       </p>
-    </div>
+    </FieldGroup>
   );
 }

@@ -1,9 +1,8 @@
-import clsx from "clsx";
-import { ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import type { MigrationView, MoveView, Parity } from "../../api/bindings";
 import { Badge, Dot } from "../../components/Badge";
+import { Caret } from "../../components/Disclosure";
 import { Facts } from "../../components/Page";
 import { Time } from "../../components/Time";
 import { count, dateTime } from "../../lib/format";
@@ -28,7 +27,7 @@ export function TableRow({ migration, table }: Props) {
         onClick={() => setToggled(!open)}
         className="row w-full items-start text-left hover:bg-hover"
       >
-        <ChevronRight className={clsx("mt-0.75 size-3.5 text-faint", open && "rotate-90")} />
+        <Caret open={open} className="mt-0.75 text-faint" />
         <span className="max-w-2/5 min-w-52 shrink-0 font-medium wrap-anywhere">{table.name}</span>
         <span className="min-w-0 flex-1 wrap-anywhere text-muted">{latest?.summary}</span>
         <span className="flex h-5 shrink-0 items-center gap-1">

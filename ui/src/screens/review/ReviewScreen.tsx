@@ -1,39 +1,37 @@
-import { Pencil } from "lucide-react";
 import { Link } from "wouter";
 import type { Proposal, Review } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
-import { buttonClass, CopyButton } from "../../components/Button";
-import { causeHeading, CauseSummary, EvidenceList } from "../../components/Cause";
+import { buttonClass } from "../../components/Button";
+import { causeHeading, CauseSummary, EvidenceSection } from "../../components/Cause";
 import { Code } from "../../components/Code";
-import { DialogButton } from "../../components/DialogButton";
-import { Disclosure } from "../../components/Disclosure";
+import { Disclosure, Rows } from "../../components/Disclosure";
 import { Bullets, Page, Section } from "../../components/Page";
 import { ReachList, reachSummary } from "../../components/ReachList";
-import { Caveats, Loaded, None, Notice } from "../../components/States";
+import { Caveats, Loaded, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
-import { count, listed } from "../../lib/format";
+import { count } from "../../lib/format";
 import { isRequest, matterOf, nounOf, stepsOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { DRAFTER, PROPOSAL_STATUS } from "../../lib/words";
 import type { Label } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
+import { Changes } from "./Changes";
 import { Discussion, DiscussionButton } from "./Discussion";
-import { EditDialog } from "./EditDialog";
 import { Elsewhere } from "./Elsewhere";
-import { FileDiff } from "./FileDiff";
 import { Handoffs } from "./Handoffs";
+import { Headline } from "./Headline";
 import { NextStep } from "./NextStep";
 import { offersOf } from "./offers";
 import { Outcome } from "./Outcome";
 import { Pager } from "./Pager";
 import { provenanceOf } from "./provenance";
-import { Failures, Headline, RehearsalResults } from "./Rehearsal";
-import { RerunPlan, UndoPlan } from "./Plans";
+import { Failures, RehearsalResults } from "./Rehearsal";
+import { RerunPlan } from "./RerunPlan";
 import { Signatures } from "./Signatures";
-import { SinceRevision } from "./SinceRevision";
 import { isOnlyARerun, stageOf } from "./stage";
-import { Look, TaskHeadline, TaskStatements, TaskUndo } from "./task/Sections";
+import { Look, TaskHeadline, TaskStatements } from "./task/Sections";
+import { UndoSection } from "./UndoSection";
 
 const INBOX = { title: "Inbox", href: routes.inbox };
 
@@ -76,7 +74,7 @@ function statusOf({ status, autonomy }: Proposal, isStopped: boolean): Label {
 }
 
 function Body({ review }: { review: Review }) {
-  const { proposal, files, others, since } = review;
+  const { proposal, others } = review;
   const { rehearsal, run, task } = proposal;
   const machine = useWorkspace();
   const offers = offersOf(review, machine);
@@ -84,7 +82,7 @@ function Body({ review }: { review: Review }) {
   const isAdvice = !task && proposal.diff === null && !isOnlyARerun(proposal);
   const noun = nounOf(proposal);
   const steps = stepsOf(proposal);
-  const authors = [proposal.author, ...proposal.coauthors].map(({ name }) => name);
+
   // Once the warehouse is right, the handoff is the only thing left to do, so it comes first.
   const handoffFirst = proposal.status === "awaiting_handoff";
   return (
@@ -127,40 +125,11 @@ function Body({ review }: { review: Review }) {
       </div>
       <Caveats items={proposal.cautions} />
       <Signatures proposal={proposal} level={level} />
-      {since && <SinceRevision since={since} />}
-      {isOnlyARerun(proposal) && (
-        <Section title="Changes">
-          <None>No file changes. It is only a rerun, so there is nothing to merge or undo.</None>
-        </Section>
-      )}
-      {proposal.diff !== null && (
-        <Section
-          title={since ? "All changes" : "Changes"}
-          detail={`${count(files.length, "file")}, proposed by ${listed(authors)}`}
-          action={
-            <>
-              <CopyButton text={proposal.diff} label="Copy diff" />
-              {offers.edit && (
-                <DialogButton
-                  small
-                  icon={Pencil}
-                  dialog={(close) => <EditDialog proposal={proposal} onClose={close} />}
-                >
-                  Edit…
-                </DialogButton>
-              )}
-            </>
-          }
-        >
-          {files.map((file) => (
-            <FileDiff key={file.path} file={file} />
-          ))}
-        </Section>
-      )}
+      <Changes review={review} canEdit={offers.edit} />
       {task && <TaskStatements proposal={proposal} task={task} />}
       {task && <Look proposal={proposal} />}
       {rehearsal && <RehearsalResults rehearsal={rehearsal} />}
-      {isAdvice && <EvidenceSection review={review} />}
+      {isAdvice && <EvidenceSection evidence={proposal.evidence} />}
       <div className="grid grid-cols-2 items-start gap-6">
         <Section title="Blast radius" detail={reachSummary(proposal.blast_radius)}>
           <ReachList reach={proposal.blast_radius} />
@@ -176,22 +145,15 @@ function Body({ review }: { review: Review }) {
               )}
             </Section>
           )}
-          {task && <TaskUndo proposal={proposal} task={task} canPropose={offers.undo} />}
-          {!task && proposal.undo && proposal.diff !== null && (
-            <UndoPlan proposal={proposal} undo={proposal.undo} canPropose={offers.undo} />
-          )}
+          <UndoSection proposal={proposal} canPropose={offers.undo} />
         </div>
       </div>
       {!handoffFirst && <Handoffs proposal={proposal} />}
-      {!isAdvice && <EvidenceSection review={review} />}
+      {!isAdvice && <EvidenceSection evidence={proposal.evidence} />}
       <Discussion review={review} />
       {others.length > 0 && (
         <Section title={`Other proposals for this ${matterOf(proposal)}`}>
-          <div className="rows">
-            {others.map((other) => (
-              <ProposalRow key={other.id} proposal={other} />
-            ))}
-          </div>
+          <Rows items={others}>{(other) => <ProposalRow proposal={other} />}</Rows>
         </Section>
       )}
     </>
@@ -215,14 +177,5 @@ function UndoNotice({ undoes, ofRequest }: { undoes: string; ofRequest: boolean 
         ? "which was asked for as below."
         : "so the fault below returns until another fix has run."}
     </Notice>
-  );
-}
-
-function EvidenceSection({ review: { proposal } }: { review: Review }) {
-  if (proposal.evidence.length === 0) return null;
-  return (
-    <Section title="Evidence" detail="Each hop upstream, tested">
-      <EvidenceList evidence={proposal.evidence} />
-    </Section>
   );
 }

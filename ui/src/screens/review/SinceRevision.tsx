@@ -1,10 +1,10 @@
 import { Link } from "wouter";
 import type { Since } from "../../api/bindings";
 import { buttonClass } from "../../components/Button";
+import { FileDiff } from "../../components/FileDiff";
 import { Bullets, Section } from "../../components/Page";
 import { count, listed } from "../../lib/format";
 import { routes } from "../../lib/routes";
-import { FileDiff } from "./FileDiff";
 
 export function SinceRevision({ since }: { since: Since }) {
   const { files, rerun_changed, voided } = since;

@@ -1,7 +1,7 @@
 import type { Quorum } from "../../api/bindings";
 import { count, listed } from "../../lib/format";
 
-export type QuorumState = "met" | "waiting" | "unreachable";
+type QuorumState = "met" | "waiting" | "unreachable";
 
 export function stateOf({ needed, signed, waiting }: Quorum): QuorumState {
   if (signed.length >= needed) return "met";

@@ -1,5 +1,5 @@
-import { Checkbox } from "../../components/Fields";
-import { toggled } from "./names";
+import { Checkbox, FieldGroup } from "../../components/Fields";
+import { toggled } from "../../lib/lists";
 
 type Props = {
   label: string;
@@ -11,8 +11,7 @@ type Props = {
 /** Any number of people, or of domains. */
 export function NameChoices({ label, names, value, onChange }: Props) {
   return (
-    <fieldset className="min-w-0">
-      <legend className="mb-1 text-xs font-medium">{label}</legend>
+    <FieldGroup label={label}>
       <div className="flex flex-wrap gap-x-5 gap-y-1">
         {names.map((name) => (
           <Checkbox
@@ -24,6 +23,6 @@ export function NameChoices({ label, names, value, onChange }: Props) {
           </Checkbox>
         ))}
       </div>
-    </fieldset>
+    </FieldGroup>
   );
 }

@@ -3,7 +3,7 @@
 import type { DaySpend, Point, SpendUnit } from "../../api/bindings";
 import { number } from "../../lib/format";
 
-export type Scale = { name: string; size: number };
+type Scale = { name: string; size: number };
 
 /** From the smallest. BigQuery bills by the tebibyte, so bytes go in powers of 1,024. */
 const SCALES: Record<SpendUnit, [Scale, ...Scale[]]> = {
@@ -25,7 +25,7 @@ export const MEASURE: Record<SpendUnit, string> = {
   seconds: "dbt run time",
 };
 
-export function scaleOf(value: number, unit: SpendUnit): Scale {
+function scaleOf(value: number, unit: SpendUnit): Scale {
   const scales = SCALES[unit];
   return scales.findLast(({ size }) => Math.abs(value) >= size) ?? scales[0];
 }

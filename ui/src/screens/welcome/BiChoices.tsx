@@ -2,8 +2,8 @@ import type { FoundBi } from "../../api/bindings";
 import { Rows } from "../../components/Disclosure";
 import { Checkbox } from "../../components/Fields";
 import { None } from "../../components/States";
+import { toggled } from "../../lib/lists";
 import { TOOL } from "../../lib/words";
-import { toggled } from "../settings/names";
 
 type Props = {
   files: { path: string; tool?: FoundBi["tool"] }[];

@@ -1,13 +1,13 @@
 import { useState } from "react";
 import type { Discovery, FoundProject } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
-import { ConnectionFields, draftOf, requestOf } from "../../components/ConnectionFields";
 import { Checkbox, SelectField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { Section } from "../../components/Page";
 import { Notice } from "../../components/States";
 import { DbtField } from "../settings/workspace/Dbt";
 import { BiChoices } from "./BiChoices";
+import { ConnectionFields, draftOf, requestOf } from "./ConnectionFields";
 
 /** The warehouse that a project's profile offers, or null to browse without one. */
 const offerOf = (project?: FoundProject) =>

@@ -1,15 +1,9 @@
 // What Review shows of a task, in place of a rehearsal and a rerun.
 
-import { Undo2 } from "lucide-react";
 import { Link } from "wouter";
 import type { Proposal, Task } from "../../../api/bindings";
-import { useProposing } from "../../../api/useProposing";
-import { Button } from "../../../components/Button";
-import { Code } from "../../../components/Code";
-import { Disclosure } from "../../../components/Disclosure";
 import { Section } from "../../../components/Page";
 import { Statements } from "../../../components/Statements";
-import { ErrorNotice, None } from "../../../components/States";
 import { Time } from "../../../components/Time";
 import { VerificationResults } from "../../../components/VerificationResults";
 import { count, dateTime } from "../../../lib/format";
@@ -85,47 +79,6 @@ export function Look({ proposal }: { proposal: Proposal }) {
       }
     >
       <VerificationResults early verification={look} />
-    </Section>
-  );
-}
-
-export function TaskUndo({ proposal, task, canPropose }: Props & { canPropose: boolean }) {
-  const propose = useProposing("undo");
-  const { undo, undoes, status } = proposal;
-  if (undoes) {
-    return (
-      <Section title="Undo">
-        <None>An undo cannot itself be undone. Ask for the change afresh.</None>
-      </Section>
-    );
-  }
-  return (
-    <Section
-      title="Undo"
-      detail="It needs a signature too"
-      action={
-        // After a failure the undo is the next step, and is offered at the top of the screen.
-        canPropose &&
-        status !== "failed" && (
-          <Button
-            small
-            icon={Undo2}
-            busy={propose.isPending}
-            onClick={() => propose.mutate({ proposal: proposal.id })}
-          >
-            {task.goal.kind === "granted" ? "Revoke now" : "Propose the undo"}
-          </Button>
-        )
-      }
-    >
-      {undo?.summary && <p className="wrap-anywhere">{undo.summary}</p>}
-      <ErrorNotice error={propose.error} />
-      {task.undo.length > 0 && <Statements statements={task.undo} />}
-      {undo?.diff && (
-        <Disclosure label="The undo’s diff">
-          <Code code={undo.diff} />
-        </Disclosure>
-      )}
     </Section>
   );
 }

@@ -1,8 +1,7 @@
 // What each level means, and which of them a person can go to from where things stand.
 
 import type { ClassView, DomainView, Level, Team, Vote } from "../../../api/bindings";
-import { count } from "../../../lib/format";
-import { allOf } from "../names";
+import { count, listed } from "../../../lib/format";
 import { isOwner, myName } from "../rights";
 
 export const DOMAIN_LEVELS: Level[] = ["L0", "L1", "L2"];
@@ -62,7 +61,7 @@ export function obstacle(team: Team, scope: Scope, level: Level): string | null 
   return null;
 }
 
-export function signersFor(votes: Vote[], level: Level): string[] {
+function signersFor(votes: Vote[], level: Level): string[] {
   return votes.filter((vote) => vote.level === level).map(({ by }) => by);
 }
 
@@ -71,7 +70,7 @@ export function pendingRaises(scope: Scope): string[] {
   return CLASS_LEVELS.flatMap((level) => {
     const names = signersFor(standingOf(scope).votes, level);
     if (names.length === 0) return [];
-    return `${allOf(names)} signed for ${level}: ${names.length} of ${scope.view.domain.quorum}`;
+    return `${listed(names)} signed for ${level}: ${names.length} of ${scope.view.domain.quorum}`;
   });
 }
 

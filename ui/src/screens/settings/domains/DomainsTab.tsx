@@ -4,8 +4,7 @@ import { DialogButton } from "../../../components/DialogButton";
 import { GovernDialog } from "../../../components/GovernDialog";
 import { Bullets, Section } from "../../../components/Page";
 import { None, Notice } from "../../../components/States";
-import { count, duration } from "../../../lib/format";
-import { allOf } from "../names";
+import { count, duration, listed } from "../../../lib/format";
 import { isAdmin } from "../rights";
 import { DomainDialog } from "./DomainDialog";
 import { DEFAULT_DOMAIN, quorumProblem, selectorText } from "./draft";
@@ -48,7 +47,7 @@ function DomainRow({ team, view }: { team: Team; view: DomainView }) {
   const isDefault = domain.name === DEFAULT_DOMAIN;
   const problem = quorumProblem(domain);
   const facts = [
-    ["Owners", allOf(domain.owners) || "Nobody"],
+    ["Owners", listed(domain.owners) || "Nobody"],
     ["Quorum", count(domain.quorum, "signature")],
     ["Requests expire after", duration(domain.lifetime_hours * 3600)],
     ["Then escalate to", domain.escalation || "The admins"],

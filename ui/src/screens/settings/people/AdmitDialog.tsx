@@ -1,6 +1,6 @@
 import { useState } from "react";
 import type { Applicant, Team } from "../../../api/bindings";
-import { Checkbox } from "../../../components/Fields";
+import { Checkbox, FieldGroup } from "../../../components/Fields";
 import { GovernDialog } from "../../../components/GovernDialog";
 import { NameChoices } from "../NameChoices";
 import { Fingerprint } from "./Fingerprint";
@@ -40,12 +40,11 @@ export function AdmitDialog({ team, applicant: { name, key }, onClose }: Props) 
           Without a domain they cannot sign. “default” holds every table that no other domain does.
         </p>
       )}
-      <fieldset>
-        <legend className="mb-1 text-xs font-medium">Role</legend>
+      <FieldGroup label="Role">
         <Checkbox value={isAdmin} onChange={setAdmin}>
           Admin <span className="text-muted">Admits and revokes people, and changes domains</span>
         </Checkbox>
-      </fieldset>
+      </FieldGroup>
     </GovernDialog>
   );
 }

@@ -2,7 +2,7 @@ import { useState } from "react";
 import type { Team } from "../../../api/bindings";
 import { Button } from "../../../components/Button";
 import { PlainDialog } from "../../../components/Modal";
-import { anyOf } from "../names";
+import { listed } from "../../../lib/format";
 import { adminNames, myName } from "../rights";
 import { RecoverDialog } from "./RecoverDialog";
 
@@ -26,8 +26,8 @@ export function LostKeyDialog({ team, onClose }: { team: Team; onClose: () => vo
       <div>
         <h3 className="font-medium">While another admin can sign</h3>
         <p className="text-muted">
-          Ask {anyOf(admins) || "that admin"} to revoke the lost key. Then make a new one here, ask
-          to join under the same name, and have them sign you in to your domains.
+          Ask {listed(admins, "or") || "that admin"} to revoke the lost key. Then make a new one
+          here, ask to join under the same name, and have them sign you in to your domains.
         </p>
       </div>
       <div>

@@ -1,13 +1,14 @@
 import clsx from "clsx";
-import { ChevronRight, Plus } from "lucide-react";
+import { Plus } from "lucide-react";
 import { useState } from "react";
 import type { KeyState, Member, Team } from "../../../api/bindings";
 import { Badge, Dot } from "../../../components/Badge";
 import { DialogButton } from "../../../components/DialogButton";
+import { Caret } from "../../../components/Disclosure";
 import { Section } from "../../../components/Page";
-import { dateTime } from "../../../lib/format";
+import { dateTime, listed } from "../../../lib/format";
+import { firstThose } from "../../../lib/lists";
 import type { Label } from "../../../lib/words";
-import { allOf } from "../names";
 import { domainsOf, isActive, isAdmin, myName } from "../rights";
 import { AddOwnerDialog } from "./AddOwnerDialog";
 import { InviteDialog } from "./InviteDialog";
@@ -20,8 +21,6 @@ const KEY_STATE: Record<KeyState, Label> = {
 };
 
 export function Members({ team }: { team: Team }) {
-  const { members } = team.people;
-  const activeFirst = [...members.filter(isActive), ...members.filter((each) => !isActive(each))];
   return (
     <Section
       title="Members"
@@ -44,7 +43,7 @@ export function Members({ team }: { team: Team }) {
       }
     >
       <ul className="rows">
-        {activeFirst.map((member) => (
+        {firstThose(team.people.members, isActive).map((member) => (
           <MemberRow key={member.name} team={team} member={member} />
         ))}
       </ul>
@@ -64,7 +63,7 @@ function MemberRow({ team, member }: { team: Team; member: Member }) {
         onClick={() => setOpen(!open)}
         className="flex h-10 w-full items-center gap-2 px-4 -outline-offset-2 hover:bg-hover"
       >
-        <ChevronRight className={clsx("-ml-1 size-3.5 text-faint", open && "rotate-90")} />
+        <Caret open={open} className="-ml-1 text-faint" />
         <span className={clsx("truncate font-medium", !isActive(member) && "text-muted")}>
           {member.name}
         </span>
@@ -72,7 +71,7 @@ function MemberRow({ team, member }: { team: Team; member: Member }) {
         {member.is_admin && <Badge text="Admin" tone="accent" />}
         {isActive(member) ? (
           <span className="ml-auto truncate text-muted">
-            {owned.length > 0 ? `Owns ${allOf(owned)}` : "Owns no domain"}
+            {owned.length > 0 ? `Owns ${listed(owned)}` : "Owns no domain"}
           </span>
         ) : (
           <Badge {...KEY_STATE.revoked} />
@@ -81,7 +80,7 @@ function MemberRow({ team, member }: { team: Team; member: Member }) {
       {open && (
         <div className="space-y-3 pt-1 pr-4 pb-3 pl-8.5">
           <ul aria-label={`The keys of ${member.name}`} className="space-y-1 text-xs">
-            {[...member.keys].reverse().map(({ fingerprint, since, state }) => (
+            {member.keys.toReversed().map(({ fingerprint, since, state }) => (
               <li key={fingerprint} className="flex items-center gap-2">
                 <Dot {...KEY_STATE[state]} />
                 <span className="w-14 shrink-0">{KEY_STATE[state].text}</span>

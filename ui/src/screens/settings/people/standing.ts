@@ -1,6 +1,6 @@
 import type { Standing, Team } from "../../../api/bindings";
+import { listed } from "../../../lib/format";
 import type { Label } from "../../../lib/words";
-import { allOf, anyOf } from "../names";
 import { adminNames, domainsOf } from "../rights";
 
 export const STANDING: Record<Standing, Label> = {
@@ -18,14 +18,14 @@ export function standingText(team: Team): string {
     case "stranger":
       return "Your key is not known in this workspace. Ask to join, and an admin signs you in.";
     case "applicant":
-      return `Read this fingerprint to ${anyOf(adminNames(team))}, in person or on a call, so they know that the request is yours.`;
+      return `Read this fingerprint to ${listed(adminNames(team), "or")}, in person or on a call, so they know that the request is yours.`;
     case "revoked":
       return "This key can no longer sign. Make a new one, and ask to join again.";
     case "member":
     case "admin": {
       const owned = domainsOf(team, team.me.person.name).map(({ name }) => name);
       if (owned.length === 0) return "You own no domain, so you cannot sign fixes.";
-      return `You sign fixes in the ${allOf(owned)} ${owned.length === 1 ? "domain" : "domains"}.`;
+      return `You sign fixes in the ${listed(owned)} ${owned.length === 1 ? "domain" : "domains"}.`;
     }
   }
 }

@@ -30,7 +30,7 @@ export function DbtField(props: FieldProps) {
   );
 }
 
-export function ChooseDbtDialog({ onClose }: { onClose: () => void }) {
+function ChooseDbtDialog({ onClose }: { onClose: () => void }) {
   const [path, setPath] = useState(useWorkspace().dbt_program ?? "");
   const choose = useAction("choose_dbt", { onDone: onClose });
   return (

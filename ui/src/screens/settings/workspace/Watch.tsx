@@ -5,10 +5,10 @@ import { Section } from "../../../components/Page";
 import { Prose } from "../../../components/Prose";
 import { ErrorNotice } from "../../../components/States";
 import { Time } from "../../../components/Time";
+import { schedule } from "../../../lib/conductor";
+import { useConductor } from "../../../lib/useConductor";
 import { useWorkspace } from "../../../lib/workspace";
 import { SettingRow } from "../SettingRow";
-import { schedule } from "./conductor";
-import { useConductor } from "./useConductor";
 
 const WATCH_HERE = "Watch while this window is open";
 

@@ -2,10 +2,9 @@ import { useState } from "react";
 import { DialogButton } from "../../../components/DialogButton";
 import { Segmented } from "../../../components/Fields";
 import { Facts, Section } from "../../../components/Page";
-import { count } from "../../../lib/format";
+import { count, listed } from "../../../lib/format";
 import { chooseTheme, chosenTheme } from "../../../lib/theme";
 import { useWorkspace } from "../../../lib/workspace";
-import { allOf } from "../names";
 import { SettingRow } from "../SettingRow";
 import { DashboardsDialog } from "./DashboardsDialog";
 import { ChooseDbtButton, CompileButton } from "./Dbt";
@@ -48,7 +47,7 @@ function Project() {
               </DialogButton>
             }
           >
-            {bi.length > 0 ? `Read from ${allOf(bi)}` : "None is chosen."}
+            {bi.length > 0 ? `Read from ${listed(bi)}` : "None is chosen."}
           </SettingRow>
         )}
         {dbt_project && (

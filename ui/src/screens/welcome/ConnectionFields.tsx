@@ -1,7 +1,7 @@
-import type { Connection } from "../api/bindings";
-import { PathField, SelectField, TextField } from "./Fields";
+import type { Connection } from "../../api/bindings";
+import { PathField, SelectField, TextField } from "../../components/Fields";
 
-export type ConnectionDraft = { warehouse: Connection; password: string };
+type ConnectionDraft = { warehouse: Connection; password: string };
 
 export function draftOf(warehouse: Connection | null): ConnectionDraft {
   return { warehouse: warehouse ?? { kind: "postgres" }, password: "" };

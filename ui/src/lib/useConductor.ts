@@ -1,6 +1,6 @@
-import { useRead } from "../../../api/hooks";
-import { useWorkspace } from "../../../lib/workspace";
+import { useRead } from "../api/hooks";
 import { conductorOf } from "./conductor";
+import { useWorkspace } from "./workspace";
 
 /** Whether a conductor was alive when the status was last read. */
 export function useConductor() {

@@ -1,10 +1,10 @@
-import type { DiffRow } from "../../api/bindings";
+import type { DiffRow } from "../api/bindings";
 
 const CONTEXT = 3;
 const SMALLEST_FOLD = 4;
 
 /** Rows from `start` up to, but not including, `end`. */
-export type Stretch = { start: number; end: number; folded: boolean };
+type Stretch = { start: number; end: number; folded: boolean };
 
 /** Covers every row once, folding long unchanged stretches away from the changes. */
 export function stretchesOf(rows: Pick<DiffRow, "changed">[]): Stretch[] {

@@ -1,11 +1,11 @@
-import type { Heartbeat } from "../../../api/bindings";
-import { duration } from "../../../lib/format";
-import type { Label } from "../../../lib/words";
+import type { Heartbeat } from "../api/bindings";
+import { duration } from "./format";
+import type { Label } from "./words";
 
 /** A conductor renews its heartbeat every minute, so this is two missed in a row. */
 const SILENT_MILLISECONDS = 3 * 60_000;
 
-export type Conductor = Label & { isAlive: boolean };
+type Conductor = Label & { isAlive: boolean };
 
 export function conductorOf(heartbeat: Heartbeat | null, now: number): Conductor {
   if (!heartbeat) return { text: "No conductor has run yet", tone: "neutral", isAlive: false };

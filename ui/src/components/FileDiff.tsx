@@ -1,12 +1,12 @@
 import clsx from "clsx";
 import { FileCode, UnfoldVertical } from "lucide-react";
 import { useMemo, useState } from "react";
-import type { DiffLine, FileView } from "../../api/bindings";
-import { Tokens } from "../../components/Code";
-import { count } from "../../lib/format";
-import { highlightLines, syntaxOf, withMarks } from "../../lib/highlight";
-import type { Token } from "../../lib/highlight";
-import { stretchesOf } from "./folds";
+import type { DiffLine, FileView } from "../api/bindings";
+import { stretchesOf } from "../lib/folds";
+import { count } from "../lib/format";
+import { highlightLines, syntaxOf, withMarks } from "../lib/highlight";
+import type { Token } from "../lib/highlight";
+import { Tokens } from "./Code";
 
 const SIDES = {
   old: { sign: "−", fill: "bg-bad-soft", mark: "del" },

@@ -1,0 +1,53 @@
+import { Pencil } from "lucide-react";
+import type { Review } from "../../api/bindings";
+import { CopyButton } from "../../components/Button";
+import { DialogButton } from "../../components/DialogButton";
+import { Section } from "../../components/Page";
+import { None } from "../../components/States";
+import { count, listed } from "../../lib/format";
+
+import { EditDialog } from "./EditDialog";
+import { FileDiff } from "../../components/FileDiff";
+import { SinceRevision } from "./SinceRevision";
+import { isOnlyARerun } from "./stage";
+
+type Props = { review: Review; canEdit: boolean };
+
+/** The diff, after what has changed since the previous revision. */
+export function Changes({ review: { proposal, files, since }, canEdit }: Props) {
+  const authors = [proposal.author, ...proposal.coauthors].map(({ name }) => name);
+  return (
+    <>
+      {since && <SinceRevision since={since} />}
+      {isOnlyARerun(proposal) && (
+        <Section title="Changes">
+          <None>No file changes. It is only a rerun, so there is nothing to merge or undo.</None>
+        </Section>
+      )}
+      {proposal.diff !== null && (
+        <Section
+          title={since ? "All changes" : "Changes"}
+          detail={`${count(files.length, "file")}, proposed by ${listed(authors)}`}
+          action={
+            <>
+              <CopyButton text={proposal.diff} label="Copy diff" />
+              {canEdit && (
+                <DialogButton
+                  small
+                  icon={Pencil}
+                  dialog={(close) => <EditDialog proposal={proposal} onClose={close} />}
+                >
+                  Edit…
+                </DialogButton>
+              )}
+            </>
+          }
+        >
+          {files.map((file) => (
+            <FileDiff key={file.path} file={file} />
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
