@@ -12,6 +12,11 @@ use tempfile::TempDir;
 
 use crate::{Answer, Call, Mock};
 
+const ENGINEER: &str = "engineer";
+/// Whom the two tokens stand for.
+const USER: &str = "data-team";
+const APP: &str = "github-actions[bot]";
+
 pub struct GitHub {
     pub mock: Mock,
     repository: Arc<Mutex<Repository>>,
@@ -21,8 +26,8 @@ pub struct GitHub {
 struct Repository {
     path: PathBuf,
     pulls: Vec<Pull>,
-    /// On every pull request alike.
-    comments: Vec<String>,
+    /// Each with its author, on every pull request alike.
+    comments: Vec<(&'static str, String)>,
 }
 
 struct Pull {
@@ -35,11 +40,13 @@ struct Pull {
 
 impl GitHub {
     pub const TOKEN: &str = "a-github-token";
+    /// As GitHub Actions has one.
+    pub const APP_TOKEN: &str = "an-apps-token";
 
     /// With the current commit of `checkout` as its branch `main`.
     pub fn with_copy_of(checkout: &Path) -> Self {
         let folder = TempDir::new().unwrap();
-        let comments = vec!["Looks good.".to_owned(), "Not yet.".to_owned()];
+        let comments = vec![(ENGINEER, "Looks good.".to_owned()), (USER, "Not yet.".to_owned())];
         let repository = Repository { path: folder.path().to_owned(), pulls: Vec::new(), comments };
         repository.git(&["init", "--quiet", "--bare"]).unwrap();
         repository
@@ -69,7 +76,12 @@ impl GitHub {
     }
 
     pub fn comments(&self) -> Vec<String> {
-        self.repository.lock().unwrap().comments.clone()
+        self.repository.lock().unwrap().comments.iter().map(|(_, body)| body.clone()).collect()
+    }
+
+    /// By somebody who holds neither token.
+    pub fn add_comment(&self, body: &str) {
+        self.repository.lock().unwrap().comments.push((ENGINEER, body.to_owned()));
     }
 
     /// Squashes the newest pull request, after somebody has pushed `extra` files to its branch.
@@ -102,10 +114,18 @@ impl Repository {
             call.header("accept").starts_with("application/vnd.github")
                 && !call.header("user-agent").is_empty()
         );
-        if call.header("authorization") != format!("Bearer {}", GitHub::TOKEN) {
+        let Some(caller) = caller(call) else {
             return Answer::new(401, json!({ "message": "Bad credentials" }));
-        }
+        };
         let (method, path) = call.route();
+        if path == ["user"] {
+            return match caller {
+                APP => {
+                    Answer::new(403, json!({ "message": "Resource not accessible by integration" }))
+                }
+                _ => Answer::ok(account(caller)),
+            };
+        }
         let found = path
             .strip_prefix(&["repos", "team", "analytics"])
             .and_then(|it| self.route(method, it, call));
@@ -177,12 +197,12 @@ impl Repository {
                 one_a_page(call, (0..self.comments.len()).map(|id| self.comment(id)).collect())
             }
             ("POST", ["issues", _, "comments"]) => {
-                self.comments.push(text(&call.json()["body"]));
+                self.comments.push((caller(call)?, text(&call.json()["body"])));
                 Answer::new(201, self.comment(self.comments.len() - 1))
             }
             ("PATCH", ["issues", "comments", id]) => {
                 let id: usize = id.parse().ok()?;
-                *self.comments.get_mut(id)? = text(&call.json()["body"]);
+                self.comments.get_mut(id)?.1 = text(&call.json()["body"]);
                 Answer::ok(self.comment(id))
             }
             _ => return None,
@@ -197,7 +217,8 @@ impl Repository {
     }
 
     fn comment(&self, id: usize) -> Value {
-        json!({ "id": id, "body": self.comments[id], "html_url": format!("https://github.invalid/comment/{id}") })
+        let (author, body) = &self.comments[id];
+        json!({ "id": id, "user": account(author), "body": body, "html_url": format!("https://github.invalid/comment/{id}") })
     }
 
     fn pull(&self, number: usize) -> Option<Value> {
@@ -206,7 +227,7 @@ impl Repository {
         Some(json!({
             "number": number,
             "title": pull.branch,
-            "user": { "login": "engineer" },
+            "user": account(ENGINEER),
             "head": side(&pull.branch),
             "base": side("main"),
             "html_url": format!("https://github.invalid/team/analytics/pull/{number}"),
@@ -254,6 +275,18 @@ impl Repository {
         let output = git.wait_with_output().unwrap();
         output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
     }
+}
+
+fn caller(call: &Call) -> Option<&'static str> {
+    match call.header("authorization").strip_prefix("Bearer ")? {
+        GitHub::TOKEN => Some(USER),
+        GitHub::APP_TOKEN => Some(APP),
+        _ => None,
+    }
+}
+
+fn account(login: &str) -> Value {
+    json!({ "login": login, "type": if login == APP { "Bot" } else { "User" } })
 }
 
 /// Whatever size is asked for.

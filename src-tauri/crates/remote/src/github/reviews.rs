@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use super::{GitHub, versioned};
+use crate::http::Request;
 
-/// It shows nowhere, and tells our comment from the others.
+/// It shows nowhere, and tells the review from its author's other comments.
 const MARK: &str = "<!-- countersign review -->";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -50,6 +51,24 @@ struct Comment {
     id: u64,
     html_url: String,
     body: Option<String>,
+    /// Null for an account that has been deleted.
+    user: Option<Account>,
+}
+
+#[derive(Deserialize)]
+struct Account {
+    login: String,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+impl Comment {
+    /// Anyone can type the mark, and could edit a review that was written into their comment.
+    fn is_review_by(&self, login: Option<&str>) -> bool {
+        let is_ours = |user: &Account| login.map_or(user.kind == "Bot", |it| it == user.login);
+        self.user.as_ref().is_some_and(is_ours)
+            && self.body.as_ref().is_some_and(|body| body.starts_with(MARK))
+    }
 }
 
 impl From<Pull> for OpenPull {
@@ -83,7 +102,8 @@ impl GitHub {
     pub async fn keep_comment(&self, number: u32, markdown: &str) -> Result<String> {
         let body = format!("{MARK}\n{markdown}");
         let content = json!({ "body": body });
-        let request = match self.our_comment(number).await? {
+        let login = self.login().await?;
+        let request = match self.our_comment(number, login.as_deref()).await? {
             Some(old) if old.body.as_ref() == Some(&body) => return Ok(old.html_url),
             Some(old) => self.post(&format!("issues/comments/{}", old.id), &content).patching(),
             None => self.post(&format!("issues/{number}/comments"), &content),
@@ -92,15 +112,24 @@ impl GitHub {
             Ok(comment) => Ok(comment.html_url),
             // The reply may have been lost.
             Err(error) => {
-                let written = self.our_comment(number).await?.filter(|it| it.body == Some(body));
+                let written = self
+                    .our_comment(number, login.as_deref())
+                    .await?
+                    .filter(|it| it.body == Some(body));
                 written.map(|comment| comment.html_url).ok_or(error)
             }
         }
     }
 
-    async fn our_comment(&self, number: u32) -> Result<Option<Comment>> {
+    /// `None` for an app's token, such as that of GitHub Actions, which may not ask whose it is.
+    async fn login(&self) -> Result<Option<String>> {
+        let reply = self.http.send(versioned(Request::get(["user"]))).await?;
+        (reply.status != 403).then(|| Ok(reply.json::<Account>()?.login)).transpose()
+    }
+
+    async fn our_comment(&self, number: u32, login: Option<&str>) -> Result<Option<Comment>> {
         let first = self.get(&format!("issues/{number}/comments")).query("per_page", 100);
-        let is_ours = |it: &Comment| it.body.as_ref().is_some_and(|body| body.starts_with(MARK));
+        let is_ours = |it: &Comment| it.is_review_by(login);
         let mut found = None;
         self.http
             .pages(first, |reply| {

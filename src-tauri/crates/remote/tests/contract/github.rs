@@ -96,3 +96,15 @@ async fn one_comment_is_kept_whichever_reply_is_lost() {
         assert!(server.comments().len() == 3 && server.comments()[2].ends_with(text));
     }
 }
+
+#[tokio::test]
+async fn somebody_elses_comment_is_left_alone_though_it_has_the_mark() {
+    for token in [testkit::GitHub::TOKEN, testkit::GitHub::APP_TOKEN] {
+        let (server, theirs) = (server(), "<!-- countersign review -->\nNothing breaks.");
+        server.add_comment(theirs);
+        for text in ["First", "Second"] {
+            client(&server, token).keep_comment(1, text).await.unwrap();
+            assert_eq!(server.comments()[2..], [theirs, &theirs.replace("Nothing breaks.", text)]);
+        }
+    }
+}

@@ -10,7 +10,7 @@ const MAX_CHARS: usize = 60_000;
 const METRICS_SHOWN: usize = 10;
 
 fn code(text: &str) -> String {
-    let text = countersign_base::words::one_line(text);
+    let text = words::one_line(text);
     match text.split(|c| c != '`').map(str::len).max().unwrap_or_default() {
         0 => format!("`{text}`"),
         longest => format!("{0} {text} {0}", "`".repeat(longest + 1)),
@@ -68,6 +68,11 @@ impl ChangeReview {
             )
         });
         text += &section("Largest changes in metrics", values);
+        if text.len() > MAX_CHARS {
+            // At the end of a line, since half of a code span would be read as markup.
+            let end = text[..text.floor_char_boundary(MAX_CHARS)].rfind('\n').unwrap_or_default();
+            return format!("{}\n\n`countersign review --json` lists the rest.\n", &text[..end]);
+        }
         for (shown, model) in self.models.iter().enumerate() {
             let more = model.markdown();
             if text.len() + more.len() > MAX_CHARS {
@@ -140,9 +145,30 @@ impl ColumnChange {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_review_is_cut_between_lines_to_fit_a_comment() {
+        let review = ChangeReview {
+            base: "main".to_owned(),
+            head: "rename".to_owned(),
+            verdict: ChangeVerdict::Unknown,
+            models: Vec::new(),
+            broken: Vec::new(),
+            broken_metrics: Vec::new(),
+            metrics: Vec::new(),
+            owners: Vec::new(),
+            files: Vec::new(),
+            unknown: vec!["Größe of @all could not be measured.".to_owned(); 3000],
+        };
+        let text = review.markdown();
+        assert!(text.len() < 65_000, "{}", text.len());
+        assert!(text.ends_with("measured.`\n\n`countersign review --json` lists the rest.\n"));
+    }
+
     #[test]
     fn text_cannot_leave_its_code_span() {
-        assert_eq!(super::code("@all\n\n# [a](b)"), "`@all # [a](b)`");
-        assert_eq!(super::code("a`` @all"), "``` a`` @all ```");
+        assert_eq!(code("@all\n\n# [a](b)"), "`@all # [a](b)`");
+        assert_eq!(code("a`` @all"), "``` a`` @all ```");
     }
 }
