@@ -11,7 +11,7 @@ pub const HIDDEN: &str = "***";
 const NAMES: &str = r"(?:password|passwd|passphrase|pwd|secret|token|authorization|credentials?|cookie|signature|(?:api|access|account|private|secret|subscription|functions|auth|app)[ _-]?key(?:_id)?)";
 
 /// In each pattern the first group is kept and the rest of the match is hidden.
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+static PATTERNS: LazyLock<Result<Vec<Regex>, regex::Error>> = LazyLock::new(|| {
     let double = r#""(?:[^"]|"")*""#;
     [
         // Password = "…" & "…", and {"Authorization", "…"} in M.
@@ -27,16 +27,22 @@ static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#"(["'](?:bearer|basic) )[\w.~+/=-]{8,}"#.to_owned(),
         // The arguments of SQL Server's OPENROWSET('provider', 'server';'user';'…').
         r"(openrowset\s*\([^;]*';\s*'[^'\n]*'\s*;\s*)'[^'\n]*'".to_owned(),
- // The key in decrypt(column, '…').
- r"(\b\w*(?:de|en)crypt\w*\s*\((?:[^()']|\([^()]*\))*,\s*)'[^'\n]*'".to_owned(),
+        // The key in decrypt(column, '…').
+        r"(\b\w*(?:de|en)crypt\w*\s*\((?:[^()']|\([^()]*\))*,\s*)'[^'\n]*'".to_owned(),
     ]
     .iter()
-    .filter_map(|pattern| Regex::new(&format!("(?i){pattern}")).ok())
+    .map(|pattern| Regex::new(&format!("(?i){pattern}")))
     .collect()
 });
 
 pub fn hide(text: &mut String) {
-    for pattern in PATTERNS.iter() {
+    hide_by(PATTERNS.as_deref().ok(), text);
+}
+
+/// Without every pattern, no part of the text is known to be safe.
+fn hide_by(patterns: Option<&[Regex]>, text: &mut String) {
+    let Some(patterns) = patterns else { return HIDDEN.clone_into(text) };
+    for pattern in patterns {
         if pattern.is_match(text) {
             *text = pattern.replace_all(text, replacement).into_owned();
         }
@@ -81,6 +87,14 @@ mod tests {
         ] {
             assert!(!hidden(text).contains("hunter2"), "{}", hidden(text));
         }
+    }
+
+    #[test]
+    fn every_pattern_compiles_and_a_bad_one_would_hide_everything() {
+        assert_eq!(PATTERNS.as_ref().err(), None);
+        let mut text = "select 1".to_owned();
+        hide_by(None, &mut text);
+        assert_eq!(text, HIDDEN);
     }
 
     #[test]

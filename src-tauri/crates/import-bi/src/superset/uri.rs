@@ -33,7 +33,9 @@ pub fn namespace(uri: &str) -> Namespace {
         }
         // The catalog of a DuckDB file is the file's name.
         Dialect::DuckDb => {
-            let name = stem(address.trim_start_matches("/md:")).replace(":memory:", "");
+            // The path is the server's, whose separator need not be this machine's.
+            let file = address.trim_start_matches("/md:").rsplit(['/', '\\']).next();
+            let name = stem(file.unwrap_or_default()).replace(":memory:", "");
             (known(&name), String::new())
         }
         _ => (option("database").unwrap_or(first), option("schema").unwrap_or(second)),

@@ -41,6 +41,7 @@ fn a_table_is_placed_by_the_uri_and_the_dataset() {
         ("mysql://bi@h/shop", "", "shop"),
         ("clickhousedb://bi@h/default", "schema: s", "s"),
         ("duckdb:////data/lake.duckdb", "", "lake.main"),
+        (r"duckdb:///C:\data\lake.duckdb", "", "lake.main"),
     ] {
         assert_eq!(
             import(&dataset(uri, settings)).tables(),
