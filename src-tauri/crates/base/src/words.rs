@@ -1,4 +1,6 @@
-//! Numbers and lists as they read in a sentence.
+//! Numbers, times and lists as they read in a sentence.
+
+use jiff::Timestamp;
 
 /// `3118` becomes `3,118`.
 pub fn grouped(number: i64) -> String {
@@ -25,12 +27,25 @@ pub fn amount(value: f64) -> String {
         return grouped(value.round() as i64);
     }
     let decimals = if value.abs() >= 1.0 { 2 } else { 4 };
-    format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
+    rounded(value, decimals)
 }
 
 /// `0.096` becomes `9.6%`.
 pub fn percent(share: f64) -> String {
-    format!("{:.1}%", share * 100.0).replace(".0%", "%")
+    rounded(share * 100.0, 1) + "%"
+}
+
+/// Without trailing zeros, and without a sign if it rounds to zero.
+fn rounded(value: f64, decimals: usize) -> String {
+    match format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.') {
+        "-0" => "0".to_owned(),
+        digits => digits.to_owned(),
+    }
+}
+
+/// `2026-03-16 03:00 UTC`.
+pub fn when(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 /// A length of time in its largest fitting unit: `41 minutes`, `3 days`.
@@ -76,5 +91,12 @@ mod tests {
         assert_eq!([amount(100.0), amount(0.0), amount(0.12345)], ["100", "0", "0.1235"]);
         assert_eq!([percent(0.096), percent(0.25)], ["9.6%", "25%"]);
         assert_eq!(list(["a", "b", "c"]), "a, b and c");
+        assert_eq!(when(Timestamp::UNIX_EPOCH), "1970-01-01 00:00 UTC");
+    }
+
+    #[test]
+    fn zero_has_no_sign() {
+        assert_eq!([amount(-0.0), amount(-0.00001), amount(-0.5)], ["0", "0", "-0.5"]);
+        assert_eq!([percent(-0.0001), percent(-0.1)], ["0%", "-10%"]);
     }
 }

@@ -157,7 +157,7 @@ fn who_must_act(
         ProposalStatus::Pending if proposal.autonomy.is_none() => format!(
             "{}: sign or reject it by {}.",
             names(waits_for(proposal).iter().collect(), "An owner"),
-            proposal.expires_at.strftime("%Y-%m-%d %H:%M UTC")
+            words::when(proposal.expires_at)
         ),
         ProposalStatus::Pending | ProposalStatus::Approved => match &proposal.pull_request {
             Some(pull) => format!("{owners}: merge {}", pull.url),

@@ -60,8 +60,10 @@ async fn lend(gate: &Gate<'_>, graph: &Graph, role: &str, server: &Postgres, row
         until: Timestamp::MAX,
         wanted: graph.assets().collect(),
     };
-    let grant = gate.draft(graph, ask, &[]).await.unwrap().grant;
-    assert!(!holds(&gate.look_for_grant(&grant, &[]).await.unwrap()));
+    let drafted = gate.draft(graph, ask, &[]).await.unwrap();
+    let grant = drafted.grant;
+    assert!(!holds(&drafted.checks));
+    assert_eq!(drafted.checks, gate.look_for_grant(&grant, &[]).await.unwrap());
     server.sql(format!("insert into mock.object_privileges values {rows}"));
     assert!(holds(&gate.look_for_grant(&grant, &[]).await.unwrap()));
     assert!(!holds(&gate.look_for_revoke(&grant).await.unwrap()));

@@ -1,6 +1,6 @@
 //! Whether a goal holds.
 
-use countersign_base::{Code, Error, Job, Result};
+use countersign_base::{Code, Error, Job, Result, words};
 use countersign_graph::{AssetId, Graph, Tool};
 use countersign_repair::VerifiedCheck;
 use countersign_sql::time::{DAY, shifted};
@@ -101,7 +101,7 @@ async fn is_tagged(
         )
     })?;
     let label = "A query names its dbt model";
-    let start = since.strftime("%Y-%m-%d %H:%M UTC").to_string();
+    let start = words::when(since);
     // SQL is given whole seconds, and the present one counts.
     Ok(match meter.tagged_model(&Nodes::of(project), since, shifted(now, 1)).await? {
         Sighting::Seen(model) => {

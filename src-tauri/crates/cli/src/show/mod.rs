@@ -15,7 +15,7 @@ pub mod team;
 mod workspace;
 
 use countersign_api::ProposalSummary;
-use jiff::Timestamp;
+use countersign_base::words::when;
 pub use proposals::next_step;
 use serde::Serialize;
 
@@ -44,10 +44,6 @@ fn word(value: impl Serialize) -> String {
 /// Such as "fix-4 is pending".
 fn standing(proposal: &ProposalSummary) -> String {
     format!("{} is {}", proposal.id, word(proposal.status))
-}
-
-fn when(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 /// Lines with their cells aligned.

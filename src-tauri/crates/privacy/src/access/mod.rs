@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use countersign_base::{Code, Error, Relation, Result, words};
 use countersign_connectors::warehouse::Warehouse;
 use countersign_graph::{Asset, Graph, ProblemKind};
+use countersign_repair::VerifiedCheck;
 use countersign_sql::Dialect;
 pub use holdings::Holdings;
 use jiff::Timestamp;
@@ -75,6 +76,8 @@ pub struct Drafted<'a> {
     pub grant: Grant,
     pub tables: Vec<&'a Asset>,
     pub cautions: Vec<String>,
+    /// What [`Gate::look_for_grant`] would find now.
+    pub checks: Vec<VerifiedCheck>,
 }
 
 /// The tables that an asset reads itself, or the asset if it is one. What feeds those is not needed.
@@ -105,7 +108,7 @@ impl Gate<'_> {
         let names: Vec<_> =
             needs.iter().filter(|it| it.is_a_table()).map(|it| it.name.clone()).collect();
         let holdings = self.holdings(&role, &names).await?;
-        let lent = privileges_of(&role, lent);
+        let (loans, lent) = (lent, privileges_of(&role, lent));
         let is_its_own = |it: &Privilege| holdings.holds(&it.name) && !lent.contains(&it.name);
         let (own, privileges): (Vec<_>, Vec<_>) = needs.into_iter().partition(is_its_own);
         if privileges.is_empty() {
@@ -125,7 +128,8 @@ impl Gate<'_> {
         };
         let mut cautions = gaps(graph, &ask.wanted);
         cautions.extend(self.cautions(&grant, &own, &tables, &holdings));
-        Ok(Drafted { grant, tables, cautions })
+        let checks = self.judge_grant(&grant, loans, &holdings);
+        Ok(Drafted { grant, tables, cautions, checks })
     }
 
     /// What is left of `grant` to revoke: what the role still holds, and no grant in `kept` needs.

@@ -4,7 +4,7 @@ use countersign_base::{Relation, Result};
 use countersign_repair::VerifiedCheck;
 use countersign_sql::Dialect;
 
-use super::{Gate, Grant, listed, privileges_of};
+use super::{Gate, Grant, Holdings, listed, privileges_of};
 
 impl Gate<'_> {
     /// `others` are the other grants that have been signed, whose tables are no surplus.
@@ -13,7 +13,16 @@ impl Gate<'_> {
         grant: &Grant,
         others: &[&Grant],
     ) -> Result<Vec<VerifiedCheck>> {
-        let (role, holdings) = (&grant.role, self.holdings(&grant.role, &grant.tables).await?);
+        Ok(self.judge_grant(grant, others, &self.holdings(&grant.role, &grant.tables).await?))
+    }
+
+    pub(super) fn judge_grant(
+        &self,
+        grant: &Grant,
+        others: &[&Grant],
+        holdings: &Holdings,
+    ) -> Vec<VerifiedCheck> {
+        let role = &grant.role;
         let reads = |table: &Relation| {
             let does = holdings.reads_whole(table);
             VerifiedCheck::new(
@@ -43,7 +52,7 @@ impl Gate<'_> {
                 surplus,
             ));
         }
-        Ok(checks)
+        checks
     }
 
     pub async fn look_for_revoke(&self, grant: &Grant) -> Result<Vec<VerifiedCheck>> {

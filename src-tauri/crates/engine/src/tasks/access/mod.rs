@@ -9,7 +9,6 @@ use countersign_base::{Job, Result};
 use countersign_connectors::warehouse::Warehouse;
 use countersign_privacy::access::{Gate, Grant};
 use countersign_repair::VerifiedCheck;
-use jiff::Timestamp;
 
 use crate::{
     proposals::{has_verified, was_signed},
@@ -61,10 +60,6 @@ pub(crate) fn revoked_by(proposal: &Proposal) -> Option<&Grant> {
 
 fn out_on<'l>(loans: &'l [Loan], connection: &str) -> impl Iterator<Item = &'l Loan> {
     loans.iter().filter(move |loan| loan.is_out() && loan.connection == connection)
-}
-
-fn when(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 impl Workspace {

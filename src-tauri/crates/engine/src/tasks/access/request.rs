@@ -7,7 +7,7 @@ use countersign_privacy::access::{Ask, Drafted};
 use countersign_repair::{CauseKind, Verification};
 use countersign_sql::time::{self, DAY};
 
-use super::{Loan, out_on, when};
+use super::{Loan, out_on};
 use crate::{
     incidents::Asked,
     proposals::{TaskDraft, is_open},
@@ -26,7 +26,7 @@ impl Workspace {
     ) -> Result<Proposal> {
         let (reason, until) = (words::one_line(&typed_text(&request.reason)?), request.until);
         if until <= self.now() || until > time::shifted(self.now(), LONGEST_DAYS * DAY) {
-            let message = format!("A grant cannot expire at {}.", when(until));
+            let message = format!("A grant cannot expire at {}.", words::when(until));
             return Err(Error::new(Code::BadInput, message, "Choose a time within the next year."));
         }
         let lock = self.lock(job).await?;
@@ -38,7 +38,7 @@ impl Workspace {
             (doors.gate(), Vec::from_iter(out_on(&loans, &connection).map(|it| &it.grant)));
         job.report("Reading the role's grants");
         let ask = Ask { role: &request.role, reason, until, wanted };
-        let Drafted { grant, tables, cautions } =
+        let Drafted { grant, tables, cautions, checks } =
             job.unless_cancelled(gate.draft(&graph, ask, &lent)).await?;
 
         let is_the_same =
@@ -80,15 +80,15 @@ impl Workspace {
                 ),
                 format!(
                     "At {} Countersign raises the revoke, and flags the grant for as long as it stays.",
-                    when(until)
+                    words::when(until)
                 ),
             ],
             undo:
                 "The revoke takes away what this grant gives, unless another grant still needs it."
                     .to_owned(),
-            look: Some(Verification::of(gate.look_for_grant(&grant, &lent).await?, self.now())),
+            look: Some(Verification::of(checks, self.now())),
             task: Task {
-                outcome: format!("{role} can read {names} until {}.", when(until)),
+                outcome: format!("{role} can read {names} until {}.", words::when(until)),
                 statements: grant.statements(dialect),
                 undo: grant.revoking_statements(dialect),
                 goal: Goal::Granted { grant },

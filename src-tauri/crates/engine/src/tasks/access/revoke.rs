@@ -9,7 +9,7 @@ use countersign_privacy::access::Grant;
 use countersign_repair::Verification;
 use countersign_store::Batch;
 
-use super::when;
+use super::Loan;
 use crate::{
     proposals::{TaskDraft, is_open},
     records::EXPIRIES,
@@ -32,12 +32,13 @@ impl Workspace {
     }
 
     async fn raise_revoke(&self, lock: &Lock, request: &str, job: &Job) -> Result<()> {
-        let loan = self.loans().await?.into_iter().find(|loan| loan.proposal.incident == request);
+        let loans = self.loans().await?;
+        let loan = loans.iter().find(|loan| loan.proposal.incident == request);
         if let Some(loan) =
             loan.filter(|it| !it.is_revoked && !it.revoke.as_ref().is_some_and(is_open))
         {
             let draft = match loan.was_signed {
-                true => self.reverse(&loan.proposal, job).await?,
+                true => self.revoke_among(&loans, &loan.connection, &loan.grant, job).await?,
                 false => None,
             };
             let incident = self.incident(request).await?;
@@ -64,9 +65,19 @@ impl Workspace {
         grant: &Grant,
         job: &Job,
     ) -> Result<Option<TaskDraft>> {
-        let (doors, loans) = (self.doors(connection, job).await?, self.loans().await?);
+        self.revoke_among(&self.loans().await?, connection, grant, job).await
+    }
+
+    async fn revoke_among(
+        &self,
+        loans: &[Loan],
+        connection: &str,
+        grant: &Grant,
+        job: &Job,
+    ) -> Result<Option<TaskDraft>> {
+        let doors = self.doors(connection, job).await?;
         let rest =
-            doors.gate().remainder(grant, &self.running_beside(grant, connection, &loans)).await?;
+            doors.gate().remainder(grant, &self.running_beside(grant, connection, loans)).await?;
         if rest.privileges.is_empty() {
             return Ok(None);
         }
@@ -78,7 +89,7 @@ impl Workspace {
             assets: Vec::new(),
             steps: vec![format!(
                 "The grant {why} at {}. This takes away what it gave.",
-                when(grant.until)
+                words::when(grant.until)
             )],
             cautions: Vec::from_iter(is_partial.then(|| {
                 "It leaves out what is gone already, and what another grant still needs.".to_owned()
