@@ -172,8 +172,12 @@ pub enum Change {
         class: Option<CauseKind>,
         level: Level,
     },
-    /// An owner or an admin lifts the stop.
-    Resume,
+    /// An owner or an admin lifts the stop. `stop` is the one that they saw, and by default the one
+    /// that stands when the request arrives. If another has been pulled since, nothing is lifted.
+    Resume {
+        #[ts(optional = nullable)]
+        stop: Option<Stop>,
+    },
 }
 
 #[derive(Debug, Clone, Deserialize, TS)]

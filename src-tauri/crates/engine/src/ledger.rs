@@ -103,9 +103,7 @@ impl Workspace {
 /// An entry that its readers would call forged halts the whole team, so none is ever committed.
 /// That can happen when an approval expires in the instant between the decision and its entry.
 fn ensure_readable(history: &History, batch: &Batch) -> Result<()> {
-    let mut next = history.clone();
-    let push = |entry| next.push(&Link::after(next.last_link(), entry)?);
-    batch.entries().iter().try_for_each(push).map_err(|_| {
+    history.ensure_takes(batch.entries()).map_err(|_| {
         let message =
             "What allowed this step lapsed while it was being taken, so nothing was saved.";
         Error::new(Code::Expired, message, "Look at it again.")

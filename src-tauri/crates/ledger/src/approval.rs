@@ -92,6 +92,8 @@ pub struct Request {
     pub dispatch: Option<Dispatch>,
     /// The page of each run that an orchestrator has taken, by the run's id.
     pub links: BTreeMap<String, Option<String>>,
+    /// Of the receipts that were issued for it.
+    pub seals: Vec<Digest>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

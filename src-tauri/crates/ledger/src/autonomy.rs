@@ -42,7 +42,7 @@ pub struct TrackRecord {
     pub in_a_row: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct Stop {
     pub by: String,
     pub at: Timestamp,
@@ -105,6 +105,12 @@ impl Autonomy {
 
     pub(crate) fn backing(&self, domain: &str, class: &str) -> &[Signature] {
         self.get(domain, Some(class)).map_or(&[], |setting| &setting.backing)
+    }
+
+    pub fn stop_to_lift(&self) -> Result<&Stop> {
+        self.stop.as_ref().ok_or_else(|| {
+            Error::new(Code::WrongState, "The stop is not pulled.", "There is nothing to do.")
+        })
     }
 
     pub fn ensure_running(&self) -> Result<()> {

@@ -11,8 +11,13 @@ use crate::{
     decree::Enactment,
 };
 
-static UNKNOWN: Request =
-    Request { approvals: Vec::new(), ending: None, dispatch: None, links: BTreeMap::new() };
+static UNKNOWN: Request = Request {
+    approvals: Vec::new(),
+    ending: None,
+    dispatch: None,
+    links: BTreeMap::new(),
+    seals: Vec::new(),
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Charter {
@@ -56,8 +61,29 @@ impl History {
         Ok(())
     }
 
+    /// Refuses entries that [`Self::push`] would refuse as the next ones.
+    pub fn ensure_takes(&self, entries: &[Entry]) -> Result<()> {
+        // The rules read the head and what the entries add up to, so the rest is not copied.
+        let mut next = Self {
+            entries: Vec::new(),
+            hashes: Vec::from_iter(self.head().cloned()),
+            rewinds: self.rewinds,
+            last: self.last.clone(),
+            charter: self.charter.clone(),
+            policy: self.policy.clone(),
+            requests: self.requests.clone(),
+        };
+        entries.iter().try_for_each(|entry| next.push(&Link::after(next.last_link(), entry)?))
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// Each entry after its position and its hash.
+    pub fn chain(&self) -> impl DoubleEndedIterator<Item = (i64, &Digest, &Entry)> {
+        let links = self.hashes.iter().zip(&self.entries).enumerate();
+        links.map(|(index, (hash, entry))| (index as i64 + 1, hash, entry))
     }
 
     pub fn last_link(&self) -> Option<&Link> {
@@ -203,6 +229,9 @@ impl History {
             }
             Event::RerunFinished { proposal, succeeded: false } => self.conclude(proposal, false),
             Event::Verified { proposal, passed } => self.conclude(proposal, *passed),
+            Event::ReceiptIssued { proposal, seal } => {
+                self.request_mut(proposal).seals.push(seal.clone());
+            }
             Event::Rejected { proposal } => self.end(proposal, Ending::Rejected),
             Event::ChangesRequested { proposal } => self.end(proposal, Ending::ChangesRequested),
             Event::Withdrawn { proposal } => self.end(proposal, Ending::Withdrawn),

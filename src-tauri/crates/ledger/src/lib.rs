@@ -32,7 +32,7 @@ pub use key::{SigningKey, fingerprint, plain_key};
 pub use mandate::{Act, Dispatch, Mandate, Quorum};
 pub use people::{Applicant, Key, KeyState, Member, People};
 pub use pin::Pin;
-pub use policy::Policy;
+pub use policy::{Hold, Policy};
 pub use terms::{FileTerms, TaskTerms, Terms, UndoTerms};
 
 /// The one spelling of a document that is hashed or signed.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Domain, History, Level, Signature, Terms, approval::refusal};
+use crate::{Domain, History, Hold, Level, Signature, Terms, approval::refusal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Act {
@@ -104,13 +104,14 @@ impl History {
     }
 
     fn ensure_unheld(&self, terms: &Terms) -> Result<()> {
-        self.policy().autonomy.ensure_running()?;
-        let level = self.policy().level(&terms.assets, Some(&terms.class));
-        if level < Level::L2 {
-            let message = format!("At {level}, nothing runs unless a person asks for it.");
-            return Err(Error::new(Code::WrongState, message, "Name its incident."));
+        match self.policy().hold(&terms.assets, &terms.class) {
+            None => Ok(()),
+            Some(Hold::Stop) => self.policy().autonomy.ensure_running(),
+            Some(Hold::Level(level)) => {
+                let message = format!("At {level}, nothing runs unless a person asks for it.");
+                Err(Error::new(Code::WrongState, message, "Name its incident."))
+            }
         }
-        Ok(())
     }
 
     /// The level under which these terms need no signature, whether or not the stop is pulled.

@@ -12,11 +12,26 @@ pub struct Policy {
     pub autonomy: Autonomy,
 }
 
+/// Why nothing runs unless a person asks for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hold {
+    Stop,
+    Level(Level),
+}
+
 impl Policy {
     /// The lowest level among the domains of `targets`. Without a class, that of the domains alone.
     pub fn level(&self, targets: &[Target], class: Option<&str>) -> Level {
         let domains = self.domains.of(targets).into_iter();
         domains.map(|domain| self.autonomy.level(&domain.name, class)).min().unwrap_or(Level::L0)
+    }
+
+    /// What keeps even a signed fix of `class` from running by itself.
+    pub fn hold(&self, targets: &[Target], class: &str) -> Option<Hold> {
+        match self.level(targets, Some(class)) {
+            _ if self.autonomy.stop.is_some() => Some(Hold::Stop),
+            level => (level < Level::L2).then_some(Hold::Level(level)),
+        }
     }
 
     /// Who hears that a request about `targets` went unanswered.
@@ -141,13 +156,8 @@ impl Policy {
                 autonomy.vote(domains.named(domain)?, class.as_deref(), *level, signature)?;
             }
             Decree::Resume => {
-                autonomy.stop.take().ok_or_else(|| {
-                    Error::new(
-                        Code::WrongState,
-                        "The stop is not pulled.",
-                        "There is nothing to do.",
-                    )
-                })?;
+                autonomy.stop_to_lift()?;
+                autonomy.stop = None;
             }
         }
         Ok(())

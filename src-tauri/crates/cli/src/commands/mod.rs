@@ -76,10 +76,7 @@ impl Session<'_> {
                 .reply_with(client.stop(PullStop { reason }, job).await?, |_| {
                     "The stop is pulled. A rerun that has begun goes on to its end.".to_owned()
                 }),
-            Command::Resume(key) => self
-                .reply_with(self.govern(Change::Resume, &key).await?, |_| {
-                    "The stop is lifted.".to_owned()
-                }),
+            Command::Resume(key) => self.resume(&key).await,
             Command::Store(command) => self.store(command).await,
             Command::Sync => self.reply(client.sync(nothing, job).await),
             Command::Graph => self.reply(client.graph(nothing, job).await),

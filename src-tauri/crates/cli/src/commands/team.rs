@@ -87,6 +87,13 @@ impl Session<'_> {
         self.reply_with(team?, team::autonomy)
     }
 
+    pub(super) async fn resume(&self, key: &Key) -> Result<Reply> {
+        // Read before the passphrase is asked for, which can take any time.
+        let stop = self.client.team(Nothing {}, self.job).await?.stop;
+        let team = self.govern(Change::Resume { stop }, key).await?;
+        self.reply_with(team, |_| "The stop is lifted.".to_owned())
+    }
+
     pub(super) async fn govern(&self, change: Change, key: &Key) -> Result<Team> {
         let request =
             |passphrase| Govern { change: change.clone(), key_file: key.file.clone(), passphrase };

@@ -5,7 +5,7 @@ use countersign_api::{
 };
 use countersign_base::{Code, Error, Job, Result};
 use countersign_graph::{Asset, AssetKind};
-use countersign_ledger::{Act, Event, History, Level};
+use countersign_ledger::{Act, Event, History};
 use countersign_remote::{kinds::Kind, orchestrators};
 
 use crate::{
@@ -163,7 +163,7 @@ impl Workspace {
         });
         Ok(Attempt {
             clearance: self.clearance(&proposal, &history),
-            level: level(&proposal, &history),
+            level: history.policy().level(&proposal.assets, Some(proposal.cause.kind.name())),
             outcome: match proposal.id.is_empty() {
                 true => format!("It would propose: {}.", proposal.title),
                 false => outcome(
@@ -184,8 +184,7 @@ impl Workspace {
 
     /// Only to tell the agent where it stands. The ledger decides again at each act.
     fn clearance(&self, proposal: &Proposal, history: &History) -> Clearance {
-        let is_held =
-            history.policy().autonomy.stop.is_some() || level(proposal, history) < Level::L2;
+        let is_held = history.policy().hold(&proposal.assets, proposal.cause.kind.name()).is_some();
         match proposal.status {
             ProposalStatus::Pending
                 if proposal.autonomy.is_none() || !self.has_derived(proposal) =>
@@ -210,8 +209,4 @@ fn unfinished(proposal: Proposal) -> Result<Proposal> {
         format!("{} waits for no rerun.", proposal.id),
         "Leave it out, to ask for a new one.",
     ))
-}
-
-fn level(proposal: &Proposal, history: &History) -> Level {
-    history.policy().level(&proposal.assets, Some(proposal.cause.kind.name()))
 }

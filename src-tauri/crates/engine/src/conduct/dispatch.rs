@@ -110,9 +110,7 @@ impl Conductor<'_> {
     /// Tells waiting, which is no fault, from trying. The ledger decides again at the act itself.
     async fn may_dispatch(&self, proposal: &Proposal, is_named: bool) -> Result<bool> {
         let history = self.workspace.history().await?;
-        let policy = history.policy();
-        let is_free = policy.autonomy.stop.is_none()
-            && policy.level(&proposal.assets, Some(proposal.cause.kind.name())) >= Level::L2;
+        let is_free = history.policy().hold(&proposal.assets, proposal.cause.kind.name()).is_none();
         Ok(match proposal.status {
             ProposalStatus::Approved => is_free || is_named,
             _ => is_free && proposal.autonomy.is_some() && self.workspace.has_derived(proposal),

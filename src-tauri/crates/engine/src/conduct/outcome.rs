@@ -2,7 +2,7 @@
 
 use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Run};
 use countersign_base::words;
-use countersign_ledger::{Level, Policy};
+use countersign_ledger::{Hold, Policy};
 use countersign_remote::github::PullState;
 
 use crate::proposals::waits_for;
@@ -17,11 +17,11 @@ pub(crate) fn outcome(
     }
     let Some((proposal, checkout)) = proposal else { return "It has no proposal yet.".to_owned() };
     let is_merged = checkout == Checkout::Merged;
-    let held_back = match policy.level(&proposal.assets, Some(proposal.cause.kind.name())) {
-        _ if policy.autonomy.stop.is_some() => Some("the stop is pulled".to_owned()),
-        level if level < Level::L2 => Some(format!("its level is {level}")),
-        _ => None,
-    };
+    let held_back =
+        policy.hold(&proposal.assets, proposal.cause.kind.name()).map(|hold| match hold {
+            Hold::Stop => "the stop is pulled".to_owned(),
+            Hold::Level(level) => format!("its level is {level}"),
+        });
     let awaited_pull = proposal.pull_request.as_ref().and_then(|pull| match pull.state {
         PullState::Open => {
             Some(format!("waits for the pull request #{} to be merged", pull.number))

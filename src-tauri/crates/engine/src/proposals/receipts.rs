@@ -8,7 +8,7 @@ use std::{
 use countersign_api::{ExportReceipt, Proposal, ProposalStatus, Receipt, ReceiptView, Verdict};
 use countersign_base::{Code, Error, Job, Result, files, words};
 use countersign_ledger::{
-    Author, Event, History, Mandate, Signature, fingerprint,
+    Author, Event, History, Mandate, Request, Signature, fingerprint,
     receipt::{self, Verified},
 };
 use countersign_store::Stored;
@@ -203,11 +203,8 @@ fn verify_folder(folder: &Path, history: Option<&History>) -> Result<Verdict> {
         |history: &&History| history.charter().is_some_and(|it| it.workspace == workspace);
     let mut caveats = Vec::new();
     if let Some(history) = history.filter(is_its_own) {
-        let issued = Event::ReceiptIssued { proposal: proposal.clone(), seal };
-        let dispatch = history.request(&proposal).dispatch.as_ref();
-        if dispatch.is_none_or(|dispatch| dispatch.mandate != mandate)
-            || history.entries().iter().all(|entry| entry.event != issued)
-        {
+        let Request { dispatch, seals, .. } = history.request(&proposal);
+        if dispatch.as_ref().is_none_or(|it| it.mandate != mandate) || !seals.contains(&seal) {
             let summary = "The workspace's ledger did not issue this receipt.".to_owned();
             return Ok(Verdict { valid: false, summary, caveats });
         }

@@ -9,9 +9,12 @@ use crate::workspace::{Workspace, typed_text, wrong_state};
 
 impl Workspace {
     pub async fn govern(&self, request: Govern) -> Result<()> {
-        let Govern { change, key_file, passphrase } = request;
+        let Govern { mut change, key_file, passphrase } = request;
         let history = self.history().await?;
         history.founded()?;
+        if let Change::Resume { stop: unnamed @ None } = &mut change {
+            *unnamed = Some(history.policy().autonomy.stop_to_lift()?.clone());
+        }
         let key = self.signing_key(&history, key_file.as_deref(), passphrase.as_ref()).await?;
         self.decide(|history| {
             let decree = decree_for(change.clone(), history.policy())?;
@@ -72,7 +75,7 @@ impl Workspace {
     }
 }
 
-fn decree_for(change: Change, Policy { people, domains, .. }: &Policy) -> Result<Decree> {
+fn decree_for(change: Change, Policy { people, domains, autonomy }: &Policy) -> Result<Decree> {
     let person = |name: &str| people.named(name).map(|member| member.name.clone());
     let domain_name = |name: &String| domains.named(name).map(|domain| domain.name.clone());
     Ok(match change {
@@ -104,7 +107,15 @@ fn decree_for(change: Change, Policy { people, domains, .. }: &Policy) -> Result
             let class = class.map(class_name).transpose()?.map(str::to_owned);
             Decree::Raise { domain: domain_name(&domain)?, class, level }
         }
-        Change::Resume => Decree::Resume,
+        Change::Resume { stop: seen } => {
+            let stop = autonomy.stop_to_lift()?;
+            if seen.as_ref() != Some(stop) {
+                let message = format!("{} has pulled the stop again: {}", stop.by, stop.reason);
+                let hint = "Nothing was lifted. Lift it again if that reason has passed too.";
+                return Err(Error::new(Code::Conflict, message, hint));
+            }
+            Decree::Resume
+        }
     })
 }
 
