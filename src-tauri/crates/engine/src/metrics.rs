@@ -158,6 +158,7 @@ impl Workspace {
                 pushed.value,
             )?;
         }
+        state.memory.prune_pushed(metric, self.now());
         let mut batch = Batch::default();
         batch.put(&METRICS, &metric.name, &state)?;
         self.store.commit(batch).await

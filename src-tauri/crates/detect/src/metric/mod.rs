@@ -71,6 +71,18 @@ impl MetricMemory {
         Ok(())
     }
 
+    /// Forgets the pushed values that are too old to be read, and the segments that have no others.
+    /// Age counts from the newest value, so that a series from long ago can still be replayed.
+    pub fn prune_pushed(&mut self, metric: &Metric, now: Timestamp) {
+        let newest = self.pushed.values().filter_map(|it| it.range(..=now.as_second()).next_back());
+        let Some(newest) = newest.map(|(start, _)| *start).max() else { return };
+        let oldest = newest - query::history_seconds(metric.grain);
+        self.pushed.retain(|_, values| {
+            *values = values.split_off(&oldest);
+            !values.is_empty()
+        });
+    }
+
     /// The pushed values, as if they had been read from a warehouse.
     pub fn pushed(&self, metric: &Metric, now: Timestamp) -> Result<Readings> {
         let zone = metric.zone()?;

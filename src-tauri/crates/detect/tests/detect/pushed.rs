@@ -67,6 +67,20 @@ fn a_value_pushed_for_today_waits_for_the_day_to_end() {
 }
 
 #[test]
+fn only_values_too_old_to_be_read_are_pruned() {
+    let Feed { metric, mut memory, today } = Feed::with_days(3);
+    let day = |number: i64| time::shifted(today, number * DAY);
+    // The last is a mistyped year, which must not make the others look old.
+    for (number, segment) in [(-5, "closed"), (399, ""), (9000, "")] {
+        memory.push(&metric, day(number), segment, 1.0).unwrap();
+    }
+    memory.prune_pushed(&metric, day(2000));
+    let readings = memory.pushed(&metric, today).unwrap();
+    assert_eq!(Vec::from_iter(readings.keys()), [&None]);
+    assert_eq!(Vec::from_iter(readings[&None].keys()), [&day(-1)]);
+}
+
+#[test]
 fn values_that_stop_coming_fail() {
     let mut feed = Feed::with_days(40);
     feed.today = time::shifted(feed.today, 3 * DAY);
