@@ -10,7 +10,7 @@ use countersign_api::{
     ProposalStatus, ProposeMasking, RequestAccess,
 };
 use countersign_base::{Code, Error, Job, Relation, Result, files};
-use countersign_connectors::{dbt::Toolbox, git::Git, warehouse::DuckDb};
+use countersign_connectors::{git::Git, warehouse::DuckDb};
 use countersign_demo as demo;
 use countersign_ledger::{History, SigningKey};
 use countersign_sql::{
@@ -21,6 +21,7 @@ use countersign_sql::{
 use crate::{
     Host,
     check::Scope,
+    connections::toolbox,
     team::DEMO_KEY,
     workspace::{Workspace, existing_folder, wrong_state},
 };
@@ -35,7 +36,7 @@ pub(crate) async fn build(host: &Host, folder: Option<&str>, job: &Job) -> Resul
             "Name a new or empty folder.",
         ));
     }
-    let tools = Toolbox::new(&host.data_dir).duckdb_pair(job).await?;
+    let tools = toolbox(host, None, &[]).duckdb_pair(job).await?;
     if folder.is_none() && root.exists() {
         fs::remove_dir_all(&root).map_err(|error| Error::io("clear", &root, &error))?;
     }
@@ -146,7 +147,7 @@ pub(crate) async fn apply(workspace: &Workspace, id: &str, job: &Job) -> Result<
             script.push(format!("delete from {to}; insert into {to} by name select * from {from}"));
         }
     }
-    let tools = Toolbox::new(&workspace.host.data_dir).duckdb_pair(job).await?;
+    let tools = workspace.toolbox().duckdb_pair(job).await?;
     let script: String = script.iter().map(|statement| format!("{statement};\n")).collect();
     DuckDb::execute_for_setup(&tools.duckdb, &file_of(&task.connection)?, &script, job).await?;
     Ok(proposal)

@@ -2,12 +2,12 @@
 
 use countersign_api::{Checkup, Fitness};
 use countersign_base::{Code, Error, Job, Result, words};
-use countersign_connectors::{dbt::Toolbox, git::Git};
+use countersign_connectors::git::Git;
 use countersign_remote::kinds::Role;
 
 use crate::{
     Engine,
-    connections::dbt_missing,
+    connections::{dbt_missing, toolbox},
     workspace::{Workspace, wrong_state},
 };
 
@@ -28,7 +28,7 @@ impl Engine {
         let keychain = job.unless_cancelled(host.with_keychain(|it| it.get("doctor"))).await;
         let dbt = match &workspace {
             Ok(workspace) => workspace.toolbox().dbt(),
-            Err(_) => Toolbox::new(&host.data_dir).dbt(),
+            Err(_) => toolbox(host, None, &[]).dbt(),
         };
         let mut found = vec![
             judged("Data folder", Fitness::Broken, data),

@@ -9,7 +9,7 @@ use countersign_api::{
     Connection, ConnectionOffer, Discovery, FoundBi, FoundProject, Passphrase, SetUp,
 };
 use countersign_base::{Code, Error, Job, Result, files};
-use countersign_connectors::{Secret, dbt::Toolbox};
+use countersign_connectors::Secret;
 use countersign_import_dbt::{find_projects, target_path, warehouse_offer};
 
 use crate::{
@@ -44,7 +44,8 @@ pub(crate) fn from_home(path: &Path) -> PathBuf {
 
 fn offer(host: &Host, root: &Path, project: &Path) -> FoundProject {
     let relative = Some(files::relative(project, root)).filter(|path| !path.is_empty());
-    let toolbox = Toolbox::new(&host.data_dir).with_usual_places(None, &[project, root]);
+    // Nothing is run yet, so the folder need not be trusted.
+    let toolbox = connections::toolbox(host, Some(root), &[project, root]);
     let mut found = FoundProject {
         path: relative.unwrap_or_else(|| ".".to_owned()),
         has_manifest: target_path(project).join("manifest.json").exists(),

@@ -37,7 +37,7 @@ impl Workspace {
     }
 
     pub fn toolbox(&self) -> Toolbox {
-        toolbox(&self.host, &self.root)
+        workspace_toolbox(&self.host, &self.root)
     }
 
     pub async fn dbt(&self, job: &Job) -> Result<Dbt> {
@@ -59,13 +59,19 @@ impl Workspace {
     }
 }
 
+/// Looks at the dbt that was chosen for `root`, then on `PATH`, in `homes` and in the user's home.
+pub(crate) fn toolbox(host: &Host, root: Option<&Path>, homes: &[&Path]) -> Toolbox {
+    let chosen: Option<PathBuf> =
+        root.and_then(|root| host.recall(&own_file(root, CHOSEN_DBT)).ok().flatten());
+    Toolbox::new(&host.data_dir).with_usual_places(chosen.as_deref(), homes)
+}
+
 /// Programs inside a workspace are run only once it is trusted.
-fn toolbox(host: &Host, root: &Path) -> Toolbox {
-    let chosen: Option<PathBuf> = host.recall(&own_file(root, CHOSEN_DBT)).ok().flatten();
+fn workspace_toolbox(host: &Host, root: &Path) -> Toolbox {
     let project = Config::read(root).ok().and_then(|config| config.project());
     let homes =
         Vec::from_iter(project.as_deref().into_iter().chain([root]).filter(|_| host.trusts(root)));
-    Toolbox::new(&host.data_dir).with_usual_places(chosen.as_deref(), &homes)
+    toolbox(host, Some(root), &homes)
 }
 
 /// It is this machine's own setting, so that no shared file can name a program.
@@ -111,7 +117,7 @@ pub(crate) async fn connect(
     match settings.kind.name {
         "duckdb" => {
             let file = root.join(settings.require("path")?.replace('\\', "/"));
-            let program = toolbox(host, root).duckdb_pair(job).await?.duckdb;
+            let program = workspace_toolbox(host, root).duckdb_pair(job).await?.duckdb;
             Ok(Box::new(DuckDb::new(program, file, timeout)))
         }
         "postgres" => {

@@ -17,7 +17,9 @@ use countersign_remote::{
     messages, orchestrators,
 };
 use countersign_store::Batch;
-pub(crate) use local::{choose_dbt, connect, dbt_missing, describe, postgres_at, project_of};
+pub(crate) use local::{
+    choose_dbt, connect, dbt_missing, describe, postgres_at, project_of, toolbox,
+};
 pub(crate) use mirror::Mirror;
 pub(crate) use secrets::Vault;
 
