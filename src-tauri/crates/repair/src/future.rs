@@ -1,11 +1,15 @@
 //! The warehouse as it would be after a rebuild, as CTEs over the tables that it has now.
 
+use std::collections::BTreeSet;
+
 use countersign_base::{Relation, Result};
 use countersign_connectors::warehouse::{ColumnShape, Warehouse};
 use countersign_graph::{Asset, AssetKind, Graph, Language};
 use countersign_sql::{Dialect, template::retarget};
 
 use crate::{FileChange, compare::bracketed};
+
+const STAND_IN: &str = "rehearsed_";
 
 #[derive(Clone)]
 pub(crate) struct Future<'a> {
@@ -30,7 +34,7 @@ impl<'a> Future<'a> {
     pub fn rebuild(&mut self, model: &'a Asset, sql: &str) {
         if let Some(relation) = &model.relation {
             // The number comes first, since PostgreSQL cuts long names short.
-            let name = format!("rehearsed_{}_{}", self.tables.len() + 1, relation.table());
+            let name = format!("{STAND_IN}{}_{}", self.tables.len() + 1, relation.table());
             self.tables.push((relation, self.dialect.spell(&name), self.retarget(sql)));
         }
     }
@@ -84,13 +88,27 @@ impl<'a> Future<'a> {
     }
 
     pub fn with_clause(&self, sql: &str) -> String {
-        let mut needed: Vec<String> = Vec::new();
-        for (_, name, body) in self.tables.iter().rev() {
-            if sql.contains(name) || needed.iter().any(|later| later.contains(name)) {
-                needed.insert(0, format!("{name} as {}", bracketed(body)));
+        let (mut needed, mut open) = (BTreeSet::new(), self.named_in(sql));
+        while let Some(place) = open.pop() {
+            if needed.insert(place) {
+                open.extend(self.named_in(&self.tables[place].2));
             }
         }
-        if needed.is_empty() { String::new() } else { format!("with {}\n", needed.join(",\n")) }
+        let ctes = needed.into_iter().map(|place| {
+            let (_, name, body) = &self.tables[place];
+            format!("{name} as {}", bracketed(body))
+        });
+        let ctes = Vec::from_iter(ctes).join(",\n");
+        if ctes.is_empty() { ctes } else { format!("with {ctes}\n") }
+    }
+
+    /// The places of the stand-ins that `sql` names, by the number in each name.
+    fn named_in(&self, sql: &str) -> Vec<usize> {
+        let place = |rest: &str| {
+            let place = rest.split_once('_')?.0.parse::<usize>().ok()?.checked_sub(1)?;
+            sql.contains(&self.tables.get(place)?.1).then_some(place)
+        };
+        sql.to_ascii_lowercase().split(STAND_IN).skip(1).filter_map(place).collect()
     }
 }
 
@@ -120,4 +138,27 @@ pub(crate) fn with_fed_models<'a>(graph: &'a Graph, starts: &[&Asset]) -> Vec<&'
     fed.into_iter()
         .filter(|asset| asset.kind == AssetKind::Model && asset.relation.is_some())
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use countersign_graph::Tool;
+
+    use super::*;
+
+    #[test]
+    fn a_query_gets_the_stand_ins_that_it_needs_parents_first() {
+        let models = ["a", "unread", "b"].map(|name| Asset {
+            relation: Some(Relation::new(["mart", name])),
+            ..Asset::new(name, AssetKind::Model, Tool::Dbt, name)
+        });
+        let mut future = Future::new(Dialect::Postgres);
+        for (model, from) in models.iter().zip(["raw.a", "mart.a", "mart.a"]) {
+            future.rebuild(model, &format!("select * from {from}"));
+        }
+        let with = future.with_clause(&future.retarget("select rehearsed_2_x from mart.b"));
+        assert!(with.starts_with("with rehearsed_1_a as"), "{with}");
+        assert!(with.contains(",\nrehearsed_3_b as") && !with.contains("unread"), "{with}");
+        assert_eq!(future.with_clause("select rehearsed_9_a from raw.a"), "");
+    }
 }

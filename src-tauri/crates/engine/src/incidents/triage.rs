@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use countersign_api::{Incident, Proposal, ProposalStatus, Severity, Signal};
 use countersign_base::{Job, Result, words};
 use countersign_detect::{CheckResult, CheckStatus};
-use countersign_graph::Graph;
+use countersign_graph::{AssetId, Graph};
 use countersign_ledger::{Author, Event};
 use countersign_repair::CauseKind;
 use countersign_store::{Batch, Stored};
@@ -17,6 +17,8 @@ use crate::{
     records::INCIDENTS,
     workspace::{Lock, Workspace},
 };
+
+type ByAsset<'r> = HashMap<&'r AssetId, Vec<&'r CheckResult>>;
 
 impl Workspace {
     /// Commits `batch` together with the incidents that it opens and updates.
@@ -38,10 +40,11 @@ impl Workspace {
         let mut open = self.open_incidents().await?;
         let before: HashMap<String, Incident> =
             open.iter().map(|incident| (incident.id.clone(), incident.value.clone())).collect();
-        let mut claimed = HashSet::new();
+        let (mut claimed, mut by_asset) = (HashSet::new(), ByAsset::new());
+        results.iter().for_each(|result| by_asset.entry(&result.asset).or_default().push(result));
         for incident in &mut open {
             let may_recur = !is_mended(incident);
-            follow(incident, results, may_recur);
+            follow(incident, &by_asset, may_recur);
             claimed.extend(
                 incident
                     .signals
@@ -155,9 +158,9 @@ fn is_in_hand(proposal: &Proposal) -> bool {
 }
 
 /// Brings the incident's signals up to date. One that could not be checked stays as it was.
-fn follow(incident: &mut Incident, results: &[CheckResult], may_recur: bool) {
+fn follow(incident: &mut Incident, results: &ByAsset, may_recur: bool) {
     for signal in &mut incident.signals {
-        let mut on_asset = results.iter().filter(|result| result.asset == signal.check.asset);
+        let mut on_asset = results.get(&signal.check.asset).into_iter().flatten().copied();
         match on_asset.clone().find(|result| result.id == signal.check.id) {
             Some(result) if result.failed() && (may_recur || !signal.cleared) => {
                 *signal = Signal { check: result.clone(), cleared: false }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use countersign_api::{Goal, MigrationView, MoveView, PlanMigration, SourceView, Task, WaveView};
-use countersign_base::{Error, Job, Result, words};
+use countersign_base::{Error, Job, Relation, Result, words};
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_migration::{Ddl, Likeness, Move};
 use countersign_privacy::access::tables_under;
@@ -41,11 +41,32 @@ fn sources(graph: &Graph) -> impl Iterator<Item = &Asset> {
     graph.assets().filter(move |asset| asset.is_consumer() && reads_a_table(asset))
 }
 
-fn planned<'v>(waves: &'v [WaveView], table: &Asset) -> Option<(&'v WaveView, &'v MoveView)> {
-    let mut all = waves.iter().flat_map(|wave| wave.tables.iter().map(move |it| (wave, it)));
-    all.find(|(_, it)| {
-        it.table.asset == table.id || Some(&it.table.from) == table.relation.as_ref()
-    })
+/// Finds a table's move, by its asset or by its name in the warehouse.
+#[derive(Default)]
+struct Planned<'v> {
+    moves: Vec<(&'v WaveView, &'v MoveView)>,
+    by_asset: HashMap<&'v AssetId, usize>,
+    by_name: HashMap<&'v Relation, usize>,
+}
+
+impl<'v> Planned<'v> {
+    fn of(waves: &'v [WaveView]) -> Self {
+        let mut planned = Self::default();
+        for wave in waves {
+            for view in &wave.tables {
+                planned.by_asset.entry(&view.table.asset).or_insert(planned.moves.len());
+                planned.by_name.entry(&view.table.from).or_insert(planned.moves.len());
+                planned.moves.push((wave, view));
+            }
+        }
+        planned
+    }
+
+    fn find(&self, table: &Asset) -> Option<(&'v WaveView, &'v MoveView)> {
+        let by_name = table.relation.as_ref().and_then(|name| self.by_name.get(name));
+        let first = self.by_asset.get(&table.id).into_iter().chain(by_name).min()?;
+        self.moves.get(*first).copied()
+    }
 }
 
 impl Workspace {
@@ -113,11 +134,12 @@ impl Workspace {
                 tables,
             });
         }
+        let planned = Planned::of(&waves);
         let source = |asset: &Asset| {
             let (tables, subject) = (tables_under(&graph, asset), source_subject(id, &asset.id));
-            tables.iter().find_map(|table| planned(&waves, table))?;
+            tables.iter().find_map(|table| planned.find(table))?;
             let matches = |table: &Asset| {
-                planned(&waves, table).is_some_and(|(wave, it)| {
+                planned.find(table).is_some_and(|(wave, it)| {
                     wave.is_done
                         && it.checks.first().is_some_and(|last| last.verdict == Likeness::Same)
                 })
@@ -265,9 +287,10 @@ impl Workspace {
     ) -> Result<()> {
         let (MigrationView { id, from, to, .. }, graph) = (view, self.graph(job).await?);
         let Some(source) = graph.get(source) else { return Ok(()) };
+        let planned = Planned::of(&view.waves);
         let tables: Vec<_> = tables_under(&graph, source)
             .into_iter()
-            .filter_map(|it| Some(planned(&view.waves, it)?.1))
+            .filter_map(|it| Some(planned.find(it)?.1))
             .collect();
         let last: Vec<_> =
             tables.iter().filter_map(|it| Some((&it.table, it.checks.first()?))).collect();

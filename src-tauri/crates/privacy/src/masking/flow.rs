@@ -26,6 +26,8 @@ pub(super) struct Flow<'g> {
     graph: &'g Graph,
     /// The column itself comes first, and each carrier after those that feed it.
     pub carriers: Vec<Carrier<'g>>,
+    /// Where each carrier stands in `carriers`, by its asset and its column in lower case.
+    places: HashMap<&'g AssetId, HashMap<String, usize>>,
     /// Each asset that the values reach, and whether that is certain.
     reached: Vec<(&'g Asset, bool)>,
     /// Where each asset stands in `reached`.
@@ -53,10 +55,12 @@ impl<'g> Flow<'g> {
         };
         let mut flow = Self {
             graph,
-            carriers: vec![first],
+            carriers: Vec::new(),
+            places: HashMap::new(),
             reached: vec![(origin, true)],
             reached_at: HashMap::from([(&origin.id, 0)]),
         };
+        flow.add(first);
         for asset in
             graph.with_descendants([&origin.id]).into_iter().filter(|it| it.id != origin.id)
         {
@@ -94,7 +98,7 @@ impl<'g> Flow<'g> {
                 from,
             };
             if !carrier.from.is_empty() && !self.is_only_a_measure(&carrier, shapes) {
-                self.carriers.push(carrier);
+                self.add(carrier);
             }
         }
         // A dashboard's filter lists the values, and a dashboard shows all of its charts.
@@ -111,6 +115,12 @@ impl<'g> Flow<'g> {
         }
     }
 
+    fn add(&mut self, carrier: Carrier<'g>) {
+        let columns = self.places.entry(&carrier.asset.id).or_default();
+        columns.entry(carrier.column.to_ascii_lowercase()).or_insert(self.carriers.len());
+        self.carriers.push(carrier);
+    }
+
     /// A count of addresses, or whether there is one, shows no address.
     fn is_only_a_measure(&self, carrier: &Carrier, shapes: &Shapes) -> bool {
         let class = |carrier: &Carrier| carrier.shape(shapes).map(|shape| shape.class);
@@ -123,10 +133,7 @@ impl<'g> Flow<'g> {
     }
 
     pub fn place_of(&self, column: &ColumnRef) -> Option<usize> {
-        let is_it = |it: &Carrier| {
-            it.asset.id == column.asset && it.column.eq_ignore_ascii_case(&column.column)
-        };
-        self.carriers.iter().position(is_it)
+        self.places.get(&column.asset)?.get(&column.column.to_ascii_lowercase()).copied()
     }
 
     /// The carriers after the first that can be queried.

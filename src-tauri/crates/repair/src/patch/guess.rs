@@ -1,24 +1,12 @@
-//! Reads a unified diff that somebody else has written.
+//! Guesses from a diff alone, without dbt, what it does to a model's columns.
 
-use countersign_base::{Code, Error, Result, files};
 use countersign_graph::{Asset, AssetId};
 use countersign_sql::template::Template;
-use diffy::{
-    Line, Patch,
-    patch_set::{FileOperation, ParseOptions, PatchSet},
-};
+use diffy::Line;
 use serde::Serialize;
 use ts_rs::TS;
 
-pub const MAX_DIFF_BYTES: u64 = 4 * files::MIB;
-
-/// What a diff does to one file.
-pub struct FilePatch<'d> {
-    /// As the diff spells it, less git's `a/` or `b/`.
-    pub path: String,
-    deletes: bool,
-    hunks: Patch<'d, str>,
-}
+use super::FilePatch;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct GuessedChange {
@@ -42,53 +30,7 @@ impl GuessedChange {
     }
 }
 
-/// The text of a diff as it was pasted or saved, fit for [`parse`].
-pub fn tidied(diff: &str) -> Result<String> {
-    if diff.len() as u64 > MAX_DIFF_BYTES {
-        return Err(files::too_large("The diff", MAX_DIFF_BYTES));
-    }
-    let diff = files::unix_lines(diff.trim_start_matches('\u{feff}'));
-    Ok(format!("{}\n", diff.trim_end_matches('\n')))
-}
-
-pub fn parse(diff: &str) -> Result<Vec<FilePatch<'_>>> {
-    let refuse = |cause: &dyn std::fmt::Display| {
-        let hint = "Give the output of `git diff --no-renames`, with text files only.";
-        Error::new(Code::BadInput, format!("The diff cannot be read: {cause}."), hint)
-    };
-    let is_from_git = diff.lines().any(|line| line.starts_with("diff --git "));
-    let options = if is_from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
-    let bare =
-        |path: &str| path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(path).to_owned();
-    let mut patches = Vec::new();
-    for file in PatchSet::parse(diff, options) {
-        let file = file.map_err(|error| refuse(&error))?;
-        let path = match file.operation() {
-            FileOperation::Delete(path)
-            | FileOperation::Create(path)
-            | FileOperation::Modify { modified: path, .. } => bare(path),
-            _ => return Err(refuse(&"it renames or copies a file")),
-        };
-        let hunks = file.patch().as_text().ok_or_else(|| refuse(&"it has a binary file"))?.clone();
-        patches.push(FilePatch { path, deletes: file.operation().is_delete(), hunks });
-    }
-    if patches.is_empty() { Err(refuse(&"it changes no file")) } else { Ok(patches) }
-}
-
 impl FilePatch<'_> {
-    /// The file afterwards, with LF line ends. `None` when it is deleted.
-    pub fn apply(&self, before: &str) -> Result<Option<String>> {
-        let after = diffy::apply(&files::unix_lines(before), &self.hunks).map_err(|_| {
-            let message = format!("The diff does not fit {} as it is in the checkout.", self.path);
-            Error::new(
-                Code::BaseMoved,
-                message,
-                "Make it again from today's file, or give the whole file.",
-            )
-        })?;
-        Ok((!self.deletes).then_some(after))
-    }
-
     /// By the select lists alone. Any other edit counts as a change to the whole model.
     pub fn guess(&self, model: &Asset) -> Vec<GuessedChange> {
         let change = |kind, column| GuessedChange { asset: model.id.clone(), kind, column };
@@ -177,9 +119,11 @@ mod tests {
     use countersign_graph::{AssetKind, Column, Definition, Language, Tool};
 
     use super::*;
-    use crate::{FileChange, diff::unified};
-
-    const CODE: &str = "select\n    id,\n    net + tax as gross,\n    shop\nfrom sales\n";
+    use crate::patch::{
+        parse,
+        tests::{CODE, diff_to},
+        tidied,
+    };
 
     fn guesses(diff: &str) -> Vec<String> {
         let model = Asset {
@@ -192,14 +136,6 @@ mod tests {
             .iter()
             .map(|it| format!("{:?} {}", it.kind, it.column.as_deref().unwrap_or("*")))
             .collect()
-    }
-
-    fn diff_to(after: Option<String>) -> String {
-        unified(&[FileChange {
-            path: "models/m.sql".to_owned(),
-            before: Some(CODE.to_owned()),
-            after,
-        }])
     }
 
     #[test]
@@ -215,14 +151,5 @@ mod tests {
         assert_eq!(guesses(&diff_to(None)), ["TableDrop *"]);
         let stale = "\u{feff}--- a/m.sql\r\n+++ b/m.sql\r\n@@ -2,2 +2,1 @@\r\n   old,\r\n-  shop";
         assert_eq!(guesses(stale), ["ColumnDrop shop"]);
-    }
-
-    #[test]
-    fn a_diff_applies_whatever_the_line_ends_and_only_to_its_own_file() {
-        let diff = diff_to(Some("select 1\n".to_owned()));
-        let [patch] = &parse(&diff).unwrap()[..] else { panic!() };
-        assert_eq!(patch.apply(&CODE.replace('\n', "\r\n")), Ok(Some("select 1\n".to_owned())));
-        assert_eq!(patch.apply("select 2\n").unwrap_err().code, Code::BaseMoved);
-        assert!(parse("not a diff\n").is_err());
     }
 }
