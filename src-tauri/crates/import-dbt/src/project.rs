@@ -141,6 +141,12 @@ impl Project {
         Ok(fragment)
     }
 
+    /// The assets and their parents, without column lineage.
+    pub fn untraced(self) -> Fragment {
+        let assets = self.entries.into_iter().map(|entry| entry.asset).collect();
+        Fragment { assets, problems: self.problems, ..Fragment::default() }
+    }
+
     fn from_manifest(manifest: &Manifest<'_>) -> Self {
         let dialect = Dialect::named(manifest.adapter());
         let index = manifest.index();

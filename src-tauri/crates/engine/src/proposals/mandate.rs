@@ -165,11 +165,11 @@ impl Workspace {
 
     /// dbt's graph from this machine's own files, since whoever writes the store can edit its copy.
     pub(super) async fn manifest(&self, job: &Job) -> Result<Graph> {
-        let (Some(folder), quiet) = (self.config()?.artifacts(), job.quiet()) else {
+        let Some(folder) = self.config()?.artifacts() else {
             return Ok(Graph::default());
         };
         job.unless_cancelled(blocking(move || {
-            Ok(Graph::build(vec![Project::read(&folder)?.trace(None, &quiet)?], Vec::new()))
+            Ok(Graph::build(vec![Project::read(&folder)?.untraced()], Vec::new()))
         }))
         .await
     }

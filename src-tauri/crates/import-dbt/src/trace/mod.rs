@@ -160,7 +160,10 @@ impl Estate<'_> {
         };
         let (traced, how) =
             found.unwrap_or_else(|| (Traced::without_code(entry), Uncompiled::Untraced));
-        Traced { uncompiled: Some(how), ..traced }
+        // Every run of part of a project leaves the rest uncompiled, and that alone loses nothing.
+        let is_whole =
+            traced.tracing == Tracing::Older && !traced.columns.iter().any(|it| it.untraced);
+        Traced { uncompiled: (!is_whole).then_some(how), ..traced }
     }
 }
 

@@ -28,7 +28,7 @@ fn unchanged_models_keep_their_lineage_as_older() {
         [Tracing::Older, Tracing::None, Tracing::Partial]
     );
     assert_eq!(problem_kinds(&first), [ProblemKind::NotCompiled]);
-    assert!(models.iter().all(|name| first.problems[0].message.contains(name)));
+    assert_eq!(models.map(|name| first.problems[0].message.contains(name)), [false, true, true]);
     assert_eq!(dbt.import_after(&first), first);
 }
 
