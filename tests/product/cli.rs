@@ -6,6 +6,7 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
+use countersign_testkit::ssh_key;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -93,11 +94,44 @@ impl Cli {
 
     /// Makes an OpenSSH key, and gives its file and its public half.
     pub fn new_key(&self, name: &str) -> (String, String) {
-        let file = self.home.path().join(name).display().to_string();
-        succeed(self.command("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f", &file]));
+        let file = ssh_key(self.home.path(), name);
         let public = fs::read_to_string(format!("{file}.pub")).unwrap();
         (file, public)
     }
+
+    /// Makes `name` the workspace's first admin and owner, and gives their key file.
+    #[track_caller]
+    pub fn found(&self, name: &str) -> String {
+        let key = ssh_key(self.home.path(), name);
+        assert_eq!(self.json(&["init", "--name", name, "--key", &key])["standing"], "admin");
+        key
+    }
+
+    #[track_caller]
+    pub fn approve(&self, proposal: &Value, key: &str) -> Value {
+        self.json(&approval(proposal, key))
+    }
+
+    /// As someone with write access to the store could.
+    #[track_caller]
+    pub fn write_to_the_store(&self, sql: &str) {
+        let script = "import sqlite3, sys\nsqlite3.connect('.countersign/store.sqlite').executescript(sys.argv[1])";
+        succeed(self.command("python3").args(["-c", script, sql]));
+    }
+}
+
+/// A workspace that needs no dbt, with its admin's key file.
+pub fn founded() -> (TempDir, Cli, String) {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("countersign.toml"), "# Ours\r\n").unwrap();
+    let cli = Cli::new(folder.path());
+    let key = cli.found("Admin");
+    (folder, cli, key)
+}
+
+/// The command that signs the proposal.
+pub fn approval<'a>(proposal: &'a Value, key: &'a str) -> [&'a str; 6] {
+    ["approve", text(&proposal["id"]), "--digest", text(&proposal["digest"]), "--key", key]
 }
 
 #[track_caller]
@@ -119,22 +153,4 @@ pub fn succeed(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", said(&output));
     said(&output)
-}
-
-#[test]
-fn mistakes_are_refused_with_a_next_step() {
-    let folder = TempDir::new().unwrap();
-    let cli = Cli::new(folder.path());
-    assert_eq!(cli.refusal(&["check"]), "no_workspace");
-    assert_eq!(cli.refusal(&["frobnicate"]), "bad_input");
-    assert_eq!(cli.refusal(&["setup"]), "not_found");
-    fs::write(folder.path().join("countersign.toml"), "[dbt]\nprojet = 'dbt'\n").unwrap();
-    assert_eq!(cli.refusal(&["sync"]), "bad_config");
-    fs::write(folder.path().join("countersign.toml"), "").unwrap();
-    assert_eq!(cli.refusal(&["diagnose", "inc-9"]), "not_found");
-    assert_eq!(cli.refusal(&["--at", "2026-01-01", "conduct"]), "replay_refused");
-    assert_eq!(cli.answer(&["check"]).0, 2, "nothing was checked, which is no pass");
-    assert!(
-        cli.prints(&["review", "fix-1"]).contains("hint: List them with `countersign proposals`.")
-    );
 }

@@ -100,7 +100,7 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
     let secrets =
         [("HOOK", &*slack.url), ("GITHUB_LOGIN", GitHub::TOKEN), ("CLOUD_LOGIN", "a-cloud-token")];
     shop.cli.variables.extend(secrets.map(|(name, value)| (name.to_owned(), value.to_owned())));
-    let (cli, (key, _)) = (&shop.cli, shop.cli.new_key("owner"));
+    let cli = &shop.cli;
     for connection in [
         format!("feeds --kind kafka_connect url={}", kafka.url),
         "chat --kind slack --password-env HOOK".to_owned(),
@@ -115,7 +115,7 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
     ] {
         cli.json(&[&["connections", "add"], &*Vec::from_iter(connection.split(' '))].concat());
     }
-    cli.json(&["init", "--name", "Owner", "--key", &key]);
+    let key = cli.found("Owner");
     cli.json(&["note", "link", "fct", "Takings board", "https://bi.example.invalid/1"]);
 
     shop.load_duplicates();
@@ -138,7 +138,7 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
     }
 
     assert_eq!(github.pull_requests(), 0);
-    cli.json(&["approve", "fix-1", "--digest", text(&fix["digest"]), "--key", &key]);
+    cli.approve(&fix, &key);
     github.mock.fail("POST /pulls", 1, Fault::LostReply);
     for _ in 0..2 {
         assert!(cli.prints(&["conduct"]).contains("waits for the pull request #1"));

@@ -3,16 +3,22 @@
 #![cfg(test)]
 
 mod agents;
+mod audit;
 mod cli;
 mod connections;
 mod demo;
+mod doctor;
 mod drills;
 mod formats;
+mod governing;
+mod graph;
 mod incidents;
 mod manual;
 mod services;
+mod settings;
 mod shop;
 mod signing;
 mod store;
 mod tasks;
 mod team;
+mod usage;

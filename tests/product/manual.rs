@@ -73,37 +73,3 @@ fn the_first_hour_ends_in_a_receipt() {
     );
     assert_eq!(items(&shop.cli.json(&["receipts"])).len(), 1);
 }
-
-#[test]
-fn the_doctor_tells_what_is_broken_from_what_is_only_missing() {
-    let folder = TempDir::new().unwrap();
-    let cli = Cli::new(folder.path());
-    let fitness_of = |subject: &str| {
-        let (code, all) = cli.answer(&["doctor"]);
-        let found = items(&all).iter().find(|it| it["subject"] == subject).unwrap();
-        assert_eq!(found["hint"].is_null(), found["fitness"] == "fine");
-        (code, text(&found["fitness"]).to_owned())
-    };
-    assert_eq!(fitness_of("git"), (0, "fine".to_owned()));
-    assert_eq!(fitness_of("Keychain"), (0, "limited".to_owned()));
-    let configure =
-        |config: &str| fs::write(folder.path().join("countersign.toml"), config).unwrap();
-    configure("[dtb]");
-    assert_eq!(fitness_of("Workspace"), (1, "broken".to_owned()));
-    let url = format!("postgres://reader@127.0.0.1:{}/none", countersign_testkit::free_port());
-    configure(&format!(
-        "[connections.main]\nkind = 'postgres'\nurl = '{url}'\ntimeout_seconds = 1"
-    ));
-    assert_eq!(fitness_of("Connection main"), (1, "broken".to_owned()));
-}
-
-#[test]
-fn bash_completes_a_command() {
-    let folder = TempDir::new().unwrap();
-    let script = format!(
-        "source <('{BINARY}' completions bash); COMP_WORDS=(countersign blas); COMP_CWORD=1
-         _countersign countersign blas countersign; echo $COMPREPLY"
-    );
-    let output = Cli::new(folder.path()).command("bash").args(["-c", &script]).output().unwrap();
-    assert_eq!(said(&output), "blast-radius\n");
-}

@@ -6,7 +6,7 @@ use countersign_testkit::SecretService;
 use serde_json::Value;
 
 use crate::{
-    cli::{BINARY, Cli, items, succeed, text},
+    cli::{BINARY, Cli, approval, items, said, text},
     shop::{APPENDING, LATER, NEXT_DAYS, REPEATED_HOURS, STAGING, Shop},
 };
 
@@ -19,11 +19,10 @@ fn shop_with_duplicates() -> (Shop, Value) {
     (shop, proposal)
 }
 
-/// Rewrites the stored proposals, as someone with write access to the store could.
 fn tamper(shop: &Shop, from: &str, to: &str) {
-    let script = "import sqlite3, sys\nwith sqlite3.connect('.countersign/store.sqlite') as store:\n \
-                  store.execute(\"update records set body = replace(body, ?, ?) where shelf = 'proposal'\", sys.argv[1:])";
-    succeed(shop.cli.command("python3").args(["-c", script, from, to]));
+    shop.cli.write_to_the_store(&format!(
+        "update records set body = replace(body, '{from}', '{to}') where shelf = 'proposal'"
+    ));
 }
 
 #[test]
@@ -37,7 +36,7 @@ fn the_keychains_key_signs_exactly_what_is_then_rerun_once() {
         .args(["-qec", &format!("'{BINARY}' init --name Owner"), "/dev/null"])
         .output()
         .unwrap();
-    assert!(crate::cli::said(&keyless).contains("No keychain is available"));
+    assert!(said(&keyless).contains("No keychain is available"));
 
     let keychain = SecretService::start();
     shop.cli.variables = keychain.env();
@@ -94,26 +93,13 @@ fn the_keychains_key_signs_exactly_what_is_then_rerun_once() {
 fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
     let (shop, proposal) = shop_with_duplicates();
     let (lead, owner) = (&shop.cli, Cli::new(&shop.cli.workspace));
-    let ((leads_key, _), (owners_key, owners_public_key)) =
-        (lead.new_key("lead"), owner.new_key("owner"));
-    lead.json(&["init", "--name", "Lead", "--key", &leads_key]);
+    let (leads_key, (owners_key, owners_public_key)) = (lead.found("Lead"), owner.new_key("owner"));
     lead.json(&["add-owner", "Owner", &owners_public_key, "--key", &leads_key]);
-    let sign = |cli: &Cli, key: &str, proposal: &Value| {
-        cli.answer(&[
-            "approve",
-            text(&proposal["id"]),
-            "--digest",
-            text(&proposal["digest"]),
-            "--key",
-            key,
-        ])
-        .1
-    };
     let revise = |id: &str, path: &str, content: String| {
         shop.write("../edit.sql", &content);
         lead.json(&["revise", id, &format!("{path}=edit.sql")])
     };
-    assert_eq!(sign(&owner, &owners_key, &proposal)["status"], "approved");
+    assert_eq!(owner.approve(&proposal, &owners_key)["status"], "approved");
     lead.json(&["comment", "fix-1", "Why this key?"]);
     let sent_back = lead.json(&["request-changes", "fix-1", "--reason", "Say why in a comment"]);
     assert_eq!(sent_back["status"], "changes_requested");
@@ -131,12 +117,12 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
     for line in ["+where amount > 45", "The signature of Owner is void", "Why this key?"] {
         assert!(review.contains(line), "{review}");
     }
-    assert_eq!(sign(&owner, &owners_key, &lossy)["error"]["code"], "wrong_state");
-    assert_eq!(sign(&owner, &owners_key, &proposal)["error"]["code"], "wrong_state");
+    assert_eq!(owner.refusal(&approval(&lossy, &owners_key)), "wrong_state");
+    assert_eq!(owner.refusal(&approval(&proposal, &owners_key)), "wrong_state");
 
     let mended = revise("fix-2", STAGING.0, format!("-- One row for each payment.\n{staging}"));
-    assert_eq!(sign(lead, &leads_key, &mended)["error"]["code"], "self_approval");
-    assert_eq!(sign(&owner, &owners_key, &mended)["status"], "approved");
+    assert_eq!(lead.refusal(&approval(&mended, &leads_key)), "self_approval");
+    assert_eq!(owner.approve(&mended, &owners_key)["status"], "approved");
     lead.json(&["merge", "fix-3"]);
     // No rehearsal runs a hook, so only verification can see what this one does.
     shop.commit(
@@ -147,12 +133,12 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
         LATER,
     );
     assert_eq!(lead.answer(&["conduct", "inc-1"]).0, 1);
-    assert_eq!(lead.json(&["review", "fix-3"])["proposal"]["verification"]["passed"], false);
+    assert_eq!(lead.proposal("fix-3")["verification"]["passed"], false);
     assert_eq!(lead.json(&["inbox"])["items"][0]["need"], "undo");
 
     shop.commit(&[("dbt_project.yml", "name: shop\nprofile: shop\n")], LATER);
     let undo = lead.json(&["undo", "fix-3"]);
-    assert_eq!(sign(lead, &leads_key, &undo)["status"], "approved");
+    assert_eq!(lead.approve(&undo, &leads_key)["status"], "approved");
     lead.json(&["merge", "fix-4"]);
     lead.json(&["conduct", "inc-1"]);
     assert_eq!(fs::read_to_string(shop.project.join(STAGING.0)).unwrap(), STAGING.1);
@@ -163,15 +149,13 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
 #[test]
 fn a_request_expires_and_escalates_and_one_that_misstates_its_domains_is_refused() {
     let shop = Shop::open(&[STAGING, APPENDING], "");
-    let (cli, (key, _)) = (&shop.cli, shop.cli.new_key("owner"));
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
     let signed = |args: &[&str]| cli.json(&[args, &["--key", &key]].concat());
-    signed(&["init", "--name", "Owner"]);
     signed(&["domains", "set", "default", "--escalation", "The head of data"]);
     shop.load(&format!("{NEXT_DAYS}{REPEATED_HOURS}"));
     shop.check(LATER);
     let old = cli.json(&["--at", LATER, "propose", "inc-1"]);
-    let approve = ["approve", "fix-1", "--digest", text(&old["digest"]), "--key", &key];
-    assert_eq!(cli.refusal(&approve), "expired");
+    assert_eq!(cli.refusal(&approval(&old, &key)), "expired");
     for _ in 0..2 {
         assert!(cli.prints(&["conduct"]).contains("escalated to The head of data"));
     }
@@ -181,7 +165,7 @@ fn a_request_expires_and_escalates_and_one_that_misstates_its_domains_is_refused
     // The fix is written while `fct` has no tag, and so does not ask finance.
     let fix = cli.json(&["propose", "inc-1"]);
     signed(&["domains", "set", "finance", "--select", "tag:finance", "--owner", "owner"]);
-    signed(&["approve", "fix-2", "--digest", text(&fix["digest"])]);
+    cli.approve(&fix, &key);
     shop.write(
         "dbt_project.yml",
         "name: shop\nprofile: shop\nmodels: {shop: {fct: {+tags: finance}}}",

@@ -2,11 +2,12 @@
 
 use std::fs;
 
-use countersign_testkit::{Postgres, superset_dashboard};
+use countersign_testkit::{Postgres, ssh_key, superset_dashboard};
 
 use crate::{
-    CURRENT_STEP, DIALOG, MAIN, section,
-    team::{found, new_key, sign_with},
+    CURRENT_STEP, DIALOG, MAIN,
+    keys::{found, sign_with},
+    section,
     window::Window,
 };
 
@@ -19,7 +20,7 @@ fn an_owner_signs_a_grant_and_gets_its_receipt_once_it_is_applied() {
     let connection = format!("kind = 'postgres'\nurl = '{}'", warehouse.reader_url());
     let config = format!("[[bi]]\npath = 'bi'\n[connections.main]\n{connection}");
     fs::write(workspace.join("countersign.toml"), config).unwrap();
-    let key = new_key(home, "owner");
+    let key = ssh_key(home, "owner");
 
     let window = Window::open(home);
     window.enter(&workspace);

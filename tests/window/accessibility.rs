@@ -2,14 +2,10 @@
 
 use std::fs;
 
-use countersign_testkit::superset_dashboard;
+use countersign_testkit::{ssh_key, superset_dashboard};
 use serde_json::json;
 
-use crate::{
-    DIALOG, MAIN, SETTINGS_TABS,
-    team::{found, new_key},
-    window::Window,
-};
+use crate::{DIALOG, MAIN, SETTINGS_TABS, keys::found, window::Window};
 
 const AXE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/ui/node_modules/axe-core/axe.min.js");
 const SIDEBAR: &str = "//nav[not(@aria-label)]";
@@ -26,7 +22,7 @@ fn no_screen_has_a_serious_axe_finding() {
     let (home, workspace) = (home.path(), home.path().join("shop"));
     superset_dashboard(&workspace.join("bi"), "Takings", "mart", &["orders"]);
     fs::write(workspace.join("countersign.toml"), "[[bi]]\npath = 'bi'").unwrap();
-    let key = new_key(home, "owner");
+    let key = ssh_key(home, "owner");
 
     let window = Window::open(home);
     window.enter(&workspace);

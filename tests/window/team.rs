@@ -1,9 +1,13 @@
 //! An admin founds a workspace and signs a newcomer in, while another machine writes to it too.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, process::Command};
+
+use countersign_testkit::ssh_key;
 
 use crate::{
-    DIALOG, MAIN, SETTINGS_TABS, section,
+    DIALOG, MAIN, SETTINGS_TABS,
+    keys::{found, sign_with},
+    section,
     window::{ENTER, Window},
 };
 
@@ -13,7 +17,7 @@ const BANNER: &str = "//main/*[@role='status'][contains(., 'pulled the stop')]";
 fn an_admin_signs_in_a_newcomer_and_lifts_their_stop() {
     let home = tempfile::tempdir().unwrap();
     let home = home.path();
-    let [ana, ben] = ["ana", "ben"].map(|name| new_key(home, name));
+    let [ana, ben] = ["ana", "ben"].map(|name| ssh_key(home, name));
     let workspace = home.join("shop");
     fs::create_dir(&workspace).unwrap();
     fs::write(workspace.join("countersign.toml"), "").unwrap();
@@ -42,28 +46,6 @@ fn an_admin_signs_in_a_newcomer_and_lifts_their_stop() {
     window.type_into(&format!("{DIALOG}//input"), &format!("Month end{ENTER}"));
     window.press("//nav", "Inbox");
     window.see(BANNER, "Month end");
-}
-
-pub fn new_key(home: &Path, name: &str) -> String {
-    let file = home.join(name).display().to_string();
-    let options = ["-q", "-t", "ed25519", "-N", "", "-f", &file];
-    assert!(Command::new("ssh-keygen").args(options).status().unwrap().success());
-    file
-}
-
-pub fn sign_with(window: &Window, key: &str) {
-    window.press(DIALOG, "Use a key file");
-    window.type_into("//input[@name='file']", &format!("{key}{ENTER}"));
-    window.wait_for(&format!("//body[not(.{DIALOG})]"));
-}
-
-pub fn found(window: &Window, key: &str) {
-    window.press("//nav", "Settings");
-    window.press(SETTINGS_TABS, "People");
-    window.press(MAIN, "Create my key");
-    window.type_into("//input[@name='name']", "Ana");
-    window.type_into("//input[@name='newFile']", &format!("{key}{ENTER}"));
-    window.see(&section("Safeguards"), "Everything rests on the key of Ana");
 }
 
 fn admit(window: &Window, key: &str) {

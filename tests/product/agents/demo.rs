@@ -252,14 +252,7 @@ fn trigger(agent: &mut Agent, cli: &Cli) {
     );
     assert_eq!(prefect.calls("create_flow_run").len() + airflow.calls("").len(), 0);
 
-    cli.json(&[
-        "approve",
-        request,
-        "--digest",
-        text(&cli.proposal(request)["digest"]),
-        "--key",
-        "demo-keys/owner",
-    ]);
+    cli.approve(&cli.proposal(request), "demo-keys/owner");
     let queued =
         agent.call("trigger_prefect_flow", json!({ "deploymentId": "d-1", "parameters": wanted }));
     assert_eq!(

@@ -81,8 +81,7 @@ fn a_submitted_diff_neither_writes_nor_reads_secrets_nor_leaves_the_project() {
 #[ignore = "a slow drill"]
 fn nothing_runs_without_a_signature_or_under_the_stop_and_a_new_model_gets_its_receipt() {
     let shop = Shop::live();
-    let (cli, (key, _)) = (&shop.cli, shop.cli.new_key("owner"));
-    cli.json(&["init", "--name", "Owner", "--key", &key]);
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
     let mut agent = Agent::start(cli, &[]);
     let model =
         "{{ config(materialized='table') }}\nselect distinct account_id from {{ ref('fct') }}\n";

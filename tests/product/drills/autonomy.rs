@@ -16,8 +16,7 @@ pub struct Owned {
 impl Owned {
     pub fn new() -> Self {
         let shop = Shop::live();
-        let owned = Self { key: shop.cli.new_key("owner").0, shop };
-        owned.signs(&["init", "--name", "Owner"]);
+        let owned = Self { key: shop.cli.found("Owner"), shop };
         owned.signs(&["domains", "set", "default", "--proven-after", "1"]);
         owned
     }
@@ -34,7 +33,7 @@ impl Owned {
 
     fn sign_and_run(&self, id: &str) {
         let cli = &self.shop.cli;
-        self.signs(&["approve", id, "--digest", text(&cli.proposal(id)["digest"])]);
+        cli.approve(&cli.proposal(id), &self.key);
         cli.json(&["merge", id]);
         self.round();
         assert_eq!(cli.proposal(id)["status"], "done");

@@ -19,14 +19,12 @@ fn add(shop: &mut Shop, name: &str, connection: &[&str]) {
 }
 
 fn sign_and_merge(shop: &Shop, fix: &str, key: &str) {
-    let proposal = shop.cli.proposal(fix);
-    shop.cli.json(&["approve", fix, "--digest", text(&proposal["digest"]), "--key", key]);
+    shop.cli.approve(&shop.cli.proposal(fix), key);
     shop.cli.json(&["merge", fix]);
 }
 
 fn mend(shop: &Shop, fault: fn(&Shop)) {
-    let (key, _) = shop.cli.new_key("owner");
-    shop.cli.json(&["init", "--name", "Owner", "--key", &key]);
+    let key = shop.cli.found("Owner");
     fault(shop);
     shop.cli.json(&["watch", "--once"]);
     sign_and_merge(shop, "fix-1", &key);

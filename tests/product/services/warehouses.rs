@@ -141,8 +141,7 @@ fn trino() {
     assert!((0..300).any(answers), "Trino did not start");
     shop.build_and_check(&[]);
 
-    let (key, _) = shop.cli.new_key("owner");
-    shop.cli.json(&["init", "--name", "Owner", "--key", &key]);
+    let key = shop.cli.found("Owner");
     shop.load_late_rows();
     shop.cli.json(&["watch", "--once"]);
     let proposal = shop.cli.proposal("fix-1");

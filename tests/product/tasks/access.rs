@@ -3,8 +3,8 @@ use std::{fs, thread::sleep, time::Duration};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::{Office, conducted, newest, script, sign};
-use crate::cli::{items, text};
+use super::{Office, conducted, newest, script};
+use crate::cli::{approval, items, text};
 
 /// It needs quoting in every statement.
 const ROLE: &str = "Guest \"one\"; --";
@@ -36,7 +36,7 @@ impl Office {
     }
 
     fn carry_out(&self, proposal: &Value) {
-        sign(&self.cli, proposal, &self.key);
+        self.cli.approve(proposal, &self.key);
         self.warehouse.sql(script(proposal));
         assert_eq!(conducted(&self.cli, proposal), "done");
     }
@@ -73,7 +73,7 @@ fn a_signed_grant_opens_exactly_its_tables_and_its_expiry_ends_in_a_verified_rev
     cli.json(&["reject", text(&first["id"]), "--reason", "Not yet."]);
     assert_eq!(items(&cli.json(&["inbox"])["items"]).len(), 1, "it is still owed");
     let revoke = cli.json(&["propose", text(&grant["incident"])]);
-    sign(cli, &revoke, &office.key);
+    cli.approve(&revoke, &office.key);
     assert_eq!(conducted(cli, &revoke), "approved");
     office.warehouse.sql(script(&revoke));
     assert_eq!((conducted(cli, &revoke).as_str(), office.readable().as_str()), ("done", ""));
@@ -106,7 +106,7 @@ fn a_revoke_leaves_what_another_grant_needs_and_nobody_signs_their_own_request()
     assert_eq!(refusal("Takings", ROLE, "1"), "conflict");
     office.warehouse.sql(script(&wide));
     assert_eq!(conducted(cli, &wide), "pending", "applying it is no signature");
-    sign(cli, &wide, &office.key);
+    cli.approve(&wide, &office.key);
     assert_eq!(cli.json(&["inbox"])["items"][0]["need"], "apply");
     office.warehouse.sql(format!("grant select (id) on mart.salaries to {QUOTED}"));
     assert!(cli.prints(&["conduct"]).contains("It can also read salaries"));
@@ -127,7 +127,6 @@ fn a_revoke_leaves_what_another_grant_needs_and_nobody_signs_their_own_request()
     let (other, public) = cli.new_key("other");
     cli.json(&["add-owner", "Other", public.trim(), "--key", &office.key]);
     let own = office.ask("Takings", ["--days", "1"]);
-    let approve = ["approve", text(&own["id"]), "--digest", text(&own["digest"]), "--key"];
-    assert_eq!(cli.refusal(&[&approve[..], &[&office.key]].concat()), "self_approval");
-    sign(cli, &own, &other);
+    assert_eq!(cli.refusal(&approval(&own, &office.key)), "self_approval");
+    cli.approve(&own, &other);
 }

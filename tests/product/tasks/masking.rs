@@ -1,4 +1,4 @@
-use super::{conducted, found, sign};
+use super::conducted;
 use crate::{
     cli::{items, text},
     shop::{APPENDING, STAGING, Shop},
@@ -36,7 +36,7 @@ fn a_masked_column_stops_showing_its_values_downstream() {
         &format!("{PEOPLE}{}", Shop::UP_TO_NOW),
     );
     shop.build_and_check(&[]);
-    let (cli, key) = (&shop.cli, found(&shop.cli));
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
     let (code, scan) = cli.answer(&["masking"]);
     let columns: Vec<_> = items(&scan["findings"]).iter().map(|it| text(&it["column"])).collect();
     assert_eq!((code, columns), (1, vec!["contact", "born", "surname"]), "{scan:#}");
@@ -63,7 +63,7 @@ fn a_masked_column_stops_showing_its_values_downstream() {
     assert_eq!(cli.json(&["masking", "propose", "raw.accounts", "CONTACT"])["id"], mask["id"]);
     assert_eq!(shown(), 76);
     let carry_out = |proposal: &serde_json::Value| {
-        sign(cli, proposal, &key);
+        cli.approve(proposal, &key);
         cli.json(&["merge", text(&proposal["id"])]);
         assert_eq!(conducted(cli, proposal), "awaiting_handoff");
         for step in items(&proposal["handoff"]) {

@@ -1,8 +1,8 @@
 use std::fs;
 
-use countersign_testkit::dbt;
+use countersign_testkit::duckdb;
 
-use super::{Office, conducted, newest, script, sign};
+use super::{Office, conducted, newest, script};
 use crate::cli::{items, succeed, text};
 
 #[test]
@@ -10,11 +10,7 @@ fn a_bi_source_is_cleared_once_its_tables_match_and_its_owner_has_signed() {
     let office = Office::open();
     let cli = &office.cli;
     let duckdb = |sql: &str| {
-        succeed(cli.command(dbt().with_file_name("duckdb").to_str().unwrap()).args([
-            "lake.duckdb",
-            "-c",
-            sql,
-        ]))
+        succeed(cli.command(duckdb().to_str().unwrap()).args(["lake.duckdb", "-c", sql]))
     };
     duckdb("checkpoint");
     cli.json(&["connections", "add", "lake", "--kind", "duckdb", "path=lake.duckdb"]);
@@ -32,7 +28,7 @@ fn a_bi_source_is_cleared_once_its_tables_match_and_its_owner_has_signed() {
     assert_eq!((items(&plan["waves"]).len(), &source()["waits_for"][0]), (1, &"orders".into()));
 
     let wave = newest(cli);
-    sign(cli, &wave, &office.key);
+    cli.approve(&wave, &office.key);
     duckdb(&script(&wave));
     duckdb(
         "insert into gold.orders select n, n / 4.0, case n when 417 then 'Orsted ' else 'Ørsted ' end || n from range(1, 501) as rows(n)",
@@ -54,7 +50,7 @@ fn a_bi_source_is_cleared_once_its_tables_match_and_its_owner_has_signed() {
     assert_eq!((conducted(cli, &wave).as_str(), &source()["is_cleared"]), ("done", &false.into()));
     let clearance = newest(cli);
     assert_eq!(clearance["task"]["goal"]["kind"], "cleared");
-    sign(cli, &clearance, &office.key);
+    cli.approve(&clearance, &office.key);
     assert_eq!(
         (conducted(cli, &clearance).as_str(), &source()["is_cleared"]),
         ("done", &true.into())
@@ -64,7 +60,7 @@ fn a_bi_source_is_cleared_once_its_tables_match_and_its_owner_has_signed() {
     assert_eq!(cli.answer(&["migration", "check", "mig-1"]).0, 1);
     assert_eq!(source()["is_cleared"], false);
     let undo = cli.json(&["undo", text(&wave["id"])]);
-    sign(cli, &undo, &office.key);
+    cli.approve(&undo, &office.key);
     assert_eq!(conducted(cli, &undo), "approved");
     duckdb(&script(&undo));
     assert_eq!(conducted(cli, &undo), "done");

@@ -38,27 +38,8 @@ impl Office {
         fs::write(folder.path().join("countersign.toml"), config).unwrap();
         let cli = Cli::new(folder.path());
         cli.json(&["sync"]);
-        Self { key: found(&cli), cli, warehouse, _folder: folder }
+        Self { key: cli.found("Owner"), cli, warehouse, _folder: folder }
     }
-}
-
-/// Gives the key of the workspace's one owner.
-fn found(cli: &Cli) -> String {
-    let (key, _) = cli.new_key("owner");
-    cli.json(&["init", "--name", "Owner", "--key", &key]);
-    key
-}
-
-#[track_caller]
-fn sign(cli: &Cli, proposal: &Value, key: &str) {
-    cli.json(&[
-        "approve",
-        text(&proposal["id"]),
-        "--digest",
-        text(&proposal["digest"]),
-        "--key",
-        key,
-    ]);
 }
 
 fn script(proposal: &Value) -> String {

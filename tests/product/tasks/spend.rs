@@ -1,7 +1,7 @@
 use countersign_testkit::cloud::{BigQuery, BigQueryJob, Snowflake, SnowflakeQuery};
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Office, conducted, script, sign};
+use super::{Office, conducted, script};
 use crate::cli::{items, text};
 
 fn hours_ago(hours: i64) -> Timestamp {
@@ -47,7 +47,7 @@ fn spend_adds_up_to_what_each_warehouse_serves_and_a_saving_is_verified() {
     assert!(
         script(&proposal).to_lowercase().contains("alter warehouse reporting set auto_suspend")
     );
-    sign(cli, &proposal, &office.key);
+    cli.approve(&proposal, &office.key);
     assert_eq!(conducted(cli, &proposal), "approved");
     snowflake.set_warehouse("REPORTING", "X-Small", text(&saving["goal"]["to"]).parse().ok());
     assert_eq!(conducted(cli, &proposal), "done");

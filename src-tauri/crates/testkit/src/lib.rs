@@ -52,6 +52,14 @@ pub fn self_signed(folder: &Path) -> (PathBuf, PathBuf) {
     (key, certificate)
 }
 
+/// Makes an OpenSSH key without a passphrase, and gives its file. Its public half is beside it.
+pub fn ssh_key(folder: &Path, name: &str) -> String {
+    let file = folder.join(name).display().to_string();
+    let options = ["-q", "-t", "ed25519", "-N", "", "-f", &file];
+    programs::output(Command::new(programs::find("ssh-keygen")).args(options));
+    file
+}
+
 /// Copies everything in `from` into `to`, which is created if need be.
 pub fn copy_folder(from: impl AsRef<Path>, to: impl AsRef<Path>) {
     let (from, to) = (from.as_ref(), to.as_ref());
