@@ -104,7 +104,7 @@ export function FormDialog({ title, description, action, onClose, ...form }: For
         <div className="space-y-2 px-5 pb-4 empty:hidden">
           {form.pinned}
           <ErrorNotice error={action.error} />
-          <JobProgress />
+          {action.isPending && <JobProgress />}
         </div>
         <div className={FOOTER}>
           <div className="mr-auto">{form.secondary}</div>

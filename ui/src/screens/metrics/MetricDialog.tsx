@@ -5,6 +5,7 @@ import { useAction } from "../../api/hooks";
 import { AssetField } from "../../components/AssetField";
 import { Button } from "../../components/Button";
 import { SelectField, TextField, useFields } from "../../components/Fields";
+import { JobProgress } from "../../components/JobProgress";
 import { MetricCard } from "../../components/MetricCard";
 import { FormDialog } from "../../components/Modal";
 import { ErrorNotice } from "../../components/States";
@@ -16,6 +17,8 @@ const GRAINS: [Grain, string][] = [
   ["day", "Day"],
   ["week", "Week"],
 ];
+
+const PREVIEWING = "Reading its history";
 
 type Props = { existing?: Metric; onSaved?: () => void; onClose: () => void };
 
@@ -47,7 +50,7 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
     },
   });
   const remove = useAction("remove_metric", { onDone: onClose });
-  const preview = useAction("preview_metric", { job: "Reading its history" });
+  const preview = useAction("preview_metric", { job: PREVIEWING });
   const [removing, setRemoving] = useState(false);
   const previewIsCurrent = JSON.stringify(preview.variables) === JSON.stringify(metric);
   const complete = metric.name !== "" && metric.asset !== "";
@@ -61,6 +64,7 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
       disabled={!complete}
       onClose={onClose}
       onSubmit={() => save.mutate({ metric, replaces: existing?.name })}
+      pinned={<JobProgress only={PREVIEWING} />}
       secondary={
         <div className="flex gap-2">
           <Button
