@@ -1,19 +1,19 @@
-import { Folder, FolderOpen, Play, Users } from "lucide-react";
+import clsx from "clsx";
+import { FolderOpen, Play, Users } from "lucide-react";
 import { useState } from "react";
 import { useArrival } from "../../api/arrival";
 import type { Status } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
-import { Rows } from "../../components/Disclosure";
 import { PathField } from "../../components/Fields";
 import { JobProgress } from "../../components/JobProgress";
 import { Logo } from "../../components/Logo";
-import { Section } from "../../components/Page";
 import { ErrorNotice, Notice } from "../../components/States";
 import { Invited } from "./Invited";
 import { JoinDialog } from "./JoinDialog";
 import { PasswordDialog } from "./PasswordDialog";
+import { Recent } from "./Recent";
 import { SetUpDialog } from "./SetUpDialog";
 
 export function Welcome({ status }: { status: Status }) {
@@ -30,100 +30,98 @@ export function Welcome({ status }: { status: Status }) {
   const latest = actions.reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
   const found = discover.data?.is_workspace === false ? discover.data : null;
   const toSetUp = found && found.projects.length + found.bi.length > 0 ? found : null;
+  const hasRecent = status.recent.length > 0;
   const locked = open.error?.code === "password_needed";
   return (
     <main className="h-full overflow-y-auto bg-sunken p-8">
-      <div className="mx-auto mt-[4vh] w-140 space-y-4">
+      <div className={clsx("mx-auto mt-[4vh] space-y-4", hasRecent ? "max-w-218" : "w-140")}>
         <div className="space-y-1 pb-3">
           <div className="-ml-0.5 pb-2">
             <Logo size={52} />
           </div>
           <h1 className="text-2xl font-semibold tracking-tight">Countersign</h1>
-          <p className="text-base text-muted">
+          <p className="max-w-140 text-base text-muted">
             Checks the data under your dashboards, traces a wrong number to its cause, and proposes
             the fix for an owner to sign.
           </p>
         </div>
         {linkError && <Invited error={linkError} />}
-        {status.recent.length > 0 && (
-          <Section title="Recent">
-            <Rows items={status.recent} first={3}>
-              {(recent) => (
-                <button
-                  type="button"
-                  disabled={busy}
-                  onClick={() => open.mutate({ path: recent })}
-                  className="row w-full enabled:hover:bg-hover"
-                >
-                  <Folder className="text-faint" />
-                  <span className="shrink-0 font-medium">{recent.split(/[\\/]/).at(-1)}</span>
-                  <span className="truncate text-xs text-faint">{recent}</span>
-                </button>
-              )}
-            </Rows>
-          </Section>
-        )}
-        <div className="flex items-center gap-6 card p-4">
-          <div>
-            <h2 className="font-semibold">See it work</h2>
-            <p className="text-muted">
-              A small dbt project whose dashboards have gone wrong. It is built on this computer in
-              a minute or two, and installs dbt if need be.
-            </p>
-          </div>
-          <Button
-            variant={isInvited || status.recent.length > 0 ? "plain" : "primary"}
-            icon={Play}
-            busy={demo.isPending}
-            disabled={busy}
-            onClick={() => demo.mutate({ play: false })}
-          >
-            Try the demo
-          </Button>
-        </div>
-        <form
-          className="space-y-3 card p-4"
-          onSubmit={(event) => {
-            event.preventDefault();
-            discover.mutate({ path: path.trim() });
-          }}
+        <div
+          className={clsx(hasRecent && "grid grid-cols-[18rem_minmax(0,1fr)] items-start gap-6")}
         >
-          <div>
-            <h2 className="font-semibold">Open my dbt project</h2>
-            <p className="text-muted">
-              Choose the folder that holds it, with any Tableau, Power BI or Superset files.
-            </p>
-          </div>
-          <div className="flex flex-wrap items-end gap-2">
-            <PathField label="Folder" name="folder" kind="folder" value={path} onChange={setPath} />
-            <Button
-              type="submit"
-              icon={FolderOpen}
-              busy={discover.isPending}
-              disabled={busy || !path.trim()}
-            >
-              Open
-            </Button>
-          </div>
-        </form>
-        {!isInvited && (
-          <div className="flex items-center justify-between gap-6 card p-4">
-            <div>
-              <h2 className="font-semibold">Join your team</h2>
-              <p className="text-muted">
-                Review and sign from your team’s shared store. You need neither dbt nor the
-                warehouse.
-              </p>
+          <Recent paths={status.recent} disabled={busy} onOpen={(path) => open.mutate({ path })} />
+          <div className="space-y-4">
+            {hasRecent && <h2 className="mb-2 leading-6 font-semibold">Start</h2>}
+
+            <div className="flex items-center gap-6 card p-4">
+              <div>
+                <h2 className="font-semibold">See it work</h2>
+                <p className="text-muted">
+                  A small dbt project whose dashboards have gone wrong. It is built on this computer
+                  in a minute or two, and installs dbt if need be.
+                </p>
+              </div>
+              <Button
+                variant={isInvited || hasRecent ? "plain" : "primary"}
+                icon={Play}
+                busy={demo.isPending}
+                disabled={busy}
+                onClick={() => demo.mutate({ play: false })}
+              >
+                Try the demo
+              </Button>
             </div>
-            <DialogButton
-              icon={Users}
-              disabled={busy}
-              dialog={(close) => <JoinDialog onClose={close} />}
+            <form
+              className="space-y-3 card p-4"
+              onSubmit={(event) => {
+                event.preventDefault();
+                discover.mutate({ path: path.trim() });
+              }}
             >
-              Join…
-            </DialogButton>
+              <div>
+                <h2 className="font-semibold">Open my dbt project</h2>
+                <p className="text-muted">
+                  Choose the folder that holds it, with any Tableau, Power BI or Superset files.
+                </p>
+              </div>
+              <div className="flex flex-wrap items-end gap-2">
+                <PathField
+                  label="Folder"
+                  name="folder"
+                  kind="folder"
+                  value={path}
+                  onChange={setPath}
+                />
+                <Button
+                  type="submit"
+                  icon={FolderOpen}
+                  busy={discover.isPending}
+                  disabled={busy || !path.trim()}
+                >
+                  Open
+                </Button>
+              </div>
+            </form>
+            {!isInvited && (
+              <div className="flex items-center justify-between gap-6 card p-4">
+                <div>
+                  <h2 className="font-semibold">Join your team</h2>
+                  <p className="text-muted">
+                    Review and sign from your team’s shared store. You need neither dbt nor the
+                    warehouse.
+                  </p>
+                </div>
+                <DialogButton
+                  icon={Users}
+                  disabled={busy}
+                  dialog={(close) => <JoinDialog onClose={close} />}
+                >
+                  Join…
+                </DialogButton>
+              </div>
+            )}
           </div>
-        )}
+        </div>
         <div className="sticky -bottom-8 space-y-2 bg-sunken py-2 empty:hidden">
           {busy && !toSetUp && <JobProgress />}
           {!locked && <ErrorNotice error={latest.error} />}
@@ -132,7 +130,8 @@ export function Welcome({ status }: { status: Status }) {
               Choose the folder that holds dbt_project.yml, or one above it.
             </Notice>
           )}
-        </div>{" "}
+        </div>
+
         <p className="pb-8 text-xs text-faint">
           Version {status.version}. Countersign only ever reads your warehouse.
         </p>
