@@ -1,16 +1,14 @@
 import clsx from "clsx";
-import { Link } from "wouter";
 import type { GrantView } from "../../api/bindings";
 import { useProposing } from "../../api/useProposing";
 import { Badge, TONE_TEXT } from "../../components/Badge";
-import { Button, buttonClass } from "../../components/Button";
+import { Button } from "../../components/Button";
 import { Names } from "../../components/Names";
 import { Facts } from "../../components/Page";
 import { ProposalLink } from "../../components/ProposalLink";
 import { ErrorNotice } from "../../components/States";
 import { Time } from "../../components/Time";
 import { dateTime } from "../../lib/format";
-import { routes } from "../../lib/routes";
 import { useHasWarehouse } from "../../lib/workspace";
 import { canRevoke, GRANT_STATE } from "./grants";
 
@@ -30,14 +28,7 @@ export function GrantRow({ view }: { view: GrantView }) {
         <h3 className="min-w-0 font-semibold wrap-anywhere">{grant.role}</h3>
         <Badge text={text} tone={tone} />
         <div className="-my-0.5 ml-auto flex shrink-0 gap-2">
-          {/* The green of a finished proposal would make a grant that has gone wrong look fine. */}
-          {proposal.status === "done" ? (
-            <Link href={routes.review(proposal.id)} data-row className={buttonClass("quiet", true)}>
-              View the grant
-            </Link>
-          ) : (
-            <ProposalLink proposal={proposal} />
-          )}
+          <ProposalLink proposal={proposal} whenDone="View the grant" />
           {revoke && <ProposalLink name="Revoke" proposal={revoke} />}
           {hasWarehouse && canRevoke(view) && (
             <Button

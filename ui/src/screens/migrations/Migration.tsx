@@ -84,7 +84,7 @@ function Wave({ migration, wave }: { migration: MigrationView; wave: WaveView })
       detail={proposal ? `${number(matching(wave))} of ${size} the same` : size}
       action={
         proposal ? (
-          <ProposalLink proposal={proposal} />
+          <ProposalLink proposal={proposal} whenDone="View the wave" />
         ) : (
           wave.number > 1 && (
             <span className="shrink-0 text-xs text-muted">Follows wave {wave.number - 1}</span>

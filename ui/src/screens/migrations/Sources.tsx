@@ -21,7 +21,9 @@ export function Sources({ migration: { sources, to } }: { migration: MigrationVi
               <div className="flex min-h-6 items-center gap-2">
                 <AssetLink asset={source.asset} />
                 <span className="mr-auto shrink-0 text-xs text-faint">{kindOf(source.asset)}</span>
-                {source.proposal && <ProposalLink proposal={source.proposal} />}
+                {source.proposal && (
+                  <ProposalLink proposal={source.proposal} whenDone="View the clearance" />
+                )}
                 <Badge {...clearanceOf(source)} />
               </div>
               <p className="pl-5.5 wrap-anywhere text-muted">
@@ -30,6 +32,7 @@ export function Sources({ migration: { sources, to } }: { migration: MigrationVi
                 ) : source.waits_for.length > 0 ? (
                   <>
                     Waits for <Names names={source.waits_for} />
+                    {source.proposal?.status === "done" && " to match again"}.
                   </>
                 ) : (
                   "Its tables match. It waits for its clearance to be signed and verified."

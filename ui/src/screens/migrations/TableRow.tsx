@@ -58,7 +58,8 @@ function Details({ migration, table }: Props) {
       {found ? (
         <DifferingKeys migration={migration} columns={table.key} parity={found} />
       ) : (
-        !!latest?.differing && (
+        !!latest?.differing &&
+        table.key.length > 0 && (
           <p className="text-muted">
             The keys of the rows that differ are never stored. Check parity to see them.
           </p>
@@ -105,13 +106,12 @@ function Details({ migration, table }: Props) {
 
 function Checks({ parity }: { parity: Parity }) {
   return (
-    <ul className="grid grid-cols-4 gap-2">
+    <ul className="rows">
       {checksOf(parity).map(({ label, verdict, detail }) => (
-        <li key={label} className="min-w-0 space-y-1 card px-3 py-2">
-          <p className="flex flex-wrap items-center justify-between gap-1 font-medium">
-            {label} <Badge {...verdict} />
-          </p>
-          <p className="text-xs wrap-anywhere text-muted">{detail}</p>
+        <li key={label} className="row items-start py-1.5">
+          <span className="w-24 shrink-0 font-medium">{label}</span>
+          <p className="min-w-0 flex-1 text-muted">{detail}</p>
+          <Badge {...verdict} />
         </li>
       ))}
     </ul>
