@@ -20,15 +20,21 @@ function abridged(steps: string[]): string[] {
   return [...steps.slice(0, PATH_END), `${number(between)} more`, ...steps.slice(-PATH_END)];
 }
 
+type Props = {
+  reach: Reach;
+  upstream?: boolean;
+  /** Where the paths start. The id of a Superset asset does not hold its name. */
+  start?: { id: string; name: string };
+};
+
 /** A blast radius or a lineage, each asset with the path that explains why it is there. */
-export function ReachList({ reach, upstream }: { reach: Reach; upstream?: boolean }) {
+export function ReachList({ reach, upstream, start }: Props) {
   const names = useMemo(() => new Map(reach.assets.map((hit) => [hit.id, hit.name])), [reach]);
+  const nameOf = (id: string) =>
+    id === start?.id ? start.name : (names.get(id) ?? nameFromId(id));
   const pathOf = (hit: Hit) =>
     abridged(
-      hit.path.map(
-        ({ asset, column }) =>
-          `${names.get(asset) ?? nameFromId(asset)}${column ? `.${column}` : ""}`,
-      ),
+      hit.path.map(({ asset, column }) => `${nameOf(asset)}${column ? `.${column}` : ""}`),
     ).join(upstream ? " ← " : " → ");
   const unlisted = reach.total - reach.assets.length;
   return (

@@ -117,7 +117,8 @@ export function kindOf({ tool, kind }: Pick<api.AssetSummary, "tool" | "kind">):
 
 /** For an asset that a reply names only by id. */
 export function nameFromId(id: api.AssetId): string {
-  if (id.includes(":")) return id.split(":").slice(2).join(":") || id;
+  // A BI asset's name follows the path of its file.
+  if (id.includes(":")) return id.split(":").slice(2).join(":").split("/").at(-1) || id;
   return id.split(".").slice(2).join(".") || id;
 }
 

@@ -52,7 +52,7 @@ export function Lineage({
       }
     >
       <Loaded read={read}>
-        {(reach) => <ReachList reach={reach} upstream={way === "lineage"} />}
+        {(reach) => <ReachList reach={reach} start={page.asset} upstream={way === "lineage"} />}
       </Loaded>
     </Section>
   );
