@@ -30,7 +30,7 @@ export function VerificationResults({ verification, early }: Props) {
         ])}
       />
       {verification.checks.length > 0 && (
-        <Rows items={failuresFirst(verification.checks)} first={4}>
+        <Rows items={failuresFirst(verification.checks)} first={6}>
           {({ label, passed, detail }) => (
             <div className="row gap-2 py-1.5">
               {early && !passed ? (

@@ -39,7 +39,11 @@ export function RuleDialog({ asset, existing, onClose }: Props) {
   };
   return (
     <FormDialog
-      title={`${existing ? "Tune a check on" : "Add a check to"} ${asset.name}`}
+      title={
+        existing
+          ? `Tune the “${CHECK_KIND[kind]}” check on ${asset.name}`
+          : `Add a check to ${asset.name}`
+      }
       description="It is saved in countersign.toml, and applies from the next check on."
       submit="Save"
       action={save}

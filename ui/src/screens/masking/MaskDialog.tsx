@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { FindingView, MaskMeans, MaskMethod } from "../../api/bindings";
 import { useProposing } from "../../api/useProposing";
-import { SelectField, TextField } from "../../components/Fields";
+import { FieldGroup, SelectField, TextField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { commaList } from "../../lib/format";
 
@@ -42,7 +42,7 @@ export function MaskDialog({ finding: { asset, column, holds }, means, onClose }
     <FormDialog
       title={`Mask ${asset.name}.${column}`}
       description={`It seems to hold ${holds}. Nothing changes until an owner signs.`}
-      submit="Propose"
+      submit="Propose masking"
       action={propose}
       onClose={onClose}
       onSubmit={() =>
@@ -62,13 +62,22 @@ export function MaskDialog({ finding: { asset, column, holds }, means, onClose }
         value={method}
         onChange={setMethod}
       />
-      <SelectField
-        label="By means of"
-        help={`${MEANS[way].help}${means.includes("policy") ? "" : " A masking policy is not offered on this warehouse."}`}
-        options={means.map((each) => [each, MEANS[each].name])}
-        value={way}
-        onChange={setWay}
-      />
+      {means.length > 1 ? (
+        <SelectField
+          label="By means of"
+          help={MEANS[way].help}
+          options={means.map((each) => [each, MEANS[each].name])}
+          value={way}
+          onChange={setWay}
+        />
+      ) : (
+        <FieldGroup
+          label="By means of"
+          help={`${MEANS[way].help}${way === "diff" ? " A masking policy is not offered on this warehouse." : ""}`}
+        >
+          <p>{MEANS[way].name}</p>
+        </FieldGroup>
+      )}
       {way === "policy" && (
         <TextField
           label="Exempt roles"

@@ -70,9 +70,10 @@ export function ReceiptPage({
       <Section title={causeHeading(receipt.cause)}>
         <CauseSummary cause={receipt.cause} />
       </Section>
-      <Section title="What was done">
+      {/* A task’s steps are instructions, and Countersign vouches only for its outcome. */}
+      <Section title={task ? "What was planned" : "What was done"}>
         <Bullets items={stepsOf(receipt)} />
-        <div className="card p-4">
+        <div className="mt-3 card p-4">
           <Facts
             facts={[
               ["Written by", receipt.author.name],

@@ -18,7 +18,7 @@ export default function ReceiptsScreen() {
   const id = useQueryString().get("id");
   const read = useRead("receipts", {});
   const chosen = read.data?.find(({ receipt }) => receipt.id === id);
-  if (chosen) return <ReceiptPage view={chosen} />;
+  if (chosen) return <ReceiptPage key={id} view={chosen} />;
   return (
     <Page
       title="Receipts"

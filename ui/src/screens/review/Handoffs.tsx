@@ -25,6 +25,9 @@ export function Handoffs({ proposal }: { proposal: Proposal }) {
   );
 }
 
+/** An app that dbt or a note only names is in no tool that is known. */
+const toolOf = ({ tool }: Handoff) => (tool === "dbt" || tool === "note" ? null : TOOL[tool]);
+
 type Props = { proposal: Proposal; handoff: Handoff };
 
 function HandoffCard({ proposal, handoff }: Props) {
@@ -34,7 +37,7 @@ function HandoffCard({ proposal, handoff }: Props) {
     <div className="space-y-2.5 card p-4">
       <div className="flex items-center gap-2">
         <h3 className="truncate font-semibold">{handoff.name}</h3>
-        <span className="shrink-0 text-muted">{TOOL[handoff.tool]}</span>
+        <span className="shrink-0 text-muted">{toolOf(handoff)}</span>
         <Badge
           text={HANDOFF_ACTION[action]}
           tone={action === "none" || confirmed ? "neutral" : "warn"}
@@ -82,7 +85,7 @@ function ConfirmDialog({ proposal, handoff, onClose }: Props & { onClose: () => 
   return (
     <FormDialog
       title={`Has ${handoff.name} been refreshed?`}
-      description={`Countersign cannot see inside ${TOOL[handoff.tool]}, so the receipt records a person’s word for it.`}
+      description={`Countersign cannot see inside ${toolOf(handoff) ?? "it"}, so the receipt records a person’s word for it.`}
       submit="Confirm"
       action={confirm}
       onClose={onClose}

@@ -26,6 +26,7 @@ export function RaiseDialog({ team, scope, level, onClose }: Props) {
       disabled={refusal !== null}
       onClose={onClose}
     >
+      {refusal && <Notice tone="warn">{refusal}</Notice>}
       <div className="space-y-1">
         <h3 className="text-xs font-medium">What Countersign will do with nobody there</h3>
         <Bullets items={UNATTENDED[level]} />
@@ -36,9 +37,7 @@ export function RaiseDialog({ team, scope, level, onClose }: Props) {
           <TrackRecord fix={fix} needed={proven_after} />
         </div>
       )}
-      {refusal ? (
-        <Notice tone="warn">{refusal}</Notice>
-      ) : (
+      {!refusal && (
         <p className="text-muted">
           {effectOfSigning(scope, level)} Anyone can lower it again, or pull the stop.
         </p>

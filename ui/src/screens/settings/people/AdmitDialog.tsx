@@ -22,24 +22,27 @@ export function AdmitDialog({ team, applicant: { name, key }, onClose }: Props) 
       onClose={onClose}
     >
       <div className="space-y-2">
+        <Fingerprint value={key.fingerprint} />
         <Checkbox value={isCompared} onChange={setCompared}>
           <span className="font-medium">
             I compared this fingerprint with {name}, and it matches
           </span>
         </Checkbox>
-        <Fingerprint value={key.fingerprint} />
       </div>
-      <NameChoices
-        label="Domains whose fixes they may sign"
-        names={team.domains.map(({ domain }) => domain.name)}
-        value={owns}
-        onChange={setOwns}
-      />
-      {owns.length === 0 && (
-        <p className="text-xs text-warn">
-          Without a domain they cannot sign. “default” holds every table that no other domain does.
-        </p>
-      )}
+      <div className="space-y-1">
+        <NameChoices
+          label="Domains whose fixes they may sign"
+          names={team.domains.map(({ domain }) => domain.name)}
+          value={owns}
+          onChange={setOwns}
+        />
+        {owns.length === 0 && (
+          <p className="text-xs text-warn">
+            Without a domain they cannot sign. “default” holds every table that no other domain
+            does.
+          </p>
+        )}
+      </div>
       <FieldGroup label="Role">
         <Checkbox value={isAdmin} onChange={setAdmin}>
           Admin <span className="text-muted">Admits and revokes people, and changes domains</span>
