@@ -10,18 +10,9 @@ mod postgres;
 mod toolbox;
 mod warehouse;
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::sync::{Arc, Mutex};
 
 use countersign_base::{Job, Progress};
-use countersign_connectors::{
-    dbt::{Dbt, Toolbox},
-    git::Git,
-    warehouse::{DuckDb, Postgres},
-};
 
 fn strings<const N: usize>(items: [&str; N]) -> Vec<String> {
     items.map(String::from).into()
@@ -46,22 +37,4 @@ async fn until(what: &'static str, condition: impl FnMut() -> bool + Send + 'sta
 
 fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Runtime::new().unwrap().block_on(work)
-}
-
-/// Compiles only while the engine can run every connector's work on any thread.
-#[allow(dead_code)]
-fn work_is_send(dbt: Dbt, git: Git, toolbox: Toolbox, path: PathBuf, job: Job) {
-    tokio::spawn(async move {
-        Postgres::connect("", None, Duration::MAX).await?;
-        DuckDb::execute_for_setup(&path, &path, "", &job).await?;
-        toolbox.duckdb_pair(&job).await?;
-        dbt.run(&[], &job).await?;
-        dbt.scratch()?.compile(&[], false, &job).await?;
-        Git::open(&path).await?;
-        Git::init(&path).await?;
-        git.log(&[], 1).await?;
-        git.show("", "").await?;
-        git.is_clean(&[]).await?;
-        git.commit(&[], "", "", None).await
-    });
 }

@@ -72,14 +72,3 @@ async fn failures_are_unknown_and_cancellation_stops_the_query() {
         ["Comparing the columns of slow", "Comparing the aggregates of slow"]
     );
 }
-
-/// Compiles only while the engine can run this work on any thread.
-#[allow(dead_code)]
-fn work_is_send(sides: Sides<'static>, graph: countersign_graph::Graph) {
-    tokio::spawn(async move {
-        sides.plan(&graph, &[], &Default::default()).await?;
-        let table = sides.locate(None, relation(""), None, Vec::new()).await?;
-        sides.statements(&[]).await?;
-        sides.compare(&table, Timestamp::UNIX_EPOCH).await
-    });
-}

@@ -1,5 +1,3 @@
-#![cfg(test)]
-
 use countersign_base::Relation;
 use countersign_sql::{
     Dialect,

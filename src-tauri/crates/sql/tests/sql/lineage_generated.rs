@@ -3,17 +3,15 @@
 use std::{array, collections::BTreeSet};
 
 use countersign_base::Relation;
-use countersign_sql::{
-    Dialect::{self, BigQuery, Databricks, DuckDb, Postgres, Redshift, Snowflake, Trino},
-    lineage::{self, Origin, Table},
-};
+use countersign_sql::lineage::{self, Origin, Table};
 use proptest::{
     prelude::*,
     sample::{Index, select},
     test_runner::RngSeed,
 };
 
-const DIALECTS: [Dialect; 7] = [Postgres, DuckDb, Snowflake, BigQuery, Trino, Redshift, Databricks];
+use crate::DIALECTS;
+
 const TABLES: [&str; 2] = ["t0", "t1"];
 const COLUMNS: [&str; 3] = ["a", "b", "c"];
 

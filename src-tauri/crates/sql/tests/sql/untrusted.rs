@@ -1,5 +1,3 @@
-#![cfg(test)]
-
 use countersign_sql::untrusted::{Macros, Place, vet_docs, vet_property, vet_template};
 use proptest::{prelude::*, test_runner::RngSeed};
 

@@ -9,7 +9,7 @@ use countersign_sql::{
     lineage::{self, Lineage, Origin, Table},
 };
 
-const DIALECTS: [Dialect; 7] = [Postgres, DuckDb, Snowflake, BigQuery, Trino, Redshift, Databricks];
+use crate::DIALECTS;
 
 /// Tables without columns stand for those that no catalog describes.
 const TABLES: [(&str, &str); 9] = [

@@ -2,7 +2,7 @@
 
 use countersign_base::{Code, Relation, Result};
 use countersign_sql::{
-    Dialect::{self, BigQuery, Databricks, DuckDb, Postgres, Redshift, Snowflake, Trino},
+    Dialect::{self, DuckDb, Postgres, Snowflake},
     lineage::{self, Lineage, Table},
 };
 use proptest::{
@@ -11,7 +11,8 @@ use proptest::{
     test_runner::RngSeed,
 };
 
-const DIALECTS: [Dialect; 7] = [Postgres, DuckDb, Snowflake, BigQuery, Trino, Redshift, Databricks];
+use crate::DIALECTS;
+
 const TABLES: [(&str, &str); 4] =
     [("s", "id name ts"), ("o", "id cid amount ts items"), ("c", "cid name"), ("u", "")];
 
