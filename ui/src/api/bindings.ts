@@ -1731,7 +1731,7 @@ value: number | null, expected: number | null, low: number | null, high: number 
 /**
  * A change that takes a signature.
  */
-export type PolicyChange = { "kind": "admit", fingerprint: string, is_admin: boolean, owns: Array<string>, } | { "kind": "add_owner", name: string, public_key: string, } | { "kind": "set_admin", name: string, is_admin: boolean, } | { "kind": "revoke", name: string, } | { "kind": "set_recovery_key", public_key: string, } | { "kind": "set_domain", domain: Domain, replaces: Domain | null, } | { "kind": "remove_domain", name: string, } | { "kind": "raise", domain: string, class: CauseKind | null, level: Level, } | { "kind": "resume" };
+export type PolicyChange = { "kind": "admit", fingerprint: string, is_admin: boolean, owns: Array<string>, } | { "kind": "add_owner", name: string, public_key: string, } | { "kind": "set_admin", name: string, is_admin: boolean, } | { "kind": "revoke", name: string, } | { "kind": "set_recovery_key", public_key: string, } | { "kind": "set_domain", domain: Domain, replaces: Domain | null, } | { "kind": "remove_domain", name: string, } | { "kind": "raise", domain: string, class: CauseKind | null, level: Level, } | { "kind": "resume", stop?: Stop | null, };
 
 export type PostReview = { pull: number, review: ChangeReview, };
 
@@ -2798,4 +2798,8 @@ failing_connections: Array<string>,
 /**
  * How many people have asked to join.
  */
-applicants: number, };
+applicants: number, metrics: number,
+/**
+ * How many connections carry messages.
+ */
+channels: number, };
