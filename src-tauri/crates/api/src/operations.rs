@@ -1,6 +1,7 @@
 //! The one list of operations. The engine's trait, the JSON dispatch and the window's TypeScript
 //! are all made from it, so an operation cannot be half wired.
 
+use async_trait::async_trait;
 use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_detect::{CheckRule, Metric};
@@ -27,13 +28,14 @@ pub enum Effect {
 
 macro_rules! operations {
     ($($(#[doc = $doc:literal])* $effect:ident $name:ident($request:ty) -> $reply:ty;)*) => {
+        // Boxed futures are compiled once, in the engine. Bare ones would be again in every shell.
+        #[async_trait]
         pub trait Operations: Sync {
             /// Decides whether an operation may run at all.
             fn authorise(&self, effect: Effect) -> Result<()>;
 
             $($(#[doc = $doc])*
-            fn $name(&self, request: $request, job: &Job)
-                -> impl Future<Output = Result<$reply>> + Send;)*
+            async fn $name(&self, request: $request, job: &Job) -> Result<$reply>;)*
         }
 
         /// What a shell holds. Every call is authorised first.
@@ -43,7 +45,7 @@ macro_rules! operations {
             $($(#[doc = $doc])*
             pub async fn $name(&self, request: $request, job: &Job) -> Result<$reply> {
                 self.0.authorise(Effect::$effect)?;
-                Box::pin(self.0.$name(request, job)).await
+                self.0.$name(request, job).await
             })*
 
             /// Runs an operation by its name, from JSON to JSON.
@@ -84,7 +86,7 @@ operations! {
     /// Has dbt write the manifest, and reads it.
     Acts compile(Nothing) -> SyncReport;
     /// Looks at all that Countersign needs. It works without a workspace.
-    Reads doctor(Nothing) -> Vec<Checkup>;
+    Acts doctor(Nothing) -> Vec<Checkup>;
     Reads close(Nothing) -> Status;
     /// Builds the demo up to its pending proposals, and opens it.
     Acts demo(StartDemo) -> DemoReport;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use async_trait::async_trait;
 use countersign_api::*;
 use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
@@ -31,6 +32,7 @@ fn nothing(outcome: Result<()>) -> Result<Nothing> {
     outcome.map(|()| Nothing {})
 }
 
+#[async_trait]
 impl Operations for Engine {
     fn authorise(&self, effect: Effect) -> Result<()> {
         if effect == Effect::Acts && self.host.agent.is_some() {

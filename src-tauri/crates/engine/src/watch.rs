@@ -13,6 +13,7 @@ use countersign_api::{Heartbeat, Round, Trigger, WatchStatus};
 use countersign_base::{Code, Digest, Error, Job, Result};
 use countersign_remote::kinds::Role;
 use countersign_store::Batch;
+use futures_util::future::BoxFuture;
 use tokio::{sync::Mutex, time::sleep};
 
 use crate::{
@@ -53,16 +54,23 @@ pub trait Lookout: Sync {
 
 impl Engine {
     /// Runs until it is dropped. A rerun that is under way then goes on, and is resumed later.
-    pub async fn keep_watch(&self, duty: Duty, lookout: &impl Lookout) -> Infallible {
-        let failure = Mutex::new(None);
-        let conduct = self.conduct_for_ever(duty, lookout, &failure);
-        tokio::join!(conduct, self.follow_for_ever(duty, lookout, &failure)).0
+    pub fn keep_watch<'w>(
+        &'w self,
+        duty: Duty,
+        lookout: &'w dyn Lookout,
+    ) -> BoxFuture<'w, Infallible> {
+        // Boxed for the same reason as the operations.
+        Box::pin(async move {
+            let failure = Mutex::new(None);
+            let conduct = self.conduct_for_ever(duty, lookout, &failure);
+            tokio::join!(conduct, self.follow_for_ever(duty, lookout, &failure)).0
+        })
     }
 
     async fn conduct_for_ever(
         &self,
         duty: Duty,
-        lookout: &impl Lookout,
+        lookout: &dyn Lookout,
         failure: &Mutex<Option<Error>>,
     ) -> Infallible {
         let mut told = BTreeMap::new();
@@ -101,7 +109,7 @@ impl Engine {
     async fn follow_for_ever(
         &self,
         duty: Duty,
-        lookout: &impl Lookout,
+        lookout: &dyn Lookout,
         failure: &Mutex<Option<Error>>,
     ) -> Infallible {
         let mut seen: Option<(PathBuf, usize)> = None;
