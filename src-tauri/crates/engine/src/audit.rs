@@ -1,12 +1,12 @@
 //! The whole history, searched, exported and timed.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use countersign_api::{
     AuditFilter, AuditPage, AuditQuery, AuditRow, ExportAudit, ResolutionTimes, Resolved, Topic,
 };
-use countersign_base::{Code, Error, Result, files};
-use countersign_ledger::{Event, Link};
+use countersign_base::{Code, Digest, Error, Result, files};
+use countersign_ledger::{Entry, Event, Link};
 
 use crate::{ledger::sound_part, workspace::Workspace};
 
@@ -19,23 +19,30 @@ impl Workspace {
         &self,
         AuditQuery { filter, offset, limit }: AuditQuery,
     ) -> Result<AuditPage> {
-        let problem = match self.history_afresh().await {
-            Err(error) if error.code != Code::LedgerBroken => return Err(error),
-            history => history.err(),
+        let (sound, rest, problem) = match self.history_afresh().await {
+            Ok(history) => (history, Vec::new(), None),
+            Err(problem) if problem.code == Code::LedgerBroken => {
+                let mut links = self.store.links().await?;
+                let sound = sound_part(&links);
+                let rest = links.split_off(sound.entries().len());
+                (Arc::new(sound), rest, Some(problem))
+            }
+            Err(error) => return Err(error),
         };
-        let links = self.store.links().await?;
-        let sound =
-            if problem.is_some() { sound_part(&links).entries().len() } else { links.len() };
-        let mut rows: Vec<_> =
-            links.iter().enumerate().rev().map(|(index, link)| row(link, index < sound)).collect();
-        let actors: BTreeSet<_> = rows.iter().map(|row| row.actor.clone()).collect();
-        rows.retain(|row| matches(&filter, row));
-        Ok(AuditPage {
-            total: rows.len(),
-            rows: rows.into_iter().skip(offset).take(limit).collect(),
-            actors: actors.into_iter().filter(|actor| !actor.is_empty()).collect(),
-            problem,
-        })
+        let sound = sound.chain().map(|(position, hash, entry)| row(position, hash, entry));
+        let (mut rows, mut actors, mut total) = (Vec::new(), BTreeSet::new(), 0);
+        for row in sound.chain(rest.iter().map(doubtful_row)).rev() {
+            if !row.actor.is_empty() && !actors.contains(&row.actor) {
+                actors.insert(row.actor.clone());
+            }
+            if matches(&filter, &row) {
+                if total >= offset && rows.len() < limit {
+                    rows.push(row);
+                }
+                total += 1;
+            }
+        }
+        Ok(AuditPage { total, rows, actors: actors.into_iter().collect(), problem })
     }
 
     pub async fn export_audit(&self, ExportAudit { filter, file }: ExportAudit) -> Result<()> {
@@ -94,31 +101,38 @@ impl Workspace {
     }
 }
 
-fn row(link: &Link, is_sound: bool) -> AuditRow {
-    let unreadable = AuditRow {
-        position: link.position,
-        at: Default::default(),
-        actor: String::new(),
-        topic: Topic::Policy,
-        kind: "unreadable".to_owned(),
-        incident: None,
-        proposal: None,
-        summary: "This entry cannot be read.".to_owned(),
-        is_signed: false,
-        hash: link.hash.to_string(),
-    };
-    let Ok(entry) = link.entry() else { return unreadable };
+fn row(position: i64, hash: &Digest, entry: &Entry) -> AuditRow {
     let event = serde_json::to_value(&entry.event).unwrap_or_default();
     AuditRow {
+        position,
         at: entry.at,
-        actor: entry.actor,
+        actor: entry.actor.clone(),
         topic: topic(&entry.event),
         kind: event["kind"].as_str().unwrap_or_default().to_owned(),
-        incident: entry.incident,
+        incident: entry.incident.clone(),
         proposal: entry.event.proposal().map(str::to_owned),
-        summary: entry.summary,
-        is_signed: is_sound && entry.event.is_signed(),
-        ..unreadable
+        summary: entry.summary.clone(),
+        is_signed: entry.event.is_signed(),
+        hash: hash.to_string(),
+    }
+}
+
+/// From the first link that does not verify, nothing counts as signed.
+fn doubtful_row(link: &Link) -> AuditRow {
+    match link.entry() {
+        Ok(entry) => AuditRow { is_signed: false, ..row(link.position, &link.hash, &entry) },
+        Err(_) => AuditRow {
+            position: link.position,
+            at: Default::default(),
+            actor: String::new(),
+            topic: Topic::Policy,
+            kind: "unreadable".to_owned(),
+            incident: None,
+            proposal: None,
+            summary: "This entry cannot be read.".to_owned(),
+            is_signed: false,
+            hash: link.hash.to_string(),
+        },
     }
 }
 
