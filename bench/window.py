@@ -45,15 +45,18 @@ def start_and_rest(bench: Bench, screen: Desktop, workspace: Path) -> Iterator[F
     app, empty = bench.programs / "countersign-app", bench.programs / "empty-window"
     with screen.driving(app, workspace) as call:
         call("trust", {"path": str(workspace)})
-    starts = [(screen.seconds_to_settle(app, workspace), screen.seconds_to_settle(empty)) for _ in range(STARTS)]
-    ours, peer = (statistics.median(own) for own in zip(*starts))
-    yield Figure(
-        "Start to a filled inbox, 2,000 models",
-        f"{duration(ours)}: {ours / peer:.2f} times",
-        f"An empty Tauri window: {duration(peer)}",
-        f"At most {MAX_TIMES_EMPTY} times",
-        ours <= peer * MAX_TIMES_EMPTY,
-    )
+    commands: list[tuple[str | Path, ...]] = [(app, workspace), (empty,), (empty, "--as-the-app")]
+    starts = [[screen.seconds_to_settle(*command) for command in commands] for _ in range(STARTS)]
+    ours, *peers = (statistics.median(own) for own in zip(*starts))
+    names = [("Start to a filled inbox, 2,000 models", "An empty Tauri window"), ("The same", "One that draws as the app does")]
+    for (name, against), peer in zip(names, peers):
+        yield Figure(
+            name,
+            f"{duration(ours)}: {ours / peer:.2f} times",
+            f"{against}: {duration(peer)}",
+            f"At most {MAX_TIMES_EMPTY} times",
+            ours <= peer * MAX_TIMES_EMPTY,
+        )
     ours, peer = screen.idle_share(app, workspace), screen.idle_share(empty)
     yield Figure("Idle CPU, watching", f"{ours:.1%} of a core", f"An empty Tauri window: {peer:.1%}", "At most 1%", ours <= MAX_IDLE_SHARE)
 

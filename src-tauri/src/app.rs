@@ -2,11 +2,14 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+#[cfg(target_os = "linux")]
+mod linux;
+
 use std::{
     collections::HashMap,
     env,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use countersign_api::{Client, Nothing};
@@ -29,7 +32,7 @@ static LINK: Mutex<Option<String>> = Mutex::new(None);
 
 struct Shell {
     app: AppHandle,
-    client: Arc<Client<Engine>>,
+    client: Client<Engine>,
     /// The calls under way, by the id that the page gave each.
     jobs: Mutex<HashMap<String, Job>>,
 }
@@ -107,19 +110,19 @@ fn main() -> tauri::Result<()> {
     let folder = argument.filter(|_| link.is_none()).map(PathBuf::from);
     *LINK.lock().unwrap_or_else(PoisonError::into_inner) = link;
     let engine = Engine::new(Host { asks_for_trust: true, ..Host::from_environment(true) }, folder);
-    let client = Arc::new(Client(engine));
-    // The store and the graph load while the web view starts. The page asks again, and hears of any error.
-    let early = client.clone();
-    tauri::async_runtime::spawn(async move { early.inbox(Nothing {}, &Job::silent()).await });
     tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(REMEMBERED).build())
         .setup(|app| {
+            #[cfg(target_os = "linux")]
+            linux::draw_plainly_without_a_gpu(app)?;
             let app = app.handle().clone();
-            app.manage(Shell { app: app.clone(), client, jobs: Mutex::default() });
+            app.manage(Shell { app: app.clone(), client: Client(engine), jobs: Mutex::default() });
             tauri::async_runtime::spawn(async move {
                 let shell = app.state::<Shell>();
+                // The graph loads while the page does. The page asks again, and hears of any error.
+                shell.client.inbox(Nothing {}, &Job::silent()).await.ok();
                 shell.client.0.keep_watch(Duty::WhenOn, shell.inner()).await
             });
             Ok(())
