@@ -4,7 +4,7 @@
 import { useSyncExternalStore } from "react";
 import type { EngineError } from "./bindings";
 
-export type Arrival = {
+type Arrival = {
   url: string;
   /** Why its workspace could not be opened. */
   error?: EngineError;

@@ -22,10 +22,13 @@ declare module "@tanstack/react-query" {
   }
 }
 
+/** Several parts of a screen ask for the same, and one reply serves them all. */
+const FRESH_MILLISECONDS = 1000;
+
 export const queryClient: QueryClient = new QueryClient({
   defaultOptions: {
     // The engine is in this process: being offline is no reason to wait, nor a refusal to retry.
-    queries: { networkMode: "always", retry: false },
+    queries: { networkMode: "always", retry: false, staleTime: FRESH_MILLISECONDS },
     // A request may hold a passphrase, so none is kept once its form has gone.
     mutations: { networkMode: "always", gcTime: 0 },
   },
@@ -37,15 +40,23 @@ export function refreshReads() {
   return queryClient.invalidateQueries();
 }
 
-/** Asks at once for what the first screen would ask for one after the other. */
-export function readAhead() {
-  const reads = (["status", "inbox", "team", "problems"] as const).map((operation) => {
+/** Asks at once for what the first screen would ask for one after the other. Gives the status. */
+export async function readAhead() {
+  const read = <O extends "status" | "inbox" | "team" | "problems">(operation: O) => {
     const options = readOptions(operation, {});
+    // The screen that needs it asks again, and shows why it failed.
     return queryClient.fetchQuery(options).catch(() => {
       queryClient.removeQueries({ queryKey: options.queryKey, type: "inactive" });
+      return undefined;
     });
-  });
-  return Promise.all(reads);
+  };
+  const [status] = await Promise.all([
+    read("status"),
+    read("inbox"),
+    read("team"),
+    read("problems"),
+  ]);
+  return status;
 }
 
 /** Other people, and the conductor, write too. */

@@ -5,7 +5,7 @@ import type { Progress } from "./bindings";
 import { call, cancel, newJobId, onProgress, onRoundEnded } from "./bridge";
 import type { Operation, RequestOf } from "./bridge";
 
-export type Job = {
+type Job = {
   id: string;
   label: string;
   progress: Progress | null;

@@ -44,17 +44,18 @@ async function followHandedLink() {
   if (url) await follow(url);
 }
 
-/** Follows the link that the app was started with, and any that the desktop hands over later. */
-export function useLaunchLink() {
-  const launch = useMutation({ mutationFn: followHandedLink });
-  const later = useMutation({ mutationFn: followHandedLink, meta: { isOrphan: () => true } });
-  const [start, again] = [launch.mutate, later.mutate];
+/** A link that fails is kept as the arrival, whose screen says why. */
+export function followLaunchLink() {
+  return followHandedLink().catch(() => undefined);
+}
+
+/** Follows the links that the desktop hands to the running app. */
+export function useLaterLinks() {
+  const { mutate } = useMutation({ mutationFn: followHandedLink, meta: { isOrphan: () => true } });
   useEffect(() => {
-    start();
-    const listening = onLink(() => again());
+    const listening = onLink(() => mutate());
     return () => void listening.then((stop) => stop());
-  }, [start, again]);
-  return launch;
+  }, [mutate]);
 }
 
 /** Gives a link that is still waiting for its workspace one more try, when a workspace opens. */

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { settingsTab } from "../lib/settingsTabs";
 import { useWorkspace } from "../lib/workspace";
-import { settingsTab } from "../screens/settings/tabs";
 import { buttonClass } from "./Button";
 
 type Props = { variant?: "plain" | "primary"; children: ReactNode };

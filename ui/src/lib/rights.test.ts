@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { teamSeenBy } from "./fixtures";
+import { teamSeenBy } from "../screens/settings/fixtures";
 import { mayLiftStop } from "./rights";
 
 test("an admin or the owner of any domain may lift the stop", () => {

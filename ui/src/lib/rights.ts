@@ -1,6 +1,6 @@
 // What the window offers to whom. The ledger decides for itself what each signature may do.
 
-import type { Domain, Member, Team } from "../../api/bindings";
+import type { Domain, Member, Team } from "../api/bindings";
 
 export function isActive(member: Member): boolean {
   return member.keys.at(-1)?.state === "current";

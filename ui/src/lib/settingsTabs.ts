@@ -1,4 +1,4 @@
-import { routes } from "../../lib/routes";
+import { routes } from "./routes";
 
 export const TABS = {
   workspace: "Workspace",

@@ -1,24 +1,33 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { readOptions } from "../api/hooks";
-import { useLaunchLink, useWaitingLink } from "../api/useFollowLink";
+import { readAhead, readOptions } from "../api/hooks";
+import { followLaunchLink, useLaterLinks, useWaitingLink } from "../api/useFollowLink";
 import { Loaded, Loading } from "../components/States";
+import { deferred } from "../lib/deferred";
 import { WorkspaceContext } from "../lib/workspace";
-import { CannotOpen } from "../screens/welcome/CannotOpen";
-import { Trust } from "../screens/welcome/Trust";
-import { Welcome } from "../screens/welcome/Welcome";
 import { Shell } from "./Shell";
+
+const Welcome = deferred(async () => (await import("../screens/welcome/Welcome")).Welcome);
+const Trust = deferred(async () => (await import("../screens/welcome/Trust")).Trust);
+const CannotOpen = deferred(async () => (await import("../screens/welcome/CannotOpen")).CannotOpen);
 
 /** Nothing announces a conductor that has died, or a ledger that was cut short. */
 const ASK_EVERY_MILLISECONDS = 20_000;
 
-export function App() {
-  const launch = useLaunchLink();
-  if (launch.isIdle || launch.isPending) return <Loading />;
-  return <Opened />;
+/** Gets all that the first screen shows, so that it is drawn once. It never fails. */
+export async function prepareApp() {
+  await followLaunchLink();
+  const status = await readAhead();
+  if (!status?.workspace)
+    await Promise.allSettled([Welcome, Trust, CannotOpen].map((it) => it.load()));
+}
+
+export function App({ isPrepared }: { isPrepared: boolean }) {
+  return isPrepared ? <Opened /> : <Loading />;
 }
 
 function Opened() {
+  useLaterLinks();
   const read = useQuery({
     ...readOptions("status", {}),
     refetchInterval: ({ state }) =>

@@ -5,8 +5,7 @@ import { IconButton } from "../components/Button";
 import { Modal } from "../components/Modal";
 import { Section } from "../components/Page";
 import { PLACES } from "./places";
-
-export const MODIFIER = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl";
+import { MODIFIER } from "./useShortcuts";
 
 type Shortcut = [action: string, ...keys: string[]];
 

@@ -25,7 +25,7 @@ export function LedgerBanner({ problem }: { problem: EngineError }) {
         <Prose text={problem.message} />
       </p>
       <p className="text-muted">
-        <Prose text={problem.hint} />
+        Nothing is signed or run until a backup is restored or this history is accepted.
       </p>
     </Banner>
   );

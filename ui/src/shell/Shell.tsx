@@ -1,34 +1,20 @@
-import { lazy, Suspense, useState } from "react";
-import { Redirect, Route, Switch, useLocation } from "wouter";
-import { SearchDialog } from "../components/SearchDialog";
-import { Loading } from "../components/States";
+import { useState } from "react";
+import { useLocation } from "wouter";
+import { deferred } from "../lib/deferred";
 import { routes } from "../lib/routes";
 import { useWorkspace } from "../lib/workspace";
-import { InboxScreen } from "../screens/inbox/InboxScreen";
 import { Alerts } from "./Alerts";
-import { KeysDialog } from "./KeysDialog";
-import { LedgerBanner } from "./LedgerBanner";
 import { ScreenBoundary } from "./ScreenBoundary";
+import { Screens } from "./Screens";
 import { Sidebar } from "./Sidebar";
-import { StopBanner } from "./StopBanner";
 import { useShortcuts } from "./useShortcuts";
 
-// The window starts on the inbox, and should not wait for the rest to be parsed.
-const AccessScreen = lazy(() => import("../screens/access/AccessScreen"));
-const AssetScreen = lazy(() => import("../screens/asset/AssetScreen"));
-const AuditScreen = lazy(() => import("../screens/audit/AuditScreen"));
-const ChangesScreen = lazy(() => import("../screens/changes/ChangesScreen"));
-const IncidentScreen = lazy(() => import("../screens/incident/IncidentScreen"));
-const IncidentsScreen = lazy(() => import("../screens/incidents/IncidentsScreen"));
-const LinksScreen = lazy(() => import("../screens/links/LinksScreen"));
-const MaskingScreen = lazy(() => import("../screens/masking/MaskingScreen"));
-const MetricsScreen = lazy(() => import("../screens/metrics/MetricsScreen"));
-const MigrationsScreen = lazy(() => import("../screens/migrations/MigrationsScreen"));
-const ReceiptsScreen = lazy(() => import("../screens/receipts/ReceiptsScreen"));
-const ReviewScreen = lazy(() => import("../screens/review/ReviewScreen"));
-const SettingsScreen = lazy(() => import("../screens/settings/SettingsScreen"));
-const SpendScreen = lazy(() => import("../screens/spend/SpendScreen"));
-const GraphScreen = lazy(() => import("../screens/graph/GraphScreen"));
+const SearchDialog = deferred(
+  async () => (await import("../components/SearchDialog")).SearchDialog,
+);
+const KeysDialog = deferred(async () => (await import("./KeysDialog")).KeysDialog);
+const LedgerBanner = deferred(async () => (await import("./LedgerBanner")).LedgerBanner);
+const StopBanner = deferred(async () => (await import("./StopBanner")).StopBanner);
 
 export function Shell() {
   const [location, navigate] = useLocation();
@@ -44,27 +30,7 @@ export function Shell() {
         {ledger_problem && <LedgerBanner problem={ledger_problem} />}
         {stop && <StopBanner stop={stop} />}
         <ScreenBoundary key={location}>
-          <Suspense fallback={<Loading />}>
-            <Switch>
-              <Route path={routes.inbox} component={InboxScreen} />
-              <Route path={routes.incidents} component={IncidentsScreen} />
-              <Route path="/incidents/:id">{({ id }) => <IncidentScreen id={id} />}</Route>
-              <Route path="/review/:id">{({ id }) => <ReviewScreen id={id} />}</Route>
-              <Route path={routes.changes} component={ChangesScreen} />
-              <Route path={routes.graph()} component={GraphScreen} />
-              <Route path="/asset" component={AssetScreen} />
-              <Route path={routes.links} component={LinksScreen} />
-              <Route path={routes.metrics} component={MetricsScreen} />
-              <Route path={routes.spend} component={SpendScreen} />
-              <Route path={routes.access} component={AccessScreen} />
-              <Route path={routes.masking} component={MaskingScreen} />
-              <Route path={routes.migrations()} component={MigrationsScreen} />
-              <Route path={routes.receipts()} component={ReceiptsScreen} />
-              <Route path={routes.audit} component={AuditScreen} />
-              <Route path={routes.settings} component={SettingsScreen} />
-              <Redirect to={routes.inbox} replace />
-            </Switch>
-          </Suspense>
+          <Screens />
         </ScreenBoundary>
         <Alerts />
       </main>

@@ -8,13 +8,13 @@ import { JobProgress } from "../components/JobProgress";
 import { Logo } from "../components/Logo";
 import { ErrorNotice } from "../components/States";
 import { count, number } from "../lib/format";
+import { isAdmin } from "../lib/rights";
 import { routes } from "../lib/routes";
+import { settingsTab } from "../lib/settingsTabs";
 import { useWorkspace } from "../lib/workspace";
-import { isAdmin } from "../screens/settings/rights";
-import { settingsTab } from "../screens/settings/tabs";
-import { MODIFIER } from "./KeysDialog";
 import { GROUPS } from "./places";
 import { StopButton } from "./StopButton";
+import { MODIFIER } from "./useShortcuts";
 
 export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: () => void }) {
   const workspace = useWorkspace();
@@ -101,7 +101,8 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
       <div className="flex items-center gap-2 border-t px-2 pt-2.5 pb-1">
         <Link href={settingsTab("people")} className="mr-auto min-w-0 hover:underline">
           <span className="block truncate font-medium">
-            {workspace.me?.name ?? "No signing key"}
+            {workspace.me?.name ??
+              (workspace.ledger_problem ? "Cannot sign now" : "No signing key")}
           </span>
           <span className="block truncate text-xs text-muted">
             {workspace.is_reviewer ? "Reviewer" : (workspace.warehouse ?? "No warehouse")}

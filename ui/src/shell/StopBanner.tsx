@@ -6,7 +6,7 @@ import { GovernDialog } from "../components/GovernDialog";
 import { Facts } from "../components/Page";
 import { Time } from "../components/Time";
 import { dateTime } from "../lib/format";
-import { mayLiftStop } from "../screens/settings/rights";
+import { mayLiftStop } from "../lib/rights";
 import { Banner } from "./Banner";
 
 export function StopBanner({ stop }: { stop: Stop }) {
@@ -39,7 +39,7 @@ function LiftDialog({ stop, onClose }: { stop: Stop; onClose: () => void }) {
       title="Lift the stop"
       description="From the next round, signed fixes are rerun again, and each class at L3 or L4 acts without a signature."
       submit="Sign and lift"
-      change={{ kind: "resume" }}
+      change={{ kind: "resume", stop }}
       onClose={onClose}
     >
       <Facts

@@ -3,6 +3,7 @@ import { useHotkeys } from "react-hotkeys-hook";
 import { useLocation } from "wouter";
 import { PLACES } from "./places";
 
+export const MODIFIER = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl";
 const CHORD_MILLISECONDS = 1500;
 
 // Leaving the screen under an open dialog would throw its form away.

@@ -94,6 +94,9 @@ pub struct WorkspaceStatus {
     pub failing_connections: Vec<String>,
     /// How many people have asked to join.
     pub applicants: usize,
+    pub metrics: usize,
+    /// How many connections carry messages.
+    pub channels: usize,
 }
 
 /// What a folder holds, as an offer for `set_up`. Paths are relative to the folder.

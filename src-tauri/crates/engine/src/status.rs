@@ -3,6 +3,7 @@
 use countersign_api::WorkspaceStatus;
 use countersign_base::Result;
 use countersign_ledger::{Member, Policy};
+use countersign_remote::kinds::Role;
 
 use crate::{
     connections,
@@ -30,6 +31,8 @@ impl Workspace {
                 .map(|(_, connection)| connections::describe(connection)),
             failing_connections: self.failing_connections(&config).await?,
             dbt_program: self.toolbox().dbt().map(|program| program.display().to_string()),
+            metrics: config.metrics.len(),
+            channels: config.with_role(Role::Messages).count(),
             dbt_project: config.dbt.project,
             bi: config.bi.into_iter().map(|bi| bi.path).collect(),
             owners: people.active().filter(is_owner).filter_map(Member::person).collect(),

@@ -5,7 +5,7 @@ import { Button } from "../../components/Button";
 import { Segmented, Select } from "../../components/Fields";
 import { ErrorNotice, Notice } from "../../components/States";
 import { optionsOf } from "../../lib/lists";
-import { settingsTab } from "../settings/tabs";
+import { settingsTab } from "../../lib/settingsTabs";
 import { choiceOf, requestOf, WORKING_TREE } from "./choice";
 import type { Choice, Picked } from "./choice";
 import { useLastReview } from "./useLastReview";

@@ -5,14 +5,20 @@ import { Link } from "wouter";
 import { useCheckNow } from "../../api/useCheckNow";
 import { Button, buttonClass } from "../../components/Button";
 import { Section } from "../../components/Page";
+import { deferred } from "../../lib/deferred";
+import { ADD_A_CHANNEL, settingsTab } from "../../lib/settingsTabs";
 import { useWorkspace } from "../../lib/workspace";
-import { MetricDialog } from "../metrics/MetricDialog";
-import { InitDialog } from "../settings/people/InitDialog";
-import { InviteDialog } from "../settings/people/InviteDialog";
-import { ADD_A_CHANNEL, settingsTab } from "../settings/tabs";
-import { DashboardsDialog } from "../settings/workspace/DashboardsDialog";
 import type { StepName } from "./steps";
 import type { Start } from "./useGettingStarted";
+
+const MetricDialog = deferred(async () => (await import("../metrics/MetricDialog")).MetricDialog);
+const InitDialog = deferred(async () => (await import("../settings/people/InitDialog")).InitDialog);
+const InviteDialog = deferred(
+  async () => (await import("../settings/people/InviteDialog")).InviteDialog,
+);
+const DashboardsDialog = deferred(
+  async () => (await import("../settings/workspace/DashboardsDialog")).DashboardsDialog,
+);
 
 const WORDS: Record<StepName, [title: string, why: string, action: string]> = {
   warehouse: ["Connect the warehouse", "A login that can only read is enough.", "Connect"],
@@ -21,7 +27,7 @@ const WORDS: Record<StepName, [title: string, why: string, action: string]> = {
   check: ["Run the first check", "It learns keys and baselines from history.", "Run it"],
   key: ["Make your signing key", "No fix runs without a signature.", "Make it…"],
   owner: ["Add an owner", "They sign from their own computer, and need no SQL.", "Invite…"],
-  alerts: ["Send alerts", "Owners get a link by email, Slack or Teams.", "Add a channel"],
+  alerts: ["Send alerts", "Owners get a link by email, Slack or Teams.", "Add one…"],
 };
 
 export function GettingStarted({ steps, team, hide }: Start) {

@@ -22,10 +22,10 @@ import { routes } from "../../lib/routes";
 import { DRAFTER } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { GettingStarted } from "./GettingStarted";
-import { headingOf } from "./headings";
+import { grouped } from "./headings";
 import { Notices } from "./Notices";
 import { useGettingStarted } from "./useGettingStarted";
-import { describeWait, mineFirst, toReview, waitsFor } from "./waiting";
+import { describeWait, toReview, waitsFor } from "./waiting";
 
 const MAX_NAMED_DASHBOARDS = 3;
 
@@ -40,27 +40,19 @@ export function InboxScreen() {
 function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
   const me = useWorkspace().me?.name;
   const start = useGettingStarted(last_check);
-  // The engine puts the most pressing first, so the groups keep the order they first appear in.
-  const headings = [...new Set(items.map(headingOf))];
   return (
     <>
       <Notices />
       {items.length === 0 && !start && <NothingWaits check={last_check} />}
-      {headings.map((heading) => {
-        const group = mineFirst(
-          items.filter((item) => headingOf(item) === heading),
-          me,
-        );
-        return (
-          <Section key={heading} title={heading} detail={group.length}>
-            <div className="rows">
-              {group.map((item) => (
-                <Item key={item.incident.id} item={item} me={me} />
-              ))}
-            </div>
-          </Section>
-        );
-      })}
+      {grouped(items, me).map(([heading, group]) => (
+        <Section key={heading} title={heading} detail={group.length}>
+          <div className="rows">
+            {group.map((item) => (
+              <Item key={item.incident.id} item={item} me={me} />
+            ))}
+          </div>
+        </Section>
+      ))}
       {start && <GettingStarted {...start} />}
       {last_check && <LastCheck check={last_check} />}
     </>
@@ -152,7 +144,7 @@ function Item({ item, me }: { item: InboxItem; me?: string }) {
           )}
         </div>
       </div>
-      <span className="w-40 shrink-0 text-right text-xs leading-5 text-muted">
+      <span className="min-w-40 shrink-0 text-right text-xs leading-5 whitespace-nowrap text-muted">
         {due ? (need === "snoozed" ? "Wakes " : "Due ") : "Opened "}
         <Time at={due ?? incident.opened_at} />
         {due && <span className="block text-faint">{dateTime(due)}</span>}

@@ -6,14 +6,23 @@ import { useRead } from "../../api/hooks";
 import { buttonClass } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { Notice } from "../../components/States";
+import { deferred } from "../../lib/deferred";
 import { count, listed } from "../../lib/format";
+import { isAdmin, myName } from "../../lib/rights";
 import { routes } from "../../lib/routes";
+import { settingsTab } from "../../lib/settingsTabs";
 import { useWorkspace } from "../../lib/workspace";
-import { AdmitDialog } from "../settings/people/AdmitDialog";
 import { standingText } from "../settings/people/standing";
-import { isAdmin, myName } from "../settings/rights";
-import { settingsTab } from "../settings/tabs";
-import { ChooseDbtButton, CompileButton } from "../settings/workspace/Dbt";
+
+const AdmitDialog = deferred(
+  async () => (await import("../settings/people/AdmitDialog")).AdmitDialog,
+);
+const ChooseDbtButton = deferred(
+  async () => (await import("../settings/workspace/Dbt")).ChooseDbtButton,
+);
+const CompileButton = deferred(
+  async () => (await import("../settings/workspace/Dbt")).CompileButton,
+);
 
 export function Notices() {
   const problems = useRead("problems", {}).data ?? [];

@@ -1,5 +1,6 @@
 import type { InboxItem, Need } from "../../api/bindings";
 import { isRequest } from "../../lib/requests";
+import { mineFirst } from "./waiting";
 
 const HEADINGS: Record<Need, string> = {
   undo: "A fix did not hold",
@@ -25,4 +26,13 @@ const FOR_REQUESTS: Partial<Record<Need, string>> = {
 
 export function headingOf({ need, incident }: Pick<InboxItem, "need" | "incident">): string {
   return (isRequest(incident) && FOR_REQUESTS[need]) || HEADINGS[need];
+}
+
+/** The engine puts the most pressing first, so the groups keep the order they first appear in. */
+export function grouped(items: InboxItem[], me?: string): [heading: string, items: InboxItem[]][] {
+  const under = (heading: string) => items.filter((item) => headingOf(item) === heading);
+  return [...new Set(items.map(headingOf))].map((heading) => [
+    heading,
+    mineFirst(under(heading), me),
+  ]);
 }

@@ -12,12 +12,10 @@ const unfounded: Team = {
 };
 
 function open(known: Partial<Known>) {
-  const workspace = { warehouse: null, bi: [] };
+  const workspace = { warehouse: null, bi: [], metrics: 0, channels: 0 };
   return stepsOf({
     workspace,
     team: unfounded,
-    metrics: 0,
-    hasChannel: false,
     check: null,
     ...known,
   })
@@ -30,7 +28,7 @@ test("a check needs a warehouse and something to watch, and an invitation needs 
 });
 
 test("a check of no tables is not the first check", () => {
-  const workspace = { warehouse: "PostgreSQL", bi: ["bi"] };
+  const workspace = { warehouse: "PostgreSQL", bi: ["bi"], metrics: 0, channels: 0 };
   expect(open({ workspace, check: { tables: 0 } })).toContain("check");
   expect(open({ workspace, check: { tables: 1 } })).not.toContain("check");
 });

@@ -1,9 +1,8 @@
 import { useState } from "react";
 import type { CheckSummary, Team } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
+import { isAdmin } from "../../lib/rights";
 import { useWorkspace } from "../../lib/workspace";
-import { withRole } from "../settings/connections/catalog";
-import { isAdmin } from "../settings/rights";
 import { stepsOf } from "./steps";
 import type { Step } from "./steps";
 
@@ -16,13 +15,8 @@ export function useGettingStarted(check: CheckSummary | null): Start | null {
   const [isHidden, setHidden] = useState(() => localStorage.getItem(key) !== null);
   const isWanted = !isHidden && !workspace.is_demo && !workspace.is_reviewer;
   const team = useRead("team", {}).data;
-  const metrics = useRead("metrics", {}, { enabled: isWanted }).data?.length;
-  const kinds = useRead("connection_kinds", {}, { enabled: isWanted }).data;
-  const all = useRead("connections", {}, { enabled: isWanted }).data;
-  if (!isWanted || !team || metrics === undefined || !kinds || !all) return null;
-  if (team.root && !isAdmin(team)) return null;
-  const hasChannel = withRole({ kinds, all }, "messages").length > 0;
-  const steps = stepsOf({ workspace, team, metrics, hasChannel, check });
+  if (!isWanted || !team || (team.root && !isAdmin(team))) return null;
+  const steps = stepsOf({ workspace, team, check });
   const hide = () => {
     localStorage.setItem(key, "hidden");
     setHidden(true);

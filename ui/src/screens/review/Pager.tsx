@@ -5,18 +5,13 @@ import { useRead } from "../../api/hooks";
 import { IconButton } from "../../components/Button";
 import { routes } from "../../lib/routes";
 import { useWorkspace } from "../../lib/workspace";
-import { headingOf } from "../inbox/headings";
-import { mineFirst, toReview } from "../inbox/waiting";
+import { grouped } from "../inbox/headings";
+import { toReview } from "../inbox/waiting";
 
 /** The proposals that the inbox leads to, in the order that it shows them. */
 function queueOf(items: InboxItem[], me?: string): string[] {
-  return [...new Set(items.map(headingOf))]
-    .flatMap((heading) =>
-      mineFirst(
-        items.filter((item) => headingOf(item) === heading),
-        me,
-      ),
-    )
+  return grouped(items, me)
+    .flatMap(([, group]) => group)
     .flatMap((item) => toReview(item)?.id ?? []);
 }
 

@@ -6,7 +6,7 @@ import { PathField, TextField, useFields } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { ErrorNotice } from "../../components/States";
 import { useStorePassword } from "../../components/useStorePassword";
-import { settingsTab } from "../settings/tabs";
+import { settingsTab } from "../../lib/settingsTabs";
 import { addressIn, folderFor } from "./invitation";
 
 export function JoinDialog({ onClose }: { onClose: () => void }) {

@@ -2,7 +2,7 @@
 
 import type { ClassView, DomainView, Level, Team, Vote } from "../../../api/bindings";
 import { count, listed } from "../../../lib/format";
-import { isOwner, myName } from "../rights";
+import { isOwner, myName } from "../../../lib/rights";
 
 export const DOMAIN_LEVELS: Level[] = ["L0", "L1", "L2"];
 export const CLASS_LEVELS: Level[] = [...DOMAIN_LEVELS, "L3", "L4"];

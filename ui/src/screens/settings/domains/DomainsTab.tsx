@@ -5,7 +5,7 @@ import { GovernDialog } from "../../../components/GovernDialog";
 import { Bullets, Section } from "../../../components/Page";
 import { None, Notice } from "../../../components/States";
 import { count, duration, listed } from "../../../lib/format";
-import { isAdmin } from "../rights";
+import { isAdmin } from "../../../lib/rights";
 import { DomainDialog } from "./DomainDialog";
 import { DEFAULT_DOMAIN, quorumProblem, selectorText } from "./draft";
 

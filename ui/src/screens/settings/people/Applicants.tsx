@@ -5,7 +5,7 @@ import { DialogButton } from "../../../components/DialogButton";
 import { Section } from "../../../components/Page";
 import { ErrorNotice } from "../../../components/States";
 import { Time } from "../../../components/Time";
-import { isAdmin } from "../rights";
+import { isAdmin } from "../../../lib/rights";
 import { SettingRow } from "../SettingRow";
 import { AdmitDialog } from "./AdmitDialog";
 

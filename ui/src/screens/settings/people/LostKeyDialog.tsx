@@ -3,7 +3,7 @@ import type { Team } from "../../../api/bindings";
 import { Button } from "../../../components/Button";
 import { PlainDialog } from "../../../components/Modal";
 import { listed } from "../../../lib/format";
-import { adminNames, myName } from "../rights";
+import { adminNames, myName } from "../../../lib/rights";
 import { RecoverDialog } from "./RecoverDialog";
 
 export function LostKeyDialog({ team, onClose }: { team: Team; onClose: () => void }) {

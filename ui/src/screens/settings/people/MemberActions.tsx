@@ -4,7 +4,7 @@ import { DialogButton } from "../../../components/DialogButton";
 import { GovernDialog } from "../../../components/GovernDialog";
 import { Bullets } from "../../../components/Page";
 import { Caveats } from "../../../components/States";
-import { adminNames, isAdmin, myName } from "../rights";
+import { adminNames, isAdmin, myName } from "../../../lib/rights";
 import { strandedBy } from "./revocation";
 
 type Props = { team: Team; member: Member };

@@ -1,5 +1,5 @@
 import type { Team } from "../../../api/bindings";
-import { myName } from "../rights";
+import { myName } from "../../../lib/rights";
 import { Applicants } from "./Applicants";
 import { Members } from "./Members";
 import { MyKey } from "./MyKey";

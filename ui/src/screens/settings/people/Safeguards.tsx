@@ -4,7 +4,7 @@ import { DialogButton } from "../../../components/DialogButton";
 import { Section } from "../../../components/Page";
 import { Notice } from "../../../components/States";
 import { Time } from "../../../components/Time";
-import { adminNames, isAdmin } from "../rights";
+import { adminNames, isAdmin } from "../../../lib/rights";
 import { SettingRow } from "../SettingRow";
 import { RecoveryKeyDialog } from "./RecoveryKeyDialog";
 import { restsOnOneKey } from "./standing";

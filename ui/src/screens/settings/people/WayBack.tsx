@@ -4,8 +4,8 @@ import { useArrival } from "../../../api/arrival";
 import type { Team } from "../../../api/bindings";
 import { buttonClass } from "../../../components/Button";
 import { Notice } from "../../../components/States";
+import { myName } from "../../../lib/rights";
 import { useWorkspace } from "../../../lib/workspace";
-import { myName } from "../rights";
 
 /** Takes a newcomer back to the page of their link, as soon as they are admitted. */
 export function WayBack({ team }: { team: Team }) {

@@ -1,6 +1,6 @@
 import type { Team } from "../../../api/bindings";
 import { count } from "../../../lib/format";
-import { domainsOf } from "../rights";
+import { domainsOf } from "../../../lib/rights";
 
 /** A sentence for each domain that could sign nothing without this person. */
 export function strandedBy(team: Team, person: string): string[] {

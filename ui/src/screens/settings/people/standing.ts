@@ -1,7 +1,7 @@
 import type { Standing, Team } from "../../../api/bindings";
 import { listed } from "../../../lib/format";
+import { adminNames, domainsOf } from "../../../lib/rights";
 import type { Label } from "../../../lib/words";
-import { adminNames, domainsOf } from "../rights";
 
 export const STANDING: Record<Standing, Label> = {
   stranger: { text: "Not a member", tone: "neutral" },
