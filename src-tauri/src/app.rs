@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+mod runtime;
 
 use std::{
     collections::HashMap,
@@ -19,14 +20,11 @@ use serde_json::{Value, json};
 use tauri::{AppHandle, Emitter, Manager, RunEvent, State};
 use tauri_plugin_notification::NotificationExt;
 use tauri_plugin_window_state::StateFlags;
-use tokio::runtime;
 
 /// The id under which the page sees the watch's progress, and cancels its round.
 const WATCH_JOB: &str = "watch";
 const REMEMBERED: StateFlags =
     StateFlags::SIZE.union(StateFlags::POSITION).union(StateFlags::MAXIMIZED);
-/// The deepest operations need more than the 2 MiB that a thread usually gets.
-const STACK_BYTES: usize = 16 << 20;
 
 static LINK: Mutex<Option<String>> = Mutex::new(None);
 
@@ -101,8 +99,7 @@ fn launch_link() -> Option<String> {
 }
 
 fn main() -> tauri::Result<()> {
-    let runtime =
-        runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
+    let runtime = runtime::start()?;
     tauri::async_runtime::set(runtime.handle().clone());
     let argument = env::args_os().nth(1);
     let link = argument.as_ref().and_then(|it| it.to_str()).map(str::to_owned);

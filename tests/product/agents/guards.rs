@@ -78,7 +78,6 @@ fn a_submitted_diff_neither_writes_nor_reads_secrets_nor_leaves_the_project() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn nothing_runs_without_a_signature_or_under_the_stop_and_a_new_model_gets_its_receipt() {
     let shop = Shop::live();
     let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
