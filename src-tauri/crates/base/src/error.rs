@@ -32,6 +32,8 @@ pub enum Code {
     RateLimited,
     ServiceFailed,
     QueryFailed,
+    RowsHidden,
+    WarehouseBusy,
     TimedOut,
     DbtMissing,
     DbtFailed,

@@ -29,3 +29,17 @@ pub fn too_many_rows() -> Error {
         "Aggregate the result, or narrow it with a filter.",
     )
 }
+
+/// `cause` completes "Could not tell, because ...". `remedy` names the grant that would let it tell.
+pub fn rows_hidden(cause: impl Display, remedy: impl Into<String>) -> Error {
+    Error::new(Code::RowsHidden, format!("Could not tell, because {cause}."), remedy)
+}
+
+/// `cause` completes "Could not tell, because ...".
+pub(super) fn busy(cause: impl Display) -> Error {
+    Error::new(
+        Code::WarehouseBusy,
+        format!("Could not tell, because {cause}."),
+        "Try again when the build or the load has finished.",
+    )
+}

@@ -19,7 +19,7 @@ pub use shape::{ColumnShape, TableShape, TypeClass};
 pub const MAX_ROWS: usize = 1_000_000;
 
 /// Every call is read-only, has a timeout, and stops its query when its future is dropped.
-/// Sessions run in UTC.
+/// Sessions run in UTC, and no call keeps a writer waiting.
 #[async_trait]
 pub trait Warehouse: Send + Sync {
     fn dialect(&self) -> Dialect;
@@ -32,4 +32,19 @@ pub trait Warehouse: Send + Sync {
 
     /// The columns that a query would return, without running it.
     async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>>;
+
+    /// Fails with `RowsHidden` if a policy may keep rows of the tables from this login, also through
+    /// views. Tables that do not exist are passed over.
+    ///
+    /// The default suits a warehouse that has no such policies, or whose queries fail on meeting one.
+    async fn ensure_sees_all_rows(&self, _tables: &[Relation]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether a build may be under way that has dropped views and will make them again.
+    ///
+    /// The default suits a warehouse where replacing a table leaves its views standing.
+    async fn is_building(&self) -> Result<bool> {
+        Ok(false)
+    }
 }

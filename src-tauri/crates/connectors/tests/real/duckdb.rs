@@ -82,25 +82,112 @@ async fn a_query_stops_when_it_is_too_slow_or_too_large() {
 }
 
 #[tokio::test]
-async fn a_reader_waits_for_a_writer_but_not_for_ever() {
+async fn a_reader_sees_what_an_open_writer_has_committed_and_no_more() {
     let (_folder, file) = database().await;
     let mut writer = tokio::process::Command::new(duckdb());
     writer.arg(&file).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut writer = writer.spawn().unwrap();
     let mut input = writer.stdin.take().unwrap();
-    input.write_all(b"insert into shop.orders (id) values (3);\nselect 1;\n").await.unwrap();
+    input.write_all(b"insert into shop.orders (id) values (3);\nbegin; insert into shop.orders (id) values (4);\nselect 1;\n").await.unwrap();
     let mut output = BufReader::new(writer.stdout.take().unwrap()).lines();
     output.next_line().await.unwrap();
 
     let count = "select count(*) from shop.orders";
-    let patient = open(&file, AMPLE);
-    let (rows, ()) = tokio::join!(value(&patient, count), async {
-        let error = open(&file, Duration::from_secs(2)).query(count).await.unwrap_err();
-        assert!(error.code == Code::Unreachable && error.message.contains("lock"), "{error}");
-        drop(input);
-    });
-    assert_eq!(rows, "3");
+    let warehouse = open(&file, AMPLE);
+    assert_eq!(value(&warehouse, count).await, "3");
+    input.write_all(b"commit;\n").await.unwrap();
+    drop(input);
     writer.wait().await.unwrap();
+    assert_eq!(value(&warehouse, count).await, "4");
+}
+
+#[tokio::test]
+async fn a_writer_never_meets_a_reader() {
+    let (_folder, file) = database().await;
+    let warehouse = open(&file, AMPLE);
+    // As dbt does: it opens the file once, and fails if that is locked.
+    let write = async {
+        for id in 10..20 {
+            let mut writer = tokio::process::Command::new(duckdb());
+            writer.arg(&file).arg(format!("insert into shop.orders (id) values ({id})"));
+            let output = writer.output().await.unwrap();
+            assert!(output.status.success(), "{output:?}");
+        }
+    };
+    let endless = "select sum(range + id) from range(1000000000000000), shop.orders";
+    tokio::select! {
+        outcome = warehouse.query(endless) => panic!("{outcome:?}"),
+        () = write => {}
+    }
+    assert_eq!(value(&warehouse, "select count(*) from shop.orders").await, "12");
+}
+
+#[tokio::test]
+async fn a_read_among_commits_and_checkpoints_is_whole_or_refused() {
+    let (_folder, file) = database().await;
+    let setup = "create table accounts as select range as id, 0 as balance from range(300000);";
+    DuckDb::execute_for_setup(&duckdb(), &file, setup, &Job::silent()).await.unwrap();
+    let transfer = "begin; update accounts set balance = balance + 1 where id < 150000;
+        update accounts set balance = balance - 1 where id >= 150000; commit;";
+    let script = format!("{transfer}{transfer} checkpoint;").repeat(15);
+    let (warehouse, program, job) = (open(&file, AMPLE), duckdb(), Job::silent());
+    let read = async {
+        loop {
+            match warehouse.query("select sum(balance), count(*) from accounts").await {
+                Ok(rows) => {
+                    assert_eq!(rows.into_first().0, ["0", "300000"].map(|it| Some(it.into())))
+                }
+                Err(error) => assert_eq!(error.code, Code::WarehouseBusy, "{error}"),
+            }
+        }
+    };
+    tokio::select! {
+        written = DuckDb::execute_for_setup(&program, &file, &script, &job) => written.unwrap(),
+        never = read => never,
+    }
+    assert_eq!(value(&warehouse, "select max(balance) from accounts").await, "30");
+}
+
+#[cfg(unix)]
+#[test]
+fn no_copy_is_left_behind_even_by_a_kill() {
+    let scratch = || {
+        let folder = TempDir::new().unwrap();
+        (variables([("TMPDIR", folder.path().to_str().unwrap())]), folder)
+    };
+    with_environment(scratch, || {
+        let copies = || {
+            let entries = fs::read_dir(std::env::temp_dir()).unwrap().flatten();
+            entries.filter(|it| it.file_name().to_string_lossy().contains("-duckdb-")).count()
+        };
+        let abandoned = std::env::temp_dir().join("countersign-duckdb-killed");
+        fs::create_dir(&abandoned).unwrap();
+        fs::write(abandoned.join(".in-use"), "").unwrap();
+        block_on(async {
+            let (_folder, file) = database().await;
+            let (one, other) = (open(&file, AMPLE), open(&file, AMPLE));
+            for warehouse in [&one, &other, &one] {
+                value(warehouse, "select 1").await;
+            }
+            assert_eq!((abandoned.exists(), copies()), (false, 2));
+        });
+        assert_eq!(copies(), 0);
+    });
+}
+
+#[tokio::test]
+async fn a_view_is_described_as_it_is_now() {
+    let (_folder, file) = database().await;
+    let change = async |sql| DuckDb::execute_for_setup(&duckdb(), &file, sql, &Job::silent()).await;
+    let views = "create table t (a int, b int); create view every as select * from t;
+        create view named as select a, b from t; alter table t drop column b;";
+    change(views).await.unwrap();
+    let widths = async |views: [&[&str]; 2]| {
+        let shapes = open(&file, AMPLE).describe(&views.map(|it| Relation::new(it.to_vec()))).await;
+        Vec::from_iter(shapes.unwrap().into_iter().flatten().map(|shape| shape.columns.len()))
+    };
+    assert_eq!(widths([&["shop", "paid"], &["every"]]).await, [1, 1]);
+    assert_eq!(widths([&["named"], &["every"]]).await, [2, 1]);
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ use countersign_connectors::{
 };
 use countersign_testkit::{Postgres as Server, free_port};
 use futures_util::future::join_all;
+use sqlx::{Connection, Executor, PgConnection};
 
 use crate::{
     until,
@@ -121,4 +122,81 @@ async fn a_failed_login_says_why_and_holds_no_password() {
     let ended = warehouse.query("select pg_terminate_backend(pg_backend_pid())").await;
     assert_eq!(ended.unwrap_err().code, Code::Unreachable);
     assert_eq!(value(&warehouse, "select 1").await, "1");
+}
+
+/// A table, and a view that takes as many seconds to read as the table says.
+async fn with_a_slow_view() -> (Arc<Server>, Postgres) {
+    let server = Arc::new(Server::start());
+    server.sql(
+        "create table pace as select 600 as seconds;
+        create view slow as select seconds from pace, pg_sleep(seconds)",
+    );
+    let warehouse = Postgres::connect(&server.reader_url(), None, AMPLE).await.unwrap();
+    (server, warehouse)
+}
+
+async fn lock_pace_from_a_sleeper(server: &Arc<Server>, then: &'static str) {
+    let (watched, mut writer) =
+        (Arc::clone(server), PgConnection::connect(&server.owner_url()).await.unwrap());
+    let count = "select count(*) from pg_stat_activity where wait_event = 'PgSleep'";
+    until("the reader holds its lock", move || watched.sql(count) == "1").await;
+    for sql in ["begin; set local lock_timeout = '30s'; lock pace", then, "commit"] {
+        writer.execute(sql).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_query_gives_way_to_a_writer_and_starts_again() {
+    let (server, warehouse) = with_a_slow_view().await;
+    let swap = lock_pace_from_a_sleeper(&server, "update pace set seconds = 0");
+    assert_eq!(tokio::join!(value(&warehouse, "select * from slow"), swap).0, "0");
+
+    server.sql("update pace set seconds = 600");
+    let swaps = async {
+        loop {
+            lock_pace_from_a_sleeper(&server, "select 1").await;
+        }
+    };
+    let error = tokio::select! {
+        outcome = warehouse.query("select * from slow") => outcome.unwrap_err(),
+        never = swaps => never,
+    };
+    assert!(error.code == Code::WarehouseBusy && error.message.contains("gave way"), "{error}");
+}
+
+#[tokio::test]
+async fn a_locked_table_is_named_and_not_waited_for() {
+    let (server, warehouse) = with_a_slow_view().await;
+    assert!(!warehouse.is_building().await.unwrap());
+    let mut writer = PgConnection::connect(&server.owner_url()).await.unwrap();
+    assert!(!warehouse.is_building().await.unwrap(), "an idle owner builds nothing");
+    writer.execute("begin; lock pace").await.unwrap();
+    assert!(warehouse.is_building().await.unwrap());
+    let error = warehouse.query("select * from slow").await.unwrap_err();
+    assert!(
+        error.code == Code::WarehouseBusy && error.message.contains("pace is locked"),
+        "{error}"
+    );
+}
+
+#[tokio::test]
+async fn rows_that_a_policy_may_hide_are_never_counted_as_absent() {
+    let server = Server::start();
+    server.sql(
+        "create table notes as select 1 as id; alter table notes enable row level security;
+        create view invoked with (security_invoker) as select * from notes;
+        create role clerk in role pg_read_all_data;
+        create view owned as select * from notes; alter view owned owner to clerk;",
+    );
+    let warehouse = Postgres::connect(&server.reader_url(), None, AMPLE).await.unwrap();
+    let counts = ["notes", "invoked", "owned"].map(|name| format!("select count(*) from {name}"));
+    for count in &counts {
+        let error = warehouse.query(count).await.unwrap_err();
+        assert_eq!(error.code, Code::RowsHidden, "{error}");
+        assert!(error.hint.contains("alter role reader bypassrls"), "{error:?}");
+    }
+    server.sql("alter role reader bypassrls; alter role clerk bypassrls");
+    for count in &counts {
+        assert_eq!(value(&warehouse, count).await, "1");
+    }
 }

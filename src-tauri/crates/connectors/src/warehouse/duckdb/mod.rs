@@ -1,32 +1,40 @@
-//! DuckDB, through its own program. One process a query means that no lock is held between
-//! queries, so dbt can write to the file, and that stopping a query is killing a process.
+//! DuckDB, through its own program, on a copy of the file. One process a query means that stopping
+//! a query is killing a process.
 
 mod catalog;
+mod scratch;
 mod shell;
+mod snapshot;
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
 use async_trait::async_trait;
-use countersign_base::{Job, Relation, Result};
+use countersign_base::{Code, Job, Relation, Result};
 use countersign_sql::{Dialect, single_query};
 
-use self::shell::{Access, Shell};
+use self::{
+    shell::{Access, LOCK_PATIENCE, Shell},
+    snapshot::Snapshots,
+};
 use super::{ColumnShape, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure};
 use crate::python;
 
 #[derive(Debug, Clone)]
 pub struct DuckDb {
     shell: Shell,
+    snapshots: Arc<Snapshots>,
     timeout: Duration,
 }
 
 impl DuckDb {
     /// `timeout` is for each query. Nothing is opened until the first one.
     pub fn new(program: PathBuf, file: PathBuf, timeout: Duration) -> Self {
-        Self { shell: Shell { program: python::native_duckdb(program), file }, timeout }
+        let snapshots = Arc::new(Snapshots::of(file.clone()));
+        Self { shell: Shell { program: python::native_duckdb(program), file }, snapshots, timeout }
     }
 
     /// Runs a script that may write, and creates the file if need be. This is the only writer, and
@@ -42,7 +50,24 @@ impl DuckDb {
     }
 
     async fn read(&self, script: &str) -> Result<String> {
-        self.shell.run(Access::Read, script, self.timeout).await
+        let snapshot = self.snapshots.current(LOCK_PATIENCE.min(self.timeout)).await?;
+        self.shell.run(Access::Read(&snapshot.file), script, self.timeout).await
+    }
+
+    /// The catalog lists a view's columns as they were when it was made. These are today's.
+    /// `None` when one of the views can no longer be read.
+    async fn columns_of(&self, views: &[&Relation]) -> Result<Option<Vec<Vec<ColumnShape>>>> {
+        let describe = |view: &&Relation| {
+            description_of(&format!("select * from {}", Dialect::DuckDb.relation(view)))
+        };
+        let script = Vec::from_iter(views.iter().map(describe)).join("\n.print\n");
+        let output = match self.read(&script).await {
+            Err(error) if error.code == Code::QueryFailed => return Ok(None),
+            output => output?,
+        };
+        let lines = Vec::from_iter(output.lines());
+        let each = lines.split(|line| line.is_empty()).map(|view| columns(view.iter().copied()));
+        each.collect::<Result<_>>().map(Some)
     }
 }
 
@@ -76,7 +101,25 @@ impl Warehouse for DuckDb {
     }
 
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {
-        super::catalog::shapes(tables.len(), &self.query(&catalog::tables(tables)).await?)
+        let listed = self.query(&catalog::tables(tables)).await?;
+        let mut shapes = super::catalog::shapes(tables.len(), &listed)?;
+        let found =
+            tables.iter().zip(&mut shapes).filter_map(|(name, it)| Some((name, it.as_mut()?)));
+        let (names, views): (Vec<_>, Vec<_>) = found.filter(|(_, shape)| shape.is_view).unzip();
+        if !views.is_empty() {
+            let mut together = self.columns_of(&names).await?.into_iter().flatten();
+            for (name, view) in names.iter().zip(views) {
+                let columns = match together.next() {
+                    None => self.columns_of(&[name]).await?.and_then(|mut only| only.pop()),
+                    columns => columns,
+                };
+                // A broken view keeps its old columns, and its scan says what is wrong.
+                if let Some(columns) = columns {
+                    view.columns = columns;
+                }
+            }
+        }
+        Ok(shapes)
     }
 
     async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>> {

@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Output,
     time::{Duration, Instant},
 };
@@ -19,14 +19,15 @@ use crate::{
     warehouse::{Row, failure},
 };
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 const LOCK_RETRY: Duration = Duration::from_millis(200);
 /// Read in place of the user's `.duckdbrc`, which could change the output or run anything.
 const EMPTY_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
-    Read,
+pub(super) enum Access<'a> {
+    /// From this copy of the file.
+    Read(&'a Path),
     Write,
 }
 
@@ -40,14 +41,10 @@ impl Shell {
     /// Gives a line of JSON for each row that the script selects.
     pub(super) async fn run(
         &self,
-        access: Access,
+        access: Access<'_>,
         script: &str,
         limit: Duration,
     ) -> Result<String> {
-        if access == Access::Read && !self.file.is_file() {
-            let hint = "Check the connection's path, or run dbt to build the database.";
-            return Err(self.unreachable("there is no such file", hint));
-        }
         let started = Instant::now();
         loop {
             let attempt = timeout(limit, self.attempt(access, script)).await;
@@ -60,7 +57,10 @@ impl Shell {
                 Some(_) => return Err(failure::query_failed("DuckDB", complaint(&output))),
                 None => {}
             }
-            let cause = complaint(&output);
+            let mut cause = complaint(&output);
+            if let Access::Read(copy) = access {
+                cause = cause.replace(&*copy.to_string_lossy(), &self.file.to_string_lossy());
+            }
             if !is_locked(&cause) {
                 let hint = "Check that it is a DuckDB database, and that the duckdb program is as \
                             new as the one that wrote it.";
@@ -74,15 +74,17 @@ impl Shell {
         }
     }
 
-    async fn attempt(&self, access: Access, script: &str) -> Result<Output> {
+    async fn attempt(&self, access: Access<'_>, script: &str) -> Result<Output> {
         let mut command = process::command(&self.program);
         command.args(["-batch", "-bail", "-jsonlines", "-init", EMPTY_FILE]);
         command.args(["-cmd", "set TimeZone = 'UTC'"]);
-        if access == Access::Read {
+        match access {
             // `.safe_mode` is `-safe`, but late enough to let the time zone be set first.
-            command.args(["-readonly", "-cmd", ".safe_mode"]);
-        }
-        command.arg(paths::absolute(&self.file)?);
+            Access::Read(copy) => {
+                command.args(["-readonly", "-cmd", ".safe_mode"]).arg(paths::absolute(copy)?)
+            }
+            Access::Write => command.arg(paths::absolute(&self.file)?),
+        };
         let input = format!(".print open\n{script}\n");
         process::output_for(&mut command, input.as_bytes()).await.map_err(|error| {
             Error::new(

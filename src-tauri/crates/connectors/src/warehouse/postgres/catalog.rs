@@ -24,6 +24,25 @@ const COLUMN: &str = "json_build_object(
     )
 )";
 
+/// Whether dbt is connected. A profile can give it another name, so any session counts whose role
+/// owns tables and that is at work on one. Every role may see this much of another's session.
+pub(super) const BUILDING: &str = "select exists (
+    select from pg_catalog.pg_stat_activity a
+    where a.datname = current_database() and a.application_name <> 'countersign' and (
+        a.application_name ilike 'dbt%' or (
+            exists (
+                select from pg_catalog.pg_locks l
+                where l.pid = a.pid and l.relation >= 16384 -- Past the system's own.
+            ) and exists (
+                select from pg_catalog.pg_class c
+                where c.oid >= 16384 and c.relkind = 'r' and case
+                    when a.usesysid is not null then pg_has_role(a.usesysid, c.relowner, 'member')
+                end
+            )
+        )
+    )
+)";
+
 pub(super) fn tables(tables: &[Relation]) -> String {
     let wanted = wanted(tables, Dialect::Postgres);
     format!(

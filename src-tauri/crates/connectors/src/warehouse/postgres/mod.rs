@@ -2,6 +2,7 @@
 
 mod address;
 mod catalog;
+mod lookout;
 mod session;
 
 use std::time::Duration;
@@ -49,7 +50,7 @@ impl Warehouse for Postgres {
 
     async fn query(&self, sql: &str) -> Result<Rows> {
         let sql = single_query(sql, Dialect::Postgres)?.to_owned();
-        self.sessions.read(|connection| Box::pin(fetch(connection, sql))).await
+        self.sessions.read(|connection| Box::pin(fetch(connection, sql.clone()))).await
     }
 
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {
@@ -58,10 +59,15 @@ impl Warehouse for Postgres {
 
     async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>> {
         let sql = single_query(sql, Dialect::Postgres)?.to_owned();
-        let columns = self.sessions.read(|connection| Box::pin(prepare(connection, sql))).await?;
+        let columns =
+            self.sessions.read(|connection| Box::pin(prepare(connection, sql.clone()))).await?;
         let answer = self.query(&catalog::columns(&columns)).await?;
         let column = |row| super::catalog::json_at::<super::catalog::Column>(row, 0);
         answer.rows.iter().map(|row| column(row).map(Into::into)).collect()
+    }
+
+    async fn is_building(&self) -> Result<bool> {
+        Ok(self.query(catalog::BUILDING).await?.into_first().text(0) == Some("true"))
     }
 }
 

@@ -1,38 +1,63 @@
 //! Lends a connection inside a read-only transaction, and stops whatever is left running on it.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use countersign_base::{Code, Error, Result};
+use countersign_sql::Dialect;
 use futures_util::future::BoxFuture;
 use sqlx::{
-    ConnectOptions, Connection, Executor, PgConnection, PgPool, Postgres, Row,
+    AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection, PgPool, Postgres, Row,
     pool::PoolConnection,
     postgres::{PgConnectOptions, PgDatabaseError, PgPoolOptions},
 };
-use tokio::{runtime::Handle, sync::Semaphore, time::timeout};
+use tokio::{
+    runtime::Handle,
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
 
-use super::address;
+use super::{
+    address,
+    lookout::{Alarm, Lookout},
+};
 use crate::warehouse::failure;
 
 const MAX_CONNECTIONS: u32 = 4;
 /// How long a server may stay silent: at login, and after a query's own time limit.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// Enough for a table swap to commit.
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const ATTEMPTS: u32 = 4;
+/// dbt locks a table to rename it, and again a moment later to drop it.
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
+
 const QUERY_CANCELED: &str = "57014";
+const LOCK_NOT_AVAILABLE: &str = "55P03";
+/// The server made us give way: to a standby's replay, or to end a deadlock.
+const OVERRULED: [&str; 2] = ["40001", "40P01"];
+/// Its code is that of any refusal, and its words depend on the server's language.
+const ROW_SECURITY_ROUTINE: &str = "check_enable_rls";
 
 pub(super) enum Failure {
     Driver(sqlx::Error),
     /// We stopped reading while the server was still sending.
     Abandoned(Error),
+    GaveWay,
 }
 
 impl From<sqlx::Error> for Failure {
     fn from(error: sqlx::Error) -> Self {
-        Self::Driver(error)
+        let code = error.as_database_error().and_then(|reply| reply.code());
+        match code.is_some_and(|code| OVERRULED.contains(&&*code)) {
+            true => Self::GaveWay,
+            false => Self::Driver(error),
+        }
     }
 }
 
 pub(super) struct Sessions {
     pool: PgPool,
+    lookout: Lookout,
     /// Queries queue here, not in the pool, whose timeout then only means an unreachable server.
     turns: Semaphore,
     time_limit: Duration,
@@ -40,48 +65,85 @@ pub(super) struct Sessions {
 
 impl Sessions {
     pub(super) async fn open(options: PgConnectOptions, time_limit: Duration) -> Result<Self> {
-        // Zero would turn the limit off. sqlx itself asks for UTC and ISO dates.
-        let milliseconds = time_limit.as_millis().clamp(1, i32::MAX as u128).to_string();
-        let options =
-            options.application_name("countersign").disable_statement_logging().options([
-                ("default_transaction_read_only", "on"),
-                ("standard_conforming_strings", "on"),
-                ("statement_timeout", milliseconds.as_str()),
-            ]);
+        // sqlx itself asks for UTC and ISO dates.
+        let options = options.application_name("countersign").disable_statement_logging();
         // The pool would retry a refused connection until its timeout, and then hide the cause.
         let first = timeout(PATIENCE, options.connect()).await;
         let first = first.unwrap_or(Err(sqlx::Error::PoolTimedOut));
         first.map_err(|error| unreachable(&options, &error))?.close().await.ok();
 
+        let lookout = Lookout::new(options.clone(), PATIENCE);
         let pool = PgPoolOptions::new()
             .max_connections(MAX_CONNECTIONS)
             .acquire_timeout(PATIENCE)
             .after_connect(|connection, _| Box::pin(watch_for_hangup(connection)))
             .connect_lazy_with(options);
-        Ok(Self { pool, turns: Semaphore::new(MAX_CONNECTIONS as usize), time_limit })
+        Ok(Self { pool, lookout, turns: Semaphore::new(MAX_CONNECTIONS as usize), time_limit })
     }
 
+    /// `work` starts afresh each time that it has had to give way to a writer.
     pub(super) async fn read<T>(
         &self,
-        work: impl FnOnce(&mut PgConnection) -> BoxFuture<'_, Result<T, Failure>>,
+        work: impl Fn(&mut PgConnection) -> BoxFuture<'_, Result<T, Failure>>,
     ) -> Result<T> {
         let _turn = self.turns.acquire().await.map_err(Error::internal)?;
-        let options = self.pool.connect_options();
-        let connection = self.pool.acquire().await.map_err(|e| unreachable(&options, &e))?;
-        let mut lease = Lease { connection: Some(connection), backend: None, options };
-        let outcome = timeout(self.time_limit.saturating_add(PATIENCE), lease.run(work)).await;
-        match outcome.map_err(|_| failure::timed_out(self.time_limit))? {
-            Ok(value) => Ok(value),
-            Err(Failure::Abandoned(error)) => Err(error),
-            Err(Failure::Driver(error)) => Err(self.explain(&error)),
+        for earlier in 0..ATTEMPTS {
+            if earlier > 0 {
+                sleep(RETRY_PAUSE * earlier).await;
+            }
+            let connection = self.pool.acquire().await;
+            let connection =
+                connection.map_err(|error| unreachable(&self.pool.connect_options(), &error))?;
+            let lookout = self.lookout.clone();
+            let mut lease = Lease { connection: Some(connection), backend: None, lookout };
+            let mut held_up = None;
+            let attempt = lease.run(self.opening(), &work, &mut held_up);
+            let outcome = timeout(self.time_limit.saturating_add(PATIENCE), attempt).await;
+            match outcome.map_err(|_| failure::timed_out(self.time_limit))? {
+                Ok(value) => return Ok(value),
+                Err(Failure::Abandoned(error)) => return Err(error),
+                Err(Failure::Driver(error)) => return Err(self.explain(&error, held_up)),
+                Err(Failure::GaveWay) => {}
+            }
         }
+        Err(failure::busy(format!("the query gave way to a writer {ATTEMPTS} times")))
     }
 
-    fn explain(&self, error: &sqlx::Error) -> Error {
+    /// The limits belong to the transaction, so that no pooler can drop them.
+    /// Without `row_security`, a query that a policy would filter fails instead.
+    fn opening(&self) -> String {
+        // Zero would turn the limit off.
+        let milliseconds = self.time_limit.as_millis().clamp(1, i32::MAX as u128);
+        format!(
+            "begin read only;
+            set local standard_conforming_strings = on;
+            set local row_security = off;
+            set local lock_timeout = {};
+            set local statement_timeout = {milliseconds};
+            select pg_backend_pid()",
+            LOCK_PATIENCE.as_millis()
+        )
+    }
+
+    fn explain(&self, error: &sqlx::Error, held_up: Option<String>) -> Error {
         let reply = error.as_database_error().and_then(|e| e.try_downcast_ref::<PgDatabaseError>());
         match (reply, error) {
             (Some(reply), _) if reply.code() == QUERY_CANCELED => {
                 failure::timed_out(self.time_limit)
+            }
+            (Some(reply), _) if reply.code() == LOCK_NOT_AVAILABLE => {
+                let lock = held_up.as_deref().unwrap_or("another session has locked a table");
+                failure::busy(format!("{lock}, and was not free within {LOCK_PATIENCE:?}"))
+            }
+            (Some(reply), _) if reply.routine() == Some(ROW_SECURITY_ROUTINE) => {
+                let role = Dialect::Postgres.spell(self.pool.connect_options().get_username());
+                failure::rows_hidden(
+                    format!("a policy may hide rows: {}", reply.message()),
+                    format!(
+                        "Have a superuser run `alter role {role} bypassrls`. \
+                         If the table is read through a view, the view's owner needs that."
+                    ),
+                )
             }
             // Classes 08 and 57P: the connection broke, or the server ended the session.
             (Some(reply), _) if !["08", "57P"].iter().any(|c| reply.code().starts_with(c)) => {
@@ -113,18 +175,27 @@ struct Lease {
     connection: Option<PoolConnection<Postgres>>,
     /// The server process, once it may be running a query.
     backend: Option<i32>,
-    options: Arc<PgConnectOptions>,
+    lookout: Lookout,
 }
 
 impl Lease {
     async fn run<T>(
         &mut self,
+        opening: String,
         work: impl FnOnce(&mut PgConnection) -> BoxFuture<'_, Result<T, Failure>>,
+        held_up: &mut Option<String>,
     ) -> Result<T, Failure> {
         let connection = self.connection.as_deref_mut().ok_or(sqlx::Error::PoolClosed)?;
-        let begun = connection.fetch_all("begin read only; select pg_backend_pid()").await?;
-        self.backend = begun.first().map(|row| row.try_get(0)).transpose()?;
-        let outcome = work(connection).await;
+        let begun = connection.fetch_all(sqlx::raw_sql(AssertSqlSafe(opening))).await?;
+        let backend = begun.first().ok_or(sqlx::Error::RowNotFound)?.try_get(0)?;
+        self.backend = Some(backend);
+        let outcome = tokio::select! {
+            outcome = work(connection) => outcome,
+            alarm = self.lookout.watch(backend, held_up) => Err(match alarm {
+                Alarm::InTheWay => Failure::GaveWay,
+                Alarm::Blind(error) => Failure::Abandoned(unwatched(&error)),
+            }),
+        };
         let is_idle = matches!(outcome, Ok(_) | Err(Failure::Driver(sqlx::Error::Database(_))));
         // Rolling back also undoes any setting that the query changed.
         if is_idle && connection.execute("rollback").await.is_ok() {
@@ -138,20 +209,22 @@ impl Drop for Lease {
     fn drop(&mut self) {
         let Some(connection) = self.connection.take().map(PoolConnection::detach) else { return };
         let (Some(backend), Ok(runtime)) = (self.backend, Handle::try_current()) else { return };
-        let options = Arc::clone(&self.options);
+        let lookout = self.lookout.clone();
         runtime.spawn(async move {
             // Should this fail, the hang-up or the statement timeout ends the query.
-            timeout(PATIENCE, cancel(&options, backend)).await.ok();
+            timeout(PATIENCE, lookout.cancel(backend)).await.ok();
             // Held until now, so that no other session could have taken over the process id.
             drop(connection);
         });
     }
 }
 
-async fn cancel(options: &PgConnectOptions, backend: i32) -> sqlx::Result<()> {
-    let mut connection = options.connect().await?;
-    connection.execute(sqlx::query("select pg_cancel_backend($1)").bind(backend)).await?;
-    connection.close().await
+fn unwatched(error: &sqlx::Error) -> Error {
+    Error::new(
+        Code::Unreachable,
+        format!("The query was stopped, since its locks could not be watched: {error}."),
+        format!("Let the role open {} connections, and read pg_locks.", MAX_CONNECTIONS + 1),
+    )
 }
 
 fn unreachable(options: &PgConnectOptions, error: &sqlx::Error) -> Error {
