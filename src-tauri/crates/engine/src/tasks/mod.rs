@@ -6,9 +6,13 @@ mod migration;
 mod parity;
 mod spend;
 
+use std::collections::BTreeSet;
+
 pub(crate) use access::revoked_by;
 use countersign_api::{Goal, Proposal, Task};
 use countersign_base::{Job, Result};
+use countersign_connectors::warehouse::Warehouse;
+use countersign_privacy::masking::Mask;
 use countersign_repair::{FileChange, Verification, VerifiedCheck};
 pub(crate) use migration::migration_subject;
 pub(crate) use spend::remember_run_times;
@@ -29,9 +33,10 @@ impl Workspace {
                 Goal::Revoked { grant } => {
                     self.doors(connection, job).await?.gate().look_for_revoke(grant).await
                 }
-                Goal::Masked { mask } => mask.look(&*warehouse().await?).await,
+                Goal::Masked { mask } => look_at_mask(mask, &*warehouse().await?).await,
                 Goal::Unmasked { mask } => {
-                    let first = mask.look(&*warehouse().await?).await?.into_iter().take(1);
+                    let checks = look_at_mask(mask, &*warehouse().await?).await?;
+                    let first = checks.into_iter().take(1);
                     Ok(first
                         .map(|it| {
                             VerifiedCheck::new("The values show again", !it.passed, it.detail)
@@ -118,4 +123,11 @@ impl Workspace {
     fn warehouse_name(&self) -> Result<String> {
         Ok(self.config()?.warehouse()?.0.to_owned())
     }
+}
+
+/// A row that is hidden from us shows no value either, whatever it shows to others.
+async fn look_at_mask(mask: &Mask, warehouse: &dyn Warehouse) -> Result<Vec<VerifiedCheck>> {
+    let tables = BTreeSet::from_iter(mask.columns.iter().map(|column| column.table.clone()));
+    warehouse.ensure_sees_all_rows(&Vec::from_iter(tables)).await?;
+    mask.look(warehouse).await
 }

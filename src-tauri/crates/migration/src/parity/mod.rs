@@ -67,6 +67,10 @@ async fn run_checks(scanner: &mut Scanner<'_>, parity: &mut Parity) -> Result<()
     };
     parity.checks.push(findings::schema(&pairing));
 
+    tokio::try_join!(
+        sides.from.ensure_sees_all_rows(slice::from_ref(&table.from)),
+        sides.to.ensure_sees_all_rows(slice::from_ref(&table.to)),
+    )?;
     let key = key_among(&pairing.firm, &table.key);
     let has_key = !key.is_empty();
     let identity = if has_key { key } else { pairing.firm.iter().collect() };

@@ -72,3 +72,14 @@ async fn failures_are_unknown_and_cancellation_stops_the_query() {
         ["Comparing the columns of slow", "Comparing the aggregates of slow"]
     );
 }
+
+#[tokio::test]
+async fn an_empty_copy_of_hidden_rows_is_not_the_same() {
+    let lab = Lab::start().await;
+    lab.in_both("create table guarded (id int)").await;
+    lab.server.sql("insert into guarded values (1); alter table guarded enable row level security");
+    for sides in [lab.sides(), lab.back()] {
+        let parity = compare(sides, &moving("guarded", &[])).await;
+        assert!(parity.verdict == Unknown && parity.summary.contains("bypassrls"), "{parity:?}");
+    }
+}

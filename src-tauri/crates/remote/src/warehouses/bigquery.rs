@@ -13,7 +13,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Running, Table, in_time, printed, request_id, signing::SigningKey};
+use super::{
+    Running, Table, existing, in_doubt, in_time, printed, request_id, signing::SigningKey,
+};
 use crate::{
     Settings,
     http::{Http, Login, Reply, Request},
@@ -29,7 +31,7 @@ const BYTES_IN_GIB: f64 = (1_u64 << 30) as f64;
 pub struct BigQuery {
     pub(super) http: Arc<Http>,
     pub(super) project: String,
-    location: Option<String>,
+    pub(super) location: Option<String>,
     max_gib: f64,
     timeout: Duration,
 }
@@ -160,7 +162,7 @@ impl BigQuery {
         }
     }
 
-    async fn answer(&self, request: Request) -> Result<Reply> {
+    pub(super) async fn answer(&self, request: Request) -> Result<Reply> {
         let reply = self.http.send(request).await?;
         if reply.status == 200 {
             return Ok(reply);
@@ -189,7 +191,7 @@ impl BigQuery {
         })
     }
 
-    async fn shape_of(&self, table: &Relation) -> Result<Option<TableShape>> {
+    pub(super) async fn shape_of(&self, table: &Relation) -> Result<Option<TableShape>> {
         let Some(dataset) = table.schema() else { return Ok(None) };
         let project = table.database().unwrap_or(&self.project);
         let request = Request::get(path(project, &["datasets", dataset, "tables", table.table()]));
@@ -276,5 +278,12 @@ impl Warehouse for BigQuery {
 
     async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>> {
         Ok(in_time(self.timeout, self.run(sql, true)).await?.columns)
+    }
+
+    async fn ensure_sees_all_rows(&self, tables: &[Relation]) -> Result<()> {
+        for (table, shape) in existing(self, tables).await? {
+            self.ensure_unfiltered(table, &shape).await.map_err(|error| in_doubt(table, error))?;
+        }
+        Ok(())
     }
 }

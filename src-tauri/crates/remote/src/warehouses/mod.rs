@@ -3,6 +3,7 @@
 //! None has a read-only session, so the guard and the login's own rights are what keep them unwritten.
 
 mod bigquery;
+mod bigquery_policies;
 mod columns;
 mod jobs;
 mod signing;
@@ -12,8 +13,10 @@ mod trino;
 use std::{sync::Arc, time::Duration};
 
 pub use bigquery::BigQuery;
-use countersign_base::{Error, Result};
-use countersign_connectors::warehouse::{ColumnShape, MAX_ROWS, Row, Rows, Warehouse, failure};
+use countersign_base::{Code, Error, Relation, Result};
+use countersign_connectors::warehouse::{
+    ColumnShape, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure,
+};
 pub use jobs::{EndedJob, JobFilter, JobPage};
 pub use snowflake::Snowflake;
 
@@ -82,6 +85,25 @@ async fn in_time<T>(limit: Duration, query: impl Future<Output = Result<T>>) -> 
 /// A query with the columns of another, and no rows.
 fn without_rows(sql: &str) -> String {
     format!("select * from (\n{sql}\n) as described limit 0")
+}
+
+/// Those of the tables that exist.
+async fn existing<'t>(
+    warehouse: &dyn Warehouse,
+    tables: &'t [Relation],
+) -> Result<Vec<(&'t Relation, TableShape)>> {
+    let described = tables.iter().zip(warehouse.describe(tables).await?);
+    Ok(described.filter_map(|(table, shape)| Some((table, shape?))).collect())
+}
+
+/// A refused question about policies leaves the rows in doubt, and is no ordinary failed query.
+fn in_doubt(table: &Relation, error: Error) -> Error {
+    if error.code != Code::QueryFailed {
+        return error;
+    }
+    let refusal = error.message.trim_end_matches('.');
+    let cause = format!("the row policies of {table} could not be looked up. {refusal}");
+    failure::rows_hidden(cause, error.hint)
 }
 
 /// A UUID, by which a warehouse knows a request that is sent again.

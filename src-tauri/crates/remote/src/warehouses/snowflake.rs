@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Running, Table, columns::Catalog, in_time, printed, request_id, signing::SigningKey,
-    without_rows,
+    Running, Table, columns::Catalog, existing, in_doubt, in_time, printed, request_id,
+    signing::SigningKey, without_rows,
 };
 use crate::{
     Settings,
@@ -101,9 +101,40 @@ impl Snowflake {
         Ok(Self { http: Arc::new(http), context, timeout })
     }
 
-    /// The one statement that is sent and is not a query. No text of a caller's goes into it.
+    /// It is no query, so no text of a caller's goes into it.
     pub async fn show_warehouses(&self) -> Result<Rows> {
         Ok(in_time(self.timeout, self.run("show warehouses")).await?.into_rows())
+    }
+
+    /// A plan shows policies to any role that may select, and through views. `POLICY_REFERENCES`
+    /// shows them only to those who manage them.
+    async fn ensure_unfiltered(&self, table: &Relation, shape: &TableShape) -> Result<()> {
+        let name = Dialect::Snowflake.relation(table);
+        let explain = format!("explain using tabular select * from {name}");
+        let plan = in_time(self.timeout, self.run(&explain)).await?.rows;
+        let cells = || plan.iter().flat_map(|step| step.0.iter().flatten());
+        let cause = if cells().any(|cell| cell.contains("RowAccessPolicy")) {
+            "a row access policy"
+        } else if cells().any(|cell| cell == "SecureView") {
+            // The plan says nothing of what is inside.
+            "a secure view"
+        } else {
+            return Ok(());
+        };
+        let cause = format!("{cause} may hide rows of {table}");
+        if shape.is_view {
+            let remedy = "Name the tables under the view instead, and have their policies admit \
+                          Countersign's role to every row.";
+            return Err(failure::rows_hidden(cause, remedy));
+        }
+        // The catalog counts the rows that are stored, whoever may see them.
+        let seen = self.query(&format!("select count(*) from {name}")).await?.into_first();
+        if shape.estimated_rows.is_some_and(|stored| seen.integer(0) == Some(stored)) {
+            return Ok(());
+        }
+        let remedy = "Have the policy admit Countersign's role to every row, \
+                      with `alter row access policy ... set body`.";
+        Err(failure::rows_hidden(cause, remedy))
     }
 
     async fn run(&self, sql: &str) -> Result<Table> {
@@ -226,5 +257,12 @@ impl Warehouse for Snowflake {
     async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>> {
         let sql = without_rows(single_query(sql, Dialect::Snowflake)?);
         Ok(in_time(self.timeout, self.run(&sql)).await?.columns)
+    }
+
+    async fn ensure_sees_all_rows(&self, tables: &[Relation]) -> Result<()> {
+        for (table, shape) in existing(self, tables).await? {
+            self.ensure_unfiltered(table, &shape).await.map_err(|error| in_doubt(table, error))?;
+        }
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use countersign_sql::{Dialect, single_query};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Running, Table, columns::Catalog, in_time, without_rows};
+use super::{Running, Table, columns::Catalog, existing, in_doubt, in_time, without_rows};
 use crate::{
     Settings,
     http::{Http, Login, Request},
@@ -26,9 +26,7 @@ pub(super) struct Trino {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Page {
-    /// Tells a reply of Trino's from any other JSON.
-    #[serde(rename = "id")]
-    _id: String,
+    id: String,
     next_uri: Option<String>,
     columns: Option<Vec<Column>>,
     data: Option<Vec<Vec<Value>>>,
@@ -47,6 +45,23 @@ struct Column {
 struct Refusal {
     message: Option<String>,
     error_name: String,
+}
+
+/// What the coordinator keeps about a query.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct QueryInfo {
+    /// Also those under views.
+    referenced_tables: Vec<ReferencedTable>,
+}
+
+#[derive(Deserialize)]
+struct ReferencedTable {
+    schema: String,
+    table: String,
+    /// Whose rights it is read with.
+    authorization: String,
+    filters: Vec<String>,
 }
 
 impl Trino {
@@ -69,11 +84,44 @@ impl Trino {
         Ok(Self { http: Arc::new(http), headers, timeout })
     }
 
+    fn in_session(&self, request: Request) -> Request {
+        self.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
+    }
+
+    /// No catalog lists row filters, but the record of a query names those that it was given.
+    async fn ensure_unfiltered(&self, table: &Relation) -> Result<()> {
+        let probe = format!("select * from {} limit 0", Dialect::Trino.relation(table));
+        let (id, _) = in_time(self.timeout, self.run_named(&probe)).await?;
+        let reply = self.http.send(self.in_session(Request::get(["v1", "query", &id]))).await?;
+        let read = reply.json::<QueryInfo>().map(|info| info.referenced_tables).unwrap_or_default();
+        if read.is_empty() {
+            return Err(failure::rows_hidden(
+                format!("Trino did not say which row filters apply to {table}"),
+                "Let Countersign's user view its own queries, at /v1/query.",
+            ));
+        }
+        let is_filtered =
+            |it: &&ReferencedTable| it.filters.iter().any(|it| !it.eq_ignore_ascii_case("true"));
+        match read.iter().find(is_filtered) {
+            None => Ok(()),
+            Some(ReferencedTable { schema, table, authorization, .. }) => {
+                Err(failure::rows_hidden(
+                    format!("a row filter may hide rows of {schema}.{table}"),
+                    format!(
+                        "In Trino's access control, give {authorization} SELECT without a filter."
+                    ),
+                ))
+            }
+        }
+    }
+
     async fn run(&self, sql: &str) -> Result<Table> {
-        let statement = Request::text(["v1", "statement"], sql).repeatable();
-        let with_header =
-            |request: Request, (name, value): &(&'static str, String)| request.header(name, value);
-        let mut request = self.headers.iter().fold(statement, with_header);
+        Ok(self.run_named(sql).await?.1)
+    }
+
+    /// With the query's id.
+    async fn run_named(&self, sql: &str) -> Result<(String, Table)> {
+        let mut request = self.in_session(Request::text(["v1", "statement"], sql).repeatable());
         let (mut table, mut running) = (Table::default(), Running::on(&self.http));
         loop {
             let reply = self.http.send(request).await?;
@@ -96,7 +144,7 @@ impl Trino {
             }
             match page.next_uri {
                 Some(next) => request = Request::link(&next),
-                None => return Ok(table),
+                None => return Ok((page.id, table)),
             }
         }
     }
@@ -127,5 +175,12 @@ impl Warehouse for Trino {
     async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>> {
         let sql = without_rows(single_query(sql, Dialect::Trino)?);
         Ok(in_time(self.timeout, self.run(&sql)).await?.columns)
+    }
+
+    async fn ensure_sees_all_rows(&self, tables: &[Relation]) -> Result<()> {
+        for (table, _) in existing(self, tables).await? {
+            self.ensure_unfiltered(table).await.map_err(|error| in_doubt(table, error))?;
+        }
+        Ok(())
     }
 }

@@ -188,3 +188,68 @@ async fn trino() {
     assert!(astray.message.contains("did not follow"), "{astray:?}");
     assert_is_stopped(&mock, "trino", SECRET, &values, "DELETE").await;
 }
+
+/// The error, if any, for each of a table, a view on it, and a table that is not there.
+async fn doubts(warehouse: &dyn Warehouse) -> Vec<Option<Code>> {
+    let mut codes = Vec::new();
+    for table in ["sales", "firsts", "gone"] {
+        let name = ["warehouse", "raw", table].map(|it| warehouse.dialect().fold(it, false));
+        let outcome = warehouse.ensure_sees_all_rows(&[Relation::new(name)]).await;
+        codes.push(outcome.err().map(|error| error.code));
+    }
+    codes
+}
+
+const HIDDEN: Option<Code> = Some(Code::RowsHidden);
+
+#[tokio::test(flavor = "multi_thread")]
+async fn snowflake_tells_of_row_access_policies() {
+    let tables = tables();
+    let snowflake = Snowflake::start(&tables);
+    let warehouse =
+        connect(&settings("snowflake", Snowflake::TOKEN, &snowflake.settings())).unwrap();
+    assert_eq!(doubts(&*warehouse).await, [None; 3]);
+    snowflake.protect("WAREHOUSE.RAW.SALES", true);
+    snowflake.protect("WAREHOUSE.RAW.FIRSTS", true);
+    assert_eq!(doubts(&*warehouse).await, [None, HIDDEN, None]);
+    snowflake.protect("WAREHOUSE.RAW.SALES", false);
+    assert_eq!(doubts(&*warehouse).await, [HIDDEN, HIDDEN, None]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn bigquery_tells_of_row_access_policies() {
+    let tables = tables();
+    let bigquery = BigQuery::start(&tables);
+    let key = bigquery.key_file(&bigquery.key);
+    let warehouse = connect(&settings("bigquery", &key, &bigquery.settings())).unwrap();
+    assert_eq!(doubts(&*warehouse).await, [None; 3]);
+    bigquery.protect("raw.sales");
+    assert_eq!(doubts(&*warehouse).await, [HIDDEN, HIDDEN, None]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn trino_tells_of_row_filters() {
+    let mock = Mock::start(|call| {
+        assert_eq!(call.header("x-trino-user"), "admin");
+        let read = |filters: &[&str]| {
+            let table = json!({ "schema": "raw", "table": "sales", "authorization": "admin", "filters": filters });
+            Answer::ok(json!({ "referencedTables": [table] }))
+        };
+        match call.path.as_str() {
+            "/v1/query/sales" => read(&[]),
+            "/v1/query/firsts" => read(&["(shop = 'north')"]),
+            _ if call.body.contains("information_schema") => {
+                let row = |table| json!(["raw", table, "id", "bigint", "BASE TABLE", null]);
+                Answer::ok(json!({ "id": "listing", "data": [row("sales"), row("firsts")] }))
+            }
+            _ => Answer::ok(
+                json!({ "id": if call.body.contains("sales") { "sales" } else { "firsts" } }),
+            ),
+        }
+    });
+    let warehouse =
+        connect(&settings("trino", SECRET, &[("url", &mock.url), ("user", "admin")])).unwrap();
+    assert_eq!(doubts(&*warehouse).await, [None, HIDDEN, None]);
+    mock.fail("/v1/query", 2, Fault::Answer(Answer::new(403, "")));
+    assert_eq!(doubts(&*warehouse).await, [HIDDEN, HIDDEN, None]);
+}

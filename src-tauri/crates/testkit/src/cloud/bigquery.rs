@@ -21,6 +21,7 @@ pub struct BigQuery {
     pub mock: Mock,
     pub key: RsaKey,
     history: Arc<Mutex<History>>,
+    filtered: Arc<Mutex<Vec<String>>>,
 }
 
 struct Project {
@@ -28,6 +29,8 @@ struct Project {
     engine: Engine,
     /// One that still runs has no outcome.
     jobs: Vec<Option<Outcome>>,
+    /// Tables with row access policies, none of which grants the account `TRUE`.
+    filtered: Arc<Mutex<Vec<String>>>,
     history: Arc<Mutex<History>>,
 }
 
@@ -38,9 +41,20 @@ impl BigQuery {
     pub fn start(tables: &Postgres) -> Self {
         let (key, engine) = (RsaKey::generate(), Engine::start("bigquery", tables));
         let history = Arc::<Mutex<History>>::default();
-        let mut project =
-            Project { key: key.clone(), engine, jobs: Vec::new(), history: history.clone() };
-        Self { mock: Mock::start(move |call| project.serve(call)), key, history }
+        let filtered = Arc::<Mutex<Vec<String>>>::default();
+        let mut project = Project {
+            key: key.clone(),
+            engine,
+            jobs: Vec::new(),
+            filtered: filtered.clone(),
+            history: history.clone(),
+        };
+        Self { mock: Mock::start(move |call| project.serve(call)), key, history, filtered }
+    }
+
+    /// Puts a row access policy on `dataset.table`, and grants the account no `TRUE` filter.
+    pub fn protect(&self, name: &str) {
+        self.filtered.lock().unwrap().push(name.to_owned());
     }
 
     /// Adds jobs to those that the project lists.
@@ -87,6 +101,13 @@ impl Project {
         match (method, &path[4..]) {
             ("POST", ["queries"]) => self.submit(&call.json()),
             ("GET", ["datasets", dataset, "tables", table]) => self.table(dataset, table),
+            ("GET", ["datasets", dataset, "tables", table, "data"]) => {
+                match self.filtered.lock().unwrap().contains(&format!("{dataset}.{table}")) {
+                    true => refusal(403, "accessDenied", "User does not have full access"),
+                    false => Answer::ok(json!({ "kind": "bigquery#tableDataList" })),
+                }
+            }
+            ("POST", ["jobs"]) => self.dry_run(&call.json()["configuration"]),
             ("GET", ["jobs"]) => self.history.lock().unwrap().list(call),
             _ if call.parameter("location") != LOCATION => refusal(404, "notFound", "No such job"),
             ("GET", ["queries", job]) => self.page(job.parse().unwrap(), call),
@@ -129,6 +150,18 @@ impl Project {
             _ => self.jobs.push(outcome),
         }
         Answer::ok(unfinished(self.jobs.len() - 1))
+    }
+
+    /// Only of all the rows of one view.
+    fn dry_run(&mut self, configuration: &Value) -> Answer {
+        assert!(configuration["dryRun"] == true && configuration["query"]["useLegacySql"] == false);
+        let sql = configuration["query"]["query"].as_str().unwrap().replace('`', "");
+        let mut name = sql.rsplit(['.', ' ']);
+        let (view, dataset) = (name.next().unwrap(), name.next().unwrap());
+        let under = self.engine.ask(&json!([dataset, view])).rows;
+        let table = |row: &Vec<Option<String>>| json!({ "projectId": "warehouse", "datasetId": row[0], "tableId": row[1] });
+        let tables = Value::from_iter(under.iter().map(table));
+        Answer::ok(json!({ "statistics": { "query": { "referencedTables": tables } } }))
     }
 
     fn page(&self, job: usize, call: &Call) -> Answer {

@@ -2,7 +2,7 @@
 
 Arguments: the dialect, and the database's URL. Each line of input is a statement as JSON, and each
 line of output is its result or its error. A line that is an object holds the rows of each view of
-Snowflake's ACCOUNT_USAGE that may be read.
+Snowflake's ACCOUNT_USAGE that may be read. One that is a list names a view, and asks for its tables.
 """
 
 import json
@@ -85,6 +85,12 @@ class Copy:
         theirs = "table_schema not in ('pg_catalog', 'information_schema')"
         for table in self.ask(f"select table_schema, table_name, table_type from information_schema.tables where {theirs}"):
             self.copy(*table)
+
+    def tables_under(self, schema: str, view: str) -> list[Any]:
+        return self.ask(
+            "select table_schema, table_name from information_schema.view_table_usage"
+            f" where view_schema = '{schema}' and view_name = '{view}'"
+        )
 
     def replace_usage(self, views: dict[str, list[Any]]) -> None:
         self.usage, self.position = views, None
@@ -213,6 +219,9 @@ for line in sys.stdin:
     if isinstance(request, dict):
         warehouse.replace_usage(request)
         print("{}", flush=True)
+        continue
+    if isinstance(request, list):
+        print(json.dumps({"rows": warehouse.tables_under(*request)}), flush=True)
         continue
     try:
         print(json.dumps(answer(warehouse, request)), flush=True)

@@ -21,6 +21,10 @@ struct Account {
     credits: Credits,
     /// Whether the engine has the usage as it is now.
     is_usage_loaded: bool,
+    /// Tables and views whose plans meet a row access policy.
+    protected: Vec<String>,
+    /// Those of them whose rows the role is not shown.
+    hidden: Vec<String>,
 }
 
 impl Snowflake {
@@ -34,6 +38,8 @@ impl Snowflake {
             statements: Vec::new(),
             credits: Credits::default(),
             is_usage_loaded: false,
+            protected: Vec::new(),
+            hidden: Vec::new(),
         }));
         let served = account.clone();
         Self { mock: Mock::start(move |call| served.lock().unwrap().serve(call)), key, account }
@@ -52,6 +58,14 @@ impl Snowflake {
     /// Adds credits that belong to no query.
     pub fn record_overhead(&self, at: Timestamp, warehouse: &str, idle: f64, cloud_services: f64) {
         self.change(|credits| credits.meter(at, warehouse, idle, cloud_services));
+    }
+
+    /// Puts a row access policy on a table or a view, by its full name. It admits the role to
+    /// every row, or to none.
+    pub fn protect(&self, name: &str, admits: bool) {
+        let mut account = self.account.lock().unwrap();
+        account.protected.push(name.to_owned());
+        account.hidden.extend((!admits).then(|| name.to_owned()));
     }
 
     /// Takes a view of `ACCOUNT_USAGE` from the role.
@@ -136,7 +150,22 @@ impl Account {
         if !std::mem::replace(&mut self.is_usage_loaded, true) {
             self.engine.ask(&self.credits.views());
         }
-        self.engine.run(sql)
+        if let Some(name) = sql.strip_prefix("explain using tabular select * from ") {
+            return self.plan(name);
+        }
+        let hide = |sql: String, name: &String| {
+            sql.replace(name, &format!("(select * from {name} where false)"))
+        };
+        self.engine.run(&self.hidden.iter().fold(sql.to_owned(), hide))
+    }
+
+    fn plan(&self, name: &str) -> Outcome {
+        let step = match self.protected.iter().any(|it| it == name) {
+            true => ["DynamicSecureView".to_owned(), format!("\"{name} (+ RowAccessPolicy)\"")],
+            false => ["TableScan".to_owned(), name.to_owned()],
+        };
+        let columns = ["operation", "objects"].map(|it| (it.to_owned(), "VARCHAR".to_owned()));
+        Outcome { columns: columns.into(), rows: vec![step.map(Some).into()], ..Outcome::default() }
     }
 
     fn result(&self, handle: usize, partition: Option<usize>) -> Answer {
