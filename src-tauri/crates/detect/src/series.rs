@@ -21,6 +21,9 @@ pub struct SeriesMemory {
     /// By the bucket's start, in seconds.
     seen: BTreeMap<i64, Seen>,
     new_normals: BTreeSet<i64>,
+    /// The buckets that are NaN or infinite, each with whether a person has accepted that.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    not_finite: BTreeMap<i64, bool>,
     /// The newest buckets as last judged, for charts.
     pub points: Vec<Point>,
 }
@@ -110,6 +113,27 @@ impl SeriesMemory {
         flagged
     }
 
+    /// As [`Self::review`], for a series with buckets that are NaN or infinite. They are shown without
+    /// a value, teach nothing, and keep what was known of them for when they are mended.
+    pub(crate) fn review_around(
+        &mut self,
+        fresh: &[(Timestamp, f64)],
+        not_finite: &[Timestamp],
+        terms: &Terms,
+    ) -> Vec<Bucket> {
+        let starts = || not_finite.iter().map(|start| start.as_second());
+        let known = Vec::from_iter(starts().filter_map(|at| Some((at, *self.seen.get(&at)?))));
+        let flagged = self.review(fresh, terms);
+        self.seen.extend(known);
+        let is_accepted = |start| self.not_finite.get(&start) == Some(&true);
+        self.not_finite = starts().map(|start| (start, is_accepted(start))).collect();
+        let gap = |start: &Timestamp| Point { anomalous: true, ..Point::unjudged(*start, None) };
+        self.points.extend(not_finite.iter().map(gap));
+        self.points.sort_by_key(|point| point.time);
+        self.points.drain(..self.points.len().saturating_sub(SHOWN_POINTS));
+        flagged
+    }
+
     fn lessons(&self, fresh: &[(Timestamp, f64)]) -> Vec<Observation> {
         let mut previous = fresh.first().map_or(0, |(start, _)| start.as_second());
         let lesson = |&(time, value): &(Timestamp, f64)| {
@@ -156,6 +180,7 @@ impl SeriesMemory {
 
     /// The incident is closed: its buckets stop alarming, and restated ones are believed.
     pub fn accept(&mut self) {
+        self.not_finite.values_mut().for_each(|is_accepted| *is_accepted = true);
         for seen in self.seen.values_mut() {
             if let Seen::Flagged { now, was } = *seen {
                 *seen = if was.is_some() { Seen::Trusted(now) } else { Seen::Excused(now) };
@@ -199,7 +224,16 @@ pub(crate) fn verdict(
     memory: &SeriesMemory,
     terms: &Terms,
 ) -> CheckResult {
+    let not_finite = not_finite_in_words(subject, memory, terms);
     let Some(worst) = deviation.worst() else {
+        if let Some(summary) = not_finite {
+            if memory.not_finite.values().all(|is_accepted| *is_accepted) {
+                let summary = summary + " This was accepted when its incident closed.";
+                return result.is(CheckStatus::Warned, summary);
+            }
+            let result = result.is(CheckStatus::Failed, summary);
+            return CheckResult { deviation: Some(deviation), ..result };
+        }
         return match memory.is_learning() {
             true => result.is(CheckStatus::Learning, format!("{subject} is still learning.")),
             false => {
@@ -232,6 +266,19 @@ pub(crate) fn verdict(
             words::count(more, &format!("more {}", terms.grain.name()))
         ),
     };
-    let result = result.is(CheckStatus::Failed, format!("{subject} {finding} on {when}{others}."));
-    CheckResult { deviation: Some(deviation), ..result }
+    let also = not_finite.map(|sentence| format!(" {sentence}")).unwrap_or_default();
+    let summary = format!("{subject} {finding} on {when}{others}.{also}");
+    CheckResult { deviation: Some(deviation), ..result.is(CheckStatus::Failed, summary) }
+}
+
+fn not_finite_in_words(subject: &str, memory: &SeriesMemory, terms: &Terms) -> Option<String> {
+    let (newest, _) = memory.not_finite.last_key_value()?;
+    let when = bucket_label(at(*newest)?, terms.grain, terms.zone);
+    let others = match memory.not_finite.len() - 1 {
+        0 => String::new(),
+        more => {
+            format!(", and for {}", words::count(more, &format!("more {}", terms.grain.name())))
+        }
+    };
+    Some(format!("{subject} is NaN or infinite on {when}{others}."))
 }

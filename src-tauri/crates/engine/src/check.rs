@@ -11,12 +11,13 @@ use countersign_connectors::warehouse::{TableShape, Warehouse};
 use countersign_detect::{
     CheckKind, CheckResult, CheckStatus, Checked, Score, built_until, compare_tables, dbt_results,
     mute,
-    table::{self, Features, Table},
+    table::{Features, Presence, Search, Table, TableMemory},
 };
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_ledger::{Level, Policy, Target};
 use countersign_store::Batch;
 use futures_util::future::try_join_all;
+use jiff::Timestamp;
 use tokio::sync::Semaphore;
 
 use crate::{
@@ -158,7 +159,7 @@ impl Workspace {
         };
         let described: Result<(&dyn Warehouse, Vec<Option<TableShape>>)> = described.await;
         let (turns, done) = (&Semaphore::new(TABLES_AT_ONCE), &AtomicUsize::new(0));
-        let mut checks = Vec::new();
+        let (search, mut checks) = (&Search::start(self.now()), Vec::new());
         for (index, &asset) in watched.iter().enumerate() {
             let described = &described;
             checks.push(async move {
@@ -169,30 +170,13 @@ impl Workspace {
                     watched.len(),
                 );
                 let mut memory = self.get_or_default(&TABLES, asset.id.as_str()).await?.memory;
-                let results = match described
-                    .as_ref()
-                    .map(|(warehouse, shapes)| (*warehouse, &shapes[index]))
-                {
-                    Err(error) => vec![
-                        CheckResult::new(CheckKind::Scan, &asset.id, "")
-                            .unknown("the warehouse", error),
-                    ],
-                    Ok((_, None)) => vec![table::missing(asset, &memory)],
-                    Ok((warehouse, Some(shape))) => {
-                        let (scan_rule, built_until) =
-                            (rules.scans.get(&asset.id).copied(), built_until(graph, asset));
-                        let table = Table {
-                            warehouse,
-                            asset,
-                            shape,
-                            rules: rules.on(&asset.id),
-                            scan_rule,
-                            features: Features::of(graph, asset),
-                            built_until,
-                            now: self.now(),
-                        };
-                        table.check(&mut memory).await?
+                let results = match described {
+                    Ok((warehouse, shapes)) => {
+                        let round =
+                            Round { warehouse: *warehouse, graph, rules, search, now: self.now() };
+                        round.check(asset, shapes[index].clone(), &mut memory).await?
                     }
+                    Err(error) => vec![unscanned(asset, "the warehouse", error)],
                 };
                 Ok((asset.id.clone(), Checked { memory, results }))
             });
@@ -215,6 +199,70 @@ impl Workspace {
             unknown,
         }
     }
+}
+
+/// What the checks of all tables share.
+struct Round<'a> {
+    warehouse: &'a dyn Warehouse,
+    graph: &'a Graph,
+    rules: &'a Rules<'a>,
+    search: &'a Search,
+    now: Timestamp,
+}
+
+impl Round<'_> {
+    /// A build may drop or replace a table after it was described. Its check then starts over, once.
+    async fn check(
+        &self,
+        asset: &Asset,
+        shape: Option<TableShape>,
+        memory: &mut TableMemory,
+    ) -> Result<Vec<CheckResult>> {
+        let results = self.check_as(asset, shape.clone(), memory).await?;
+        if shape.is_none() || results.iter().all(|result| result.kind != CheckKind::Scan) {
+            return Ok(results);
+        }
+        let Ok(mut again) = self.warehouse.describe(asset.relation.as_slice()).await else {
+            return Ok(results);
+        };
+        let again = again.pop().flatten();
+        match again.as_ref().map(|it| &it.columns) == shape.as_ref().map(|it| &it.columns) {
+            true => Ok(results),
+            false => self.check_as(asset, again, memory).await,
+        }
+    }
+
+    async fn check_as(
+        &self,
+        asset: &Asset,
+        shape: Option<TableShape>,
+        memory: &mut TableMemory,
+    ) -> Result<Vec<CheckResult>> {
+        let Self { warehouse, graph, rules, search, now } = *self;
+        let shape = match shape {
+            Some(shape) => shape,
+            None => match search.find(warehouse, asset, memory).await {
+                Ok(Presence::Found(shape)) => shape,
+                Ok(Presence::Absent(result)) => return Ok(vec![result]),
+                Err(error) => return Ok(vec![unscanned(asset, &asset.name, &error)]),
+            },
+        };
+        let table = Table {
+            warehouse,
+            asset,
+            shape: &shape,
+            rules: rules.on(&asset.id),
+            scan_rule: rules.scans.get(&asset.id).copied(),
+            features: Features::of(graph, asset),
+            built_until: built_until(graph, asset),
+            now,
+        };
+        table.check(memory).await
+    }
+}
+
+fn unscanned(asset: &Asset, what: &str, error: &Error) -> CheckResult {
+    CheckResult::new(CheckKind::Scan, &asset.id, "").unknown(what, error)
 }
 
 fn health_of(results: &[CheckResult]) -> Health {

@@ -2,7 +2,7 @@ use std::{
     fs,
     io::Write,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, Command, Stdio},
 };
 
 use tempfile::{NamedTempFile, TempDir};
@@ -69,6 +69,18 @@ impl Postgres {
     /// Runs a script as the superuser. Gives its rows, one a line, with `|` between the values.
     pub fn sql(&self, sql: impl AsRef<str>) -> String {
         self.psql("warehouse", sql.as_ref())
+    }
+
+    /// An idle session under an application's name. It ends with the child's input.
+    pub fn session_of(&self, application: &str) -> Child {
+        let mut psql = Command::new(self.programs.join("psql"));
+        psql.arg("--no-psqlrc").arg(self.owner_url()).env("PGAPPNAME", application);
+        let session = psql.stdin(Stdio::piped()).spawn().unwrap();
+        let count = format!(
+            "select count(*) from pg_stat_activity where application_name = '{application}'"
+        );
+        crate::wait_until("the session is open", || self.sql(&count) != "0");
+        session
     }
 
     pub fn reader_url(&self) -> String {

@@ -77,7 +77,9 @@ impl Timeline<'_> {
         for start in starts.take_while(|start| *start < until) {
             let local = self.zone.to_datetime(start);
             let slot = (local.weekday(), local.hour());
-            match buckets.get(&start).and_then(|reading| reading.value) {
+            let reading = buckets.get(&start);
+            match reading.and_then(|reading| reading.value) {
+                None if reading.is_some_and(|reading| reading.is_not_finite) => {}
                 Some(value) => {
                     filled.insert(slot);
                     series.push((start, value));

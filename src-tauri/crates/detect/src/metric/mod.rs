@@ -89,7 +89,10 @@ impl MetricMemory {
         let wanted = now.as_second() - query::history_seconds(metric.grain)..=now.as_second();
         let reading = |(start, value): (&i64, &f64)| {
             let start = metric.grain.floor(time::from_epoch(Some(*start))?, &zone);
-            Some((start, Reading { value: Some(*value), rows: 1, newest: start }))
+            Some((
+                start,
+                Reading { value: Some(*value), is_not_finite: false, rows: 1, newest: start },
+            ))
         };
         let segment = |(name, values): (&String, &BTreeMap<i64, f64>)| {
             let name = Some(name.clone()).filter(|name| !name.is_empty());
@@ -132,6 +135,8 @@ impl MetricMemory {
         let matters = |bucket: &Bucket| bucket.change().abs() >= MIN_CHANGE;
         let terms = Terms { grain: metric.grain, zone: &zone, matters: &matters };
         let is_additive = metric.value.as_deref().is_some_and(buckets::is_additive);
+        // Half a bucket may divide by zero. In any other aggregate, more rows mend no NaN.
+        let may_mend = metric.value.as_deref().is_some_and(|value| value.contains('/'));
         let busy = readings.values().flat_map(BTreeMap::keys).copied().collect();
         let mut results = Vec::new();
         for (segment, buckets) in readings {
@@ -145,7 +150,11 @@ impl MetricMemory {
             };
             let series =
                 timeline.series(&buckets, first, until, is_additive || buckets.is_empty(), &busy);
-            let buckets = memory.review(&series, &terms);
+            let not_finite = buckets
+                .iter()
+                .filter(|(start, reading)| reading.is_not_finite && (**start < until || !may_mend));
+            let not_finite = Vec::from_iter(not_finite.map(|(start, _)| *start));
+            let buckets = memory.review_around(&series, &not_finite, &terms);
             let subject = match &segment {
                 Some(segment) => format!("{} for {segment}", metric.name),
                 None => metric.name.clone(),

@@ -20,8 +20,10 @@ pub type Readings = BTreeMap<Option<String>, BTreeMap<Timestamp, Reading>>;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Reading {
-    /// None when the aggregate is null.
+    /// None when the aggregate is null, or is not finite.
     pub value: Option<f64>,
+    /// The aggregate is NaN or infinite. Unlike null, that never stands for zero.
+    pub is_not_finite: bool,
     pub rows: i64,
     pub newest: Timestamp,
 }
@@ -116,7 +118,9 @@ impl Query {
             }
             let newest = time::from_epoch(row.integer(4)).unwrap_or(start);
             let newest = if self.is_date { self.local_midnight(newest) } else { newest };
-            let reading = Reading { value: row.number(2), rows: row.count(3), newest };
+            let value = row.number(2);
+            let is_not_finite = value.is_none() && row.text(2).is_some();
+            let reading = Reading { value, is_not_finite, rows: row.count(3), newest };
             readings.entry(row.text(1).map(str::to_owned)).or_default().insert(start, reading);
         }
         if readings.len() > MAX_SEGMENTS {

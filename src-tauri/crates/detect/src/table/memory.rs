@@ -8,7 +8,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    drift::DriftMemory, freshness::Cadence, keys::MIN_ROWS, nulls::NullHistory, scan::Scan,
+    drift::DriftMemory,
+    finite::{self, FiniteHistory},
+    freshness::Cadence,
+    keys::MIN_ROWS,
+    nulls::NullHistory,
+    scan::Scan,
 };
 use crate::{CheckKind, CheckResult, CheckStatus, SeriesMemory};
 
@@ -26,6 +31,11 @@ pub struct TableMemory {
     pub volume: SeriesMemory,
     pub latest: Profile,
     pub(super) nulls: BTreeMap<String, NullHistory>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) finite: BTreeMap<String, FiniteHistory>,
+    /// The first of the checks in a row that have not found the table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) missing_since: Option<Timestamp>,
     pub(super) cadence: Cadence,
     pub(super) drift: DriftMemory,
     pub(super) healthy_rows: Option<i64>,
@@ -99,6 +109,7 @@ impl TableMemory {
                     self.nulls.entry(column.clone()).or_default().accept(self.latest.rows, nulls);
                 }
             }
+            CheckKind::Drift if finite::is_source_of(failure) => {}
             CheckKind::Drift => failure.columns.iter().for_each(|column| self.drift.accept(column)),
             _ => {}
         }

@@ -4,10 +4,12 @@ mod clocks;
 mod copies;
 mod distribution;
 mod drift;
+mod finite;
 mod freshness;
 mod keys;
 mod memory;
 mod nulls;
+mod presence;
 mod scan;
 mod schema;
 mod volume;
@@ -21,6 +23,7 @@ use countersign_sql::{single_query, time};
 pub use drift::Features;
 use jiff::Timestamp;
 pub use memory::{Key, Profile, TableMemory};
+pub use presence::{Presence, Search, missing};
 
 use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
 
@@ -44,6 +47,7 @@ impl Table<'_> {
     /// Only cancellation is an error. A query that fails makes its checks unknown, and leaves the
     /// memory as it was.
     pub async fn check(&self, memory: &mut TableMemory) -> Result<Vec<CheckResult>> {
+        memory.missing_since = None;
         let mut results = vec![schema::check(self, memory)];
         let mut updated = memory.clone();
         match self.scan_and_judge(&mut updated).await {
@@ -90,6 +94,7 @@ impl Table<'_> {
         };
         let mut results = keys::check(self, memory, keys, &scan).await?;
         results.extend(nulls::check(self, memory, &scan)?);
+        results.extend(finite::check(self, memory, &scan));
         results.extend(freshness::check(self, memory, &scan));
         results.extend(volume::check(self, memory, &scan, counts));
         results.extend(drift::check(self, memory, &scan).await?);
@@ -181,21 +186,5 @@ impl Table<'_> {
                 "Correct it in countersign.toml.",
             )
         })
-    }
-}
-
-/// A watched table that the warehouse does not have.
-pub fn missing(asset: &Asset, memory: &TableMemory) -> CheckResult {
-    let relation = asset.relation.iter().map(ToString::to_string).collect::<String>();
-    match memory.columns.is_empty() {
-        true => CheckResult::new(CheckKind::Scan, &asset.id, "").is(
-            CheckStatus::Unknown,
-            format!(
-                "Could not check {}. The warehouse has no {relation}, or this role cannot see it.",
-                asset.name
-            ),
-        ),
-        false => CheckResult::new(CheckKind::Schema, &asset.id, "")
-            .is(CheckStatus::Failed, format!("The table {relation} is gone.")),
     }
 }

@@ -3,14 +3,20 @@
 use std::collections::{BTreeMap, HashMap};
 
 use countersign_base::Result;
+use countersign_connectors::warehouse::Row;
 use countersign_sql::time;
 use jiff::Timestamp;
 
-use super::{Key, Table, TableMemory, copies::surplus_sql};
+use super::{Key, Table, TableMemory, copies::surplus_sql, finite};
+
+/// PostgreSQL takes no longer select list.
+const MAX_MEASURES: usize = 1664;
 
 pub(super) struct Scan {
     pub rows: i64,
     pub nulls: BTreeMap<String, i64>,
+    /// The rows that are NaN or infinite, for each column that could have any.
+    pub not_finite: BTreeMap<String, i64>,
     /// For each key, the rows beyond one for each of its values.
     pub surplus: HashMap<Vec<String>, i64>,
     /// The highest value of the clock column that is not in the future.
@@ -45,8 +51,13 @@ pub(super) async fn run(
     measures.extend(columns.iter().map(|column| format!("count({})", table.spell(&column.name))));
     measures.extend(keys.iter().map(|key| surplus_sql(dialect, &key.columns)));
     measures.extend(days.iter().map(on_day));
-    let sql = format!("select {} from {}", measures.join(", "), table.rows_in_sql(memory));
-    let row = table.warehouse.query(&sql).await?.into_first();
+    let numbers = || columns.iter().filter(|column| finite::may_lack(dialect, column));
+    measures.extend(numbers().map(|column| finite::count_sql(dialect, &column.name)));
+    let mut row = Row::default();
+    for some in measures.chunks(MAX_MEASURES) {
+        let sql = format!("select {} from {}", some.join(", "), table.rows_in_sql(memory));
+        row.0.extend(table.warehouse.query(&sql).await?.into_first().0);
+    }
 
     let rows = row.count(0);
     let mut counts = (3..measures.len()).map(|index| row.count(index));
@@ -56,7 +67,8 @@ pub(super) async fn run(
         newest_arrival: time::from_epoch(row.integer(2)),
         nulls: columns.iter().zip(&mut counts).map(|(c, n)| (c.name.clone(), rows - n)).collect(),
         surplus: keys.iter().map(|key| key.columns.clone()).zip(&mut counts).collect(),
-        days: days.iter().copied().zip(counts.map(|count| count as f64)).collect(),
+        days: days.iter().copied().zip(counts.by_ref().map(|count| count as f64)).collect(),
+        not_finite: numbers().map(|column| column.name.clone()).zip(counts).collect(),
         is_windowed: table.window_start(memory).is_some(),
     })
 }

@@ -3,10 +3,12 @@
 mod across;
 mod drift;
 mod duckdb;
+mod finite;
 mod freshness;
 mod keys;
 mod lab;
 mod metrics;
+mod presence;
 mod pushed;
 mod rules;
 mod scans;
