@@ -91,6 +91,11 @@ async fn snowflake() {
         ]
     );
 
+    server
+        .sql(format!("insert into mock.object_privileges values {}", rows.replace("AUDIT", "OLD")));
+    let renamed = Gate { warehouse: &*warehouse, location: None }.look_for_revoke(&grant).await;
+    assert!(renamed.unwrap_err().message.contains("held by OLD"));
+
     let found = scan(&graph, &*warehouse, &Job::silent()).await.unwrap();
     assert_eq!(
         found.findings[0].clues,

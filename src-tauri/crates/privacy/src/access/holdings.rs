@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_base::{Code, Error, Relation, Result};
 use countersign_sql::Dialect;
 
-use super::{Gate, statements::view_schema};
+use super::{Gate, obstacles::Obstacle, statements::view_schema};
 
 pub(super) const VIEWER: &str = "roles/bigquery.dataViewer";
 const BIGQUERY_WRITERS: [&str; 3] =
@@ -20,6 +20,7 @@ pub struct Holdings {
     /// Tables of which it may select only some columns.
     in_part: BTreeSet<Relation>,
     written: BTreeSet<Relation>,
+    pub(super) obstacles: Vec<Obstacle>,
 }
 
 pub(super) fn has_containers(dialect: Dialect) -> bool {
@@ -27,15 +28,22 @@ pub(super) fn has_containers(dialect: Dialect) -> bool {
 }
 
 impl Holdings {
-    /// Whether the role can read the table, or any column of it.
+    /// Whether the role has leave to read the table, or any column of it. That counts even while
+    /// something else stands in its way, which may go at any time.
     pub fn reads(&self, table: &Relation) -> bool {
         let is_open =
             |parts| self.containers.contains(&Relation::new(table.parts().iter().take(parts)));
         self.holds_any_of(table) && (!self.needs_containers || (is_open(1) && is_open(2)))
     }
 
+    /// Whether a select of all its columns would be served.
     pub fn reads_whole(&self, table: &Relation) -> bool {
-        self.holds(table) && self.reads(table)
+        self.holds(table) && self.reads(table) && self.obstacle(table).is_none()
+    }
+
+    /// What stands in the way besides any lack of leave. It completes "It cannot, because ...".
+    pub fn obstacle(&self, table: &Relation) -> Option<&str> {
+        self.obstacles.iter().find(|it| it.table == *table).map(|it| it.cause.as_str())
     }
 
     pub(super) fn holds(&self, name: &Relation) -> bool {
@@ -62,7 +70,10 @@ impl Gate<'_> {
         let mut found =
             Holdings { needs_containers: has_containers(dialect), ..Holdings::default() };
         match dialect {
-            Dialect::Postgres => self.read_postgres(role, &mut found).await?,
+            Dialect::Postgres => {
+                self.read_postgres(role, &mut found).await?;
+                found.obstacles = self.postgres_obstacles(role, tables).await?;
+            }
             Dialect::Snowflake => self.read_snowflake(role, tables, &mut found).await?,
             Dialect::BigQuery => self.read_bigquery(role, tables, &mut found).await?,
             _ => self.read_views(role, &mut found).await?,

@@ -1,6 +1,8 @@
 //! The smallest grant that serves a request.
 
 mod holdings;
+mod identity;
+mod obstacles;
 mod statements;
 mod verify;
 
@@ -12,6 +14,7 @@ use countersign_graph::{Asset, Graph, ProblemKind};
 use countersign_repair::VerifiedCheck;
 use countersign_sql::Dialect;
 pub use holdings::Holdings;
+pub use identity::Identity;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -38,6 +41,10 @@ pub struct Grant {
     pub read_before: Vec<Relation>,
     /// Those of `tables` that it could write beforehand.
     pub written_before: Vec<Relation>,
+    /// Left out while there is none, so that a grant signed without it keeps its hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub identity: Option<Identity>,
 }
 
 /// Leave to read a table or a view, or to look into a schema or a database.
@@ -108,34 +115,38 @@ impl Gate<'_> {
         let names: Vec<_> =
             needs.iter().filter(|it| it.is_a_table()).map(|it| it.name.clone()).collect();
         let holdings = self.holdings(&role, &names).await?;
-        let (loans, lent) = (lent, privileges_of(&role, lent));
-        let is_its_own = |it: &Privilege| holdings.holds(&it.name) && !lent.contains(&it.name);
-        let (own, privileges): (Vec<_>, Vec<_>) = needs.into_iter().partition(is_its_own);
-        if privileges.is_empty() {
-            let message = format!("{role} can read {} already, with no expiry.", listed(&names));
-            return Err(Error::new(Code::WrongState, message, "There is nothing to grant."));
-        }
-        let others = holdings.selectable().filter(|it| !names.contains(it) && !lent.contains(it));
-        let grant = Grant {
+        let mut grant = Grant {
             reason: ask.reason,
             until: ask.until,
             wanted: ask.wanted.iter().map(|asset| asset.name.clone()).collect(),
-            read_before: others.cloned().collect(),
+            read_before: Vec::new(),
             written_before: names.iter().filter(|it| holdings.writes(it)).cloned().collect(),
+            identity: self.identify(&role, &names).await?,
             tables: names,
-            privileges,
+            privileges: Vec::new(),
             role,
         };
+        let (loans, lent) = (lent, grant.also_given_by(lent));
+        let is_its_own = |it: &Privilege| holdings.holds(&it.name) && !lent.contains(&it.name);
+        let own: Vec<_>;
+        (own, grant.privileges) = needs.into_iter().partition(is_its_own);
+        if grant.privileges.is_empty() {
+            return Err(nothing_to_grant(&grant, &holdings));
+        }
+        let is_other = |it: &&Relation| !grant.tables.contains(it) && !lent.contains(it);
+        grant.read_before = holdings.selectable().filter(is_other).cloned().collect();
         let mut cautions = gaps(graph, &ask.wanted);
         cautions.extend(self.cautions(&grant, &own, &tables, &holdings));
+        cautions.extend(refusals(&grant, &holdings));
         let checks = self.judge_grant(&grant, loans, &holdings);
         Ok(Drafted { grant, tables, cautions, checks })
     }
 
     /// What is left of `grant` to revoke: what the role still holds, and no grant in `kept` needs.
     pub async fn remainder(&self, grant: &Grant, kept: &[&Grant]) -> Result<Grant> {
+        let grant = &self.follow(grant).await?;
         let holdings = self.holdings(&grant.role, &grant.tables).await?;
-        let kept = privileges_of(&grant.role, kept);
+        let kept = grant.also_given_by(kept);
         let known = grant.known_tables();
         let is_newer = |it: &&Relation| !known.contains(*it);
         // Leave for a schema has since come to serve other tables.
@@ -143,7 +154,8 @@ impl Gate<'_> {
             !it.is_a_table()
                 && holdings.selectable().filter(is_newer).any(|table| is_inside(table, &it.name))
         };
-        let mut rest = grant.clone();
+        let identity = self.identify(&grant.role, &grant.tables).await?;
+        let mut rest = Grant { identity, ..grant.clone() };
         rest.privileges.retain(|it| {
             holdings.holds_any_of(&it.name) && !kept.contains(&it.name) && !serves_others(it)
         });
@@ -270,7 +282,7 @@ impl Grant {
         holdings: &'g Holdings,
         kept: &[&'g Self],
     ) -> impl Iterator<Item = &'g Relation> {
-        let kept = privileges_of(&self.role, kept);
+        let kept = self.also_given_by(kept);
         self.tables.iter().filter(move |table| {
             let mut given =
                 self.privileges.iter().map(|it| &it.name).filter(|it| !kept.contains(it));
@@ -281,6 +293,12 @@ impl Grant {
     /// Its tables by their own names, for a sentence.
     pub fn table_names(&self) -> String {
         listed(&self.tables)
+    }
+
+    /// What those of the grants give that are for the same role.
+    fn also_given_by<'g>(&self, grants: &[&'g Self]) -> BTreeSet<&'g Relation> {
+        let theirs = grants.iter().filter(|grant| grant.has_the_role_of(self));
+        theirs.flat_map(|grant| &grant.privileges).map(|privilege| &privilege.name).collect()
     }
 
     /// Those that it needs, and those that the role had beforehand.
@@ -330,9 +348,35 @@ fn gaps(graph: &Graph, wanted: &[&Asset]) -> Vec<String> {
     gaps.map(|problem| format!("It may need more tables. {}", problem.message)).collect()
 }
 
-fn privileges_of<'g>(role: &str, grants: &[&'g Grant]) -> BTreeSet<&'g Relation> {
-    let theirs = grants.iter().filter(|grant| grant.role == role);
-    theirs.flat_map(|grant| &grant.privileges).map(|privilege| &privilege.name).collect()
+fn nothing_to_grant(grant: &Grant, holdings: &Holdings) -> Error {
+    let (role, tables) = (&grant.role, grant.table_names());
+    match holdings.obstacles.first() {
+        Some(obstacle) => Error::new(
+            Code::WrongState,
+            format!(
+                "{role} has leave to read {} already, but {}.",
+                obstacle.table.table(),
+                obstacle.cause
+            ),
+            "Ask for the table that it lacks too, or have the owner clear the way.",
+        ),
+        None => Error::new(
+            Code::WrongState,
+            format!("{role} can read {tables} already, with no expiry."),
+            "There is nothing to grant.",
+        ),
+    }
+}
+
+/// What would keep the role out even with the grant.
+fn refusals(grant: &Grant, holdings: &Holdings) -> Vec<String> {
+    let is_given = |table: &Relation| grant.tables.contains(table);
+    let standing = holdings.obstacles.iter().filter(|it| !it.needs.as_ref().is_some_and(is_given));
+    let cautions = standing.map(|it| {
+        let (role, table) = (&grant.role, it.table.table());
+        format!("This grant alone will not let {role} read {table}, because {}.", it.cause)
+    });
+    cautions.collect()
 }
 
 fn is_inside(table: &Relation, container: &Relation) -> bool {

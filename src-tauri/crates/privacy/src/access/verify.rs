@@ -1,10 +1,10 @@
 //! Whether a grant or its revoke has been applied, and no more than that.
 
-use countersign_base::{Relation, Result};
+use countersign_base::{Code, Relation, Result};
 use countersign_repair::VerifiedCheck;
 use countersign_sql::Dialect;
 
-use super::{Gate, Grant, Holdings, listed, privileges_of};
+use super::{Gate, Grant, Holdings, listed};
 
 impl Gate<'_> {
     /// `others` are the other grants that have been signed, whose tables are no surplus.
@@ -13,6 +13,11 @@ impl Gate<'_> {
         grant: &Grant,
         others: &[&Grant],
     ) -> Result<Vec<VerifiedCheck>> {
+        // Until it is applied there is nothing to follow, and its tables count by their names alone.
+        let grant = &match self.follow(grant).await {
+            Err(error) if error.code == Code::Ambiguous => grant.clone(),
+            followed => Grant { role: followed?.role, ..grant.clone() },
+        };
         Ok(self.judge_grant(grant, others, &self.holdings(&grant.role, &grant.tables).await?))
     }
 
@@ -25,11 +30,12 @@ impl Gate<'_> {
         let role = &grant.role;
         let reads = |table: &Relation| {
             let does = holdings.reads_whole(table);
-            VerifiedCheck::new(
-                format!("{role} can read {table}"),
-                does,
-                if does { "It can." } else { "It cannot." },
-            )
+            let detail = match holdings.obstacle(table) {
+                Some(cause) => format!("It cannot, because {cause}."),
+                None if does => "It can.".to_owned(),
+                None => "It cannot.".to_owned(),
+            };
+            VerifiedCheck::new(format!("{role} can read {table}"), does, detail)
         };
         let mut checks: Vec<_> = grant.tables.iter().map(reads).collect();
         let written = grant
@@ -43,7 +49,7 @@ impl Gate<'_> {
         ));
         // BigQuery cannot list what one principal holds.
         if self.warehouse.dialect() != Dialect::BigQuery {
-            let (known, signed) = (grant.known_tables(), privileges_of(role, others));
+            let (known, signed) = (grant.known_tables(), grant.also_given_by(others));
             let is_allowed = |it: &Relation| known.contains(it) || signed.contains(it);
             let surplus = holdings.selectable().filter(|it| holdings.reads(it) && !is_allowed(it));
             checks.push(none_of(
@@ -56,6 +62,7 @@ impl Gate<'_> {
     }
 
     pub async fn look_for_revoke(&self, grant: &Grant) -> Result<Vec<VerifiedCheck>> {
+        let grant = &self.follow(grant).await?;
         let (role, holdings) = (&grant.role, self.holdings(&grant.role, &grant.tables).await?);
         let sees_all = !matches!(self.warehouse.dialect(), Dialect::Snowflake | Dialect::BigQuery);
         let checks = grant.privileges.iter().map(|privilege| {

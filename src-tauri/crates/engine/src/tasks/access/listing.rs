@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use countersign_api::{AccessView, GrantState, GrantView, Proposal, ProposalStatus};
-use countersign_base::{Error, Job, Result, words};
-use countersign_privacy::access::Holdings;
+use countersign_base::{Code, Error, Job, Result, words};
+use countersign_privacy::access::{Grant, Holdings};
 
 use super::Loan;
 use crate::workspace::Workspace;
@@ -30,7 +30,8 @@ impl Workspace {
                     }
                     let holdings = async {
                         let gate = doors[connection].as_ref().map_err(Error::clone)?.gate();
-                        gate.holdings(&grant.role, &grant.tables).await
+                        let today = gate.follow(grant).await?;
+                        Ok((gate.holdings(&today.role, &today.tables).await?, today))
                     };
                     let holdings = job.unless_cancelled(holdings).await;
                     job.ensure_active()?;
@@ -55,10 +56,13 @@ impl Workspace {
         &self,
         loan: &Loan,
         loans: &[Loan],
-        holdings: Result<Holdings>,
+        holdings: Result<(Holdings, Grant)>,
     ) -> (GrantState, String) {
-        let holdings = match holdings {
-            Ok(holdings) => holdings,
+        let (holdings, today) = match holdings {
+            Ok(found) => found,
+            Err(error) if error.code == Code::Ambiguous => {
+                return (GrantState::Unknown, format!("{} {}", error.message, error.hint));
+            }
             Err(error) => {
                 return (
                     GrantState::Unknown,
@@ -67,11 +71,19 @@ impl Workspace {
             }
         };
         let (grant, is_verified) = (&loan.grant, loan.is_verified);
-        let (role, kept) = (&grant.role, self.running_beside(grant, &loan.connection, loans));
-        let left = words::list(grant.left_open(&holdings, &kept).map(|table| table.table()));
+        let role = match today.role == grant.role {
+            true => grant.role.clone(),
+            false => format!("{} (once {})", today.role, grant.role),
+        };
+        let kept = self.running_beside(grant, &loan.connection, loans);
+        let left = words::list(today.left_open(&holdings, &kept).map(|table| table.table()));
         let lost = words::list(
             grant.tables.iter().filter(|it| !holdings.reads_whole(it)).map(|it| it.table()),
         );
+        let obstacle =
+            grant.tables.iter().find_map(|it| Some((it.table(), holdings.obstacle(it)?)));
+        let why =
+            obstacle.map(|(table, cause)| format!(" For {table}, {cause}.")).unwrap_or_default();
         match (grant.until <= self.now(), left.is_empty()) {
             (true, false) => {
                 let age = words::duration(self.now().duration_since(grant.until).as_secs());
@@ -88,10 +100,10 @@ impl Workspace {
             }
             _ if !is_verified => (
                 GrantState::Unknown,
-                format!("{role} can read {left}, but the grant was never verified."),
+                format!("{role} has leave to read {left}, but the grant was never verified.{why}"),
             ),
             _ if !lost.is_empty() => {
-                (GrantState::Lost, format!("{role} can no longer read {lost}."))
+                (GrantState::Lost, format!("{role} can no longer read {lost}.{why}"))
             }
             _ => (GrantState::Active, format!("{role} can read {}.", grant.table_names())),
         }

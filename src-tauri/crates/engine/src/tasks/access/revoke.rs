@@ -81,7 +81,7 @@ impl Workspace {
         if rest.privileges.is_empty() {
             return Ok(None);
         }
-        let (role, dialect) = (&grant.role, doors.warehouse.dialect());
+        let (role, dialect) = (&rest.role, doors.warehouse.dialect());
         let why = if grant.until <= self.now() { "expired" } else { "would expire" };
         let is_partial = rest.privileges.len() < grant.privileges.len();
         Ok(Some(TaskDraft {
