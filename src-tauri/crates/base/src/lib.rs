@@ -1,13 +1,17 @@
 //! What every crate shares: the error type, names of warehouse tables, text as people save it,
-//! digests, and the handle through which long work reports progress and is cancelled.
+//! digests, what keeps secrets and rows out of text, and the handle through which long work reports
+//! progress and is cancelled.
 //!
 //! Nothing here knows about dashboards, dbt or incidents.
 
 mod digest;
 mod error;
+pub mod error_text;
 pub mod files;
 mod job;
+pub mod json_size;
 mod relation;
+pub mod scrub;
 pub mod words;
 
 pub use digest::Digest;
