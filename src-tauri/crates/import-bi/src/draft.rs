@@ -1,15 +1,21 @@
 //! A fragment under construction. Every importer's result passes through here, which is where
 //! ids are kept unique, gaps become problems and secrets are hidden.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    io,
+};
 
-use countersign_base::{Error, Relation};
+use countersign_base::{Error, Relation, Result, files};
 use countersign_graph::{
     Asset, AssetId, AssetKind, Column, ColumnRead, ColumnRef, Fragment, Problem, ProblemKind, Read,
     Target, Tool, Tracing,
 };
 
+use serde::Serialize;
+
 use crate::{
+    limits,
     rows::{Gap, Rows, Trace},
     secrets,
 };
@@ -19,6 +25,34 @@ pub struct Draft {
     key: String,
     uses_of_id: HashMap<String, usize>,
     fragment: Fragment,
+    scale: Scale,
+}
+
+/// Adds up what would be stored. One long name can be repeated there for each column.
+#[derive(Default)]
+struct Scale {
+    bytes: u64,
+}
+
+impl Scale {
+    /// Whether there is still room with `part` added.
+    fn admits(&mut self, part: &impl Serialize) -> bool {
+        serde_json::to_writer(self, part).is_ok()
+    }
+}
+
+impl io::Write for Scale {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes += bytes.len() as u64;
+        match self.bytes <= limits::FRAGMENT_BYTES {
+            true => Ok(bytes.len()),
+            false => Err(io::ErrorKind::FileTooLarge.into()),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// A column of a BI asset, with the warehouse columns behind it.
@@ -34,6 +68,7 @@ impl Draft {
             key: key.to_owned(),
             uses_of_id: HashMap::new(),
             fragment: Fragment::default(),
+            scale: Scale::default(),
         }
     }
 
@@ -86,7 +121,7 @@ impl Draft {
             .collect();
         for (table, columns) in reads {
             let target = Target::Table(table);
-            self.fragment.reads.push(Read { reader: asset.id.clone(), target, columns });
+            self.add_read(Read { reader: asset.id.clone(), target, columns });
         }
         for name in &rows.reads.published {
             self.read_published(asset, [name.clone()]);
@@ -108,18 +143,14 @@ impl Draft {
             );
         } else {
             let target = Target::Published(names);
-            self.fragment.reads.push(Read {
-                reader: asset.id.clone(),
-                target,
-                columns: Vec::new(),
-            });
+            self.add_read(Read { reader: asset.id.clone(), target, columns: Vec::new() });
         }
     }
 
     pub fn unresolved(&mut self, asset: &Asset, gap: &Gap) {
         let message = format!("{} {}.", asset.name, gap.cause);
         let problem = Problem::new(ProblemKind::UnresolvedLink, message, gap.hint).about(asset);
-        if self.fragment.problems.last() != Some(&problem) {
+        if self.fragment.problems.last() != Some(&problem) && self.scale.admits(&problem) {
             self.fragment.problems.push(problem);
         }
     }
@@ -135,8 +166,27 @@ impl Draft {
         asset.indirect_inputs.sort();
         asset.indirect_inputs.dedup();
         let id = asset.id.clone();
-        self.fragment.assets.push(asset);
+        if self.scale.admits(&asset) {
+            self.fragment.assets.push(asset);
+        }
         id
+    }
+
+    fn add_read(&mut self, read: Read) {
+        if self.scale.admits(&read) {
+            self.fragment.reads.push(read);
+        }
+    }
+
+    /// Past the limit nothing more is kept, and the whole source is refused.
+    pub fn ensure_fits(&self) -> Result<()> {
+        match self.scale.bytes <= limits::FRAGMENT_BYTES {
+            true => Ok(()),
+            false => Err(files::too_large(
+                &format!("What {} adds to the graph", self.key),
+                limits::FRAGMENT_BYTES,
+            )),
+        }
     }
 
     pub fn finish(mut self) -> Fragment {

@@ -57,6 +57,7 @@ impl BiSource {
             }
             Layout::SupersetZip(path) => superset::import_zip(&mut draft, path, &self.key)?,
         }
+        draft.ensure_fits()?;
         Ok(draft.finish())
     }
 }

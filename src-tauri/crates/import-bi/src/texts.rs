@@ -22,7 +22,18 @@ impl Allowance {
     pub fn read(&mut self, path: &Path) -> Result<String> {
         let size = path.metadata().map_err(|error| Error::io("read", path, &error))?.len();
         self.spend(&path.display().to_string(), size)?;
-        files::read(path, limits::FILE_BYTES).map(text)
+        self.decode(&path.display().to_string(), files::read(path, limits::FILE_BYTES)?)
+    }
+
+    /// Text may grow threefold as it is decoded, and the limits hold for that too.
+    fn decode(&mut self, what: &str, bytes: Vec<u8>) -> Result<String> {
+        let size = bytes.len();
+        let text = files::decode(bytes);
+        if text.len() as u64 > limits::FILE_BYTES {
+            return Err(files::too_large(what, limits::FILE_BYTES));
+        }
+        self.spend(what, text.len().saturating_sub(size) as u64)?;
+        Ok(if text.contains('\r') { files::unix_lines(&text).into_owned() } else { text })
     }
 
     fn spend(&mut self, what: &str, bytes: u64) -> Result<()> {
@@ -34,11 +45,6 @@ impl Allowance {
         })?;
         Ok(())
     }
-}
-
-fn text(bytes: Vec<u8>) -> String {
-    let text = files::decode(bytes);
-    if text.contains('\r') { files::unix_lines(&text).into_owned() } else { text }
 }
 
 /// A zip archive. Its entries are read into memory and never written to disk.
@@ -83,14 +89,14 @@ impl Archive {
             let size = self.zip.by_index(*index).map_err(|error| damaged(label, error))?.size();
             allowance.spend(&format!("{name} in {label}"), size)?;
         }
-        let unpack = |(index, name)| {
+        let unpack = |(index, name): (usize, String)| {
             let entry = self.zip.by_index(index).map_err(|error| damaged(label, error))?;
             let (size, mut bytes) = (entry.size(), Vec::new());
             entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| damaged(label, error))?;
             if bytes.len() as u64 > size {
                 return Err(damaged(label, "an entry is larger than it claims"));
             }
-            Ok(Entry { name, text: text(bytes) })
+            Ok(Entry { text: allowance.decode(&format!("{name} in {label}"), bytes)?, name })
         };
         chosen.into_iter().map(unpack).collect()
     }

@@ -26,12 +26,14 @@ use self::{
 };
 use crate::{
     draft::Draft,
+    limits,
+    memory::Room,
     paths::{self, extension, stem},
     texts::{Allowance, Archive},
 };
 
 pub fn import(draft: &mut Draft, project: &Project, workspace: &Path) -> Result<()> {
-    let mut reader = Reader { draft, workspace, allowance: Allowance::new() };
+    let mut reader = Reader { draft, workspace, allowance: Allowance::new(), room: Room::new() };
     let model = project.model.as_ref().map(|item| reader.model(item)).transpose()?;
     for item in &project.reports {
         match reader.report(item, model.as_ref()) {
@@ -46,6 +48,8 @@ struct Reader<'a> {
     draft: &'a mut Draft,
     workspace: &'a Path,
     allowance: Allowance,
+    /// The model stays in memory and uses it up. A report's pages are dropped one by one.
+    room: Room,
 }
 
 impl Reader<'_> {
@@ -56,8 +60,17 @@ impl Reader<'_> {
             let label = self.label(file);
             let objects = match extension(file).as_str() {
                 "tmdl" => self.tmdl(file),
-                "pbit" => template(file, &label, template_fields.insert(FieldsUsed::default())),
-                _ => self.json(file).map(|json| vec![Object::from_json("database", &json)]),
+                "pbit" => template(
+                    file,
+                    &label,
+                    template_fields.insert(FieldsUsed::default()),
+                    &mut self.room,
+                ),
+                _ => self
+                    .allowance
+                    .read(file)
+                    .and_then(|text| parse_json(&text, &label, &mut self.room))
+                    .map(|json| vec![Object::from_json("database", &json)]),
             };
             match objects {
                 Err(error) => failures.push((file, error)),
@@ -79,6 +92,7 @@ impl Reader<'_> {
         for (file, error) in failures {
             self.unreadable(file, error);
         }
+        ensure_few_enough(&model, &self.label(&item.root))?;
         let name = self.name(item);
         let imported = semantic_model::import(self.draft, &model, &name, &paths);
         if let Some(fields) = template_fields {
@@ -124,7 +138,9 @@ impl Reader<'_> {
 
     fn tmdl(&mut self, file: &Path) -> Result<Vec<Object>> {
         let label = self.label(file);
-        let objects = tmdl::parse(&self.allowance.read(file)?, &label)?;
+        let text = self.allowance.read(file)?;
+        self.room.take_for_tmdl(&text, &label)?;
+        let objects = tmdl::parse(&text, &label)?;
         let is_for_a_table =
             file.parent().is_some_and(|folder| paths::is_named(folder, &["tables"]));
         let declares_tables = |object: &Object| {
@@ -137,7 +153,7 @@ impl Reader<'_> {
     }
 
     fn json(&mut self, file: &Path) -> Result<Value> {
-        parse_json(&self.allowance.read(file)?, &self.label(file))
+        parse_json(&self.allowance.read(file)?, &self.label(file), &mut { self.room })
     }
 
     fn label(&self, path: &Path) -> String {
@@ -150,24 +166,37 @@ impl Reader<'_> {
 }
 
 /// A template is a zip of the model as JSON and the report, with no data.
-fn template(file: &Path, label: &str, fields: &mut FieldsUsed) -> Result<Vec<Object>> {
+fn template(
+    file: &Path,
+    label: &str,
+    fields: &mut FieldsUsed,
+    room: &mut Room,
+) -> Result<Vec<Object>> {
     let is_page = |name: &str| {
         name == "Report/Layout"
             || (name.starts_with("Report/definition/") && extension(name) == "json")
     };
     let mut objects = Vec::new();
     for entry in Archive::open(file)?.read(|name| name == "DataModelSchema" || is_page(name))? {
-        let json = parse_json(&entry.text, &format!("{} in {label}", entry.name))?;
+        let label = format!("{} in {label}", entry.name);
         if is_page(&entry.name) {
-            fields.add(&json);
+            fields.add(&parse_json(&entry.text, &label, &mut { *room })?);
         } else {
-            objects.push(Object::from_json("database", &json));
+            objects.push(Object::from_json("database", &parse_json(&entry.text, &label, room)?));
         }
     }
     Ok(objects)
 }
 
-fn parse_json(text: &str, label: &str) -> Result<Value> {
+fn ensure_few_enough(model: &Model, label: &str) -> Result<()> {
+    let count = |kind| model.tables.iter().flat_map(|table| table.all(kind)).count();
+    let assets = model.tables.len() + count("measure") + count("partition");
+    limits::ensure_at_most(limits::ASSETS, "tables, partitions and measures", assets, label)?;
+    limits::ensure_at_most(limits::FIELDS, "columns", count("column"), label)
+}
+
+fn parse_json(text: &str, label: &str, room: &mut Room) -> Result<Value> {
+    room.take_for_json(text, label)?;
     serde_json::from_str(text).map_err(|error| {
         Error::new(
             Code::Unreadable,

@@ -33,6 +33,8 @@ impl Object {
 
     /// In JSON, a list is named for its items in the plural, and a long text is a list of lines.
     pub fn from_json(kind: &str, json: &Value) -> Self {
+        // Each item of a list gets a copy, and no kind that is looked for is longer.
+        let kind = &kind[..kind.floor_char_boundary(64)];
         let mut object = Self { kind: kind.to_owned(), ..Self::default() };
         let Value::Object(fields) = json else {
             return Self { value: text(json), ..object };

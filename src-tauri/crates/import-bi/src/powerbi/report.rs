@@ -8,7 +8,10 @@ use countersign_graph::{Asset, Column, Tracing};
 use serde_json::Value;
 
 use super::{m, semantic_model::Imported};
-use crate::paths::stem;
+use crate::{limits, memory::inner_json, paths::stem};
+
+/// Power BI allows 512 characters.
+const LONGEST_NAME: usize = 1_024;
 
 /// What `definition.pbir` says.
 #[derive(Default)]
@@ -51,7 +54,7 @@ impl FieldsUsed {
             }
             // The single file keeps each visual's settings as JSON inside a string.
             Value::String(text) if may_unwrap && text.contains("SourceRef") => {
-                if let Ok(inner) = serde_json::from_str(text) {
+                if let Some(inner) = inner_json(text) {
                     self.visit(&inner, aliases, false);
                 }
             }
@@ -65,6 +68,9 @@ impl FieldsUsed {
                 let table = source["Entity"]
                     .as_str()
                     .or_else(|| aliases.get(source["Source"].as_str()?).copied());
+                // An alias lets one long name be copied for each field.
+                let table = table
+                    .filter(|name| name.len() <= LONGEST_NAME && self.0.len() < limits::FIELDS);
                 if let Some((table, name)) = table.zip(json["Property"].as_str()) {
                     self.0.insert((table.to_owned(), name.to_owned()));
                 }

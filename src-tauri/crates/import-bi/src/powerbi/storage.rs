@@ -187,7 +187,7 @@ fn namespace(source: &Object) -> Option<Namespace> {
         return (!is_file).then(|| m::connection_string(settings));
     };
     // TMDL may hold the details as JSON.
-    let json = serde_json::from_str(&details.value).ok().map(|json| Object::from_json("", &json));
+    let json = crate::memory::inner_json(&details.value).map(|json| Object::from_json("", &json));
     let details = json.as_ref().filter(|json| json.first("protocol").is_some()).unwrap_or(details);
     let protocol = details.get("protocol").to_lowercase();
     let database = details.first("address").map_or("", |address| address.get("database"));

@@ -2,7 +2,7 @@
 //!
 //! Only relative indentation counts, so tabs and any number of spaces read the same.
 
-use countersign_base::{Code, Error, Result};
+use countersign_base::{Code, Error, Result, files};
 
 use super::object::Object;
 use crate::{limits, quoting::enclosed};
@@ -41,6 +41,9 @@ pub fn parse(text: &str, label: &str) -> Result<Vec<Object>> {
 
     while let [line, after @ ..] = rest {
         rest = after;
+        if line.len() as u64 > limits::FRAGMENT_BYTES {
+            return Err(files::too_large(&format!("A line of {label}"), limits::FRAGMENT_BYTES));
+        }
         let content = line.trim();
         if let Some(sentence) = content.strip_prefix("///") {
             description.push(sentence.trim());

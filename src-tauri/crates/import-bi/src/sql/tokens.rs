@@ -2,6 +2,8 @@
 
 use countersign_sql::Dialect;
 
+use crate::limits;
+
 #[derive(Debug, PartialEq)]
 pub enum Token {
     /// A dotted name. `word` is the name in lower case when it could be a keyword.
@@ -22,6 +24,7 @@ impl Token {
 
 /// Every name in an expression, each as its last part.
 pub fn names(sql: &str, dialect: Dialect) -> impl Iterator<Item = String> {
+    let sql = &sql[..sql.floor_char_boundary(limits::CODE_BYTES)];
     tokens(sql, dialect).into_iter().filter_map(|token| match token {
         Token::Name { mut parts, .. } => parts.pop(),
         _ => None,

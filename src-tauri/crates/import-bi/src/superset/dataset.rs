@@ -117,7 +117,9 @@ fn fields(dataset: &Dataset, rows: &mut Rows, namespace: &Namespace) -> Vec<Fiel
 
 /// The tables that an expression reads by itself, if it has a query in it.
 pub fn subquery(expression: &str, namespace: &Namespace) -> Option<Rows> {
-    let has_query =
-        sql::names(expression, namespace.dialect()).any(|word| word.eq_ignore_ascii_case("select"));
+    // What is over the limit is not read to its end, and so may have one.
+    let has_query = expression.len() > limits::CODE_BYTES
+        || sql::names(expression, namespace.dialect())
+            .any(|word| word.eq_ignore_ascii_case("select"));
     has_query.then(|| Rows::untraced(templated(&format!("select {expression}"), namespace).reads))
 }

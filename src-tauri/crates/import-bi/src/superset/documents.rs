@@ -2,10 +2,15 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use countersign_base::{Code, Error, Result, files::unix_lines};
+use countersign_base::{
+    Code, Error, Result,
+    files::{self, unix_lines},
+};
 use regex::Regex;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::Value;
+
+use crate::{limits, memory::inner_json};
 
 #[derive(Deserialize)]
 pub struct Database {
@@ -135,6 +140,9 @@ fn unreadable(label: &str, cause: &str) -> Error {
 
 /// The parser's own limits on depth, nodes and aliases refuse a file that would blow up.
 fn tree(yaml: &str, label: &str) -> Result<Value> {
+    if yaml.len() as u64 > limits::YAML_BYTES {
+        return Err(files::too_large(label, limits::YAML_BYTES));
+    }
     let options = serde_saphyr::options! {
         duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::LastWins,
         strict_booleans: true,
@@ -175,7 +183,7 @@ fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Option<i64>, D::Error> 
 /// Settings that are a mapping in some versions, and JSON in a string in others.
 fn json<'de, D: Deserializer<'de>>(from: D) -> Result<Value, D::Error> {
     Ok(match Value::deserialize(from)? {
-        Value::String(text) => serde_json::from_str(&text).unwrap_or_default(),
+        Value::String(text) => inner_json(&text).unwrap_or_default(),
         other => other,
     })
 }

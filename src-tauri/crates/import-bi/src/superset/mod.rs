@@ -75,6 +75,7 @@ fn import(draft: &mut Draft, mut files: Vec<File>) -> Result<()> {
     };
     let (mut first_failure, mut has_assets) = (None, false);
     for file in &files {
+        importer.draft.ensure_fits()?;
         match importer.file(file, overrides.get(&file.label).map(String::as_str)) {
             Ok(()) => has_assets |= file.kind != Kind::Database,
             Err(error) => {

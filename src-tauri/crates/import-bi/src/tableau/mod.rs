@@ -15,6 +15,7 @@ use countersign_base::{Code, Error, Result};
 use self::xml::Element;
 use crate::{
     draft::Draft,
+    limits,
     paths::{extension, stem},
     texts::{Allowance, Archive, is_zip},
 };
@@ -25,6 +26,13 @@ pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
         if is_zip(path) { unpack(path, &label)? } else { Allowance::new().read(path)? };
     let document = xml::parse(&mut text, &label)?;
     let root = document.root_element();
+    let count = |tags: &[&str]| {
+        root.descendants().filter(|node| tags.iter().any(|tag| node.is(tag))).count()
+    };
+    let assets = count(&["datasource", "worksheet", "dashboard"]);
+    limits::ensure_at_most(limits::ASSETS, "sheets and data sources", assets, &label)?;
+    let fields = count(&["column", "metadata-record", "relation", "group", "map"]);
+    limits::ensure_at_most(limits::FIELDS, "fields and relations", fields, &label)?;
     if root.is("workbook") {
         workbook::import(draft, root, &stem(path));
     } else if root.is("datasource") {

@@ -3,13 +3,15 @@
 use countersign_base::{Code, Error, Result};
 use roxmltree::{Document, Error as XmlError, Node};
 
-use crate::limits;
+use crate::{limits, memory::Room};
 
 /// Tableau's one prefix, which is left undeclared when a data source is cut out of a workbook.
 const USER_PREFIX: &str = " xmlns:user='user'";
 
 /// Makes `text` fit to be parsed, and parses it.
 pub fn parse<'a>(text: &'a mut String, label: &str) -> Result<Document<'a>> {
+    Room::new().take_for_xml(text, label)?;
+    limits::ensure_at_most(limits::NAMESPACES, "namespaces", text.matches("xmlns").count(), label)?;
     check_shape(text, label)?;
     if !text.contains("xmlns:user") {
         let root_end = |tag: &str| text.find(tag).map(|start| start + tag.len());

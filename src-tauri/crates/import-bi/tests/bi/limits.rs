@@ -76,6 +76,29 @@ fn a_deep_or_wide_document_is_refused() {
 }
 
 #[test]
+fn a_flat_file_is_refused_before_it_is_parsed() {
+    let flat =
+        |head: &str, item: &str, times, tail: &str| [head, &item.repeat(times), tail].concat();
+    let xml = flat("<workbook>", "<a/>", 3_000_000, "</workbook>");
+    let json = flat(r#"{"model":{"x":["#, r#"{"a":0},"#, 600_000, "0]}}");
+    let sheets = flat("<workbook><worksheets>", "<worksheet/>", 50_001, "</worksheets></workbook>");
+    let namespaces = flat("<workbook>", "<a xmlns:b='c'/>", 2_001, "</workbook>");
+    for (name, content, words) in [
+        ("A.twbx", zipped(&[("a.twb", &*xml)]), "640 MiB of memory"),
+        ("A.pbit", zipped(&[("DataModelSchema", &*json)]), "640 MiB of memory"),
+        ("A.twb", xml.into(), "640 MiB of memory"),
+        ("A.bim", json.into(), "640 MiB of memory"),
+        ("A.tmdl", flat("table T\n", "\ta\n", 1_500_000, "").into(), "640 MiB of memory"),
+        ("A.twb", sheets.into(), "50000 sheets"),
+        ("A.twb", namespaces.into(), "2000 namespaces"),
+    ] {
+        assert_refused(&Workspace::with(&[(name, content)]), Code::TooLarge, words);
+    }
+    let long = import(&power_query(&flat("{", "0,", 300_000, "0}"), ""));
+    assert!(long.0.problems().iter().any(|problem| problem.message.contains("size limit")));
+}
+
+#[test]
 fn entities_and_aliases_are_not_expanded_without_end() {
     let entities =
         "<!DOCTYPE w [<!ENTITY a 'aaaa'><!ENTITY b '&a;&a;&a;'>]><workbook>&b;</workbook>";

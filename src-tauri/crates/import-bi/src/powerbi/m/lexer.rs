@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::limits;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Token {
     /// A keyword or a plain identifier, dots included.
@@ -33,6 +35,9 @@ pub fn lex(code: &str) -> Result<Vec<Lexeme>, SyntaxError> {
     let (mut lexemes, mut rest) = (Vec::new(), code.trim_start());
     while let Some(first) = rest.chars().next() {
         let offset = code.len() - rest.len();
+        if lexemes.len() == limits::M_TOKENS {
+            return Err(SyntaxError { offset, cause: "it is over the size limit" });
+        }
         let unclosed = |cause| SyntaxError { offset, cause };
         let (token, after) = if rest.starts_with("//") {
             (None, rest.trim_start_matches(|c| c != '\n' && c != '\r'))

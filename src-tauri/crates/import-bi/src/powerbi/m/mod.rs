@@ -31,6 +31,7 @@ use crate::{
 pub struct Queries {
     shared: HashMap<String, Shared>,
     steps_left: Cell<usize>,
+    signs_left: usize,
 }
 
 /// Code to evaluate, or else the value that stands in for it.
@@ -38,13 +39,24 @@ type Shared = Result<Rc<Expr>, Value>;
 
 impl Queries {
     pub fn new() -> Self {
-        Self { shared: HashMap::new(), steps_left: Cell::new(limits::M_STEPS_PER_MODEL) }
+        Self {
+            shared: HashMap::new(),
+            steps_left: Cell::new(limits::M_STEPS_PER_MODEL),
+            signs_left: limits::M_SIGNS_PER_MODEL,
+        }
     }
 
     /// A parameter, a shared expression or a table's query. The first of a name counts.
     pub fn define(&mut self, name: &str, code: &str) {
         let what = format!("depends on {name}, which");
-        self.shared.entry(name.to_owned()).or_insert_with(|| compile(code, &what));
+        self.shared.entry(name.to_owned()).or_insert_with(|| {
+            // There is one between any two tokens, and hardly any in embedded data.
+            let signs = code.bytes().filter(|byte| !byte.is_ascii_alphanumeric()).count();
+            let too_much =
+                || Gap::new(format!("{what} is over the limit on a model's Power Query code"));
+            self.signs_left = self.signs_left.checked_sub(signs).ok_or_else(too_much)?;
+            compile(code, &what)
+        });
     }
 
     /// A data source of the model. Without a namespace it is a file or a web service.
