@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use countersign_base::{Code, Error, Result, files};
-use countersign_connectors::{Secret, warehouse::holds_password};
+use countersign_connectors::Secret;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use url::Url;
@@ -77,7 +77,7 @@ impl Settings {
     /// Refuses what no connector of this kind could work with, before it is saved.
     pub fn ensure_complete(&self) -> Result<()> {
         self.values.iter().try_for_each(|(key, value)| self.kind.ensure_takes(key, value))?;
-        if self.values.values().any(|value| holds_password(value)) {
+        if self.values.values().any(|value| Secret::is_in(value)) {
             return Err(self.mistake("has a password in a URL, and the file must hold none"));
         }
         if self.kind.name == "slack"
@@ -101,7 +101,7 @@ impl Settings {
 
     /// The values, less any that somebody has put a password into.
     pub fn fit_to_show(&self) -> BTreeMap<String, String> {
-        self.values.clone().into_iter().filter(|(_, value)| !holds_password(value)).collect()
+        self.values.clone().into_iter().filter(|(_, value)| !Secret::is_in(value)).collect()
     }
 
     /// For one request.

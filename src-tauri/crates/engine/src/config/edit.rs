@@ -7,6 +7,7 @@ use serde::Serialize;
 use toml_edit::{Array, DocumentMut, Item, Table};
 
 use super::{Config, FILE};
+use crate::connections::ensure_no_secret;
 
 pub(crate) struct ConfigFile {
     path: PathBuf,
@@ -39,6 +40,7 @@ impl ConfigFile {
             .and_then(|item| item.into_table().ok())
             .unwrap_or_default();
         fill(&mut table, connection)?;
+        ensure_no_secrets(&table)?;
         connections[name] = Item::Table(table);
         Ok(())
     }
@@ -67,6 +69,7 @@ impl ConfigFile {
         let old = self.document.get(name).cloned().and_then(|item| item.into_table().ok());
         let mut table = old.unwrap_or_default();
         fill(&mut table, settings)?;
+        ensure_no_secrets(&table)?;
         self.document[name] = Item::Table(table);
         Ok(())
     }
@@ -111,6 +114,10 @@ impl ConfigFile {
         };
         item.as_array_of_tables_mut().ok_or_else(refusal)
     }
+}
+
+fn ensure_no_secrets(table: &Table) -> Result<()> {
+    table.iter().filter_map(|(_, item)| item.as_str()).try_for_each(ensure_no_secret)
 }
 
 /// Settings that are at their default are left out. A changed one keeps its comment.

@@ -10,7 +10,7 @@ use countersign_connectors::{
 };
 use countersign_remote::{kinds::Kind, warehouses};
 
-use super::secrets::{Vault, postgres_account, unset_variable};
+use super::secrets::{Vault, ensure_no_secret, postgres_account, unset_variable};
 use crate::{
     Host,
     config::{Config, Entry},
@@ -112,6 +112,7 @@ pub(crate) async fn connect(
     password: Option<Secret>,
     job: &Job,
 ) -> Result<Box<dyn Warehouse>> {
+    connection.values.values().try_for_each(|value| ensure_no_secret(value))?;
     let settings = Vault { host, root }.bare(connection)?;
     let timeout = settings.query_timeout();
     match settings.kind.name {

@@ -21,7 +21,7 @@ pub(crate) use local::{
     choose_dbt, connect, dbt_missing, describe, postgres_at, project_of, toolbox,
 };
 pub(crate) use mirror::Mirror;
-pub(crate) use secrets::Vault;
+pub(crate) use secrets::{Vault, ensure_no_secret};
 
 use crate::{
     config::{Config, ConfigFile, Entry},

@@ -41,6 +41,7 @@ impl Vault<'_> {
     /// `None` when the variable is not set. Its first use binds it to every address that the file
     /// names it for at that moment.
     pub fn variable(&self, name: &str, address: &str) -> Result<Option<Secret>> {
+        ensure_no_secret(address)?;
         let Ok(value) = env::var(name).map(Secret::new) else { return Ok(None) };
         match self.bindings()?.variables.get(name) {
             Some(allowed) if allowed.contains(address) => {}
@@ -76,6 +77,7 @@ impl Vault<'_> {
 
     /// A person has said that the variable is meant for this address.
     pub fn allow(&self, name: Option<&str>, address: &str) -> Result<()> {
+        ensure_no_secret(address)?;
         let usual = address.starts_with("postgres").then_some(DRIVERS_VARIABLE);
         let Some(name) = name.or(usual) else { return Ok(()) };
         self.change(|bindings| {
@@ -106,6 +108,7 @@ impl Vault<'_> {
     }
 
     pub async fn save(&self, name: &str, settings: &Settings, secret: Secret) -> Result<()> {
+        ensure_no_secret(&settings.destination())?;
         let account = self.account(name, settings);
         let (new, old) = (account.clone(), self.bindings()?.accounts.remove(name));
         self.host
@@ -143,7 +146,23 @@ impl Vault<'_> {
     fn change(&self, change: impl FnOnce(&mut Bindings)) -> Result<()> {
         let mut bindings = self.bindings()?;
         change(&mut bindings);
+        // One may come from a file that was edited by hand, or from an older release.
+        for addresses in bindings.variables.values_mut() {
+            addresses.retain(|address| !Secret::is_in(address));
+        }
         self.host.remember(&own_file(self.root, "bindings"), &bindings)
+    }
+}
+
+/// Addresses are written to files, so this comes before anything is done with one.
+pub(crate) fn ensure_no_secret(address: &str) -> Result<()> {
+    match Secret::is_in(address) {
+        false => Ok(()),
+        true => Err(Error::new(
+            Code::BadConfig,
+            "The address holds a password, and no file may hold one.",
+            "Take it out of the URL. Keep it in the keychain, or in an environment variable.",
+        )),
     }
 }
 
