@@ -50,7 +50,10 @@ pub fn dbt_results(asset: &Asset) -> Vec<CheckResult> {
 
 /// When dbt last wrote the rows that the asset shows. Nothing later can be in it yet.
 pub fn built_until(graph: &Graph, asset: &Asset) -> Option<Timestamp> {
-    let own = |asset: &Asset| asset.dbt.as_ref()?.last_run.as_ref()?.at;
+    // A kept result says when the table was built once, and not when it was built last.
+    let own = |asset: &Asset| {
+        asset.dbt.as_ref().filter(|dbt| !dbt.last_run_is_kept)?.last_run.as_ref()?.at
+    };
     let is_stored = |asset: &&Asset| {
         let materialized = asset.dbt.as_ref().and_then(|dbt| dbt.materialized.as_deref());
         asset.kind == AssetKind::Model && !matches!(materialized, Some("view" | "ephemeral"))

@@ -40,6 +40,10 @@ pub struct DbtFacts {
     pub read_columns: Vec<String>,
     /// The last build of a model, or the last freshness check of a source.
     pub last_run: Option<RunResult>,
+    /// dbt's results no longer hold `last_run`, so a later run may have gone unseen.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(skip)]
+    pub last_run_is_kept: bool,
 }
 
 impl DbtFacts {

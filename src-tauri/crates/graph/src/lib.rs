@@ -7,6 +7,7 @@ mod copies;
 mod dbt;
 mod fragment;
 mod graph;
+mod last_runs;
 mod link;
 mod note;
 mod reach;
@@ -21,6 +22,7 @@ pub use asset::{
 pub use dbt::{DbtFacts, DbtTest, RunResult, RunStatus};
 pub use fragment::{ColumnRead, Fragment, Problem, ProblemKind, Read, Target};
 pub use graph::{Direction, Graph};
+pub use last_runs::LastRuns;
 pub use note::{Note, NoteBody};
 pub use reach::{Bounds, Hit, PathStep, Reach, Reason};
 pub use refresh::{Increment, Period, Periods, Refresh, RefreshPolicy};

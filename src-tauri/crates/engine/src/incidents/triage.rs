@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use countersign_api::{Incident, Proposal, ProposalStatus, Severity, Signal};
 use countersign_base::{Job, Result, words};
-use countersign_detect::{CheckResult, CheckStatus};
-use countersign_graph::{AssetId, Graph};
+use countersign_detect::{CheckKind, CheckResult, CheckStatus};
+use countersign_graph::{AssetId, Graph, ProblemKind, RunStatus};
 use countersign_ledger::{Author, Event};
 use countersign_repair::CauseKind;
 use countersign_store::{Batch, Stored};
@@ -44,7 +44,7 @@ impl Workspace {
         results.iter().for_each(|result| by_asset.entry(&result.asset).or_default().push(result));
         for incident in &mut open {
             let may_recur = !is_mended(incident);
-            follow(incident, &by_asset, may_recur);
+            follow(incident, &by_asset, graph, may_recur);
             claimed.extend(
                 incident
                     .signals
@@ -158,16 +158,43 @@ fn is_in_hand(proposal: &Proposal) -> bool {
 }
 
 /// Brings the incident's signals up to date. One that could not be checked stays as it was.
-fn follow(incident: &mut Incident, results: &ByAsset, may_recur: bool) {
+fn follow(incident: &mut Incident, results: &ByAsset, graph: &Graph, may_recur: bool) {
     for signal in &mut incident.signals {
         let mut on_asset = results.get(&signal.check.asset).into_iter().flatten().copied();
         match on_asset.clone().find(|result| result.id == signal.check.id) {
             Some(result) if result.failed() && (may_recur || !signal.cleared) => {
                 *signal = Signal { check: result.clone(), cleared: false }
             }
+            Some(result) if result.status == CheckStatus::Muted => signal.cleared = true,
+            _ if is_from_dbt(&signal.check) => signal.cleared |= is_over(&signal.check, graph),
             Some(result) => signal.cleared |= result.status != CheckStatus::Unknown,
             None => signal.cleared |= on_asset.all(|result| result.status != CheckStatus::Unknown),
         }
+    }
+}
+
+fn is_from_dbt(check: &CheckResult) -> bool {
+    matches!(check.kind, CheckKind::Run | CheckKind::Test)
+        || (check.kind, check.subject()) == (CheckKind::Freshness, "dbt")
+}
+
+/// Whether a build or a test that failed in dbt has passed since, or has left the project.
+/// Having no result, or having been skipped, is neither.
+fn is_over(check: &CheckResult, graph: &Graph) -> bool {
+    let asset = graph.get(&check.asset);
+    let last_run = asset.and_then(|asset| asset.dbt.as_deref()).and_then(|dbt| match check.kind {
+        CheckKind::Test => {
+            dbt.tests.iter().find(|test| test.name == check.subject()).map(|test| &test.last_run)
+        }
+        _ => Some(&dbt.last_run),
+    });
+    match last_run {
+        Some(run) => run.as_ref().is_some_and(|run| run.status == RunStatus::Passed),
+        // A node of the manifest that could not be read is a problem without a file.
+        None => !graph
+            .problems()
+            .iter()
+            .any(|it| it.kind == ProblemKind::Unreadable && it.path.is_none()),
     }
 }
 
