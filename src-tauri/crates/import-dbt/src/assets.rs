@@ -1,5 +1,7 @@
 //! Turns one manifest node into an asset.
 
+use std::collections::HashSet;
+
 use countersign_base::Relation;
 use countersign_graph::{Asset, AssetKind, Column, DbtFacts, Definition, Language, Tool};
 use countersign_sql::Dialect;
@@ -227,11 +229,6 @@ fn people(owner: &Value) -> Vec<String> {
 }
 
 fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
+    let mut seen = HashSet::new();
+    items.filter(|item| seen.insert(item.clone())).collect()
 }

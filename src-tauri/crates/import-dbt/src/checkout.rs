@@ -35,12 +35,15 @@ pub fn find_projects(folder: &Path) -> Vec<PathBuf> {
 
 fn may_hold_a_project(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    let is_environment =
-        || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| entry.path().join(mark).exists());
     entry.file_type().is_dir()
         && !name.starts_with('.')
         && !SKIPPED_FOLDERS.contains(&&*name)
-        && !is_environment()
+        && !is_an_environment(entry.path())
+}
+
+/// Of Python, which holds dbt's own sample projects.
+pub(crate) fn is_an_environment(folder: &Path) -> bool {
+    ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists())
 }
 
 /// The folder into which dbt writes the project's artifacts.

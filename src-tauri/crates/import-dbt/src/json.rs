@@ -7,7 +7,7 @@ use serde::{
     Deserialize, Deserializer,
     de::{self, MapAccess, SeqAccess, Visitor},
 };
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 /// Any scalar as text, and null as the empty string.
 #[derive(Debug, Default, Clone)]
@@ -175,4 +175,12 @@ pub(crate) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Defaul
     deserializer: D,
 ) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// For `deserialize_with`: any value of a sensible length, or else null. It takes a hundred times
+/// its text in memory.
+pub(crate) fn short<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    const LONGEST: usize = 64 << 10;
+    let text = Some(<&RawValue>::deserialize(deserializer)?.get()).filter(|it| it.len() <= LONGEST);
+    Ok(text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default())
 }

@@ -16,8 +16,10 @@ mod project;
 mod promises;
 mod results;
 mod trace;
+mod variables;
 
 pub use artifacts::artifact_files;
 pub use checkout::{find_projects, target_path};
 pub use profiles::{WarehouseOffer, warehouse_offer};
 pub use project::Project;
+pub use variables::Variables;

@@ -1,6 +1,6 @@
 //! `run_results.json` and `sources.json`: how the last build and freshness check went.
 
-use countersign_base::{Result, words};
+use countersign_base::{Result, error_text::without_values, words};
 use countersign_graph::{RunResult, RunStatus};
 use serde::Deserialize;
 
@@ -34,6 +34,7 @@ struct Invocation<'a> {
     which: Loose<Text<'a>>,
     command: Loose<Text<'a>>,
     rpc_method: Loose<Text<'a>>,
+    empty: Loose<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -72,7 +73,8 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<(String, RunResult)>> 
 impl Invocation<'_> {
     fn builds(&self) -> bool {
         let command = self.which.get().or(self.command.get()).or(self.rpc_method.get());
-        command.is_none_or(|command| BUILDING_COMMANDS.contains(&command))
+        // `--empty` builds without rows, on which every test passes.
+        !*self.empty && command.is_none_or(|command| BUILDING_COMMANDS.contains(&command))
     }
 }
 
@@ -89,10 +91,15 @@ impl Outcome<'_> {
         let age = self
             .max_loaded_at_time_ago_in_s
             .map(|seconds| format!("The newest row was {} old.", words::duration(seconds as i64)));
+        // On success it is the warehouse's status, such as `SELECT 100`.
+        let fit = |said: &str| match status {
+            RunStatus::Passed => said.to_owned(),
+            _ => without_values(said),
+        };
         Some(RunResult {
             status,
             at: ended.or_else(|| metadata.generated_at.parse().ok()),
-            message: self.message.owned().or_else(|| self.error.owned()).or(age),
+            message: self.message.get().or(self.error.get()).map(fit).or(age),
             failures: *self.failures,
             seconds: *self.execution_time,
         })

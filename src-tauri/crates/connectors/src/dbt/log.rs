@@ -1,10 +1,47 @@
 //! Turns dbt's JSON log into progress and a tail that a person can read.
 
-use countersign_base::Job;
+use countersign_base::{Job, error_text::without_values};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{process::Tail, redact::Redactor};
+
+/// Events that tell only of dbt's own progress. Any other may pass on what the warehouse said,
+/// or what a macro has read from it.
+const PROGRESS: &[&str] = &[
+    "AdapterRegistered",
+    "CheckNodeTestFailure",
+    "ConcurrencyLine",
+    "DeprecationsSummary",
+    "EndOfRunSummary",
+    "FinishedRunningStats",
+    "Formatting",
+    "FoundStats",
+    "HookFinished",
+    "HooksRunning",
+    "LogBatchResult",
+    "LogCancelLine",
+    "LogFreshnessResult",
+    "LogFunctionResult",
+    "LogHookEndLine",
+    "LogHookStartLine",
+    "LogModelResult",
+    "LogNodeNoOpResult",
+    "LogSeedResult",
+    "LogSkipBecauseError",
+    "LogSnapshotResult",
+    "LogStartBatch",
+    "LogStartLine",
+    "LogTestResult",
+    "MainReportVersion",
+    "NoNodesForSelectionCriteria",
+    "NothingToDo",
+    "RunResultFailure",
+    "RunResultWarning",
+    "SQLCompiledPath",
+    "SkippingDetails",
+    "StatsLine",
+];
 
 #[derive(Deserialize)]
 struct Event {
@@ -27,20 +64,35 @@ pub(super) struct Log {
     errors: Tail,
     invocation: Option<String>,
     finished_nodes: usize,
+    /// Until it has parsed the project, dbt has read no row.
+    has_parsed: bool,
 }
 
 impl Log {
     pub(super) fn new() -> Self {
-        Self { all: Tail::new(200), errors: Tail::new(30), invocation: None, finished_nodes: 0 }
+        Self {
+            all: Tail::new(200),
+            errors: Tail::new(30),
+            invocation: None,
+            finished_nodes: 0,
+            has_parsed: false,
+        }
     }
 
     pub(super) fn take(&mut self, line: &str, redactor: &Redactor, job: &Job) {
-        let readable = |text| redactor.redact(&without_colours(text));
+        let has_parsed = self.has_parsed;
+        let readable = |text, event: &str| {
+            let text = redactor.redact(&without_colours(text));
+            let may_quote_rows = has_parsed
+                || ["Database Error", "Runtime Error in"].iter().any(|it| text.contains(it));
+            if may_quote_rows && !PROGRESS.contains(&event) { without_values(&text) } else { text }
+        };
         // Usage errors and Python's own tracebacks are plain text.
         let Ok(Event { info, data }) = serde_json::from_str(line) else {
-            return self.all.push(&readable(line));
+            return self.all.push(&readable(line, ""));
         };
-        let message = readable(&info.msg);
+        let message = readable(&info.msg, &info.name);
+        self.has_parsed |= matches!(&*info.name, "FoundStats" | "LogStartLine");
         self.all.push(&message);
         if info.level == "error" {
             self.errors.push(&message);
@@ -99,4 +151,31 @@ pub(super) fn without_colours(text: &str) -> String {
     let first = pieces.next().unwrap_or_default();
     let rest = pieces.filter_map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()));
     rest.fold(first.to_owned(), |text, (_, after_code)| text + after_code)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_comes_after_parsing_quotes_no_row() {
+        let (mut log, redactor) = (Log::new(), Redactor::from_environment());
+        for (name, msg) in [
+            ("Note", "expected token 'end of print statement'"),
+            ("FoundStats", "Found 2 models"),
+            ("JinjaLogInfo", "Newest: zoe@example.test"),
+            ("LogModelResult", "1 of 2 ERROR creating sql table model a.people"),
+            ("RunResultError", "invalid input syntax for type integer: \"zoe@example.test\""),
+        ] {
+            let line = json!({"info": {"name": name, "msg": msg}}).to_string();
+            log.take(&line, &redactor, &Job::silent());
+        }
+        let tail = log.tail();
+        assert!(!tail.contains("zoe"), "{tail}");
+        for useful in ["'end of print statement'", "1 of 2 ERROR", "for type integer"] {
+            assert!(tail.contains(useful), "{tail}");
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use countersign_base::files;
+use countersign_base::{error_text::without_values, files};
 use serde::Deserialize;
 
 use super::log::without_colours;
@@ -44,8 +44,9 @@ pub(super) fn read(
 ) -> Option<Vec<NodeResult>> {
     let json = files::read(&artifacts.join("run_results.json"), LARGEST_ARTIFACT).ok()?;
     let RunResults { metadata, mut results } = serde_json::from_slice(&json).ok()?;
-    for message in results.iter_mut().filter_map(|node| node.message.as_mut()) {
-        *message = redactor.redact(&without_colours(message));
+    for node in &mut results {
+        let said = node.message.as_deref().map(|said| redactor.redact(&without_colours(said)));
+        node.message = if node.succeeded() { said } else { said.as_deref().map(without_values) };
     }
     (metadata.invocation_id == invocation).then_some(results)
 }

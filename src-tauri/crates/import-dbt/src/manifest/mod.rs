@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 pub(crate) use self::node::{Constraint, DependsOn, Node, TestMetadata};
 use crate::{
     artifacts::{self, MANIFEST},
-    json::{Entries, Loose, Text, Words, or_default},
+    json::{Entries, Loose, Text, Words, or_default, short},
 };
 
 const OLDEST_VERSION: u32 = 7;
@@ -59,6 +59,7 @@ struct Macro<'a> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Group<'a> {
     name: Text<'a>,
+    #[serde(deserialize_with = "short")]
     owner: serde_json::Value,
 }
 

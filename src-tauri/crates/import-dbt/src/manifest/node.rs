@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::json::{Entries, Loose, Text, Words, or_default};
+use crate::json::{Entries, Loose, Text, Words, or_default, short};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -29,6 +29,7 @@ pub(crate) struct Node<'a> {
     pub compiled_code: Text<'a>,
     pub loaded_at_field: Text<'a>,
     pub tags: Loose<Words<'a>>,
+    #[serde(deserialize_with = "short")]
     pub owner: Value,
     pub meta: Loose<Meta>,
     pub source_meta: Loose<Meta>,
@@ -72,13 +73,21 @@ pub(crate) struct DependsOn<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Meta {
+    #[serde(deserialize_with = "short")]
     pub owner: Value,
+    #[serde(deserialize_with = "short")]
     pub owners: Value,
+    #[serde(deserialize_with = "short")]
     pub columns: Value,
+    #[serde(deserialize_with = "short")]
     pub embedded: Value,
+    #[serde(deserialize_with = "short")]
     pub pii: Value,
+    #[serde(deserialize_with = "short")]
     pub contains_pii: Value,
+    #[serde(deserialize_with = "short")]
     pub sensitive: Value,
+    #[serde(deserialize_with = "short")]
     pub classification: Value,
 }
 

@@ -7,5 +7,7 @@ mod columns;
 mod facts;
 mod fixture;
 mod fuzz;
+mod last_runs;
+mod leaks;
 mod reading;
 mod uncompiled;
