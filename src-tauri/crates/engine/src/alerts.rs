@@ -54,6 +54,7 @@ impl Workspace {
             }
             for (sent, &(index, entry)) in due.iter().enumerate() {
                 let message = self.message(index, entry, &history, job).await?;
+                let message = message.scrubbed_by(&self.variables().await?.scrubber);
                 let send = async {
                     messages::connect(&self.settings_of(name).await?, job)?.send(&message).await
                 };

@@ -8,10 +8,10 @@ use std::{
 
 use countersign_api::SyncReport;
 use countersign_base::{Code, Digest, Error, Job, Result, files};
-use countersign_graph::{Fragment, Graph, Note, Problem, ProblemKind};
+use countersign_graph::{Fragment, Graph, LastRuns, Note, Problem, ProblemKind};
 use countersign_import_bi::BiSource;
 use countersign_import_dbt::Project;
-use countersign_store::Batch;
+use countersign_store::{Batch, Shelf};
 use jiff::Timestamp;
 
 use crate::{
@@ -25,6 +25,8 @@ use crate::{
 /// No path can be this key, and it sorts before them all, so dbt's assets are linked first.
 pub(crate) const DBT: &str = "";
 pub(crate) const GRAPH_LOCK: &str = "graph.lock";
+/// The same records as the fragments, of which it reads only dbt's results.
+const LAST_RUNS: Shelf<LastRuns> = Shelf::new(FRAGMENTS.name());
 
 enum Source {
     Dbt(PathBuf),
@@ -210,9 +212,13 @@ impl Workspace {
 
     async fn import_dbt(&self, folder: &Path, job: &Job) -> Result<Outcome> {
         job.report("Reading dbt's artifacts");
-        let (path, folder) = (files::relative(folder, &self.root), folder.to_owned());
-        let mut project = match job.unless_cancelled(blocking(move || Project::read(&folder))).await
-        {
+        let (path, artifacts) = (files::relative(folder, &self.root), folder.to_owned());
+        let folder = folder.to_owned();
+        let reading = job.unless_cancelled(blocking(move || Project::read(&folder)));
+        let (project, variables, last_runs) =
+            tokio::join!(reading, self.variables_afresh(), self.get_or_default(&LAST_RUNS, DBT));
+        let (variables, last_runs) = (variables?, last_runs?);
+        let mut project = match project {
             Ok(project) => project,
             Err(error) => return Outcome::failed(&path, error),
         };
@@ -232,6 +238,8 @@ impl Workspace {
         let job = job.clone();
         let traced = blocking(move || {
             let mut fragment = project.trace(Some(&stored), &job)?;
+            variables.hide_in(&mut fragment, &artifacts)?;
+            fragment.keep_last_runs(last_runs);
             let Some(gap) = gap else { return Ok(Outcome::Whole(fragment)) };
             fragment.problems.push(gap);
             Ok(Outcome::partial(fragment, &stored))

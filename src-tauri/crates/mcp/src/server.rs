@@ -97,7 +97,9 @@ impl ServerHandler for Server {
             ErrorData::invalid_params(format!("This server offers no tool called {name}."), None)
         })?;
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        Ok(match self.run(tool, arguments, &call).await {
+        let client = self.client(&call);
+        let outcome = Self::run(client, tool, arguments, &call).await;
+        Ok(match client.0.fit_for_an_agent(outcome).await {
             Ok(reply) => CallToolResult::structured(reply),
             Err(Error { code, message, hint }) => {
                 let refusal = json!({ "error": message, "code": code, "hint": hint });
@@ -109,18 +111,21 @@ impl ServerHandler for Server {
 }
 
 impl Server {
+    fn client(&self, call: &RequestContext<RoleServer>) -> &Client<Engine> {
+        self.client.get_or_init(|| {
+            let agent = Some(call.client_info().map(|info| info.name).unwrap_or_default());
+            let host = Host { agent, is_attended: false, ..self.host.clone() };
+            Client(Engine::new(host, Some(self.folder.clone())))
+        })
+    }
+
     /// Passes progress on, and has the work stop in its own way when the client cancels.
     async fn run(
-        &self,
+        client: &Client<Engine>,
         tool: &Tool,
         arguments: Value,
         call: &RequestContext<RoleServer>,
     ) -> Result<Value> {
-        let client = self.client.get_or_init(|| {
-            let agent = Some(call.client_info().map(|info| info.name).unwrap_or_default());
-            let host = Host { agent, is_attended: false, ..self.host.clone() };
-            Client(Engine::new(host, Some(self.folder.clone())))
-        });
         let (reporter, mut reports) = mpsc::unbounded_channel::<Progress>();
         let job = Job::new(move |progress| drop(reporter.send(progress)));
         let (context, mut steps) = (Context { client, job: &job }, 0.0);

@@ -20,6 +20,10 @@ impl<T> Shelf<T> {
         Self { name, holds: PhantomData }
     }
 
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
     /// A record that is not stored yet. Saving it fails if its id has been taken meanwhile.
     pub fn create(&self, id: impl Into<String>, value: T) -> Stored<T> {
         Stored { shelf: self.name, key: id.into(), version: 0, value }

@@ -16,6 +16,7 @@ pub(crate) const FENCE: &str = "fence";
 
 impl Store {
     pub async fn commit(&self, batch: Batch) -> Result<()> {
+        let batch = self.filtered(batch).await?;
         patiently(async {
             let mut transaction = self.begin_writing().await?;
             ensure_unfenced(&mut transaction).await?;

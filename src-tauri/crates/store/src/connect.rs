@@ -1,11 +1,16 @@
 //! Opening a store, and the little that differs between the two databases.
 
-use std::{path::Path, sync::Mutex, time::Duration};
+use std::{
+    path::Path,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use countersign_base::Result;
 use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, Transaction, any::AnyPoolOptions};
 
 use crate::{
+    Filter,
     failure::{failed, patiently},
     schema,
 };
@@ -21,6 +26,7 @@ const POSTGRES_SETTINGS: &str = "set search_path = countersign; set lock_timeout
 pub struct Store {
     pub(crate) pool: AnyPool,
     pub(crate) is_sqlite: bool,
+    pub(crate) filter: Option<Arc<dyn Filter>>,
 }
 
 /// Held across machines until it is dropped, or its connection is lost.
@@ -56,7 +62,7 @@ impl Store {
             .after_connect(move |session, _| {
                 Box::pin(async move { session.execute(settings).await.map(drop) })
             });
-        Ok(Self { pool: pool.connect_lazy(url).map_err(failed)?, is_sqlite })
+        Ok(Self { pool: pool.connect_lazy(url).map_err(failed)?, is_sqlite, filter: None })
     }
 
     /// `None` while another machine holds the lock of that name. A SQLite file has one machine.

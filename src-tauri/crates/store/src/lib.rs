@@ -7,10 +7,12 @@ mod batch;
 mod commit;
 mod connect;
 mod failure;
+mod filter;
 mod read;
 mod schema;
 mod snapshot;
 
 pub use batch::{Batch, Shelf, Stored};
 pub use connect::{Store, TeamLock};
+pub use filter::Filter;
 pub use snapshot::Snapshot;

@@ -48,6 +48,7 @@ impl Workspace {
         }
         let incident = self.incident(&latest.incident).await?;
         let facts = self.facts_for_a_model(&incident, latest, job).await?;
+        let facts = self.fit_to_send(&facts).await?;
         job.report(format!("Asking {via} for a draft"));
         let answered = async {
             let drafter = drafting::Drafter::new(&self.settings_of(via).await?, job)?;

@@ -64,6 +64,7 @@ impl Workspace {
             verification,
             undo,
         };
+        let record = self.scrubbed(record).await?;
         let (files, seal) = receipt::seal(&record, page(&record)?, record.diff.clone(), mandate);
         let folder = self.receipt_folder(&record.id);
         write(&folder, &files)?;

@@ -7,7 +7,7 @@ mod slack;
 mod teams;
 
 use async_trait::async_trait;
-use countersign_base::{Job, Result};
+use countersign_base::{Job, Result, scrub::Scrubber};
 
 use crate::{Health, Settings};
 
@@ -65,6 +65,13 @@ fn clipped(text: &str, limit: usize) -> String {
 }
 
 impl Message {
+    #[must_use]
+    pub fn scrubbed_by(mut self, scrubber: &Scrubber) -> Self {
+        let facts = self.facts.iter_mut().map(|(_, text)| text);
+        facts.chain([&mut self.title]).for_each(|text| scrubber.in_place(text));
+        self
+    }
+
     fn short_title(&self) -> String {
         clipped(&self.title, 150)
     }
