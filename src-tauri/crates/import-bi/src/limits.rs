@@ -36,6 +36,8 @@ pub const M_SIGNS_PER_MODEL: usize = 3_000_000;
 /// The work of evaluating M, in expressions visited and columns copied.
 pub const M_STEPS_PER_QUERY: usize = 1_000_000;
 pub const M_STEPS_PER_MODEL: usize = 30_000_000;
+/// The tags of one Jinja template and the stretches of SQL between them.
+pub const TEMPLATE_PIECES: usize = 20_000;
 /// The branches of one Jinja template that are read.
 pub const TEMPLATE_BRANCHES: usize = 64;
 

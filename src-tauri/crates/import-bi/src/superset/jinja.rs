@@ -34,6 +34,9 @@ enum Piece<'a> {
 
 pub fn strip(template: &str) -> Stripped {
     let (pieces, mut is_incomplete) = pieces(template);
+    if pieces.len() > limits::TEMPLATE_PIECES {
+        return Stripped { queries: Vec::new(), is_incomplete: true };
+    }
     // Each query takes the branches that enclose one piece, and the first branch everywhere else.
     let mut ways: Vec<Vec<usize>> = vec![Vec::new()];
     let mut enclosing: Vec<(usize, bool)> = Vec::new();
@@ -179,7 +182,9 @@ fn render(pieces: &[Piece], way: &[usize]) -> String {
 fn stand_in(before: &str) -> String {
     let code = before.trim_end();
     let is_detached = code.len() < before.len();
-    let word = code.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+    // No keyword is longer, and stand-ins in a row make one endless word.
+    let tail = &code[code.floor_char_boundary(code.len().saturating_sub(32))..];
+    let word = tail.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
     let is_word = |wanted: &str| is_detached && word.eq_ignore_ascii_case(wanted);
     let clause = format!("/* {UNKNOWN} */");
     let ends_a_value =

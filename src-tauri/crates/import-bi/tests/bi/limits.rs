@@ -120,6 +120,7 @@ fn deep_code_is_unresolved_and_its_file_still_loads() {
         power_query(&brackets("1"), ""),
         custom_sql(POSTGRES, &format!("select {}", brackets("1"))),
         virtual_dataset(&"{% if a %}".repeat(3000)),
+        virtual_dataset(&"{{ a }}".repeat(100_000)),
     ] {
         let graph = import(&files);
         assert!(

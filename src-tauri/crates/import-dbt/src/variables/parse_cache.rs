@@ -43,5 +43,5 @@ fn string(rest: &mut &[u8]) -> Option<String> {
 }
 
 fn number(rest: &mut &[u8], bytes: usize) -> Option<usize> {
-    Some(rest.split_off(..bytes)?.iter().fold(0, |number, byte| number << 8 | usize::from(*byte)))
+    Some(rest.split_off(..bytes)?.iter().fold(0, |number, byte| (number << 8) | usize::from(*byte)))
 }

@@ -155,7 +155,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// A piece goes whole, since the known words in it may be part of the value too.
 fn withhold(text: &mut String, pieces: &Option<Regex>, known: &HashSet<String>) {
-    let Some(pieces) = pieces else { return *text = WITHHELD.to_owned() };
+    let Some(pieces) = pieces else { return WITHHELD.clone_into(text) };
     let kept = pieces.replace_all(text, |found: &Captures| {
         let piece = &found[0];
         let is_short = piece.trim_matches('\'').len() <= SHORTEST_SECRET;
