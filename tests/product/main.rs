@@ -13,6 +13,8 @@ mod formats;
 mod governing;
 mod graph;
 mod incidents;
+mod last_runs;
+mod leaks;
 mod manual;
 mod services;
 mod settings;

@@ -83,7 +83,8 @@ impl Workspace {
     }
 
     pub async fn post_review(&self, request: PostReview, job: &Job) -> Result<PostedReview> {
-        let (via, markdown) = (self.hosting()?, request.review.markdown());
+        let (via, markdown) =
+            (self.hosting()?, self.fit_to_send(&request.review.markdown()).await?);
         let posted =
             async { self.github(&via, job).await?.keep_comment(request.pull, &markdown).await };
         Ok(PostedReview { url: self.noting(&via, posted.await).await? })

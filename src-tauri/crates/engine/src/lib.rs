@@ -24,6 +24,7 @@ mod news;
 mod proposals;
 mod records;
 mod rules;
+mod scrubbing;
 mod session;
 mod setup;
 mod status;

@@ -20,6 +20,7 @@ use crate::{
     Host,
     config::{self, Config, SharedStore},
     connections::Mirror,
+    scrubbing::Secrets,
     storage,
 };
 
@@ -30,6 +31,7 @@ pub(crate) struct Workspace {
     pub root: PathBuf,
     pub host: Host,
     pub store: Store,
+    pub secrets: Arc<Secrets>,
     /// The setting that `store` was opened by. `None` for the SQLite file.
     pub shared: Option<SharedStore>,
     /// With the version of the imports that it was built from.
@@ -57,9 +59,21 @@ impl Workspace {
         if !ignore.exists() {
             files::write(&ignore, "*\n")?;
         }
-        let store = storage::open(&host, &root, shared.as_ref()).await?;
+        let secrets = Secrets::of(&root)?;
+        let store =
+            storage::open(&host, &root, shared.as_ref()).await?.filtered_by(secrets.clone());
         let (graph_cache, history_cache, mirror_cache, looks) = Default::default();
-        Ok(Self { root, host, store, shared, graph_cache, history_cache, mirror_cache, looks })
+        Ok(Self {
+            root,
+            host,
+            store,
+            secrets,
+            shared,
+            graph_cache,
+            history_cache,
+            mirror_cache,
+            looks,
+        })
     }
 
     /// A machine in a team that lacks the files which the graph is made from.

@@ -14,7 +14,7 @@ use crate::{
 /// The last build of each model, seed and snapshot.
 pub fn runs_in(graph: &Graph) -> Vec<ModelRun> {
     let last_build = |asset: &Asset| {
-        let run = asset.dbt.as_ref()?.last_run.as_ref()?;
+        let run = asset.dbt.as_ref().filter(|dbt| !dbt.last_run_is_kept)?.last_run.as_ref()?;
         // A source's last run is a freshness check.
         let is_build = run.status != RunStatus::Skipped && asset.kind != AssetKind::Source;
         let run = ModelRun { model: asset.id.clone(), at: run.at?, seconds: run.seconds? };

@@ -2,11 +2,12 @@
 
 use std::{fmt::Display, time::Duration};
 
-use countersign_base::{Code, Error, words};
+use countersign_base::{Code, Error, error_text::without_values, words};
 
 use super::MAX_ROWS;
 
 pub fn query_failed(warehouse: &str, cause: impl Display) -> Error {
+    let cause = without_values(&cause.to_string());
     Error::new(
         Code::QueryFailed,
         format!("{warehouse} could not run the query: {cause}"),

@@ -176,6 +176,7 @@ impl Workspace {
             .rehearsal
             .clone()
             .ok_or_else(|| Error::internal("a signed proposal has no rehearsal"))?;
+        let rehearsal = self.runnable(&rehearsal).await?;
         let history = self.history().await?;
         let scope = Scope::AboveL0 { policy: history.policy(), except: &proposal.assets };
         let results = self.check(lock, scope, job).await?.results;
