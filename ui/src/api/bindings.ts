@@ -15,6 +15,9 @@ export type Operations = {
   trust: { request: Folder; reply: Status };
   /** Names the dbt that this machine runs for the workspace. */
   choose_dbt: { request: FilePath; reply: Status };
+  production: { request: Nothing; reply: Production };
+  /** Names production's target, artifacts and branch, and who deploys there. It reads the graph anew. */
+  choose_production: { request: ChooseProduction; reply: Production };
   /** Replaces the BI files that countersign.toml names, and reads them. */
   choose_bi: { request: ChooseBi; reply: SyncReport };
   /** Has dbt write the manifest, and reads it. */
@@ -53,10 +56,10 @@ export type Operations = {
   join_store: { request: JoinStore; reply: Status };
   /** Writes the whole store to a new file. */
   back_up: { request: FilePath; reply: FilePath };
-  /** Replaces the whole store with a backup. */
-  restore: { request: FilePath; reply: Restored };
+  /** Replaces the whole store with a backup. An admin signs for it. */
+  restore: { request: Restore; reply: Restored };
   /** Trusts a ledger that is sound, but is not the one that this machine saw before. */
-  accept_ledger: { request: Nothing; reply: Status };
+  accept_ledger: { request: AcceptLedger; reply: Status };
   /** Reads the dbt and BI files that have changed. It is cheap when none has. */
   sync: { request: Nothing; reply: SyncReport };
   graph: { request: Nothing; reply: GraphDump };
@@ -103,10 +106,14 @@ export type Operations = {
   /** Sends a proposal back for a revision, and voids its signatures. */
   request_changes: { request: Reject; reply: Proposal };
   discuss: { request: Discuss; reply: Nothing };
-  /** Commits the signed files to a local git checkout. */
+  /** Commits the signed files to the checkout, or sends them out as a branch where production has its own. */
   merge: { request: ProposalRef; reply: Proposal };
   /** Takes incidents as far as policy and signatures allow: diagnose, propose, rerun, verify, receipt. */
   conduct: { request: Conduct; reply: ConductReport };
+  /** The word of the team's pipeline that it has run a repair. Verification follows in `conduct`. */
+  report_run: { request: ReportRun; reply: Array<ProposalSummary> };
+  /** Whether a branch that carries a fix holds exactly what was signed. */
+  gate: { request: Gate; reply: GateReport };
   /** The last confirmation closes the incident and issues the receipt. */
   confirm_handoff: { request: ConfirmHandoff; reply: Proposal };
   branches: { request: Nothing; reply: Branches };
@@ -177,6 +184,11 @@ export type Operations = {
   export_audit: { request: ExportAudit; reply: FilePath };
   resolution_times: { request: Nothing; reply: ResolutionTimes };
 };
+
+/**
+ * An admin's key is needed only where the changed history would bring a revoked member back.
+ */
+export type AcceptLedger = { key_file?: string | null, passphrase?: Passphrase | null, };
 
 export type AccessView = {
 /**
@@ -330,11 +342,47 @@ is_signed: boolean, hash: string, };
  */
 export type Author = { name: string, public_key: string | null, };
 
+export type AwaitedStep = "merge" | "repair";
+
+/**
+ * What has to happen outside Countersign before a fix can go on.
+ */
+export type Awaiting = { step: AwaitedStep,
+/**
+ * In a sentence or two.
+ */
+summary: string,
+/**
+ * What to run, as lines for a POSIX shell.
+ */
+commands: Array<string>, };
+
 export type Backtest = { file: string,
 /**
  * The zone of times that name none, and of the daily rhythm. UTC by default.
  */
 timezone?: string | null, };
+
+/**
+ * What the commands stand for. It is signed with them, and checked again before they run.
+ */
+export type Binding = {
+/**
+ * dbt's target.
+ */
+target: string | null,
+/**
+ * The digest of each model, test, hook, macro and var that the commands execute.
+ */
+code: { [key in string]: Digest },
+/**
+ * Parents first.
+ */
+steps: Array<Step>,
+/**
+ * The dbt tests that fail with the fix and without it, and so are not run.
+ */
+skipped_tests: Array<string>, };
 
 /**
  * What there is to review.
@@ -442,9 +490,13 @@ owners: Array<string>, files: Array<FileView>,
 /**
  * What could not be told, and why.
  */
-unknown: Array<string>, };
+unknown: Array<string>,
+/**
+ * The signed fix that the change is, exactly. Its owners have accepted the numbers that it moves.
+ */
+signed_fix: string | null, };
 
-export type ChangeVerdict = "breaking" | "unknown" | "risky" | "safe";
+export type ChangeVerdict = "breaking" | "unknown" | "changes_numbers" | "risky" | "safe";
 
 export type CheckKind = "scan" | "run" | "schema" | "unique" | "completeness" | "metric" | "nulls" | "freshness" | "volume" | "drift" | "test" | "sql";
 
@@ -512,7 +564,7 @@ name?: string | null,
  */
 sql?: string | null, };
 
-export type CheckStatus = "passed" | "failed" | "warned" | "learning" | "muted" | "unknown";
+export type CheckStatus = "passed" | "failed" | "warned" | "learning" | "muted" | "not_covered" | "unknown";
 
 export type CheckSummary = { at: string,
 /**
@@ -543,6 +595,15 @@ export type ChooseBi = {
  * Every file or folder to read from now on, relative to the workspace.
  */
 bi: Array<string>, };
+
+/**
+ * What is left out stays as it is. An empty text takes the setting out.
+ */
+export type ChooseProduction = { target?: string | null,
+/**
+ * The folder with production's manifest.json.
+ */
+artifacts?: string | null, deployed_by?: Deployer | null, branch?: string | null, };
 
 export type ClassView = { class: CauseKind,
 /**
@@ -846,6 +907,29 @@ export type DemoReport = { path: string, proposals: Array<ProposalSummary>,
  */
 receipts: Array<string>, };
 
+export type Deployer = "countersign" | "ci";
+
+/**
+ * A signed fix on its way through the team's own repository and pipeline.
+ */
+export type Deployment = {
+/**
+ * The branch that production is built from. Null for the conductor's own checkout.
+ */
+production: string | null,
+/**
+ * The team's pipeline runs the commands. Otherwise Countersign does, once it is merged.
+ */
+is_by_ci: boolean,
+/**
+ * Null for a pull request, and once the branch has been removed.
+ */
+branch: FixBranch | null,
+/**
+ * Whether the pipeline said that the commands succeeded. Null until it has said anything.
+ */
+reported: boolean | null, };
+
 /**
  * Where a metric, or a table's daily row count, left its band.
  */
@@ -975,9 +1059,9 @@ actor: string, incident: string | null, summary: string, event: Event, };
 /**
  * What went wrong. Programs and the window switch on this, never on the message.
  */
-export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "login_refused" | "rate_limited" | "service_failed" | "query_failed" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "untrusted" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
+export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "login_refused" | "rate_limited" | "service_failed" | "query_failed" | "rows_hidden" | "warehouse_busy" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "untrusted" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "code_changed" | "history_at_risk" | "wrong_target" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
 
-export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "observed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "delivery_started", proposal: string, } | { "kind": "delivered", proposal: string, } | { "kind": "rerun_started", terms: Terms,
+export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "checks_blocked" } | { "kind": "checks_resumed" } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "observed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "delivery_started", proposal: string, } | { "kind": "delivered", proposal: string, } | { "kind": "delivery_closed", proposal: string, } | { "kind": "run_reported", proposal: string, succeeded: boolean, } | { "kind": "rerun_started", terms: Terms,
 /**
  * A person asked for this very rerun, which the stop therefore lets through.
  */
@@ -1072,6 +1156,12 @@ caveats: Array<string>, };
 
 export type Fitness = "fine" | "limited" | "broken";
 
+export type FixBranch = { name: string, commit: string,
+/**
+ * False where the repository has no `origin`.
+ */
+is_pushed: boolean, };
+
 export type Folder = { path: string, };
 
 export type FollowLink = {
@@ -1090,7 +1180,17 @@ has_manifest: boolean,
 /**
  * The dbt that would be run. Null when none was found.
  */
-dbt_program: string | null, warehouse: Connection | null,
+dbt_program: string | null,
+/**
+ * Those of its profile. With several, `set_up` must be told which is production's.
+ */
+targets: Array<FoundTarget>,
+/**
+ * Why there are none.
+ */
+remark: string | null, };
+
+export type FoundTarget = { warehouse: Connection | null,
 /**
  * A warehouse that is added after the set-up, with a login of its own.
  */
@@ -1098,7 +1198,19 @@ to_connect: ConnectionOffer | null, needs_password: boolean,
 /**
  * Why no warehouse is on offer.
  */
-remark: string | null, };
+remark: string | null, name: string,
+/**
+ * Such as "warehouse.analytics".
+ */
+builds_in: string,
+/**
+ * dbt uses it when no target is named, so it is most often a developer's.
+ */
+is_default: boolean,
+/**
+ * The one to suggest, by its name and its schema. At most one is.
+ */
+is_likely: boolean, };
 
 export type Foundation = { asset: AssetSummary, health: Health,
 /**
@@ -1118,6 +1230,40 @@ checked_at: string | null,
  * The least healthy first.
  */
 parts: Array<Foundation>, incidents: Array<IncidentSummary>, };
+
+export type Gate = {
+/**
+ * The branch that it would be merged into. Otherwise production's.
+ */
+base?: string | null,
+/**
+ * Otherwise the commit that is checked out.
+ */
+head?: string | null,
+/**
+ * The head is production's own commit, and the question is which repairs are due on it.
+ */
+deploy: boolean,
+/**
+ * The hash of the ledger's founding entry. Otherwise the one that the base's countersign.toml names.
+ */
+root?: string | null, };
+
+export type GateReport = { passed: boolean,
+/**
+ * Empty when the branch carries no fix.
+ */
+fixes: Array<GatedFix>, };
+
+export type GatedFix = { proposal: string, title: string,
+/**
+ * Why it may not go to production. Null when it is exactly what was signed.
+ */
+refusal: string | null,
+/**
+ * The arguments of each dbt command. Empty when it is refused.
+ */
+commands: Array<Array<string>>, };
 
 /**
  * What Countersign looks for, to tell that a task has been carried out.
@@ -1524,6 +1670,10 @@ parents_added: Array<string>, parents_removed: Array<string>, columns: Array<Col
  */
 rows_before: number | null, rows_after: number | null,
 /**
+ * How many rows are added, removed or given other values. Null where that is not known.
+ */
+rows_changed: number | null,
+/**
  * Why it would not build.
  */
 failure: string | null,
@@ -1585,7 +1735,7 @@ checks: Array<Parity>, asset: AssetId, name: string, from: Relation, to: Relatio
  */
 key: Array<string>, };
 
-export type Need = "undo" | "signature" | "merge" | "apply" | "rerun" | "handoff" | "revision" | "source" | "diagnosis" | "snoozed";
+export type Need = "undo" | "signature" | "merge" | "apply" | "rerun" | "deploy" | "handoff" | "revision" | "source" | "diagnosis" | "snoozed";
 
 /**
  * One hop from an asset.
@@ -1765,6 +1915,24 @@ candidates: Array<AssetId>, };
 
 export type ProblemKind = "unreadable" | "unresolved_link" | "untraced_columns" | "not_compiled";
 
+export type Production = {
+/**
+ * Null until it is named. The one that builds the watched tables is then used.
+ */
+target: string | null,
+/**
+ * Those of this machine's profile.
+ */
+targets: Array<TargetChoice>,
+/**
+ * Null for the project's own folder.
+ */
+artifacts: string | null, deployed_by: Deployer,
+/**
+ * Null where the checkout's own commit counts.
+ */
+branch: string | null, };
+
 /**
  * Where a piece of long work has got to.
  */
@@ -1832,13 +2000,17 @@ quorums: Array<Quorum>,
  */
 autonomy: Level | null,
 /**
- * Why it was rejected or sent back.
+ * Why it was rejected, sent back, or withdrawn before its rerun.
  */
 rejection: string | null,
 /**
  * Who was told that it expired.
  */
-escalated_to: Array<string>, pull_request: PullRequest | null, run: Run | null, verification: Verification | null,
+escalated_to: Array<string>, pull_request: PullRequest | null,
+/**
+ * Set once it goes out through the team's own repository or pipeline.
+ */
+deployment: Deployment | null, run: Run | null, verification: Verification | null,
 /**
  * The run of its undo, after it failed under a level.
  */
@@ -2036,6 +2208,39 @@ export type Relation = Array<string>;
  */
 export type Remark = { incident: string, text: string, };
 
+export type Repair = {
+/**
+ * Without one, the key alone says which rows are replaced.
+ */
+window: RepairWindow | null,
+/**
+ * With one, a row goes only if `rebuilt` has its key, even if a source is purged at the last moment.
+ */
+key: Array<string>,
+/**
+ * The model's query for a full build.
+ */
+rebuilt: string,
+/**
+ * Whether the table gains and loses columns to match that query.
+ */
+reshapes: boolean, };
+
+/**
+ * The rows whose `column` is at or after `from`.
+ */
+export type RepairWindow = { column: string,
+/**
+ * In SQL.
+ */
+from: string, };
+
+export type ReportRun = {
+/**
+ * Otherwise each signed fix that the checkout's commit holds.
+ */
+proposal?: string | null, failed: boolean, };
+
 export type RequestAccess = {
 /**
  * Tables, or dashboards for all that they read.
@@ -2084,9 +2289,15 @@ models: Array<string>,
  */
 commands: Array<Array<string>>,
 /**
- * Why each full refresh is needed, or that none is.
+ * Why each full refresh or repair is needed, or that none is.
  */
-reasons: Array<string>, };
+reasons: Array<string>,
+/**
+ * Absent from a rerun without commands, and from one that release 0.1 planned.
+ */
+binding?: Binding, };
+
+export type RerunMethod = { "kind": "run" } | { "kind": "full_refresh" } | { "kind": "repair" } & Repair;
 
 export type ResolutionTimes = { open: number,
 /**
@@ -2103,6 +2314,12 @@ median_seconds: number | null, longest_seconds: number | null,
 median_seconds_to_sign: number | null, };
 
 export type Resolved = { incident: string, title: string, severity: Severity, opened_at: string, closed_at: string, seconds: number, };
+
+export type Restore = { path: string,
+/**
+ * An admin's OpenSSH key file, in place of the keychain's key.
+ */
+key_file?: string | null, passphrase?: Passphrase | null, };
 
 export type Restored = { entries: number,
 /**
@@ -2124,9 +2341,17 @@ terms: Terms | null, workspace: string | null,
  */
 checkout: Checkout,
 /**
- * The checkout is in git and no pull requests are opened, so `merge` is the way to merge it.
+ * The checkout is in git and no branch or pull request is made, so `merge` is the way to merge it.
  */
 can_merge: boolean,
+/**
+ * Null unless it waits for the team's own repository or pipeline.
+ */
+awaiting: Awaiting | null,
+/**
+ * The commands of the rerun, as lines for a POSIX shell.
+ */
+commands: Array<string>,
 /**
  * Why this machine's person cannot sign it now. Null when they can.
  */
@@ -2197,7 +2422,11 @@ owners: Array<string>, files: Array<FileView>,
 /**
  * What could not be told, and why.
  */
-unknown: Array<string>, };
+unknown: Array<string>,
+/**
+ * The signed fix that the change is, exactly. Its owners have accepted the numbers that it moves.
+ */
+signed_fix: string | null, };
 
 export type Revise = { proposal: string,
 /**
@@ -2258,7 +2487,11 @@ via: string | null,
  */
 link: string | null,
 /**
- * The checkout's commit, when it is in git and has no uncommitted changes.
+ * The team's own pipeline ran it, and Countersign only found it done.
+ */
+is_by_ci: boolean,
+/**
+ * The commit that ran. Null without git, and where the signed files were not committed.
  */
 commit: string | null, started_at: string, finished_at: string | null, succeeded: boolean,
 /**
@@ -2273,6 +2506,20 @@ export type RunResult = { status: RunStatus, at: string | null, message: string 
 seconds: number | null, };
 
 export type RunStatus = "passed" | "warned" | "failed" | "skipped";
+
+export type RunTerms = {
+/**
+ * dbt's target.
+ */
+target: string | null,
+/**
+ * Of every model, test, hook, macro and var that the commands execute.
+ */
+code_sha256: Digest,
+/**
+ * Of what the rerun and its undo do to each table, which the guard on history goes by.
+ */
+plan_sha256: Digest, };
 
 /**
  * Adds a connection, or replaces the settings of the one with this name.
@@ -2410,7 +2657,7 @@ export type SetUp = { path: string, project?: string | null,
 /**
  * In place of the dbt that would be found.
  */
-dbt_program?: string | null, bi: Array<string>, warehouse?: Connection | null,
+dbt_program?: string | null, production?: ChooseProduction | null, bi: Array<string>, warehouse?: Connection | null,
 /**
  * Goes to the keychain.
  */
@@ -2441,6 +2688,10 @@ export type Since = { proposal: string,
  * From that revision's files to this one's.
  */
 files: Array<FileView>, rerun_changed: boolean,
+/**
+ * Why that revision was withdrawn or turned down.
+ */
+reason: string | null,
 /**
  * The signatures on it, which do not carry over.
  */
@@ -2526,6 +2777,12 @@ recent: Array<string>,
  */
 unfamiliar: Unfamiliar | null, };
 
+export type Step = { asset: AssetId, method: RerunMethod,
+/**
+ * Rows that are out of date are the fault, so they may give way to those with their key.
+ */
+updates_rows: boolean, };
+
 export type Stop = { by: string, at: string, reason: string, };
 
 export type StoreStatus = {
@@ -2573,6 +2830,20 @@ export type TableScore = { asset: AssetId, name: string, score: number | null, }
  * What selectors can see of an asset, or of a file that defines none.
  */
 export type Target = { name: string, group: string | null, tags: Array<string>, path: string | null, };
+
+export type TargetChoice = { name: string,
+/**
+ * Such as "warehouse.analytics".
+ */
+builds_in: string,
+/**
+ * dbt uses it when no target is named, so it is most often a developer's.
+ */
+is_default: boolean,
+/**
+ * The one to suggest, by its name and its schema. At most one is.
+ */
+is_likely: boolean, };
 
 /**
  * What an owner carries out, since Countersign only reads the warehouse. A signature covers all of it.
@@ -2643,7 +2914,11 @@ rerun: Array<Array<string>>, undo: UndoTerms,
 /**
  * Set when an owner carries the change out, and no rerun does.
  */
-task?: TaskTerms, };
+task?: TaskTerms,
+/**
+ * Absent where no dbt command is run, and from the terms of release 0.1.
+ */
+run?: RunTerms, };
 
 /**
  * Where an asset is defined.
@@ -2674,7 +2949,7 @@ export type TrackRecord = { verified: number, failed: number, undone: number,
  */
 in_a_row: number, };
 
-export type Trigger = "schedule" | "load";
+export type Trigger = "schedule" | "load" | "retry";
 
 export type Unattributed = {
 /**

@@ -107,6 +107,8 @@ pub enum Need {
     /// An owner must carry the signed task out.
     Apply,
     Rerun,
+    /// The team's pipeline must run the repair.
+    Deploy,
     /// A BI owner's confirmation.
     Handoff,
     /// The fix failed its rehearsal, or was rejected, sent back, rolled back or expired.

@@ -81,6 +81,9 @@ operations! {
     Acts trust(Folder) -> Status;
     /// Names the dbt that this machine runs for the workspace.
     Acts choose_dbt(FilePath) -> Status;
+    Reads production(Nothing) -> Production;
+    /// Names production's target, artifacts and branch, and who deploys there. It reads the graph anew.
+    Acts choose_production(ChooseProduction) -> Production;
     /// Replaces the BI files that countersign.toml names, and reads them.
     Acts choose_bi(ChooseBi) -> SyncReport;
     /// Has dbt write the manifest, and reads it.
@@ -122,10 +125,10 @@ operations! {
     Records join_store(JoinStore) -> Status;
     /// Writes the whole store to a new file.
     Reads back_up(FilePath) -> FilePath;
-    /// Replaces the whole store with a backup.
-    Acts restore(FilePath) -> Restored;
+    /// Replaces the whole store with a backup. An admin signs for it.
+    Acts restore(Restore) -> Restored;
     /// Trusts a ledger that is sound, but is not the one that this machine saw before.
-    Acts accept_ledger(Nothing) -> Status;
+    Acts accept_ledger(AcceptLedger) -> Status;
 
     /// Reads the dbt and BI files that have changed. It is cheap when none has.
     Records sync(Nothing) -> SyncReport;
@@ -176,10 +179,14 @@ operations! {
     /// Sends a proposal back for a revision, and voids its signatures.
     Acts request_changes(Reject) -> Proposal;
     Records discuss(Discuss) -> Nothing;
-    /// Commits the signed files to a local git checkout.
+    /// Commits the signed files to the checkout, or sends them out as a branch where production has its own.
     Acts merge(ProposalRef) -> Proposal;
     /// Takes incidents as far as policy and signatures allow: diagnose, propose, rerun, verify, receipt.
     Acts conduct(Conduct) -> ConductReport;
+    /// The word of the team's pipeline that it has run a repair. Verification follows in `conduct`.
+    Acts report_run(ReportRun) -> Vec<ProposalSummary>;
+    /// Whether a branch that carries a fix holds exactly what was signed.
+    Records gate(Gate) -> GateReport;
     /// The last confirmation closes the incident and issues the receipt.
     Acts confirm_handoff(ConfirmHandoff) -> Proposal;
 

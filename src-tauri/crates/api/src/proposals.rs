@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{IncidentSummary, Passphrase, Task};
+use crate::{Awaiting, Deployment, IncidentSummary, Passphrase, Task};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -90,11 +90,14 @@ pub struct Proposal {
     pub quorums: Vec<Quorum>,
     /// The level under which it may run, or ran, without a signature.
     pub autonomy: Option<Level>,
-    /// Why it was rejected or sent back.
+    /// Why it was rejected, sent back, or withdrawn before its rerun.
     pub rejection: Option<String>,
     /// Who was told that it expired.
     pub escalated_to: Vec<String>,
     pub pull_request: Option<PullRequest>,
+    /// Set once it goes out through the team's own repository or pipeline.
+    #[serde(default)]
+    pub deployment: Option<Deployment>,
     pub run: Option<Run>,
     pub verification: Option<Verification>,
     /// The run of its undo, after it failed under a level.
@@ -130,7 +133,10 @@ pub struct Run {
     pub via: Option<String>,
     /// The run's page in the orchestrator.
     pub link: Option<String>,
-    /// The checkout's commit, when it is in git and has no uncommitted changes.
+    /// The team's own pipeline ran it, and Countersign only found it done.
+    #[serde(default)]
+    pub is_by_ci: bool,
+    /// The commit that ran. Null without git, and where the signed files were not committed.
     pub commit: Option<String>,
     pub started_at: Timestamp,
     pub finished_at: Option<Timestamp>,
@@ -193,8 +199,12 @@ pub struct Review {
     pub workspace: Option<String>,
     /// On a reviewer's machine, as the conductor last reported it.
     pub checkout: Checkout,
-    /// The checkout is in git and no pull requests are opened, so `merge` is the way to merge it.
+    /// The checkout is in git and no branch or pull request is made, so `merge` is the way to merge it.
     pub can_merge: bool,
+    /// Null unless it waits for the team's own repository or pipeline.
+    pub awaiting: Option<Awaiting>,
+    /// The commands of the rerun, as lines for a POSIX shell.
+    pub commands: Vec<String>,
     /// Why this machine's person cannot sign it now. Null when they can.
     pub refusal: Option<Error>,
     /// The incident's other proposals, newest first.
@@ -212,6 +222,8 @@ pub struct Since {
     /// From that revision's files to this one's.
     pub files: Vec<FileView>,
     pub rerun_changed: bool,
+    /// Why that revision was withdrawn or turned down.
+    pub reason: Option<String>,
     /// The signatures on it, which do not carry over.
     pub voided: Vec<Approval>,
 }

@@ -39,6 +39,8 @@ pub enum Trigger {
     Schedule,
     /// dbt has written new results, or `loaded` was called.
     Load,
+    /// The last check could read no table.
+    Retry,
 }
 
 /// One pass of the conductor.
@@ -88,6 +90,25 @@ pub struct JoinStore {
 #[serde(deny_unknown_fields)]
 pub struct FilePath {
     pub path: String,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct Restore {
+    pub path: String,
+    /// An admin's OpenSSH key file, in place of the keychain's key.
+    pub key_file: Option<String>,
+    pub passphrase: Option<Passphrase>,
+}
+
+/// An admin's key is needed only where the changed history would bring a revoked member back.
+#[derive(Debug, Clone, Default, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct AcceptLedger {
+    pub key_file: Option<String>,
+    pub passphrase: Option<Passphrase>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

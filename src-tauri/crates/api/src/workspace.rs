@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{ProposalSummary, StoreStatus, WatchStatus};
+use crate::{ChooseProduction, ProposalSummary, StoreStatus, TargetChoice, WatchStatus};
 
 /// The request of an operation that needs none, and the reply of one that has none.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, TS)]
@@ -116,6 +116,16 @@ pub struct FoundProject {
     pub has_manifest: bool,
     /// The dbt that would be run. Null when none was found.
     pub dbt_program: Option<String>,
+    /// Those of its profile. With several, `set_up` must be told which is production's.
+    pub targets: Vec<FoundTarget>,
+    /// Why there are none.
+    pub remark: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct FoundTarget {
+    #[serde(flatten)]
+    pub choice: TargetChoice,
     pub warehouse: Option<Connection>,
     /// A warehouse that is added after the set-up, with a login of its own.
     pub to_connect: Option<ConnectionOffer>,
@@ -174,6 +184,7 @@ pub struct SetUp {
     pub project: Option<String>,
     /// In place of the dbt that would be found.
     pub dbt_program: Option<String>,
+    pub production: Option<ChooseProduction>,
     pub bi: Vec<String>,
     pub warehouse: Option<Connection>,
     /// Goes to the keychain.

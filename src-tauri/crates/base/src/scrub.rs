@@ -168,6 +168,21 @@ pub fn restored(text: &str, value_of: impl Fn(&str) -> Option<String>) -> Result
     missing.map_or(Ok(restored.into_owned()), Err)
 }
 
+/// `text` as a dbt template that reads each variable where its placeholder stands.
+pub fn as_jinja(text: &str) -> String {
+    let Some(placeholders) = &*PLACEHOLDERS else { return text.to_owned() };
+    let call = |found: &Captures| {
+        let filters = match found.name("spelling").map_or("", |spelling| spelling.as_str()) {
+            "" => String::new(),
+            "quoted" => r#" | replace("'", "''")"#.to_owned(),
+            "escaped" => r#" | replace("\\", "\\\\") | replace("'", "\\'")"#.to_owned(),
+            filter => format!(" | {filter}"),
+        };
+        format!("{{{{ env_var(\"{}\"){filters} }}}}", &found["name"])
+    };
+    placeholders.replace_all(text, call).into_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -187,6 +202,10 @@ mod tests {
         assert_eq!(hidden, "'[env_var:SALT|quoted]' || x[env_var:SALT|upper]y, depending");
         assert_eq!(scrubber().text(&hidden), hidden);
         assert_eq!(restored(&hidden, |_| Some(SALT.to_owned())), Ok(sql));
+        assert_eq!(
+            as_jinja(&hidden),
+            r#"'{{ env_var("SALT") | replace("'", "''") }}' || x{{ env_var("SALT") | upper }}y, depending"#
+        );
         assert_eq!(restored(&hidden, |_| None), Err("SALT".to_owned()));
     }
 

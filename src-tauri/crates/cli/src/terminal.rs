@@ -45,6 +45,20 @@ pub fn ask_secret(prompt: &str) -> Result<Passphrase> {
     })
 }
 
+/// One line, without the space around it.
+pub fn ask(question: &str) -> Result<String> {
+    let mut answer = String::new();
+    let asked = write!(io::stderr(), "{} ", printable(question))
+        .and_then(|()| io::stdin().read_line(&mut answer));
+    asked.map(|_| answer.trim().to_owned()).map_err(|error| {
+        Error::new(
+            Code::NotInteractive,
+            format!("Could not ask: {error}."),
+            "Run this in a terminal.",
+        )
+    })
+}
+
 /// From a pipe too, so that a script can give it without putting it in its arguments.
 pub fn read_secret(prompt: &str) -> Result<Passphrase> {
     if io::stdin().is_terminal() {

@@ -10,6 +10,8 @@ mod process;
 mod python;
 mod redact;
 mod secret;
+mod temporary;
 pub mod warehouse;
 
 pub use secret::Secret;
+pub use temporary::remove_abandoned_copies;

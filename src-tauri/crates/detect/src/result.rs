@@ -58,6 +58,8 @@ pub enum CheckStatus {
     /// There is too little history to judge.
     Learning,
     Muted,
+    /// The table lacks what the check needs, such as a key or a column of times.
+    NotCovered,
     /// Could not check. This is never a pass.
     Unknown,
 }

@@ -16,16 +16,18 @@ use countersign_remote::{
 };
 use countersign_sql::time;
 use countersign_store::Batch;
+use futures_util::future::join_all;
 
 use crate::{
     assets::audiences,
     incidents::assets_of,
     links,
+    locks::Turn,
     news::headline,
     proposals::waits_for,
     records::{OUTBOXES, Outbox},
     team::target_of,
-    workspace::{Lock, Workspace},
+    workspace::Workspace,
 };
 
 const FIRST_WAIT_SECONDS: i64 = 15;
@@ -34,51 +36,56 @@ const LONGEST_WAIT_SECONDS: i64 = 900;
 impl Workspace {
     /// A channel that fails is shown as failing, and stops nothing else. It is tried again after a
     /// growing wait, or at once when a person has asked.
-    pub async fn send_alerts(&self, _: &Lock, is_asked_for: bool, job: &Job) -> Result<()> {
-        let config = self.config()?;
+    pub async fn send_alerts(&self, is_asked_for: bool, job: &Job) -> Result<()> {
+        let (config, mut channels) = (self.config()?, Vec::new());
         for (name, _) in config.with_role(Role::Messages).filter(|_| self.host.replay_at.is_none())
         {
-            let history = match self.history().await {
-                Err(error) if error.code == Code::LedgerBroken => return Ok(()),
-                history => history?,
-            };
-            let mut outbox = match self.store.get(&OUTBOXES, name).await? {
-                Some(outbox) => outbox.value,
-                None => self.save_outbox(name, self.first_outbox(&history).await?).await?,
-            };
-            let entries = history.entries().iter().enumerate().skip(outbox.told);
-            let due: Vec<_> =
-                entries.filter(|(_, entry)| headline(&entry.event).is_some()).collect();
-            if !is_asked_for && outbox.retry_at.is_some_and(|at| self.now() < at) {
-                continue;
-            }
-            for (sent, &(index, entry)) in due.iter().enumerate() {
-                let message = self.message(index, entry, &history, job).await?;
-                let message = message.scrubbed_by(&self.variables().await?.scrubber);
-                let send = async {
-                    messages::connect(&self.settings_of(name).await?, job)?.send(&message).await
-                };
-                let outcome = send.await.map(|()| Health::good("It accepted the last message."));
-                job.ensure_active()?;
-                let (has_failed, wait) =
-                    (outcome.is_err(), FIRST_WAIT_SECONDS << outbox.failures.min(8));
-                outbox = match has_failed {
-                    false => Outbox { told: index + 1, failures: 0, retry_at: None },
-                    true => Outbox {
-                        told: outbox.told,
-                        failures: outbox.failures + 1,
-                        retry_at: Some(time::shifted(self.now(), wait.min(LONGEST_WAIT_SECONDS))),
-                    },
-                };
-                outbox = self.save_outbox(name, outbox).await?;
-                self.note_status(name, outcome, if has_failed { due.len() - sent } else { 0 })
-                    .await?;
-                if has_failed {
-                    break;
-                }
+            channels.push(self.empty_outbox(name, is_asked_for, job));
+        }
+        join_all(channels).await.into_iter().collect()
+    }
+
+    /// Whoever has the channel's turn also sends what is written meanwhile, so nobody waits for it.
+    async fn empty_outbox(&self, name: &str, is_asked_for: bool, job: &Job) -> Result<()> {
+        while let Some(_turn) = self.try_lock(Turn::Channel(name)).await? {
+            match self.send_next(name, is_asked_for, job).await {
+                Ok(true) => {}
+                Err(error) if error.code != Code::LedgerBroken => return Err(error),
+                _ => break,
             }
         }
         Ok(())
+    }
+
+    /// Whether a message was due, and was accepted.
+    async fn send_next(&self, name: &str, is_asked_for: bool, job: &Job) -> Result<bool> {
+        let history = self.history().await?;
+        let outbox = match self.store.get(&OUTBOXES, name).await? {
+            Some(outbox) => outbox.value,
+            None => self.save_outbox(name, self.first_outbox(&history).await?).await?,
+        };
+        let entries = history.entries().iter().enumerate().skip(outbox.told);
+        let due: Vec<_> = entries.filter(|(_, entry)| headline(&entry.event).is_some()).collect();
+        let is_resting = !is_asked_for && outbox.retry_at.is_some_and(|at| self.now() < at);
+        let Some(&(index, entry)) = due.first().filter(|_| !is_resting) else { return Ok(false) };
+        let message = self.message(index, entry, &history, job).await?;
+        let message = message.scrubbed_by(&self.variables().await?.scrubber);
+        let send =
+            async { messages::connect(&self.settings_of(name).await?, job)?.send(&message).await };
+        let outcome = send.await.map(|()| Health::good("It accepted the last message."));
+        job.ensure_active()?;
+        let (is_sent, wait) = (outcome.is_ok(), FIRST_WAIT_SECONDS << outbox.failures.min(8));
+        let outbox = match is_sent {
+            true => Outbox { told: index + 1, failures: 0, retry_at: None },
+            false => Outbox {
+                told: outbox.told,
+                failures: outbox.failures + 1,
+                retry_at: Some(time::shifted(self.now(), wait.min(LONGEST_WAIT_SECONDS))),
+            },
+        };
+        self.save_outbox(name, outbox).await?;
+        self.note_status(name, outcome, if is_sent { 0 } else { due.len() }).await?;
+        Ok(is_sent)
     }
 
     async fn save_outbox(&self, name: &str, outbox: Outbox) -> Result<Outbox> {
@@ -163,7 +170,10 @@ fn who_must_act(
         ProposalStatus::Pending | ProposalStatus::Approved => match &proposal.pull_request {
             Some(pull) => format!("{owners}: merge {}", pull.url),
             None if proposal.task.is_some() => format!("{owners}: see that it is applied."),
-            None => format!("{owners}: see that it is merged."),
+            None => match proposal.deployment.as_ref().and_then(|it| it.branch.as_ref()) {
+                Some(branch) => format!("{owners}: merge the branch {}.", branch.name),
+                None => format!("{owners}: see that it is merged."),
+            },
         },
         ProposalStatus::Advice => {
             let theirs = assets().take(1).flat_map(|asset| &asset.owners).collect();

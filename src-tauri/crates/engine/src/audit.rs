@@ -139,7 +139,8 @@ fn doubtful_row(link: &Link) -> AuditRow {
 pub(crate) fn topic(event: &Event) -> Topic {
     use Event::*;
     match event {
-        Opened | Updated | Diagnosed | Observed | Snoozed | Closed => Topic::Incident,
+        ChecksBlocked | ChecksResumed | Opened | Updated | Diagnosed | Observed | Snoozed
+        | Closed => Topic::Incident,
         Proposed { .. }
         | Approved { .. }
         | Rejected { .. }
@@ -150,6 +151,8 @@ pub(crate) fn topic(event: &Event) -> Topic {
         | Merged { .. }
         | DeliveryStarted { .. }
         | Delivered { .. }
+        | DeliveryClosed { .. }
+        | RunReported { .. }
         | RunQueued { .. }
         | RerunStarted { .. }
         | RerunFinished { .. }

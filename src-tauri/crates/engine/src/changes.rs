@@ -1,10 +1,14 @@
 //! Reviews a branch, a pull request or the working tree against its base.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_api::{Branches, PostReview, PostedReview, ReviewChange, ReviewedChange};
 use countersign_base::{Code, Error, Job, Result, files};
-use countersign_connectors::{dbt::Scratch, git::Git};
+use countersign_connectors::{
+    dbt::{Compiled, Scratch},
+    git::Git,
+};
+use countersign_graph::AssetId;
 use countersign_remote::{github::GitHub, kinds::Role};
 use countersign_repair::{
     FileChange, patched_copy,
@@ -24,6 +28,9 @@ const MAX_FILES: usize = 5000;
 const MAX_FILE_BYTES: u64 = 64 * files::MIB;
 /// A seed is not worth reading line by line.
 const MAX_SHOWN_BYTES: usize = 256 * 1024;
+
+/// The incremental models as an ordinary run compiles them.
+type NextRuns = Result<BTreeMap<AssetId, Compiled>>;
 
 struct Side {
     name: String,
@@ -55,23 +62,29 @@ impl Workspace {
         let files = fit_to_show(between(&to_base, &to_head));
         self.sync(job).await?;
         let names = [base.name, head.name];
-        let [base, head] = match self.versions(&names, [&to_base, &to_head], &files, job).await? {
-            Ok(versions) => versions,
-            Err((verdict, why)) => {
-                return Ok(reviewed(ChangeReview::cut_short(names, &files, verdict, why)));
-            }
-        };
+        let signed_fix = self.signed_fix_of(&files).await?;
+        let ([base, head], next_runs) =
+            match self.versions(&names, [&to_base, &to_head], &files, job).await? {
+                // Its signed repair brings the tables into line.
+                Ok((versions, _)) if signed_fix.is_some() => (versions, Ok(Default::default())),
+                Ok(versions) => versions,
+                Err((verdict, why)) => {
+                    return Ok(reviewed(ChangeReview::cut_short(names, &files, verdict, why)));
+                }
+            };
         let warehouse = self.warehouse(job).await;
         let comparison = Comparison {
             base: &base,
             head: &head,
             files: &files,
+            next_runs: &next_runs,
             warehouse: warehouse.as_deref().map_err(Error::clone),
             metrics: &self.watched_metrics(&base.graph).await?,
             now: self.now(),
             job,
         };
         let mut review = comparison.review().await?;
+        review.signed_fix = signed_fix;
         let changed = review.changed().filter_map(|id| head.graph.get(id).or(base.graph.get(id)));
         let (targets, history) =
             (Vec::from_iter(changed.map(target_of)), self.history_to_show().await?);
@@ -171,7 +184,7 @@ impl Workspace {
         [to_base, to_head]: [&[FileChange]; 2],
         files: &[FileChange],
         job: &Job,
-    ) -> Result<Result<[Version; 2], (ChangeVerdict, String)>> {
+    ) -> Result<Result<([Version; 2], NextRuns), (ChangeVerdict, String)>> {
         if files.is_empty() {
             let graph = self.graph(job).await?;
             let unchanged = |name: &String| Version {
@@ -179,12 +192,13 @@ impl Workspace {
                 graph: graph.clone(),
                 compiled: Default::default(),
             };
-            return Ok(Ok([base, head].map(unchanged)));
+            return Ok(Ok(([base, head].map(unchanged), Ok(Default::default()))));
         }
         let (dbt, quiet) = (self.dbt(job).await?, job.quiet());
         let (old, new) = (patched_copy(&dbt, to_base).await?, patched_copy(&dbt, to_head).await?);
         job.report_step(format!("Reading {base}"), 0, 3);
         old.parse(&quiet).await.map_err(|error| on(base, error))?;
+        self.ensure_same_target(&old, job).await?;
         // dbt's own comparison does not see a variable change.
         let is_whole = files.iter().any(|file| file.path == "dbt_project.yml");
         job.report_step(format!("Compiling {head}"), 1, 3);
@@ -205,7 +219,9 @@ impl Workspace {
         if is_whole {
             Version::narrow(&mut before, &mut after);
         }
-        Ok(Ok([before, after]))
+        let next_runs = next_runs(&new, &after, &quiet).await;
+        job.ensure_active()?;
+        Ok(Ok(([before, after], next_runs)))
     }
 
     /// Compiles what differs from `other`, or else every model.
@@ -242,6 +258,18 @@ impl Workspace {
     pub async fn github(&self, via: &str, job: &Job) -> Result<GitHub> {
         GitHub::new(&self.settings_of(via).await?, job)
     }
+}
+
+async fn next_runs(copy: &Scratch, head: &Version, job: &Job) -> NextRuns {
+    let incremental = head.compiled.iter().filter(|(_, model)| model.is_incremental());
+    let selectors: Vec<_> = incremental
+        .filter_map(|(id, _)| Some(head.graph.get(id)?.dbt.as_ref()?.selector()))
+        .collect();
+    if selectors.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let compiled = copy.compile(&selectors, false, job).await?;
+    Ok(compiled.into_iter().map(|(id, model)| (id.into(), model)).collect())
 }
 
 fn on(side: &str, error: Error) -> Error {

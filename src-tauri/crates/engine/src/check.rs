@@ -21,12 +21,13 @@ use jiff::Timestamp;
 use tokio::sync::Semaphore;
 
 use crate::{
+    locks::{Lock, Turn},
     metrics::asset_of,
-    records::{LAST_CHECK, LastCheck, METRICS, ONLY, TABLES, TableState},
+    records::{ACCEPTANCE, LAST_CHECK, LastCheck, METRICS, ONLY, TABLES, TableState},
     rules::{Rules, watched},
     tasks::remember_run_times,
     team::target_of,
-    workspace::{Lock, Workspace},
+    workspace::Workspace,
 };
 
 const TABLES_AT_ONCE: usize = 4;
@@ -56,8 +57,28 @@ impl Scope<'_> {
 }
 
 impl Workspace {
-    pub async fn check(&self, _: &Lock, scope: Scope<'_>, job: &Job) -> Result<CheckReport> {
+    pub async fn check(&self, scope: Scope<'_>, job: &Job) -> Result<CheckReport> {
+        self.check_with(&self.lock(Turn::Check, job).await?, scope, job).await
+    }
+
+    pub async fn check_with(&self, _: &Lock, scope: Scope<'_>, job: &Job) -> Result<CheckReport> {
         self.ensure_no_reviewer()?;
+        let behind = self.follow_production(job).await.err();
+        loop {
+            if let Some(report) = Box::pin(self.try_check(scope, behind.as_ref(), job)).await? {
+                return Ok(report);
+            }
+        }
+    }
+
+    /// `None` when somebody has accepted a failure meanwhile, which these results do not know of.
+    async fn try_check(
+        &self,
+        scope: Scope<'_>,
+        behind: Option<&Error>,
+        job: &Job,
+    ) -> Result<Option<CheckReport>> {
+        let acceptance = self.get_or_default(&ACCEPTANCE, ONLY).await?;
         let loads = self.loads_with(self.load_mark().await?).await?;
         self.sync(job).await?;
         let (config, graph) = (self.config()?, self.graph(job).await?);
@@ -70,6 +91,9 @@ impl Workspace {
         let mut tables = self.check_tables(&graph, &due, &rules, warehouse.clone(), job).await?;
         compare_tables(&graph, &mut tables);
 
+        let is_unread =
+            |it: &Checked| it.results.iter().any(|result| result.kind == CheckKind::Scan);
+        let read_nothing = !tables.is_empty() && tables.values().all(is_unread);
         let (mut batch, mut results) = (Batch::default(), Vec::new());
         remember_run_times(&graph, &mut batch)?;
         let unread = resting.first().map(|_| {
@@ -116,24 +140,38 @@ impl Workspace {
         let mut summary = self.summarise(&results, watched.len());
         summary.unknown.extend(unread);
         summary.unknown.extend(rules.unresolved);
+        summary.unknown.extend(
+            behind.map(|error| {
+                format!("Production's newest code could not be read. {}", error.message)
+            }),
+        );
         if watched.is_empty() && results.is_empty() {
             summary.unknown.push("There is nothing to check: the graph has no tables. Run `countersign problems` to see why.".to_owned());
         }
         let health =
             by_table.iter().map(|(asset, results)| (asset.clone(), health_of(results))).collect();
-        batch.put(&LAST_CHECK, ONLY, &LastCheck { summary: summary.clone(), health, loads })?;
-        self.triage(&graph, &results, batch, job).await?;
+        batch.put(
+            &LAST_CHECK,
+            ONLY,
+            &LastCheck { summary: summary.clone(), health, loads, read_nothing },
+        )?;
+        let lock = self.lock(Turn::Incidents, job).await?;
+        if acceptance != self.get_or_default(&ACCEPTANCE, ONLY).await? {
+            return Ok(None);
+        }
+        self.triage(&lock, &graph, &results, batch, job).await?;
+        drop(lock);
         let score = |(asset, results): (&AssetId, &Vec<CheckResult>)| TableScore {
             asset: asset.clone(),
             name: graph.name(asset).to_owned(),
             score: Score::quality(results).value,
         };
-        Ok(CheckReport {
+        Ok(Some(CheckReport {
             summary,
             results,
             tables: by_table.iter().map(score).collect(),
             incidents: self.incidents(false).await?,
-        })
+        }))
     }
 
     async fn loads_with(&self, mark: Digest) -> Result<Vec<Digest>> {

@@ -22,6 +22,7 @@ use crate::{
     Host,
     check::Scope,
     connections::toolbox,
+    locks::Turn,
     team::DEMO_KEY,
     workspace::{Workspace, existing_folder, wrong_state},
 };
@@ -73,7 +74,7 @@ pub(crate) async fn build(host: &Host, folder: Option<&str>, job: &Job) -> Resul
                 "Check that dbt-duckdb works on this machine.",
             ));
         }
-        workspace.check(&workspace.lock(job).await?, Scope::All, &quiet).await?;
+        workspace.check(Scope::All, &quiet).await?;
     }
     let workspace = Workspace::open(host.clone(), &root).await?;
     ensure_smooth(workspace.conduct(None, job).await?)?;
@@ -113,7 +114,7 @@ async fn file_requests(workspace: &Workspace, job: &Job) -> Result<()> {
 
 /// Stands in for the owner, who would run a signed task's statements and load a wave's rows.
 pub(crate) async fn apply(workspace: &Workspace, id: &str, job: &Job) -> Result<Proposal> {
-    let _lock = workspace.lock(job).await?;
+    let _lock = workspace.lock(Turn::Requests, job).await?;
     let (config, proposal) = (workspace.config()?, workspace.proposal(id).await?.value);
     let refusal = || {
         wrong_state(

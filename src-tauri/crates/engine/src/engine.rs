@@ -24,7 +24,7 @@ use crate::{
     links::Link,
     metrics,
     proposals::{Initiative, Refusal},
-    setup, storage, trust,
+    restore, setup, storage, trust,
     workspace::{Workspace, root_of},
 };
 
@@ -106,6 +106,16 @@ impl Operations for Engine {
         self.status(Nothing {}, job).await
     }
 
+    async fn production(&self, _: Nothing, _: &Job) -> Result<Production> {
+        self.workspace().await?.production()
+    }
+
+    async fn choose_production(&self, request: ChooseProduction, job: &Job) -> Result<Production> {
+        let workspace = self.workspace().await?;
+        workspace.choose_production(request, job).await?;
+        workspace.production()
+    }
+
     async fn choose_bi(&self, request: ChooseBi, job: &Job) -> Result<SyncReport> {
         let workspace = self.workspace().await?;
         workspace.choose_bi(&request.bi).await?;
@@ -114,7 +124,6 @@ impl Operations for Engine {
 
     async fn compile(&self, _: Nothing, job: &Job) -> Result<SyncReport> {
         let workspace = self.workspace().await?;
-        let _lock = workspace.lock(job).await?;
         workspace.compile(job).await?;
         workspace.sync(job).await
     }
@@ -222,14 +231,14 @@ impl Operations for Engine {
         Ok(file)
     }
 
-    async fn restore(&self, file: FilePath, job: &Job) -> Result<Restored> {
-        let (folder, file) = (self.folder().await?, Path::new(&file.path));
-        let (workspace, restored) = storage::restore(&self.host, &folder, file, job).await?;
+    async fn restore(&self, request: Restore, job: &Job) -> Result<Restored> {
+        let (workspace, restored) =
+            restore::restore(&self.host, &self.folder().await?, request, job).await?;
         self.enter(workspace, job).await.map(|_| restored)
     }
 
-    async fn accept_ledger(&self, _: Nothing, job: &Job) -> Result<Status> {
-        self.workspace().await?.accept_ledger().await?;
+    async fn accept_ledger(&self, request: AcceptLedger, job: &Job) -> Result<Status> {
+        self.workspace().await?.accept_ledger(request).await?;
         self.status(Nothing {}, job).await
     }
 
@@ -277,9 +286,8 @@ impl Operations for Engine {
 
     async fn check(&self, _: Nothing, job: &Job) -> Result<CheckReport> {
         let workspace = self.workspace().await?;
-        let lock = workspace.lock(job).await?;
-        let report = workspace.check(&lock, Scope::All, job).await?;
-        workspace.send_alerts(&lock, true, job).await.map(|()| report)
+        let report = workspace.check(Scope::All, job).await?;
+        workspace.send_alerts(true, job).await.map(|()| report)
     }
 
     async fn save_check(&self, rule: CheckRule, job: &Job) -> Result<Nothing> {
@@ -344,7 +352,7 @@ impl Operations for Engine {
 
     async fn propose(&self, request: IncidentRef, job: &Job) -> Result<Proposal> {
         let workspace = self.workspace().await?;
-        let lock = workspace.lock(job).await?;
+        let lock = workspace.lock_incident(&request.incident, job).await?;
         workspace.open_incident(&request.incident).await?;
         let scene = workspace.scene(job).await?;
         workspace.propose(&lock, &request.incident, Initiative::Asked, &scene, job).await
@@ -397,6 +405,14 @@ impl Operations for Engine {
 
     async fn conduct(&self, request: Conduct, job: &Job) -> Result<ConductReport> {
         self.workspace().await?.conduct(request.incident.as_deref(), job).await
+    }
+
+    async fn report_run(&self, request: ReportRun, _: &Job) -> Result<Vec<ProposalSummary>> {
+        self.workspace().await?.report_run(request).await
+    }
+
+    async fn gate(&self, request: Gate, job: &Job) -> Result<GateReport> {
+        self.workspace().await?.gate(request, job).await
     }
 
     async fn confirm_handoff(&self, request: ConfirmHandoff, job: &Job) -> Result<Proposal> {
@@ -534,7 +550,7 @@ impl Operations for Engine {
     }
 
     async fn set_watching(&self, request: SetWatching, job: &Job) -> Result<Status> {
-        self.workspace().await?.set_watching(request.is_on)?;
+        self.workspace().await?.set_watching(request.is_on).await?;
         self.status(Nothing {}, job).await
     }
 

@@ -16,6 +16,7 @@ use countersign_store::Batch;
 
 use crate::{
     config::ConfigFile,
+    locks::Turn,
     records::{METRICS, MetricState},
     workspace::{Workspace, wrong_state},
 };
@@ -148,7 +149,7 @@ impl Workspace {
                 "Leave out the buckets that have none.",
             ));
         }
-        let _lock = self.lock(job).await?;
+        let _lock = self.lock(Turn::Check, job).await?;
         let mut state = self.get_or_default(&METRICS, &metric.name).await?;
         for pushed in request.values {
             state.memory.push(
@@ -166,7 +167,7 @@ impl Workspace {
 
     pub async fn new_normal(&self, request: NewNormal, job: &Job) -> Result<()> {
         let name = self.config()?.metric(&request.metric)?.name.clone();
-        let _lock = self.lock(job).await?;
+        let _lock = self.lock(Turn::Check, job).await?;
         let mut state = self.get_or_default(&METRICS, &name).await?;
         let mut marked = None;
         for (segment, series) in &mut state.memory.segments {

@@ -46,6 +46,8 @@ pub(crate) fn headline(event: &Event) -> Option<&'static str> {
         Event::ChangesRequested { .. } => "Changes were requested",
         Event::Rejected { .. } => "A fix was rejected",
         Event::Delivered { .. } => "A pull request to merge",
+        Event::ChecksBlocked => "The checks cannot read the warehouse",
+        Event::ChecksResumed => "The checks read the warehouse again",
         Event::Expired { .. } => "A request has expired",
         Event::RerunFinished { succeeded: false, .. } | Event::Verified { passed: false, .. } => {
             "A fix failed"

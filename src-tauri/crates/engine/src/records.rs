@@ -16,6 +16,8 @@ use countersign_store::Shelf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::production::Schemas;
+
 /// The id of the one record on a shelf that holds no more.
 pub const ONLY: &str = "current";
 
@@ -52,9 +54,15 @@ pub const MIGRATIONS: Shelf<Migration> = Shelf::new("migration");
 /// By migration and asset: the last few comparisons, newest first, without their keys.
 pub const PARITIES: Shelf<Vec<Parity>> = Shelf::new("parity");
 pub const HEARTBEAT: Shelf<Heartbeat> = Shelf::new("heartbeat");
+/// By machine: those whose files the team's graph is made from.
+pub const PUBLISHERS: Shelf<Publisher> = Shelf::new("publisher");
+/// Changes each time that a failure is accepted, which a check under way must not undo.
+pub const ACCEPTANCE: Shelf<String> = Shelf::new("acceptance");
+/// Since when the watch has been able to read no table.
+pub const BLOCKED: Shelf<Timestamp> = Shelf::new("blocked");
 /// Changes each time that somebody says a load has finished.
 pub const LOAD_NOTICE: Shelf<String> = Shelf::new("load_notice");
-/// When the watch began a round with a check, until that round ends.
+/// When the watch last checked, until it has conducted what that check found.
 pub const UNFINISHED_ROUND: Shelf<Timestamp> = Shelf::new("unfinished_round");
 
 /// Enough to tell that nothing has changed, and to say so, without loading the graph.
@@ -70,6 +78,16 @@ pub struct Imports {
     pub assets: usize,
     pub edges: usize,
     pub problems: Vec<Problem>,
+    /// Where the watched models are, and the settings that named production then.
+    pub schemas: Schemas,
+    pub production: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Publisher {
+    First,
+    Conductor,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,6 +104,9 @@ pub struct LastCheck {
     pub health: BTreeMap<AssetId, Health>,
     /// The marks of the last few loads that have been checked, oldest first.
     pub loads: Vec<Digest>,
+    /// There were tables to check, and none could be read.
+    #[serde(default)]
+    pub read_nothing: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -33,6 +33,7 @@ const NAMES: &[&str] = &[
     "asset",
     "column",
     "definition",
+    "deployment",
     "from",
     "id",
     "incident",
@@ -45,6 +46,7 @@ const NAMES: &[&str] = &[
     "reader",
     "relation",
     "relation_sql",
+    "schemas",
     "segment",
     "target",
     "to",
@@ -154,21 +156,28 @@ impl Workspace {
 
     /// A stored rehearsal with the values back in its SQL, so that it can be run again.
     pub async fn runnable(&self, rehearsal: &Rehearsal) -> Result<Rehearsal> {
-        let (variables, mut rehearsal) = (self.variables().await?, rehearsal.clone());
+        let mut rehearsal = rehearsal.clone();
         let checks = rehearsal.checks.iter_mut().map(|check| &mut check.sql);
-        for sql in rehearsal.tables.iter_mut().map(|table| &mut table.sql).chain(checks) {
-            *sql = scrub::restored(sql, |name| variables.value_of(name)).map_err(|name| {
-                Error::new(
-                    Code::BadConfig,
-                    format!(
-                        "Could not tell whether the fix holds: its SQL needs the variable {name}, \
-                         which is not set here."
-                    ),
-                    "Set it as it is set for dbt, and run `countersign conduct` again.",
-                )
-            })?;
+        for sql in
+            Vec::from_iter(rehearsal.tables.iter_mut().map(|table| &mut table.sql).chain(checks))
+        {
+            *sql = self.runnable_sql(sql).await?;
         }
         Ok(rehearsal)
+    }
+
+    pub async fn runnable_sql(&self, sql: &str) -> Result<String> {
+        let variables = self.variables().await?;
+        scrub::restored(sql, |name| variables.value_of(name)).map_err(|name| {
+            Error::new(
+                Code::BadConfig,
+                format!(
+                    "Could not tell whether the fix holds: its SQL needs the variable {name}, \
+                     which is not set here."
+                ),
+                "Set it as it is set for dbt, and run `countersign conduct` again.",
+            )
+        })
     }
 }
 

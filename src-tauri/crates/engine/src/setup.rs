@@ -6,17 +6,19 @@ use std::{
 };
 
 use countersign_api::{
-    Connection, ConnectionOffer, Discovery, FoundBi, FoundProject, Passphrase, SetUp,
+    Connection, ConnectionOffer, Discovery, FoundBi, FoundProject, FoundTarget, Passphrase, SetUp,
+    TargetChoice,
 };
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::Secret;
-use countersign_import_dbt::{find_projects, target_path, warehouse_offer};
+use countersign_import_dbt::{WarehouseOffer, find_projects, target_path};
 
 use crate::{
     Host,
     config::{self, Bi, Config, ConfigFile, Entry},
     connections::{self, Vault},
     host::blocking,
+    production,
     workspace::{Workspace, existing_folder},
 };
 
@@ -46,51 +48,48 @@ fn offer(host: &Host, root: &Path, project: &Path) -> FoundProject {
     let relative = Some(files::relative(project, root)).filter(|path| !path.is_empty());
     // Nothing is run yet, so the folder need not be trusted.
     let toolbox = connections::toolbox(host, Some(root), &[project, root]);
-    let mut found = FoundProject {
+    let (offers, remark) = match production::offers(host, project, None) {
+        Ok(offers) if offers.is_empty() => {
+            (offers, Some("No profiles.yml has this project's profile.".to_owned()))
+        }
+        Ok(offers) => (offers, None),
+        Err(error) => (Vec::new(), Some(format!("{} {}", error.message, error.hint))),
+    };
+    let targets = production::choices(&offers).into_iter().zip(offers);
+    FoundProject {
         path: relative.unwrap_or_else(|| ".".to_owned()),
         has_manifest: target_path(project).join("manifest.json").exists(),
         dbt_program: toolbox.dbt().map(|program| program.display().to_string()),
+        targets: targets.map(|(choice, offer)| found_target(root, choice, offer)).collect(),
+        remark,
+    }
+}
+
+fn found_target(root: &Path, choice: TargetChoice, offer: WarehouseOffer) -> FoundTarget {
+    let mut found = FoundTarget {
+        choice,
         warehouse: None,
         to_connect: None,
         needs_password: false,
         remark: None,
     };
-    let folders: Vec<_> =
-        std::iter::once(project.to_owned()).chain(host.profile_folders.clone()).collect();
-    match warehouse_offer(project, &folders) {
-        Ok(Some(offer))
-            if matches!(offer.adapter.as_str(), "postgres" | "duckdb")
-                && (offer.url.is_some() || offer.path.is_some()) =>
-        {
-            let password_env = offer.password_env.filter(|name| std::env::var_os(name).is_some());
-            found.needs_password = offer.needs_password && password_env.is_none();
-            let path = offer
-                .path
-                .map(|file| files::relative(&dunce::canonicalize(&file).unwrap_or(file), root));
-            found.warehouse = Some(Connection {
-                kind: offer.adapter,
-                url: offer.url,
-                path,
-                password_env,
-                timeout_seconds: None,
-            });
-        }
-        Ok(Some(offer)) if !offer.settings.is_empty() => {
-            let (kind, settings) = (offer.adapter, offer.settings);
-            found.remark = Some(format!(
-                "The profile's {kind} target needs a login that can only read. Add one next, in \
-                 Settings or with `countersign connections add warehouse --kind {kind}`."
-            ));
-            found.to_connect = Some(ConnectionOffer { kind, settings });
-        }
-        Ok(Some(offer)) => {
-            found.remark = Some(format!(
-                "Countersign cannot query this profile's {} target. You can still browse.",
-                offer.adapter
-            ))
-        }
-        Ok(None) => found.remark = Some("No profiles.yml has this project's profile.".to_owned()),
-        Err(error) => found.remark = Some(format!("{} {}", error.message, error.hint)),
+    let WarehouseOffer { adapter: kind, url, path, settings, .. } = offer;
+    if matches!(kind.as_str(), "postgres" | "duckdb") && (url.is_some() || path.is_some()) {
+        let password_env = offer.password_env.filter(|name| std::env::var_os(name).is_some());
+        found.needs_password = offer.needs_password && password_env.is_none();
+        let path =
+            path.map(|file| files::relative(&dunce::canonicalize(&file).unwrap_or(file), root));
+        found.warehouse = Some(Connection { kind, url, path, password_env, timeout_seconds: None });
+    } else if !settings.is_empty() {
+        found.remark = Some(format!(
+            "The profile's {kind} target needs a login that can only read. Add one next, in \
+             Settings or with `countersign connections add warehouse --kind {kind}`."
+        ));
+        found.to_connect = Some(ConnectionOffer { kind, settings });
+    } else {
+        found.remark = Some(format!(
+            "Countersign cannot query this profile's {kind} target. You can still browse."
+        ));
     }
     found
 }
@@ -105,6 +104,11 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
             "Choose the folder that holds dbt_project.yml.",
         ));
     }
+    let chosen = request.production.unwrap_or_default();
+    if let Some(project) = &request.project {
+        let offers = production::offers(host, &root.join(project), None).unwrap_or_default();
+        production::ensure_named(&offers, &chosen)?;
+    }
     host.trust(&root)?;
     if let Some(program) = &request.dbt_program {
         connections::choose_dbt(host, &root, program)?;
@@ -118,30 +122,23 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
     }
     let known = Config::read(&root).unwrap_or_default().bi;
     add_bi(&mut file, &known, &bi_to_watch(&root, &request.bi).await?)?;
+    let is_new = !root.join(config::FILE).exists();
     file.save()?;
     let workspace = Workspace::open(host.clone(), &root).await?;
-    // What dbt cannot do yet is no reason to lose the set-up. The missing manifest shows as a problem.
-    if request.project.is_some() && !workspace.has_manifest()? {
-        workspace.compile(job).await.ok();
+    if request.project.is_some() {
+        if let Err(refusal) = workspace.save_production(&chosen) {
+            // A file without production in it would be taken for a finished set-up.
+            is_new.then(|| std::fs::remove_file(root.join(config::FILE)));
+            return Err(refusal);
+        }
+        // What dbt cannot do yet is no reason to lose the set-up. The missing manifest shows as a problem.
+        workspace.find_artifacts(job).await.ok();
     }
     workspace.sync(job).await?;
     Ok(workspace)
 }
 
 impl Workspace {
-    /// Compiling needs the warehouse. Parsing does not, and is enough for a graph of tables.
-    pub async fn compile(&self, job: &Job) -> Result<()> {
-        let dbt = self.dbt(job).await?;
-        let compiled = dbt.run(&["compile".to_owned()], job).await?;
-        if !self.has_manifest()? {
-            dbt.run(&["parse".to_owned()], job).await?;
-        }
-        compiled.succeeded.then_some(()).ok_or_else(|| {
-            let message = format!("dbt could not compile the project: {}", compiled.log);
-            Error::new(Code::DbtFailed, message, "Mend what it names, and compile again.")
-        })
-    }
-
     /// An entry that stays keeps its place and its comment.
     pub async fn choose_bi(&self, chosen: &[String]) -> Result<()> {
         self.ensure_no_reviewer()?;
@@ -154,10 +151,6 @@ impl Workspace {
         }
         add_bi(&mut file, &known, &paths)?;
         file.save()
-    }
-
-    fn has_manifest(&self) -> Result<bool> {
-        Ok(self.config()?.artifacts().is_some_and(|folder| folder.join("manifest.json").exists()))
     }
 }
 

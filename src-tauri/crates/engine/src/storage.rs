@@ -1,24 +1,24 @@
-//! Where the store is: opening it, moving it to a team's server, and putting a backup in its place.
+//! Where the store is: opening it, moving it to a team's server, and backing it up.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
-use countersign_api::{JoinStore, MoveStore, Passphrase, Restored, StoreStatus};
+use countersign_api::{JoinStore, MoveStore, Passphrase, StoreStatus};
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::{Secret, warehouse::login_url};
-use countersign_ledger::{Entry, Event, History};
-use countersign_store::{Batch, Snapshot, Store};
+use countersign_ledger::{Event, History};
+use countersign_store::Store;
 
 use crate::{
     Host,
     config::{self, Config, ConfigFile, SharedStore},
     connections::{Vault, postgres_at},
-    ledger::sound_part,
-    records::OUTBOXES,
+    locks::{Lock, Turn},
+    records::Publisher,
     setup::from_home,
     workspace::{STATE_FOLDER, Workspace, existing_folder, root_of, wrong_state},
 };
 
-const SQLITE_FILE: &str = "store.sqlite";
+pub(crate) const SQLITE_FILE: &str = "store.sqlite";
 
 pub(crate) async fn open(host: &Host, root: &Path, shared: Option<&SharedStore>) -> Result<Store> {
     match shared {
@@ -97,36 +97,6 @@ pub(crate) async fn join(host: &Host, folder: &Path, request: JoinStore) -> Resu
     Workspace::open(host.clone(), &folder).await
 }
 
-/// Works on a store that is too damaged to open, which is set aside.
-pub(crate) async fn restore(
-    host: &Host,
-    folder: &Path,
-    file: &Path,
-    job: &Job,
-) -> Result<(Workspace, Restored)> {
-    job.report("Checking the backup");
-    let backup = Snapshot::load(file).await?;
-    let history =
-        History::verify(&backup.links).map_err(|it| it.with_hint("Use another backup."))?;
-    let root = root_of(folder)?;
-    let readable = async {
-        let workspace = Workspace::open(host.clone(), &root).await?;
-        workspace.store.snapshot().await.map(|_| workspace)
-    };
-    let workspace = match readable.await {
-        Err(error) if error.code == Code::Store && Config::read(&root)?.store.is_none() => {
-            let damaged = root.join(STATE_FOLDER).join(SQLITE_FILE);
-            let aside =
-                damaged.with_file_name(format!("damaged-{}.sqlite", host.now().as_second()));
-            fs::rename(&damaged, aside).map_err(|error| Error::io("move", &damaged, &error))?;
-            Workspace::open(host.clone(), &root).await?
-        }
-        workspace => workspace?,
-    };
-    let restored = workspace.put_back(backup, history, job).await?;
-    Ok((workspace, restored))
-}
-
 impl Workspace {
     pub fn store_status(&self) -> StoreStatus {
         let local = format!("SQLite in {STATE_FOLDER}");
@@ -148,7 +118,9 @@ impl Workspace {
         let shared = SharedStore { url: url.trim().to_owned(), password_env, root };
         job.report("Connecting");
         let target = job.unless_cancelled(first_log_in(self.vault(), &shared, password)).await?;
-        let _lock = self.lock(job).await?;
+        let _locks = self.lock_long_work(job).await?;
+        // The other machines that join have manifests of their own.
+        self.publish_as(Publisher::First).await?;
         job.report("Copying the store");
         self.store.set_fenced(true).await?;
         let copied = job.unless_cancelled(copy(&self.store, &target)).await;
@@ -163,83 +135,21 @@ impl Workspace {
         Ok(moved)
     }
 
+    /// Keeps checks, reruns and requests from starting.
+    pub async fn lock_long_work(&self, job: &Job) -> Result<[Lock; 3]> {
+        Ok([
+            self.lock(Turn::Requests, job).await?,
+            self.lock(Turn::Rerun, job).await?,
+            self.lock(Turn::Check, job).await?,
+        ])
+    }
+
     /// A store whose ledger is broken is written too, as evidence, and the error says so.
     pub async fn back_up(&self, file: &Path) -> Result<()> {
         let snapshot = self.store.snapshot().await?;
         snapshot.save(file).await?;
         let hint = format!("{} was written, but cannot be restored.", file.display());
         History::verify(&snapshot.links).map(drop).map_err(|error| error.with_hint(hint))
-    }
-
-    async fn put_back(
-        &self,
-        mut backup: Snapshot,
-        history: History,
-        job: &Job,
-    ) -> Result<Restored> {
-        let _lock = self.lock(job).await?;
-        let (current, pin) = (self.store.snapshot().await?, self.pin()?);
-        let sound = sound_part(&current.links);
-        let root = pin.as_ref().map(|pin| pin.root()).or(sound.charter().map(|it| &it.root));
-        if root.is_some() && root != history.charter().map(|theirs| &theirs.root) {
-            let message =
-                "That is a backup of another workspace, or from before this one was founded.";
-            return Err(Error::new(Code::Conflict, message, "Restore it in a folder of its own."));
-        }
-        // Without a pin, this machine cannot tell what happened after the backup.
-        let is_whole = pin.is_some_and(|pin| history.ensure_continues(&pin).is_ok())
-            && sound.pin().is_none_or(|last| history.ensure_continues(&last).is_ok());
-        let was_rewound = !is_whole && history.charter().is_some();
-        if was_rewound {
-            backup.append(&self.rewinding("Restored a backup", &history)?)?;
-        }
-        job.report("Restoring");
-        let mut names = (1..).map(|number| self.state_path(&format!("replaced-{number}.sqlite")));
-        let replaced = names.find(|path| !path.exists()).filter(|_| !current.is_empty());
-        if let Some(path) = &replaced {
-            current.save(path).await?;
-        }
-        self.store.replace(&backup).await?;
-        self.set_pin(&History::verify(&backup.links)?)?;
-        let replaced = replaced.map(|path| path.display().to_string());
-        Ok(Restored { entries: backup.links.len(), was_rewound, replaced })
-    }
-
-    pub async fn accept_ledger(&self) -> Result<()> {
-        match self.history_afresh().await {
-            Err(error) if error.code == Code::LedgerBroken => {}
-            Err(error) => return Err(error),
-            Ok(_) => {
-                let message = "The ledger is the one that this machine knows.";
-                return Err(wrong_state(message, "There is nothing to accept."));
-            }
-        }
-        let history = History::verify(&self.store.links().await?)?;
-        let root = history.charter().map(|charter| &charter.root);
-        if self
-            .pin()?
-            .is_some_and(|pin| Some(pin.root()) == root && !history.was_rewound_since(&pin))
-        {
-            let mut batch = Batch::from(self.rewinding("Accepted a changed history", &history)?);
-            // A channel that had got past the new end would miss what is written up to there.
-            for mut outbox in self.store.all(&OUTBOXES).await? {
-                outbox.told = outbox.told.min(history.entries().len());
-                batch.save(&mut outbox)?;
-            }
-            self.store.commit(batch).await?;
-        }
-        if let Some(shared) = self.shared.clone() {
-            name_store(&self.root, &SharedStore { root: root.map(ToString::to_string), ..shared })?;
-        }
-        self.set_pin(&History::verify(&self.store.links().await?)?)
-    }
-
-    /// A lost entry may have been a rerun, a rejection or a revocation.
-    fn rewinding(&self, what: &str, history: &History) -> Result<Entry> {
-        let actor = self.me(history)?.map_or(self.host.login.clone(), |me| me.person.name);
-        let summary =
-            format!("{what}. Unused approvals and levels above L2 lapse, and the stop is pulled");
-        Ok(self.entry(&actor, None, summary, Event::Rewound))
     }
 }
 
@@ -258,7 +168,7 @@ async fn copy(source: &Store, target: &Store) -> Result<()> {
     })
 }
 
-fn name_store(root: &Path, shared: &SharedStore) -> Result<()> {
+pub(crate) fn name_store(root: &Path, shared: &SharedStore) -> Result<()> {
     let mut file = ConfigFile::open(root)?;
     file.set_table("store", shared)?;
     file.save()

@@ -18,13 +18,14 @@ use crate::{
     config::Config,
     connections::Mirror,
     host::blocking,
+    locks::Turn,
+    production::Schemas,
     records::{FRAGMENTS, IMPORTS, Imported, Imports, NOTES, ONLY},
     workspace::{STATE_FOLDER, Workspace},
 };
 
 /// No path can be this key, and it sorts before them all, so dbt's assets are linked first.
 pub(crate) const DBT: &str = "";
-pub(crate) const GRAPH_LOCK: &str = "graph.lock";
 /// The same records as the fragments, of which it reads only dbt's results.
 const LAST_RUNS: Shelf<LastRuns> = Shelf::new(FRAGMENTS.name());
 
@@ -59,17 +60,26 @@ impl Outcome {
 
 impl Workspace {
     pub async fn sync(&self, job: &Job) -> Result<SyncReport> {
-        if self.is_reviewer() {
+        self.sync_moving(false, job).await
+    }
+
+    /// With `may_move`, a manifest is taken even if its models are not where the watched ones are.
+    pub async fn sync_moving(&self, may_move: bool, job: &Job) -> Result<SyncReport> {
+        if self.is_reviewer() || !self.publishes_the_graph().await? {
             return Ok(report(self.get_or_default(&IMPORTS, ONLY).await?, false));
         }
-        let _lock = self.lock_named(GRAPH_LOCK, job).await?;
+        let _turn = self.lock(Turn::Sync, job).await?;
         let (config, root) = (self.config()?, self.root.clone());
         let mirrors = self.mirrors(&config, job).await?;
+        let production = place_of(&config);
         let searched = mirrors.clone();
         let (sources, search_problems) =
             blocking(move || Ok(find_sources(&config, &searched, &root))).await?;
         let old = self.get_or_default(&IMPORTS, ONLY).await?;
-        let mut imports = Imports { search_problems, ..Imports::default() };
+        let may_move = may_move || !old.production.is_empty() && old.production != production;
+        let (schemas, named) = (old.schemas.clone(), old.production.clone());
+        let mut imports =
+            Imports { search_problems, schemas, production: named, ..Imports::default() };
         // What another machine has read from a server that does not answer now stays in the graph.
         for mirror in mirrors.iter().filter(|mirror| !mirror.problems.is_empty()) {
             let theirs =
@@ -81,12 +91,29 @@ impl Workspace {
             let provisional = provisional(fingerprint, self.now());
             let is_current =
                 |known: &&Imported| [fingerprint, &provisional].contains(&&known.fingerprint);
-            if let Some(same) = old.sources.get(key).filter(is_current) {
+            if let Some(same) = old
+                .sources
+                .get(key)
+                .filter(is_current)
+                .filter(|it| !may_move || it.failure.is_none())
+            {
                 imports.sources.insert(key.clone(), same.clone());
                 continue;
             }
             let outcome = match source {
-                Source::Dbt(folder) => self.import_dbt(folder, job).await?,
+                Source::Dbt(folder) => {
+                    let watched = if may_move {
+                        Schemas::default()
+                    } else {
+                        self.watched_schemas(&old).await?
+                    };
+                    let outcome = self.import_dbt(folder, watched, job).await?;
+                    if let Outcome::Whole(fragment) | Outcome::Partial(fragment) = &outcome {
+                        (imports.schemas, imports.production) =
+                            (Schemas::in_fragment(fragment), production.clone());
+                    }
+                    outcome
+                }
                 Source::Bi(source) => {
                     job.report_step(format!("Reading {key}"), step, sources.len());
                     self.import_bi(source, job).await?
@@ -105,6 +132,9 @@ impl Workspace {
             };
             imports.sources.insert(key.clone(), Imported { fingerprint, failure });
         }
+        // A note may have been added since.
+        let _lock = self.lock(Turn::Graph, job).await?;
+        let old = self.get_or_default(&IMPORTS, ONLY).await?;
         let changed = old.version.is_empty()
             || !fresh.is_empty()
             || !failures(&imports).eq(failures(&old))
@@ -210,7 +240,15 @@ impl Workspace {
         })
     }
 
-    async fn import_dbt(&self, folder: &Path, job: &Job) -> Result<Outcome> {
+    /// Release 0.1 did not note them.
+    async fn watched_schemas(&self, imports: &Imports) -> Result<Schemas> {
+        Ok(match imports.schemas.is_empty() {
+            true => Schemas::in_fragment(&self.get_or_default(&FRAGMENTS, DBT).await?),
+            false => imports.schemas.clone(),
+        })
+    }
+
+    async fn import_dbt(&self, folder: &Path, watched: Schemas, job: &Job) -> Result<Outcome> {
         job.report("Reading dbt's artifacts");
         let (path, artifacts) = (files::relative(folder, &self.root), folder.to_owned());
         let folder = folder.to_owned();
@@ -238,6 +276,7 @@ impl Workspace {
         let job = job.clone();
         let traced = blocking(move || {
             let mut fragment = project.trace(Some(&stored), &job)?;
+            watched.ensure_still_in(&Schemas::in_fragment(&fragment))?;
             variables.hide_in(&mut fragment, &artifacts)?;
             fragment.keep_last_runs(last_runs);
             let Some(gap) = gap else { return Ok(Outcome::Whole(fragment)) };
@@ -289,6 +328,14 @@ fn find_sources(
         }
     }
     (sources, problems)
+}
+
+/// Whoever changes one of these settings means another production.
+fn place_of(config: &Config) -> String {
+    let warehouse = config.warehouse().ok().map(|(_, entry)| &entry.kind);
+    Digest::of(format!("{:?}{warehouse:?}", (&config.dbt.project, &config.dbt.artifacts)))
+        .short()
+        .to_owned()
 }
 
 /// Holds the release too, so that a better importer reads old files again.

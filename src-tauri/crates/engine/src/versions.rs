@@ -6,7 +6,7 @@ use countersign_base::{Job, Result};
 use countersign_connectors::dbt::{Compiled, Scratch};
 use countersign_graph::{AssetKind, Graph};
 use countersign_import_dbt::Project;
-use countersign_repair::{FileChange, patched_copy};
+use countersign_repair::{FileChange, patched_copy, watched::Agreement};
 
 use crate::{
     host::blocking,
@@ -48,15 +48,28 @@ impl Workspace {
             .await
     }
 
-    /// What dbt makes of the checkout with the changes made, whatever its last artifacts say.
+    /// Refuses a parsed copy whose models are not, by and large, the watched ones.
+    pub async fn ensure_same_target(&self, copy: &Scratch, job: &Job) -> Result<()> {
+        let project = copy.definitions()?;
+        let models = project.relations().filter(|(id, _)| id.starts_with("model."));
+        let agreement = Agreement::of(&*self.graph(job).await?, models);
+        let target = self.dbt(job).await?.target;
+        agreement
+            .refusal(target.as_deref())
+            .filter(|_| agreement.is_another_target())
+            .map_or(Ok(()), Err)
+    }
+
+    /// What dbt makes of production's code with the changes made, whatever its last artifacts say.
     pub async fn parsed_with(
         &self,
         changes: &[FileChange],
         job: &Job,
     ) -> Result<(Scratch, Arc<Graph>)> {
-        let mut copy = patched_copy(&self.dbt(job).await?, changes).await?;
+        let mut copy = patched_copy(&*self.export(job).await?, changes).await?;
         copy.go_offline()?;
         copy.parse(job).await?;
+        self.ensure_same_target(&copy, job).await?;
         let parsed = self.graph_of(&copy, &BTreeMap::new(), job).await?;
         Ok((copy, parsed))
     }

@@ -1,17 +1,17 @@
-//! An open workspace: its folder, its store and the locks on it.
+//! An open workspace: its folder and its store.
 
 use std::{
     collections::HashMap,
-    fs::{File, TryLockError},
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, Instant},
+    time::Instant,
 };
 
-use countersign_base::{Code, Digest, Error, Job, Result, files};
+use countersign_base::{Code, Digest, Error, Result, files};
+use countersign_connectors::remove_abandoned_copies;
 use countersign_graph::Graph;
 use countersign_ledger::{Entry, Event, History};
-use countersign_store::{Shelf, Store, Stored, TeamLock};
+use countersign_store::{Shelf, Store, Stored};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
@@ -25,7 +25,6 @@ use crate::{
 };
 
 pub(crate) const STATE_FOLDER: &str = ".countersign";
-const WORK_LOCK: &str = "work.lock";
 
 pub(crate) struct Workspace {
     pub root: PathBuf,
@@ -39,14 +38,8 @@ pub(crate) struct Workspace {
     pub history_cache: Mutex<Arc<History>>,
     /// By the connection's settings.
     pub mirror_cache: Mutex<HashMap<String, Mirror>>,
-    /// When a service was last asked about each proposal.
+    /// When a service was last asked about each subject.
     pub looks: Mutex<HashMap<String, Instant>>,
-}
-
-/// Held across processes and machines until it is dropped, or its process dies.
-pub(crate) struct Lock {
-    _on_this_machine: File,
-    _in_the_team: TeamLock,
 }
 
 impl Workspace {
@@ -59,6 +52,7 @@ impl Workspace {
         if !ignore.exists() {
             files::write(&ignore, "*\n")?;
         }
+        tokio::task::spawn_blocking(remove_abandoned_copies).await.map_err(Error::internal)?;
         let secrets = Secrets::of(&root)?;
         let store =
             storage::open(&host, &root, shared.as_ref()).await?.filtered_by(secrets.clone());
@@ -106,39 +100,6 @@ impl Workspace {
 
     pub fn state_path(&self, name: &str) -> PathBuf {
         self.root.join(STATE_FOLDER).join(name)
-    }
-
-    /// Whoever changes incidents, proposals or what the checks remember holds this.
-    pub async fn lock(&self, job: &Job) -> Result<Lock> {
-        self.lock_named(WORK_LOCK, job).await
-    }
-
-    pub async fn try_lock(&self) -> Result<Option<Lock>> {
-        self.try_lock_named(WORK_LOCK).await
-    }
-
-    pub async fn lock_named(&self, name: &str, job: &Job) -> Result<Lock> {
-        loop {
-            if let Some(lock) = self.try_lock_named(name).await? {
-                return Ok(lock);
-            }
-            job.report("Waiting for other work on this workspace");
-            job.ensure_active()?;
-            tokio::time::sleep(Duration::from_millis(250)).await;
-        }
-    }
-
-    async fn try_lock_named(&self, name: &str) -> Result<Option<Lock>> {
-        let path = self.state_path(name);
-        let failed = |error| Error::io("lock", &path, &error);
-        let file = File::options().create(true).append(true).open(&path).map_err(failed)?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            Err(TryLockError::Error(error)) => return Err(failed(error)),
-        }
-        let in_the_team = self.store.try_lock(name).await?;
-        Ok(in_the_team.map(|lock| Lock { _on_this_machine: file, _in_the_team: lock }))
     }
 
     /// The record whose id a person typed. `noun` is also the command that lists them, less its `s`.

@@ -20,6 +20,6 @@ mod variables;
 
 pub use artifacts::artifact_files;
 pub use checkout::{find_projects, target_path};
-pub use profiles::{WarehouseOffer, warehouse_offer};
+pub use profiles::{WarehouseOffer, likely_production, warehouse_offers};
 pub use project::Project;
 pub use variables::Variables;

@@ -1,4 +1,4 @@
-//! Offers the warehouse that `profiles.yml` names, without ever passing on a password.
+//! Offers the warehouses that `profiles.yml` names, without ever passing on a password.
 
 use std::{
     collections::BTreeMap,
@@ -15,11 +15,16 @@ use crate::{
     env_var::{render, sole_variable},
 };
 
-/// The project's default target, as far as it can be told without running dbt.
+/// One target of the project's profile, as far as it can be told without running dbt.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct WarehouseOffer {
     pub profile: String,
     pub target: String,
+    pub is_default: bool,
+    /// Such as "warehouse.analytics".
+    pub builds_in: String,
+    /// The login, or the role that it takes on.
+    pub role: Option<String>,
     pub adapter: String,
     /// For PostgreSQL and Redshift. It never holds a password.
     pub url: Option<String>,
@@ -32,52 +37,95 @@ pub struct WarehouseOffer {
     pub password_env: Option<String>,
 }
 
-/// Looks for the project's profile in the `profiles.yml` of each folder in turn.
-pub fn warehouse_offer(
+/// Every target of the project's profile, from the first of the folders whose `profiles.yml` has it.
+pub fn warehouse_offers(
     project: &Path,
     profile_folders: &[PathBuf],
-) -> Result<Option<WarehouseOffer>> {
+) -> Result<Vec<WarehouseOffer>> {
     let Some(name) = checkout::settings(project)?.profile.as_deref().and_then(render) else {
-        return Ok(None);
+        return Ok(Vec::new());
     };
     let files = profile_folders.iter().map(|folder| folder.join("profiles.yml"));
     for file in files.filter(|file| file.is_file()) {
         let profiles: Value = checkout::read_yaml(&file)?;
         if let Some(profile) = profiles.get(&name) {
-            return offer(project, name, profile).map(Some).ok_or_else(|| no_target(&file));
+            let default = setting_or(profile, "target", "default");
+            let outputs = profile["outputs"].as_object().into_iter().flatten();
+            let offer = |(target, output)| offer(project, &name, target, default.as_ref(), output);
+            let offers: Vec<_> = outputs.map(offer).collect();
+            return if offers.is_empty() { Err(no_target(&file)) } else { Ok(offers) };
         }
     }
-    Ok(None)
+    Ok(Vec::new())
+}
+
+/// The target that is most likely production's. `None` when nothing sets one apart.
+pub fn likely_production(offers: &[WarehouseOffer]) -> Option<&WarehouseOffer> {
+    const PRODUCTION: [&str; 5] = ["prod", "production", "prd", "live", "release"];
+    const OTHERS: [&str; 11] = [
+        "dev",
+        "development",
+        "local",
+        "test",
+        "ci",
+        "qa",
+        "staging",
+        "stage",
+        "sandbox",
+        "uat",
+        "dbt",
+    ];
+    let score = |offer: &WarehouseOffer| {
+        let of = |text: &str| {
+            let has = |names: &[&str]| {
+                text.to_lowercase()
+                    .split(|c: char| !c.is_alphabetic())
+                    .any(|word| names.contains(&word))
+            };
+            i32::from(has(&PRODUCTION)) - i32::from(has(&OTHERS))
+        };
+        2 * of(&offer.target) + of(&offer.builds_in)
+    };
+    let best = offers.iter().map(score).max()?;
+    let mut leaders = offers.iter().filter(|offer| score(offer) == best);
+    leaders.next().filter(|_| leaders.next().is_none() && (best >= 0 || offers.len() == 1))
 }
 
 fn no_target(file: &Path) -> Error {
     Error::new(
         Code::BadConfig,
-        format!(
-            "The project's profile in {} has no default target that can be read.",
-            file.display()
-        ),
-        "Check that its `target` names one of its `outputs`, or enter the connection yourself.",
+        format!("The project's profile in {} has no target that can be read.", file.display()),
+        "Check its `outputs`, or enter the connection yourself.",
     )
 }
 
-fn offer(project: &Path, name: String, profile: &Value) -> Option<WarehouseOffer> {
-    let target = setting_or(profile, "target", "default")?;
-    let output = profile.get("outputs")?.get(&target)?;
-    let adapter = setting(output, "type")?;
+fn offer(
+    project: &Path,
+    profile: &str,
+    target: &String,
+    default: Option<&String>,
+    output: &Value,
+) -> WarehouseOffer {
+    let first = |keys: &[&str]| keys.iter().find_map(|key| setting(output, key));
+    let place =
+        [first(&["dbname", "database", "catalog", "project"]), first(&["schema", "dataset"])];
+    let adapter = setting(output, "type").unwrap_or_default();
     let password =
         ["password", "pass"].iter().map(|key| &output[key]).find(|value| !value.is_null());
     let speaks_postgres = matches!(adapter.as_str(), "postgres" | "redshift" | "alloydb");
-    Some(WarehouseOffer {
+    WarehouseOffer {
         url: speaks_postgres.then(|| postgres_url(output, &adapter)).flatten(),
         path: (adapter == "duckdb").then(|| duckdb_path(project, output)).flatten(),
         settings: whereabouts(output, &adapter),
         needs_password: password.is_some_and(|password| password != ""),
         password_env: password.and_then(Value::as_str).and_then(sole_variable),
-        profile: name,
-        target,
+        profile: profile.to_owned(),
+        target: target.clone(),
+        is_default: Some(target) == default,
+        builds_in: Vec::from_iter(place.into_iter().flatten()).join("."),
+        role: first(&["role", "user"]),
         adapter,
-    })
+    }
 }
 
 fn whereabouts(output: &Value, adapter: &str) -> BTreeMap<String, String> {

@@ -53,6 +53,11 @@ pub enum Decree {
     },
     /// Lifts the stop.
     Resume,
+    /// The store was put back to the entry before this one.
+    Restore {
+        /// The members who were revoked in the entries that it lost, and so stay revoked.
+        revoked: Vec<String>,
+    },
 }
 
 /// The document that is signed.
@@ -124,6 +129,13 @@ impl Decree {
                 format!("Signed for {level}, for {class} in {domain}")
             }
             Self::Resume => "Lifted the stop".to_owned(),
+            Self::Restore { revoked } if revoked.is_empty() => "Restored the store".to_owned(),
+            Self::Restore { revoked } => {
+                format!(
+                    "Restored the store, with the keys of {} still revoked",
+                    words::list(revoked)
+                )
+            }
         }
     }
 }

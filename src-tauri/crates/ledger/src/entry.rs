@@ -41,6 +41,9 @@ pub enum Event {
     Rewound,
     /// The store went to another database.
     Moved,
+    /// A round of the watch could read no table.
+    ChecksBlocked,
+    ChecksResumed,
     Opened,
     Updated,
     Diagnosed,
@@ -81,6 +84,15 @@ pub enum Event {
     },
     Delivered {
         proposal: String,
+    },
+    /// The pull request or the branch of a proposal that has ended was closed.
+    DeliveryClosed {
+        proposal: String,
+    },
+    /// The team's own pipeline says that it has run the commands. Only the warehouse can show it.
+    RunReported {
+        proposal: String,
+        succeeded: bool,
     },
     /// Recorded before the rerun, and uses its mandate up.
     RerunStarted {
@@ -142,6 +154,8 @@ impl Event {
             | Self::Merged { proposal }
             | Self::DeliveryStarted { proposal }
             | Self::Delivered { proposal }
+            | Self::DeliveryClosed { proposal }
+            | Self::RunReported { proposal, .. }
             | Self::RunQueued { proposal, .. }
             | Self::RerunFinished { proposal, .. }
             | Self::Verified { proposal, .. }

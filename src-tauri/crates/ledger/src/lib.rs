@@ -33,7 +33,7 @@ pub use mandate::{Act, Dispatch, Mandate, Quorum};
 pub use people::{Applicant, Key, KeyState, Member, People};
 pub use pin::Pin;
 pub use policy::{Hold, Policy};
-pub use terms::{FileTerms, TaskTerms, Terms, UndoTerms};
+pub use terms::{FileTerms, RunTerms, TaskTerms, Terms, UndoTerms};
 
 /// The one spelling of a document that is hashed or signed.
 fn canonical(document: &impl serde::Serialize) -> String {

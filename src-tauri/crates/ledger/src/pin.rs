@@ -4,7 +4,7 @@
 use countersign_base::{Code, Digest, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::History;
+use crate::{History, KeyState, Member};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
@@ -15,6 +15,9 @@ pub struct Pin {
     hash: Digest,
     /// How many times it had been rewound by then.
     rewinds: usize,
+    /// The public keys that had been revoked by then, which no backup may bring back.
+    #[serde(default)]
+    revoked: Vec<String>,
 }
 
 impl Pin {
@@ -27,7 +30,17 @@ impl History {
     /// There is nothing to protect until the workspace is founded.
     pub fn pin(&self) -> Option<Pin> {
         let (root, hash) = (self.charter()?.root.clone(), self.hashes.last()?.clone());
-        Some(Pin { root, position: self.hashes.len(), hash, rewinds: self.rewinds })
+        let keys = self.policy().people.members.iter().flat_map(|member| &member.keys);
+        let revoked = keys.filter(|key| key.state == KeyState::Revoked);
+        let revoked = revoked.map(|key| key.public_key.clone()).collect();
+        Some(Pin { root, position: self.hashes.len(), hash, rewinds: self.rewinds, revoked })
+    }
+
+    /// The members who can sign in this history, with a key that one of the pins knows as revoked.
+    pub fn revived(&self, pins: &[Pin]) -> Vec<String> {
+        let is_revoked = |key: &String| pins.iter().any(|pin| pin.revoked.contains(key));
+        let people = self.policy().people.active().filter_map(Member::person);
+        people.filter(|person| is_revoked(&person.public_key)).map(|person| person.name).collect()
     }
 
     /// Whether somebody has already voided all that `pin`'s lost entries could have ended.

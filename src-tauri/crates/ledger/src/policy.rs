@@ -86,7 +86,12 @@ impl Policy {
                 admin if admin.is_admin => Ok(()),
                 other => ensure_owner(other, &Vec::from_iter(self.domains.all())),
             },
-            Decree::Admit { .. }
+            Decree::Restore { revoked } if revoked.contains(&signer.name) => {
+                let message = format!("That key of {} was revoked.", signer.name);
+                Err(Error::new(Code::KeyRevoked, message, "Ask another admin."))
+            }
+            Decree::Restore { .. }
+            | Decree::Admit { .. }
             | Decree::SetAdmin { .. }
             | Decree::Revoke { .. }
             | Decree::SetRecoveryKey { .. }
@@ -131,6 +136,12 @@ impl Policy {
             Decree::Revoke { name } => {
                 domains.remove_owner(&people.named(name)?.name);
                 people.revoke(name)?;
+            }
+            Decree::Restore { revoked } => {
+                for name in revoked {
+                    domains.remove_owner(&people.named(name)?.name);
+                    people.revoke(name)?;
+                }
             }
             Decree::SetRecoveryKey { public_key } => people.set_recovery_key(public_key, at)?,
             Decree::Recover { public_key } => {

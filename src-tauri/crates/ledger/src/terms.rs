@@ -31,6 +31,21 @@ pub struct Terms {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub task: Option<TaskTerms>,
+    /// Absent where no dbt command is run, and from the terms of release 0.1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub run: Option<RunTerms>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct RunTerms {
+    /// dbt's target.
+    pub target: Option<String>,
+    /// Of every model, test, hook, macro and var that the commands execute.
+    pub code_sha256: Digest,
+    /// Of what the rerun and its undo do to each table, which the guard on history goes by.
+    pub plan_sha256: Digest,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -95,6 +95,13 @@ impl<'a> Case<'a> {
         Ok(self.row(sql).await?.count(0))
     }
 
+    /// Refuses where a policy may hide rows of these tables from the login.
+    pub(crate) async fn ensure_sees_all_rows(&self, tables: &[&Asset]) -> Result<()> {
+        let known = tables.iter().filter(|table| self.shape(table).is_some());
+        let relations: Vec<_> = known.filter_map(|table| table.relation.clone()).collect();
+        self.job.unless_cancelled(self.warehouse.ensure_sees_all_rows(&relations)).await
+    }
+
     /// The model as a full build with `changes` would make it, to follow `from`.
     pub(crate) async fn full_build(&self, changes: &[FileChange], model: &Asset) -> Result<String> {
         let compiled = self.bench()?.compile(changes, &[model], Build::Full, self.job).await?;
@@ -323,5 +330,8 @@ pub(crate) fn is_local(error: &Error) -> bool {
             | Code::LoginRefused
             | Code::RateLimited
             | Code::ServiceFailed
+            | Code::RowsHidden
+            | Code::WarehouseBusy
+            | Code::WrongTarget
     )
 }

@@ -31,30 +31,42 @@ impl Comparable {
         ours: &[ColumnShape],
         theirs: &[ColumnShape],
     ) -> Self {
+        let stable: Vec<_> = ours.iter().filter(|it| !is_volatile(asset, it)).cloned().collect();
+        Self::of_all(dialect, &stable, theirs)
+    }
+
+    /// With the columns that a model makes up too.
+    pub fn of_all(dialect: Dialect, ours: &[ColumnShape], theirs: &[ColumnShape]) -> Self {
         let listed = |column: &ColumnShape| {
             let other = theirs.iter().find(|other| other.name == column.name)?;
             let name = dialect.spell(&column.name);
-            let is_float = ["double", "real", "float"]
-                .iter()
-                .any(|float| column.data_type.to_lowercase().starts_with(float));
             let item = match (column.class, other.class) {
                 (TypeClass::Other, _) | (_, TypeClass::Other) => {
                     format!("{} as {name}", dialect.any_text(&name))
                 }
                 (ours, theirs) if ours != theirs => format!("{} as {name}", dialect.text(&name)),
                 // A sum of floats depends on the order of its rows.
-                _ if is_float => format!("{} as {name}", dialect.rounded(&name)),
+                _ if is_float(column) => format!("{} as {name}", dialect.rounded(&name)),
                 _ => name,
             };
             Some((column.name.clone(), item))
         };
-        let stable = ours.iter().filter(|column| !is_volatile(asset, column));
-        let (mut names, mut items): (Vec<_>, Vec<_>) = stable.filter_map(listed).unzip();
+        let (mut names, mut items): (Vec<_>, Vec<_>) = ours.iter().filter_map(listed).unzip();
         if names.is_empty() {
             names.push(dialect.fold("present", false));
             items.push("1 as present".to_owned());
         }
         Self { dialect, names, list: items.join(", ") }
+    }
+
+    /// Counts the rows of `one` that `other` lacks, or the other way round if that is more. Both are queries.
+    pub fn count_differing(&self, one: &str, other: &str) -> String {
+        let (one, other) = (bracketed(one), bracketed(other));
+        let [lost, gained] = [("one_side", "other_side"), ("other_side", "one_side")]
+            .map(|(left, right)| count_of(&self.lacking(left, right)));
+        format!(
+            "with one_side as {one},\nother_side as {other}\nselect greatest(({lost}), ({gained}))"
+        )
     }
 
     /// The rows of `left` that `right` lacks, each as often as it is lacking.
@@ -68,6 +80,11 @@ impl Comparable {
             .map(|rows| format!("select *, {number} as countersign_copy from ({rows}) as side"));
         format!("{left}\n{}\n{right}", self.dialect.except())
     }
+}
+
+pub(crate) fn is_float(column: &ColumnShape) -> bool {
+    let data_type = column.data_type.to_lowercase();
+    ["double", "real", "float"].iter().any(|float| data_type.starts_with(float))
 }
 
 pub(crate) fn have_same_columns(ours: &[ColumnShape], theirs: &[ColumnShape]) -> bool {

@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use countersign_base::{Relation, Result};
-use countersign_connectors::warehouse::{ColumnShape, Warehouse};
+use countersign_connectors::{
+    dbt::{Compiled, Refresh},
+    warehouse::{ColumnShape, Warehouse},
+};
 use countersign_graph::{Asset, AssetKind, Graph, Language};
 use countersign_sql::{Dialect, template::retarget};
 
-use crate::{FileChange, compare::bracketed};
+use crate::{FileChange, Repair, compare::bracketed, next_run::NextRun, rerun::Table};
 
 const STAND_IN: &str = "rehearsed_";
 
@@ -26,7 +29,7 @@ impl<'a> Future<'a> {
     /// `sql`, reading the tables rebuilt so far in place of the real ones.
     pub fn retarget(&self, sql: &str) -> String {
         let stand_ins: Vec<_> =
-            self.tables.iter().map(|(table, name, _)| (*table, name.clone())).collect();
+            self.tables.iter().rev().map(|(table, name, _)| (*table, name.clone())).collect();
         retarget(sql, self.dialect, &stand_ins)
     }
 
@@ -39,9 +42,29 @@ impl<'a> Future<'a> {
         }
     }
 
+    /// Plays a repair, if there is one, and the ordinary run that follows it. `table` is as it is today.
+    pub fn run(
+        &mut self,
+        model: &'a Asset,
+        table: Table,
+        repair: Option<&Repair>,
+        next: &Compiled,
+    ) {
+        if let Some(repair) = repair {
+            self.rebuild(model, &repair.outcome(table));
+        }
+        let columns = repair.map_or(table.columns, |repair| repair.columns(table));
+        let next_run = NextRun { dialect: self.dialect, table: table.name, columns, model: next };
+        match next.refresh {
+            Refresh::Rows => self.rebuild(model, &next_run.outcome()),
+            // Its batches are replaced by what the repair has just put there.
+            _ => self.rebuild(model, &format!("select * from {}", table.name)),
+        }
+    }
+
     /// The name of the model's stand-in, if it has been rebuilt.
     pub fn name(&self, model: &Asset) -> Option<&str> {
-        let table = self.tables.iter().find(|table| Some(table.0) == model.relation.as_ref());
+        let table = self.tables.iter().rfind(|table| Some(table.0) == model.relation.as_ref());
         table.map(|(_, name, _)| name.as_str())
     }
 

@@ -1,11 +1,14 @@
 //! Puts a fix together with everything that a reviewer needs to sign it.
 
 use countersign_base::{Result, words};
-use countersign_graph::{Asset, Bounds, Direction, Reach};
+use countersign_graph::{Asset, AssetId, Bounds, ColumnRef, Direction, Reach};
 
 use crate::{
     Case, Cause, FileChange, Finding, Handoff, Rehearsal, RehearsedCheck, Rerun, Undo,
-    case::is_local, diagnose::Fault, diff, rehearse::Outcome,
+    case::is_local,
+    diagnose::{Fault, Skipped},
+    diff,
+    rehearse::Outcome,
 };
 
 /// How many assets of a blast radius are listed. All are counted.
@@ -17,6 +20,24 @@ pub enum Purpose {
     /// A fix that is in the checkout already, and may have had part of its rerun.
     Renewal,
     Undo,
+}
+
+/// What a change is for, and so what its rehearsal demands and allows.
+#[derive(Debug, Clone)]
+pub struct Remit {
+    pub purpose: Purpose,
+    /// They count the rows at fault in ways that only the diagnosis knows, and must reach zero.
+    pub proofs: Vec<RehearsedCheck>,
+    /// The models whose out-of-date rows are the fault, and so may be overwritten.
+    pub outdated: Vec<AssetId>,
+    /// Set when no other column of any table may change.
+    pub only_changes: Option<Vec<ColumnRef>>,
+}
+
+impl Remit {
+    pub fn to(purpose: Purpose) -> Self {
+        Self { purpose, proofs: Vec::new(), outdated: Vec::new(), only_changes: None }
+    }
 }
 
 /// Without a rehearsal, it is advice: `steps` say what the owner should do.
@@ -37,19 +58,22 @@ impl<'a> Case<'a> {
     /// The first remedy that passes its rehearsal, or else the best one with its failures.
     pub async fn plan(&self, finding: &Finding<'a>) -> Result<Plan> {
         let cause = &finding.diagnosis.cause;
-        let proofs = match &finding.fault {
+        let mut remit = Remit::to(Purpose::Fix);
+        match &finding.fault {
             Fault::Elsewhere(steps) => return self.advice(cause, steps.clone()).await,
             Fault::Unbuilt(steps) => return self.rerun_or_advice(cause, steps.clone()).await,
-            Fault::Skipped(skipped) => {
-                let state = if skipped.are_stale { "out of date in" } else { "skipped by" };
-                vec![RehearsedCheck::of(
-                    skipped.model,
-                    format!("Rows {state} {}", skipped.model.name),
-                    skipped.sql.clone(),
-                )]
+            Fault::Skipped(Skipped { model, key, are_stale, sql, .. }) => {
+                let state = if *are_stale { "out of date in" } else { "skipped by" };
+                let label = format!("Rows {state} {}", model.name);
+                remit.proofs.push(RehearsedCheck::of(model, label, sql.clone()));
+                // A total that lacks late rows is out of date too.
+                if *are_stale || key.is_none() {
+                    let fed = self.graph.with_descendants([&model.id]);
+                    remit.outdated = fed.into_iter().map(|asset| asset.id.clone()).collect();
+                }
             }
-            _ => Vec::new(),
-        };
+            _ => {}
+        }
         self.job.report("Writing the fix");
         let remedies = self.remedies(&finding.fault).await.unwrap_or_else(|error| vec![Err(error)]);
         let (mut best, mut obstacle, mut tried) = (None, None, Vec::new());
@@ -66,7 +90,7 @@ impl<'a> Case<'a> {
                 continue;
             }
             tried.push(changes.clone());
-            let mut plan = self.plan_changes(cause, changes, &proofs, Purpose::Fix).await?;
+            let mut plan = self.plan_changes(cause, changes, &remit).await?;
             plan.cautions.splice(0..0, remedy.draft.cautions);
             (plan.title, plan.steps) = (remedy.title, remedy.draft.steps);
             if plan.rehearsal.as_ref().is_some_and(|rehearsal| rehearsal.passed) {
@@ -88,9 +112,9 @@ impl<'a> Case<'a> {
 
     /// Only a plain run is offered, because a full refresh of unchanged code cannot be undone.
     async fn rerun_or_advice(&self, cause: &Cause, advice: Vec<String>) -> Result<Plan> {
-        let plan = self.plan_changes(cause, Vec::new(), &[], Purpose::Fix).await?;
-        let would_build = plan.rehearsal.as_ref().is_some_and(|rehearsal| rehearsal.passed);
-        if !would_build || plan.rerun.commands.is_empty() || !plan.rerun.full_refresh.is_empty() {
+        let plan = self.plan_changes(cause, Vec::new(), &Remit::to(Purpose::Fix)).await?;
+        let is_enough = plan.rehearsal.as_ref().is_some_and(|it| it.incremental_is_enough);
+        if !is_enough || plan.rerun.commands.is_empty() {
             return self.advice(cause, advice).await;
         }
         let name = self.graph.name(&cause.asset);
@@ -104,11 +128,10 @@ impl<'a> Case<'a> {
         &self,
         cause: &Cause,
         changes: Vec<FileChange>,
-        proofs: &[RehearsedCheck],
-        purpose: Purpose,
+        remit: &Remit,
     ) -> Result<Plan> {
-        let Outcome { rehearsal, rerun, cautions, future, models } =
-            self.rehearse(cause, &changes, proofs, purpose).await?;
+        let Outcome { rehearsal, rerun, rollback, cautions, future, models } =
+            self.rehearse(cause, &changes, remit).await?;
         let handoff =
             self.handoffs(cause, &models, Some(&future).filter(|_| rehearsal.passed)).await?;
         let reversed: Vec<_> = changes.iter().map(FileChange::reversed).collect();
@@ -119,7 +142,7 @@ impl<'a> Case<'a> {
             ),
             files => {
                 let (files, models) = (words::count(files, "file"), words::list(&rerun.models));
-                (format!("Puts {files} back as before, and reruns {models}."), rerun.clone())
+                (format!("Puts {files} back as before, and reruns {models}."), rollback)
             }
         };
         let undo = Undo { summary, diff: diff::unified(&reversed), rerun: undo_rerun };

@@ -5,6 +5,8 @@ use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::Rerun;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum CauseKind {
@@ -111,18 +113,6 @@ pub struct FileChange {
     pub path: String,
     pub before: Option<String>,
     pub after: Option<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Rerun {
-    /// The incremental models that must be rebuilt from scratch.
-    pub full_refresh: Vec<String>,
-    /// Every model that is run, parents first.
-    pub models: Vec<String>,
-    /// The arguments of each dbt command, in order.
-    pub commands: Vec<Vec<String>>,
-    /// Why each full refresh is needed, or that none is.
-    pub reasons: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -6,14 +6,25 @@ use countersign_base::{Code, Error, Result, words};
 use countersign_detect::metric::Readings;
 
 use crate::{
-    Case, Rehearsal, RehearsedValue, Verification, VerifiedCheck, VerifiedValue, future::Future,
-    rehearse::value_at,
+    Case, Rehearsal, RehearsedValue, Verification, VerifiedCheck, VerifiedValue,
+    future::Future,
+    rehearse::{not_finite, value_at},
 };
 
-const TOLERANCE: f64 = 0.005;
+pub(crate) const TOLERANCE: f64 = 0.005;
+
+impl Rehearsal {
+    /// Whether the tables as they were would fail the verification, so that passing it shows a rerun.
+    pub fn shows_its_rerun(&self) -> bool {
+        self.checks.iter().any(|check| check.now.is_none_or(|now| now > check.after))
+            || self.metrics.iter().any(|value| !is_close(value.now, value.after))
+    }
+}
 
 impl Case<'_> {
     pub async fn verify(&self, rehearsal: &Rehearsal) -> Result<Verification> {
+        let rebuilt = self.graph.with_ancestors(rehearsal.tables.iter().map(|table| &table.asset));
+        self.ensure_sees_all_rows(&rebuilt).await?;
         let mut checks = Vec::new();
         for check in &rehearsal.checks {
             let was =
@@ -79,7 +90,9 @@ impl Case<'_> {
         let read = |readings: &Readings, value: &RehearsedValue| {
             value_at(readings, &value.segment, value.time)
         };
-        let is_as_promised = |value: &RehearsedValue| is_close(read(&actual, value), value.after);
+        let is_as_promised = |value: &RehearsedValue| {
+            read(&actual, value).is_some_and(|it| is_close(it, value.after))
+        };
         // Rows may have landed since. Then the signed SQL, run again, says what is right.
         let signed = rehearsal.tables.iter().find(|rehearsed| rehearsed.asset == table.id);
         let fresh = match signed.filter(|_| !promised.iter().all(|value| is_as_promised(value))) {
@@ -87,10 +100,14 @@ impl Case<'_> {
             None => None,
         };
         let verified = |value: &RehearsedValue| {
-            let actual = read(&actual, value);
+            let actual = read(&actual, value)
+                .ok_or_else(|| not_finite(&format!("{name} for {}", value.label)))?;
             let sources_moved = !is_as_promised(value)
-                && fresh.as_ref().is_some_and(|fresh| is_close(actual, read(fresh, value)));
-            VerifiedValue {
+                && fresh
+                    .as_ref()
+                    .and_then(|fresh| read(fresh, value))
+                    .is_some_and(|it| is_close(actual, it));
+            Ok(VerifiedValue {
                 metric: value.metric.clone(),
                 segment: value.segment.clone(),
                 label: value.label.clone(),
@@ -99,9 +116,9 @@ impl Case<'_> {
                 actual,
                 passed: is_as_promised(value) || sources_moved,
                 sources_moved,
-            }
+            })
         };
-        Ok(promised.into_iter().map(verified).collect())
+        promised.into_iter().map(verified).collect()
     }
 }
 

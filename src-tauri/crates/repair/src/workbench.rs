@@ -1,10 +1,10 @@
-//! The dbt project as it is or as it would be. Only scratch copies are ever written.
+//! The dbt project as its commit has it, or as it would be. Only scratch copies are ever written.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_connectors::{
-    dbt::{Compiled, Dbt, Scratch, read_project_file},
+    dbt::{Compiled, CompiledTest, Dbt, Definitions, Export, Scratch, read_project_file},
     git::Git,
 };
 use countersign_graph::{Asset, AssetId};
@@ -24,15 +24,22 @@ pub(crate) enum Build {
 
 pub(crate) type Models = BTreeMap<AssetId, Compiled>;
 
-/// Remembers what it has compiled, so it must not outlive a change to the checkout or a rerun.
+/// Remembers what it has compiled, so it must not outlive a rerun.
 pub struct Workbench {
-    dbt: Dbt,
+    export: Export,
     dialect: Dialect,
     /// Whether a change is compiled without a connection, since nobody has reviewed it.
     is_wary: bool,
     pub(crate) git: Option<Git>,
+    versions: Mutex<Vec<Version>>,
+}
+
+/// What is known of the project with some changes made.
+struct Version {
+    changes: Vec<FileChange>,
     /// For each kind of build.
-    unchanged: [Mutex<Models>; 2],
+    models: [Models; 2],
+    definitions: Arc<Definitions>,
 }
 
 pub async fn patched_copy(dbt: &Dbt, changes: &[FileChange]) -> Result<Scratch> {
@@ -49,14 +56,9 @@ pub async fn patched_copy(dbt: &Dbt, changes: &[FileChange]) -> Result<Scratch> 
 }
 
 impl Workbench {
-    pub async fn open(dbt: Dbt, dialect: Dialect) -> Result<Self> {
-        Ok(Self {
-            git: Git::open(&dbt.project).await?,
-            dbt,
-            dialect,
-            is_wary: false,
-            unchanged: Default::default(),
-        })
+    pub async fn open(export: Export, dialect: Dialect) -> Result<Self> {
+        let git = Git::open(&export.project).await?.filter(|_| export.commit.is_some());
+        Ok(Self { git, export, dialect, is_wary: false, versions: Mutex::default() })
     }
 
     /// For changes that have passed [`crate::untrusted::vet`].
@@ -65,9 +67,37 @@ impl Workbench {
         Self { is_wary: true, ..self }
     }
 
-    /// A project file exactly as it is saved, or `None` when there is none.
+    pub fn export(&self) -> &Export {
+        &self.export
+    }
+
+    /// A project file exactly as it is committed, or `None` when there is none.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
-        read_project_file(&self.dbt.project, path)
+        // The copy has followed links, and one that leads out of the project must be refused.
+        match read_project_file(&self.export.project, path) {
+            Err(error) if error.code == Code::BadInput => Err(error),
+            _ => read_project_file(self.export.code(), path),
+        }
+    }
+
+    /// Less the changes that the commit holds already.
+    pub fn outstanding(&self, changes: &[FileChange]) -> Vec<FileChange> {
+        let is_made = |it: &&FileChange| self.read(&it.path).is_ok_and(|now| now == it.after);
+        changes.iter().filter(|change| !is_made(change)).cloned().collect()
+    }
+
+    /// Does both at once, where the warehouse allows.
+    pub(crate) async fn together<A, B>(
+        &self,
+        one: impl Future<Output = Result<A>>,
+        other: impl Future<Output = Result<B>>,
+    ) -> Result<(A, B)> {
+        let (one, other) = (Box::pin(one), Box::pin(other));
+        match self.dialect {
+            // dbt locks its file for writing even to compile, so two cannot run at once.
+            Dialect::DuckDb => Ok((one.await?, other.await?)),
+            _ => tokio::try_join!(one, other),
+        }
     }
 
     pub(crate) async fn compile(
@@ -77,38 +107,25 @@ impl Workbench {
         build: Build,
         job: &Job,
     ) -> Result<Models> {
-        if changes.is_empty() {
-            return self.compile_unchanged(models, build, job).await;
-        }
+        let changes = &self.outstanding(changes);
         let is_edited =
             |model: &&Asset| changes.iter().any(|it| model.path.as_ref() == Some(&it.path));
         let (edited, others): (Vec<&Asset>, Vec<_>) = models.iter().copied().partition(is_edited);
-        match self.compile_copy(changes, models, build, job).await {
+        match self.compile_once(changes, models, build, job).await {
             // An untouched model may need the warehouse to compile, and in the team's own code it may have it.
             Err(error)
                 if self.is_wary
                     && error.code == Code::DbtFailed
                     && edited.len() == changes.len()
+                    && !edited.is_empty()
                     && !others.is_empty() =>
             {
-                let mut compiled = self.compile_unchanged(&others, build, job).await?;
-                compiled.extend(self.compile_copy(changes, &edited, build, job).await?);
+                let mut compiled = self.compile_once(&[], &others, build, job).await?;
+                compiled.extend(self.compile_once(changes, &edited, build, job).await?);
                 Ok(compiled)
             }
             compiled => compiled,
         }
-    }
-
-    async fn compile_unchanged(
-        &self,
-        models: &[&Asset],
-        build: Build,
-        job: &Job,
-    ) -> Result<Models> {
-        let mut known = self.unchanged[build as usize].lock().await;
-        let new: Vec<_> = models.iter().copied().filter(|m| !known.contains_key(&m.id)).collect();
-        known.extend(self.compile_copy(&[], &new, build, job).await?);
-        Ok(known.clone())
     }
 
     /// The models as a full build compiles them, and as an incremental run does.
@@ -119,19 +136,67 @@ impl Workbench {
         job: &Job,
     ) -> Result<(Models, Models)> {
         // A change to a model's file or settings may have made it incremental.
-        let incremental: Vec<_> = models
-            .iter()
-            .copied()
-            .filter(|model| model.is_incremental() || !changes.is_empty())
-            .collect();
+        let may_be = |model: &&Asset| model.is_incremental() || !changes.is_empty();
+        let incremental: Vec<_> = models.iter().copied().filter(may_be).collect();
         let quiet = job.quiet();
-        let full = self.compile(changes, models, Build::Full, job);
         let next = self.compile(changes, &incremental, Build::Incremental, &quiet);
-        match self.dialect {
-            // dbt locks its file for writing even to compile, so two cannot run at once.
-            Dialect::DuckDb => Ok((full.await?, next.await?)),
-            _ => tokio::try_join!(full, next),
+        self.together(self.compile(changes, models, Build::Full, job), next).await
+    }
+
+    /// The tests that the selected models have in the commit.
+    pub(crate) async fn compile_tests(
+        &self,
+        selectors: &[String],
+        job: &Job,
+    ) -> Result<Vec<CompiledTest>> {
+        patched_copy(&self.export, &[]).await?.compile_tests(selectors, job).await
+    }
+
+    /// What the project defines with the changes made.
+    pub async fn definitions(&self, changes: &[FileChange], job: &Job) -> Result<Arc<Definitions>> {
+        let changes = self.outstanding(changes);
+        if let Some(known) = self.versions.lock().await.iter().find(|it| it.changes == changes) {
+            return Ok(known.definitions.clone());
         }
+        let scratch = patched_copy(&self.export, &changes).await?;
+        scratch.parse(job).await?;
+        scratch.definitions().map(Arc::new)
+    }
+
+    async fn compile_once(
+        &self,
+        changes: &[FileChange],
+        models: &[&Asset],
+        build: Build,
+        job: &Job,
+    ) -> Result<Models> {
+        let is_it = |version: &&mut Version| version.changes == changes;
+        let known = self
+            .versions
+            .lock()
+            .await
+            .iter_mut()
+            .find(is_it)
+            .map(|it| it.models[build as usize].clone());
+        let mut compiled = known.unwrap_or_default();
+        compiled.retain(|id, _| models.iter().any(|model| model.id == *id));
+        let new: Vec<_> =
+            models.iter().copied().filter(|m| !compiled.contains_key(&m.id)).collect();
+        if new.is_empty() {
+            return Ok(compiled);
+        }
+        let (fresh, definitions) = self.compile_copy(changes, &new, build, job).await?;
+        let mut versions = self.versions.lock().await;
+        if versions.iter().all(|version| version.changes != changes) {
+            let (changes, definitions) = (changes.to_vec(), Arc::new(definitions));
+            versions.push(Version { changes, models: Default::default(), definitions });
+        }
+        versions
+            .iter_mut()
+            .filter(is_it)
+            .for_each(|it| it.models[build as usize].extend(fresh.clone()));
+        compiled.extend(fresh);
+        Ok(compiled)
     }
 
     async fn compile_copy(
@@ -140,34 +205,31 @@ impl Workbench {
         models: &[&Asset],
         build: Build,
         job: &Job,
-    ) -> Result<Models> {
-        if models.is_empty() {
-            return Ok(Models::new());
-        }
-        let mut scratch = patched_copy(&self.dbt, changes).await?;
+    ) -> Result<(Models, Definitions)> {
+        let mut scratch = patched_copy(&self.export, changes).await?;
         if self.is_wary && !changes.is_empty() {
             scratch.go_offline()?;
         }
         let selectors: Vec<_> =
             models.iter().filter_map(|m| Some(m.dbt.as_ref()?.selector())).collect();
         let mut compiled = scratch.compile(&selectors, build == Build::Full, job).await?;
+        let definitions = scratch.definitions()?;
         // Only with that setting overridden does such a model show its full query.
         let refuses = |model: &&&Asset| {
-            compiled
-                .get(model.id.as_str())
-                .is_some_and(|own| own.is_incremental && own.refuses_full_refresh)
+            let own = compiled.get(model.id.as_str()).filter(|_| is_sql_model(model));
+            own.is_some_and(|own| own.is_incremental() && own.refuses_full_refresh)
         };
         let pinned: Vec<_> =
             models.iter().filter(refuses).filter(|_| build == Build::Full).collect();
         if !pinned.is_empty() {
             for path in pinned.iter().filter_map(|model| model.path.as_ref()) {
                 let code = files::read_text(&scratch.project().join(path), MAX_FILE_BYTES)?;
-                scratch.write(
-                    path,
-                    format!("{code}\n{{{{ config(full_refresh=true) }}}}").as_bytes(),
-                )?;
+                let code = format!("{code}\n{{{{ config(full_refresh=true) }}}}");
+                scratch.write(path, code.as_bytes())?;
             }
-            compiled = scratch.compile(&selectors, true, job).await?;
+            for (id, unpinned) in scratch.compile(&selectors, true, job).await? {
+                compiled.entry(id).and_modify(|own| own.sql = unpinned.sql);
+            }
         }
         let compiled: Models = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
         // Each is put in brackets of ours, which it must not be able to close.
@@ -177,11 +239,11 @@ impl Workbench {
             .filter_map(|it| compiled.get(&it.id));
         unreviewed.try_for_each(|model| single_query(&model.sql, self.dialect).map(drop))?;
         match models.iter().find(|model| !compiled.contains_key(&model.id)) {
-            None => Ok(compiled),
+            None => Ok((compiled, definitions)),
             Some(model) => Err(Error::new(
                 Code::DbtFailed,
                 format!("dbt did not compile {}.", model.name),
-                "Check that the checkout is the one that made the artifacts.",
+                "Check that it is committed, and that the checkout is the one that made the artifacts.",
             )),
         }
     }

@@ -188,6 +188,12 @@ impl Repository {
                 Answer::ok(Value::from_iter(numbers.filter_map(|(number, _)| self.pull(number))))
             }
             ("GET", ["pulls", number]) => Answer::ok(self.pull(number.parse().ok()?)?),
+            ("PATCH", ["pulls", number]) => {
+                assert_eq!(call.json(), json!({ "state": "closed" }));
+                let number: usize = number.parse().ok()?;
+                self.pulls.get_mut(number - 1)?.is_open = false;
+                Answer::ok(self.pull(number)?)
+            }
             ("GET", ["pulls", number, "files"]) => {
                 let pull = self.pulls.get(number.parse::<usize>().ok()? - 1)?;
                 let names = self.git(&["diff", "--name-only", &pull.fork, &pull.branch])?;

@@ -1,4 +1,5 @@
 mod connections;
+mod production;
 #[cfg(test)]
 mod reference;
 mod tasks;
@@ -11,7 +12,9 @@ use clap_complete::Shell;
 pub use connections::Connections;
 use countersign_baseline::Grain;
 use countersign_detect::CheckKind;
+use countersign_repair::review::ChangeVerdict;
 use jiff::{Timestamp, civil, tz::TimeZone};
+pub use production::{Gate, Production};
 use serde::de::DeserializeOwned;
 pub use tasks::*;
 pub use team::*;
@@ -55,7 +58,11 @@ pub enum Command {
         /// Leave the warehouse in profiles.yml unconnected
         #[arg(long)]
         no_warehouse: bool,
+        #[command(flatten)]
+        production: Production,
     },
+    /// Show where production is, or name it
+    Production(Production),
     /// Test and save the warehouse connection
     Connect {
         /// A postgres:// URL without its password, or a DuckDB file
@@ -210,8 +217,18 @@ pub enum Command {
         #[arg(long)]
         reason: String,
     },
-    /// Commit a signed fix to the local git checkout
+    /// Commit a signed fix to the checkout, or push it as a branch where production has its own
     Merge { proposal: String },
+    /// For CI: pass a branch that carries a fix only as it was signed, and print the repair as a script
+    Gate(Gate),
+    /// For CI: say that a repair's commands have been run
+    Ran {
+        /// Otherwise each signed fix that the checked-out commit holds
+        proposal: Option<String>,
+        /// One of them failed
+        #[arg(long)]
+        failed: bool,
+    },
     /// Take incidents as far as policy and signatures allow
     Conduct { incident: Option<String> },
     /// Check and conduct on a schedule and after each load, and log to stderr as JSON lines
@@ -292,7 +309,7 @@ pub struct Key {
 pub struct Review {
     #[arg(required_unless_present_any = ["base", "pull"], conflicts_with_all = ["base", "pull"])]
     pub proposal: Option<String>,
-    /// Review the working tree against this branch or commit. Exit 1 on a breaking change
+    /// Review the working tree against this branch or commit
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// Review this branch or commit in place of the working tree
@@ -304,6 +321,10 @@ pub struct Review {
     /// Keep one comment on the pull request up to date
     #[arg(long, requires = "pull")]
     pub comment: bool,
+    /// The verdicts that fail a pipeline: breaking, unknown, changes_numbers or risky
+    #[arg(long, value_name = "VERDICTS", value_delimiter = ',', value_parser = named::<ChangeVerdict>)]
+    #[arg(default_value = "breaking,unknown,changes_numbers")]
+    pub fail_on: Vec<ChangeVerdict>,
 }
 
 #[derive(clap::Args)]

@@ -156,10 +156,15 @@ pub enum Store {
     },
     /// Write the whole store to a new file
     Backup { file: String },
-    /// Replace the whole store with a backup
-    Restore { file: String },
+    /// Replace the whole store with a backup. An admin signs for it
+    Restore {
+        #[arg(id = "backup", value_name = "FILE")]
+        file: String,
+        #[command(flatten)]
+        key: Key,
+    },
     /// Trust a ledger that is sound, but is not the one that this machine saw before
-    Accept,
+    Accept(Key),
 }
 
 #[derive(clap::Args)]

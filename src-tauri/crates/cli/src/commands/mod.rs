@@ -1,6 +1,7 @@
 //! One arm for each command: build the request, call the operation, show the reply.
 
 mod connections;
+mod setup;
 mod tasks;
 mod team;
 
@@ -33,7 +34,10 @@ impl Session<'_> {
         let (client, job, nothing) = (self.client, self.job, Nothing {});
         match command {
             Command::Demo { dir, play } => self.demo(dir, play).await,
-            Command::Setup { no_warehouse } => self.reply(self.setup(no_warehouse).await),
+            Command::Setup { no_warehouse, production } => {
+                self.reply(self.setup(no_warehouse, production).await)
+            }
+            Command::Production(production) => self.reply(self.production(production).await),
             Command::Connect { address, password } => {
                 let (kind, url, path) = if address.contains("://") {
                     ("postgres", Some(address), None)
@@ -120,14 +124,15 @@ impl Session<'_> {
             Command::Review(args::Review { proposal: Some(proposal), .. }) => {
                 self.reply(client.review(ProposalRef { proposal }, job).await)
             }
-            Command::Review(args::Review { base, head, pull, comment, .. }) => {
+            Command::Review(args::Review { base, head, pull, comment, fail_on, .. }) => {
                 let reviewed = client.review_change(ReviewChange { base, head, pull }, job).await?;
                 if let Some(pull) = pull.filter(|_| comment) {
                     client
                         .post_review(PostReview { pull, review: reviewed.review.clone() }, job)
                         .await?;
                 }
-                self.reply(Ok(reviewed))
+                let exit = show::changes::exit(&reviewed.review, &fail_on);
+                Ok(Reply { exit, ..self.reply_with(reviewed, |it| it.markdown.clone())? })
             }
             Command::Mcp { read_only, allow } => {
                 let served =
@@ -161,10 +166,20 @@ impl Session<'_> {
             }
             Command::Merge { proposal } => {
                 self.reply_with(client.merge(ProposalRef { proposal }, job).await?, |merged| {
+                    if let Some(sent) = show::production::sent_out(merged) {
+                        return sent;
+                    }
                     let next = if merged.task.is_some() { "Verify" } else { "Rerun" };
                     format!("{} is merged. {next} it with `countersign conduct`.", merged.id)
                 })
             }
+            Command::Gate(args::Gate { base, head, deploy, root }) => {
+                self.reply(client.gate(Gate { base, head, deploy, root }, job).await)
+            }
+            Command::Ran { proposal, failed } => self
+                .reply_with(client.report_run(ReportRun { proposal, failed }, job).await?, |it| {
+                    show::production::reported(it)
+                }),
             Command::Conduct { incident } => {
                 self.reply(client.conduct(Conduct { incident }, job).await)
             }
@@ -205,33 +220,6 @@ impl Session<'_> {
             );
         }
         self.reply_with(report, |report| story.concat() + &report.show())
-    }
-
-    /// Takes what `discover` offers: the first project, its warehouse and every BI file.
-    async fn setup(&self, no_warehouse: bool) -> Result<Status> {
-        let found = self.client.discover(Folder { path: ".".to_owned() }, self.job).await?;
-        if found.is_workspace {
-            return Err(Error::new(
-                Code::Conflict,
-                "This folder has a countersign.toml already.",
-                "Edit it, or use `countersign connect`.",
-            ));
-        }
-        let project = found.projects.into_iter().next();
-        let offer = project.as_ref().filter(|_| !no_warehouse);
-        let password = offer
-            .filter(|project| project.needs_password)
-            .map(|_| ask_secret("The warehouse's password"))
-            .transpose()?;
-        let request = SetUp {
-            path: found.path,
-            warehouse: offer.and_then(|project| project.warehouse.clone()),
-            project: project.map(|project| project.path),
-            dbt_program: None,
-            bi: found.bi.into_iter().map(|bi| bi.path).collect(),
-            password,
-        };
-        self.client.set_up(request, self.job).await
     }
 
     async fn note(&self, note: Note) -> Result<Reply> {

@@ -115,10 +115,18 @@ impl Session<'_> {
             args::Store::Backup { file } => {
                 self.reply(client.back_up(FilePath { path: file }, job).await)
             }
-            args::Store::Restore { file } => {
-                self.reply(client.restore(FilePath { path: file }, job).await)
+            args::Store::Restore { file, key } => {
+                let request = |passphrase| Restore {
+                    path: file.clone(),
+                    key_file: key.file.clone(),
+                    passphrase,
+                };
+                self.reply(self.unlocking(|typed| client.restore(request(typed), job)).await)
             }
-            args::Store::Accept => self.reply(client.accept_ledger(Nothing {}, job).await),
+            args::Store::Accept(key) => {
+                let request = |passphrase| AcceptLedger { key_file: key.file.clone(), passphrase };
+                self.reply(self.unlocking(|typed| client.accept_ledger(request(typed), job)).await)
+            }
         }
     }
 

@@ -38,6 +38,12 @@ impl Show for SyncReport {
             words::count(self.edges, "edge")
         )
     }
+
+    fn exit(&self) -> crate::reply::Exit {
+        super::findings_if(
+            self.problems.iter().any(|it| it.kind == countersign_graph::ProblemKind::Unreadable),
+        )
+    }
 }
 
 impl Show for GraphDump {

@@ -33,7 +33,7 @@ impl Show for CheckReport {
         [
             self.summary.show(),
             section("Failed", with(CheckStatus::Failed)),
-            section("Warnings", with(CheckStatus::Warned)),
+            section("Warnings", with(CheckStatus::Warned)) + &not_covered(self),
             section("Open incidents", incidents),
         ]
         .concat()
@@ -74,6 +74,7 @@ impl Show for Inbox {
                 Need::Merge => "Merge",
                 Need::Apply => "Apply",
                 Need::Rerun => "Rerun",
+                Need::Deploy => "Have CI run",
                 Need::Handoff => "Confirm the BI refresh of",
                 Need::Revision => "Revise",
                 Need::Source => "Send the owner",
@@ -219,4 +220,17 @@ impl Show for Vec<Point> {
             section("Flagged", flagged)
         )
     }
+}
+
+/// By kind, since most projects have many small tables without a time or a key.
+fn not_covered(report: &CheckReport) -> String {
+    let mut kinds = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for result in report.results.iter().filter(|it| it.status == CheckStatus::NotCovered) {
+        let table = report.tables.iter().find(|table| table.asset == result.asset);
+        kinds.entry(result.kind.name()).or_default().extend(table.map(|it| &it.name));
+    }
+    section(
+        "Not covered",
+        kinds.into_iter().map(|(kind, tables)| format!("{kind}: {}", words::list(tables))),
+    )
 }

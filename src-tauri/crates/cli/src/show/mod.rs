@@ -2,12 +2,13 @@
 
 mod assets;
 mod audit;
-mod changes;
+pub mod changes;
 mod conduct;
 mod connections;
 mod incidents;
 mod migrations;
 mod privacy;
+pub mod production;
 mod proposals;
 mod receipts;
 mod spend;

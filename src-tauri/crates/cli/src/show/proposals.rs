@@ -1,7 +1,7 @@
 use countersign_api::{Proposal, ProposalStatus, ProposalSummary, Review, Since};
 use countersign_base::words::{self, amount, grouped};
 use countersign_ledger::Quorum;
-use countersign_repair::{Handoff, Rehearsal, Verification, diff::DiffLine};
+use countersign_repair::{Handoff, Rehearsal, Rerun, Verification, diff::DiffLine};
 
 use super::{Show, findings_if, lines_or, section, table, when, word};
 use crate::reply::Exit;
@@ -35,6 +35,11 @@ pub fn next_step(proposal: &Proposal) -> String {
             format!("{id} was sent back. Reject it, and ask again.")
         }
         ProposalStatus::Rejected if proposal.task.is_some() => format!("{id} is rejected."),
+        ProposalStatus::Approved if proposal.deployment.is_some() => {
+            format!(
+                "{id} is signed, and on its way to production. `countersign conduct` looks how far it has got."
+            )
+        }
         ProposalStatus::Approved if proposal.changes.is_empty() => {
             format!("{id} is signed. Rerun it with `countersign conduct`.")
         }
@@ -74,8 +79,7 @@ fn shortfall(Quorum { domain, needed, signed, waiting }: &Quorum) -> String {
 
 impl Show for Proposal {
     fn show(&self) -> String {
-        let commands =
-            self.rerun.commands.iter().map(|command| format!("dbt {}", command.join(" ")));
+        let commands = self.rerun.commands.iter().map(|command| Rerun::in_a_shell(command));
         let last_look = self.last_look.iter().filter(|_| self.verification.is_none());
         let standing = last_look.flat_map(|look| &look.checks);
         let undo = self.undo.iter().map(|undo| undo.summary.clone());
@@ -247,8 +251,9 @@ impl Show for Review {
         let refusal =
             self.refusal.as_ref().filter(|_| self.proposal.status == ProposalStatus::Pending);
         format!(
-            "{}\n{}{}{}",
+            "{}\n{}{}{}{}",
             self.proposal.show(),
+            section("Waiting", self.awaiting.iter().map(|it| &it.summary)),
             self.since.as_ref().map(Show::show).unwrap_or_default(),
             section(
                 "Discussion",
@@ -274,7 +279,7 @@ impl Show for Since {
                 line.spans.iter().map(|span| span.text.as_str()).collect::<String>()
             )
         };
-        let mut lines = Vec::new();
+        let mut lines = Vec::from_iter(self.reason.clone());
         for file in &self.files {
             lines.push(file.path.clone());
             for row in file.rows.iter().filter(|row| row.changed) {

@@ -26,7 +26,7 @@ impl Show for Restored {
     fn show(&self) -> String {
         let rewound = self.was_rewound.then(|| {
             "The backup lacks later entries, so unused approvals and levels above L2 lapse, and the stop is pulled. \
-             Repeat any revocation made since, run `countersign store accept` on the other \
+             Run `countersign store accept` on the other \
              machines, then `countersign resume`."
                 .to_owned()
         });

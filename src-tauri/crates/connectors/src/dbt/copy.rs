@@ -9,6 +9,7 @@ use countersign_base::{Error, Result, files};
 use walkdir::{DirEntry, WalkDir};
 
 use super::layout::PROJECT_FILE;
+use crate::paths;
 
 const LEFT_OUT_ANYWHERE: [&str; 6] =
     [".git", ".countersign", ".env", ".direnv", "node_modules", "__pycache__"];
@@ -21,7 +22,9 @@ const ENVIRONMENT_MARKERS: [&str; 2] = ["pyvenv.cfg", "conda-meta"];
 /// the copy can reach the original.
 pub(super) fn project(from: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()> {
     let is_wanted = |entry: &DirEntry| {
-        entry.depth() == 0 || is_source(entry) && !left_out.iter().any(|path| path == entry.path())
+        entry.depth() == 0
+            || is_source(entry.path(), entry.file_type().is_dir())
+                && !left_out.iter().any(|path| path == entry.path())
     };
     for entry in WalkDir::new(from).follow_links(true).into_iter().filter_entry(is_wanted) {
         let entry = match entry {
@@ -42,15 +45,33 @@ pub(super) fn project(from: &Path, to: &Path, left_out: &[PathBuf]) -> Result<()
     Ok(())
 }
 
-fn is_source(entry: &DirEntry) -> bool {
-    let path = entry.path();
-    let is_named = |names: &[&str]| names.iter().any(|name| entry.file_name() == *name);
+/// Writes a file of a copy, or removes it if it is there.
+pub(super) fn put(copy: &Path, path: &str, content: Option<&[u8]>) -> Result<()> {
+    paths::ensure_inside(path)?;
+    let file = copy.join(path);
+    match content {
+        Some(content) => files::write(&file, content),
+        None if file.exists() => {
+            fs::remove_file(&file).map_err(|error| Error::io("remove", &file, &error))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Whether a copy of the project would have a file at this path.
+pub(super) fn takes(project: &Path, path: &str) -> bool {
+    let places = Path::new(path).ancestors().filter(|place| !place.as_os_str().is_empty());
+    places.enumerate().all(|(height, place)| is_source(&project.join(place), height > 0))
+}
+
+fn is_source(path: &Path, is_folder: bool) -> bool {
+    let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
     if is_named(&LEFT_OUT_ANYWHERE)
         || is_named(&LEFT_OUT_OF_A_ROOT) && path.with_file_name(PROJECT_FILE).exists()
     {
         return false;
     }
-    if entry.file_type().is_dir() {
+    if is_folder {
         return !ENVIRONMENT_MARKERS.iter().any(|marker| path.join(marker).exists());
     }
     let extension = path.extension().unwrap_or_default();

@@ -60,7 +60,7 @@ impl Dbt {
     ) -> Result<DbtRun> {
         let failed = |error| Error::io("use", journal, &error);
         let artifacts = self.artifacts_folder()?;
-        let mut command = self.command(args, &self.project, &artifacts)?;
+        let mut command = self.command(args, self.code(), &artifacts)?;
         let output = private().open(journal).map_err(failed)?;
         command.stdout(output.try_clone().map_err(failed)?).stderr(output);
         // A child keeps its input open, and with it the lock.

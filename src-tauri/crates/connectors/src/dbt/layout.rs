@@ -21,6 +21,7 @@ struct Settings {
     target_path: Option<String>,
     log_path: Option<String>,
     macro_paths: Option<Vec<String>>,
+    packages_install_path: Option<String>,
 }
 
 impl Layout {
@@ -37,6 +38,12 @@ impl Layout {
 
     pub(super) fn logs(&self) -> PathBuf {
         self.folder("LOG_PATH", self.settings.log_path.as_deref(), "logs")
+    }
+
+    /// Relative to the project.
+    pub(super) fn packages(&self) -> PathBuf {
+        let folder = self.settings.packages_install_path.as_deref().unwrap_or("dbt_packages");
+        folder.trim_start_matches("./").into()
     }
 
     /// Relative to the project.

@@ -1,6 +1,9 @@
 //! dbt as a local program: running it, compiling in a scratch copy, and finding or installing it.
 
+mod compiled;
 mod copy;
+mod export;
+mod footprint;
 mod install;
 mod journal;
 mod layout;
@@ -13,15 +16,19 @@ mod toolbox;
 
 use std::path::{Path, PathBuf};
 
+pub use compiled::{Compiled, CompiledTest, Refresh};
 use countersign_base::{Code, Error, Job, Result};
+pub use export::Export;
+pub use footprint::{Definitions, Footprint};
 pub use journal::Journaled;
 pub use results::NodeResult;
-pub use scratch::{Compiled, Scratch};
+pub use scratch::Scratch;
 pub use source::read_project_file;
 use tokio::process::Command;
 pub use toolbox::{DuckDbTools, Toolbox};
 
 use self::{layout::Layout, log::Log};
+use crate::temporary::Temporary;
 use crate::{paths, process, redact::Redactor};
 
 /// A dbt project and the program that runs it.
@@ -29,6 +36,8 @@ use crate::{paths, process, redact::Redactor};
 pub struct Dbt {
     pub program: PathBuf,
     pub project: PathBuf,
+    /// A copy of the project that dbt reads in its place.
+    pub code: Option<PathBuf>,
     /// Without it, dbt looks in the project and then in the user's home.
     pub profiles_dir: Option<PathBuf>,
     pub target: Option<String>,
@@ -56,16 +65,44 @@ const FLAGS: [&str; 7] = [
     "--no-version-check",
 ];
 
+/// As variables, these would change what a command builds without showing in its arguments.
+const HIDDEN_FLAGS: [&str; 8] = [
+    "FULL_REFRESH",
+    "EMPTY",
+    "SAMPLE",
+    "EVENT_TIME_START",
+    "EVENT_TIME_END",
+    "DEFER",
+    "FAVOR_STATE",
+    "TARGET",
+];
+const TARGET_FLAG: &str = "--target=";
+
 impl Dbt {
     /// Runs `dbt <args>`. A build that fails is a result; an error means that dbt could not start
     /// or was cancelled.
     pub async fn run(&self, args: &[String], job: &Job) -> Result<DbtRun> {
         let artifacts = self.artifacts_folder()?;
-        let mut command = self.command(args, &self.project, &artifacts)?;
+        let mut command = self.command(args, self.code(), &artifacts)?;
         let redactor = Redactor::from_environment();
         let (succeeded, log) = self.follow(&mut command, &redactor, job).await?;
         let nodes = log.invocation().and_then(|id| results::read(&artifacts, id, &redactor));
         Ok(DbtRun { succeeded, log: log.tail(), nodes: nodes.unwrap_or_default() })
+    }
+
+    /// The folder whose files dbt reads.
+    pub fn code(&self) -> &Path {
+        self.code.as_deref().unwrap_or(&self.project)
+    }
+
+    fn generated_folders(&self) -> Result<[PathBuf; 3]> {
+        let layout = Layout::of(&paths::absolute(&self.project)?);
+        Ok([self.artifacts_folder()?, layout.artifacts(), layout.logs()])
+    }
+
+    fn copy_into(&self, folder: &Temporary) -> Result<()> {
+        let left_out = [&self.generated_folders()?[..], &[folder.path().into()]].concat();
+        copy::project(&paths::absolute(self.code())?, &folder.project(), &left_out)
     }
 
     fn artifacts_folder(&self) -> Result<PathBuf> {
@@ -92,8 +129,13 @@ impl Dbt {
         if let Some(folder) = &self.profiles_dir {
             command.arg("--profiles-dir").arg(paths::absolute(folder)?);
         }
-        if let Some(target) = &self.target {
-            command.arg(format!("--target={target}"));
+        if let Some(target) = &self.target
+            && !args.iter().any(|arg| arg.starts_with(TARGET_FLAG))
+        {
+            command.arg(format!("{TARGET_FLAG}{target}"));
+        }
+        for flag in HIDDEN_FLAGS {
+            command.env_remove(format!("DBT_{flag}")).env_remove(format!("DBT_ENGINE_{flag}"));
         }
         // A variable, because `dbt deps` and `dbt debug` refuse the flag.
         command.env("DBT_TARGET_PATH", artifacts).env_remove("DBT_ENGINE_TARGET_PATH");

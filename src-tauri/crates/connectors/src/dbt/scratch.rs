@@ -1,22 +1,20 @@
 //! A throwaway copy of a project, where a change can be compiled before anyone accepts it.
 
-use std::{
-    collections::BTreeMap,
-    env, fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, env, fs, path::PathBuf};
 
 use countersign_base::{Code, Error, Job, Result, files};
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::Value;
-use tempfile::TempDir;
+use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, MutexGuard};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Dbt, copy, layout::Layout, results::LARGEST_ARTIFACT};
-use crate::{paths, redact::Redactor};
+use super::{
+    Compiled, CompiledTest, Dbt, Definitions, compiled::Manifest, copy, layout::Layout,
+    results::LARGEST_ARTIFACT,
+};
+use crate::{redact::Redactor, temporary::Temporary};
 
-const PARSE_CACHE: &str = "partial_parse.msgpack";
+pub(super) const OFFLINE_MACROS: &str = "countersign_offline.sql";
+pub(super) const PARSE_CACHE: &str = "partial_parse.msgpack";
 /// dbt's own asks the warehouse whether the table is there.
 const OFFLINE_IS_INCREMENTAL: &str = "{% macro is_incremental() %}{{ return(execute and \
     model.config.materialized == 'incremental' and not should_full_refresh()) }}{% endmacro %}";
@@ -25,86 +23,22 @@ const OFFLINE_IS_INCREMENTAL: &str = "{% macro is_incremental() %}{{ return(exec
 #[derive(Debug)]
 pub struct Scratch {
     dbt: Dbt,
-    folder: TempDir,
+    folder: Temporary,
     /// Two compilations at once would read each other's manifest.
     compiling: Mutex<()>,
     is_offline: bool,
 }
 
-#[derive(Deserialize)]
-struct Manifest {
-    nodes: BTreeMap<String, Node>,
-}
-
-#[derive(Deserialize)]
-struct Node {
-    resource_type: String,
-    compiled_code: Option<String>,
-    #[serde(default)]
-    config: Config,
-    #[serde(default)]
-    contract: Value,
-    #[serde(default)]
-    columns: BTreeMap<String, IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Config {
-    materialized: Option<String>,
-    incremental_strategy: Option<String>,
-    unique_key: Value,
-    full_refresh: Option<bool>,
-}
-
-/// A model as the copy defines it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Compiled {
-    pub sql: String,
-    pub is_incremental: bool,
-    /// The columns by which an incremental run replaces rows. Empty when it only appends.
-    pub replaces_by: Vec<String>,
-    /// Its config has dbt ignore `--full-refresh`.
-    pub refuses_full_refresh: bool,
-    /// The columns of its contract, when that is enforced.
-    pub contract: Option<Vec<String>>,
-}
-
-impl Compiled {
-    fn of(node: Node) -> Option<Self> {
-        let Config { materialized, incremental_strategy, unique_key, full_refresh } = node.config;
-        let key: Vec<&str> = match &unique_key {
-            _ if incremental_strategy.as_deref() == Some("append") => Vec::new(),
-            Value::String(names) => names.split(',').collect(),
-            names => names.as_array().into_iter().flatten().filter_map(Value::as_str).collect(),
-        };
-        Some(Self {
-            sql: node.compiled_code?,
-            contract: (node.contract["enforced"] == true)
-                .then(|| node.columns.into_keys().collect()),
-            refuses_full_refresh: full_refresh == Some(false),
-            is_incremental: materialized.as_deref() == Some("incremental"),
-            replaces_by: key.iter().map(|name| name.trim().trim_matches('"').to_owned()).collect(),
-        })
-    }
-}
-
 impl Dbt {
     /// Copies the project as it is now, with its installed packages.
     pub fn scratch(&self) -> Result<Scratch> {
-        let folder = TempDir::with_prefix("countersign-")
-            .map_err(|error| Error::io("create a folder in", &env::temp_dir(), &error))?;
-        let project = paths::absolute(&self.project)?;
-        let layout = Layout::of(&project);
-        let artifacts = paths::absolute(self.artifacts.as_ref().unwrap_or(&layout.artifacts()))?;
-        let left_out = [artifacts.clone(), layout.artifacts(), layout.logs(), folder.path().into()];
-
-        let scratch =
-            Scratch { dbt: self.clone(), folder, compiling: Mutex::new(()), is_offline: false };
-        copy::project(&project, &scratch.project(), &left_out)?;
+        let (folder, compiling) = (Temporary::new()?, Mutex::new(()));
+        self.copy_into(&folder)?;
+        let scratch = Scratch { dbt: self.clone(), folder, compiling, is_offline: false };
         files::create_folder(&scratch.artifacts())?;
         // dbt checks the cache against each file's hash. Without it, it only parses for longer.
-        fs::copy(artifacts.join(PARSE_CACHE), scratch.artifacts().join(PARSE_CACHE)).ok();
+        let cache = self.artifacts_folder()?.join(PARSE_CACHE);
+        fs::copy(cache, scratch.artifacts().join(PARSE_CACHE)).ok();
         Ok(scratch)
     }
 }
@@ -112,7 +46,7 @@ impl Dbt {
 impl Scratch {
     /// The root of the copy.
     pub fn project(&self) -> PathBuf {
-        self.folder.path().join("project")
+        self.folder.project()
     }
 
     /// From here on dbt opens no connection, so no macro can run SQL. One that tries fails.
@@ -127,20 +61,17 @@ impl Scratch {
         if macros.any(defines_it) {
             return Ok(());
         }
-        let file = format!("{}/countersign_offline.sql", layout.macro_folder());
+        let file = format!("{}/{OFFLINE_MACROS}", layout.macro_folder());
         self.write(&file, OFFLINE_IS_INCREMENTAL.as_bytes())
     }
 
     /// Adds or replaces a file. `path` is relative to the project's root.
     pub fn write(&self, path: &str, content: &[u8]) -> Result<()> {
-        paths::ensure_inside(path)?;
-        files::write(&self.project().join(path), content)
+        copy::put(&self.project(), path, Some(content))
     }
 
     pub fn remove(&self, path: &str) -> Result<()> {
-        paths::ensure_inside(path)?;
-        let file = self.project().join(path);
-        fs::remove_file(&file).map_err(|error| Error::io("remove", &file, &error))
+        copy::put(&self.project(), path, None)
     }
 
     /// The selected models, by unique id. No selectors means every model.
@@ -171,6 +102,30 @@ impl Scratch {
         self.run(&["parse".to_owned()], job).await.map(drop)
     }
 
+    /// The data tests of the selected models.
+    pub async fn compile_tests(
+        &self,
+        selectors: &[String],
+        job: &Job,
+    ) -> Result<Vec<CompiledTest>> {
+        let mut args = Vec::from(["compile", "--indirect-selection=buildable"].map(String::from));
+        args.extend(["--exclude=resource_type:operation", "--select"].map(String::from));
+        args.extend_from_slice(plain(selectors)?);
+        let _turn = self.run(&args, job).await?;
+        Ok(self.manifest::<Manifest>()?.tests())
+    }
+
+    /// As of the last time that the copy was parsed or compiled.
+    pub fn definitions(&self) -> Result<Definitions> {
+        Ok(self.manifest::<Definitions>()?.with_settings_of(&self.project()))
+    }
+
+    fn manifest<T: DeserializeOwned>(&self) -> Result<T> {
+        let json = files::read(&self.artifacts().join("manifest.json"), LARGEST_ARTIFACT)?;
+        serde_json::from_slice(&json)
+            .map_err(|error| failed(&format!("its manifest is unreadable ({error})")))
+    }
+
     async fn compile_with(
         &self,
         mut args: Vec<String>,
@@ -180,7 +135,7 @@ impl Scratch {
             args.extend(["--no-introspect", "--no-populate-cache"].map(String::from));
         }
         let _turn = self.run(&args, job).await?;
-        compiled_models(&self.artifacts().join("manifest.json"))
+        Ok(self.manifest::<Manifest>()?.models())
     }
 
     /// The manifest is this run's for as long as the guard is held.
@@ -214,26 +169,23 @@ impl Scratch {
     }
 }
 
-fn compile_args(selectors: &[String], full_refresh: bool) -> Result<Vec<String>> {
+fn plain(selectors: &[String]) -> Result<&[String]> {
     if let Some(selector) = selectors.iter().find(|s| s.starts_with('-') || s.trim().is_empty()) {
         let message = format!("\"{selector}\" is not a dbt selector.");
         return Err(Error::new(Code::BadInput, message, "Name a model, as in `stg_orders+`."));
     }
+    Ok(selectors)
+}
+
+fn compile_args(selectors: &[String], full_refresh: bool) -> Result<Vec<String>> {
     // Compiling a hook would run any query in its macros.
     let fixed = ["compile", "--exclude=resource_type:operation", "--indirect-selection=empty"];
     let mut args = Vec::from(fixed.map(String::from));
     args.extend(full_refresh.then(|| "--full-refresh".to_owned()));
     args.push("--select".to_owned());
     args.extend(selectors.is_empty().then(|| "resource_type:model".to_owned()));
-    args.extend_from_slice(selectors);
+    args.extend_from_slice(plain(selectors)?);
     Ok(args)
-}
-
-fn compiled_models(manifest: &Path) -> Result<BTreeMap<String, Compiled>> {
-    let manifest: Manifest = serde_json::from_slice(&files::read(manifest, LARGEST_ARTIFACT)?)
-        .map_err(|error| failed(&format!("its manifest is unreadable ({error})")))?;
-    let models = manifest.nodes.into_iter().filter(|(_, node)| node.resource_type == "model");
-    Ok(models.filter_map(|(id, node)| Some((id, Compiled::of(node)?))).collect())
 }
 
 fn failed(cause: &str) -> Error {

@@ -117,6 +117,7 @@ async fn loads_duckdb_adapter(program: &Path, job: &Job) -> Result<bool> {
     let profile = "probe: {target: probe, outputs: {probe: {type: duckdb}}}";
     files::write(&project.join("profiles.yml"), profile)?;
     let dbt = Dbt {
+        code: None,
         program: program.to_owned(),
         profiles_dir: Some(project.clone()),
         target: Some("probe".to_owned()),

@@ -57,6 +57,18 @@ impl Git {
         Ok(String::from_utf8_lossy(&names).split_terminator('\0').map(str::to_owned).collect())
     }
 
+    /// The files that differ between two commits anywhere in the repository, as paths from this
+    /// folder. One that lies outside it starts with `:/`, and is named from the repository's top.
+    pub async fn changed_between(&self, one: &str, other: &str) -> Result<Vec<String>> {
+        let prefix = line(&read(&mut self.command(["rev-parse", "--show-prefix"])).await?);
+        let mut diff = self.command(["diff", "-z", "--name-only", "--no-relative", "--no-renames"]);
+        let names =
+            read(diff.args(["--ignore-submodules=none", "--end-of-options", one, other])).await?;
+        let path =
+            |name: &str| name.strip_prefix(&prefix).map_or(format!(":/{name}"), str::to_owned);
+        Ok(String::from_utf8_lossy(&names).split_terminator('\0').map(path).collect())
+    }
+
     /// Brings in the commits of `origin`'s references, and moves no local branch.
     pub async fn fetch(&self, references: &[String]) -> Result<()> {
         let mut fetch =

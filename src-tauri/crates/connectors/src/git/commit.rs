@@ -37,7 +37,7 @@ impl Git {
     }
 
     /// These are given as settings so that `GIT_AUTHOR_NAME` and its kin still win over them.
-    async fn missing_identity(&self, fallback: &str) -> Result<Vec<String>> {
+    pub(super) async fn missing_identity(&self, fallback: &str) -> Result<Vec<String>> {
         let (name, address) = fallback.split_once('<').unwrap_or((fallback, ""));
         let address = env::var("EMAIL").unwrap_or_else(|_| address.replace('>', ""));
         let mut settings = Vec::new();

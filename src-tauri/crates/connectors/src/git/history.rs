@@ -18,17 +18,15 @@ pub struct Commit {
 }
 
 impl Git {
-    /// The commits that changed `paths`, newest first. No paths means the whole folder.
-    pub async fn log(&self, paths: &[String], limit: usize) -> Result<Vec<Commit>> {
-        if self.head().await?.is_none() {
-            return Ok(Vec::new());
-        }
+    /// The commits up to `tip` that changed `paths`, newest first. No paths means the whole folder.
+    pub async fn log(&self, tip: &str, paths: &[String], limit: usize) -> Result<Vec<Commit>> {
+        let Some(tip) = self.resolve(tip).await? else { return Ok(Vec::new()) };
         let mut log = self.command(["log", "-z", "--format=%x00%H%x00%aN%x00%ct%x00%s"]);
         log.args(["--name-only", "--relative", "--full-diff", "--diff-merges=first-parent"]);
         // Each of these overrides a setting that would change the output.
         log.args(["--root", "--no-renames", "--no-follow", "--no-show-signature"]);
         log.args(["--encoding=UTF-8", &format!("--max-count={}", limit.min(i32::MAX as usize))]);
-        let output = read(log.args(pathspecs(paths)?)).await?;
+        let output = read(log.arg(tip).args(pathspecs(paths)?)).await?;
         commits(&String::from_utf8_lossy(&output)).ok_or_else(|| {
             Error::new(Code::Git, "git's log was unreadable.", "Use git 2.31 or later.")
         })

@@ -3,7 +3,9 @@
 
 mod branches;
 mod commit;
+mod delivery;
 mod history;
+mod production;
 
 use std::{
     path::{Path, PathBuf},
@@ -12,6 +14,7 @@ use std::{
 
 use countersign_base::{Code, Error, Result, files};
 pub use history::Commit;
+pub use production::ProductionBranch;
 use tokio::process::Command;
 
 use crate::{paths, process, redact::Redactor};
@@ -118,10 +121,12 @@ fn pathspecs(paths: &[String]) -> Result<Vec<String>> {
 }
 
 async fn run(command: &mut Command, input: &str) -> Result<Output> {
-    process::output_for(command, input.as_bytes()).await.map_err(|error| {
-        let hint = "Check that git is installed and that the project's folder exists.";
-        Error::new(Code::Git, format!("Could not start git: {error}."), hint)
-    })
+    process::output_for(command, input.as_bytes()).await.map_err(cannot_start)
+}
+
+fn cannot_start(error: std::io::Error) -> Error {
+    let hint = "Check that git is installed and that the project's folder exists.";
+    Error::new(Code::Git, format!("Could not start git: {error}."), hint)
 }
 
 async fn read(command: &mut Command) -> Result<Vec<u8>> {

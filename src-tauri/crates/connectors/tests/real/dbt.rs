@@ -24,7 +24,17 @@ fn project(files: &[(&str, &str)]) -> (TempDir, Dbt) {
         files::write(&folder.path().join(path), content).unwrap();
     }
     let project = folder.path().to_owned();
-    (folder, Dbt { program: dbt(), project, profiles_dir: None, target: None, artifacts: None })
+    (
+        folder,
+        Dbt {
+            program: dbt(),
+            project,
+            code: None,
+            profiles_dir: None,
+            target: None,
+            artifacts: None,
+        },
+    )
 }
 
 /// Every folder and file, with its content unless it is the database.

@@ -30,7 +30,13 @@ impl Checkout {
     }
 
     async fn subjects(&self, paths: &[String]) -> Vec<String> {
-        self.git.log(paths, 9).await.unwrap().into_iter().map(|commit| commit.subject).collect()
+        self.git
+            .log("HEAD", paths, 9)
+            .await
+            .unwrap()
+            .into_iter()
+            .map(|commit| commit.subject)
+            .collect()
     }
 }
 
@@ -58,7 +64,7 @@ fn in_checkout(test: impl AsyncFnOnce(Checkout)) {
 fn the_log_is_seen_from_the_folder() {
     in_checkout(async |checkout| {
         let git = &checkout.git;
-        assert_eq!((git.head().await, git.log(&[], 5).await), (Ok(None), Ok(vec![])));
+        assert_eq!((git.head().await, git.log("HEAD", &[], 5).await), (Ok(None), Ok(vec![])));
         checkout.write("models/é b.sql", "select 1");
         checkout.write("other.sql", "select 2");
         let at: Timestamp = "2026-03-01T08:00:00Z".parse().unwrap();
@@ -74,8 +80,8 @@ fn the_log_is_seen_from_the_folder() {
         checkout.commit(&[], "--amend").await;
 
         assert_eq!(checkout.subjects(&[]).await, ["--amend", "# First"]);
-        assert_eq!(git.log(&[], 1).await.unwrap().pop().unwrap().author, "Configured");
-        let log = git.log(&strings(["models/é b.sql"]), 5).await.unwrap();
+        assert_eq!(git.log("HEAD", &[], 1).await.unwrap().pop().unwrap().author, "Configured");
+        let log = git.log("HEAD", &strings(["models/é b.sql"]), 5).await.unwrap();
         let [commit] = log.as_slice() else { panic!("{log:?}") };
         assert_eq!((commit.author.as_str(), commit.at), ("Demo", at));
         assert_eq!(commit.paths, ["models/é b.sql", "other.sql"]);
@@ -118,7 +124,7 @@ fn a_commit_takes_only_its_own_paths() {
         let own = strings(["--all", "[ab].sql", "gone.sql"]);
         assert!(!git.is_clean(&own[..1]).await.unwrap());
         checkout.commit(&own, "Second").await;
-        assert_eq!(git.log(&[], 1).await.unwrap()[0].paths, own);
+        assert_eq!(git.log("HEAD", &[], 1).await.unwrap()[0].paths, own);
         assert!(git.is_clean(&own).await.unwrap() && !git.is_clean(&[]).await.unwrap());
         let status = checkout.run(&["status", "--porcelain"]);
         assert_eq!(status, " M dbt/a.sql\nM  dbt/staged.sql\nA  outside.txt\n");

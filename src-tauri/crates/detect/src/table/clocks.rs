@@ -48,7 +48,7 @@ pub(super) async fn choose(table: &Table<'_>, memory: &mut TableMemory) -> Resul
         }
         None => infer(table).await?,
     };
-    if arrival != memory.arrival {
+    if arrival != memory.arrival || arrival.is_none() && clock != memory.clock {
         (memory.volume, memory.cadence) = Default::default();
     }
     (memory.clock, memory.arrival) = (clock, arrival);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use countersign_base::words;
+use countersign_base::{Result, words};
 use countersign_connectors::warehouse::TypeClass;
 use countersign_graph::AssetKind;
-use countersign_sql::time::{DAY, HOUR};
+use countersign_sql::time::{self, DAY, HOUR};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,9 @@ pub(super) struct Cadence {
     hours_seen: u32,
     /// It was learnt from so few days that each new one should be learnt from too.
     pub is_young: bool,
+    /// Rows by hour since the epoch, for a table whose only time is overwritten by each update.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    updates: BTreeMap<i64, i64>,
 }
 
 impl Cadence {
@@ -103,21 +106,57 @@ impl Cadence {
     }
 }
 
-pub(super) fn check(
+/// Learns when rows are due from a time such as `_fivetran_synced`, once a day. An update erases
+/// the row's earlier time, so the hours that were seen before are kept.
+pub(super) async fn learn_from_updates(
     table: &Table<'_>,
     memory: &mut TableMemory,
     scan: &Scan,
-) -> Option<CheckResult> {
+) -> Result<()> {
+    let (Some(clock), None, Some(newest)) = (&memory.clock, &memory.arrival, scan.newest) else {
+        return Ok(());
+    };
+    let (cadence, newest) = (&mut memory.cadence, newest.as_second().div_euclid(HOUR));
+    let oldest = newest - WEEKS_LEARNT * 7 * 24;
+    let last = cadence.updates.last_key_value().map(|(hour, _)| hour.div_euclid(24));
+    cadence.updates.entry(newest).or_insert(1);
+    let Some(start) =
+        time::from_epoch(Some(oldest * HOUR)).filter(|_| last < Some(newest.div_euclid(24)))
+    else {
+        return Ok(());
+    };
+    let sql = format!(
+        "select floor({} / {HOUR}), count(*) from {} where {} group by 1",
+        table.seconds(clock),
+        table.name_in_sql(),
+        table.within(clock, start, table.now)
+    );
+    for hour in table.warehouse.query(&sql).await?.rows {
+        let rows = cadence.updates.entry(hour.count(0)).or_default();
+        *rows = hour.count(1).max(*rows);
+    }
+    cadence.updates = cadence.updates.split_off(&oldest);
+    cadence.learn(&Vec::from_iter(cadence.updates.clone()));
+    Ok(())
+}
+
+pub(super) fn check(table: &Table<'_>, memory: &mut TableMemory, scan: &Scan) -> CheckResult {
     let (asset, name) = (table.asset, &table.asset.name);
     let result = CheckResult::new(CheckKind::Freshness, &asset.id, "");
     let ruled = table.rules_of(CheckKind::Freshness).find_map(|rule| rule.max_age_hours);
     let declared = ruled.map(|hours| (hours * HOUR as f64) as i64);
     let declared = declared.or_else(|| asset.dbt.as_ref()?.stale_after_seconds);
     let Some(clock) = memory.clock.as_ref().and_then(|clock| table.shape.column(clock)) else {
-        let summary = format!("Could not check how fresh {name} is: it has no column of times.");
-        return ruled.map(|_| result.is(CheckStatus::Unknown, summary));
+        let status = if ruled.is_some() { CheckStatus::Unknown } else { CheckStatus::NotCovered };
+        return result.is(
+            status,
+            format!("Could not check how fresh {name} is: it has no column of times."),
+        );
     };
-    let newest = scan.newest.or(memory.latest.newest)?;
+    let Some(newest) = scan.newest.or(memory.latest.newest) else {
+        return result
+            .is(CheckStatus::NotCovered, format!("{name} has no row to tell its age by."));
+    };
     let covers = if clock.class == TypeClass::Date { DAY } else { 0 };
     let age = (table.now.as_second() - newest.as_second() - covers).max(0);
     let finding = format!("The newest row of {name} is {} old", words::duration(age));
@@ -126,19 +165,29 @@ pub(super) fn check(
     let is_live_feed =
         asset.kind == AssetKind::Source && TimeRole::of(asset, &clock.name) == TimeRole::Load;
     let is_dormant = cadence.ages.map_or(age, |ages| ages.0.min(age)) > DORMANT;
-    declared.or(cadence.longest_gap)?;
+    if declared.or(cadence.longest_gap).is_none() {
+        let summary = format!(
+            "{finding}. Its rows have not come regularly, and no rule says when they are due."
+        );
+        return result.is(CheckStatus::NotCovered, summary);
+    }
+    // A loader's own stamp cannot lag behind the load, so the first look can judge it.
+    if asset.kind == AssetKind::Source && !is_dormant && clock.name.to_lowercase().contains("sync")
+    {
+        cadence.ages.get_or_insert((0, 0));
+    }
     if declared.is_none() && is_dormant {
-        return Some(result.is(CheckStatus::Warned, format!("{finding}, so it is not loading.")));
+        return result.is(CheckStatus::Warned, format!("{finding}, so it is not loading."));
     }
     let time_off = cadence.time_off(newest.as_second(), table.now.as_second());
     let max_age = declared.or_else(|| Some(cadence.max_age(is_live_feed)? + time_off));
     if let Some(max_age) = max_age.filter(|max_age| age > *max_age) {
         let summary = format!("{finding}; it should be under {}.", words::duration(max_age));
         let result = result.is(CheckStatus::Failed, summary);
-        return Some(CheckResult { fingerprint: newest.to_string(), ..result });
+        return CheckResult { fingerprint: newest.to_string(), ..result };
     }
     cadence.record((age - time_off).max(0), table.now);
     let status =
         if max_age.is_some() || age < DAY { CheckStatus::Passed } else { CheckStatus::Learning };
-    Some(result.is(status, format!("{finding}.")))
+    result.is(status, format!("{finding}."))
 }

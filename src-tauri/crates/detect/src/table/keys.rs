@@ -131,6 +131,16 @@ pub(super) async fn check(
         });
         kept.push(key);
     }
+    if kept.is_empty() {
+        let summary = format!(
+            "{} is not checked for duplicates: no key is declared, and none was found.",
+            table.asset.name
+        );
+        results.push(
+            CheckResult::new(CheckKind::Unique, &table.asset.id, "")
+                .is(CheckStatus::NotCovered, summary),
+        );
+    }
     memory.keys = kept;
     Ok(results)
 }

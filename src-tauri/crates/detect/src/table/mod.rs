@@ -95,7 +95,8 @@ impl Table<'_> {
         let mut results = keys::check(self, memory, keys, &scan).await?;
         results.extend(nulls::check(self, memory, &scan)?);
         results.extend(finite::check(self, memory, &scan));
-        results.extend(freshness::check(self, memory, &scan));
+        freshness::learn_from_updates(self, memory, &scan).await?;
+        results.push(freshness::check(self, memory, &scan));
         results.extend(volume::check(self, memory, &scan, counts));
         results.extend(drift::check(self, memory, &scan).await?);
         memory.window = memory.arrival.clone().zip(self.window_start(memory));

@@ -154,6 +154,14 @@ pub(super) fn check(
         let deviation = Deviation { metric: None, segment: None, buckets };
         let subject = format!("The daily row count of {name}");
         results.push(verdict(daily, &subject, deviation, &memory.volume, &terms));
+    } else if memory.arrival.is_none() {
+        let summary = format!(
+            "The rows of {name} are not counted by day: no column says when each one arrived."
+        );
+        results.push(
+            CheckResult::new(CheckKind::Volume, &table.asset.id, "daily")
+                .is(CheckStatus::NotCovered, summary),
+        );
     }
     results
 }

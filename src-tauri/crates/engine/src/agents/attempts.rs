@@ -10,8 +10,9 @@ use countersign_remote::{kinds::Kind, orchestrators};
 
 use crate::{
     conduct::{Occasion, outcome},
+    locks::Turn,
     proposals::{Initiative, is_open},
-    workspace::{Lock, Workspace, wrong_state},
+    workspace::{Workspace, wrong_state},
 };
 
 /// The settings that say which pipeline an orchestrator's connection runs.
@@ -21,7 +22,8 @@ impl Workspace {
     pub async fn request_fix(&self, request: RequestFix, job: &Job) -> Result<Attempt> {
         use ProposalStatus::{Advice, Done, Expired, Superseded};
         self.ensure_no_reviewer()?;
-        let (lock, start) = (self.lock(job).await?, self.history().await?.entries().len());
+        let lock = self.lock_incident(&request.incident, job).await?;
+        let start = self.history().await?.entries().len();
         let incident = self.open_incident(&request.incident).await?;
         // What a person has turned down, or is looking at, is not for an agent to replace.
         let standing = self.latest_proposal(&incident.id).await?;
@@ -39,13 +41,15 @@ impl Workspace {
         if request.is_dry_run {
             return self.attempt(proposal, usize::MAX, None).await;
         }
-        self.go_on(&lock, proposal, true, start, job).await
+        drop(lock);
+        self.go_on(proposal, true, start, job).await
     }
 
     pub async fn request_run(&self, request: RequestRun, job: &Job) -> Result<Attempt> {
         self.ensure_no_reviewer()?;
         self.ensure_is_orchestrator(&request, job).await?;
-        let (lock, start) = (self.lock(job).await?, self.history().await?.entries().len());
+        let (lock, start) =
+            (self.lock(Turn::Requests, job).await?, self.history().await?.entries().len());
         let (history, graph) = (self.history().await?, self.graph(job).await?);
         let named = request.models.iter().map(|name| graph.resolve_table(name));
         let named = named.collect::<Result<Vec<_>>>()?;
@@ -73,7 +77,8 @@ impl Workspace {
                 self.file_rerun(&lock, &models, request.reason.as_deref(), job).await?
             }
         };
-        self.go_on(&lock, proposal, false, start, job).await
+        drop(lock);
+        self.go_on(proposal, false, start, job).await
     }
 
     async fn ensure_is_orchestrator(&self, request: &RequestRun, job: &Job) -> Result<()> {
@@ -112,7 +117,6 @@ impl Workspace {
 
     async fn go_on(
         &self,
-        lock: &Lock,
         proposal: Proposal,
         waits: bool,
         start: usize,
@@ -120,20 +124,16 @@ impl Workspace {
     ) -> Result<Attempt> {
         let work = async {
             if self.clearance(&proposal, &*self.history().await?) != Clearance::Cleared {
-                return self.send_alerts(lock, true, job).await.map(|()| None);
+                return self.send_alerts(true, job).await.map(|()| None);
             }
             let is_ours_to_merge =
-                proposal.status == ProposalStatus::Approved && self.deliverer()?.is_none();
+                proposal.status == ProposalStatus::Approved && !self.delivers()?;
             if is_ours_to_merge && self.checkout(&proposal) != Checkout::Merged {
-                self.merge(lock, &proposal, Act::RequestedMerge, job).await?;
+                self.merge(&mut self.proposal(&proposal.id).await?, Act::RequestedMerge, job)
+                    .await?;
             }
             let occasion = Occasion::Requested { incident: &proposal.incident, waits };
-            Ok(self
-                .conduct_with(lock, occasion, job)
-                .await?
-                .steps
-                .pop()
-                .and_then(|step| step.error))
+            Ok(self.conduct_on(occasion, job).await?.steps.pop().and_then(|step| step.error))
         };
         let error = work.await.unwrap_or_else(Some);
         job.ensure_active()?;

@@ -19,6 +19,7 @@ use countersign_store::Batch;
 use super::REPORTED;
 use crate::{
     config::Config,
+    locks::Turn,
     metrics::asset_of,
     records::SERIES,
     workspace::{Workspace, wrong_state},
@@ -58,7 +59,7 @@ impl Workspace {
                 self.push_values(PushValues { metric: metric.name, values }, job).await?;
             }
         }
-        let _lock = self.lock_named("series.lock", job).await?;
+        let _lock = self.lock(Turn::Series, job).await?;
         let stored = self.store.all(&SERIES).await?.into_iter();
         let mut all: BTreeMap<_, _> =
             stored.map(|series| (series.key, (series.value, false))).collect();
@@ -126,7 +127,7 @@ impl Workspace {
             Ok(signal.is(CheckStatus::Failed, summary))
         };
         let signals = values.iter().map(signal).collect::<Result<Vec<_>>>()?;
-        self.incident_for(&self.lock(job).await?, &graph, signals).await
+        self.incident_for(&self.lock(Turn::Incidents, job).await?, &graph, signals).await
     }
 
     pub async fn report_value(&self, seen: SeenValue, job: &Job) -> Result<ValueVerdict> {

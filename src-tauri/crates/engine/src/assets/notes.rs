@@ -9,8 +9,8 @@ use countersign_ledger::Event;
 use countersign_store::Batch;
 
 use crate::{
+    locks::Turn,
     records::{IMPORTS, NOTES, ONLY},
-    sync::GRAPH_LOCK,
     workspace::Workspace,
 };
 
@@ -59,7 +59,7 @@ impl Workspace {
         body: NoteBody,
         job: &Job,
     ) -> Result<Note> {
-        let _lock = self.lock_named(GRAPH_LOCK, job).await?;
+        let _lock = self.lock(Turn::Graph, job).await?;
         let mut notes = self.notes().await?;
         // Numbered so that notes of one second keep their order, and never reused for another note.
         let salt = Digest::of(format!("{asset}{body:?}{}", self.now()));
@@ -84,7 +84,7 @@ impl Workspace {
     }
 
     pub async fn remove_note(&self, id: &str, job: &Job) -> Result<()> {
-        let _lock = self.lock_named(GRAPH_LOCK, job).await?;
+        let _lock = self.lock(Turn::Graph, job).await?;
         let note = self
             .find(&NOTES, "note", id)
             .await

@@ -1,6 +1,6 @@
 //! Takes a proposal from its mandate to its receipt.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use countersign_api::{Checkout, Proposal, ProposalStatus};
 use countersign_base::Result;
@@ -8,15 +8,21 @@ use countersign_ledger::{Act, Level};
 use countersign_store::Stored;
 
 use super::{Conductor, Occasion};
-use crate::proposals::{Manner, has_open_pull_request, is_open};
+use crate::{
+    locks::{Lock, Turn},
+    proposals::{Manner, has_open_pull_request, is_open},
+};
 
 const RUN_LOOK_EVERY: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_secs(60);
 
 impl Conductor<'_> {
-    pub(super) async fn carry_out(&mut self, mut proposal: Stored<Proposal>) -> Result<()> {
-        let (workspace, lock, job) = (self.workspace, self.lock, self.job);
-        let is_named = matches!(self.occasion, Occasion::Named(_));
+    pub(super) async fn carry_out(
+        &mut self,
+        lock: &Lock,
+        proposal: &mut Stored<Proposal>,
+    ) -> Result<()> {
+        let (workspace, job) = (self.workspace, self.job);
         let manner = match self.occasion {
             Occasion::Named(_) if proposal.status == ProposalStatus::Running => Manner::NamedAgain,
             Occasion::Named(_) => Manner::Named,
@@ -27,92 +33,163 @@ impl Conductor<'_> {
         };
         let mut runs = proposal.run.iter().chain(&proposal.rollback);
         let is_running_elsewhere = runs.any(|run| run.via.is_some() && run.finished_at.is_none());
-        if is_running_elsewhere && !self.is_time_to_look(&proposal, RUN_LOOK_EVERY).await {
+        if is_running_elsewhere && !self.is_time_to_look(proposal, RUN_LOOK_EVERY).await {
             return Ok(());
         }
         if proposal.status == ProposalStatus::Expired {
-            return workspace.escalate(&proposal).await;
+            return workspace.escalate(proposal).await;
         }
-        if is_open(&proposal) {
-            self.get_merged(&mut proposal, is_named).await?;
+        if is_open(proposal) {
+            self.get_merged(proposal).await?;
         }
-        let waits_for_merge = workspace.checkout(&proposal) == Checkout::Unmerged
-            || (has_open_pull_request(&proposal) && workspace.deliverer()?.is_some());
-        if is_open(&proposal) && !waits_for_merge && self.may_dispatch(&proposal, is_named).await? {
-            match proposal.task {
-                None => workspace.start_rerun(lock, &mut proposal, is_named, job).await?,
-                // Looking may wake a warehouse or compare whole tables, so it is not done at every round.
-                Some(_) if self.occasion == Occasion::BetweenChecks => {}
-                Some(_) => workspace.settle_task(lock, &mut proposal, is_named, job).await?,
-            }
+        let waits_for_merge = workspace.checkout(proposal) == Checkout::Unmerged
+            || (has_open_pull_request(proposal) && workspace.deliverer()?.is_some());
+        let mut turn = None;
+        if is_open(proposal) && !waits_for_merge && self.may_dispatch(proposal).await? {
+            turn = Box::pin(self.dispatch(lock, proposal)).await?;
         }
         if proposal.status == ProposalStatus::Running {
             self.scene = None;
-            workspace.see_rerun_through(lock, &mut proposal, manner, job).await?;
+            Box::pin(workspace.see_rerun_through(lock, proposal, turn, manner, job)).await?;
         }
-        if proposal.status == ProposalStatus::Failed && proposal.autonomy.is_some() {
+        if proposal.status == ProposalStatus::Failed {
             self.scene = None;
-            workspace.roll_back(lock, &mut proposal, manner, job).await?;
+            Box::pin(self.take_back(lock, proposal, manner)).await?;
         }
         if proposal.status == ProposalStatus::AwaitingHandoff
-            && self.is_time_to_look(&proposal, LOOK_EVERY).await
+            && self.is_time_to_look(proposal, LOOK_EVERY).await
         {
-            workspace.look_for_refreshes(lock, &mut proposal, job).await?;
+            workspace.look_for_refreshes(lock, proposal, job).await?;
         }
         if proposal.status == ProposalStatus::AwaitingHandoff
             && !proposal.handoff.iter().any(|step| step.is_waiting())
         {
-            let folder = workspace.issue_receipt(lock, &mut proposal, job).await?;
+            let folder = workspace.issue_receipt(lock, proposal, job).await?;
             self.receipts.push(folder.display().to_string());
-            workspace.follow_up(lock, &proposal, job).await?;
+            workspace.follow_up(lock, proposal, job).await?;
         }
         Ok(())
     }
 
-    /// Through a pull request where the team has turned that on. Otherwise only L4 merges.
-    async fn get_merged(&self, proposal: &mut Stored<Proposal>, is_named: bool) -> Result<()> {
-        let (workspace, lock, job) = (self.workspace, self.lock, self.job);
-        let is_unmerged = workspace.checkout(proposal) == Checkout::Unmerged;
-        let Some(via) = workspace.deliverer()? else {
-            if is_unmerged
-                && proposal.autonomy == Some(Level::L4)
-                && self.may_dispatch(proposal, false).await?
-            {
-                workspace.merge(lock, proposal, Act::UnaskedMerge, job).await?;
+    /// Starts the rerun, or finds it made by others. Gives the turn of a rerun that it has started.
+    async fn dispatch(&self, lock: &Lock, proposal: &mut Stored<Proposal>) -> Result<Option<Lock>> {
+        let (workspace, job, act) = (self.workspace, self.job, self.act());
+        // Looking may wake a warehouse or compare whole tables, so it is not done at every round.
+        let is_waiting = proposal.task.is_some()
+            || proposal.last_look.is_some()
+                && proposal.deployment.iter().any(|it| it.reported.is_none());
+        if is_waiting && self.occasion == Occasion::BetweenChecks {
+            return Ok(None);
+        }
+        if proposal.task.is_some() {
+            return workspace
+                .settle_task(lock, proposal, act == Act::AskedRerun, job)
+                .await
+                .map(|()| None);
+        }
+        let is_unreported =
+            proposal.deployment.iter().any(|it| it.is_by_ci && it.reported.is_none());
+        if is_unreported && !self.is_time_to_look(proposal, LOOK_EVERY).await {
+            return Ok(None);
+        }
+        workspace.ensure_merged(proposal)?;
+        let is_by_ci = workspace.is_left_to_ci(proposal, job).await?;
+        workspace.notice_rerun(lock, proposal, is_by_ci, act, job).await?;
+        if is_by_ci || !is_open(proposal) {
+            return Ok(None);
+        }
+        let Some(turn) = self.take(Turn::Rerun).await? else { return Ok(None) };
+        workspace.start_rerun(&turn, proposal, act, job).await.map(|()| Some(turn))
+    }
+
+    /// A fix that came through the team's repository is reverted there. One that ran here under a
+    /// level is rolled back, and any other is left to a person.
+    async fn take_back(
+        &self,
+        lock: &Lock,
+        failed: &mut Stored<Proposal>,
+        manner: Manner,
+    ) -> Result<()> {
+        let (workspace, job) = (self.workspace, self.job);
+        let was_delivered = failed.pull_request.is_some() || failed.deployment.is_some();
+        if was_delivered && failed.undoes.is_none() && workspace.is_in_checkout(failed) {
+            let undo = workspace.propose_undo(lock, &failed.id, job).await?;
+            return self.get_merged(&mut workspace.proposal(&undo.id).await?).await;
+        }
+        match failed.autonomy {
+            Some(_) => workspace.roll_back(lock, failed, manner, job).await,
+            None => Ok(()),
+        }
+    }
+
+    /// As a pull request or a branch where the team works so. Otherwise only L4 merges.
+    async fn get_merged(&self, proposal: &mut Stored<Proposal>) -> Result<()> {
+        let (workspace, job) = (self.workspace, self.job);
+        if let Some(via) = workspace.deliverer()?.filter(|_| has_open_pull_request(proposal)) {
+            if self.is_time_to_look(proposal, LOOK_EVERY).await {
+                workspace.follow_pull_request(&via, proposal, job).await?;
+                workspace.fetch_production(!has_open_pull_request(proposal), job).await?;
             }
             return Ok(());
-        };
-        if proposal.pull_request.is_none()
-            && is_unmerged
-            && self.may_dispatch(proposal, is_named).await?
-        {
-            let act = if is_named { Act::AskedRerun } else { Act::UnaskedRerun };
-            workspace.open_pull_request(lock, &via, proposal, act, job).await?;
-        } else if has_open_pull_request(proposal)
-            && self.is_time_to_look(proposal, LOOK_EVERY).await
-        {
-            workspace.follow_pull_request(lock, &via, proposal, job).await?;
         }
-        Ok(())
+        if proposal.deployment.is_some()
+            || !is_open(proposal)
+            || workspace.checkout(proposal) != Checkout::Unmerged
+        {
+            return Ok(());
+        }
+        let may_dispatch = self.may_dispatch(proposal).await?;
+        match workspace.delivers()? {
+            // It takes what the rerun will take, since a person still has to merge it.
+            true if may_dispatch => workspace.deliver(proposal, Some(self.act()), job).await,
+            true if self.reverts_a_failure(proposal).await? => {
+                workspace.deliver(proposal, None, job).await
+            }
+            false
+                if may_dispatch
+                    && proposal.autonomy == Some(Level::L4)
+                    && self.is_free(proposal).await? =>
+            {
+                workspace.merge(proposal, Act::UnaskedMerge, job).await
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// The watch comes round far more often than a service likes to be asked.
-    async fn is_time_to_look(&self, proposal: &Proposal, every: Duration) -> bool {
-        let mut looks = self.workspace.looks.lock().await;
-        let is_time = self.occasion != Occasion::BetweenChecks
-            || looks.get(&proposal.id).is_none_or(|last| last.elapsed() >= every);
-        if is_time {
-            looks.insert(proposal.id.clone(), Instant::now());
+    /// By the ledger, since a record could call any diff a revert.
+    async fn reverts_a_failure(&self, proposal: &Proposal) -> Result<bool> {
+        let history = self.workspace.history().await?;
+        let undone = proposal.undoes.as_ref().and_then(|id| history.request(id).dispatch.as_ref());
+        let diff =
+            countersign_base::Digest::of(countersign_repair::diff::unified(&proposal.changes));
+        Ok(undone.is_some_and(|it| it.held == Some(false) && it.terms.undo.diff_sha256 == diff)
+            && self.is_free(proposal).await?)
+    }
+
+    fn act(&self) -> Act {
+        if matches!(self.occasion, Occasion::Named(_)) {
+            Act::AskedRerun
+        } else {
+            Act::UnaskedRerun
         }
-        is_time
+    }
+
+    async fn is_time_to_look(&self, proposal: &Proposal, every: Duration) -> bool {
+        self.workspace
+            .is_time_to_look(&proposal.id, every, self.occasion != Occasion::BetweenChecks)
+            .await
+    }
+
+    async fn is_free(&self, proposal: &Proposal) -> Result<bool> {
+        let history = self.workspace.history().await?;
+        Ok(history.policy().hold(&proposal.assets, proposal.cause.kind.name()).is_none())
     }
 
     /// Tells waiting, which is no fault, from trying. The ledger decides again at the act itself.
-    async fn may_dispatch(&self, proposal: &Proposal, is_named: bool) -> Result<bool> {
-        let history = self.workspace.history().await?;
-        let is_free = history.policy().hold(&proposal.assets, proposal.cause.kind.name()).is_none();
+    async fn may_dispatch(&self, proposal: &Proposal) -> Result<bool> {
+        let is_free = self.is_free(proposal).await?;
         Ok(match proposal.status {
-            ProposalStatus::Approved => is_free || is_named,
+            ProposalStatus::Approved => is_free || self.act() == Act::AskedRerun,
             _ => is_free && proposal.autonomy.is_some() && self.workspace.has_derived(proposal),
         })
     }

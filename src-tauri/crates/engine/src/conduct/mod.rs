@@ -5,14 +5,21 @@ mod dispatch;
 mod outcome;
 mod proposing;
 
+use std::{collections::BTreeMap, time::Duration};
+
 use countersign_api::{Checkout, ConductReport, ConductStep, ProposalStatus};
-use countersign_base::{Code, Job, Result};
+use countersign_base::{Code, Error, Job, Result};
 pub(crate) use outcome::outcome;
 
 use crate::{
     incidents::Scene,
-    workspace::{Lock, Workspace},
+    locks::{Lock, Turn},
+    proposals::is_outdated,
+    records::EXPIRIES,
+    workspace::Workspace,
 };
+
+const TIDY_EVERY: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Occasion<'a> {
@@ -28,9 +35,14 @@ pub(crate) enum Occasion<'a> {
     BetweenChecks,
 }
 
+impl Occasion<'_> {
+    fn is_the_watch(self) -> bool {
+        matches!(self, Self::AfterCheck | Self::BetweenChecks)
+    }
+}
+
 struct Conductor<'c> {
     workspace: &'c Workspace,
-    lock: &'c Lock,
     job: &'c Job,
     occasion: Occasion<'c>,
     /// Shared between incidents until a rerun outdates it.
@@ -41,49 +53,35 @@ struct Conductor<'c> {
 impl Workspace {
     pub async fn conduct(&self, only: Option<&str>, job: &Job) -> Result<ConductReport> {
         self.ensure_no_reviewer()?;
-        let occasion = only.map_or(Occasion::Everything, Occasion::Named);
-        self.conduct_with(&self.lock(job).await?, occasion, job).await
+        self.conduct_on(only.map_or(Occasion::Everything, Occasion::Named), job).await
     }
 
-    pub async fn conduct_with(
-        &self,
-        lock: &Lock,
-        occasion: Occasion<'_>,
-        job: &Job,
-    ) -> Result<ConductReport> {
+    /// The watch leaves out an incident that another conductor is at work on. A person waits for it.
+    pub async fn conduct_on(&self, occasion: Occasion<'_>, job: &Job) -> Result<ConductReport> {
         self.history().await?;
         let mut conductor =
-            Conductor { workspace: self, lock, job, occasion, scene: None, receipts: Vec::new() };
-        let mut stuck = self.raise_revokes(lock, job).await?;
+            Conductor { workspace: self, job, occasion, scene: None, receipts: Vec::new() };
+        let mut stuck = conductor.raise_revokes().await?;
         let incidents = match occasion {
             Occasion::Named(id) | Occasion::Requested { incident: id, .. } => {
                 vec![self.incident(id).await?]
             }
             _ => self.open_incidents_and_requests().await?,
         };
+        let unfetched = match incidents.is_empty() {
+            true => None,
+            false => self.fetch_production(!occasion.is_the_watch(), job).await.err(),
+        };
         let mut steps = Vec::new();
-        for id in incidents.into_iter().map(|incident| incident.key) {
-            let error = conductor.advance(&id).await.err().or(stuck.remove(&id));
+        for incident in incidents {
+            let Some(lock) = conductor.take(Turn::of(&incident)).await? else { continue };
+            let error = conductor.advance(&lock, &incident.key).await.err();
+            job.ensure_active()?;
             if let Some(cancelled) = error.clone().filter(|error| error.code == Code::Cancelled) {
                 return Err(cancelled);
             }
-            let (incident, proposal) =
-                (self.incident(&id).await?, self.latest_proposal(&id).await?);
-            let standing = proposal.as_deref().map(|proposal| (proposal, self.checkout(proposal)));
-            if let Some((proposal, checkout)) = standing
-                && (checkout != Checkout::Moved || conductor.is_judge_of(proposal))
-            {
-                self.report_checkout(proposal, checkout).await?;
-            }
-            steps.push(ConductStep {
-                outcome: outcome(&incident, standing, self.history().await?.policy()),
-                failed: proposal.as_ref().is_some_and(|proposal| {
-                    matches!(proposal.status, ProposalStatus::Failed | ProposalStatus::RolledBack)
-                }),
-                proposal: proposal.map(|proposal| proposal.key),
-                incident: id,
-                error,
-            });
+            let error = error.or(stuck.remove(&incident.key)).or(unfetched.clone());
+            steps.push(conductor.report(incident.key, error).await?);
         }
         steps.extend(stuck.into_iter().map(|(incident, error)| ConductStep {
             incident,
@@ -92,14 +90,41 @@ impl Workspace {
             error: Some(error),
             failed: false,
         }));
-        let is_asked_for = !matches!(occasion, Occasion::AfterCheck | Occasion::BetweenChecks);
-        self.send_alerts(lock, is_asked_for, job).await?;
+        let is_asked_for = !occasion.is_the_watch();
+        if self.delivers()? && self.is_time_to_look("deliveries", TIDY_EVERY, is_asked_for).await {
+            self.close_deliveries(job).await?;
+        }
+        // The watch sends them apart from its conducting.
+        if is_asked_for {
+            self.send_alerts(true, job).await?;
+        }
         Ok(ConductReport { steps, receipts: conductor.receipts })
     }
 }
 
 impl Conductor<'_> {
-    async fn advance(&mut self, id: &str) -> Result<()> {
+    async fn take(&self, turn: Turn<'_>) -> Result<Option<Lock>> {
+        match self.occasion.is_the_watch() {
+            true => self.workspace.try_lock(turn).await,
+            false => self.workspace.lock(turn, self.job).await.map(Some),
+        }
+    }
+
+    async fn raise_revokes(&self) -> Result<BTreeMap<String, Error>> {
+        let workspace = self.workspace;
+        let is_due = workspace
+            .store
+            .all(&EXPIRIES)
+            .await?
+            .iter()
+            .any(|until| until.value <= workspace.now());
+        match if is_due { self.take(Turn::Requests).await? } else { None } {
+            Some(lock) => workspace.raise_revokes(&lock, self.job).await,
+            None => Ok(BTreeMap::new()),
+        }
+    }
+
+    async fn advance(&mut self, lock: &Lock, id: &str) -> Result<()> {
         let workspace = self.workspace;
         // An earlier incident's rerun may have closed this one.
         let incident = workspace.incident(id).await?;
@@ -108,17 +133,47 @@ impl Conductor<'_> {
         }
         let mut latest = workspace.latest_proposal(id).await?;
         if let Some(proposal) = &latest {
-            workspace.resume_merge(self.lock, proposal).await?;
+            workspace.resume_merge(proposal, self.job).await?;
         }
         if self.wants_proposal(&incident, latest.as_deref()).await? {
-            self.propose(id).await?;
+            self.propose(lock, id).await?;
             latest = workspace.latest_proposal(id).await?;
             // The next incident, or this one's rerun, may take long.
-            workspace.send_alerts(self.lock, false, self.job).await?;
+            if !self.occasion.is_the_watch() {
+                workspace.send_alerts(false, self.job).await?;
+            }
         }
-        match latest {
-            Some(proposal) => self.carry_out(proposal).await,
-            None => Ok(()),
+        let Some(mut proposal) = latest else { return Ok(()) };
+        match Box::pin(self.carry_out(lock, &mut proposal)).await {
+            Err(refusal) if is_outdated(&refusal) && proposal.run.is_none() => {
+                workspace.withdraw(&mut proposal, &refusal.message).await?;
+                self.scene = None;
+                self.propose(lock, id).await?;
+                Err(refusal
+                    .with_hint("It was withdrawn and rehearsed again. Review the new proposal."))
+            }
+            outcome => outcome,
         }
+    }
+
+    async fn report(&self, id: String, error: Option<Error>) -> Result<ConductStep> {
+        let workspace = self.workspace;
+        let (incident, proposal) =
+            (workspace.incident(&id).await?, workspace.latest_proposal(&id).await?);
+        let standing = proposal.as_deref().map(|proposal| (proposal, workspace.checkout(proposal)));
+        if let Some((proposal, checkout)) = standing
+            && (checkout != Checkout::Moved || self.is_judge_of(proposal))
+        {
+            workspace.report_checkout(proposal, checkout).await?;
+        }
+        Ok(ConductStep {
+            outcome: outcome(&incident, standing, workspace.history().await?.policy()),
+            failed: proposal.as_ref().is_some_and(|proposal| {
+                matches!(proposal.status, ProposalStatus::Failed | ProposalStatus::RolledBack)
+            }),
+            proposal: proposal.map(|proposal| proposal.key),
+            incident: id,
+            error,
+        })
     }
 }

@@ -5,7 +5,7 @@ use countersign_base::words;
 use countersign_ledger::{Hold, Policy};
 use countersign_remote::github::PullState;
 
-use crate::proposals::waits_for;
+use crate::proposals::{awaiting, waits_for};
 
 pub(crate) fn outcome(
     incident: &Incident,
@@ -16,6 +16,13 @@ pub(crate) fn outcome(
         return format!("Closed. {}", closure.reason);
     }
     let Some((proposal, checkout)) = proposal else { return "It has no proposal yet.".to_owned() };
+    if let Some(awaiting) = awaiting(proposal, checkout)
+        .filter(|_| proposal.pull_request.is_none() || checkout == Checkout::Merged)
+    {
+        let state =
+            if proposal.status == ProposalStatus::Approved { "is signed" } else { "has gone out" };
+        return format!("{} {state}. {}", proposal.id, awaiting.summary);
+    }
     let is_merged = checkout == Checkout::Merged;
     let held_back =
         policy.hold(&proposal.assets, proposal.cause.kind.name()).map(|hold| match hold {

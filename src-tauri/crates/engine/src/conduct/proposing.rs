@@ -9,6 +9,7 @@ use countersign_store::Batch;
 use super::{Conductor, Occasion};
 use crate::{
     incidents::assets_of,
+    locks::{Lock, Turn},
     proposals::{Initiative, has_open_pull_request},
     team::target_of,
 };
@@ -31,6 +32,7 @@ impl Conductor<'_> {
         let is_outdated = |proposal: &Proposal| match proposal.status {
             // Facts change without any check noticing, as when missing files arrive.
             ProposalStatus::Advice => true,
+            ProposalStatus::Superseded => proposal.rejection.is_some(),
             _ if proposal.author != Author::countersign() || proposal.undoes.is_some() => false,
             // What became of it is compared first.
             _ if has_open_pull_request(proposal) => false,
@@ -58,20 +60,21 @@ impl Conductor<'_> {
             || self.workspace.has_derived(proposal)
     }
 
-    pub(super) async fn propose(&mut self, id: &str) -> Result<()> {
+    pub(super) async fn propose(&mut self, lock: &Lock, id: &str) -> Result<()> {
         let workspace = self.workspace;
         let scene = match self.scene.take() {
             Some(scene) => scene,
             None => workspace.scene(self.job).await?,
         };
         let scene = self.scene.insert(scene);
-        let proposal = workspace.propose(self.lock, id, Initiative::Own, scene, self.job).await?;
+        let proposal = workspace.propose(lock, id, Initiative::Own, scene, self.job).await?;
         self.fold_into_twin(id, &proposal.cause).await
     }
 
     /// Signals that looked unrelated may turn out to share a cause.
     async fn fold_into_twin(&self, id: &str, cause: &Cause) -> Result<()> {
         let workspace = self.workspace;
+        let _lock = workspace.lock(Turn::Incidents, self.job).await?;
         for mut first in
             workspace.open_incidents().await?.into_iter().take_while(|other| other.id != id)
         {

@@ -30,6 +30,13 @@ impl ConfigFile {
         self.document.entry("dbt").or_insert(toml_edit::table())[key] = toml_edit::value(value);
     }
 
+    pub fn unset_dbt(&mut self, key: &str) {
+        self.document
+            .get_mut("dbt")
+            .and_then(Item::as_table_like_mut)
+            .and_then(|dbt| dbt.remove(key));
+    }
+
     pub fn set_connection(&mut self, name: &str, connection: &impl Serialize) -> Result<()> {
         let mut connections = Table::new();
         connections.set_implicit(true);

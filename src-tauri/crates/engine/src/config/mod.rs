@@ -11,6 +11,7 @@ use std::{
 };
 
 pub(crate) use connections::Entry;
+use countersign_api::Deployer;
 use countersign_base::{Code, Error, Result, files};
 use countersign_detect::{CheckRule, Metric, TableRule};
 pub(crate) use edit::ConfigFile;
@@ -50,8 +51,14 @@ pub(crate) struct Dbt {
     pub orchestrator: Option<String>,
     /// Where profiles.yml is. Otherwise wherever dbt looks.
     pub profiles_dir: Option<String>,
-    /// Otherwise the profile's default. It must build the tables that the warehouse connection reads.
+    /// Production's target. Otherwise the one target that builds the watched tables.
     pub target: Option<String>,
+    /// With "ci", your own pipeline runs each repair, and Countersign builds nothing.
+    #[serde(default)]
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub deployed_by: Deployer,
+    /// The branch that production is built from. Otherwise the checkout's commit, or with "ci" origin's default branch.
+    pub branch: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -95,7 +102,7 @@ impl Config {
         Ok(Self { root: root.to_owned(), ..config })
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         let text = files::unix_lines(text);
         let at_line = |offset: usize, cause: &str| {
             let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;

@@ -40,7 +40,8 @@ impl Workspace {
         workspace_toolbox(&self.host, &self.root)
     }
 
-    pub async fn dbt(&self, job: &Job) -> Result<Dbt> {
+    /// Its target may be unnamed, so nothing that builds or compiles may rely on it.
+    pub async fn dbt_as_configured(&self, job: &Job) -> Result<Dbt> {
         let config = self.config()?;
         let project = project_of(&config)?;
         let toolbox = self.toolbox();
@@ -52,6 +53,7 @@ impl Workspace {
         Ok(Dbt {
             program,
             project,
+            code: None,
             profiles_dir,
             artifacts: config.artifacts(),
             target: config.dbt.target,

@@ -12,7 +12,9 @@ use countersign_store::{Batch, Stored};
 
 use super::assets_of;
 use crate::{
-    records::{METRICS, TABLES},
+    host::random_id,
+    locks::Turn,
+    records::{ACCEPTANCE, METRICS, ONLY, TABLES},
     tasks::revoked_by,
     workspace::{Workspace, typed_text, wrong_state},
 };
@@ -40,7 +42,7 @@ impl Workspace {
                 "Mute the check if it should stay quiet.",
             ));
         }
-        let _lock = self.lock(job).await?;
+        let _lock = self.lock(Turn::Incidents, job).await?;
         let mut incident = self.open_incident(&request.incident).await?;
         let seconds = i64::from(request.hours) * HOUR;
         incident.snoozed_until = (seconds > 0).then(|| time::shifted(self.now(), seconds));
@@ -56,8 +58,9 @@ impl Workspace {
     }
 
     pub async fn close_incident(&self, request: Remark, job: &Job) -> Result<()> {
-        let reason = typed_text(&request.text)?;
-        let _lock = self.lock(job).await?;
+        let (reason, actor) =
+            (typed_text(&request.text)?, self.member_who("close an incident").await?);
+        let _lock = self.lock(Turn::Incidents, job).await?;
         let incident = self.open_incident(&request.incident).await?;
         match self.latest_proposal(&incident.id).await? {
             Some(latest) if latest.status == ProposalStatus::AwaitingHandoff => {
@@ -70,7 +73,7 @@ impl Workspace {
             }
             _ => {}
         }
-        self.close(incident, &self.actor().await?, reason, Batch::default(), job).await
+        self.close(incident, &actor, reason, Batch::default(), job).await
     }
 
     /// A fault outlives the rejection of its fix, and a request does not.
@@ -125,6 +128,9 @@ impl Workspace {
     async fn accept_failures(&self, incident: &Incident, batch: &mut Batch) -> Result<()> {
         let failing =
             incident.signals.iter().filter(|signal| !signal.cleared).map(|signal| &signal.check);
+        if failing.clone().next().is_some() {
+            batch.put(&ACCEPTANCE, ONLY, &random_id()?)?;
+        }
         let (of_metrics, of_tables): (Vec<_>, Vec<_>) =
             failing.partition(|check| check.kind == CheckKind::Metric);
         for asset in of_tables.iter().map(|check| &check.asset).collect::<BTreeSet<_>>() {

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use countersign_api::Incident;
-use countersign_base::{Error, Job, Result};
+use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::warehouse::Warehouse;
 use countersign_detect::table::TableMemory;
 use countersign_graph::{AssetId, Graph};
@@ -13,6 +13,7 @@ use countersign_store::{Batch, Stored};
 use jiff::Timestamp;
 
 use crate::{
+    locks::Turn,
     metrics::asset_of,
     records::{METRICS, TABLES},
     workspace::Workspace,
@@ -33,9 +34,29 @@ impl Scene {
         &self.graph
     }
 
+    pub fn workbench(&self) -> Result<&Workbench> {
+        self.workbench.as_ref().map_err(Error::clone)
+    }
+
+    pub fn watch(&mut self, graph: Arc<Graph>) {
+        self.graph = graph;
+    }
+
     pub async fn case<'a>(
         &'a self,
         incident: &Incident,
+        changes: &[FileChange],
+        job: &'a Job,
+    ) -> Result<Case<'a>> {
+        let wanted = incident.request.iter().flat_map(|request| request.models.clone());
+        self.case_about(incident, wanted.collect(), changes, job).await
+    }
+
+    /// `wanted` are models to rebuild, whatever the changes.
+    pub async fn case_about<'a>(
+        &'a self,
+        incident: &Incident,
+        wanted: Vec<AssetId>,
         changes: &[FileChange],
         job: &'a Job,
     ) -> Result<Case<'a>> {
@@ -54,12 +75,12 @@ impl Scene {
         let facts = Facts {
             graph: &self.graph,
             warehouse: &*self.warehouse,
-            workbench: self.workbench.as_ref().map_err(Error::clone),
+            workbench: self.workbench(),
             memories: &self.memories,
             metrics: &self.metrics,
             signals,
             cleared,
-            wanted: incident.request.iter().flat_map(|request| request.models.clone()).collect(),
+            wanted,
             opened_at: incident.opened_at,
             now: self.now,
             job,
@@ -71,14 +92,24 @@ impl Scene {
 impl Workspace {
     pub async fn scene(&self, job: &Job) -> Result<Scene> {
         self.ensure_no_reviewer()?;
+        // The code as it was last fetched is still production's, as far as anyone here knows.
+        self.follow_production(job).await.ok();
         self.sync(job).await?;
+        let workbench = async { self.workbench(self.export(job).await?, job).await }.await;
+        // Without production's target, a diagnosis would skip its main tests and settle for a lesser cause.
+        if let Err(refusal @ Error { code: Code::WrongTarget, .. }) = workbench {
+            return Err(refusal);
+        }
+        self.scene_with(workbench, job).await
+    }
+
+    /// `workbench` may be why there is none.
+    pub async fn scene_with(&self, workbench: Result<Workbench>, job: &Job) -> Result<Scene> {
         let graph = self.graph(job).await?;
         let tables = self.store.all(&TABLES).await?.into_iter();
-        let warehouse = self.warehouse(job).await?;
-        let dialect = warehouse.dialect();
         Ok(Scene {
-            warehouse,
-            workbench: async { Workbench::open(self.dbt(job).await?, dialect).await }.await,
+            warehouse: self.warehouse(job).await?,
+            workbench,
             memories: tables.map(|table| (table.key.into(), table.value.memory)).collect(),
             now: self.now(),
             metrics: self.watched_metrics(&graph).await?,
@@ -106,7 +137,7 @@ impl Workspace {
     }
 
     pub async fn diagnose(&self, id: &str, job: &Job) -> Result<Diagnosis> {
-        let _lock = self.lock(job).await?;
+        let _lock = self.lock_incident(id, job).await?;
         let mut incident = self.incident(id).await?;
         // Once a fix has run, the data no longer shows what was wrong.
         let is_over = incident.closed.is_some()
@@ -132,7 +163,11 @@ impl Workspace {
         job: &Job,
     ) -> Result<()> {
         self.add_ingestion_evidence(diagnosis, &*self.graph(job).await?, job).await?;
-        let mut batch = Batch::default();
+        // A check or a person may have changed it meanwhile.
+        let (_lock, mut batch) = (self.lock(Turn::Incidents, job).await?, Batch::default());
+        let current = self.incident(&incident.id).await?;
+        let diagnosed = std::mem::replace(incident, current);
+        let is_stale = diagnosed.signals != incident.signals;
         if incident
             .diagnosis
             .as_ref()
@@ -145,7 +180,7 @@ impl Workspace {
                 Event::Diagnosed,
             ));
         }
-        (incident.diagnosis, incident.diagnosis_is_stale) = (Some(diagnosis.clone()), false);
+        (incident.diagnosis, incident.diagnosis_is_stale) = (Some(diagnosis.clone()), is_stale);
         batch.save(incident)?;
         self.store.commit(batch).await
     }

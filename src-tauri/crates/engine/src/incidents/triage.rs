@@ -12,10 +12,8 @@ use countersign_store::{Batch, Stored};
 
 use super::{assets_of, severity::assess};
 use crate::{
-    assets::upstream_of,
-    proposals::latest_by_incident,
-    records::INCIDENTS,
-    workspace::{Lock, Workspace},
+    assets::upstream_of, locks::Lock, proposals::latest_by_incident, records::INCIDENTS,
+    workspace::Workspace,
 };
 
 type ByAsset<'r> = HashMap<&'r AssetId, Vec<&'r CheckResult>>;
@@ -24,6 +22,7 @@ impl Workspace {
     /// Commits `batch` together with the incidents that it opens and updates.
     pub async fn triage(
         &self,
+        _: &Lock,
         graph: &Graph,
         results: &[CheckResult],
         mut batch: Batch,
@@ -167,7 +166,10 @@ fn follow(incident: &mut Incident, results: &ByAsset, graph: &Graph, may_recur: 
             }
             Some(result) if result.status == CheckStatus::Muted => signal.cleared = true,
             _ if is_from_dbt(&signal.check) => signal.cleared |= is_over(&signal.check, graph),
-            Some(result) => signal.cleared |= result.status != CheckStatus::Unknown,
+            Some(result) => {
+                signal.cleared |=
+                    !matches!(result.status, CheckStatus::Unknown | CheckStatus::NotCovered)
+            }
             None => signal.cleared |= on_asset.all(|result| result.status != CheckStatus::Unknown),
         }
     }

@@ -174,6 +174,7 @@ fn need(proposal: &Proposal, checkout: Option<&Checkout>) -> Need {
         Pending if checkout.is_none() => Need::Signature,
         Pending | Approved if checkout != Some(&Checkout::Merged) => Need::Merge,
         Approved if proposal.task.is_some() => Need::Apply,
+        Pending | Approved if proposal.deployment.iter().any(|it| it.is_by_ci) => Need::Deploy,
         Pending | Approved | Running => Need::Rerun,
         AwaitingHandoff => Need::Handoff,
         Draft | Rejected | ChangesRequested | RolledBack | Expired => Need::Revision,

@@ -1,8 +1,8 @@
-//! How the user's dbt checkout stands to a proposal.
+//! How production's code, which may be the user's own checkout, stands to a proposal.
 
 use countersign_api::{Checkout, Proposal};
 use countersign_base::{Code, Error, Result, words};
-use countersign_connectors::{dbt::read_project_file, git::Git};
+use countersign_connectors::git::Git;
 use countersign_store::Batch;
 
 use crate::{connections::project_of, records::CHECKOUTS, workspace::Workspace};
@@ -23,15 +23,7 @@ impl Workspace {
         if proposal.changes.is_empty() {
             return Checkout::Merged;
         }
-        let contents = self.config().and_then(|config| {
-            let project = project_of(&config)?;
-            proposal
-                .changes
-                .iter()
-                .map(|change| read_project_file(&project, &change.path))
-                .collect::<Result<Vec<_>>>()
-        });
-        match contents {
+        match self.read_production(proposal.changes.iter().map(|change| change.path.as_str())) {
             Ok(now) if now.iter().eq(proposal.changes.iter().map(|change| &change.before)) => {
                 Checkout::Unmerged
             }

@@ -45,13 +45,21 @@ impl Workspace {
             .signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref())
             .await?;
         self.decide(|history| Ok(history.approve(terms.clone(), &key, self.now())?.into())).await?;
+        // Whoever was signed in by their public key has now shown that this machine is theirs.
+        let holder = history.policy().people.holder(&key.public_key());
+        if let (None, Some(person)) =
+            (self.me(&history)?, holder.and_then(|(member, _)| member.person()))
+        {
+            self.remember_key(&person).ok();
+        }
         Ok(self.proposal(&proposal.id).await?.value)
     }
 
-    /// Takes no signature, since refusing is always safe.
+    /// Takes a member, and no signature, since refusing is always safe.
     pub async fn refuse(&self, request: Reject, refusal: Refusal) -> Result<Proposal> {
         use ProposalStatus::{Approved, ChangesRequested, Draft, Pending, Rejected};
-        let (reason, actor) = (typed_text(&request.reason)?, self.actor().await?);
+        let (reason, actor) =
+            (typed_text(&request.reason)?, self.member_who("turn a proposal down").await?);
         let mut proposal = self.proposal(&request.proposal).await?;
         let id = proposal.id.clone();
         let (status, summary, event) = match refusal {

@@ -7,7 +7,6 @@ use std::{
 
 use countersign_api::FileEdit;
 use countersign_base::{Code, Error, Result, files};
-use countersign_connectors::dbt::read_project_file;
 use countersign_repair::{FileChange, patch};
 
 use crate::{connections::project_of, workspace::Workspace};
@@ -79,7 +78,7 @@ impl Workspace {
             let hint = "Give its path from the project's folder, such as models/orders.sql.";
             return Err(Error::new(Code::BadInput, message, hint));
         }
-        read_project_file(&project_of(&self.config()?)?, path)
+        Ok(self.read_production([path])?.pop().flatten())
     }
 }
 

@@ -14,8 +14,9 @@ use jiff::Timestamp;
 
 use super::ensure_status;
 use crate::{
+    locks::Lock,
     records::STALE_CACHES,
-    workspace::{Lock, Workspace, typed_text},
+    workspace::{Workspace, typed_text},
 };
 
 impl Workspace {
@@ -97,7 +98,8 @@ impl Workspace {
             text.filter(|text| !text.trim().is_empty()).map(|text| typed_text(&text)).transpose()
         };
         let (by, note) = (given(request.by)?, given(request.note)?.unwrap_or_default());
-        let lock = self.lock(job).await?;
+        let lock =
+            self.lock_incident(&self.proposal(&request.proposal).await?.incident, job).await?;
         let mut proposal = self.proposal(&request.proposal).await?;
         ensure_status(&proposal, &[ProposalStatus::AwaitingHandoff])?;
         let actor = self.actor().await?;

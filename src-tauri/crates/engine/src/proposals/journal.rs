@@ -4,16 +4,20 @@
 //! ledger says that it has finished. Only the machine that has the folder runs any command.
 
 use std::{
-    fs,
+    fs::{self, File},
     path::{Path, PathBuf},
 };
 
 use countersign_api::{Proposal, Run};
 use countersign_base::{Code, Digest, Job, Result, files};
-use countersign_connectors::dbt::{Dbt, DbtRun, Journaled};
+use countersign_connectors::dbt::{Dbt, DbtRun, Export, Journaled};
+use countersign_repair::FileChange;
 
 use super::mandate::terms;
 use crate::{host::random_id, workspace::Workspace};
+
+/// The proposal has each command whole, and a repair's is long.
+const SHOWN_CHARS: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
@@ -46,6 +50,24 @@ impl Journal {
         self.0.join(name)
     }
 
+    /// Whether any command has been handed to dbt or to the orchestrator.
+    pub fn has_begun(&self) -> bool {
+        self.file("sent").exists()
+            || self.file("0.log").metadata().is_ok_and(|log| log.len() > 0)
+            || File::open(self.file("0.lock")).is_ok_and(|lock| lock.try_lock().is_err())
+    }
+
+    /// Keeps the very code that has passed the preflight, for dbt to run.
+    pub fn keep(&self, checked: &Export, changes: &[FileChange]) -> Result<()> {
+        if checked.kept_in(&self.0).is_some() {
+            return Ok(());
+        }
+        changes
+            .iter()
+            .try_for_each(|it| checked.put(&it.path, it.after.as_deref().map(str::as_bytes)))?;
+        checked.keep_in(&self.0)
+    }
+
     pub fn remove(self) {
         // One that stays behind says that its commands have ended, and is harmless.
         fs::remove_dir_all(self.0).ok();
@@ -54,18 +76,14 @@ impl Journal {
 
 impl Workspace {
     /// A run that is about to be recorded as started.
-    pub(super) async fn new_run(&self, proposal: &Proposal) -> Result<Run> {
-        let commit = match self.git().await? {
-            // Uncommitted changes are in no commit.
-            Some(git) if git.is_clean(&[]).await? => git.head().await?,
-            _ => None,
-        };
+    pub(super) fn new_run(&self, proposal: &Proposal) -> Result<Run> {
         let run = Run {
             id: random_id()?,
             machine: self.host.machine.clone(),
             via: self.config()?.orchestrator()?.map(str::to_owned),
             link: None,
-            commit,
+            is_by_ci: false,
+            commit: None,
             started_at: self.now(),
             finished_at: None,
             succeeded: false,
@@ -113,7 +131,13 @@ impl Workspace {
         ensure_fit: impl Fn(bool) -> Result<()>,
         job: &Job,
     ) -> Result<Ending> {
-        let dbt = self.dbt(job).await?;
+        // Each signed command names its target.
+        let own = self.dbt_as_configured(job).await?;
+        let Some(dbt) = own.kept_in(&journal.0) else {
+            own.recall(&journal.file("0.log"), job).await?;
+            run.log += "The copy of the signed code is gone, so no further command was run.\n";
+            return Ok(Ending::Unknown);
+        };
         for (index, command) in commands.iter().enumerate() {
             let [file, outcome] =
                 ["log", "outcome"].map(|it| journal.file(&format!("{index}.{it}")));
@@ -123,13 +147,17 @@ impl Workspace {
                 Some(log) => (Ending::Succeeded, log),
                 None => run_once(&dbt, command, &file, || ensure_fit(index == 0), job).await?,
             };
-            run.log += &format!("$ dbt {}\n{log}\n", command.join(" "));
+            run.log += &format!("$ dbt {:.SHOWN_CHARS$}\n{log}\n", command.join(" "));
+            if ending == Ending::Succeeded {
+                files::write(&outcome, log)?;
+            }
+            // The next command overwrites these, so the graph takes them in now.
+            let artifacts = dbt.artifacts.as_deref().unwrap_or(&journal.0);
+            own.take_artifacts(artifacts, &["manifest.json", "run_results.json"]).ok();
+            self.sync(job).await.ok();
             if ending != Ending::Succeeded {
                 return Ok(ending);
             }
-            files::write(&outcome, log)?;
-            // It overwrites the SQL that this one compiled, too.
-            self.sync(job).await.ok();
         }
         Ok(Ending::Succeeded)
     }

@@ -5,7 +5,8 @@ use countersign_base::{Code, Digest, Error, Job, Result, words};
 use countersign_graph::Graph;
 use countersign_import_dbt::Project;
 use countersign_ledger::{
-    Act, FileTerms, History, Mandate, Quorum, Signature, TaskTerms, Terms, UndoTerms, fingerprint,
+    Act, FileTerms, History, Mandate, Quorum, RunTerms, Signature, TaskTerms, Terms, UndoTerms,
+    fingerprint,
 };
 use countersign_repair::diff;
 use jiff::Timestamp;
@@ -45,6 +46,15 @@ pub(super) fn terms(proposal: &Proposal) -> Terms {
             undo: task.undo.clone(),
             goal_sha256: Digest::of(serde_json::to_string(&task.goal).unwrap_or_default()),
         }),
+        run: proposal.rerun.binding.as_ref().map(|binding| {
+            let plan =
+                (&binding.steps, &binding.skipped_tests, undo.map(|undo| undo.rerun.steps()));
+            RunTerms {
+                target: binding.target.clone(),
+                code_sha256: Digest::of(serde_json::to_string(&binding.code).unwrap_or_default()),
+                plan_sha256: Digest::of(serde_json::to_string(&plan).unwrap_or_default()),
+            }
+        }),
     }
 }
 
@@ -56,6 +66,10 @@ pub(super) fn intact_terms(proposal: &Proposal) -> Result<Terms> {
         return Err(altered(proposal));
     }
     Ok(terms)
+}
+
+pub(crate) fn is_intact(proposal: &Proposal) -> bool {
+    intact_terms(proposal).is_ok()
 }
 
 /// Whether the ledger has this very proposal carried out and verified, whatever its record says.
@@ -120,7 +134,7 @@ pub(super) fn shown(signature: &Signature) -> Approval {
 
 impl Workspace {
     /// The ledger's consent to `act`, and this machine's own.
-    pub(super) fn mandate(
+    pub fn mandate(
         &self,
         history: &History,
         proposal: &Proposal,
@@ -164,7 +178,7 @@ impl Workspace {
     }
 
     /// dbt's graph from this machine's own files, since whoever writes the store can edit its copy.
-    pub(super) async fn manifest(&self, job: &Job) -> Result<Graph> {
+    pub async fn manifest(&self, job: &Job) -> Result<Graph> {
         let Some(folder) = self.config()?.artifacts() else {
             return Ok(Graph::default());
         };

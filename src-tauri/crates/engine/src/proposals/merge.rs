@@ -10,6 +10,7 @@ use countersign_base::{Code, Error, Job, Result, files, words};
 use countersign_connectors::dbt::read_project_file;
 use countersign_ledger::{Act, Author, Event, Mandate};
 use countersign_repair::FileChange;
+use countersign_store::Stored;
 
 use super::{
     OPEN,
@@ -20,21 +21,25 @@ use super::{
 use crate::{
     agents,
     connections::project_of,
-    workspace::{Lock, Workspace, wrong_state},
+    locks::Turn,
+    workspace::{Workspace, wrong_state},
 };
 
 impl Workspace {
     pub async fn merge_signed(&self, id: &str, job: &Job) -> Result<Proposal> {
         self.ensure_no_reviewer()?;
-        let lock = self.lock(job).await?;
-        let proposal = self.proposal(id).await?.value;
-        self.resume_merge(&lock, &proposal).await?;
+        let mut proposal = self.proposal(id).await?;
+        self.resume_merge(&proposal, job).await?;
         ensure_status(&proposal, &OPEN)?;
-        self.merge(&lock, &proposal, Act::Merge, job).await?;
-        Ok(proposal)
+        self.merge(&mut proposal, Act::Merge, job).await?;
+        Ok(proposal.value)
     }
 
-    pub async fn merge(&self, _: &Lock, proposal: &Proposal, act: Act, job: &Job) -> Result<()> {
+    pub async fn merge(&self, proposal: &mut Stored<Proposal>, act: Act, job: &Job) -> Result<()> {
+        if self.production_branch()?.is_some() {
+            return self.deliver(proposal, Some(act), job).await;
+        }
+        let (_lock, proposal) = (self.lock(Turn::Checkout, job).await?, &proposal.value);
         let manifest = self.manifest(job).await?;
         let mandate = self.mandate(&*self.history().await?, proposal, act, &manifest)?;
         match self.checkout(proposal) {
@@ -68,8 +73,12 @@ impl Workspace {
     }
 
     /// Finishes a merge that this machine began and did not live to record, or else takes it back.
-    pub async fn resume_merge(&self, _: &Lock, proposal: &Proposal) -> Result<()> {
+    pub async fn resume_merge(&self, proposal: &Proposal, job: &Job) -> Result<()> {
         let intent = self.merge_intent(proposal);
+        if !intent.exists() {
+            return Ok(());
+        }
+        let _lock = self.lock(Turn::Checkout, job).await?;
         let Ok(actor) = files::read_text(&intent, files::MIB) else { return Ok(()) };
         let (history, terms) = (self.history().await?, intact_terms(proposal)?);
         let mut events = history.entries().iter().rev().map(|entry| &entry.event);

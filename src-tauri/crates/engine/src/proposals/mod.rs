@@ -3,12 +3,14 @@
 mod checkout;
 mod decide;
 mod delivery;
+mod deployment;
 mod drafting;
 mod edits;
 mod handoff;
 mod journal;
 mod mandate;
 mod merge;
+mod preflight;
 mod receipts;
 mod remote;
 mod rerun;
@@ -18,6 +20,7 @@ mod rollback;
 mod scope;
 mod submit;
 mod task;
+mod verification;
 mod write;
 
 use std::collections::{BTreeSet, HashMap};
@@ -28,9 +31,11 @@ use countersign_ledger::{Author, Entry, Event};
 use countersign_remote::github::PullState;
 use countersign_store::{Batch, Stored};
 pub(crate) use decide::Refusal;
+pub(crate) use deployment::awaiting;
 pub(crate) use edits::between;
 pub(crate) use journal::Manner;
-pub(crate) use mandate::{has_verified, was_signed};
+pub(crate) use mandate::{has_verified, is_intact, was_signed};
+pub(crate) use preflight::is_outdated;
 pub(crate) use task::TaskDraft;
 pub(crate) use write::Initiative;
 
@@ -90,6 +95,16 @@ impl Workspace {
         batch.save(&mut proposal)
     }
 
+    /// Ends a signed fix that may not run as it was signed.
+    pub async fn withdraw(&self, proposal: &mut Stored<Proposal>, reason: &str) -> Result<()> {
+        (proposal.status, proposal.rejection) =
+            (ProposalStatus::Superseded, Some(reason.to_owned()));
+        let summary =
+            format!("Withdrew {}, and its signatures no longer count. {reason}", proposal.id);
+        let event = Event::Withdrawn { proposal: proposal.id.clone() };
+        self.commit_and_pin(self.step(proposal, Author::COUNTERSIGN, summary, event)?).await
+    }
+
     /// A batch that saves the proposal and logs what happened to it.
     fn step(
         &self,
@@ -122,9 +137,11 @@ pub(crate) fn has_open_pull_request(proposal: &Proposal) -> bool {
     proposal.pull_request.as_ref().is_some_and(|pull| pull.state == PullState::Open)
 }
 
-fn is_turned_down(proposal: &Proposal) -> bool {
-    use ProposalStatus::{ChangesRequested, Expired, Rejected};
+/// It was turned down, left too long, or withdrawn by its preflight.
+fn has_ended_unrun(proposal: &Proposal) -> bool {
+    use ProposalStatus::{ChangesRequested, Expired, Rejected, Superseded};
     matches!(proposal.status, Rejected | ChangesRequested | Expired)
+        || proposal.status == Superseded && proposal.rejection.is_some()
 }
 
 /// The owners whose signatures would bring a domain nearer to its quorum.

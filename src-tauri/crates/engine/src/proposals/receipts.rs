@@ -15,8 +15,9 @@ use countersign_store::Stored;
 
 use super::mandate::shown;
 use crate::{
+    locks::{Lock, Turn},
     records::{IssuedReceipt, RECEIPTS},
-    workspace::{Lock, Workspace},
+    workspace::Workspace,
 };
 
 impl Workspace {
@@ -78,6 +79,7 @@ impl Workspace {
             event,
         )?;
         batch.save(&mut RECEIPTS.create(&proposal.id, IssuedReceipt { receipt: record, files }))?;
+        let _lock = self.lock(Turn::Incidents, job).await?;
         let incident = self.incident(&proposal.incident).await?;
         if (proposal.undoes.is_none() || incident.request.is_some()) && incident.closed.is_none() {
             let basis = match mandate.level {

@@ -1,20 +1,19 @@
-//! Starts a rerun once, follows it to its end, and verifies the result.
+//! Starts a rerun once, and follows it to its end.
 
 use countersign_api::{Checkout, Proposal, ProposalStatus};
-use countersign_base::{Code, Error, Job, Result, words};
-use countersign_detect::CheckKind;
+use countersign_base::{Code, Job, Result, words};
 use countersign_ledger::{Act, Author, Dispatch, Event, Level};
-use countersign_repair::{Verification, VerifiedCheck};
 use countersign_store::Stored;
 
 use super::{
     checkout::moved,
+    is_outdated,
     journal::{Ending, Manner},
     mandate::{altered, intact_terms},
 };
 use crate::{
-    check::Scope,
-    workspace::{Lock, Workspace},
+    locks::{Lock, Turn},
+    workspace::Workspace,
 };
 
 impl Workspace {
@@ -23,51 +22,73 @@ impl Workspace {
         &self,
         _: &Lock,
         proposal: &mut Stored<Proposal>,
-        is_asked_for: bool,
+        act: Act,
         job: &Job,
     ) -> Result<()> {
         // Whatever can be known to fail comes first, while the mandate is still unused.
-        let act = if is_asked_for { Act::AskedRerun } else { Act::UnaskedRerun };
         let manifest = self.manifest(job).await?;
         self.mandate(&*self.history().await?, proposal, act, &manifest)?;
         self.ensure_merged(proposal)?;
         self.ensure_runner_ready(job).await?;
-        self.warehouse(job).await?;
+        let checked = self.preflight(proposal, self.export(job).await?, false, job).await?;
+        if self.config()?.orchestrator()?.is_some() {
+            self.ensure_checkout_is_signed(proposal, job).await?;
+        }
         // A fix that is being taken back has nothing left to hand over.
         let undone = self
             .undone_by(proposal)
             .await?
             .filter(|old| old.status == ProposalStatus::AwaitingHandoff);
-        let run = self.new_run(proposal).await?;
-        self.decide(|history| {
-            let level = self.mandate(history, proposal, act, &manifest)?.level;
-            self.ensure_merged(proposal)?;
-            let mut started = proposal.clone();
-            (started.status, started.run) = (ProposalStatus::Running, Some(run.clone()));
-            let summary = format!(
-                "Started the rerun of {}{}",
-                words::list(&proposal.rerun.models),
-                level.map_or(String::new(), |level| format!(", under {level}"))
-            );
-            let event = Event::RerunStarted { terms: intact_terms(proposal)?.into(), is_asked_for };
-            let mut batch = self.step(&mut started, Author::COUNTERSIGN, summary, event)?;
-            if let Some(mut undone) = undone.clone() {
-                undone.status = ProposalStatus::Superseded;
-                batch.save(&mut undone)?;
-            }
-            Ok(batch)
-        })
-        .await?;
+        let (bench, mut run) = (checked.workbench()?, self.new_run(proposal)?);
+        run.commit = bench
+            .export()
+            .commit
+            .clone()
+            .filter(|_| bench.outstanding(&proposal.changes).is_empty());
+        let journal = self.journal(proposal, &run);
+        journal.keep(bench.export(), &proposal.changes)?;
+        let is_asked_for = act == Act::AskedRerun;
+        let decided = self
+            .decide(|history| {
+                let level = self.mandate(history, proposal, act, &manifest)?.level;
+                self.ensure_merged(proposal)?;
+                let mut started = proposal.clone();
+                (started.status, started.run) = (ProposalStatus::Running, Some(run.clone()));
+                let summary = format!(
+                    "Started the rerun of {}{}",
+                    words::list(&proposal.rerun.models),
+                    level.map_or(String::new(), |level| format!(", under {level}"))
+                );
+                let event =
+                    Event::RerunStarted { terms: intact_terms(proposal)?.into(), is_asked_for };
+                let mut batch = self.step(&mut started, Author::COUNTERSIGN, summary, event)?;
+                if let Some(mut undone) = undone.clone() {
+                    undone.status = ProposalStatus::Superseded;
+                    batch.save(&mut undone)?;
+                }
+                Ok(batch)
+            })
+            .await;
+        // A store that fails may have recorded the start all the same.
+        if decided
+            .as_ref()
+            .is_err_and(|error| !matches!(error.code, Code::Store | Code::Unreachable))
+        {
+            journal.remove();
+        }
+        decided?;
         *proposal = self.proposal(&proposal.id).await?;
         Ok(())
     }
 
     /// An error leaves the proposal running, so that the next attempt goes on from there.
     /// When a person has named it, a run whose machine is gone is settled by what the warehouse holds.
+    /// `turn` is that of a rerun which has only just been started.
     pub async fn see_rerun_through(
         &self,
-        lock: &Lock,
+        _: &Lock,
         proposal: &mut Stored<Proposal>,
+        turn: Option<Lock>,
         manner: Manner,
         job: &Job,
     ) -> Result<()> {
@@ -79,12 +100,28 @@ impl Workspace {
         }
         if run.finished_at.is_none() {
             let journal = self.journal(proposal, &run);
+            let is_resumed = turn.is_none();
+            let _turn = match turn {
+                Some(turn) => turn,
+                None => self.lock(Turn::Rerun, job).await?,
+            };
+            // Any time may have passed since its preflight.
+            let mut fitness = Ok(());
+            if is_resumed && journal.is_here() && !journal.has_begun() {
+                let checked =
+                    async { self.preflight(proposal, self.export(job).await?, false, job).await };
+                fitness = match Box::pin(checked).await {
+                    Err(error) if !is_outdated(&error) => return Err(error),
+                    checked => checked.map(drop),
+                };
+            }
             let history = self.history().await?;
             let ensure_fit = |is_first: bool| {
                 if is_first {
                     history.ensure_may_begin(&dispatch, is_named)?;
+                    self.ensure_merged(proposal)?;
                 }
-                self.ensure_merged(proposal)
+                fitness.clone()
             };
             let ending = match self
                 .play(proposal, &dispatch.terms.rerun, &mut run, ensure_fit, manner, job)
@@ -98,7 +135,7 @@ impl Workspace {
                 None => return Ok(()),
             };
             let succeeded = match ending {
-                Ending::Unknown => self.verification(lock, proposal, job).await?.passed,
+                Ending::Unknown => self.verification(proposal, job).await?.passed,
                 known => known == Ending::Succeeded,
             };
             (run.succeeded, run.finished_at) = (succeeded, Some(self.now()));
@@ -114,7 +151,7 @@ impl Workspace {
                 return Ok(());
             }
         }
-        let verification = self.verification(lock, proposal, job).await?;
+        let verification = self.verification(proposal, job).await?;
         let event = Event::Verified { proposal: proposal.id.clone(), passed: verification.passed };
         let (status, summary) = match verification.passed {
             true => (ProposalStatus::AwaitingHandoff, "The warehouse holds what was rehearsed"),
@@ -139,7 +176,7 @@ impl Workspace {
         }
     }
 
-    fn ensure_merged(&self, proposal: &Proposal) -> Result<()> {
+    pub fn ensure_merged(&self, proposal: &Proposal) -> Result<()> {
         (self.checkout(proposal) == Checkout::Merged).then_some(()).ok_or_else(|| moved(proposal))
     }
 
@@ -164,42 +201,5 @@ impl Workspace {
             }
         }
         self.commit_and_pin(batch).await
-    }
-
-    async fn verification(
-        &self,
-        lock: &Lock,
-        proposal: &Proposal,
-        job: &Job,
-    ) -> Result<Verification> {
-        let rehearsal = proposal
-            .rehearsal
-            .clone()
-            .ok_or_else(|| Error::internal("a signed proposal has no rehearsal"))?;
-        let rehearsal = self.runnable(&rehearsal).await?;
-        let history = self.history().await?;
-        let scope = Scope::AboveL0 { policy: history.policy(), except: &proposal.assets };
-        let results = self.check(lock, scope, job).await?.results;
-        job.report("Comparing with the rehearsal");
-        let (scene, incident) = (self.scene(job).await?, self.incident(&proposal.incident).await?);
-        let mut verification =
-            scene.case(&incident, &proposal.changes, job).await?.verify(&rehearsal).await?;
-        let is_rebuilt = |asset: &countersign_graph::AssetId| {
-            rehearsal.tables.iter().any(|table| table.asset == *asset)
-        };
-        let is_hard = |kind| matches!(kind, CheckKind::Unique | CheckKind::Run | CheckKind::Test);
-        let broken = results.iter().filter(|result| {
-            result.failed()
-                && is_hard(result.kind)
-                && is_rebuilt(&result.asset)
-                && proposal.undoes.is_none()
-        });
-        verification.checks.extend(broken.map(|result| VerifiedCheck {
-            label: format!("The {} check", result.kind.name()),
-            passed: false,
-            detail: result.summary.clone(),
-        }));
-        verification.passed &= verification.checks.iter().all(|check| check.passed);
-        Ok(verification)
     }
 }

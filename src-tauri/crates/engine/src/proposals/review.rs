@@ -3,10 +3,10 @@
 use countersign_api::{Proposal, Review, Since, Topic};
 use countersign_base::Result;
 use countersign_ledger::{Entry, Event, History};
-use countersign_repair::FileChange;
+use countersign_repair::{FileChange, Rerun};
 
 use super::{
-    between,
+    awaiting, between,
     mandate::{shown, terms},
 };
 use crate::{audit::topic, incidents, team::no_key, workspace::Workspace};
@@ -20,15 +20,18 @@ impl Workspace {
         let others = revisions.iter().rev().filter(|other| other.id != proposal.id);
         let mut discussion = self.store.timeline(&proposal.incident).await?;
         discussion.retain(is_discussion);
+        let checkout = self.seen_checkout(&proposal).await?;
         Ok(Review {
             others: others.map(|other| other.summary()).collect(),
             incident: incidents::summary(&*self.incident(&proposal.incident).await?),
             files: proposal.changes.iter().map(FileChange::view).collect(),
             terms: proposal.has_terms().then(|| terms(&proposal)),
             workspace: history.charter().map(|charter| charter.workspace.clone()),
-            checkout: self.seen_checkout(&proposal).await?,
+            awaiting: awaiting(&proposal, checkout),
+            commands: proposal.rerun.commands.iter().map(|it| Rerun::in_a_shell(it)).collect(),
+            checkout,
             can_merge: !self.is_reviewer()
-                && self.deliverer()?.is_none()
+                && !self.delivers()?
                 && matches!(self.git().await, Ok(Some(_))),
             refusal: self.ensure_i_may_sign(&proposal).await.err(),
             since: earlier.and_then(|earlier| since(earlier, &proposal, &history)),
@@ -61,6 +64,7 @@ fn since(old: &Proposal, new: &Proposal, history: &History) -> Option<Since> {
         proposal: old.id.clone(),
         files: between(&old.changes, &new.changes).iter().map(FileChange::view).collect(),
         rerun_changed: old.rerun.commands != new.rerun.commands,
+        reason: old.rejection.clone(),
         voided: given.iter().map(|approval| shown(&approval.signature)).collect(),
     })
 }

@@ -1,13 +1,14 @@
 //! Proposals that a person asks for: a revision, and the undo.
 
-use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Revise, Standing};
+use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Revise};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_ledger::{Author, Event};
 use countersign_repair::{FileChange, Plan, Purpose};
 use countersign_store::{Batch, Stored};
 
-use super::{checkout::moved, ensure_status, is_turned_down};
+use super::{checkout::moved, ensure_status, has_ended_unrun};
 use crate::{
+    locks::Lock,
     team::no_key,
     workspace::{Workspace, wrong_state},
 };
@@ -15,7 +16,8 @@ use crate::{
 impl Workspace {
     pub async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
         use ProposalStatus::*;
-        let _lock = self.lock(job).await?;
+        let _lock =
+            self.lock_incident(&self.proposal(&request.proposal).await?.incident, job).await?;
         let old = self.proposal(&request.proposal).await?;
         ensure_status(
             &old,
@@ -71,18 +73,23 @@ impl Workspace {
         self.file(
             Proposal { author, coauthors, revises, undoes, drafted_by, ..new },
             Batch::default(),
+            job,
         )
         .await
     }
 
     pub async fn undo(&self, id: &str, job: &Job) -> Result<Proposal> {
-        let lock = self.lock(job).await?;
+        let lock = self.lock_incident(&self.proposal(id).await?.incident, job).await?;
+        self.propose_undo(&lock, id, job).await
+    }
+
+    pub async fn propose_undo(&self, lock: &Lock, id: &str, job: &Job) -> Result<Proposal> {
         let old = self.proposal(id).await?;
         if old.task.is_some() {
-            return self.undo_task(&lock, &old, &self.actor().await?, job).await;
+            return self.undo_task(lock, &old, &self.actor().await?, job).await;
         }
         // What was merged and then turned down must be taken back as well.
-        if !(is_turned_down(&old) && self.is_in_checkout(&old)) {
+        if !(has_ended_unrun(&old) && self.is_in_checkout(&old)) {
             let has_run =
                 [ProposalStatus::Failed, ProposalStatus::AwaitingHandoff, ProposalStatus::Done];
             ensure_status(&old, &has_run)?;
@@ -112,7 +119,7 @@ impl Workspace {
         let plan = Plan { title: format!("Undo: {}", old.title), steps, ..plan };
         let new = self.draw_up(&incident, plan, &old.cause, &old.evidence, job).await?;
         let batch = self.reopened(&mut incident, &old, &self.actor().await?)?;
-        self.file(Proposal { undoes: Some(old.id.clone()), ..new }, batch).await
+        self.file(Proposal { undoes: Some(old.id.clone()), ..new }, batch, job).await
     }
 
     /// An undo is filed under the incident of what it takes back.
@@ -149,13 +156,7 @@ impl Workspace {
 
     /// Without a member's key to name the author by, they could approve their own edit.
     async fn reviser(&self) -> Result<Author> {
-        let history = self.history().await?;
-        let me = self.me(&history)?.ok_or_else(no_key)?;
-        if history.charter().is_some() && !matches!(me.standing, Standing::Admin | Standing::Member)
-        {
-            let message = "Only a member of the workspace can revise a fix.";
-            return Err(Error::new(Code::NotAMember, message, "Have an admin sign you in."));
-        }
-        Ok(me.person.into())
+        let me = self.me(&*self.history().await?)?.ok_or_else(no_key)?;
+        self.member_who("revise a fix").await.map(|_| me.person.into())
     }
 }

@@ -1,7 +1,7 @@
 //! Takes back a fix that ran under a level and failed, as its terms recorded.
 
 use countersign_api::{Checkout, Proposal, ProposalStatus};
-use countersign_base::{Job, Result};
+use countersign_base::{Code, Error, Job, Result};
 use countersign_ledger::{Author, Event};
 use countersign_repair::FileChange;
 use countersign_store::Stored;
@@ -10,7 +10,10 @@ use super::{
     checkout::moved,
     journal::{Ending, Manner},
 };
-use crate::workspace::{Lock, Workspace};
+use crate::{
+    locks::{Lock, Turn},
+    workspace::Workspace,
+};
 
 impl Workspace {
     /// Leaves alone what it cannot take back safely. A person then proposes the undo.
@@ -26,6 +29,7 @@ impl Workspace {
             && !proposal.changes.is_empty()
             // A revert in this checkout would not reach the repository that the fix was merged into.
             && proposal.pull_request.is_none()
+            && proposal.deployment.is_none()
             && self.checkout(proposal) == Checkout::Merged
             && self.history().await?.authorise_rollback(&proposal.id).is_ok();
         if may_start {
@@ -47,7 +51,17 @@ impl Workspace {
             "Roll back \"{}\"\n\nIt ran without a signature, and failed.\n\nCountersign-Proposal: {}\n",
             proposal.title, proposal.id
         );
-        let ending = match self.commit_changes(&reversed, &message, Author::COUNTERSIGN).await {
+        let _turn = self.lock(Turn::Rerun, job).await?;
+        let committed = async {
+            if !journal.has_begun() {
+                let checked = self.preflight(proposal, self.export(job).await?, true, job).await?;
+                journal.keep(checked.workbench()?.export(), &reversed)?;
+            }
+            let _checkout = self.lock(Turn::Checkout, job).await?;
+            self.commit_changes(&reversed, &message, Author::COUNTERSIGN).await
+        };
+        let ending = match Box::pin(committed).await {
+            Err(error) if is_passing(&error) => return Err(error),
             Ok(commit) => {
                 run.commit = commit;
                 let is_back = || self.checkout(proposal) == Checkout::Unmerged;
@@ -79,7 +93,7 @@ impl Workspace {
 
     async fn start_rollback(&self, proposal: &mut Stored<Proposal>) -> Result<()> {
         self.dispatch_of(proposal).await?;
-        let run = self.new_run(proposal).await?;
+        let run = self.new_run(proposal)?;
         self.decide(|history| {
             history.authorise_rollback(&proposal.id)?;
             let mut started = proposal.clone();
@@ -92,4 +106,9 @@ impl Workspace {
         *proposal = self.proposal(&proposal.id).await?;
         Ok(())
     }
+}
+
+/// The rollback has not begun, and can be tried again.
+fn is_passing(error: &Error) -> bool {
+    matches!(error.code, Code::Cancelled | Code::Unreachable | Code::WarehouseBusy | Code::TimedOut)
 }

@@ -4,13 +4,14 @@ use countersign_api::{Drafter, Incident, Proposal, ProposalStatus, SubmitChange}
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_graph::{Asset, AssetId, AssetKind, Graph};
 use countersign_ledger::Author;
-use countersign_repair::{Cause, CauseKind, FileChange, Plan, Purpose, untrusted};
+use countersign_repair::{Cause, CauseKind, FileChange, Plan, Purpose, Remit, untrusted};
 use countersign_store::{Batch, Stored};
 
 use super::is_open;
 use crate::{
     incidents::{Asked, Scene},
-    workspace::{Lock, Workspace, typed_text, wrong_state},
+    locks::{Lock, Turn},
+    workspace::{Workspace, typed_text, wrong_state},
 };
 
 const MAX_FILES: usize = 50;
@@ -27,7 +28,10 @@ pub(super) struct Submission {
 impl Workspace {
     pub async fn submit_change(&self, request: SubmitChange, job: &Job) -> Result<Proposal> {
         self.ensure_no_reviewer()?;
-        let lock = self.lock(job).await?;
+        let lock = match &request.incident {
+            Some(id) => self.lock_incident(id, job).await?,
+            None => self.lock(Turn::Requests, job).await?,
+        };
         let changes = self.edited(Vec::new(), request.diff.as_deref(), &request.files)?;
         if changes.is_empty() {
             let hint = "Give a diff, or whole files, that differ from the checkout. Do not edit the checkout first.";
@@ -42,7 +46,8 @@ impl Workspace {
             }
             None => self.submit(None, submission, Vec::new(), job).await?,
         };
-        self.send_alerts(&lock, true, job).await.map(|()| proposal)
+        drop(lock);
+        self.send_alerts(true, job).await.map(|()| proposal)
     }
 
     /// The same request a second time is the first one.
@@ -176,7 +181,7 @@ impl Workspace {
         batch.follow(self.history().await?.head());
         self.ensure_replaceable(&incident).await?;
         let revises = self.latest_proposal(&incident.id).await?.map(|latest| latest.key);
-        self.file(Proposal { author, drafted_by: Some(drafter), revises, ..new }, batch).await
+        self.file(Proposal { author, drafted_by: Some(drafter), revises, ..new }, batch, job).await
     }
 
     async fn vet(&self, changes: &[FileChange], job: &Job) -> Result<()> {
@@ -184,7 +189,7 @@ impl Workspace {
             let message = format!("The change has more than {MAX_FILES} files.");
             return Err(Error::new(Code::TooLarge, message, "Split it up."));
         }
-        let macros = self.dbt(job).await?.macros_in_use()?;
+        let macros = self.dbt_as_configured(job).await?.macros_in_use()?;
         changes.iter().try_for_each(|change| untrusted::vet(change, &macros))
     }
 
@@ -207,7 +212,7 @@ impl Workspace {
                 scene
                     .case(incident, &changes, job)
                     .await?
-                    .plan_changes(cause, changes, &[], Purpose::Fix)
+                    .plan_changes(cause, changes, &Remit::to(Purpose::Fix))
                     .await
             }
         }

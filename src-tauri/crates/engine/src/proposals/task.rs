@@ -14,9 +14,10 @@ use super::{checkout::moved, ensure_status, is_open, mandate::intact_terms, scop
 use crate::{
     host::random_id,
     incidents::Asked,
+    locks::Lock,
     records::EXPIRIES,
     team::target_of,
-    workspace::{Lock, Workspace, wrong_state},
+    workspace::{Workspace, wrong_state},
 };
 
 pub(crate) struct TaskDraft {
@@ -78,7 +79,7 @@ impl Workspace {
 
     async fn file_with_expiry(
         &self,
-        lock: &Lock,
+        _: &Lock,
         mut new: Proposal,
         mut batch: Batch,
         job: &Job,
@@ -87,8 +88,8 @@ impl Workspace {
             new.expires_at = new.expires_at.min(grant.until);
             batch.put(&EXPIRIES, &new.incident, &grant.until)?;
         }
-        let filed = self.file(new, batch).await?;
-        self.send_alerts(lock, false, job).await.map(|()| filed)
+        let filed = self.file(new, batch, job).await?;
+        self.send_alerts(false, job).await.map(|()| filed)
     }
 
     async fn draw_up_task(
@@ -159,6 +160,7 @@ impl Workspace {
             machine: self.host.machine.clone(),
             via: None,
             link: None,
+            is_by_ci: false,
             commit: None,
             started_at,
             finished_at: Some(self.now()),
@@ -216,6 +218,7 @@ impl Workspace {
             rejection: None,
             escalated_to: Vec::new(),
             pull_request: None,
+            deployment: None,
             ..old.clone()
         };
         self.file_with_expiry(lock, new, Batch::default(), job).await

@@ -3,16 +3,17 @@
 use countersign_api::{Checkout, Incident, Proposal, ProposalStatus};
 use countersign_base::{Digest, Job, Result};
 use countersign_ledger::{Author, Event, Level, Target};
-use countersign_repair::{Cause, Evidence, FileChange, Plan, Purpose, diff};
+use countersign_repair::{Cause, Evidence, FileChange, Plan, Purpose, Remit, diff};
 use countersign_store::{Batch, Stored};
 
-use super::{checkout::moved, is_open, is_turned_down, mandate::terms, scope};
+use super::{checkout::moved, has_ended_unrun, is_open, mandate::terms, scope};
 use crate::{
     agents::is_hearsay,
     incidents::Scene,
-    records::PROPOSALS,
+    locks::{Lock, Turn},
+    records::{INCIDENTS, PROPOSALS},
     team::target_of,
-    workspace::{Lock, Workspace},
+    workspace::Workspace,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,7 +47,7 @@ impl Workspace {
             if self.still_stands(latest) {
                 return Ok(latest.value.clone());
             }
-            if (is_turned_down(latest) || latest.status == ProposalStatus::Failed)
+            if (has_ended_unrun(latest) || latest.status == ProposalStatus::Failed)
                 && latest.verification.is_none()
                 && self.is_in_checkout(latest)
             {
@@ -79,7 +80,7 @@ impl Workspace {
             }
         }
         let proposal = match latest.filter(|old| is_same(old, &new)) {
-            None => self.file(new, Batch::default()).await?,
+            None => self.file(new, Batch::default(), job).await?,
             Some(old) => self.refresh(old, new).await?,
         };
         // An invented signal could have a sound commit blamed, so no level covers its fix.
@@ -111,8 +112,10 @@ impl Workspace {
     async fn refresh(&self, mut old: Stored<Proposal>, new: Proposal) -> Result<Proposal> {
         // A receipt compares the outcome with the figures that its signers saw.
         if old.approvals.is_empty() {
-            let Proposal { id, digest, created_at, expires_at, pull_request, .. } = old.value;
-            old.value = Proposal { id, digest, created_at, expires_at, pull_request, ..new };
+            let Proposal { id, digest, created_at, expires_at, pull_request, deployment, .. } =
+                old.value;
+            old.value =
+                Proposal { id, digest, created_at, expires_at, pull_request, deployment, ..new };
             let mut batch = Batch::default();
             batch.save(&mut old)?;
             self.store.commit(batch).await?;
@@ -144,7 +147,13 @@ impl Workspace {
         let plan = Plan { title: old.title.clone(), steps: old.steps.clone(), ..plan };
         let new = self.draw_up(incident, plan, &old.cause, &old.evidence, job).await?;
         let Proposal { author, coauthors, undoes, drafted_by, .. } = old.clone();
-        self.file(Proposal { author, coauthors, undoes, drafted_by, ..new }, Batch::default()).await
+        let revises = Some(old.id.clone()).filter(|_| old.run.is_none());
+        self.file(
+            Proposal { author, coauthors, undoes, drafted_by, revises, ..new },
+            Batch::default(),
+            job,
+        )
+        .await
     }
 
     pub(super) async fn replan(
@@ -164,21 +173,25 @@ impl Workspace {
             .filter(|check| check.now > Some(0) && check.after == 0 && purpose != Purpose::Undo)
             .cloned()
             .collect();
-        scene
-            .case(incident, &changes, job)
-            .await?
-            .plan_changes(&old.cause, changes, &proofs, purpose)
-            .await
+        // What a failed rerun has written is no history, and its undo may overwrite it.
+        let is_taken_back = purpose == Purpose::Undo && old.status == ProposalStatus::Failed;
+        let rerun =
+            old.undo.as_ref().filter(|_| is_taken_back).map_or(&old.rerun, |undo| &undo.rerun);
+        let outdated = rerun.steps().iter().filter(|step| step.updates_rows);
+        let outdated = outdated.map(|step| step.asset.clone()).collect();
+        let remit = Remit { proofs, outdated, ..Remit::to(purpose) };
+        scene.case(incident, &changes, job).await?.plan_changes(&old.cause, changes, &remit).await
     }
 
     pub async fn draw_up(
         &self,
         incident: &Incident,
-        plan: Plan,
+        mut plan: Plan,
         cause: &Cause,
         evidence: &[Evidence],
         job: &Job,
     ) -> Result<Proposal> {
+        self.hide_values(&mut plan).await?;
         let graph = self.graph(job).await?;
         let mut assets = scope::targets(&graph, &plan.changes, &plan.rerun.commands);
         if assets.is_empty() {
@@ -235,6 +248,7 @@ impl Workspace {
             rejection: None,
             escalated_to: Vec::new(),
             pull_request: None,
+            deployment: None,
             run: None,
             verification: None,
             rollback: None,
@@ -242,7 +256,19 @@ impl Workspace {
     }
 
     /// Gives the proposal its id and digest, and stores it in place of the incident's earlier ones.
-    pub async fn file(&self, mut proposal: Proposal, mut batch: Batch) -> Result<Proposal> {
+    pub async fn file(
+        &self,
+        mut proposal: Proposal,
+        mut batch: Batch,
+        job: &Job,
+    ) -> Result<Proposal> {
+        let _lock = self.lock(Turn::Incidents, job).await?;
+        // Somebody may have closed it during the rehearsal. Only an undo opens it again.
+        if proposal.undoes.is_none()
+            && self.store.get(&INCIDENTS, &proposal.incident).await?.is_some()
+        {
+            self.open_incident(&proposal.incident).await?;
+        }
         proposal.id = format!("fix-{}", self.store.count(&PROPOSALS).await? + 1);
         proposal.digest = terms(&proposal).digest();
         self.supersede_proposal(&proposal.incident, &mut batch).await?;

@@ -4,14 +4,15 @@ use countersign_api::{FindingView, Goal, MaskingView, Proposal, ProposeMasking, 
 use countersign_base::{Job, Result, words};
 use countersign_graph::AssetId;
 use countersign_privacy::masking::{self, Edits, Means, Policy, Subject};
-use countersign_repair::{CauseKind, Plan, Purpose, Verification};
+use countersign_repair::{CauseKind, Plan, Purpose, Remit, Verification};
 use countersign_store::Batch;
 
 use crate::{
     incidents::Asked,
+    locks::{Lock, Turn},
     proposals::TaskDraft,
     records::{ONLY, SENSITIVE, Scanned},
-    workspace::{Lock, Workspace, wrong_state},
+    workspace::{Workspace, wrong_state},
 };
 
 fn subject_of(asset: &AssetId, column: &str) -> String {
@@ -55,7 +56,7 @@ impl Workspace {
 
     pub async fn propose_masking(&self, request: ProposeMasking, job: &Job) -> Result<Proposal> {
         self.ensure_no_reviewer()?;
-        let lock = self.lock(job).await?;
+        let lock = self.lock(Turn::Requests, job).await?;
         self.sync(job).await?;
         let (graph, warehouse) = (self.graph(job).await?, self.warehouse(job).await?);
         let table = graph.resolve_table(&request.asset)?;
@@ -122,7 +123,7 @@ impl Workspace {
     /// An ordinary fix: it is rehearsed, merged, rerun and handed over to the BI owners.
     async fn mask_by_diff(
         &self,
-        lock: &Lock,
+        _: &Lock,
         asked: Asked,
         subject: &Subject<'_>,
         job: &Job,
@@ -133,11 +134,12 @@ impl Workspace {
         let (mut request, scene) =
             (self.request(None, Asked { models, ..asked }).await?, self.scene(job).await?);
         let case = scene.case(&request, &[], job).await?;
-        let mut plan =
-            case.plan_changes(&cause, case.edit_outputs(&outputs)?, &proofs, Purpose::Fix).await?;
+        let remit =
+            Remit { proofs, only_changes: Some(subject.carriers()), ..Remit::to(Purpose::Fix) };
+        let mut plan = case.plan_changes(&cause, case.edit_outputs(&outputs)?, &remit).await?;
         let rehearsed = plan.rehearsal.as_ref().map_or(&[][..], |rehearsal| &rehearsal.checks);
         let is_clean = |sql: &str| rehearsed.iter().any(|it| it.sql == sql && it.now == Some(0));
-        if !proofs.is_empty() && proofs.iter().all(|proof| is_clean(&proof.sql)) {
+        if !remit.proofs.is_empty() && remit.proofs.iter().all(|proof| is_clean(&proof.sql)) {
             return Err(shows_nothing(subject));
         }
         plan.cautions.splice(0..0, cautions);
@@ -152,7 +154,7 @@ impl Workspace {
             .await?;
         let mut batch = Batch::default();
         batch.save(&mut request)?;
-        let filed = self.file(new, batch).await?;
-        self.send_alerts(lock, false, job).await.map(|()| filed)
+        let filed = self.file(new, batch, job).await?;
+        self.send_alerts(false, job).await.map(|()| filed)
     }
 }

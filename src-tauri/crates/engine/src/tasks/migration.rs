@@ -13,9 +13,10 @@ use countersign_store::{Batch, Stored};
 use super::parity::{check_of, ensure_apart, parity_key};
 use crate::{
     incidents::Asked,
+    locks::{Lock, Turn},
     proposals::TaskDraft,
     records::{MIGRATIONS, Migration, PARITIES},
-    workspace::{Lock, Workspace},
+    workspace::Workspace,
 };
 
 fn wave_subject(migration: &str, wave: usize) -> String {
@@ -81,7 +82,7 @@ impl Workspace {
 
     pub async fn plan_migration(&self, request: PlanMigration, job: &Job) -> Result<MigrationView> {
         self.ensure_no_reviewer()?;
-        let lock = self.lock(job).await?;
+        let lock = self.lock(Turn::Requests, job).await?;
         self.sync(job).await?;
         let (ends, graph) =
             (self.ends(request.from.as_deref(), &request.to, job).await?, self.graph(job).await?);
@@ -105,7 +106,7 @@ impl Workspace {
     pub async fn advance_migration(&self, id: &str, job: &Job) -> Result<MigrationView> {
         self.ensure_no_reviewer()?;
         let (lock, migration) =
-            (self.lock(job).await?, self.find(&MIGRATIONS, "migration", id).await?);
+            (self.lock(Turn::Requests, job).await?, self.find(&MIGRATIONS, "migration", id).await?);
         self.propose_what_is_due(&lock, &migration.key, true, job).await?;
         self.migration_view(&migration, job).await
     }

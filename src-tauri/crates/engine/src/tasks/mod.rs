@@ -17,10 +17,7 @@ use countersign_repair::{FileChange, Verification, VerifiedCheck};
 pub(crate) use migration::migration_subject;
 pub(crate) use spend::remember_run_times;
 
-use crate::{
-    proposals::TaskDraft,
-    workspace::{Lock, Workspace},
-};
+use crate::{locks::Lock, proposals::TaskDraft, workspace::Workspace};
 
 impl Workspace {
     /// It passes exactly when the task's goal holds.

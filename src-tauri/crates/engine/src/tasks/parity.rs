@@ -11,8 +11,9 @@ use countersign_repair::VerifiedCheck;
 use countersign_store::Batch;
 
 use crate::{
+    locks::{Lock, Turn},
     records::{MIGRATIONS, PARITIES},
-    workspace::{Lock, Workspace},
+    workspace::Workspace,
 };
 
 const COMPARISONS_KEPT: usize = 5;
@@ -70,7 +71,7 @@ impl Workspace {
 
     pub async fn check_parity(&self, request: CheckParity, job: &Job) -> Result<MigrationView> {
         self.ensure_no_reviewer()?;
-        let lock = self.lock(job).await?;
+        let lock = self.lock(Turn::Requests, job).await?;
         let migration = self.find(&MIGRATIONS, "migration", &request.migration).await?;
         let before = self.migration_view(&migration, job).await?;
         let is_meant =

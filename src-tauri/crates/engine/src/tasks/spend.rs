@@ -15,6 +15,7 @@ use countersign_store::Batch;
 use crate::{
     connections::project_of,
     incidents::Asked,
+    locks::Turn,
     proposals::TaskDraft,
     records::{Measured, ONLY, RUN_TIMES, SPEND},
     workspace::{Workspace, wrong_state},
@@ -88,7 +89,7 @@ impl Workspace {
 
     pub async fn propose_saving(&self, id: &str, job: &Job) -> Result<Proposal> {
         self.ensure_no_reviewer()?;
-        let lock = self.lock(job).await?;
+        let lock = self.lock(Turn::Requests, job).await?;
         let mut savings = self.spend_view().await?.savings.into_iter().map(|view| view.saving);
         let saving = savings.find(|it| it.id.eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
             let message = format!("The last measurement found no saving called \"{id}\".");

@@ -39,6 +39,20 @@ impl Workspace {
         Ok(me.map_or(self.host.login.clone(), |me| me.person.name))
     }
 
+    /// The actor, provided that they are a member wherever there are members.
+    pub async fn member_who(&self, acts: &str) -> Result<String> {
+        let history = self.history().await?;
+        let is_a_member = |me: Me| matches!(me.standing, Standing::Admin | Standing::Member);
+        if history.charter().is_some() && !self.me(&history)?.is_some_and(is_a_member) {
+            return Err(Error::new(
+                Code::NotAMember,
+                format!("Only a member of the workspace can {acts}."),
+                "Have an admin sign you in. If you are a member, run `countersign init` here with your key.",
+            ));
+        }
+        self.actor().await
+    }
+
     pub async fn signing_key(
         &self,
         history: &History,
@@ -171,7 +185,7 @@ impl Workspace {
         Ok(self.host.recall(IDENTITY_FILE)?.unwrap_or_default())
     }
 
-    fn remember_key(&self, person: &Person) -> Result<()> {
+    pub fn remember_key(&self, person: &Person) -> Result<()> {
         let mut own = self.own_keys()?;
         own.retain(|other| other.public_key != person.public_key);
         own.insert(0, person.clone());

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use countersign_base::{Code, Result, files};
-use countersign_import_dbt::{WarehouseOffer, find_projects, target_path, warehouse_offer};
+use countersign_import_dbt::{
+    WarehouseOffer, find_projects, likely_production, target_path, warehouse_offers,
+};
 
 fn write(root: &Path, path: &str, content: &str) {
     files::write(&root.join(path), content).unwrap();
@@ -45,7 +47,8 @@ fn offer(root: &Path, profiles: &str) -> Result<Option<WarehouseOffer>> {
     write(root, "dbt_project.yml", "name: p\nprofile: shop");
     write(root, "profiles.yml", "another: {}");
     write(root, "home/profiles.yml", profiles);
-    warehouse_offer(root, &[root.join("absent"), root.into(), root.join("home")])
+    let offers = warehouse_offers(root, &[root.join("absent"), root.into(), root.join("home")])?;
+    Ok(likely_production(&offers).cloned())
 }
 
 #[test]
@@ -100,6 +103,24 @@ fn a_cloud_warehouse_is_offered_without_the_login_of_dbt() {
 }
 
 #[test]
+fn production_is_suggested_by_name_and_schema_and_never_by_being_the_default() {
+    let folder = tempfile::tempdir().unwrap();
+    for (schemas, likely) in [
+        (&[("dev", "dbt_me"), ("prod", "analytics")][..], Some("prod")),
+        (&[("dev", "dbt_me"), ("ci", "pr"), ("main", "analytics")], Some("main")),
+        (&[("dev", "dbt_me"), ("product_qa", "x")], None),
+        (&[("dev", "a"), ("prod_eu", "b"), ("prod_us", "c")], None),
+    ] {
+        let outputs =
+            schemas.iter().map(|(name, it)| format!("{name}: {{type: postgres, schema: {it}}}"));
+        let profiles =
+            format!("shop: {{target: dev, outputs: {{{}}}}}", Vec::from_iter(outputs).join(", "));
+        let suggested = offer(folder.path(), &profiles).unwrap().map(|it| it.target);
+        assert_eq!(suggested.as_deref(), likely, "{profiles}");
+    }
+}
+
+#[test]
 fn only_a_duckdb_file_has_a_path() {
     let folder = tempfile::tempdir().unwrap();
     let path = |setting: &str| {
@@ -119,12 +140,11 @@ fn only_a_duckdb_file_has_a_path() {
 fn a_profile_saved_on_windows_gives_the_same_offer() {
     let folder = tempfile::tempdir().unwrap();
     let profiles = "shop:\n  outputs:\n    default:\n      type: duckdb\n      path: é.duckdb\n";
-    let expected = offer(folder.path(), profiles).unwrap();
-    assert!(expected.is_some());
+    let expected = [offer(folder.path(), profiles).unwrap().unwrap()];
     let text = format!("\u{feff}{}", profiles.replace('\n', "\r\n"));
     for bytes in [text.encode_utf16().flat_map(u16::to_be_bytes).collect(), text.into_bytes()] {
         files::write(&folder.path().join("profiles.yml"), bytes).unwrap();
-        assert_eq!(warehouse_offer(folder.path(), &[folder.path().into()]).unwrap(), expected);
+        assert_eq!(warehouse_offers(folder.path(), &[folder.path().into()]).unwrap(), expected);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use countersign_base::{Code, Job, Relation};
 use countersign_graph::{ProblemKind, Tracing};
-use countersign_import_dbt::warehouse_offer;
+use countersign_import_dbt::warehouse_offers;
 use countersign_sql::Dialect;
 use proptest::{
     prelude::*,
@@ -137,7 +137,7 @@ proptest! {
         let dbt = Artifacts::new("postgres");
         dbt.write("dbt_project.yml", "profile: shop");
         dbt.write("profiles.yml", profile);
-        let outcome = warehouse_offer(dbt.folder.path(), &[dbt.folder.path().into()]);
+        let outcome = warehouse_offers(dbt.folder.path(), &[dbt.folder.path().into()]);
         let shown = format!("{outcome:?}");
         prop_assert!(!shown.contains("hunter2"));
         prop_assert!(outcome.err().is_none_or(|error| error.code == Code::BadConfig));

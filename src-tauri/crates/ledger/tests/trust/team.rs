@@ -154,6 +154,7 @@ pub fn fix(id: &str, tags: &[&str]) -> Terms {
         rerun: vec![vec!["build".into()]],
         undo: UndoTerms { diff_sha256: Digest::of("undo"), rerun: Vec::new() },
         task: None,
+        run: None,
     }
 }
 

@@ -230,7 +230,10 @@ pub(super) fn passed(check: &CheckResult) -> Option<bool> {
     match check.status {
         CheckStatus::Passed => Some(true),
         CheckStatus::Failed | CheckStatus::Warned => Some(false),
-        CheckStatus::Learning | CheckStatus::Muted | CheckStatus::Unknown => None,
+        CheckStatus::Learning
+        | CheckStatus::Muted
+        | CheckStatus::NotCovered
+        | CheckStatus::Unknown => None,
     }
 }
 

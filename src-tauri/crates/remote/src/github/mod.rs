@@ -122,6 +122,16 @@ impl GitHub {
         self.pull(number).await.map(Into::into)
     }
 
+    /// Closes it without a merge, unless it has ended already.
+    pub async fn close(&self, number: u64) -> Result<PullRequest> {
+        let pull = self.look_at(number).await?;
+        if pull.state != PullState::Open {
+            return Ok(pull);
+        }
+        let request = self.post(&format!("pulls/{number}"), &json!({ "state": "closed" }));
+        self.http.json::<Pull>(request.patching()).await.map(Into::into)
+    }
+
     /// The paths at which a merged pull request is not exactly `files`.
     pub async fn differences(&self, number: u64, files: &[File]) -> Result<Vec<String>> {
         let merged = match self.pull(number).await?.merge_commit_sha {

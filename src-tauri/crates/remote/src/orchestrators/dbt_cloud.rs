@@ -127,13 +127,18 @@ impl From<Run> for RemoteRun {
 
 /// A step is one line of text, and how dbt Cloud splits it is not documented. So no word may need quoting.
 fn step(command: &[String]) -> Result<String> {
-    let is_plain = |word: &String| word.chars().all(|c| c.is_alphanumeric() || "-_.=".contains(c));
-    match command.iter().find(|word| !is_plain(word)) {
-        None => Ok(format!("dbt {}", command.join(" "))),
-        Some(word) => Err(Error::new(
+    let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_.=,:".contains(c));
+    let spelt = |word: &String| match word {
+        _ if is_plain(word) => Ok(word.clone()),
+        // A macro's arguments go in single quotes, and JSON has another way to write those.
+        _ if serde_json::from_str::<serde_json::Map<_, _>>(word).is_ok() => {
+            Ok(format!("'{}'", word.replace('\'', r"\u0027")))
+        }
+        _ => Err(Error::new(
             Code::BadInput,
             format!("\"{word}\" cannot be put into a dbt Cloud step safely."),
             "Rename the model, or rerun with local dbt.",
         )),
-    }
+    };
+    Ok(format!("dbt {}", command.iter().map(spelt).collect::<Result<Vec<_>>>()?.join(" ")))
 }

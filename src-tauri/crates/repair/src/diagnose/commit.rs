@@ -9,7 +9,7 @@ use similar::TextMerge;
 
 use super::{Fault, Found, Inquiry};
 use crate::{
-    CauseKind, FileChange,
+    CauseKind, FileChange, Workbench,
     case::is_local,
     compare::{Comparable, count_of, have_same_columns},
     future::{Future, edited_models, files_of, is_sql_model, with_fed_models},
@@ -24,7 +24,8 @@ const PROJECT_FILE: &str = "dbt_project.yml";
 impl<'a> Inquiry<'_, 'a> {
     pub(super) async fn bad_commit(&mut self) -> Result<Found<'a>> {
         let case = self.case;
-        let Some(git) = case.bench().ok().and_then(|bench| bench.git.as_ref()) else {
+        let history = |bench: &'a Workbench| bench.git.as_ref().zip(bench.export().commit.as_ref());
+        let Some((git, tip)) = case.bench().ok().and_then(history) else {
             return Ok(None);
         };
         let mut paths: Vec<String> = case
@@ -37,7 +38,7 @@ impl<'a> Inquiry<'_, 'a> {
         paths.push(PROJECT_FILE.to_owned());
         let recent = time::shifted(case.opened_at, -SUSPECT_DAYS * DAY)..=case.now;
         for commit in
-            git.log(&paths, MAX_COMMITS).await?.into_iter().filter(|c| recent.contains(&c.at))
+            git.log(tip, &paths, MAX_COMMITS).await?.into_iter().filter(|c| recent.contains(&c.at))
         {
             let Some((revert, is_clean)) = self.revert(git, &commit, &paths).await? else {
                 continue;
@@ -149,7 +150,7 @@ impl<'a> Inquiry<'_, 'a> {
             self.note(model, failure.summary.clone(), None, true);
             let summary = format!("{named} broke the build of {}.", model.name);
             let cause = self.flagged_cause(CauseKind::FailedRun, model, None, summary);
-            return Ok(Some((cause, Fault::Committed { commit, revert, model })));
+            return Ok(Some((cause, Fault::Committed { commit, revert })));
         }
         let (rows, effect, at_fault) = self.effect(&without, model).await?;
         let summary = format!("{named} {effect} {}.", model.name);
@@ -159,7 +160,7 @@ impl<'a> Inquiry<'_, 'a> {
         {
             return Err(error);
         }
-        Ok(Some((cause, Fault::Committed { commit, revert, model })))
+        Ok(Some((cause, Fault::Committed { commit, revert })))
     }
 
     /// The models built afresh. `None` when the project does not compile.
@@ -224,11 +225,12 @@ impl<'a> Inquiry<'_, 'a> {
                     return Ok(None);
                 };
                 case.read_metric(metric, table, future).await.map(|readings| {
-                    let value = |start| readings.get(&deviation.segment)?.get(start)?.value;
+                    let value =
+                        |start| crate::rehearse::value_at(&readings, &deviation.segment, start);
                     deviation
                         .buckets
                         .iter()
-                        .map(|b| (value(&b.start).unwrap_or_default() - b.expected).abs())
+                        .map(|b| (value(b.start).unwrap_or(f64::INFINITY) - b.expected).abs())
                         .sum()
                 })
             }

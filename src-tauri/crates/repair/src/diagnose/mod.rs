@@ -47,7 +47,6 @@ pub(crate) enum Fault<'a> {
     Committed {
         commit: Commit,
         revert: Vec<FileChange>,
-        model: &'a Asset,
     },
     /// A build failed or never ran. If it would succeed now, a rerun is the fix. Otherwise these steps are.
     Unbuilt(Vec<String>),

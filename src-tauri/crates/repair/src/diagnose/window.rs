@@ -108,6 +108,9 @@ impl<'c, 'a> Window<'c, 'a> {
             (0..=WEEKS_COMPARED).map(stretch).collect::<Vec<_>>().join(",\n")
         );
         let row = case.row(&sql).await?;
+        if row.text(0).is_some() && row.number(0).is_none() {
+            return Err(crate::rehearse::not_finite("The total of those hours"));
+        }
         let mut earlier: Vec<f64> =
             (1..row.0.len()).filter_map(|index| row.number(index)).collect();
         // A young table has nothing in the oldest weeks.

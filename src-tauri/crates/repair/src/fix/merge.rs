@@ -1,6 +1,7 @@
 //! Has an incremental model replace a row that it reads again, instead of adding it.
 
 use countersign_base::{Result, words};
+use countersign_connectors::dbt::Refresh;
 use countersign_graph::Asset;
 use countersign_sql::{Dialect, template::Select};
 
@@ -15,6 +16,16 @@ pub(super) fn replaces_by(model: &Asset) -> &[String] {
     let dbt =
         model.dbt.as_ref().filter(|dbt| dbt.incremental_strategy.as_deref() != Some("append"));
     dbt.map_or(&[], |dbt| &dbt.unique_key)
+}
+
+pub(super) fn appends(model: &Asset) -> bool {
+    replaces_by(model).is_empty() && batch_strategy(model).is_none()
+}
+
+/// A strategy that replaces whole batches or partitions, or one of the team's own. No fix changes it.
+pub(super) fn batch_strategy(model: &Asset) -> Option<&str> {
+    let strategy = model.dbt.as_ref()?.incremental_strategy.as_deref();
+    strategy.filter(|_| Refresh::of("incremental", strategy) == Refresh::Batches)
 }
 
 impl Case<'_> {
@@ -80,6 +91,9 @@ impl Case<'_> {
         strategy: &str,
         key: &[String],
     ) -> Result<()> {
+        if let Some(own) = batch_strategy(model) {
+            return Err(cannot_edit(model, &format!("that would take its `{own}` strategy away")));
+        }
         let key = key.iter().map(|column| self.dialect().spell(column)).collect();
         draft.edit(model, |editor| {
             configure(

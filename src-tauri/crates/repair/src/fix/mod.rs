@@ -60,7 +60,7 @@ impl<'a> Case<'a> {
                 }
                 remedies
             }
-            Fault::Committed { commit, revert, model } => {
+            Fault::Committed { commit, revert } => {
                 let mut draft = Draft::new(self.bench()?, revert);
                 draft.steps.push(format!(
                     "Takes back the commit {:.8}, \"{}\".",
@@ -70,9 +70,6 @@ impl<'a> Case<'a> {
                     "Whatever {} meant the commit to do is taken back too.",
                     commit.author
                 ));
-                if let Some(key) = self.keys(model).next() {
-                    optional(self.test_completeness(&mut draft, model, key, revert).await)?;
-                }
                 vec![titled(format!("Revert \"{}\"", commit.subject), Ok(draft))]
             }
             Fault::Unbuilt(_) | Fault::Elsewhere(_) => Vec::new(),
@@ -136,7 +133,7 @@ impl<'a> Case<'a> {
         let mut last_keyed = None;
         for model in with_fed_models(self.graph, &readers) {
             let Some(key) = self.row_key(model).await? else { continue };
-            if model.is_incremental() && merge::replaces_by(model).is_empty() {
+            if model.is_incremental() && merge::appends(model) {
                 let mut edited = draft.clone();
                 let outcome = self.merge(&mut edited, model, &key).await;
                 draft.adopt(edited, outcome)?;
@@ -191,7 +188,7 @@ impl<'a> Case<'a> {
             draft.adopt(edited, outcome)?;
         }
         if let Some(key) = key {
-            optional(self.test_completeness(&mut draft, model, key, &[]).await)?;
+            optional(self.test_completeness(&mut draft, model, key).await)?;
         }
         Ok(Some(draft))
     }

@@ -64,14 +64,13 @@ impl Case<'_> {
         draft: &mut Draft<'_>,
         model: &Asset,
         key: &[String],
-        built_by: &[crate::FileChange],
     ) -> Result<()> {
         let origin = self.graph.stored_origins(model, key).into_iter().next();
         let Some((parent, theirs)) = origin else { return Ok(()) };
         let Some((parent_ref, model_ref)) = reference(parent).zip(reference(model)) else {
             return Ok(());
         };
-        let rebuilt = self.full_build(built_by, model).await?;
+        let rebuilt = self.full_build(&[], model).await?;
         let joinable = self
             .join_keys(model, parent)
             .into_iter()

@@ -8,7 +8,7 @@ use super::{
     columns::{InScope, Wanted},
     draft::{Draft, cannot_edit},
     filters::{Filter, filters, widen_guards, write_out},
-    merge::replaces_by,
+    merge::{batch_strategy, replaces_by},
 };
 use crate::{Case, diagnose::Stamps};
 
@@ -67,8 +67,15 @@ impl<'a> Case<'a> {
             .await?
             .or_else(|| self.keys(model).next().filter(|_| picks_keys).cloned());
         let condition = match key {
-            _ if picks_keys && !replaces_by(model).is_empty() => is_new(InScope::sql),
-            Some(key) if !self.replaces_groups(model).await? => {
+            _ if picks_keys
+                && !replaces_by(model).is_empty()
+                && batch_strategy(model).is_none() =>
+            {
+                is_new(InScope::sql)
+            }
+            Some(key)
+                if batch_strategy(model).is_none() && !self.replaces_groups(model).await? =>
+            {
                 self.merge(draft, model, &key).await?;
                 is_new(InScope::sql)
             }
@@ -105,6 +112,11 @@ impl<'a> Case<'a> {
         model: &'a Asset,
         key: &[String],
     ) -> Result<()> {
+        if let Some(strategy) = batch_strategy(model) {
+            let why =
+                format!("its `{strategy}` strategy needs whole partitions, and not single rows");
+            return Err(cannot_edit(model, &why));
+        }
         let origin = self.graph.stored_origins(model, key).into_iter().next();
         let (table, theirs) = origin.ok_or_else(|| {
             cannot_edit(model, "its key is computed, and nothing upstream says when a row arrived")
@@ -255,6 +267,13 @@ impl<'a> Case<'a> {
         table: &Asset,
         is_new: &str,
     ) -> Result<String> {
+        // A run that read only part of a partition would overwrite the whole of it.
+        if let Some(strategy) = batch_strategy(model) {
+            let why = format!(
+                "its `{strategy}` strategy needs whole partitions, so widen its filter by those"
+            );
+            return Err(cannot_edit(model, &why));
+        }
         let no_period = || cannot_edit(model, "it adds rows up, but not by a period of time");
         let (period, event) =
             self.event_column(model).zip(self.event_column(table)).ok_or_else(no_period)?;

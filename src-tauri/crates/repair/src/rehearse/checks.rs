@@ -1,16 +1,23 @@
 //! The checks of a rehearsal. Each is a query on the real tables, so verification can run it again.
 
 use countersign_base::{Result, words};
-use countersign_detect::CheckKind;
+use countersign_detect::{CheckKind, table::TimeRole};
 use countersign_graph::Asset;
 
 use super::Stage;
-use crate::{RehearsedCheck, compare::count_of};
+use crate::{
+    RehearsedCheck,
+    compare::{Comparable, count_of},
+    future::Future,
+    history::{Guard, full_build},
+    verify::TOLERANCE,
+    workbench::Models,
+};
 
 /// Sources delete a few rows by themselves. A fix that loses more than this share is wrong.
 const LOSS_TOLERATED: f64 = 0.01;
 
-impl Stage<'_, '_> {
+impl<'a> Stage<'_, 'a> {
     pub(super) async fn check_keys(&mut self, model: &Asset, is_edited: bool) -> Result<()> {
         let case = self.case;
         let table = case.table(model);
@@ -50,6 +57,69 @@ impl Stage<'_, '_> {
             ));
         }
         self.report.checks.push(check);
+        Ok(())
+    }
+
+    /// Has the verification notice a rerun that has lost rows, however many have landed since.
+    pub(super) async fn expect_rows_kept(&mut self, model: &Asset) -> Result<()> {
+        let case = self.case;
+        let event =
+            case.event_column(model).filter(|it| TimeRole::of(model, it) == TimeRole::Event);
+        let so_far = event.map(|column| {
+            let now = case.dialect().instant(case.clock(model, &column), case.now);
+            format!(" where {} < {now}", case.dialect().spell(&column))
+        });
+        let rows = format!("from {}{}", case.table(model), so_far.unwrap_or_default());
+        let Some(kept) =
+            self.count_today(&self.future.ask(&format!("select count(*) {rows}"))).await?
+        else {
+            return Ok(());
+        };
+        let least = (kept as f64 * (1.0 - TOLERANCE)).ceil();
+        let sql =
+            format!("select case when count(*) < {least} then {kept} - count(*) else 0 end {rows}");
+        let check = RehearsedCheck::of(model, format!("Rows lost from {}", model.name), sql);
+        self.report.checks.push(RehearsedCheck { now: Some(0), ..check });
+        Ok(())
+    }
+
+    /// Where only some columns are meant to change, full builds with and without the change must
+    /// agree in all the others.
+    pub(super) async fn check_the_rest_stays(
+        &mut self,
+        guard: &Guard<'_, 'a>,
+        models: &[&'a Asset],
+        full: &Models,
+    ) -> Result<()> {
+        let (case, Some(changed)) = (self.case, &self.remit.only_changes) else { return Ok(()) };
+        let mut after = Future::new(case.dialect());
+        for &model in models {
+            if guard.old_build(model).is_none() {
+                self.fail(format!(
+                    "No query can show that the other values of {} stay as they are.",
+                    model.name
+                ));
+                continue;
+            }
+            after.rebuild(model, &full_build(&full[&model.id]));
+            let [old, new] = [guard.afresh(), &after].map(|future| future.rows_of(model));
+            let mut columns = case.warehouse.describe_query(&old).await?;
+            columns.retain(|column| {
+                !changed
+                    .iter()
+                    .any(|it| it.asset == model.id && it.column.eq_ignore_ascii_case(&column.name))
+            });
+            let shared = Comparable::of(case.dialect(), model, &columns, &columns);
+            let moved = case.count(&shared.count_differing(&old, &new)).await?;
+            if moved > 0 {
+                self.fail(format!(
+                    "It would also change {} of {} in other columns, since a model filters, joins or groups by these values.",
+                    words::count(moved, "row"),
+                    model.name
+                ));
+                return Ok(());
+            }
+        }
         Ok(())
     }
 

@@ -2,23 +2,32 @@
 //! queries show what its models would hold.
 
 mod checks;
+mod dbt_tests;
 mod incremental;
+mod method;
 mod values;
 
-use countersign_base::{Result, words};
+use std::collections::BTreeSet;
+
+use countersign_base::{Code, Error, Result, words};
+use countersign_connectors::dbt::{Definitions, Footprint};
 use countersign_graph::{Asset, AssetId, AssetKind};
-pub(crate) use values::{changed_values, largest_first, read_metric, value_at};
+pub(crate) use values::{changed_values, largest_first, not_finite, read_metric, value_at};
 
 use crate::{
-    Case, Cause, CauseKind, FileChange, Purpose, Rehearsal, RehearsedCheck, RehearsedTable, Rerun,
+    Case, Cause, CauseKind, FileChange, Method, Purpose, Rehearsal, RehearsedTable, Remit, Rerun,
     case::is_local,
     future::{Future, edited_models, is_sql_model, with_fed_models},
-    rerun::Rebuild,
+    history::Guard,
+    rerun::{Rebuild, Tests},
+    watched::Agreement,
 };
 
 pub(crate) struct Outcome<'a> {
     pub rehearsal: Rehearsal,
     pub rerun: Rerun,
+    /// The same, with the old code in each repair.
+    pub rollback: Rerun,
     pub cautions: Vec<String>,
     pub future: Future<'a>,
     /// Every model that the rerun builds, parents first.
@@ -27,25 +36,30 @@ pub(crate) struct Outcome<'a> {
 
 struct Stage<'c, 'a> {
     case: &'c Case<'a>,
+    remit: &'c Remit,
     future: Future<'a>,
     report: Rehearsal,
     rebuilds: Vec<Rebuild<'a>>,
+    rollback: Vec<Rebuild<'a>>,
+    tests: Tests,
+    code: Footprint,
     cautions: Vec<String>,
-    /// Taking a change back, or one that was asked for, may rightly remove rows.
+    /// Failures that hold for an undo too.
+    losses: Vec<String>,
+    /// Taking a change back, or one that was asked for, may remove rows that can be made again.
     may_lose_rows: bool,
     /// The model that skipped rows.
     must_catch_up: Option<&'c AssetId>,
 }
 
 impl<'a> Case<'a> {
-    /// `proofs` count the rows at fault in ways that only the diagnosis knows.
     pub(crate) async fn rehearse(
         &self,
         cause: &Cause,
         changes: &[FileChange],
-        proofs: &[RehearsedCheck],
-        purpose: Purpose,
+        remit: &Remit,
     ) -> Result<Outcome<'a>> {
+        let purpose = remit.purpose;
         let mut edited = edited_models(self.graph, changes);
         // A change to YAML or to the project's settings can reach a model whose file is untouched.
         let is_indirect =
@@ -56,6 +70,7 @@ impl<'a> Case<'a> {
         let is_free_form = cause.kind.is_a_request()
             || matches!(cause.kind, CauseKind::CodeChange | CauseKind::FailedRun);
         let is_late = matches!(cause.kind, CauseKind::LateRowsSkipped | CauseKind::LateFilledKey);
+        let (rebuilds, rollback, tests, code, cautions, losses) = Default::default();
         let mut stage = Stage {
             case: self,
             future: Future::new(self.dialect()),
@@ -68,13 +83,18 @@ impl<'a> Case<'a> {
                 checks: Vec::new(),
                 metrics: Vec::new(),
             },
-            rebuilds: Vec::new(),
-            cautions: Vec::new(),
             may_lose_rows: is_free_form || purpose == Purpose::Undo,
             must_catch_up: (is_late && purpose == Purpose::Fix).then_some(&cause.asset),
+            remit,
+            rebuilds,
+            rollback,
+            tests,
+            code,
+            cautions,
+            losses,
         };
-        match stage.play(changes, &models, &edited, proofs).await {
-            // An undo brings the fault back on purpose. It only has to run.
+        match Box::pin(stage.play(changes, &models, &edited)).await {
+            // An undo brings the fault back on purpose. It only has to run, and keep history.
             Ok(()) if purpose == Purpose::Undo => stage.cautions.append(&mut stage.report.failures),
             Ok(()) if purpose == Purpose::Fix && !is_free_form && !stage.has_effect() => stage
                 .fail(
@@ -85,11 +105,26 @@ impl<'a> Case<'a> {
             Err(error) if is_local(&error) => stage.fail(error.message),
             Err(error) => return Err(error),
         }
-        let Stage { future, mut report, rebuilds, cautions, .. } = stage;
+        let Stage { future, mut report, rebuilds, rollback, tests, code, cautions, losses, .. } =
+            stage;
+        report.failures.splice(0..0, losses);
         report.passed = report.failures.is_empty();
         report.incremental_is_enough =
-            report.passed && rebuilds.iter().all(|rebuild| rebuild.full_refresh.is_none());
-        Ok(Outcome { rehearsal: report, rerun: Rerun::of(&rebuilds), cautions, future, models })
+            report.passed && rebuilds.iter().all(|rebuild| rebuild.method == Method::Run);
+        let target = self.bench().ok().and_then(|bench| bench.export().target.as_deref());
+        // The old code may well fail the tests that the fix is there to pass.
+        let rollback = Rerun::of(self.graph, &rollback, Tests::default(), target, Footprint::new());
+        let rerun = Rerun::of(self.graph, &rebuilds, tests, target, code);
+        Ok(Outcome { rehearsal: report, rerun, rollback, cautions, future, models })
+    }
+
+    /// Refuses unless dbt would build these models, and read their parents, where they are watched.
+    pub(crate) fn ensure_watched(&self, project: &Definitions, models: &[&Asset]) -> Result<()> {
+        let used = self.graph.with_ancestors(models.iter().map(|model| &model.id));
+        let used: BTreeSet<_> = used.iter().map(|asset| asset.id.as_str()).collect();
+        let relations = project.relations().filter(|(id, _)| used.contains(id));
+        let target = self.bench()?.export().target.as_deref();
+        Agreement::of(self.graph, relations).refusal(target).map_or(Ok(()), Err)
     }
 }
 
@@ -99,55 +134,44 @@ impl<'a> Stage<'_, 'a> {
         changes: &[FileChange],
         models: &[&'a Asset],
         edited: &[&Asset],
-        proofs: &[RehearsedCheck],
     ) -> Result<()> {
-        let case = self.case;
-        let in_sql: Vec<_> = models.iter().copied().filter(|model| is_sql_model(model)).collect();
-        let (full, next) = case.bench()?.compile_both(changes, &in_sql, case.job).await?;
+        let (case, bench) = (self.case, self.case.bench()?);
+        let compiled = bench.compile_both(changes, models, case.job);
+        let ((full, next), mut guard) =
+            bench.together(compiled, Guard::new(case, changes, models)).await?;
+        let project = bench.definitions(changes, case.job).await?;
+        case.ensure_watched(&project, models)?;
+        let ids = models.iter().map(|model| model.id.as_str()).collect();
+        (self.code, self.tests.exist) = (project.footprint(&ids), project.has_tests(&ids));
         for (step, &model) in models.iter().enumerate() {
             case.job.report_step(format!("Rehearsing {}", model.name), step, models.len());
-            let Some(compiled) = full.get(&model.id) else {
-                self.cautions.push(format!(
-                    "{} is a Python model. It is rerun, but could not be rehearsed.",
-                    model.name
-                ));
-                let full_refresh =
-                    model.is_incremental().then(|| "its next run cannot be rehearsed".to_owned());
-                self.rebuilds.push(Rebuild {
-                    model,
-                    is_incremental: model.is_incremental(),
-                    full_refresh,
-                });
-                continue;
-            };
             let is_edited = edited.iter().any(|edited| edited.id == model.id);
-            let full_refresh = match next.get(&model.id).filter(|_| compiled.is_incremental) {
-                Some(next) => self.run_incremental(model, &compiled.sql, next, is_edited).await,
-                None => {
-                    self.future.rebuild(model, &compiled.sql);
-                    Ok(None)
+            let about_model = |error: Error| match error.code {
+                Code::QueryFailed => Error {
+                    message: format!("{} would not build. {}", model.name, error.message),
+                    ..error
+                },
+                _ => error,
+            };
+            let (full, next) = (&full[&model.id], next.get(&model.id));
+            let rebuild = self.rebuild(&guard, model, full, next, is_edited);
+            Box::pin(rebuild).await.map_err(about_model)?;
+            if is_sql_model(model) {
+                self.measure(model).await.map_err(about_model)?;
+                self.check_keys(model, is_edited).await?;
+                if guard.keeps_rows(model) {
+                    self.expect_rows_kept(model).await?;
                 }
-            };
-            let about_model = |mut error: countersign_base::Error| {
-                error.message = format!("{} would not build. {}", model.name, error.message);
-                error
-            };
-            self.rebuilds.push(Rebuild {
-                model,
-                is_incremental: compiled.is_incremental,
-                full_refresh: full_refresh.map_err(about_model)?,
-            });
-            self.measure(model).await.map_err(about_model)?;
-            self.check_keys(model, is_edited).await?;
+            }
+            guard.pass(model);
         }
-        for proof in proofs
-            .iter()
-            .filter(|proof| self.report.checks.iter().all(|own| own.sql != proof.sql))
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            self.check(proof, true).await?;
+        for proof in &self.remit.proofs {
+            if self.report.checks.iter().all(|own| own.sql != proof.sql) {
+                self.check(proof.clone(), true).await?;
+            }
         }
+        self.check_the_rest_stays(&guard, models, &full).await?;
+        self.skip_failing_tests(models).await?;
         let fed = case.graph.with_descendants(models.iter().map(|model| &model.id));
         let snapshots =
             words::list(fed.iter().filter(|a| a.kind == AssetKind::Snapshot).map(|a| &a.name));
@@ -178,7 +202,7 @@ impl<'a> Stage<'_, 'a> {
     /// `None` when the query cannot run on the tables as they are.
     async fn count_today(&self, sql: &str) -> Result<Option<i64>> {
         match self.case.count(sql).await {
-            Err(error) if error.code == countersign_base::Code::QueryFailed => Ok(None),
+            Err(error) if error.code == Code::QueryFailed => Ok(None),
             count => count.map(Some),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use countersign_base::{Code, Result, words};
+use countersign_base::{Code, Error, Result, words};
 use countersign_connectors::warehouse::Warehouse;
 use countersign_detect::{
     Metric,
@@ -53,9 +53,21 @@ pub(crate) async fn read_metric(
     Query::prepare(warehouse, metric, &rows).await?.read(warehouse, &rows, now).await
 }
 
-/// A bucket without rows counts as zero.
-pub(crate) fn value_at(readings: &Readings, segment: &Option<String>, time: Timestamp) -> f64 {
-    readings.get(segment).and_then(|buckets| buckets.get(&time)?.value).unwrap_or_default()
+/// A bucket without rows counts as zero. `None` for NaN and infinity.
+pub(crate) fn value_at(
+    readings: &Readings,
+    segment: &Option<String>,
+    time: Timestamp,
+) -> Option<f64> {
+    match readings.get(segment).and_then(|buckets| buckets.get(&time)) {
+        Some(reading) if reading.is_not_finite => None,
+        reading => Some(reading.and_then(|it| it.value).unwrap_or_default()),
+    }
+}
+
+pub(crate) fn not_finite(subject: &str) -> Error {
+    let hint = "Look for NaN or infinity in its column, and for a division by zero.";
+    Error::new(Code::QueryFailed, format!("{subject} is not a finite number."), hint)
 }
 
 impl Stage<'_, '_> {
@@ -81,7 +93,10 @@ impl Stage<'_, '_> {
                 {
                     continue;
                 }
-                now => now.unwrap_or_default(),
+                Err(error) if matches!(error.code, Code::QueryFailed | Code::BadConfig) => {
+                    Readings::default()
+                }
+                now => now?,
             };
             let changed = changed_values(watched, &now, &after?)?;
             self.judge(watched, &changed);
@@ -141,25 +156,20 @@ pub(crate) fn changed_values(
         .iter()
         .chain(after)
         .flat_map(|(segment, buckets)| buckets.keys().map(move |time| (segment, *time)));
-    let value = |(segment, time): (&Option<String>, Timestamp)| {
-        let points = watched
-            .memory
-            .segments
-            .get(segment.as_deref().unwrap_or_default())
-            .map(|series| &series.points);
-        RehearsedValue {
-            metric: metric.name.clone(),
-            segment: segment.clone(),
-            time,
-            label: bucket_label(time, metric.grain, &zone),
-            now: value_at(now, segment, time),
-            after: value_at(after, segment, time),
-            expected: points
-                .and_then(|points| points.iter().find(|point| point.time == time)?.expected),
+    let mut values = Vec::new();
+    for (segment, time) in buckets.collect::<BTreeSet<_>>() {
+        let label = bucket_label(time, metric.grain, &zone);
+        // What is no number today has no figure to show a change from.
+        let Some(now) = value_at(now, segment, time) else { continue };
+        let after = value_at(after, segment, time)
+            .ok_or_else(|| not_finite(&format!("With the change, {} for {label}", metric.name)))?;
+        let series = watched.memory.segments.get(segment.as_deref().unwrap_or_default());
+        let expected =
+            series.and_then(|it| it.points.iter().find(|point| point.time == time)?.expected);
+        if (after - now).abs() > ROUNDING * now.abs() {
+            let (metric, segment) = (metric.name.clone(), segment.clone());
+            values.push(RehearsedValue { metric, segment, time, label, now, after, expected });
         }
-    };
-    let values = buckets.collect::<BTreeSet<_>>().into_iter().map(value);
-    Ok(values
-        .filter(|value| (value.after - value.now).abs() > ROUNDING * value.now.abs())
-        .collect())
+    }
+    Ok(values)
 }

@@ -143,7 +143,7 @@ impl Comparison<'_> {
 }
 
 /// A wider number, or a date that gains a time, is still summed and plotted.
-fn is_read_alike(one: TypeClass, other: TypeClass) -> bool {
+pub(super) fn is_read_alike(one: TypeClass, other: TypeClass) -> bool {
     let is_number = |class| matches!(class, TypeClass::Integer | TypeClass::Number);
     (one == other && one != TypeClass::Other)
         || (is_number(one) && is_number(other))

@@ -40,6 +40,7 @@ impl ChangeReview {
         let verdict = match self.verdict {
             ChangeVerdict::Breaking => "a breaking change",
             ChangeVerdict::Unknown => "could not tell whether anything breaks",
+            ChangeVerdict::ChangesNumbers => "nothing breaks, but numbers change",
             ChangeVerdict::Risky => "nothing breaks, but there is new risk",
             ChangeVerdict::Safe => "nothing breaks",
         };
@@ -50,6 +51,9 @@ impl ChangeReview {
             words::count(self.changed().count(), "model"),
             words::count(self.files.len(), "file"),
         );
+        if let Some(fix) = &self.signed_fix {
+            text += &format!("\nIt is exactly the signed fix {}.\n", code(fix));
+        }
         let broken = self.broken.iter().map(|Reached { asset, is_certain }| {
             let doubt = if *is_certain { "" } else { ". It is not known which columns it reads" };
             format!("{} in {}{doubt}", code(&asset.name), asset.tool.label())
@@ -120,6 +124,8 @@ impl ModelChange {
             )),
             (_, None) => None,
         });
+        let changed = self.rows_changed.filter(|rows| *rows > 0);
+        lines.extend(changed.map(|rows| format!("**Changes** {}.", words::count(rows, "row"))));
         lines.extend(listing("Feeds", codes(self.reaches.iter().map(|asset| &asset.name))));
         if lines.is_empty() {
             lines.push("Nothing more is known.".to_owned());
@@ -159,6 +165,7 @@ mod tests {
             metrics: Vec::new(),
             owners: Vec::new(),
             files: Vec::new(),
+            signed_fix: None,
             unknown: vec!["Größe of @all could not be measured.".to_owned(); 3000],
         };
         let text = review.markdown();

@@ -9,7 +9,8 @@ use countersign_graph::{Asset, AssetId};
 use super::{Comparison, Pair, Version};
 use crate::{
     RehearsedValue,
-    case::is_local,
+    case::{is_local, is_volatile},
+    compare::Comparable,
     future::{Future, is_sql_model},
     rehearse::{changed_values, largest_first, read_metric},
 };
@@ -28,6 +29,10 @@ pub(super) struct Measured {
     pub after: Measures,
     pub metrics: Vec<RehearsedValue>,
     pub broken_metrics: Vec<String>,
+    /// How many of each model's rows differ between the sides.
+    pub changed_rows: HashMap<AssetId, i64>,
+    /// Why a model that builds from scratch would fail on the table that it has today.
+    pub next_run_failures: HashMap<AssetId, String>,
 }
 
 impl<'a> Comparison<'a> {
@@ -45,6 +50,9 @@ impl<'a> Comparison<'a> {
             let (new, after) = self.measure_side(self.head, warehouse, unknown).await?;
             let mut measured = Measured { before, after, ..Measured::default() };
             self.measure_metrics(warehouse, [&old, &new], &mut measured, unknown).await?;
+            self.compare_rows(warehouse, [&old, &new], &mut measured, unknown).await?;
+            measured.next_run_failures =
+                self.next_run_failures(warehouse, &measured, unknown).await?;
             Ok(measured)
         };
         let measured = self.job.unless_cancelled(measured).await;
@@ -80,7 +88,8 @@ impl<'a> Comparison<'a> {
         let models = side.graph.with_descendants(side.compiled.keys());
         for (step, model) in models.iter().enumerate().filter(|(_, it)| it.relation.is_some()) {
             let Some(compiled) = side.compiled.get(&model.id) else { continue };
-            if !is_sql_model(model) || (compiled.is_incremental && compiled.refuses_full_refresh) {
+            if !is_sql_model(model) || (compiled.is_incremental() && compiled.refuses_full_refresh)
+            {
                 unknown.push(format!(
                     "{} has no query for a full build, so it was not measured.",
                     model.name
@@ -106,6 +115,43 @@ impl<'a> Comparison<'a> {
             }
         }
         Ok((future, measures))
+    }
+
+    /// In the columns that both sides have.
+    async fn compare_rows(
+        &self,
+        warehouse: &dyn Warehouse,
+        [old, new]: [&Future<'a>; 2],
+        measured: &mut Measured,
+        unknown: &mut Vec<String>,
+    ) -> Result<()> {
+        for (id, after) in &measured.after {
+            let sides = self.base.graph.get(id).zip(self.head.graph.get(id));
+            let (Some(Ok(before)), Ok(after), Some((was, is))) =
+                (measured.before.get(id), after, sides)
+            else {
+                continue;
+            };
+            let is_stable =
+                |column: &&ColumnShape| !is_clocked(was, column) || !is_clocked(is, column);
+            let columns: Vec<_> = before.columns.iter().filter(is_stable).cloned().collect();
+            let shared = Comparable::of_all(warehouse.dialect(), &columns, &after.columns);
+            self.job.report(format!("Comparing {}", is.name));
+            match warehouse
+                .query(&shared.count_differing(&old.rows_of(was), &new.rows_of(is)))
+                .await
+            {
+                Ok(rows) => {
+                    measured.changed_rows.insert(id.clone(), rows.into_first().count(0));
+                }
+                Err(error) if is_local(&error) => unknown.push(format!(
+                    "The rows of {} could not be compared. {}",
+                    is.name, error.message
+                )),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
     }
 
     async fn measure_metrics(
@@ -149,4 +195,12 @@ impl<'a> Comparison<'a> {
         measured.metrics = largest_first(values);
         Ok(())
     }
+}
+
+/// A made-up value that differs between any two builds. A constant is made up too, and may change.
+fn is_clocked(model: &Asset, column: &ColumnShape) -> bool {
+    let code = model.definition.as_ref().map(|it| it.code.to_lowercase()).unwrap_or_default();
+    let has_fresh_text =
+        ["invocation_id", "run_started_at", "uuid", "random"].iter().any(|it| code.contains(it));
+    is_volatile(model, column) && (column.class.is_time() || has_fresh_text)
 }

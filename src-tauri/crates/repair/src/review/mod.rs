@@ -6,6 +6,7 @@
 mod columns;
 mod markdown;
 mod measure;
+mod next_run;
 mod reach;
 mod report;
 mod risks;
@@ -37,6 +38,8 @@ pub struct Comparison<'a> {
     pub base: &'a Version,
     pub head: &'a Version,
     pub files: &'a [FileChange],
+    /// The head's incremental models as an ordinary run compiles them, or why they are not known.
+    pub next_runs: &'a Result<BTreeMap<AssetId, Compiled>>,
     /// Or why there is none.
     pub warehouse: Result<&'a dyn Warehouse>,
     pub metrics: &'a [WatchedMetric],
@@ -85,6 +88,7 @@ impl ChangeReview {
             owners,
             files,
             unknown,
+            signed_fix: None,
         }
     }
 }
@@ -112,6 +116,9 @@ impl<'a> Comparison<'a> {
             ChangeVerdict::Breaking
         } else if !unknown.is_empty() {
             ChangeVerdict::Unknown
+        } else if !measured.metrics.is_empty() || models.iter().any(|it| it.rows_changed > Some(0))
+        {
+            ChangeVerdict::ChangesNumbers
         } else if edited.flat_map(|model| &model.risks).any(|risk| risk.is_new) {
             ChangeVerdict::Risky
         } else {
@@ -128,6 +135,7 @@ impl<'a> Comparison<'a> {
             models,
             broken,
             unknown,
+            signed_fix: None,
         })
     }
 
@@ -166,6 +174,7 @@ impl<'a> Comparison<'a> {
         };
         let mut columns = self.column_changes(pair, before.zip(after), measured);
         let failure = failure.or_else(|| self.broken_promise(pair, &columns, after));
+        let failure = failure.or_else(|| measured.next_run_failures.get(id).cloned());
         let graph = if pair.old.is_some() { &self.base.graph } else { &self.head.graph };
         let mut breaks = match change {
             _ if failure.is_some() => reach::all_fed_by(graph, id),
@@ -183,6 +192,7 @@ impl<'a> Comparison<'a> {
             parents_removed: parents(pair.old, pair.new, &self.base.graph),
             rows_before: before.map(|it| it.rows),
             rows_after: after.map(|it| it.rows),
+            rows_changed: measured.changed_rows.get(id).copied(),
             reaches: reach::all_fed_by(graph, id).into_iter().map(|it| it.asset).collect(),
             risks: if change == Touch::Downstream { Vec::new() } else { self.risks(pair, after) },
             columns,

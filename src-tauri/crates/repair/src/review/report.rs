@@ -26,6 +26,9 @@ pub struct ChangeReview {
     pub files: Vec<FileView>,
     /// What could not be told, and why.
     pub unknown: Vec<String>,
+    /// The signed fix that the change is, exactly. Its owners have accepted the numbers that it moves.
+    #[serde(default)]
+    pub signed_fix: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -35,6 +38,8 @@ pub enum ChangeVerdict {
     Breaking,
     /// Nothing is known to break, but not all could be told.
     Unknown,
+    /// Nothing breaks, but a watched metric, a row count or a column's values move.
+    ChangesNumbers,
     /// Nothing breaks, and the change brings in risky incremental logic.
     Risky,
     Safe,
@@ -51,6 +56,9 @@ pub struct ModelChange {
     /// In a full build. Null where it does not exist, or could not be counted.
     pub rows_before: Option<i64>,
     pub rows_after: Option<i64>,
+    /// How many rows are added, removed or given other values. Null where that is not known.
+    #[serde(default)]
+    pub rows_changed: Option<i64>,
     /// Why it would not build.
     pub failure: Option<String>,
     /// What breaks because the whole model is removed, is moved or would not build.

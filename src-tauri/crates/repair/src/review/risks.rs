@@ -1,6 +1,9 @@
 //! The ways of writing an incremental model that end in duplicate or missing rows.
 
-use countersign_connectors::{dbt::Compiled, warehouse::TypeClass};
+use countersign_connectors::{
+    dbt::{Compiled, Refresh},
+    warehouse::TypeClass,
+};
 use countersign_detect::table::TimeRole;
 use countersign_graph::Asset;
 use countersign_sql::template::Template;
@@ -25,13 +28,11 @@ impl Comparison<'_> {
 }
 
 fn risks(model: &Asset, compiled: &Compiled, measure: Option<&Measure>) -> Vec<(RiskKind, String)> {
-    let (Some(dbt), name, true) = (&model.dbt, &model.name, compiled.is_incremental) else {
+    let (Some(dbt), name, true) = (&model.dbt, &model.name, compiled.is_incremental()) else {
         return Vec::new();
     };
     let mut found = Vec::new();
-    let replaces_periods =
-        matches!(dbt.incremental_strategy.as_deref(), Some("microbatch" | "insert_overwrite"));
-    if compiled.replaces_by.is_empty() && !replaces_periods {
+    if compiled.replaces_by.is_empty() && compiled.refresh == Refresh::Rows {
         let is_tested = dbt
             .tests
             .iter()

@@ -2,7 +2,6 @@
 //! a query is killing a process.
 
 mod catalog;
-mod scratch;
 mod shell;
 mod snapshot;
 

@@ -15,7 +15,7 @@ use std::{
 use countersign_base::{Code, Error, Result};
 use tokio::{sync::Mutex, task::spawn_blocking, time::sleep};
 
-use super::scratch::Scratch;
+use crate::temporary::{Temporary, home_of_large_files};
 use crate::warehouse::failure;
 
 /// What DuckDB adds to the file's name. The last two exist only around a checkpoint.
@@ -38,7 +38,7 @@ pub(super) struct Snapshots {
 pub(super) struct Snapshot {
     pub file: PathBuf,
     parts: Vec<Part>,
-    _folder: Scratch,
+    _folder: Temporary,
 }
 
 /// The database or one of its logs, with enough to tell that it has changed.
@@ -88,7 +88,7 @@ fn refresh(database: &Path, known: Option<Arc<Snapshot>>) -> Result<Option<Arc<S
     if let Some(known) = known.filter(|known| known.parts == parts) {
         return Ok(Some(known));
     }
-    let folder = Scratch::create().map_err(|error| not_copied(database, &error))?;
+    let folder = Temporary::new_in(&home_of_large_files())?;
     // DuckDB names the database after its file.
     let file = folder.path().join(database.file_name().unwrap_or_default());
     let copy = |part: &Part| fs::copy(&part.path, with_suffix(&file, part.suffix)).map(drop);
@@ -147,7 +147,7 @@ fn unreadable(database: &Path, error: &io::Error) -> Error {
 }
 
 fn not_copied(database: &Path, error: &io::Error) -> Error {
-    let folder = Scratch::home();
+    let folder = home_of_large_files();
     Error::io("take a copy of", database, error).with_hint(format!(
         "Make room for it in {}, or name another folder in TMPDIR.",
         folder.display()

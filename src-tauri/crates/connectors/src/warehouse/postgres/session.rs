@@ -149,7 +149,9 @@ impl Sessions {
             (Some(reply), _) if !["08", "57P"].iter().any(|c| reply.code().starts_with(c)) => {
                 let failed = failure::query_failed("PostgreSQL", reply.message());
                 match reply.hint() {
-                    Some(hint) => failed.with_hint(hint),
+                    Some(hint) => {
+                        failed.with_hint(countersign_base::error_text::without_values(hint))
+                    }
                     None => failed,
                 }
             }

@@ -10,6 +10,7 @@ use countersign_sql::time::{self, DAY};
 use super::{Loan, out_on};
 use crate::{
     incidents::Asked,
+    locks::Turn,
     proposals::{TaskDraft, is_open},
     workspace::{Workspace, typed_text},
 };
@@ -29,7 +30,7 @@ impl Workspace {
             let message = format!("A grant cannot expire at {}.", words::when(until));
             return Err(Error::new(Code::BadInput, message, "Choose a time within the next year."));
         }
-        let lock = self.lock(job).await?;
+        let lock = self.lock(Turn::Requests, job).await?;
         let (graph, connection) = (self.graph(job).await?, self.warehouse_name()?);
         let wanted =
             request.assets.iter().map(|name| graph.resolve(name)).collect::<Result<_>>()?;

@@ -11,9 +11,10 @@ use countersign_store::Batch;
 
 use super::Loan;
 use crate::{
+    locks::Lock,
     proposals::{TaskDraft, is_open},
     records::EXPIRIES,
-    workspace::{Lock, Workspace},
+    workspace::Workspace,
 };
 
 impl Workspace {

@@ -5,7 +5,7 @@ mod policy;
 
 use countersign_base::{Code, Error, Result};
 use countersign_connectors::warehouse::{TypeClass, Warehouse};
-use countersign_graph::{Asset, Graph};
+use countersign_graph::{Asset, ColumnRef, Graph};
 use countersign_sql::Dialect;
 pub use edits::Edits;
 pub use policy::Policy;
@@ -13,7 +13,7 @@ pub use policy::Policy;
 use super::{
     Exposed, Means, Method,
     clues::matching,
-    flow::{Flow, Shapes},
+    flow::{Carrier, Flow, Shapes},
     scan::shapes_of,
 };
 
@@ -113,6 +113,13 @@ impl<'g> Subject<'g> {
     /// As `table.column`.
     pub fn name(&self) -> String {
         self.flow.carriers[0].name()
+    }
+
+    /// Every column that holds its values, or text that is made from them.
+    pub fn carriers(&self) -> Vec<ColumnRef> {
+        let column =
+            |it: &Carrier| ColumnRef { asset: it.asset.id.clone(), column: it.column.clone() };
+        self.flow.carriers.iter().map(column).collect()
     }
 
     pub fn dashboards(&self) -> Vec<Exposed> {
