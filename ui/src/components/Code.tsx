@@ -1,8 +1,9 @@
 import clsx from "clsx";
-import { Fragment, useMemo } from "react";
+import { Fragment, useMemo, useState } from "react";
 import type { ReactNode } from "react";
 import { highlightLines, revealHidden } from "../lib/highlight";
 import type { Colour, Syntax, Token } from "../lib/highlight";
+import { openingOf } from "../lib/rerun";
 import { CopyButton } from "./Button";
 import { Words } from "./Prose";
 
@@ -36,12 +37,34 @@ export function Tokens({ tokens, mark }: { tokens: Token[]; mark?: keyof typeof 
   });
 }
 
+/** A long command is folded. Copy always takes them all, in full. */
 export function Commands({ commands }: { commands: string[] }) {
-  const text = commands.join("\n");
   return (
-    <Block text={text}>
-      <Words text={text} />
+    <Block text={commands.join("\n")}>
+      {commands.map((command, index) => (
+        <Command key={index} command={command} />
+      ))}
     </Block>
+  );
+}
+
+function Command({ command }: { command: string }) {
+  const [isOpen, setOpen] = useState(false);
+  const opening = openingOf(command);
+  return (
+    <span className="block not-first:mt-1">
+      <Words text={opening && !isOpen ? opening : command} />{" "}
+      {opening && (
+        <button
+          type="button"
+          aria-expanded={isOpen}
+          onClick={() => setOpen(!isOpen)}
+          className="link font-sans"
+        >
+          {isOpen ? "Show less" : "Show all"}
+        </button>
+      )}
+    </span>
   );
 }
 

@@ -1,7 +1,7 @@
 import { Switch } from "@base-ui/react/switch";
 import clsx from "clsx";
 import { ChevronDown } from "lucide-react";
-import { useState } from "react";
+import { useId, useState } from "react";
 import type { ComponentProps, ReactNode } from "react";
 import type { EngineError } from "../api/bindings";
 import { asEngineError, pickPath, pickSavePath } from "../api/bridge";
@@ -142,6 +142,42 @@ export function Segmented<T extends string>({ label, options, value, onChange }:
         </button>
       ))}
     </div>
+  );
+}
+
+export type RadioRow<T> = { value: T; title: string; detail: string; marks?: ReactNode };
+
+type RadioProps<T> = {
+  label: string;
+  rows: RadioRow<T>[];
+  value: T | null;
+  onChange: (value: T) => void;
+};
+
+/** A few choices that each need a word of explanation. A null `value` is a question still open. */
+export function RadioRows<T extends string>({ label, rows, value, onChange }: RadioProps<T>) {
+  const name = useId();
+  return (
+    <FieldGroup label={label}>
+      <div className="rows">
+        {rows.map((row) => (
+          <label
+            key={row.value}
+            className="row cursor-pointer hover:bg-hover/60 has-checked:bg-accent-soft/50"
+          >
+            <input
+              type="radio"
+              name={name}
+              checked={row.value === value}
+              onChange={() => onChange(row.value)}
+            />
+            <span className="w-28 shrink-0 font-medium wrap-anywhere">{row.title}</span>
+            <span className="min-w-0 flex-1 wrap-anywhere text-muted">{row.detail}</span>
+            {row.marks}
+          </label>
+        ))}
+      </div>
+    </FieldGroup>
   );
 }
 

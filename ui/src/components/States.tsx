@@ -4,11 +4,16 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import clsx from "clsx";
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { LucideIcon } from "lucide-react";
+import { use } from "react";
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import type { EngineError } from "../api/bindings";
+import { settingsTab } from "../lib/settingsTabs";
+import { useQueryString } from "../lib/useQueryString";
 import type { Tone } from "../lib/words";
+import { WorkspaceContext } from "../lib/workspace";
 import { TONE_FILL, TONE_TEXT } from "./Badge";
-import { Button, Spinner } from "./Button";
+import { Button, buttonClass, Spinner } from "./Button";
 import { Prose } from "./Prose";
 
 const ICONS = {
@@ -48,9 +53,28 @@ export function Notice({ tone, title, children, action }: NoticeProps) {
 export function ErrorNotice({ error, action }: { error: EngineError | null; action?: ReactNode }) {
   if (!error || error.code === "cancelled") return null;
   return (
-    <Notice tone="bad" title={error.message} action={action}>
+    <Notice
+      tone="bad"
+      title={error.message}
+      action={
+        <>
+          {error.code === "wrong_target" && <NameProduction />}
+          {action}
+        </>
+      }
+    >
       {error.hint}
     </Notice>
+  );
+}
+
+function NameProduction() {
+  const isThere = useQueryString().get("tab") === "production";
+  if (!use(WorkspaceContext) || isThere) return null;
+  return (
+    <Link href={settingsTab("production")} className={buttonClass()}>
+      Name production
+    </Link>
   );
 }
 

@@ -10,6 +10,8 @@ const KINDS: Record<Event["kind"], Label> = {
   stopped: { text: "Stop pulled", tone: "bad" },
   rewound: { text: "History rewound", tone: "bad" },
   moved: { text: "Store moved", tone: "neutral" },
+  checks_blocked: { text: "Checks blocked", tone: "bad" },
+  checks_resumed: { text: "Checks resumed", tone: "neutral" },
   opened: { text: "Opened", tone: "bad" },
   updated: { text: "Updated", tone: "neutral" },
   diagnosed: { text: "Diagnosed", tone: "neutral" },
@@ -23,7 +25,9 @@ const KINDS: Record<Event["kind"], Label> = {
   merge_started: { text: "Merge started", tone: "neutral" },
   merged: { text: "Merged", tone: "neutral" },
   delivery_started: { text: "Delivery started", tone: "neutral" },
-  delivered: { text: "Pull request opened", tone: "neutral" },
+  delivered: { text: "Sent out", tone: "neutral" },
+  delivery_closed: { text: "Delivery closed", tone: "neutral" },
+  run_reported: { text: "Run reported", tone: "neutral" },
   rerun_started: { text: "Rerun started", tone: "neutral" },
   run_queued: { text: "Run queued", tone: "neutral" },
   rerun_finished: { text: "Rerun ended", tone: "neutral" },
@@ -51,6 +55,7 @@ export function eventLabel(event: Event): Label {
       return { ...label, tone: event.succeeded ? "good" : "bad" };
     case "verified":
       return { ...label, tone: event.passed ? "good" : "bad" };
+    case "run_reported":
     case "rollback_finished":
       return event.succeeded ? label : { ...label, tone: "bad" };
     default:

@@ -2,6 +2,7 @@ import { routes } from "./routes";
 
 export const TABS = {
   workspace: "Workspace",
+  production: "Production",
   connections: "Connections",
   people: "People",
   domains: "Domains",

@@ -25,6 +25,7 @@ export const CHECK_STATUS: Record<api.CheckStatus, Label> = {
   warned: { text: "Warning", tone: "warn" },
   unknown: { text: "Not checked", tone: "warn" },
   learning: { text: "Learning", tone: "accent" },
+  not_covered: { text: "Not covered", tone: "neutral" },
   passed: { text: "Passed", tone: "good" },
   muted: { text: "Muted", tone: "neutral" },
 };

@@ -8,6 +8,7 @@ import { FormDialog } from "../components/Modal";
 import { Bullets } from "../components/Page";
 import { Prose } from "../components/Prose";
 import { Notice } from "../components/States";
+import { useSigningKey } from "../components/useSigningKey";
 import { Banner } from "./Banner";
 
 export function LedgerBanner({ problem }: { problem: EngineError }) {
@@ -34,6 +35,7 @@ export function LedgerBanner({ problem }: { problem: EngineError }) {
 function AcceptDialog({ problem, onClose }: { problem: EngineError; onClose: () => void }) {
   const [isSure, setSure] = useState(false);
   const accept = useAction("accept_ledger", { onDone: onClose });
+  const key = useSigningKey(accept.error);
   return (
     <FormDialog
       title="Accept this history?"
@@ -43,7 +45,8 @@ function AcceptDialog({ problem, onClose }: { problem: EngineError; onClose: () 
       action={accept}
       disabled={!isSure}
       onClose={onClose}
-      onSubmit={() => accept.mutate({})}
+      onSubmit={() => accept.mutate(key.request)}
+      secondary={key.toggle}
     >
       <Notice tone="warn">{problem.message}</Notice>
       <Bullets
@@ -51,9 +54,11 @@ function AcceptDialog({ problem, onClose }: { problem: EngineError; onClose: () 
           "That is expected after your team restores a backup or starts afresh.",
           "Otherwise someone who can write the store may have removed a rejection, a revocation or the stop. Ask an admin first.",
           "If it is still the same workspace, approvals that have not run become void, and the stop is pulled.",
+          "If it would bring back a revoked member, an admin’s key signs to revoke them again.",
           "A history whose hashes or signatures do not verify cannot be accepted. Restore a backup instead.",
         ]}
       />
+      {key.fields}
       <Checkbox value={isSure} onChange={setSure}>
         I know why the history changed
       </Checkbox>

@@ -44,7 +44,7 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
             return (
               // Keyed, or a dialog left open while the rows reorder would save to another check.
               <div key={check.id} className="row items-start py-1.5">
-                <span className="flex w-20 shrink-0 pt-0.5">
+                <span className="flex w-23 shrink-0 pt-0.5">
                   <Badge {...CHECK_STATUS[check.status]} />
                 </span>
                 <span className="w-24 shrink-0 pt-0.5 text-muted">{CHECK_KIND[check.kind]}</span>

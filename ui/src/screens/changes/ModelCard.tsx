@@ -12,6 +12,7 @@ import { COLUMN_TOUCH, RISK, TOUCH } from "./findings";
 
 export function ModelCard({ model }: { model: ModelChange }) {
   const { asset, change, failure, breaks, risks, reaches, parents_added, parents_removed } = model;
+  const { rows_changed } = model;
   const columns = firstThose(model.columns, (column) => column.breaks.length > 0);
   return (
     <article aria-label={asset.name} className="overflow-hidden card">
@@ -29,6 +30,12 @@ export function ModelCard({ model }: { model: ModelChange }) {
         {failure !== null && <Badge text="Would not build" tone="bad" />}
         <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">
           <RowCounts model={model} />
+          {rows_changed !== null && rows_changed > 0 && (
+            <strong className="font-semibold text-ink">
+              {" "}
+              · {count(rows_changed, "row differs", "rows differ")}
+            </strong>
+          )}
         </span>
       </div>
       <div className="border-t px-3 py-2.5 has-[dl:empty]:hidden [&_dl]:space-y-2.5">
@@ -80,7 +87,7 @@ function RowCounts({ model: { change, rows_before, rows_after } }: { model: Mode
   if (rows_after === null) {
     return `${count(rows_before, "row")} before${change === "removed" ? "" : ", not counted after"}`;
   }
-  if (rows_before === rows_after) return `${count(rows_after, "row")}, as before`;
+  if (rows_before === rows_after) return `${count(rows_after, "row")}, as many as before`;
   return (
     <>
       {number(rows_before)} → {count(rows_after, "row")}{" "}

@@ -1,5 +1,14 @@
 import clsx from "clsx";
-import { CircleAlert, CircleCheck, CircleHelp, MessageSquare, TriangleAlert } from "lucide-react";
+import {
+  ArrowUpDown,
+  BadgeCheck,
+  CircleAlert,
+  CircleCheck,
+  CircleHelp,
+  MessageSquare,
+  TriangleAlert,
+} from "lucide-react";
+import { Link } from "wouter";
 import { useAction } from "../../api/hooks";
 import { TONE_FILL, TONE_TEXT } from "../../components/Badge";
 import { Button, CopyButton } from "../../components/Button";
@@ -7,12 +16,14 @@ import { ExternalLink } from "../../components/ExternalLink";
 import { ErrorNotice } from "../../components/States";
 import { Time } from "../../components/Time";
 import { listed } from "../../lib/format";
+import { routes } from "../../lib/routes";
 import { summaryOf, VERDICT, verdictOf } from "./findings";
 import type { Finished } from "./useLastReview";
 
 const ICONS = {
   breaking: CircleAlert,
   unknown: CircleHelp,
+  changes_numbers: ArrowUpDown,
   risky: TriangleAlert,
   safe: CircleCheck,
 };
@@ -35,6 +46,18 @@ export function Verdict({ reply: { markdown, ...review }, request: { pull }, at 
             )}
           </div>
         </div>
+        {review.signed_fix && (
+          <div className="row border-t pl-4">
+            <BadgeCheck className="text-good" />
+            <p>
+              This is exactly the signed fix{" "}
+              <Link href={routes.review(review.signed_fix)} className="link">
+                {review.signed_fix}
+              </Link>
+              . Its owners have accepted the numbers that it moves.
+            </p>
+          </div>
+        )}
         <div className="row gap-2 border-t pl-4">
           <p className="mr-auto min-w-0 text-xs wrap-anywhere text-muted">
             <span className="font-medium text-ink">{review.head}</span> against{" "}

@@ -11,7 +11,8 @@ function model(name: string, rest: Partial<ModelChange> = {}) {
 
 function review(rest: Partial<ChangeReview>): ChangeReview {
   const empty = { models: [], broken: [], metrics: [], owners: [], files: [], unknown: [] };
-  return { base: "main", head: "tidy", verdict: "safe", broken_metrics: [], ...empty, ...rest };
+  const usual = { base: "main", head: "tidy", signed_fix: null, broken_metrics: [] };
+  return { verdict: "safe", ...usual, ...empty, ...rest };
 }
 
 test("what could not be told never passes for safe, or for no change", () => {
@@ -41,6 +42,13 @@ test("the summary counts only the risks that the base did not have", () => {
   const risks = [{ is_new: true }, { is_new: false }] as Risk[];
   expect(summaryOf(review({ verdict: "risky", models: [model("orders", { risks })] }))).toBe(
     "Nothing breaks today. It brings in 1 new risk.",
+  );
+});
+
+test("the summary counts the models whose rows change", () => {
+  const models = [model("orders", { rows_changed: 40 }), model("stores", { rows_changed: 0 })];
+  expect(summaryOf(review({ verdict: "changes_numbers", models }))).toBe(
+    "Nothing breaks, but numbers move. It changes rows in 1 model.",
   );
 });
 

@@ -7,6 +7,7 @@ import type { Label } from "../../lib/words";
 export const VERDICT: Record<api.ChangeVerdict, Label> = {
   breaking: { text: "Breaking", tone: "bad" },
   unknown: { text: "Could not tell", tone: "warn" },
+  changes_numbers: { text: "Changes numbers", tone: "warn" },
   risky: { text: "Risky", tone: "warn" },
   safe: { text: "Safe", tone: "good" },
 };
@@ -49,6 +50,7 @@ export function summaryOf(review: api.ChangeReview): string {
   const possible = broken.length - certain;
   const risks = models.flatMap(({ risks }) => risks).filter(({ is_new }) => is_new).length;
   const moved = new Set(metrics.map(({ metric }) => metric)).size;
+  const rewritten = models.filter(({ rows_changed }) => rows_changed).length;
   const facing = (amount: number) => count(amount, "dashboard or app", "dashboards or apps");
   const damage = [
     failing.length > 0 &&
@@ -61,12 +63,14 @@ export function summaryOf(review: api.ChangeReview): string {
   const undamaged = {
     breaking: "dbt cannot read the project with this change",
     unknown: "Nothing is known to break, but not everything could be checked",
+    changes_numbers: "Nothing breaks, but numbers move",
     risky: "Nothing breaks today",
     safe: "Nothing that Countersign knows of breaks",
   };
   return [
     `${listed(damage) || undamaged[verdictOf(review)]}.`,
     risks > 0 && `It brings in ${count(risks, "new risk")}.`,
+    rewritten > 0 && `It changes rows in ${count(rewritten, "model")}.`,
     moved > 0 && `It changes the values of ${count(moved, "metric")}.`,
   ]
     .filter(Boolean)

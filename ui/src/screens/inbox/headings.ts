@@ -8,6 +8,7 @@ const HEADINGS: Record<Need, string> = {
   merge: "Signed, and ready to merge",
   apply: "Signed, and ready to apply",
   rerun: "Ready to rerun",
+  deploy: "Waits for your CI to run the repair",
   handoff: "Waits for a BI refresh",
   revision: "Needs a new fix",
   source: "Only the source can mend it",

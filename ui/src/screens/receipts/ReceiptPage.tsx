@@ -93,7 +93,14 @@ export function ReceiptPage({
                     `Run on ${task.connection}`,
                     task.statements.length > 0 && <Statements statements={task.statements} />,
                   ]
-                : ["Rerun", mono(receipt.rerun.commands.map(dbtCommand).join("\n"))],
+                : ["Rerun", <Commands commands={receipt.rerun.commands.map(dbtCommand)} />],
+              ["Target", receipt.rerun.binding?.target],
+              ["Tests not run", receipt.rerun.binding?.skipped_tests.join(", ")],
+              [
+                "Run by",
+                run.is_by_ci &&
+                  "The team’s own CI. Countersign built nothing, and verified the result.",
+              ],
               [
                 "Run through",
                 run.via && (

@@ -1,8 +1,9 @@
-// The parts of a fix that happen in other services: its pull request, and its run.
+// The parts of a fix that happen in other services: its branch or pull request, and its run.
 
-import { GitPullRequest, Play } from "lucide-react";
+import { GitBranch, GitPullRequest, Play } from "lucide-react";
 import type { Proposal, PullState, Run } from "../../api/bindings";
 import { Badge } from "../../components/Badge";
+import { CopyButton } from "../../components/Button";
 import { ExternalLink } from "../../components/ExternalLink";
 import type { Label } from "../../lib/words";
 
@@ -19,8 +20,21 @@ function runLabel({ finished_at, succeeded }: Run): Label {
 
 export function Elsewhere({ proposal }: { proposal: Proposal }) {
   const { pull_request: pull, run, rollback } = proposal;
+  const branch = proposal.deployment?.branch;
   return (
     <ul className="rows empty:hidden">
+      {branch && (
+        <li className="row">
+          <GitBranch className="text-faint" />
+          <span className="shrink-0 font-medium">Branch</span>
+          <Badge
+            text={branch.is_pushed ? "Pushed to origin" : "Not pushed: there is no origin"}
+            tone={branch.is_pushed ? "accent" : "warn"}
+          />
+          <span className="ml-auto truncate font-mono text-xs text-muted">{branch.name}</span>
+          <CopyButton text={branch.name} label="Copy name" />
+        </li>
+      )}
       {pull && (
         <li className="row">
           <GitPullRequest className="text-faint" />
@@ -30,7 +44,7 @@ export function Elsewhere({ proposal }: { proposal: Proposal }) {
           <ExternalLink url={pull.url} />
         </li>
       )}
-      {run?.via && <RunRow name="Rerun" run={run} />}
+      {run && (run.via || run.is_by_ci) && <RunRow name="Rerun" run={run} />}
       {rollback?.via && <RunRow name="Rollback" run={rollback} />}
     </ul>
   );
@@ -41,7 +55,7 @@ function RunRow({ name, run }: { name: string; run: Run }) {
     <li className="row">
       <Play className="text-faint" />
       <span className="shrink-0 font-medium">
-        {name} through {run.via}
+        {name} {run.is_by_ci ? "by your CI" : `through ${run.via}`}
       </span>
       <Badge {...runLabel(run)} />
       <span className="mr-auto" />

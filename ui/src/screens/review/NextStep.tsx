@@ -1,6 +1,15 @@
 // The bar above a review: where the proposal stands, and the one thing that moves it on.
 
-import { GitMerge, Pencil, PenLine, Play, RotateCw, Undo2 } from "lucide-react";
+import {
+  GitBranch,
+  GitMerge,
+  Pencil,
+  PenLine,
+  Play,
+  RotateCw,
+  ScanSearch,
+  Undo2,
+} from "lucide-react";
 import { Link } from "wouter";
 import type { Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
@@ -9,10 +18,13 @@ import { Button, buttonClass, CopyButton } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
+import { Time } from "../../components/Time";
 import { nounOf, requestKindOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { settingsTab } from "../../lib/settingsTabs";
-import { useWorkspace } from "../../lib/workspace";
+import { ReportDialog } from "./Awaited";
+import { isByCi } from "./deployment";
+import type { Machine } from "./deployment";
 import { EditDialog } from "./EditDialog";
 import { guidance } from "./guidance";
 import { handOver } from "./handOver";
@@ -25,33 +37,44 @@ import { CarryOut, NotYet } from "./task/CarryOut";
 import { useCarryOut } from "./task/useCarryOut";
 import { TurnDownDialog } from "./TurnDownDialog";
 
-export function NextStep({ review }: { review: Review }) {
+export function NextStep({ review, machine }: { review: Review; machine: Machine }) {
   const { proposal, incident, refusal } = review;
   const { status, task } = proposal;
-  const machine = useWorkspace();
   const stage = stageOf(proposal, review.checkout, machine.stop !== null);
   const offers = offersOf(review, machine);
   const conduct = useAction("conduct", { job: "Rerunning" });
   const rerun = () => conduct.mutate({ incident: incident.id });
+  const send = useAction("conduct", { job: "Sending the branch out" });
+  const look = useAction("conduct", { job: "Looking at production" });
+  const lookAgain = () => look.mutate({ incident: incident.id });
   const carryOut = useCarryOut(proposal);
   const merge = useAction("merge", { onDone: task ? undefined : rerun });
   const home = requestKindOf(proposal)?.home;
   const propose = useProposing("propose");
   const undo = useProposing("undo");
-  const conductError = conduct.data?.steps.find(({ error }) => error)?.error ?? conduct.error;
-  const signing = offers.rerun ? "plain" : "primary";
+  const latest = [conduct, send, look].reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
+  const conductError = latest.data?.steps.find(({ error }) => error)?.error ?? latest.error;
+  const signing = offers.rerun || offers.send || offers.look ? "plain" : "primary";
   return (
     <div className="shrink-0 space-y-2 border-b bg-sunken px-6 py-2.5">
       <div className="flex flex-wrap items-center justify-end gap-2">
         <div className="flex-1 space-y-1.5">
-          {status !== "advice" && <Stepper stage={stage} />}
+          {status !== "advice" && <Stepper stage={stage} isByCi={isByCi(proposal, machine)} />}
           <p role="status" className="text-xs text-muted">
             {conduct.isPending ? (
               "The models are being rerun. The result is verified as soon as it ends."
+            ) : look.isPending ? (
+              "Countersign is looking at production."
             ) : carryOut.isBusy ? (
               "Countersign is looking at the warehouse."
             ) : (
               <Prose text={guidance(review, machine)} />
+            )}
+            {offers.look && look.isSuccess && !conductError && (
+              <>
+                {" "}
+                Looked <Time at={new Date(look.submittedAt).toISOString()} />.
+              </>
             )}
           </p>
         </div>
@@ -104,6 +127,35 @@ export function NextStep({ review }: { review: Review }) {
               onClick={() => merge.mutate({ proposal: proposal.id })}
             >
               {task ? "Merge" : "Merge and rerun"}
+            </Button>
+          )}
+          {offers.send && (
+            <Button
+              variant="primary"
+              icon={GitBranch}
+              busy={send.isPending}
+              onClick={() => send.mutate({ incident: incident.id })}
+            >
+              Send it out
+            </Button>
+          )}
+          {offers.report && (
+            <DialogButton
+              disabled={look.isPending}
+              dialog={(close) => (
+                <ReportDialog
+                  proposal={proposal}
+                  onReported={() => offers.look && lookAgain()}
+                  onClose={close}
+                />
+              )}
+            >
+              Report the run…
+            </DialogButton>
+          )}
+          {offers.look && (
+            <Button variant="primary" icon={ScanSearch} busy={look.isPending} onClick={lookAgain}>
+              Look again
             </Button>
           )}
           {offers.rerun && (

@@ -18,10 +18,15 @@ export function Outcome({ proposal }: { proposal: Proposal }) {
           {rejection ?? "No reason was given."}
         </Notice>
       )}
+      {status === "superseded" && rejection && (
+        <Notice tone="warn" title="Why it was withdrawn">
+          {rejection}
+        </Notice>
+      )}
       {autonomy && (status === "failed" || status === "rolled_back") && (
         <Rollback proposal={proposal} />
       )}
-      {!task && run?.finished_at && !run.succeeded && (
+      {!task && run?.finished_at && !run.succeeded && !run.is_by_ci && (
         <Section title="The rerun failed" detail={`The end of ${run.via ?? "dbt"}’s output`}>
           <Code code={run.log} />
         </Section>

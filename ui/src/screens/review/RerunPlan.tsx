@@ -1,13 +1,52 @@
-import type { Rerun } from "../../api/bindings";
+import type { Binding, Rerun } from "../../api/bindings";
+import { Badge } from "../../components/Badge";
 import { Commands } from "../../components/Code";
+import { Rows } from "../../components/Disclosure";
 import { Bullets } from "../../components/Page";
-import { dbtCommand } from "../../lib/format";
+import { Prose } from "../../components/Prose";
+import { Notice } from "../../components/States";
+import { count } from "../../lib/format";
+import { firstThose } from "../../lib/lists";
+import { effectOfMethod, METHOD } from "../../lib/rerun";
+import { nameFromId } from "../../lib/words";
 
-export function RerunPlan({ rerun }: { rerun: Rerun }) {
+export function RerunPlan({ rerun, commands }: { rerun: Rerun; commands: string[] }) {
   return (
     <>
+      {rerun.binding && <RerunSteps binding={rerun.binding} />}
       <Bullets items={rerun.reasons} />
-      <Commands commands={rerun.commands.map(dbtCommand)} />
+      <Commands commands={commands} />
     </>
+  );
+}
+
+/** What happens to each table, and which tests are left out. */
+export function RerunSteps({ binding: { steps, skipped_tests } }: { binding: Binding }) {
+  // An ordinary run is no news, and must not push a full refresh under the fold.
+  const ordered = firstThose(steps, ({ method }) => method.kind !== "run");
+  return (
+    <div className="space-y-2">
+      <Rows items={ordered}>
+        {({ asset, method }) => (
+          <div className="row items-start">
+            <span className="flex w-22 shrink-0">
+              <Badge {...METHOD[method.kind]} />
+            </span>
+            <p className="min-w-0 wrap-anywhere text-muted">
+              <span className="mr-1 font-medium text-ink">{nameFromId(asset)}</span>{" "}
+              <Prose text={effectOfMethod(method)} />
+            </p>
+          </div>
+        )}
+      </Rows>
+      {skipped_tests.length > 0 && (
+        <Notice
+          tone="warn"
+          title={`${count(skipped_tests.length, "dbt test is", "dbt tests are")} not run`}
+        >
+          {`${skipped_tests.join(", ")} ${skipped_tests.length === 1 ? "fails" : "fail"} both with this change and without it.`}
+        </Notice>
+      )}
+    </div>
   );
 }

@@ -16,7 +16,10 @@ import { routes } from "../../lib/routes";
 import { DRAFTER, PROPOSAL_STATUS } from "../../lib/words";
 import type { Label } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
+import { AwaitedRepair } from "./Awaited";
 import { Changes } from "./Changes";
+import { awaitedOf } from "./deployment";
+import type { Machine } from "./deployment";
 import { Discussion, DiscussionButton } from "./Discussion";
 import { Elsewhere } from "./Elsewhere";
 import { Handoffs } from "./Handoffs";
@@ -29,6 +32,7 @@ import { provenanceOf } from "./provenance";
 import { Failures, RehearsalResults } from "./Rehearsal";
 import { RerunPlan } from "./RerunPlan";
 import { Signatures } from "./Signatures";
+import { Replaces } from "./SinceRevision";
 import { isOnlyARerun, stageOf } from "./stage";
 import { Look, TaskHeadline, TaskStatements } from "./task/Sections";
 import { UndoSection } from "./UndoSection";
@@ -41,17 +45,18 @@ const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView()
 export default function ReviewScreen({ id }: { id: string }) {
   const read = useRead("review", { proposal: id });
   const review = read.data;
-  const { stop } = useWorkspace();
+  const production = useRead("production", {});
+  const machine = { ...useWorkspace(), production: production.data };
   return (
     <Page
       wide
       parent={INBOX}
       title={review?.incident.title ?? "Review"}
-      pinned={review && <NextStep review={review} />}
+      pinned={review && production.isFetched && <NextStep review={review} machine={machine} />}
       actions={
         review && (
           <>
-            <Badge {...statusOf(review.proposal, stop !== null)} />
+            <Badge {...statusOf(review.proposal, machine.stop !== null)} />
             <DiscussionButton discussion={review.discussion} />
             <Link href={routes.incident(review.incident.id)} className={buttonClass("quiet")}>
               View {matterOf(review.proposal)}
@@ -61,25 +66,28 @@ export default function ReviewScreen({ id }: { id: string }) {
         )
       }
     >
-      <Loaded read={read}>{(review) => <Body review={review} />}</Loaded>
+      <Loaded read={read}>{(review) => <Body review={review} machine={machine} />}</Loaded>
     </Page>
   );
 }
 
-function statusOf({ status, autonomy }: Proposal, isStopped: boolean): Label {
+function statusOf({ status, autonomy, rejection, run }: Proposal, isStopped: boolean): Label {
+  if (status === "superseded" && rejection) return { text: "Withdrawn", tone: "warn" };
+  if (status === "running" && run?.is_by_ci) return { text: "Awaits verification", tone: "accent" };
   const needsNoSignature = status === "pending" && autonomy && !isStopped;
   return needsNoSignature
     ? { text: `Allowed by ${autonomy}`, tone: "accent" }
     : PROPOSAL_STATUS[status];
 }
 
-function Body({ review }: { review: Review }) {
-  const { proposal, others } = review;
+function Body({ review, machine }: { review: Review; machine: Machine }) {
+  const { proposal, others, since } = review;
   const { rehearsal, run, task } = proposal;
-  const machine = useWorkspace();
+  const awaited = awaitedOf(review, machine);
   const offers = offersOf(review, machine);
   const { level } = stageOf(proposal, review.checkout, machine.stop !== null);
   const isAdvice = !task && proposal.diff === null && !isOnlyARerun(proposal);
+  const target = proposal.rerun.binding?.target;
   const noun = nounOf(proposal);
   const steps = stepsOf(proposal);
 
@@ -87,6 +95,7 @@ function Body({ review }: { review: Review }) {
   const handoffFirst = proposal.status === "awaiting_handoff";
   return (
     <>
+      {since?.reason && <Replaces since={since} isOpen={proposal.status === "pending"} />}
       {rehearsal && !rehearsal.passed && <Failures noun={noun} failures={rehearsal.failures} />}
       {proposal.drafted_by && (
         <Notice
@@ -105,6 +114,9 @@ function Body({ review }: { review: Review }) {
         </div>
       )}
       <Elsewhere proposal={proposal} />
+      {awaited?.step === "repair" && (
+        <AwaitedRepair proposal={proposal} commands={awaited.commands} />
+      )}
       {task && <TaskHeadline proposal={proposal} task={task} />}
       <Outcome proposal={proposal} />
       <div className="flex items-start gap-8">
@@ -136,9 +148,12 @@ function Body({ review }: { review: Review }) {
         </Section>
         <div className="space-y-6">
           {proposal.rerun.commands.length > 0 && (
-            <Section title="Rerun" detail={count(proposal.rerun.models.length, "model")}>
-              <RerunPlan rerun={proposal.rerun} />
-              {run?.succeeded && (
+            <Section
+              title="Rerun"
+              detail={`${count(proposal.rerun.models.length, "model")}${target ? `, on the target ${target}` : ""}`}
+            >
+              <RerunPlan rerun={proposal.rerun} commands={review.commands} />
+              {run?.succeeded && run.log && (
                 <Disclosure label={`${run.via ?? "dbt"}’s output`}>
                   <Code code={run.log} />
                 </Disclosure>

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import type { FileTerms, Review, Target, TaskTerms, Terms } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
+import { Commands } from "../../components/Code";
 import { Disclosure } from "../../components/Disclosure";
 import { FormDialog } from "../../components/Modal";
 import { Bullets, Facts } from "../../components/Page";
@@ -14,15 +15,17 @@ import { className, DRAFTER } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { audienceOf, effectOf } from "./impact";
 import { provenanceOf } from "./provenance";
+import { RerunSteps } from "./RerunPlan";
+import { Replaces } from "./SinceRevision";
 
 export function SignDialog({ review, onClose }: { review: Review; onClose: () => void }) {
   // What is signed is what was on screen when the dialog opened, whatever is read again behind it.
-  const [{ proposal, terms, workspace }] = useState(review);
+  const [{ proposal, terms, workspace, commands, since }] = useState(review);
   const { me, is_demo } = useWorkspace();
   const approve = useAction("approve", { onDone: onClose });
   const key = useSigningKey(approve.error ?? review.refusal);
   if (!terms) return null;
-  const rebuilt = proposal.rerun.full_refresh;
+  const { binding, full_refresh } = proposal.rerun;
   const noun = terms.undoes ? "undo" : nounOf(proposal);
   const steps = stepsOf(proposal);
   const { task } = terms;
@@ -47,6 +50,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
         approve.mutate({ proposal: proposal.id, digest: proposal.digest, ...key.request })
       }
     >
+      {since?.reason && <Replaces since={since} isOpen />}
       <Facts
         facts={[
           ["Afterwards", task && <strong className="font-semibold">{task.outcome}</strong>],
@@ -76,8 +80,11 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
                   hasFiles ? "Then run" : "Run",
                   <Signed connection={task.connection} statements={task.statements} />,
                 ]
-              : [hasFiles ? "Then run" : "Run", <Lines lines={terms.rerun.map(dbtCommand)} />],
-            ["Rebuilt in full", rebuilt.join(", ")],
+              : [hasFiles ? "Then run" : "Run", <Commands commands={commands} />],
+            ["On the target", terms.run?.target],
+            binding
+              ? ["Each table", <RerunSteps binding={binding} />]
+              : ["Rebuilt in full", full_refresh.join(", ")],
             ["It touches", terms.assets.map(({ name }) => name).join(", ")],
             [domains.length === 1 ? "Domain" : "Domains", listed(domains)],
             [`Class of ${nounOf(proposal)}`, className(terms.class)],
@@ -161,6 +168,9 @@ function Hashes({ terms, workspace }: { terms: Terms; workspace: string | null }
           `diff      ${terms.diff_sha256}`,
           ...files,
           ...(terms.task ? [`goal      ${terms.task.goal_sha256}`] : []),
+          ...(terms.run
+            ? [`code      ${terms.run.code_sha256}`, `plan      ${terms.run.plan_sha256}`]
+            : []),
           `undo diff ${terms.undo.diff_sha256}`,
           ...terms.undo.rerun.map((args) => `undo run  ${dbtCommand(args)}`),
         ]}

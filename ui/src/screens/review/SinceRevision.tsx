@@ -3,8 +3,19 @@ import type { Since } from "../../api/bindings";
 import { buttonClass } from "../../components/Button";
 import { FileDiff } from "../../components/FileDiff";
 import { Bullets, Section } from "../../components/Page";
+import { Notice } from "../../components/States";
 import { count, listed } from "../../lib/format";
 import { routes } from "../../lib/routes";
+
+/** Why there is a new revision at all. It is a warning only while it can still sway a signer. */
+export function Replaces({ since, isOpen }: { since: Since; isOpen: boolean }) {
+  const outcome = since.voided.length > 0 ? ", whose signatures no longer count" : "";
+  return (
+    <Notice tone={isOpen ? "warn" : "neutral"} title={`This replaces ${since.proposal}${outcome}`}>
+      {since.reason}
+    </Notice>
+  );
+}
 
 export function SinceRevision({ since }: { since: Since }) {
   const { files, rerun_changed, voided } = since;

@@ -2,7 +2,7 @@ import clsx from "clsx";
 import { Check, X } from "lucide-react";
 import type { Stage } from "./stage";
 
-export function Stepper({ stage }: { stage: Stage }) {
+export function Stepper({ stage, isByCi }: { stage: Stage; isByCi: boolean }) {
   const { steps, level } = stage;
   const reached = stage.step === "finished" ? steps.length : steps.indexOf(stage.step);
   return (
@@ -36,7 +36,11 @@ export function Stepper({ stage }: { stage: Stage }) {
                 index + 1
               )}
             </span>
-            {step === "Sign" && level ? `Allowed by ${level}` : step}
+            {step === "Sign" && level
+              ? `Allowed by ${level}`
+              : step === "Rerun" && isByCi
+                ? "Run by CI"
+                : step}
           </li>
         );
       })}

@@ -7,6 +7,7 @@ import { Disclosure } from "../../components/Disclosure";
 import { Section } from "../../components/Page";
 import { Statements } from "../../components/Statements";
 import { ErrorNotice, None } from "../../components/States";
+import { dbtCommand } from "../../lib/format";
 import { RerunPlan } from "./RerunPlan";
 
 export function UndoSection({ proposal, canPropose }: { proposal: Proposal; canPropose: boolean }) {
@@ -51,7 +52,7 @@ export function UndoSection({ proposal, canPropose }: { proposal: Proposal; canP
       {undo?.diff && (
         <Disclosure label={task ? "The undo’s diff" : "The undo’s diff and rerun"}>
           <Code code={undo.diff} />
-          {!task && <RerunPlan rerun={undo.rerun} />}
+          {!task && <RerunPlan rerun={undo.rerun} commands={undo.rerun.commands.map(dbtCommand)} />}
         </Disclosure>
       )}
     </Section>

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Cause, PullState, Review, Stop } from "../../api/bindings";
 import { guidance } from "./guidance";
-import type { Machine } from "./offers";
+import type { Machine } from "./deployment";
 import { reviewOf } from "./testing";
 
 const stop = { by: "Ana" } as Stop;

@@ -2,10 +2,11 @@ import type { Proposal, Review } from "../../api/bindings";
 import { count, listed } from "../../lib/format";
 import { isRequest, matterOf, nounOf } from "../../lib/requests";
 import { signersOf } from "../../lib/signers";
-import type { Machine } from "./offers";
+import { deploymentGuidance } from "./deployment";
+import type { Machine } from "./deployment";
 import { stateOf } from "./quorum";
 import { whyNotSign } from "./refusal";
-import { isOnlyARerun } from "./stage";
+import { isOnlyARerun, stageOf } from "./stage";
 import { taskGuidance } from "./task/guidance";
 
 /** What a proposal waits for, in a sentence or two for someone who writes no SQL. */
@@ -20,11 +21,16 @@ export function guidance(review: Review, machine: Machine): string {
       return "These files have changed in the dbt project since this was asked for. Reject it, and have it submitted again.";
     return `These files have changed in the dbt project since the ${noun} was written, so it must be proposed again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
   }
+  const signed = (next: string) =>
+    status === "approved" ? `Signed by ${signersOf(proposal)}. ${next}` : next;
+  // A revert goes out before it is signed, and nobody should be told to merge it then.
+  const isUnsigned = stageOf(proposal, checkout, machine.stop !== null).step === "Sign";
+  const deploying = !isUnsigned && deploymentGuidance(review, machine);
+  if (deploying) return signed(deploying);
   const forTask = proposal.task && taskGuidance(review, proposal.task, machine);
   if (forTask) return forTask;
   const delivery = onGitHub(review, machine);
-  if (delivery)
-    return status === "approved" ? `Signed by ${signersOf(proposal)}. ${delivery}` : delivery;
+  if (delivery) return signed(delivery);
   switch (status) {
     case "advice":
       return "No change to the dbt project would mend this, so there is nothing to sign. Hand the evidence to the owner.";
@@ -35,6 +41,8 @@ export function guidance(review: Review, machine: Machine): string {
     case "approved":
       return `Signed by ${signersOf(proposal)}. ${afterSigning(review, machine)}`;
     case "running":
+      if (proposal.run?.is_by_ci)
+        return "Your CI has run the repair, and its result has not been verified yet.";
       if (proposal.run?.via)
         return `The rerun was handed to ${proposal.run.via}, and its result has not been verified yet.`;
       return `The rerun has started on ${proposal.run?.machine ?? "another machine"}, and its result has not been verified yet.`;
@@ -62,6 +70,7 @@ export function guidance(review: Review, machine: Machine): string {
     case "changes_requested":
       return `Sent back for changes. A new revision needs every signature afresh.${elsewhere("It is edited on a machine with dbt.")}`;
     case "superseded":
+      if (proposal.rejection) return "It was withdrawn, and its signatures no longer count.";
       return `A newer proposal has replaced this one, or its ${matter} has closed.`;
     case "expired": {
       const { escalated_to } = proposal;
@@ -87,7 +96,8 @@ function onGitHub({ proposal, checkout }: Review, { is_reviewer, stop }: Machine
 }
 
 function failure({ run }: Proposal): string {
-  return run?.succeeded ? "The result is not what was rehearsed" : "The rerun did not finish";
+  if (run?.succeeded) return "The result is not what was rehearsed";
+  return run?.is_by_ci ? "The repair failed in your CI" : "The rerun did not finish";
 }
 
 function beforeSigning({ proposal, checkout, refusal }: Review, { stop }: Machine): string {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { ProposalSummary, Review, Stop } from "../../api/bindings";
 import { offersOf } from "./offers";
-import type { Machine } from "./offers";
+import type { Machine } from "./deployment";
 import { ran, reviewOf } from "./testing";
 
 const stop = { by: "Ana" } as Stop;

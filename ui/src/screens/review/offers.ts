@@ -1,17 +1,11 @@
 // What a person at this machine can do with a proposal now.
 
-import type {
-  Proposal,
-  ProposalStatus,
-  ProposalSummary,
-  Review,
-  WorkspaceStatus,
-} from "../../api/bindings";
+import type { Proposal, ProposalStatus, ProposalSummary, Review } from "../../api/bindings";
 import { isRequest } from "../../lib/requests";
 import { isUnderWay } from "../../lib/tasks";
+import { awaitedOf, isByCi, isUnsent } from "./deployment";
+import type { Machine } from "./deployment";
 import { stageOf } from "./stage";
-
-export type Machine = Pick<WorkspaceStatus, "is_reviewer" | "stop">;
 
 const EDITABLE: ProposalStatus[] = ["draft", "pending", "rejected", "changes_requested", "expired"];
 const UNDOABLE: ProposalStatus[] = ["failed", "awaiting_handoff", "done"];
@@ -25,7 +19,8 @@ function isUndoable(
   return UNDOABLE.includes(status) && undoes === null && !isTakenBack;
 }
 
-export function offersOf(review: Review, { is_reviewer, stop }: Machine) {
+export function offersOf(review: Review, machine: Machine) {
+  const { is_reviewer, stop } = machine;
   const { proposal, incident, checkout, can_merge, others } = review;
   const { status, task } = proposal;
   const stage = stageOf(proposal, checkout, stop !== null);
@@ -37,14 +32,23 @@ export function offersOf(review: Review, { is_reviewer, stop }: Machine) {
   const isLatest = !newer && status !== "superseded";
   // A request has no fault from which its diff could be written afresh.
   const isOutdated = isRequest(proposal) && checkout === "moved";
+  const byCi = isByCi(proposal, machine);
+  const awaited = step === "Sign" ? null : awaitedOf(review, machine);
   return {
     sign: status === "pending" && !stage.stuck,
     turnDown: status === "pending" || status === "draft" || status === "approved",
     merge: hasDbt && step === "Merge" && can_merge && status === "approved",
+    send: hasDbt && isUnsent(review, machine),
+    look: hasDbt && (awaited !== null || (byCi && !task && step === "Verify")),
+    report:
+      status === "approved" &&
+      awaited?.step === "repair" &&
+      (proposal.deployment?.reported ?? null) === null,
     // At L4 the conductor commits the fix on its way to the rerun.
     rerun:
       hasDbt &&
       !task &&
+      !byCi &&
       (step === "Rerun" ||
         step === "Verify" ||
         (step === "Merge" && stage.level === "L4" && can_merge)),

@@ -14,6 +14,7 @@ import { AutonomyTab } from "./autonomy/AutonomyTab";
 import { ConnectionsTab } from "./connections/ConnectionsTab";
 import { DomainsTab } from "./domains/DomainsTab";
 import { PeopleTab } from "./people/PeopleTab";
+import { ProductionTab } from "./production/ProductionTab";
 import { Unfounded } from "./Unfounded";
 import { WorkspaceTab } from "./workspace/WorkspaceTab";
 
@@ -26,6 +27,8 @@ export default function SettingsScreen() {
     <Page title="Settings" pinned={<TabBar current={tab} applicants={applicants} />}>
       {tab === "workspace" ? (
         <WorkspaceTab />
+      ) : tab === "production" ? (
+        <ProductionTab />
       ) : tab === "connections" ? (
         <ConnectionsTab />
       ) : tab === "agents" ? (

@@ -1,5 +1,6 @@
 import type { Connection } from "../../api/bindings";
 import { PathField, SelectField, TextField } from "../../components/Fields";
+import { loginOf, withLogin } from "../../lib/login";
 
 type ConnectionDraft = { warehouse: Connection; password: string };
 
@@ -17,8 +18,12 @@ export function ConnectionFields({ draft, onChange }: Props) {
   const { warehouse } = draft;
   const change = (part: Partial<Connection>) =>
     onChange({ ...draft, warehouse: { ...warehouse, ...part } });
+  const address = warehouse.url ?? "";
+  // The profile's variable holds the password of the profile's own user.
+  const changeAddress = (url: string) =>
+    change(loginOf(url) === loginOf(address) ? { url } : { url, password_env: null });
   return (
-    <>
+    <div className="grid grid-cols-[8rem_minmax(0,1fr)_9rem_13rem] gap-3">
       <SelectField
         label="Warehouse"
         options={[
@@ -29,21 +34,29 @@ export function ConnectionFields({ draft, onChange }: Props) {
         onChange={(kind) => onChange(draftOf({ kind }))}
       />
       {warehouse.kind === "duckdb" ? (
-        <PathField
-          label="Database file"
-          kind="file"
-          required
-          value={warehouse.path ?? ""}
-          onChange={(path) => change({ path })}
-        />
+        <div className="col-span-3">
+          <PathField
+            label="Database file"
+            kind="file"
+            required
+            value={warehouse.path ?? ""}
+            onChange={(path) => change({ path })}
+          />
+        </div>
       ) : (
         <>
           <TextField
             label="Address"
             placeholder="postgres://reader@localhost:5432/warehouse"
             required
-            value={warehouse.url ?? ""}
-            onChange={(url) => change({ url })}
+            value={address}
+            onChange={changeAddress}
+          />
+          <TextField
+            label="User"
+            help="One that can only read is enough."
+            value={loginOf(address)}
+            onChange={(login) => changeAddress(withLogin(address, login))}
           />
           <TextField
             label="Password"
@@ -58,6 +71,6 @@ export function ConnectionFields({ draft, onChange }: Props) {
           />
         </>
       )}
-    </>
+    </div>
   );
 }

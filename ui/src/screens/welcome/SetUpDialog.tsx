@@ -1,29 +1,51 @@
 import { useState } from "react";
-import type { Discovery, FoundProject } from "../../api/bindings";
+import type { Discovery, FoundTarget } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { Checkbox, SelectField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { Section } from "../../components/Page";
+import {
+  ArtifactsField,
+  BranchField,
+  DeployerField,
+  TargetField,
+} from "../../components/ProductionFields";
 import { Notice } from "../../components/States";
+import { loginOf } from "../../lib/login";
+import { firstChoice, firstDraft, missingFrom, productionAmong } from "../../lib/production";
+import type { ProductionDraft } from "../../lib/production";
 import { DbtField } from "../settings/workspace/Dbt";
 import { BiChoices } from "./BiChoices";
 import { ConnectionFields, draftOf, requestOf } from "./ConnectionFields";
 
-/** The warehouse that a project's profile offers, or null to browse without one. */
-const offerOf = (project?: FoundProject) =>
-  project?.warehouse ? draftOf(project.warehouse) : null;
+/** The warehouse that a target offers, or null to browse without one. */
+const offerOf = (target?: FoundTarget) => (target?.warehouse ? draftOf(target.warehouse) : null);
+
+const NO_TARGET = { title: "None of these", detail: "Read production’s own artifacts instead" };
 
 export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () => void }) {
   const [project, setProject] = useState(found.projects[0]);
-  const [draft, setDraft] = useState(offerOf(project));
+  const targets = project?.targets ?? [];
+  const [production, setProduction] = useState(firstDraft(targets));
+  const target = productionAmong(targets, production.target);
+  const [draft, setDraft] = useState(offerOf(target));
   const [bi, setBi] = useState(found.bi.map(({ path }) => path));
   const [dbt, setDbt] = useState("");
   const setUp = useAction("set_up", { job: "Reading your project" });
   const chooseProject = (path: string) => {
     const chosen = found.projects.find((each) => each.path === path);
     setProject(chosen);
-    setDraft(offerOf(chosen));
+    setProduction(firstDraft(chosen?.targets ?? []));
+    setDraft(offerOf(productionAmong(chosen?.targets ?? [], null)));
   };
+  const changeProduction = (next: ProductionDraft) => {
+    setProduction(next);
+    if (next.target !== production.target) setDraft(offerOf(productionAmong(targets, next.target)));
+  };
+  const field = { draft: production, onChange: changeProduction };
+  const missing = missingFrom(production, targets);
+  const hasProfilesLogin =
+    loginOf(draft?.warehouse.url ?? "") === loginOf(target?.warehouse?.url ?? "");
   return (
     <FormDialog
       title="Set up this folder"
@@ -31,13 +53,15 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
       width="wide"
       submit="Set up"
       action={setUp}
-      disabled={!project && bi.length === 0}
+      disabled={missing !== null || (!project && bi.length === 0)}
+      secondary={<p className="leading-8 text-muted">{missing}</p>}
       onClose={onClose}
       onSubmit={() =>
         setUp.mutate({
           path: found.path,
           project: project?.path,
           dbt_program: dbt.trim() || null,
+          production: project && firstChoice(production),
           bi,
           ...(draft && requestOf(draft)),
         })
@@ -65,29 +89,49 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
           Choose the folder that holds dbt_project.yml, or one above it.
         </Notice>
       )}
+      {project?.remark && <Notice tone="neutral">{project.remark}</Notice>}
+      {project && (
+        <Section title="Production" detail="What is watched, and where a fix is run">
+          {targets.length > 0 && <TargetField targets={targets} otherwise={NO_TARGET} {...field} />}
+          {(production.target === "" || production.artifacts !== "") && (
+            <ArtifactsField required={!target && targets.length > 0} {...field} />
+          )}
+          <div className="space-y-2 pt-1">
+            <DeployerField {...field} />
+            {production.deployed_by === "ci" && <BranchField {...field} />}
+          </div>
+        </Section>
+      )}
+      {production.target !== null && (
+        <div className="space-y-2">
+          <Checkbox
+            value={draft !== null}
+            onChange={(on) => setDraft(on ? (offerOf(target) ?? draftOf(null)) : null)}
+          >
+            <span className="font-semibold">Connect the warehouse</span>
+            {target?.warehouse && (
+              <span className="text-muted">as the target {target.name} has it</span>
+            )}
+          </Checkbox>
+          {target?.remark && <Notice tone="neutral">{target.remark}</Notice>}
+          {draft ? (
+            <ConnectionFields draft={draft} onChange={setDraft} />
+          ) : (
+            <p className="text-muted">
+              Without one you can browse the graph, but nothing is checked. You can connect it
+              later.
+            </p>
+          )}
+          {draft && target?.needs_password && hasProfilesLogin && !draft.password && (
+            <p className="text-xs text-warn">
+              This profile signs in with a password. Enter it above.
+            </p>
+          )}
+        </div>
+      )}
       <Section title="Dashboards" detail="Every table that feeds one is watched">
         <BiChoices files={found.bi} value={bi} onChange={setBi} />
       </Section>
-      <Checkbox
-        value={draft !== null}
-        onChange={(on) => setDraft(on ? (offerOf(project) ?? draftOf(null)) : null)}
-      >
-        <span className="font-semibold">Connect the warehouse</span>
-        {project?.warehouse && <span className="text-muted">as found in profiles.yml</span>}
-      </Checkbox>
-      {project?.remark && <Notice tone="neutral">{project.remark}</Notice>}
-      {draft ? (
-        <div className="grid grid-cols-[9rem_minmax(0,1fr)_18rem] gap-3">
-          <ConnectionFields draft={draft} onChange={setDraft} />
-        </div>
-      ) : (
-        <p className="text-muted">
-          Without one you can browse the graph, but nothing is checked. You can connect it later.
-        </p>
-      )}
-      {draft && project?.needs_password && !draft.password && (
-        <p className="text-xs text-warn">This profile signs in with a password. Enter it above.</p>
-      )}
     </FormDialog>
   );
 }

@@ -1,7 +1,7 @@
 import type { Review, Task } from "../../../api/bindings";
 import { count } from "../../../lib/format";
 import { signersOf } from "../../../lib/signers";
-import type { Machine } from "../offers";
+import type { Machine } from "../deployment";
 
 /** What a task waits for. Null where it is no different from any other proposal. */
 export function taskGuidance(review: Review, task: Task, machine: Machine): string | null {

@@ -5,6 +5,7 @@ import { useRead } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Section } from "../../../components/Page";
 import { Empty, Loaded, None, Notice } from "../../../components/States";
+import { productionAmong } from "../../../lib/production";
 import { useQueryString } from "../../../lib/useQueryString";
 import { useWorkspace } from "../../../lib/workspace";
 import { AddDialog } from "./AddDialog";
@@ -116,7 +117,9 @@ function NoWarehouse({ catalog, onConnect }: NoWarehouseProps) {
   const { path, dbt_project } = useWorkspace();
   const projects = useRead("discover", { path }).data?.projects;
   const project = projects?.find((project) => project.path === dbt_project);
-  const offer = project && offerOf(project);
+  const production = useRead("production", {}).data;
+  const target = project && production && productionAmong(project.targets, production.target);
+  const offer = target && offerOf(target);
   const offered = offer && kindNamed(catalog, offer.kind);
   return (
     <Notice
@@ -128,8 +131,8 @@ function NoWarehouse({ catalog, onConnect }: NoWarehouseProps) {
         </Button>
       }
     >
-      {offered
-        ? `The form starts from the ${offered.label} warehouse in profiles.yml.`
+      {target && offered
+        ? `The form starts from the ${offered.label} warehouse of the target ${target.name} in profiles.yml.`
         : "A read-only account is enough."}
     </Notice>
   );

@@ -6,7 +6,7 @@ import type {
   ConnectionKind,
   ConnectionOffer,
   ConnectionView,
-  FoundProject,
+  FoundTarget,
   SaveConnection,
 } from "../../../api/bindings";
 
@@ -37,8 +37,8 @@ export function draftOf(
 
 export type Offer = ConnectionOffer & Pick<Connection, "password_env">;
 
-/** The warehouse that dbt's profile names. */
-export function offerOf({ warehouse, to_connect }: FoundProject): Offer | undefined {
+/** The warehouse that a target of dbt's profile names. */
+export function offerOf({ warehouse, to_connect }: FoundTarget): Offer | undefined {
   if (!warehouse) return to_connect ?? undefined;
   const { kind, url, path, password_env } = warehouse;
   return { kind, settings: { ...(url && { url }), ...(path && { path }) }, password_env };
