@@ -8,11 +8,11 @@ import { Prose } from "../../components/Prose";
 import { count, number, signed } from "../../lib/format";
 import { firstThose } from "../../lib/lists";
 import { useFold } from "../../lib/useFold";
-import { COLUMN_TOUCH, RISK, TOUCH } from "./findings";
+import { COLUMN_TOUCH, differingRows, RISK, TOUCH } from "./findings";
 
 export function ModelCard({ model }: { model: ModelChange }) {
   const { asset, change, failure, breaks, risks, reaches, parents_added, parents_removed } = model;
-  const { rows_changed } = model;
+  const differing = differingRows(model);
   const columns = firstThose(model.columns, (column) => column.breaks.length > 0);
   return (
     <article aria-label={asset.name} className="overflow-hidden card">
@@ -30,10 +30,10 @@ export function ModelCard({ model }: { model: ModelChange }) {
         {failure !== null && <Badge text="Would not build" tone="bad" />}
         <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">
           <RowCounts model={model} />
-          {rows_changed !== null && rows_changed > 0 && (
+          {differing !== null && (
             <strong className="font-semibold text-ink">
               {" "}
-              · {count(rows_changed, "row differs", "rows differ")}
+              · {count(differing, "row differs", "rows differ")}
             </strong>
           )}
         </span>

@@ -1,6 +1,13 @@
 import { expect, test } from "vitest";
 import type { ChangeReview, ColumnChange, ModelChange, Reached, Risk } from "../../api/bindings";
-import { isUnchanged, percentChange, reasonsFor, summaryOf, verdictOf } from "./findings";
+import {
+  differingRows,
+  isUnchanged,
+  percentChange,
+  reasonsFor,
+  summaryOf,
+  verdictOf,
+} from "./findings";
 
 const reached = (id: string, is_certain = true) => ({ id, is_certain }) as Reached;
 
@@ -50,6 +57,12 @@ test("the summary counts the models whose rows change", () => {
   expect(summaryOf(review({ verdict: "changes_numbers", models }))).toBe(
     "Nothing breaks, but numbers move. It changes rows in 1 model.",
   );
+});
+
+test("rows that differ are named where the counts do not show them", () => {
+  const rows = { rows_before: 100, rows_changed: 20 };
+  expect(differingRows(model("orders", { ...rows, rows_after: 100 }))).toBe(20);
+  expect(differingRows(model("orders", { ...rows, rows_after: 80 }))).toBeNull();
 });
 
 test("a rise is a rise even below zero, and has no percentage from zero", () => {

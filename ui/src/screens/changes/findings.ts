@@ -77,6 +77,12 @@ export function summaryOf(review: api.ChangeReview): string {
     .join(" ");
 }
 
+/** Null where no row is known to differ, or the two counts already say as much. */
+export function differingRows(model: api.ModelChange): number | null {
+  const growth = Math.abs((model.rows_after ?? 0) - (model.rows_before ?? 0));
+  return model.rows_changed && model.rows_changed !== growth ? model.rows_changed : null;
+}
+
 /** Such as "+20%". Empty when it starts from zero. */
 export function percentChange({ now, after }: Pick<api.RehearsedValue, "now" | "after">): string {
   return now === 0 ? "" : `${signed(((after - now) / Math.abs(now)) * 100)}%`;

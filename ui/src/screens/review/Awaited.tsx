@@ -17,13 +17,13 @@ export function AwaitedRepair({ proposal, commands }: { proposal: Proposal; comm
     <Section title="What your CI has to run" detail="In this order, with a login that may write">
       <Commands commands={commands} />
       <p className="text-xs text-muted">
-        <Prose text="`countersign gate --deploy` prints the same for a pipeline." />{" "}
-        {look && unmet && (
-          <>
-            The warehouse was not yet repaired <Time at={look.at} />. {unmet.label}: {unmet.detail}
-          </>
-        )}
+        <Prose text="In a pipeline, use `countersign gate --deploy`. It prints them only while production holds what was signed." />
       </p>
+      {look && unmet && (
+        <p className="text-xs text-muted">
+          Not repaired at the last look, <Time at={look.at} />. {unmet.label}: {unmet.detail}
+        </p>
+      )}
     </Section>
   );
 }
@@ -41,7 +41,7 @@ export function ReportDialog({ proposal, onReported, onClose }: ReportProps) {
   return (
     <FormDialog
       title="Report the run"
-      description="Say so only once the commands have ended. Your word goes in the ledger, and uses up the signatures."
+      description="Only once the commands have ended. It goes in the ledger, and uses up the signatures."
       width="medium"
       submit="Report it"
       action={report}

@@ -1,7 +1,7 @@
 // The parts of a fix that happen in other services: its branch or pull request, and its run.
 
 import { GitBranch, GitPullRequest, Play } from "lucide-react";
-import type { Proposal, PullState, Run } from "../../api/bindings";
+import type { PullState, Review, Run } from "../../api/bindings";
 import { Badge } from "../../components/Badge";
 import { CopyButton } from "../../components/Button";
 import { ExternalLink } from "../../components/ExternalLink";
@@ -18,9 +18,9 @@ function runLabel({ finished_at, succeeded }: Run): Label {
   return succeeded ? { text: "Succeeded", tone: "good" } : { text: "Failed", tone: "bad" };
 }
 
-export function Elsewhere({ proposal }: { proposal: Proposal }) {
+export function Elsewhere({ review: { proposal, checkout } }: { review: Review }) {
   const { pull_request: pull, run, rollback } = proposal;
-  const branch = proposal.deployment?.branch;
+  const branch = checkout !== "merged" && proposal.deployment?.branch;
   return (
     <ul className="rows empty:hidden">
       {branch && (

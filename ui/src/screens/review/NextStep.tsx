@@ -44,8 +44,8 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
   const offers = offersOf(review, machine);
   const conduct = useAction("conduct", { job: "Rerunning" });
   const rerun = () => conduct.mutate({ incident: incident.id });
-  const send = useAction("conduct", { job: "Sending the branch out" });
-  const look = useAction("conduct", { job: "Looking at production" });
+  const send = useAction("conduct", { job: "Sending it out" });
+  const look = useAction("conduct", { job: "Looking again" });
   const lookAgain = () => look.mutate({ incident: incident.id });
   const carryOut = useCarryOut(proposal);
   const merge = useAction("merge", { onDone: task ? undefined : rerun });

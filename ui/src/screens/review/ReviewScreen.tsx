@@ -113,9 +113,11 @@ function Body({ review, machine }: { review: Review; machine: Machine }) {
           <Handoffs proposal={proposal} />
         </div>
       )}
-      <Elsewhere proposal={proposal} />
+      <Elsewhere review={review} />
       {awaited?.step === "repair" && (
-        <AwaitedRepair proposal={proposal} commands={awaited.commands} />
+        <div ref={bringIntoView} className="scroll-mt-5">
+          <AwaitedRepair proposal={proposal} commands={awaited.commands} />
+        </div>
       )}
       {task && <TaskHeadline proposal={proposal} task={task} />}
       <Outcome proposal={proposal} />

@@ -57,6 +57,9 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
           [isRequest(proposal) ? "The reason" : "The problem", proposal.cause.summary],
           [`The ${noun}`, steps.length > 0 && <Bullets items={steps} />],
           ["The effect", proposal.rehearsal && effectOf(proposal.rehearsal)],
+          binding
+            ? ["The tables", <RerunSteps binding={binding} />]
+            : ["Rebuilt in full", full_refresh.join(", ")],
           [task ? "Downstream" : "Who sees it", audienceOf(proposal.blast_radius)],
         ]}
       />
@@ -82,9 +85,6 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
                 ]
               : [hasFiles ? "Then run" : "Run", <Commands commands={commands} />],
             ["On the target", terms.run?.target],
-            binding
-              ? ["Each table", <RerunSteps binding={binding} />]
-              : ["Rebuilt in full", full_refresh.join(", ")],
             ["It touches", terms.assets.map(({ name }) => name).join(", ")],
             [domains.length === 1 ? "Domain" : "Domains", listed(domains)],
             [`Class of ${nounOf(proposal)}`, className(terms.class)],

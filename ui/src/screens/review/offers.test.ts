@@ -34,6 +34,13 @@ test("a fix that is only a rerun has nothing to undo", () => {
   expect(offered(reviewOf({ status: "failed", diff: null, run: ran(false) }))).toEqual(["propose"]);
 });
 
+test("a withdrawn fix can be proposed again, unlike one that was only replaced", () => {
+  expect(offered(reviewOf({ status: "superseded", rejection: "It changed." }))).toEqual([
+    "propose",
+  ]);
+  expect(offered(reviewOf({ status: "superseded", rejection: null }))).toEqual([]);
+});
+
 test("a dead end leads to its successor, and is not proposed again", () => {
   const others = [{ id: "next", created_at: "2026-09-28T02:41:00.5Z" } as ProposalSummary];
   expect(offered(reviewOf({ status: "changes_requested" }, { others }))).toEqual(["edit", "newer"]);

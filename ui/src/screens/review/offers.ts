@@ -29,7 +29,7 @@ export function offersOf(review: Review, machine: Machine) {
   const newer = others.find(
     ({ created_at }) => Date.parse(created_at) >= Date.parse(proposal.created_at),
   );
-  const isLatest = !newer && status !== "superseded";
+  const isLatest = !newer && (status !== "superseded" || Boolean(proposal.rejection));
   // A request has no fault from which its diff could be written afresh.
   const isOutdated = isRequest(proposal) && checkout === "moved";
   const byCi = isByCi(proposal, machine);
