@@ -12,7 +12,7 @@ use countersign_base::{Digest, files};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{layout::PROJECT_FILE, scratch::OFFLINE_MACROS};
+use super::{layout::PROJECT_FILE, stand_ins};
 
 /// The settings of `dbt_project.yml` that bear on every node, and show in none.
 const SHARED_SETTINGS: [&str; 5] = ["profile", "dispatch", "flags", "query-comment", "quoting"];
@@ -71,7 +71,6 @@ struct DependsOn {
 struct Macro {
     name: String,
     package_name: String,
-    original_file_path: String,
     macro_sql: String,
 }
 
@@ -186,8 +185,7 @@ impl Definitions {
         let (dbts, theirs): (Vec<&Macro>, Vec<_>) =
             self.macros.values().partition(|it| self.comes_with_dbt(&it.package_name));
         let mut uncalled: HashMap<&str, Vec<&Macro>> = HashMap::new();
-        for one in theirs.into_iter().filter(|it| !it.original_file_path.ends_with(OFFLINE_MACROS))
-        {
+        for one in theirs.into_iter().filter(|it| !stand_ins::is_one(&it.macro_sql)) {
             uncalled.entry(undispatched(&one.name)).or_default().push(one);
         }
         let of_dbt: BTreeSet<_> = dbts.iter().map(|it| undispatched(&it.name)).collect();

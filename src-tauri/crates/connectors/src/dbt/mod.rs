@@ -12,6 +12,7 @@ mod macros;
 mod results;
 mod scratch;
 mod source;
+mod stand_ins;
 mod toolbox;
 
 use std::path::{Path, PathBuf};

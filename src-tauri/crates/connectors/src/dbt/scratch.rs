@@ -5,19 +5,19 @@ use std::{collections::BTreeMap, env, fs, path::PathBuf};
 use countersign_base::{Code, Error, Job, Result, files};
 use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, MutexGuard};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use super::{
-    Compiled, CompiledTest, Dbt, Definitions, compiled::Manifest, copy, layout::Layout,
+    Compiled, CompiledTest, Dbt, Definitions,
+    compiled::Manifest,
+    copy,
+    layout::Layout,
     results::LARGEST_ARTIFACT,
+    stand_ins::{self, StandIn},
 };
 use crate::{redact::Redactor, temporary::Temporary};
 
-pub(super) const OFFLINE_MACROS: &str = "countersign_offline.sql";
 pub(super) const PARSE_CACHE: &str = "partial_parse.msgpack";
-/// dbt's own asks the warehouse whether the table is there.
-const OFFLINE_IS_INCREMENTAL: &str = "{% macro is_incremental() %}{{ return(execute and \
-    model.config.materialized == 'incremental' and not should_full_refresh()) }}{% endmacro %}";
 
 /// Deleted when dropped.
 #[derive(Debug)]
@@ -36,6 +36,7 @@ impl Dbt {
         self.copy_into(&folder)?;
         let scratch = Scratch { dbt: self.clone(), folder, compiling, is_offline: false };
         files::create_folder(&scratch.artifacts())?;
+        scratch.stand_in(&stand_ins::STATEMENT)?;
         // dbt checks the cache against each file's hash. Without it, it only parses for longer.
         let cache = self.artifacts_folder()?.join(PARSE_CACHE);
         fs::copy(cache, scratch.artifacts().join(PARSE_CACHE)).ok();
@@ -52,17 +53,23 @@ impl Scratch {
     /// From here on dbt opens no connection, so no macro can run SQL. One that tries fails.
     pub fn go_offline(&mut self) -> Result<()> {
         self.is_offline = true;
+        self.stand_in(&stand_ins::IS_INCREMENTAL)
+    }
+
+    /// A project that replaces the macro itself keeps its own.
+    fn stand_in(&self, stand_in: &StandIn) -> Result<()> {
         let layout = Layout::of(&self.project());
         let mut macros =
             WalkDir::new(self.project().join(layout.macro_folder())).into_iter().flatten();
-        let defines_it = |file: DirEntry| {
-            fs::read_to_string(file.path()).is_ok_and(|it| it.contains("macro is_incremental("))
-        };
-        if macros.any(defines_it) {
+        let opening = format!("macro {}(", stand_in.name);
+        if macros.any(|file| fs::read_to_string(file.path()).is_ok_and(|it| it.contains(&opening)))
+        {
             return Ok(());
         }
-        let file = format!("{}/{OFFLINE_MACROS}", layout.macro_folder());
-        self.write(&file, OFFLINE_IS_INCREMENTAL.as_bytes())
+        self.write(
+            &format!("{}/countersign_{}.sql", layout.macro_folder(), stand_in.name),
+            stand_in.code.as_bytes(),
+        )
     }
 
     /// Adds or replaces a file. `path` is relative to the project's root.
@@ -142,7 +149,7 @@ impl Scratch {
     async fn run(&self, args: &[String], job: &Job) -> Result<MutexGuard<'_, ()>> {
         let mut command = self.dbt.command(args, &self.project(), &self.artifacts())?;
         command.arg("--log-level-file=none").arg("--log-path").arg(self.artifacts());
-        // A macro can run SQL while it is compiled. PostgreSQL can be told to refuse its writes.
+        // PostgreSQL can also be told to refuse the writes that go round dbt's `statement`.
         let mut options = env::var_os("PGOPTIONS").unwrap_or_default();
         options.push(" -c default_transaction_read_only=on");
         command.env("PGOPTIONS", options);
@@ -158,6 +165,8 @@ impl Scratch {
                     failed("a model's Jinja asks the warehouse, which a submitted change may not")
                         .with_hint("Leave that model alone, or have a person make the change.")
                 }
+                false if cause.contains("read-only transaction") => failed(&cause)
+                    .with_hint("A model's Jinja writes to the warehouse while it is compiled. Move that statement into a hook."),
                 false => failed(&cause),
             });
         }

@@ -73,6 +73,17 @@ async fn a_change_compiles_in_a_copy_against_the_real_database() {
     assert_eq!(compiled.keys().collect::<Vec<_>>(), ["model.shop.orders"]);
     assert!(!compiled["model.shop.orders"].sql.contains("only new"));
 
+    let asks = "{% set rows = run_query(\"select count(*), '; drop' from orders\") %}\
+        select {{ rows[0][0] if execute }} as n";
+    scratch.write("models/asks.sql", asks.as_bytes()).unwrap();
+    let compiled = scratch.compile(&strings(["asks"]), false, &job).await.unwrap();
+    assert_eq!(compiled["model.shop.asks"].sql, "select 0 as n");
+    scratch
+        .write("models/asks.sql", b"{% do run_query('drop table orders; commit') %} select 1")
+        .unwrap();
+    let refusal = scratch.compile(&strings(["asks"]), false, &job).await.unwrap_err();
+    assert!(refusal.hint.contains("writes to the warehouse"), "{refusal:?}");
+
     assert_eq!(snapshot(folder.path()), before);
     // This would fail had the hook made the table.
     setup("create table marked (n int)").await.unwrap();
