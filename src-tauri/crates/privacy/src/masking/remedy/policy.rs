@@ -24,6 +24,18 @@ impl Subject<'_> {
             let message = "Countersign drafts masking policies only for Snowflake.";
             Error::new(Code::BadInput, message, "Mask it with a dbt diff.")
         })?;
+        // dbt would build from the masked values, and nothing here can rehearse that.
+        if exempt.is_empty() && self.flow.is_compared() {
+            let message = format!(
+                "A model joins, groups or filters by {}, so masking it from every role would move its numbers.",
+                self.name()
+            );
+            return Err(Error::new(
+                Code::BadInput,
+                message,
+                "Exempt dbt's role, or mask it with a dbt diff, which is rehearsed.",
+            ));
+        }
         let own_name = format!("MASK_{}_{}", table.table(), origin.column).to_uppercase();
         let parts =
             [table.database().unwrap_or_default(), table.schema().unwrap_or_default(), &own_name];
