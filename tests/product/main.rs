@@ -4,18 +4,22 @@
 
 mod agents;
 mod audit;
+mod changes;
 mod cli;
 mod connections;
 mod demo;
+mod deployment;
 mod doctor;
 mod drills;
 mod formats;
 mod governing;
 mod graph;
+mod history;
 mod incidents;
 mod last_runs;
 mod leaks;
 mod manual;
+mod production;
 mod services;
 mod settings;
 mod shop;
@@ -24,3 +28,4 @@ mod store;
 mod tasks;
 mod team;
 mod usage;
+mod watching;

@@ -6,7 +6,7 @@ use countersign_testkit::Postgres;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::cli::{Cli, items, succeed};
+use crate::cli::{Cli, items, succeed, text};
 
 /// Just after the last healthy load.
 pub const HEALTHY: &str = "2026-03-16T03:00:00Z";
@@ -47,6 +47,14 @@ where paid_at > (select max(paid_at) from {{ this }})
 ",
 );
 
+/// While `raw.sabotage` has a row, each build halves the amounts. No rehearsal runs a hook, so only
+/// verification sees it.
+pub const SABOTAGE: (&str, &str) = (
+    "dbt_project.yml",
+    "name: shop\nprofile: shop\non-run-end: >\n  \
+     update analytics.fct set amount = amount / 2 where exists (select from raw.sabotage)\n",
+);
+
 pub struct Shop {
     pub cli: Cli,
     pub warehouse: Postgres,
@@ -66,17 +74,14 @@ impl Shop {
         Self::open_at(files, sql, &["--at", HEALTHY])
     }
 
-    /// With payments up to this minute, for what runs by the real clock. While `raw.sabotage` has
-    /// a row, each build halves the amounts. No rehearsal runs a hook, so only verification sees it.
+    /// With payments up to this minute, for what runs by the real clock, and with [`SABOTAGE`].
     pub fn live() -> Self {
         Self::live_with(APPENDING)
     }
 
     pub fn live_with(model: (&str, &str)) -> Self {
-        let project = "name: shop\nprofile: shop\non-run-end: >\n  \
-             update analytics.fct set amount = amount / 2 where exists (select from raw.sabotage)\n";
         let sql = format!("create table raw.sabotage (); {}", Self::UP_TO_NOW);
-        Self::open_at(&[STAGING, model, ("dbt_project.yml", project)], &sql, &[])
+        Self::open_at(&[STAGING, model, SABOTAGE], &sql, &[])
     }
 
     /// Some hours of a live shop's payments land again, and dbt takes them in.
@@ -100,6 +105,27 @@ impl Shop {
              delete from raw.payments where loaded_at <> paid_at + interval '1 minute'",
         );
         self.dbt(&["build", "--full-refresh"]);
+    }
+
+    /// The source forgets all but its newest days.
+    pub fn purge(&self, days: u32) {
+        self.warehouse
+            .sql(format!("delete from raw.payments where paid_at < current_date - {days}"));
+    }
+
+    /// A digest of what a query gives, in any order.
+    pub fn digest(&self, query: &str) -> String {
+        self.warehouse.sql(format!(
+            "select md5(string_agg(found::text, '' order by found::text)) from ({query}) as found"
+        ))
+    }
+
+    /// The fix for a live shop's duplicates, signed.
+    pub fn signed_fix(&self, key: &str) -> Value {
+        self.cli.json(&["check"]);
+        let fix = self.cli.json(&["propose", "inc-1"]);
+        assert_eq!(fix["status"], "pending", "{}", self.cli.prints(&["review", text(&fix["id"])]));
+        self.cli.approve(&fix, key)
     }
 
     pub fn duplicates(&self) -> i64 {
@@ -195,6 +221,13 @@ impl Shop {
             self.write("target/manifest.json", &manifest.replace(&real, &posed));
         }
         said
+    }
+
+    /// Runs a proposal's commands by hand.
+    pub fn rerun(&self, proposal: &Value) {
+        for command in items(&proposal["rerun"]["commands"]) {
+            self.dbt(&items(command).iter().map(text).collect::<Vec<_>>());
+        }
     }
 
     pub fn load(&self, sql: &str) {

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use crate::{
     cli::{BINARY, Cli, approval, items, said, text},
-    shop::{APPENDING, LATER, NEXT_DAYS, REPEATED_HOURS, STAGING, Shop},
+    shop::{APPENDING, LATER, NEXT_DAYS, REPEATED_HOURS, SABOTAGE, STAGING, Shop},
 };
 
 fn shop_with_duplicates() -> (Shop, Value) {
-    let shop = Shop::open(&[STAGING, APPENDING], "");
+    let shop = Shop::open(&[STAGING, APPENDING, SABOTAGE], "create table raw.sabotage ();");
     shop.cli.json(&["note", "link", "fct", "Takings board", "https://bi.example.invalid/1"]);
     shop.load(&format!("{NEXT_DAYS}{REPEATED_HOURS}"));
     shop.check(LATER);
@@ -124,19 +124,12 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
     assert_eq!(lead.refusal(&approval(&mended, &leads_key)), "self_approval");
     assert_eq!(owner.approve(&mended, &owners_key)["status"], "approved");
     lead.json(&["merge", "fix-3"]);
-    // No rehearsal runs a hook, so only verification can see what this one does.
-    shop.commit(
-        &[(
-            "dbt_project.yml",
-            "name: shop\nprofile: shop\non-run-end: update analytics.fct set amount = amount / 2\n",
-        )],
-        LATER,
-    );
+    shop.warehouse.sql("insert into raw.sabotage default values");
     assert_eq!(lead.answer(&["conduct", "inc-1"]).0, 1);
     assert_eq!(lead.proposal("fix-3")["verification"]["passed"], false);
     assert_eq!(lead.json(&["inbox"])["items"][0]["need"], "undo");
 
-    shop.commit(&[("dbt_project.yml", "name: shop\nprofile: shop\n")], LATER);
+    shop.warehouse.sql("delete from raw.sabotage");
     let undo = lead.json(&["undo", "fix-3"]);
     assert_eq!(lead.approve(&undo, &leads_key)["status"], "approved");
     lead.json(&["merge", "fix-4"]);

@@ -18,7 +18,7 @@ fn a_restore_that_loses_entries_pulls_the_stop_and_other_machines_notice() {
 
     fs::write(folder.path().join(".countersign/store.sqlite"), [7; 5000]).unwrap();
     assert_eq!(cli.refusal(&["inbox"]), "store");
-    assert_eq!(cli.json(&["store", "restore", "late"])["was_rewound"], false);
+    assert_eq!(cli.json(&["store", "restore", "late", "--key", &key])["was_rewound"], false);
     assert_eq!(other.json(&["autonomy"])["domains"][0]["level"], "L1");
 
     assert_eq!(cli.refusal(&["store", "restore", "countersign.toml"]), "unreadable");
@@ -29,7 +29,7 @@ fn a_restore_that_loses_entries_pulls_the_stop_and_other_machines_notice() {
     stranger.json(&["store", "backup", folder.path().join("unfounded").to_str().unwrap()]);
     assert_eq!(cli.refusal(&["store", "restore", "unfounded"]), "conflict");
 
-    assert_eq!(cli.json(&["store", "restore", "early"])["was_rewound"], true);
+    assert_eq!(cli.json(&["store", "restore", "early", "--key", &key])["was_rewound"], true);
     assert!(other.prints(&["verify"]).contains("rewritten"));
     assert_eq!(other.refusal(&["conduct"]), "ledger_broken");
     assert!(cli.json(&["status"])["workspace"]["stop"].is_object());
@@ -48,6 +48,23 @@ fn a_restore_that_loses_entries_pulls_the_stop_and_other_machines_notice() {
     assert_eq!(cli.refusal(&["audit", "--csv", "all.csv"]), "ledger_broken");
     let (code, page) = cli.answer(&["audit", "kept"]);
     assert_eq!((code, &page["rows"][0]["is_signed"]), (1, &false.into()));
+}
+
+#[test]
+fn only_an_admin_restores_and_a_revoked_member_stays_out() {
+    let (_folder, cli, key) = founded();
+    let (leavers_key, public) = cli.new_key("leaver");
+    cli.json(&["add-owner", "Leaver", &public, "--key", &key]);
+    cli.json(&["store", "backup", "before"]);
+    assert_eq!(cli.refusal(&["store", "restore", "before", "--key", &leavers_key]), "not_an_admin");
+    cli.json(&["people", "revoke", "Leaver", "--key", &key]);
+    cli.json(&["store", "restore", "before", "--key", &key]);
+    assert_eq!(cli.refusal(&["resume", "--key", &leavers_key]), "key_revoked");
+    assert_eq!(cli.json(&["verify"])["valid"], true);
+
+    let stranger = Cli::new(&cli.workspace);
+    assert_eq!(stranger.refusal(&["close", "inc-1", "--reason", "Mine"]), "not_a_member");
+    assert_eq!(stranger.refusal(&["reject", "fix-1", "--reason", "Mine"]), "not_a_member");
 }
 
 #[test]

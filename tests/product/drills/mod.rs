@@ -97,9 +97,7 @@ impl Drill<'_> {
         assert_ne!(self.wrong_rows(shop), 0, "the fault left no wrong rows");
         shop.write("../fix.diff", text(&proposal["diff"]));
         shop.git(&["apply", "../fix.diff"]);
-        for command in items(&proposal["rerun"]["commands"]) {
-            shop.dbt(&items(command).iter().map(text).collect::<Vec<_>>());
-        }
+        shop.rerun(proposal);
         assert_eq!(self.wrong_rows(shop), 0, "after the fix");
         shop.load(again);
         assert_eq!(self.wrong_rows(shop), 0, "after the fault struck again");

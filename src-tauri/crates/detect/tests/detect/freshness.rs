@@ -1,4 +1,4 @@
-use countersign_detect::CheckStatus::{Failed, Passed, Warned};
+use countersign_detect::CheckStatus::{Failed, NotCovered, Passed, Warned};
 
 use crate::lab::*;
 
@@ -69,4 +69,34 @@ async fn a_table_that_was_still_before_it_was_watched_only_warns() {
     let (lab, mut orders) = (Lab::start().await, Watch::new("orders"));
     lab.load("2026-01-12", "2026-02-10", 200);
     assert_eq!(orders.check(&lab, WEDNESDAY).await.status("freshness"), Warned);
+}
+
+#[tokio::test]
+async fn a_feed_whose_only_time_is_an_update_goes_stale_too() {
+    let lab = Lab::start().await;
+    for clock in ["_fivetran_synced", "updated_at"] {
+        lab.sql(&format!(
+            "drop table if exists feed; create table feed as select row_number() over () as id, t as {clock}
+             from generate_series(timestamp '2026-02-10', '2026-03-11 05:00', interval '1 hour') as t"
+        ));
+        let mut feed = Watch::new("feed");
+        let results = feed.check(&lab, WEDNESDAY).await;
+        assert_eq!(
+            ["freshness", "volume/daily"].map(|it| results.status(it)),
+            [Passed, NotCovered]
+        );
+        assert_eq!(feed.check(&lab, FRIDAY).await.faults(), ["freshness"], "{clock}");
+    }
+}
+
+#[tokio::test]
+async fn a_table_that_each_sync_rewrites_is_learnt_from_check_to_check() {
+    let (lab, mut feed) = (Lab::start().await, Watch::new("feed"));
+    lab.sql("create table feed as select n as id, localtimestamp as synced_at from generate_series(1, 200) as n");
+    for day in 1..=9 {
+        lab.sql(&format!("update feed set synced_at = '2026-03-0{day} 02:00'"));
+        let status = feed.check(&lab, &format!("2026-03-0{day}T06:00Z")).await.status("freshness");
+        assert_eq!(status, if day < 7 { NotCovered } else { Passed }, "on day {day}");
+    }
+    assert_eq!(feed.check(&lab, WEDNESDAY).await.status("freshness"), Failed);
 }
