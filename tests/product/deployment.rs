@@ -20,6 +20,10 @@ struct Team {
 impl Team {
     /// With duplicates in production, whose fact holds more days than its source.
     fn with_a_signed_fix() -> (Self, Value) {
+        Self::with_a_source_of(20)
+    }
+
+    fn with_a_source_of(days: u32) -> (Self, Value) {
         let shop = Shop::unbuilt(&[STAGING, APPENDING], Shop::UP_TO_NOW);
         shop.commit(&[("profiles.yml", &profile(&shop, "reader"))], "2026-01-02T00:00:00Z");
         shop.write("../logins/profiles.yml", &profile(&shop, "postgres"));
@@ -38,7 +42,7 @@ impl Team {
             shop,
         };
         team.in_the_pipeline("dbt run --target prod");
-        team.shop.purge(20);
+        team.shop.purge(days);
         team.shop.cli.json(&["production", "--target", "prod", "--deployed-by", "ci"]);
         team.shop.cli.json(&["check"]);
         team.shop.warehouse.sql(Shop::RECENT_HOURS_AGAIN);
@@ -176,4 +180,32 @@ fn a_withdrawn_fix_loses_its_branch_and_a_failed_one_gets_a_revert() {
     );
     assert_eq!(team.shop.git(&["diff", "main", &revert]), "");
     assert_eq!(team.gate(&["--head", &revert]).0, Some(1), "until it is signed");
+}
+
+#[test]
+fn commands_that_would_now_lose_history_are_taken_back_while_they_wait() {
+    let (team, fix) = Team::with_a_source_of(99);
+    let cli = &team.shop.cli;
+    assert_eq!(fix["rerun"]["full_refresh"][0], "fct");
+    team.squash(&team.branch_of("fix-1"));
+    team.shop.purge(20);
+
+    assert_eq!(cli.refusal(&["conduct", "inc-1"]), "history_at_risk");
+    assert_eq!(cli.json(&["review", "fix-1"])["awaiting"], Value::Null);
+    assert_eq!(items(&cli.proposal("fix-2")["rerun"]["full_refresh"]).len(), 0);
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_pipeline_that_skips_the_gate_and_loses_history_gets_no_receipt() {
+    let (team, _) = Team::with_a_source_of(99);
+    let cli = &team.shop.cli;
+    team.squash(&team.branch_of("fix-1"));
+    cli.json(&["conduct"]);
+    let commands = cli.json(&["review", "fix-1"])["awaiting"]["commands"].take();
+    team.shop.purge(20);
+    team.in_the_pipeline(&Vec::from_iter(items(&commands).iter().map(text)).join("\n"));
+    cli.json(&["ran", "fix-1"]);
+    cli.answer(&["conduct"]);
+    assert_eq!(cli.proposal("fix-1")["status"], "failed");
 }

@@ -39,7 +39,7 @@ fn a_blind_round_fails_and_says_so_and_slow_work_holds_up_no_person() {
         shop.cli.command(BINARY).args(["watch", "--once"]).stdout(Stdio::null()).spawn().unwrap();
     has_reached.recv().unwrap();
     wait_until("the other channel has the incident", || !chat.calls("duplicate").is_empty());
-    assert_eq!(chat.calls("read the warehouse again").len(), 1);
+    wait_until("it has the all-clear", || chat.calls("read the warehouse again").len() == 1);
     shop.cli.json(&["close", "inc-1", "--reason", "Known"]);
     assert_eq!((items(&shop.cli.json(&["incidents"])).len(), round.try_wait().unwrap()), (0, None));
     drop(release);

@@ -42,11 +42,14 @@ impl Case<'_> {
             let outcome = async {
                 let rows =
                     self.count(&format!("select count(*) from {}", self.table(model))).await?;
+                // A refresh after a purge matches the signed SQL too, and has lost history.
+                let may_have_moved = rows > table.rows_after || !model.is_incremental();
                 let is_right = is_close(rows as f64, table.rows_after as f64)
-                    || is_close(
-                        rows as f64,
-                        self.count(&crate::compare::count_of(&table.sql)).await? as f64,
-                    );
+                    || may_have_moved
+                        && is_close(
+                            rows as f64,
+                            self.count(&crate::compare::count_of(&table.sql)).await? as f64,
+                        );
                 Ok((
                     is_right,
                     format!(

@@ -18,7 +18,6 @@ import type { Label } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { AwaitedRepair } from "./Awaited";
 import { Changes } from "./Changes";
-import { awaitedOf } from "./deployment";
 import type { Machine } from "./deployment";
 import { Discussion, DiscussionButton } from "./Discussion";
 import { Elsewhere } from "./Elsewhere";
@@ -83,7 +82,7 @@ function statusOf({ status, autonomy, rejection, run }: Proposal, isStopped: boo
 function Body({ review, machine }: { review: Review; machine: Machine }) {
   const { proposal, others, since } = review;
   const { rehearsal, run, task } = proposal;
-  const awaited = awaitedOf(review, machine);
+  const awaited = review.awaiting;
   const offers = offersOf(review, machine);
   const { level } = stageOf(proposal, review.checkout, machine.stop !== null);
   const isAdvice = !task && proposal.diff === null && !isOnlyARerun(proposal);

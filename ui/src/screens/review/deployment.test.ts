@@ -22,7 +22,7 @@ test.each<[string, Review, Machine, string[]]>([
   ["Countersign then reruns it", signed(null), onBranch, ["send"]],
   ["merged. Your CI then runs", signed(sent, { awaiting: merge }), byCi, ["look"]],
   ["Production has it", signed(sent, { ...merged, awaiting: repair }), here, ["look", "report"]],
-  ["waits for your pipeline", signed(null, merged), byCi, ["look", "report"]],
+  ["Production has it", signed(null, { ...merged, awaiting: repair }), byCi, ["look", "report"]],
   [
     "Production has it",
     signed({ ...sent, reported: true }, { ...merged, awaiting: repair }),

@@ -1,6 +1,6 @@
 // A fix on its way through the team's own repository or pipeline.
 
-import type { Awaiting, Production, Proposal, Review, WorkspaceStatus } from "../../api/bindings";
+import type { Production, Proposal, Review, WorkspaceStatus } from "../../api/bindings";
 import { stageOf } from "./stage";
 
 export type Machine = Pick<WorkspaceStatus, "is_reviewer" | "stop"> & {
@@ -21,25 +21,15 @@ export function isUnsent({ proposal, checkout }: Review, machine: Machine): bool
   return goesOut && !hasGone && step === "Merge" && !stuck && checkout === "unmerged";
 }
 
-/** The engine's word, or else the repair that no conductor has yet noted as left to CI. */
-export function awaitedOf(review: Review, machine: Machine): Awaiting | null {
-  const { proposal, checkout, awaiting, commands } = review;
-  if (awaiting) return awaiting;
-  const { step, stuck } = stageOf(proposal, checkout, machine.stop !== null);
-  if (step !== "Rerun" || stuck || proposal.run || !isByCi(proposal, machine)) return null;
-  return { step: "repair", summary: "It waits for your pipeline to run the repair.", commands };
-}
-
 /** Null unless the next step is up to the team's repository or pipeline. */
 export function deploymentGuidance(review: Review, machine: Machine): string | null {
-  const { proposal } = review;
+  const { proposal, awaiting } = review;
   const then = proposal.task
     ? ""
     : isByCi(proposal, machine)
       ? " Your CI then runs the repair."
       : " Countersign then reruns it.";
-  const awaited = awaitedOf(review, machine);
-  if (awaited) return awaited.step === "merge" ? awaited.summary + then : awaited.summary;
+  if (awaiting) return awaiting.step === "merge" ? awaiting.summary + then : awaiting.summary;
   const into = proposal.deployment?.production ?? machine.production?.branch;
   const merging = `to be merged into ${into ?? "production’s branch"}.${then}`;
   if (isUnsent(review, machine)) return `It goes out next as a branch or pull request, ${merging}`;

@@ -3,7 +3,7 @@
 import type { Proposal, ProposalStatus, ProposalSummary, Review } from "../../api/bindings";
 import { isRequest } from "../../lib/requests";
 import { isUnderWay } from "../../lib/tasks";
-import { awaitedOf, isByCi, isUnsent } from "./deployment";
+import { isByCi, isUnsent } from "./deployment";
 import type { Machine } from "./deployment";
 import { stageOf } from "./stage";
 
@@ -33,7 +33,7 @@ export function offersOf(review: Review, machine: Machine) {
   // A request has no fault from which its diff could be written afresh.
   const isOutdated = isRequest(proposal) && checkout === "moved";
   const byCi = isByCi(proposal, machine);
-  const awaited = step === "Sign" ? null : awaitedOf(review, machine);
+  const awaited = step === "Sign" ? null : review.awaiting;
   return {
     sign: status === "pending" && !stage.stuck,
     turnDown: status === "pending" || status === "draft" || status === "approved",

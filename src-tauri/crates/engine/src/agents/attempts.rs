@@ -170,6 +170,7 @@ impl Workspace {
                     &incident,
                     Some((&proposal, self.checkout(&proposal))),
                     history.policy(),
+                    self.config()?.dbt.deployed_by,
                 ),
             },
             actions: own()

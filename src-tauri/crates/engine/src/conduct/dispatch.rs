@@ -15,6 +15,7 @@ use crate::{
 
 const RUN_LOOK_EVERY: Duration = Duration::from_secs(10);
 const LOOK_EVERY: Duration = Duration::from_secs(60);
+const PREFLIGHT_EVERY: Duration = Duration::from_secs(60 * 60);
 
 impl Conductor<'_> {
     pub(super) async fn carry_out(
@@ -95,11 +96,26 @@ impl Conductor<'_> {
         workspace.ensure_merged(proposal)?;
         let is_by_ci = workspace.is_left_to_ci(proposal, job).await?;
         workspace.notice_rerun(lock, proposal, is_by_ci, act, job).await?;
-        if is_by_ci || !is_open(proposal) {
+        if !is_open(proposal) {
             return Ok(None);
+        }
+        if is_by_ci {
+            return self.ensure_still_fit(proposal).await.map(|()| None);
         }
         let Some(turn) = self.take(Turn::Rerun).await? else { return Ok(None) };
         workspace.start_rerun(&turn, proposal, act, job).await.map(|()| Some(turn))
+    }
+
+    /// People copy the commands of a fix that waits, so they must be safe for as long as they are shown.
+    async fn ensure_still_fit(&self, proposal: &Proposal) -> Result<()> {
+        let (workspace, job) = (self.workspace, self.job);
+        let (subject, is_due) =
+            (format!("{} preflight", proposal.id), self.occasion != Occasion::BetweenChecks);
+        if workspace.is_time_to_look(&subject, PREFLIGHT_EVERY, is_due).await {
+            Box::pin(workspace.preflight(proposal, workspace.export(job).await?, false, job))
+                .await?;
+        }
+        Ok(())
     }
 
     /// A fix that came through the team's repository is reverted there. One that ran here under a

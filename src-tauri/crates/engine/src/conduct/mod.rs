@@ -167,7 +167,12 @@ impl Conductor<'_> {
             workspace.report_checkout(proposal, checkout).await?;
         }
         Ok(ConductStep {
-            outcome: outcome(&incident, standing, workspace.history().await?.policy()),
+            outcome: outcome(
+                &incident,
+                standing,
+                workspace.history().await?.policy(),
+                workspace.config()?.dbt.deployed_by,
+            ),
             failed: proposal.as_ref().is_some_and(|proposal| {
                 matches!(proposal.status, ProposalStatus::Failed | ProposalStatus::RolledBack)
             }),

@@ -1,6 +1,6 @@
 //! Where an incident has got to, in a sentence.
 
-use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Run};
+use countersign_api::{Checkout, Deployer, Incident, Proposal, ProposalStatus, Run};
 use countersign_base::words;
 use countersign_ledger::{Hold, Policy};
 use countersign_remote::github::PullState;
@@ -11,12 +11,13 @@ pub(crate) fn outcome(
     incident: &Incident,
     proposal: Option<(&Proposal, Checkout)>,
     policy: &Policy,
+    deployer: Deployer,
 ) -> String {
     if let Some(closure) = &incident.closed {
         return format!("Closed. {}", closure.reason);
     }
     let Some((proposal, checkout)) = proposal else { return "It has no proposal yet.".to_owned() };
-    if let Some(awaiting) = awaiting(proposal, checkout)
+    if let Some(awaiting) = awaiting(proposal, checkout, deployer)
         .filter(|_| proposal.pull_request.is_none() || checkout == Checkout::Merged)
     {
         let state =

@@ -1,8 +1,8 @@
 //! A repair that the team's own pipeline runs. Countersign finds it done, and builds nothing.
 
 use countersign_api::{
-    AwaitedStep, Awaiting, Checkout, Deployment, Proposal, ProposalStatus, ProposalSummary,
-    ReportRun, Run,
+    AwaitedStep, Awaiting, Checkout, Deployer, Deployment, Proposal, ProposalStatus,
+    ProposalSummary, ReportRun, Run,
 };
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_graph::{AssetKind, Graph};
@@ -58,17 +58,24 @@ impl LastCommand {
     }
 }
 
-/// What a fix waits for in the team's own repository or pipeline.
-pub(crate) fn awaiting(proposal: &Proposal, checkout: Checkout) -> Option<Awaiting> {
-    let deployment = proposal.deployment.as_ref().filter(|_| OPEN.contains(&proposal.status))?;
+/// What a fix waits for in the team's own repository or pipeline. `deployer` is the setting, which
+/// counts until the conductor has seen the fix.
+pub(crate) fn awaiting(
+    proposal: &Proposal,
+    checkout: Checkout,
+    deployer: Deployer,
+) -> Option<Awaiting> {
+    if !OPEN.contains(&proposal.status) {
+        return None;
+    }
+    let unsent = Deployment { is_by_ci: deployer == Deployer::Ci, ..Deployment::default() };
+    let deployment = proposal.deployment.as_ref().unwrap_or(&unsent);
     let production = deployment.production.as_deref().unwrap_or("production's branch");
     let pull = proposal.pull_request.as_ref().filter(|pull| pull.state == PullState::Open);
+    let is_unsigned = proposal.status == ProposalStatus::Pending && proposal.autonomy.is_none();
+    let waits = if is_unsigned { "needs a signature, and then" } else { "waits" };
     let (step, summary, commands) = match (checkout, pull, &deployment.branch) {
-        (Checkout::Merged, ..)
-            if proposal.status == ProposalStatus::Pending && proposal.autonomy.is_none() =>
-        {
-            return None;
-        }
+        (Checkout::Merged, ..) if is_unsigned => return None,
         (Checkout::Merged, ..) if deployment.is_by_ci && proposal.task.is_none() => {
             let summary = match deployment.reported {
                 Some(_) => "Your pipeline has run the repair, and Countersign verifies it next.",
@@ -77,14 +84,14 @@ pub(crate) fn awaiting(proposal: &Proposal, checkout: Checkout) -> Option<Awaiti
             let commands = proposal.rerun.commands.iter().map(|command| Rerun::in_a_shell(command));
             (AwaitedStep::Repair, summary.to_owned(), commands.collect())
         }
-        (Checkout::Unmerged, Some(pull), _) => (
+        (Checkout::Unmerged, Some(pull), _) if proposal.deployment.is_some() => (
             AwaitedStep::Merge,
-            format!("The pull request #{} waits to be merged into {production}.", pull.number),
+            format!("The pull request #{} {waits} to be merged into {production}.", pull.number),
             Vec::new(),
         ),
         (Checkout::Unmerged, None, Some(branch)) => {
             let summary = format!(
-                "The branch {} waits to be merged into {production}. A squash or a rebase will do.",
+                "The branch {} {waits} to be merged into {production}. A squash or a rebase will do.",
                 branch.name
             );
             (AwaitedStep::Merge, summary, Vec::new())

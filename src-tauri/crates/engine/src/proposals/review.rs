@@ -27,7 +27,7 @@ impl Workspace {
             files: proposal.changes.iter().map(FileChange::view).collect(),
             terms: proposal.has_terms().then(|| terms(&proposal)),
             workspace: history.charter().map(|charter| charter.workspace.clone()),
-            awaiting: awaiting(&proposal, checkout),
+            awaiting: awaiting(&proposal, checkout, self.config()?.dbt.deployed_by),
             commands: proposal.rerun.commands.iter().map(|it| Rerun::in_a_shell(it)).collect(),
             checkout,
             can_merge: !self.is_reviewer()

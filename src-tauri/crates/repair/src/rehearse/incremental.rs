@@ -46,12 +46,15 @@ impl<'a> Stage<'_, 'a> {
     }
 
     async fn has_duplicates(&self, model: &Asset) -> Result<bool> {
-        let Some(key) = self.case.keys(model).next() else { return Ok(false) };
-        let is_failing =
-            self.case.failing(CheckKind::Unique).iter().any(|(table, _)| table.id == model.id);
-        let surplus =
-            self.count_today(&self.case.duplicates_sql(&self.case.table(model), key)).await?;
-        Ok(is_failing || surplus > Some(0))
+        let (case, failing) = (self.case, self.case.failing(CheckKind::Unique));
+        let failing = failing.iter().filter(|(table, _)| table.id == model.id);
+        // Counted afresh, since a pipeline may have mended the table after its last check.
+        for key in failing.map(|(_, check)| &check.columns).chain(case.keys(model).next()) {
+            if self.count_today(&case.duplicates_sql(&case.table(model), key)).await? > Some(0) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A full refresh would recover skipped rows whatever the filter, so the filter is tried by
