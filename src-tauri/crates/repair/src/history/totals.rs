@@ -33,7 +33,7 @@ pub(super) fn of(graph: &Graph, model: &Asset, columns: &[&ColumnShape], key: &[
 fn is_grouped(graph: &Graph, model: &Asset, name: &str) -> bool {
     match model.column(name).filter(|column| !column.untraced) {
         _ if model.kind != AssetKind::Model => false,
-        Some(column) if !column.copied && groups(model) => true,
+        Some(column) if !column.copied && groups(model) && !is_grouped_by(model, name) => true,
         Some(column) => column.inputs.iter().any(|input| {
             graph.get(&input.asset).is_some_and(|parent| is_grouped(graph, parent, &input.column))
         }),
@@ -45,4 +45,15 @@ fn groups(model: &Asset) -> bool {
     let compiled = model.dbt.as_ref().and_then(|dbt| dbt.compiled_sql.as_deref());
     let mut versions = [code_of(model)].into_iter().chain(compiled.map(Template::new));
     versions.any(|code| (0..code.tokens.len()).any(|at| code.is(at, "group over")))
+}
+
+/// Such as a date key that is worked out from a time.
+fn is_grouped_by(model: &Asset, name: &str) -> bool {
+    let code = code_of(model);
+    let selects = code.selects();
+    let mut items = selects.iter().flat_map(|it| &it.items).filter(|it| code.gives(it, name));
+    let is_plain = |at: usize| !code.is(at, "over") && code.tokens[at].jinja().is_none();
+    let mut labels = selects.iter().filter(|it| it.collapses_rows).flat_map(|it| &it.items);
+    labels.any(|item| code.gives(item, name))
+        && items.all(|item| !code.aggregates(&item.value) && item.value.clone().all(is_plain))
 }

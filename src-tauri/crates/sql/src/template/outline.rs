@@ -3,6 +3,8 @@
 use super::{Kind, Span, Template};
 
 const AFTER_FROM: &str = "where group having window qualify order limit offset fetch";
+const AGGREGATES: &str = "sum count count_if countif avg min max median stddev any_value bool_or bool_and \
+                          string_agg listagg array_agg percentile_cont approx_count_distinct";
 const SET_OPERATORS: &str = "union intersect except";
 const JOINS: &str = "join inner left right full cross natural asof semi anti on using tablesample";
 
@@ -65,6 +67,25 @@ impl Template<'_> {
             end += 2;
         }
         start..end
+    }
+
+    /// Whether the tokens call a function that makes one value of many rows.
+    pub fn aggregates(&self, span: &Span) -> bool {
+        span.clone().any(|at| self.is(at, AGGREGATES) && self.is(at + 1, "("))
+    }
+
+    /// Whether the item's output is called `name`.
+    pub fn gives(&self, item: &Item, name: &str) -> bool {
+        item.name.and_then(|at| self.name(at)).is_some_and(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// The clause that `keyword` opens in the select, without the keyword.
+    pub fn clause(&self, select: &Select, keyword: &str) -> Option<Span> {
+        let start = self
+            .top_level(&select.span)
+            .find(|at| self.is(*at, keyword) && !self.follows(*at, "distinct ."))?;
+        let end = self.top_level(&select.span).find(|at| *at > start && self.is(*at, AFTER_FROM));
+        Some(start + 1..end.unwrap_or(select.span.end))
     }
 
     fn select(&self, start: usize) -> Select {
