@@ -25,7 +25,7 @@ use crate::{
     locks::Turn,
     news::headline,
     proposals::waits_for,
-    records::{OUTBOXES, Outbox},
+    records::{CONNECTIONS, OUTBOXES, Outbox},
     team::target_of,
     workspace::Workspace,
 };
@@ -67,7 +67,10 @@ impl Workspace {
         let entries = history.entries().iter().enumerate().skip(outbox.told);
         let due: Vec<_> = entries.filter(|(_, entry)| headline(&entry.event).is_some()).collect();
         let is_resting = !is_asked_for && outbox.retry_at.is_some_and(|at| self.now() < at);
-        let Some(&(index, entry)) = due.first().filter(|_| !is_resting) else { return Ok(false) };
+        if is_resting {
+            return self.note_unsent(name, due.len()).await.map(|()| false);
+        }
+        let Some(&(index, entry)) = due.first() else { return Ok(false) };
         let message = self.message(index, entry, &history, job).await?;
         let message = message.scrubbed_by(&self.variables().await?.scrubber);
         let send =
@@ -86,6 +89,18 @@ impl Workspace {
         self.save_outbox(name, outbox).await?;
         self.note_status(name, outcome, if is_sent { 0 } else { due.len() }).await?;
         Ok(is_sent)
+    }
+
+    async fn note_unsent(&self, name: &str, unsent: usize) -> Result<()> {
+        let Some(mut status) =
+            self.store.get(&CONNECTIONS, name).await?.filter(|it| it.unsent != unsent)
+        else {
+            return Ok(());
+        };
+        status.unsent = unsent;
+        let mut batch = Batch::default();
+        batch.put(&CONNECTIONS, name, &status.value)?;
+        self.store.commit(batch).await
     }
 
     async fn save_outbox(&self, name: &str, outbox: Outbox) -> Result<Outbox> {

@@ -45,6 +45,10 @@ impl Workspace {
         let Some(trigger) = self.trigger().await? else { return Ok(Round::default()) };
         let history = self.history_afresh().await?;
         let scope = Scope::AboveL0 { policy: history.policy(), except: &[] };
+        // Once before, in case this process dies, and once after, in case a conductor has cleared it.
+        let mut mark = Batch::default();
+        mark.put(&UNFINISHED_ROUND, ONLY, &self.now())?;
+        self.store.commit(mark).await?;
         let report = self.check_with(&lock, scope, job).await?;
         self.note_reach(&report).await?;
         Ok(Round { trigger: Some(trigger), check: Some(report.summary), ..Round::default() })
