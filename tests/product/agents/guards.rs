@@ -50,7 +50,8 @@ fn a_submitted_diff_neither_writes_nor_reads_secrets_nor_leaves_the_project() {
         ("select '{{ env_var('API_KEY') }}'".to_owned(), "calls `env_var`"),
         (format!("{{% do run_query('{drop}') %}} select 1"), "has the tag `do`"),
         // The team's own macro may be called, and then finds no connection.
-        (format!("{{{{ purge('{drop}') }}}} select 1"), "asks the warehouse"),
+        (format!("{{{{ purge('{drop}') }}}} select 1"), "read-only"),
+        ("{{ purge('select 1') }} select 1".to_owned(), "asks the warehouse"),
     ] {
         let said = agent.refusal("propose_change", change("models/stg.sql", &content));
         assert!(said.contains(refusal) && !said.contains("hunter2"), "{said}");

@@ -68,7 +68,9 @@ fn a_review_names_what_breaks_what_is_risky_and_nothing_else() {
 
     let drops = [(TRIPS, "    vehicles.depot,\n", ""), (STORES, "    sales.store_id,\n", "")];
     let (code, review) = demo.review("drop", &drops);
-    assert_eq!((code, broken(&review)), (1, vec![("Fleet today", true)]), "{review:#}");
+    // No visual shows store_id, but the incremental model's next run fails without it.
+    let reached = vec![("Fleet today", true), ("Store performance", true)];
+    assert_eq!((code, broken(&review)), (1, reached), "{review:#}");
     assert_eq!(columns(model(&review, "fct_store_sales")), ["store_id removed"]);
     assert!(items(&review["owners"]).contains(&json!("Data owner (demo)")));
 

@@ -27,7 +27,7 @@ case " $* " in *" $verb "*) ;; *) exec "$real" "$@" ;; esac
 sprung() { rm "$traps/$verb-$1" 2>/dev/null && kill -9 $PPID; }
 sprung before && exit 1
 echo "$*" >> "$traps/$verb.log"
-[ "$verb" = build ] && sprung during
+[ "$verb" = run ] && sprung during
 "$real" "$@"
 status=$?
 sprung after
@@ -51,7 +51,7 @@ impl Gauntlet {
         shop.cli.json(&["store", "move", &url]);
         let traps = shop.cli.home.path().join("traps");
         fs::create_dir(&traps).unwrap();
-        for (program, verb) in [("dbt", "build"), ("git", "commit")] {
+        for (program, verb) in [("dbt", "run"), ("git", "commit")] {
             let real = crate::cli::succeed(shop.cli.command("which").arg(program));
             let settings =
                 format!("sh\nreal='{}' verb={verb} traps='{}'\n", real.trim(), traps.display());
@@ -96,11 +96,10 @@ impl Gauntlet {
     /// One incident, from its load to its end. Gives the proposal.
     fn play(&self, number: u32, is_signed: bool, is_sabotaged: bool) -> Value {
         let (shop, cli, id) = (&self.owned.shop, &self.owned.shop.cli, format!("fix-{number}"));
-        for trap in ["build-before", "build-during", "build-after", "commit-before", "commit-after"]
-        {
+        for trap in ["run-before", "run-during", "run-after", "commit-before", "commit-after"] {
             fs::write(self.traps.join(trap), "").unwrap();
         }
-        fs::write(self.traps.join("build.log"), "").unwrap();
+        fs::write(self.traps.join("run.log"), "").unwrap();
         shop.start_over();
         shop.load_duplicates();
         if is_sabotaged {
@@ -135,8 +134,9 @@ impl Gauntlet {
         let expected = common.iter().chain(&["rerun_finished", "verified"]).chain(steps);
         assert_eq!(counts, expected.map(|&kind| (kind.to_owned(), 1)).collect());
 
-        let builds = fs::read_to_string(self.traps.join("build.log")).unwrap();
-        assert_eq!(builds.lines().count(), times * items(&proposal["rerun"]["commands"]).len());
+        let builds = fs::read_to_string(self.traps.join("run.log")).unwrap();
+        let runs = items(&proposal["rerun"]["commands"]).iter().filter(|it| it[0] == "run");
+        assert_eq!(builds.lines().count(), times * runs.count());
         assert_eq!(shop.git(&["rev-list", "--count", "HEAD"]).trim(), (1 + times).to_string());
         assert_eq!(shop.git(&["status", "--porcelain"]), "");
         assert_eq!(shop.duplicates() == 0, times == 1);

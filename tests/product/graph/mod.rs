@@ -72,11 +72,13 @@ impl Workspace {
         succeed(self.cli.command(BINARY).args(args))
     }
 
-    /// No command here has findings, so each must end with 0.
+    /// Only a file that could not be read is a finding here.
     #[track_caller]
     fn json(&self, args: &[&str]) -> Value {
         let (code, json) = self.cli.answer(args);
-        assert_eq!(code, 0, "{args:?}: {json:#}");
+        let mut problems = json["problems"].as_array().into_iter().flatten();
+        let has_findings = args == ["sync"] && problems.any(|it| it["kind"] == "unreadable");
+        assert_eq!(code, i32::from(has_findings), "{args:?}: {json:#}");
         json
     }
 

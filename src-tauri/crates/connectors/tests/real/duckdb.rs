@@ -158,11 +158,14 @@ fn no_copy_is_left_behind_even_by_a_kill() {
     with_environment(scratch, || {
         let copies = || {
             let entries = fs::read_dir(std::env::temp_dir()).unwrap().flatten();
-            entries.filter(|it| it.file_name().to_string_lossy().contains("-duckdb-")).count()
+            entries
+                .filter(|it| it.file_name().to_string_lossy().starts_with("countersign-"))
+                .count()
         };
         let abandoned = std::env::temp_dir().join("countersign-duckdb-killed");
         fs::create_dir(&abandoned).unwrap();
-        fs::write(abandoned.join(".in-use"), "").unwrap();
+        fs::write(abandoned.join("in-use"), "").unwrap();
+        countersign_connectors::remove_abandoned_copies();
         block_on(async {
             let (_folder, file) = database().await;
             let (one, other) = (open(&file, AMPLE), open(&file, AMPLE));

@@ -66,7 +66,8 @@ impl Results {
     }
 
     pub fn keys(&self) -> Vec<&str> {
-        self.0.iter().filter(|r| r.kind == CheckKind::Unique).map(CheckResult::subject).collect()
+        let is_key = |r: &&CheckResult| r.kind == CheckKind::Unique && !r.columns.is_empty();
+        self.0.iter().filter(is_key).map(CheckResult::subject).collect()
     }
 }
 
