@@ -79,6 +79,19 @@ pub fn one_line(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
+/// The words of a name: `contactEmail2` gives `contact`, `email`.
+pub fn of_name(name: &str) -> Vec<String> {
+    let (mut spaced, mut follows_lower) = (String::new(), false);
+    for letter in name.chars() {
+        if letter.is_uppercase() && follows_lower {
+            spaced.push(' ');
+        }
+        follows_lower = letter.is_lowercase();
+        spaced.push(if letter.is_alphabetic() { letter } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -16,6 +16,8 @@ pub struct Checked {
 }
 
 const FILTERED_ROWS: i64 = 25;
+/// So few missing rows only warn where they are fewer than one in this many.
+const SLIGHT: i64 = 5_000;
 
 type Tables = HashMap<AssetId, Checked>;
 
@@ -121,7 +123,8 @@ fn completeness(
         input.asset != parent.id
             || columns.any(|column| column.name == input.column && !column.class.is_time())
     });
-    let status = if selects_rows && missing < FILTERED_ROWS {
+    let is_slight = missing * SLIGHT < memory.latest.rows;
+    let status = if missing < FILTERED_ROWS && (selects_rows || is_slight) {
         CheckStatus::Warned
     } else {
         CheckStatus::Failed

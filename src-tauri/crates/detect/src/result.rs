@@ -17,6 +17,8 @@ pub enum CheckKind {
     Unique,
     /// An incremental model holds as many rows as the table that it copies.
     Completeness,
+    /// An incremental model's rows and totals still agree with the table that it reads.
+    Consistency,
     Metric,
     Nulls,
     Freshness,
@@ -37,6 +39,7 @@ impl CheckKind {
             Self::Schema => "schema",
             Self::Unique => "unique",
             Self::Completeness => "completeness",
+            Self::Consistency => "consistency",
             Self::Metric => "metric",
             Self::Nulls => "nulls",
             Self::Freshness => "freshness",

@@ -23,7 +23,7 @@ pub struct ScorePart {
 /// Each aspect counts once, however many columns it covers, so a wide table cannot hide a fault.
 const ASPECTS: [(&str, u32, &[CheckKind]); 6] = [
     ("Keys", 25, &[CheckKind::Unique]),
-    ("Completeness", 20, &[CheckKind::Nulls, CheckKind::Completeness]),
+    ("Completeness", 20, &[CheckKind::Nulls, CheckKind::Completeness, CheckKind::Consistency]),
     ("Volume and metrics", 20, &[CheckKind::Volume, CheckKind::Metric, CheckKind::Drift]),
     ("Freshness", 15, &[CheckKind::Freshness]),
     ("Builds and tests", 15, &[CheckKind::Run, CheckKind::Test, CheckKind::Sql]),

@@ -11,7 +11,7 @@ use countersign_connectors::warehouse::{TableShape, Warehouse};
 use countersign_detect::{
     CheckKind, CheckResult, CheckStatus, Checked, Score, built_until, compare_tables, dbt_results,
     mute,
-    table::{Features, Presence, Search, Table, TableMemory},
+    table::{Features, KeyHints, Presence, Search, Table, TableMemory},
 };
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_ledger::{Level, Policy, Target};
@@ -292,10 +292,15 @@ impl Round<'_> {
             rules: rules.on(&asset.id),
             scan_rule: rules.scans.get(&asset.id).copied(),
             features: Features::of(graph, asset),
+            hints: KeyHints::of(graph, asset),
             built_until: built_until(graph, asset),
             now,
         };
-        table.check(memory).await
+        let mut results = table.check(memory).await?;
+        if results.iter().all(|result| result.kind != CheckKind::Scan) {
+            results.extend(table.compare_with_parent(graph, memory).await?);
+        }
+        Ok(results)
     }
 }
 

@@ -65,7 +65,8 @@ impl Workspace {
         warehouse: Result<&dyn Warehouse>,
     ) -> Result<()> {
         let asset = asset_of(graph, metric)?;
-        let mut moment = Moment { now: self.now(), built_until: None, is_date: false };
+        let mut moment =
+            Moment { now: self.now(), built_until: None, is_date: false, table_newest: None };
         let readings = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
             None => state.memory.pushed(metric, moment.now)?,
             Some(relation) => {
@@ -73,6 +74,7 @@ impl Workspace {
                 let table = warehouse.dialect().relation(relation);
                 let query = Query::prepare(warehouse, metric, &table).await?;
                 (moment.built_until, moment.is_date) = (built_until(graph, asset), query.is_date);
+                moment.table_newest = query.table_newest(warehouse, &table, moment.now).await?;
                 query.read(warehouse, &table, moment.now).await?
             }
         };

@@ -2,7 +2,10 @@
 //! constraints and configs.
 
 use countersign_graph::{Asset, AssetKind, DbtFacts, DbtTest};
-use countersign_sql::Dialect;
+use countersign_sql::{
+    Dialect,
+    template::{Kind, Template},
+};
 
 use crate::{
     manifest::{Constraint, Node, TestMetadata},
@@ -44,7 +47,8 @@ impl Promise {
             [&arguments.combination_of_columns, &arguments.column_list, &arguments.column_names];
         let listed: Vec<&str> = lists.iter().flat_map(|list| list.iter()).collect();
         let columns = if listed.is_empty() {
-            plain_columns(tested_column(node), dialect)?
+            let joined = || joined_columns(tested_column(node).filter(|_| !not_null)?, dialect);
+            plain_columns(tested_column(node), dialect).or_else(joined)?
         } else if *arguments.quote_columns {
             listed.iter().map(|name| dialect.fold(name, true)).collect()
         } else {
@@ -106,6 +110,23 @@ fn plain_columns<'a>(
     columns.into_iter().map(|sql| names::column(sql, dialect)).collect()
 }
 
+/// The columns of `a || '-' || b` or `concat(a, b)`. If that is unique, so are they together.
+fn joined_columns(sql: &str, dialect: Dialect) -> Option<Vec<String>> {
+    let (code, mut columns) = (Template::new(sql), Vec::new());
+    for (at, token) in code.tokens.iter().enumerate() {
+        match token.kind {
+            _ if code.follows(at, ":: as") || token.is("|| :: ( ) , as") => {}
+            Kind::Literal => {}
+            Kind::Word if code.is(at + 1, "(") => {
+                token.is("concat concat_ws cast coalesce md5").then_some(())?;
+            }
+            Kind::Word | Kind::QuotedName => columns.push(names::column(token.text, dialect)?),
+            _ => return None,
+        }
+    }
+    (columns.len() > 1).then_some(columns)
+}
+
 fn tested_column<'a>(node: &'a Node<'_>) -> Option<&'a str> {
     let argument = node.test_metadata.as_ref().and_then(|test| test.kwargs.column_name.get());
     argument.or(node.column_name.get())
@@ -162,5 +183,20 @@ impl Test {
                 promise.record(facts);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_that_are_only_joined_are_a_key() {
+        let key = |sql| joined_columns(sql, Dialect::Postgres).map(|names| names.join(" "));
+        for sql in ["a || '-' || b", "concat(a, '_', cast(b as varchar(9)))", "(a::text || \"b\")"]
+        {
+            assert_eq!(key(sql).as_deref(), Some("a b"), "{sql}");
+        }
+        assert_eq!([key("a + b"), key("random() || a || b"), key("lower(a)")], [None, None, None]);
     }
 }

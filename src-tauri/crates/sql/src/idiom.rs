@@ -105,9 +105,27 @@ impl Dialect {
         }
     }
 
+    /// A query for rows of literals, whose columns are called `c1`, `c2` and so on.
+    pub fn rows_of_literals(self, rows: &[Vec<String>]) -> String {
+        let names: Vec<_> =
+            (1..=rows.first().map_or(0, Vec::len)).map(|at| format!("c{at}")).collect();
+        if self == Self::BigQuery {
+            let fields =
+                Vec::from_iter(names.iter().map(|name| format!("{name} string"))).join(", ");
+            let rows = rows.iter().map(|row| format!("struct<{fields}>({})", row.join(", ")));
+            return format!("select * from unnest([{}])", Vec::from_iter(rows).join(", "));
+        }
+        let rows = Vec::from_iter(rows.iter().map(|row| format!("({})", row.join(", "))));
+        format!("select * from (values {}) as listed ({})", rows.join(", "), names.join(", "))
+    }
+
     /// The operator for the distinct rows of one query that another lacks.
     pub fn except(self) -> &'static str {
         if self == Self::BigQuery { "except distinct" } else { "except" }
+    }
+
+    pub fn intersect(self) -> &'static str {
+        if self == Self::BigQuery { "intersect distinct" } else { "intersect" }
     }
 
     pub fn has_except_all(self) -> bool {

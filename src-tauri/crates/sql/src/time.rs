@@ -67,9 +67,20 @@ impl Dialect {
         }
     }
 
+    /// `time` moved by a number of seconds.
+    pub fn plus_seconds(self, time: &str, seconds: i64) -> String {
+        match self {
+            Self::BigQuery => format!("({time} + interval {seconds} second)"),
+            Self::Trino => format!("date_add('second', {seconds}, {time})"),
+            _ => format!("({time} + interval '{seconds} seconds')"),
+        }
+    }
+
     /// Some days before `time`, or before any data when it is null.
     pub fn days_before(self, time: &str, days: u32) -> String {
         match self {
+            Self::Trino if days == 0 => format!("coalesce({time}, date '1900-01-01')"),
+            _ if days == 0 => format!("coalesce({time}, '1900-01-01')"),
             Self::BigQuery => format!("coalesce({time}, '1900-01-01') - interval {days} day"),
             Self::Trino => format!("coalesce({time}, date '1900-01-01') - interval '{days}' day"),
             _ => format!("coalesce({time}, '1900-01-01') - interval '{days} days'"),

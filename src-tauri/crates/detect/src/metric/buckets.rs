@@ -101,7 +101,7 @@ impl Timeline<'_> {
 }
 
 /// Whether the aggregate of no rows is zero, as for a sum or a count but not for an average.
-pub(super) fn is_additive(value: &str) -> bool {
+pub fn is_additive(value: &str) -> bool {
     let value = value.to_lowercase().replace(char::is_whitespace, "");
     let calls =
         |names: &[&str]| names.iter().map(|name| value.matches(name).count()).sum::<usize>();

@@ -5,6 +5,7 @@ mod query;
 
 use std::collections::BTreeMap;
 
+pub use buckets::is_additive;
 use countersign_base::{Code, Error, Result};
 use countersign_graph::AssetId;
 use countersign_sql::time;
@@ -20,6 +21,7 @@ use crate::{
 
 /// A smaller change is no incident, however steady the metric.
 const MIN_CHANGE: f64 = 0.02;
+const IN_PACE: i64 = 3 * time::HOUR;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,6 +31,12 @@ pub struct MetricMemory {
     /// By segment. A metric without `by` has one, under the empty name.
     pub segments: BTreeMap<String, SeriesMemory>,
     usual_lag: Option<i64>,
+    /// Its newest row at the last check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    newest: Option<Timestamp>,
+    /// Its rows have been seen to arrive along with those that its filter leaves out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    keeps_pace: bool,
     /// Values pushed in, by segment and by the bucket's start in seconds.
     pushed: BTreeMap<String, BTreeMap<i64, f64>>,
 }
@@ -41,6 +49,8 @@ pub struct Moment {
     pub built_until: Option<Timestamp>,
     /// See [`Query::is_date`].
     pub is_date: bool,
+    /// The table's newest row, where the metric's filter may hide it.
+    pub table_newest: Option<Timestamp>,
 }
 
 pub fn blank_result(metric: &Metric, asset: &AssetId, segment: &str) -> CheckResult {
@@ -112,7 +122,14 @@ impl MetricMemory {
         self.follow(metric);
         let zone = metric.zone()?;
         let oldest = time::shifted(moment.now, -query::history_seconds(metric.grain));
-        let lag = buckets::newest(&readings).map(|n| moment.now.as_second() - n.as_second());
+        let newest = buckets::newest(&readings);
+        let lag = newest.map(|newest| moment.now.as_second() - newest.as_second());
+        let behind =
+            moment.table_newest.zip(newest).map(|(all, own)| all.duration_since(own).as_secs());
+        self.keeps_pace |= behind.is_some_and(|seconds| seconds <= IN_PACE);
+        // Once the table has moved on, a bucket without such rows is empty, and not still loading.
+        let passed =
+            moment.table_newest.filter(|_| self.keeps_pace).map(|it| metric.grain.floor(it, &zone));
         let timeline = buckets::Timeline {
             grain: metric.grain,
             zone: &zone,
@@ -124,7 +141,7 @@ impl MetricMemory {
         // A table that has been emptied has no newest row, and all that was seen is now zero.
         let last_seen = self.segments.values().filter_map(|s| s.values().last()).map(|v| v.0).max();
         let seen_until = last_seen.map(|start| metric.grain.end(start, &zone).min(moment.now));
-        let Some(until) = timeline.finished_until(&readings).max(seen_until) else {
+        let Some(until) = timeline.finished_until(&readings).max(seen_until).max(passed) else {
             let summary = format!("{} has no recent values to learn from.", metric.name);
             return Ok(vec![blank_result(metric, asset, "").is(CheckStatus::Learning, summary)]);
         };
@@ -163,9 +180,12 @@ impl MetricMemory {
             let result = blank_result(metric, asset, &name);
             results.push(verdict(result, &subject, deviation, memory, &terms));
         }
-        if !results.iter().any(CheckResult::failed) {
+        // A feed that has stopped would otherwise teach a longer wait at every check.
+        if !results.iter().any(CheckResult::failed) && (newest > self.newest || metric.is_pushed())
+        {
             self.usual_lag = self.usual_lag.max(lag);
         }
+        self.newest = newest;
         Ok(results)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use countersign_base::{Code, Error, Result, words};
 use countersign_baseline::Grain;
-use countersign_connectors::warehouse::{TypeClass, Warehouse};
+use countersign_connectors::warehouse::{Row, TypeClass, Warehouse};
 use countersign_sql::{
     Dialect, ensure_expression,
     time::{self, Clock, DAY, HOUR},
@@ -39,7 +39,7 @@ pub struct Query {
     /// The time is a calendar date, which is already local and says nothing about the hour.
     pub is_date: bool,
     name: String,
-    clock: Clock,
+    pub clock: Clock,
     dialect: Dialect,
 }
 
@@ -90,25 +90,73 @@ impl Query {
         table: &str,
         now: Timestamp,
     ) -> Result<Readings> {
+        Ok(self.read_with(&[], warehouse, table, &self.history(now), now).await?.swap_remove(0))
+    }
+
+    /// The condition for the rows that [`Self::read`] reads.
+    pub fn history(&self, now: Timestamp) -> String {
         let start = self.grain.floor(time::shifted(now, -history_seconds(self.grain)), &self.zone);
-        let segment = self
-            .segment
-            .as_ref()
-            .map(|by| format!("coalesce(nullif({}, ''), '(blank)')", self.dialect.text(by)));
+        self.rows_between(start, time::shifted(now, 1))
+    }
+
+    /// Its readings of the rows that meet `condition`, and then those of the others, which differ only in their value.
+    pub async fn read_with(
+        &self,
+        others: &[&Self],
+        warehouse: &dyn Warehouse,
+        table: &str,
+        condition: &str,
+        now: Timestamp,
+    ) -> Result<Vec<Readings>> {
+        let all = [&[self], others].concat();
         let sql = format!(
-            "select {}, {}, {}, count(*), {}\nfrom {table}\nwhere {}\ngroup by 1{}",
+            "select {}, {}, count(*), {}, {}\nfrom {table}\nwhere {condition}\ngroup by 1{}",
             self.bucket(now),
-            segment.as_deref().unwrap_or("null"),
-            self.value,
+            self.label().as_deref().unwrap_or("null"),
             self.dialect.epoch(&format!("max({})", self.time)),
-            self.rows_between(start, time::shifted(now, 1)),
-            if segment.is_some() { ", 2" } else { "" },
+            Vec::from_iter(all.iter().map(|query| query.value.as_str())).join(", "),
+            if self.segment.is_some() { ", 2" } else { "" },
         );
+        let rows = warehouse.query(&sql).await?.rows;
+        all.iter().zip(4..).map(|(query, place)| query.readings(&rows, place)).collect()
+    }
+
+    /// The name of a row's segment, in SQL.
+    pub fn label(&self) -> Option<String> {
+        Some(format!(
+            "coalesce(nullif({}, ''), '(blank)')",
+            self.dialect.text(self.segment.as_ref()?)
+        ))
+    }
+
+    /// The newest row of the last week, whatever the filter. `None` for a metric without one.
+    pub async fn table_newest(
+        &self,
+        warehouse: &dyn Warehouse,
+        table: &str,
+        now: Timestamp,
+    ) -> Result<Option<Timestamp>> {
+        if self.filter.is_none() {
+            return Ok(None);
+        }
+        let [start, end] = [-7 * DAY, 1].map(|seconds| self.as_stored(time::shifted(now, seconds)));
+        let sql = format!(
+            "select {} from {table} where {}",
+            self.dialect.epoch(&format!("max({})", self.time)),
+            self.dialect.within(&self.time, self.clock, start, end)
+        );
+        let newest = time::from_epoch(warehouse.query(&sql).await?.into_first().integer(0));
+        Ok(newest.map(|newest| if self.is_date { self.local_midnight(newest) } else { newest }))
+    }
+
+    /// `place` is the column with its value.
+    fn readings(&self, rows: &[Row], place: usize) -> Result<Readings> {
         let mut readings = Readings::new();
-        for row in warehouse.query(&sql).await?.rows {
+        for row in rows {
             let Some(start) = time::from_epoch(row.integer(0)) else { continue };
             let start = if self.grain == Grain::Hour { start } else { self.local_midnight(start) };
-            if row.number(2).is_none() && row.text(2).is_some_and(|t| t.parse::<f64>().is_err()) {
+            let (value, text) = (row.number(place), row.text(place));
+            if value.is_none() && text.is_some_and(|text| text.parse::<f64>().is_err()) {
                 let message = format!("The `value` of {} is not a number.", self.name);
                 return Err(Error::new(
                     Code::BadConfig,
@@ -116,11 +164,10 @@ impl Query {
                     "Use an aggregate such as sum(amount).",
                 ));
             }
-            let newest = time::from_epoch(row.integer(4)).unwrap_or(start);
+            let newest = time::from_epoch(row.integer(3)).unwrap_or(start);
             let newest = if self.is_date { self.local_midnight(newest) } else { newest };
-            let value = row.number(2);
-            let is_not_finite = value.is_none() && row.text(2).is_some();
-            let reading = Reading { value, is_not_finite, rows: row.count(3), newest };
+            let is_not_finite = value.is_none() && text.is_some();
+            let reading = Reading { value, is_not_finite, rows: row.count(2), newest };
             readings.entry(row.text(1).map(str::to_owned)).or_default().insert(start, reading);
         }
         if readings.len() > MAX_SEGMENTS {

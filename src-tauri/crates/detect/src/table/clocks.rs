@@ -1,6 +1,6 @@
 //! Which of a table's time columns say when its rows arrive.
 
-use countersign_base::Result;
+use countersign_base::{Result, words};
 use countersign_connectors::warehouse::ColumnShape;
 use countersign_graph::Asset;
 use countersign_sql::time;
@@ -21,18 +21,20 @@ impl TimeRole {
     /// A hint only, from dbt's `loaded_at_field` and the usual names. Whatever rests on it is
     /// tested against the data.
     pub fn of(asset: &Asset, column: &str) -> Self {
-        const UPDATE: [&str; 5] = ["updat", "modif", "chang", "sync", "modstamp"];
-        const LOAD: [&str; 10] = [
-            "load", "ingest", "insert", "extract", "emitted", "batched", "receiv", "landed",
-            "import", "etl",
+        // These are found inside a word too, as in `lastmodifieddate`.
+        const IN_UPDATE: [&str; 3] = ["updat", "modif", "modstamp"];
+        const UPDATE: [&str; 3] = ["chang", "sync", "lastchang"];
+        const LOAD: [&str; 13] = [
+            "load", "upload", "dateload", "ingest", "insert", "extract", "emitted", "batched",
+            "receiv", "landed", "import", "etl", "elt",
         ];
-        let name = column.to_lowercase();
+        let words = words::of_name(column);
+        let starts =
+            |stems: &[&str]| words.iter().any(|word| stems.iter().any(|it| word.starts_with(it)));
         let declared = asset.dbt.as_ref().and_then(|dbt| dbt.loaded_at_field.as_deref());
-        if UPDATE.iter().any(|stem| name.contains(stem)) {
+        if starts(&UPDATE) || IN_UPDATE.iter().any(|stem| words.concat().contains(stem)) {
             Self::Update
-        } else if declared.is_some_and(|declared| declared.eq_ignore_ascii_case(column))
-            || LOAD.iter().any(|stem| name.contains(stem) && !name.contains("download"))
-        {
+        } else if declared.is_some_and(|it| it.eq_ignore_ascii_case(column)) || starts(&LOAD) {
             Self::Load
         } else {
             Self::Event
@@ -91,4 +93,26 @@ async fn infer(table: &Table<'_>) -> Result<(Option<String>, Option<String>)> {
     let is_fixed = |(role, _, _): &&(TimeRole, _, _)| *role != TimeRole::Update;
     let arrival = ranked.iter().find(is_fixed).map(|(_, _, name)| (*name).clone());
     Ok((clock, arrival))
+}
+
+#[cfg(test)]
+mod tests {
+    use countersign_graph::{AssetKind, Tool};
+
+    use super::*;
+
+    #[test]
+    fn a_role_goes_by_whole_words() {
+        let table = Asset::new("t", AssetKind::Source, Tool::Dbt, "t");
+        let roles = [
+            (TimeRole::Event, "exchange_date download_at payload_time unloaded_at"),
+            (TimeRole::Update, "changed_at LastModifiedDate _fivetran_synced systemmodstamp"),
+            (TimeRole::Load, "_loaded_at dwInsertTime _airbyte_extracted_at"),
+        ];
+        for (role, names) in roles {
+            names
+                .split(' ')
+                .for_each(|name| assert_eq!(TimeRole::of(&table, name), role, "{name}"));
+        }
+    }
 }

@@ -16,7 +16,7 @@ const MAX_COMPOSITE_COLUMNS: usize = 8;
 /// The keys that the scan should count: declared, learnt, and while learning, the candidates.
 pub(super) async fn to_count(
     table: &Table<'_>,
-    memory: &TableMemory,
+    memory: &mut TableMemory,
     is_learning: bool,
 ) -> Result<Vec<Key>> {
     let in_shape = |columns: &Vec<String>| -> Option<Vec<String>> {
@@ -31,9 +31,26 @@ pub(super) async fn to_count(
     declared.extend(in_dbt.chain(&table.shape.keys).filter_map(in_shape));
     // A key that is no longer declared was unique so far all the same.
     let mut learnt: Vec<_> = memory.keys.iter().filter_map(|key| in_shape(&key.columns)).collect();
-    if is_learning && learnt.is_empty() {
-        learnt = candidates(table, memory, declared.is_empty()).await?;
+    let is_measure =
+        |name: &String| table.hints.measures.iter().any(|it| it.eq_ignore_ascii_case(name));
+    learnt.retain(|key| !key.iter().any(is_measure));
+    let mut likely: Vec<_> = table.hints.likely.iter().filter_map(in_shape).collect();
+    likely.retain(|key| !declared.contains(key));
+    if is_learning || likely != memory.likely_keys {
+        let mut held = nearly_unique(table, memory, likely.clone(), 0.8, 1).await?;
+        if held.iter().any(|(_, share)| *share == 1.0) {
+            held.retain(|(_, share)| *share == 1.0);
+            // Several columns are easily unique together by chance.
+            learnt.retain(|key| key.len() == 1);
+        }
+        let is_exact = held.iter().any(|(_, share)| *share == 1.0);
+        if is_learning && learnt.is_empty() {
+            learnt = candidates(table, memory, declared.is_empty() && !is_exact).await?;
+        }
+        learnt.splice(0..0, held.into_iter().map(|(key, _)| key));
+        learnt.dedup();
         learnt.truncate(MAX_LEARNT);
+        memory.likely_keys = likely;
     }
     let mut keys: Vec<Key> = Vec::new();
     let declared = declared.into_iter().map(|columns| Key { columns, declared: true });
@@ -54,8 +71,10 @@ async fn candidates(
 ) -> Result<Vec<Vec<String>>> {
     let columns = &table.shape.columns;
     let labels = columns.iter().filter(|c| matches!(c.class, TypeClass::Integer | TypeClass::Text));
+    let labels =
+        labels.filter(|c| !table.hints.measures.iter().any(|it| it.eq_ignore_ascii_case(&c.name)));
     let singles: Vec<Vec<String>> = labels.map(|column| vec![column.name.clone()]).collect();
-    let found = nearly_unique(table, memory, singles.clone(), 0.8).await?;
+    let found = nearly_unique(table, memory, singles.clone(), 0.8, MIN_ROWS).await?;
     let is_exact = |(_, share): &(Vec<String>, f64)| *share == 1.0;
     if found.iter().any(is_exact) || !try_composites {
         return Ok(found.into_iter().map(|(key, _)| key).collect());
@@ -73,7 +92,7 @@ async fn candidates(
             later.map(|part| [set.as_slice(), std::slice::from_ref(part)].concat()).collect()
         };
         sets = sets.iter().flat_map(extended).collect();
-        composite = nearly_unique(table, memory, sets.clone(), 1.0).await?;
+        composite = nearly_unique(table, memory, sets.clone(), 1.0, MIN_ROWS).await?;
         if !composite.is_empty() {
             break;
         }
@@ -87,6 +106,7 @@ async fn nearly_unique(
     memory: &TableMemory,
     sets: Vec<Vec<String>>,
     least: f64,
+    least_rows: i64,
 ) -> Result<Vec<(Vec<String>, f64)>> {
     if sets.is_empty() {
         return Ok(Vec::new());
@@ -101,7 +121,7 @@ async fn nearly_unique(
     let row = table.warehouse.query(&sql).await?.into_first();
     let shares = (1..).map(|index| row.count(index) as f64 / row.count(0) as f64);
     let mut found: Vec<_> = sets.into_iter().zip(shares).collect();
-    found.retain(|(_, share)| row.count(0) >= MIN_ROWS && *share >= least);
+    found.retain(|(_, share)| row.count(0) >= least_rows && *share >= least);
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
     Ok(found)
 }

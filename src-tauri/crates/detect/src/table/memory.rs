@@ -24,6 +24,15 @@ pub struct TableMemory {
     pub columns: Vec<ColumnShape>,
     /// Declared keys come first.
     pub keys: Vec<Key>,
+    /// The keys that the project's code suggested, as last tried.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) likely_keys: Vec<Vec<String>>,
+    /// The rows that differed from the parent's at the last check that did not fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) usual_drift: Option<i64>,
+    /// Its totals have been seen to equal its parent's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) has_added_up: bool,
     /// The column that says how fresh the table is.
     pub clock: Option<String>,
     /// The column that puts each row in one day for good.
@@ -79,6 +88,16 @@ impl TableMemory {
         self.keys.iter().any(|key| key.declared && key.columns == columns)
     }
 
+    /// Whether the last scan read the whole table.
+    pub fn is_whole(&self) -> bool {
+        self.window.is_none()
+    }
+
+    /// Whether anything but the rows themselves says that this is a key.
+    pub fn is_meant(&self, columns: &[String]) -> bool {
+        self.is_declared(columns) || self.likely_keys.iter().any(|key| key == columns)
+    }
+
     /// Learning is repeated while the table is too small to teach much, and when its columns change.
     pub(super) fn has_learnt(&self, shape: &TableShape) -> bool {
         self.latest.rows >= MIN_ROWS && self.latest.columns == shape.columns
@@ -109,6 +128,7 @@ impl TableMemory {
                     self.nulls.entry(column.clone()).or_default().accept(self.latest.rows, nulls);
                 }
             }
+            CheckKind::Consistency => self.usual_drift = failure.rows,
             CheckKind::Drift if finite::is_source_of(failure) => {}
             CheckKind::Drift => failure.columns.iter().for_each(|column| self.drift.accept(column)),
             _ => {}

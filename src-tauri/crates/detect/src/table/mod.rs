@@ -1,17 +1,21 @@
 //! The checks on one table. After the first run they cost one scan, and another for drift.
 
 mod clocks;
+mod consistency;
 mod copies;
 mod distribution;
 mod drift;
 mod finite;
 mod freshness;
+mod hints;
 mod keys;
 mod memory;
 mod nulls;
 mod presence;
+mod retention;
 mod scan;
 mod schema;
+mod totals;
 mod volume;
 
 pub use clocks::TimeRole;
@@ -21,9 +25,11 @@ use countersign_connectors::warehouse::{TableShape, Warehouse};
 use countersign_graph::Asset;
 use countersign_sql::{single_query, time};
 pub use drift::Features;
+pub use hints::{KeyHints, code_of};
 use jiff::Timestamp;
 pub use memory::{Key, Profile, TableMemory};
 pub use presence::{Presence, Search, missing};
+pub use retention::{Deletions, deletions};
 
 use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
 
@@ -38,6 +44,7 @@ pub struct Table<'a> {
     pub rules: &'a [&'a CheckRule],
     pub scan_rule: Option<&'a TableRule>,
     pub features: Features,
+    pub hints: KeyHints,
     /// See [`crate::built_until`].
     pub built_until: Option<Timestamp>,
     pub now: Timestamp,

@@ -100,6 +100,7 @@ impl Watch {
             rules: &rules,
             scan_rule: Some(&self.scan_rule),
             features: self.features.clone(),
+            hints: Default::default(),
             built_until: None,
             now: at(now),
         };

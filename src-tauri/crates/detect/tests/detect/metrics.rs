@@ -25,7 +25,7 @@ async fn read(lab: &Lab, metric: &Metric, now: &str) -> Readings {
 }
 
 async fn judge(lab: &Lab, metric: &Metric, memory: &mut MetricMemory, now: &str) -> Results {
-    let moment = Moment { now: at(now), built_until: None, is_date: false };
+    let moment = Moment { now: at(now), built_until: None, is_date: false, table_newest: None };
     Results(memory.judge(metric, &"orders".into(), read(lab, metric, now).await, moment).unwrap())
 }
 

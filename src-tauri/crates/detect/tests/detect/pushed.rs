@@ -34,7 +34,7 @@ impl Feed {
     fn judge(&mut self) -> CheckStatus {
         let now = time::shifted(self.today, 6 * HOUR);
         let readings = self.memory.pushed(&self.metric, now).unwrap();
-        let moment = Moment { now, built_until: None, is_date: false };
+        let moment = Moment { now, built_until: None, is_date: false, table_newest: None };
         self.memory.judge(&self.metric, &"site".into(), readings, moment).unwrap()[0].status
     }
 

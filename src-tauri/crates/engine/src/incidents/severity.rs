@@ -44,7 +44,13 @@ pub(super) fn assess(incident: &mut Incident, graph: &Graph) {
         (Some(_), _) => (Severity::Medium, Severity::High, "A metric is out of its range"),
         (
             _,
-            Some(CheckKind::Run | CheckKind::Schema | CheckKind::Unique | CheckKind::Completeness),
+            Some(
+                CheckKind::Run
+                | CheckKind::Schema
+                | CheckKind::Unique
+                | CheckKind::Completeness
+                | CheckKind::Consistency,
+            ),
         ) => (Severity::Medium, Severity::High, "A table is broken"),
         _ if failing.iter().all(|check| check.kind == CheckKind::Nulls) => {
             (Severity::Low, Severity::Low, "There are new nulls, and no metric has moved")

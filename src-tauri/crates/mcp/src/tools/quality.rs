@@ -218,7 +218,7 @@ pub(super) fn breakdown(checks: &[CheckResult]) -> Breakdown {
     let of =
         |kinds: &[CheckKind]| percent_passed(checks.iter().filter(|it| kinds.contains(&it.kind)));
     Breakdown {
-        completeness: of(&[Nulls, Completeness]),
+        completeness: of(&[Nulls, Completeness, CheckKind::Consistency]),
         accuracy: of(&[Metric, Volume, Test, Sql]),
         consistency: of(&[Schema, Run]),
         freshness: of(&[Freshness]),

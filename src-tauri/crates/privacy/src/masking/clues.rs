@@ -1,5 +1,6 @@
 //! What marks a column as sensitive: its tags, its name and the form of its values.
 
+use countersign_base::words;
 use countersign_connectors::warehouse::TypeClass;
 use countersign_graph::Asset;
 use countersign_sql::Dialect;
@@ -66,7 +67,7 @@ const ABOUT: &str = "is has count total flag type status verified sent opened op
 
 impl Class {
     pub fn of_name(column: &str, class: Option<TypeClass>) -> Option<&'static Self> {
-        let words = words_of(column);
+        let words = words::of_name(column);
         let joined = format!("_{}_", words.join("_"));
         let is_about = words.iter().any(|word| ABOUT.split(' ').any(|it| it == word))
             || words.last().is_some_and(|last| last == "at")
@@ -81,7 +82,7 @@ impl Class {
 
 pub(super) fn sensitive_tag<'a>(asset: &'a Asset, column: &str) -> Option<&'a String> {
     let is_sensitive = |tag: &&String| {
-        let words = words_of(tag);
+        let words = words::of_name(tag);
         words.iter().any(|word| TAGS.split(' ').any(|it| it == word))
             && !words.iter().any(|word| ["no", "non", "not"].contains(&word.as_str()))
     };
@@ -111,19 +112,6 @@ pub(super) fn matching(dialect: Dialect, text: &str, pattern: &str) -> String {
         }
         _ => format!("{text} ~ {literal}"),
     }
-}
-
-/// `contactEmail2` gives `contact`, `email`.
-fn words_of(name: &str) -> Vec<String> {
-    let (mut spaced, mut follows_lower) = (String::new(), false);
-    for letter in name.chars() {
-        if letter.is_uppercase() && follows_lower {
-            spaced.push(' ');
-        }
-        follows_lower = letter.is_lowercase();
-        spaced.push(if letter.is_alphabetic() { letter } else { ' ' });
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
 #[cfg(test)]
