@@ -89,6 +89,12 @@ export type Operations = {
   incidents: { request: ListIncidents; reply: Array<IncidentSummary> };
   incident: { request: IncidentRef; reply: IncidentDetail };
   diagnose: { request: IncidentRef; reply: Diagnosis };
+  /** Names the segments that account for the change of one bucket. */
+  explain: { request: MetricBucket; reply: Explanation };
+  /** Opens an incident on a person's word, and diagnoses it. */
+  investigate: { request: MetricBucket; reply: Investigation };
+  /** Reads a few of a finding's rows with this machine's login. An agent may not. */
+  sample_rows: { request: FindingRef; reply: Sample };
   comment: { request: Remark; reply: Nothing };
   snooze: { request: Snooze; reply: Nothing };
   /** What fails now is accepted, and opens no incident until it changes. */
@@ -99,6 +105,8 @@ export type Operations = {
   review: { request: ProposalRef; reply: Review };
   /** Rehearses a reviewer's edit as a new proposal, which someone else must sign. */
   revise: { request: Revise; reply: Proposal };
+  /** Rehearses one of a proposal's options, as a new proposal. */
+  choose: { request: Choose; reply: Proposal };
   /** Proposes to take back a fix that has been rerun. */
   undo: { request: ProposalRef; reply: Proposal };
   approve: { request: Approve; reply: Proposal };
@@ -444,9 +452,13 @@ rows: number | null,
 /**
  * One sentence for someone who writes no SQL.
  */
-summary: string, days: Array<string>, segments: Array<Segment>, };
+summary: string, days: Array<string>, segments: Array<Segment>,
+/**
+ * Its share of the number's change. Null when no number moved, or it could not be measured.
+ */
+explains: number | null, };
 
-export type CauseKind = "duplicate_delivery" | "late_rows_skipped" | "late_filled_key" | "feed_gap" | "join_fanout" | "code_change" | "schema_change" | "value_shift" | "failed_run" | "requested" | "spend" | "access" | "masking" | "migration" | "unknown";
+export type CauseKind = "duplicate_delivery" | "late_rows_skipped" | "late_filled_key" | "incremental_drift" | "feed_gap" | "new_category" | "join_miss" | "join_fanout" | "code_change" | "schema_change" | "value_shift" | "failed_run" | "no_fault_found" | "requested" | "spend" | "access" | "masking" | "migration" | "unknown";
 
 export type ChangeRequest = { by: string,
 /**
@@ -498,7 +510,7 @@ signed_fix: string | null, };
 
 export type ChangeVerdict = "breaking" | "unknown" | "changes_numbers" | "risky" | "safe";
 
-export type CheckKind = "scan" | "run" | "schema" | "unique" | "completeness" | "metric" | "nulls" | "freshness" | "volume" | "drift" | "test" | "sql";
+export type CheckKind = "scan" | "run" | "schema" | "unique" | "completeness" | "consistency" | "metric" | "nulls" | "freshness" | "volume" | "drift" | "test" | "sql";
 
 export type CheckParity = { migration: string,
 /**
@@ -589,6 +601,25 @@ export type Checkup = { subject: string, fitness: Fitness, detail: string,
  * The next step, unless it is fine.
  */
 hint: string | null, };
+
+/**
+ * One answer to a question that only the business can decide.
+ */
+export type Choice = { label: string,
+/**
+ * What the number would then be. Null when no number moved.
+ */
+value: number | null,
+/**
+ * Empty for leaving things as they are.
+ */
+changes: Array<FileChange>, };
+
+export type Choose = { proposal: string,
+/**
+ * Its place among the proposal's options, from 1.
+ */
+option: number, };
 
 export type ChooseBi = {
 /**
@@ -943,7 +974,15 @@ metric: string | null, segment: string | null,
  */
 buckets: Array<Bucket>, };
 
-export type Diagnosis = { cause: Cause, evidence: Array<Evidence>, at: string, };
+export type Diagnosis = { cause: Cause,
+/**
+ * What moved, where, why, and what the number would be without it, in a sentence or two each.
+ */
+note: Array<string>,
+/**
+ * What else is amiss, and does not account for the change or only for a part of it.
+ */
+side_findings: Array<Cause>, evidence: Array<Evidence>, at: string, };
 
 export type DiffLine = {
 /**
@@ -1079,13 +1118,44 @@ sql: string | null, asset: AssetId,
 /**
  * False when the test cleared this hop.
  */
-at_fault: boolean, };
+at_fault: boolean,
+/**
+ * A query for the rows that it is about, with the columns of `asset` or of its joins.
+ */
+rows_sql?: string, };
 
 export type Expand = { asset: string, direction: Direction,
 /**
  * Follows only these of the asset's columns. Empty follows the whole asset.
  */
 columns: Array<string>, offset: number, limit: number, };
+
+export type ExplainedSegment = {
+/**
+ * Each column with its value.
+ */
+where: { [key in string]: string },
+/**
+ * Of the whole change.
+ */
+share: number,
+/**
+ * The metric within the slice. Null for a ratio without rows.
+ */
+value: number | null, expected: number | null, };
+
+/**
+ * One bucket of a metric, and where its change is concentrated.
+ */
+export type Explanation = { metric: string, segment: string | null, start: string, end: string,
+/**
+ * The bucket in the metric's own time zone.
+ */
+label: string, value: number, expected: number,
+/**
+ * The fewest slices that account for the change. Empty when it is spread evenly.
+ */
+segments: Array<ExplainedSegment>, summary: string, };
 
 export type ExportAudit = { filter: AuditFilter,
 /**
@@ -1123,6 +1193,16 @@ export type FileTerms = { path: string, before: Digest | null, after: Digest | n
  * A whole file, old beside new.
  */
 export type FileView = { path: string, added: number, removed: number, rows: Array<DiffRow>, };
+
+export type FindingRef = {
+/**
+ * An incident's id, or a proposal's.
+ */
+id: string,
+/**
+ * Its place in the evidence, from 1.
+ */
+finding: number, };
 
 export type FindingView = {
 /**
@@ -1489,6 +1569,16 @@ export type InspectTable = { asset: string,
  */
 afresh: boolean, };
 
+export type Investigation = { incident: string, cause: Cause,
+/**
+ * What moved, where, why, and what the number would be without it, in a sentence or two each.
+ */
+note: Array<string>,
+/**
+ * What else is amiss, and does not account for the change or only for a part of it.
+ */
+side_findings: Array<Cause>, evidence: Array<Evidence>, at: string, };
+
 export type JoinStore = {
 /**
  * The workspace's folder on this machine, which may be empty. Without it, the one that failed to open.
@@ -1632,6 +1722,19 @@ where?: string | null,
  */
 timezone?: string | null, };
 
+/**
+ * One bucket of a metric.
+ */
+export type MetricBucket = { metric: string,
+/**
+ * Any moment in it. A date, or a time that names no zone, is in the metric's own zone.
+ */
+time: string,
+/**
+ * A value of the metric's `by`. Otherwise all its rows.
+ */
+segment?: string | null, };
+
 export type MetricRef = { metric: string, };
 
 export type MetricView = { name: string, asset: AssetId | null, grain: Grain, timezone: string,
@@ -1735,7 +1838,7 @@ checks: Array<Parity>, asset: AssetId, name: string, from: Relation, to: Relatio
  */
 key: Array<string>, };
 
-export type Need = "undo" | "signature" | "merge" | "apply" | "rerun" | "deploy" | "handoff" | "revision" | "source" | "diagnosis" | "snoozed";
+export type Need = "undo" | "signature" | "merge" | "apply" | "rerun" | "deploy" | "handoff" | "revision" | "source" | "decision" | "diagnosis" | "snoozed";
 
 /**
  * One hop from an asset.
@@ -1970,7 +2073,11 @@ steps: Array<string>,
 /**
  * What the fix leaves open.
  */
-cautions: Array<string>, diff: string | null, changes: Array<FileChange>,
+cautions: Array<string>,
+/**
+ * Set when the edit is a business decision. `choose` has one of them rehearsed.
+ */
+options: Array<Choice>, diff: string | null, changes: Array<FileChange>,
 /**
  * What it changes or rebuilds, which decides whose signatures it needs.
  */
@@ -2207,6 +2314,19 @@ export type Relation = Array<string>;
  * A comment, or the reason for closing.
  */
 export type Remark = { incident: string, text: string, };
+
+/**
+ * Rows that the source has deleted. The signature lets at most this many go.
+ */
+export type Removal = { asset: AssetId,
+/**
+ * Rows whose `column` is before `from` are history, and stay.
+ */
+column: string,
+/**
+ * In SQL.
+ */
+from: string, rows: number, };
 
 export type Repair = {
 /**
@@ -2521,6 +2641,12 @@ code_sha256: Digest,
  */
 plan_sha256: Digest, };
 
+export type Sample = { columns: Array<string>,
+/**
+ * The columns whose values are hidden, since they may be sensitive.
+ */
+masked: Array<string>, rows: Array<Array<string | null>>, };
+
 /**
  * Adds a connection, or replaces the settings of the one with this name.
  */
@@ -2781,7 +2907,7 @@ export type Step = { asset: AssetId, method: RerunMethod,
 /**
  * Rows that are out of date are the fault, so they may give way to those with their key.
  */
-updates_rows: boolean, };
+updates_rows: boolean, removes?: Removal, };
 
 export type Stop = { by: string, at: string, reason: string, };
 

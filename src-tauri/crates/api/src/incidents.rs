@@ -115,6 +115,8 @@ pub enum Need {
     Revision,
     /// Only the source's owner can mend it.
     Source,
+    /// A person must choose among options, or say whether a change is real.
+    Decision,
     Diagnosis,
     Snoozed,
 }
@@ -225,4 +227,20 @@ pub struct Snooze {
     pub incident: String,
     /// Zero wakes it.
     pub hours: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Investigation {
+    pub incident: String,
+    #[serde(flatten)]
+    pub diagnosis: Diagnosis,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct FindingRef {
+    /// An incident's id, or a proposal's.
+    pub id: String,
+    /// Its place in the evidence, from 1.
+    pub finding: usize,
 }

@@ -79,3 +79,15 @@ pub struct Backtest {
     /// The zone of times that name none, and of the daily rhythm. UTC by default.
     pub timezone: Option<String>,
 }
+
+/// One bucket of a metric.
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct MetricBucket {
+    pub metric: String,
+    /// Any moment in it. A date, or a time that names no zone, is in the metric's own zone.
+    pub time: String,
+    /// A value of the metric's `by`. Otherwise all its rows.
+    pub segment: Option<String>,
+}

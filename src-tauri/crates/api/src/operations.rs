@@ -8,7 +8,7 @@ use countersign_detect::{CheckRule, Metric};
 use countersign_graph::{Note, Problem, Reach, SearchResults};
 use countersign_migration::Parity;
 use countersign_remote::{kafka::ConnectorStatus, kinds::Kind};
-use countersign_repair::Diagnosis;
+use countersign_repair::{Diagnosis, Explanation, Sample};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -161,6 +161,12 @@ operations! {
     Reads incidents(ListIncidents) -> Vec<IncidentSummary>;
     Reads incident(IncidentRef) -> IncidentDetail;
     Records diagnose(IncidentRef) -> Diagnosis;
+    /// Names the segments that account for the change of one bucket.
+    Reads explain(MetricBucket) -> Explanation;
+    /// Opens an incident on a person's word, and diagnoses it.
+    Records investigate(MetricBucket) -> Investigation;
+    /// Reads a few of a finding's rows with this machine's login. An agent may not.
+    Reads sample_rows(FindingRef) -> Sample;
     Records comment(Remark) -> Nothing;
     Records snooze(Snooze) -> Nothing;
     /// What fails now is accepted, and opens no incident until it changes.
@@ -172,6 +178,8 @@ operations! {
     Reads review(ProposalRef) -> Review;
     /// Rehearses a reviewer's edit as a new proposal, which someone else must sign.
     Records revise(Revise) -> Proposal;
+    /// Rehearses one of a proposal's options, as a new proposal.
+    Records choose(Choose) -> Proposal;
     /// Proposes to take back a fix that has been rerun.
     Records undo(ProposalRef) -> Proposal;
     Acts approve(Approve) -> Proposal;

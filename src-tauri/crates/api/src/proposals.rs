@@ -5,7 +5,8 @@ use countersign_graph::Reach;
 use countersign_ledger::{Author, Entry, Level, Person, Quorum, Target, Terms};
 use countersign_remote::github::PullRequest;
 use countersign_repair::{
-    Cause, Evidence, FileChange, Handoff, Rehearsal, Rerun, Undo, Verification, diff::FileView,
+    Cause, Choice, Evidence, FileChange, Handoff, Rehearsal, Rerun, Undo, Verification,
+    diff::FileView,
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -67,6 +68,9 @@ pub struct Proposal {
     pub steps: Vec<String>,
     /// What the fix leaves open.
     pub cautions: Vec<String>,
+    /// Set when the edit is a business decision. `choose` has one of them rehearsed.
+    #[serde(default)]
+    pub options: Vec<Choice>,
     pub diff: Option<String>,
     pub changes: Vec<FileChange>,
     /// What it changes or rebuilds, which decides whose signatures it needs.
@@ -350,4 +354,12 @@ pub struct ExportReceipt {
 pub struct Verify {
     /// An exported receipt; otherwise the workspace's ledger.
     pub folder: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Choose {
+    pub proposal: String,
+    /// Its place among the proposal's options, from 1.
+    pub option: usize,
 }

@@ -13,7 +13,7 @@ use countersign_remote::{
     kafka::ConnectorStatus,
     kinds::{KINDS, Kind},
 };
-use countersign_repair::Diagnosis;
+use countersign_repair::{Diagnosis, Explanation, Sample};
 
 use crate::{
     Engine, assets,
@@ -336,6 +336,22 @@ impl Operations for Engine {
 
     async fn diagnose(&self, request: IncidentRef, job: &Job) -> Result<Diagnosis> {
         self.workspace().await?.diagnose(&request.incident, job).await
+    }
+
+    async fn explain(&self, request: MetricBucket, job: &Job) -> Result<Explanation> {
+        self.workspace().await?.explain(&request, job).await
+    }
+
+    async fn investigate(&self, request: MetricBucket, job: &Job) -> Result<Investigation> {
+        self.workspace().await?.investigate(&request, job).await
+    }
+
+    async fn sample_rows(&self, request: FindingRef, job: &Job) -> Result<Sample> {
+        self.workspace().await?.sample_rows(&request, job).await
+    }
+
+    async fn choose(&self, request: Choose, job: &Job) -> Result<Proposal> {
+        self.workspace().await?.choose(&request, job).await
     }
 
     async fn comment(&self, request: Remark, _: &Job) -> Result<Nothing> {

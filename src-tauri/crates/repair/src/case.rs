@@ -4,6 +4,7 @@ use std::{collections::HashMap, ops::Deref};
 
 use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::warehouse::{ColumnShape, Row, TableShape, Warehouse};
+pub(crate) use countersign_detect::table::code_of;
 use countersign_detect::{
     Bucket, CheckKind, CheckResult, Deviation, Metric,
     metric::MetricMemory,
@@ -12,17 +13,16 @@ use countersign_detect::{
 use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tracing};
 use countersign_sql::{
     Dialect,
-    template::Template,
     time::{self, Clock},
 };
 use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 
 use crate::{
-    FileChange, Workbench,
-    compare::bracketed,
-    future::{Future, edited_models},
+    FileChange, Workbench, compare::bracketed, edited::edited_assets, future::Future,
     workbench::Build,
 };
+
+const CLOCK_WORDS: &str = "current_date current_timestamp localtimestamp now getdate sysdate";
 
 pub struct WatchedMetric {
     pub metric: Metric,
@@ -43,6 +43,8 @@ pub struct Facts<'a> {
     pub cleared: Vec<CheckResult>,
     /// The models that a request asks to have rebuilt, whatever its diff.
     pub wanted: Vec<AssetId>,
+    /// Whether a column's values must stay out of every finding.
+    pub is_sensitive: &'a (dyn Fn(&Asset, &str) -> bool + Send + Sync),
     pub opened_at: Timestamp,
     pub now: Timestamp,
     pub job: &'a Job,
@@ -69,7 +71,7 @@ impl<'a> Case<'a> {
     pub async fn open(facts: Facts<'a>, changes: &[FileChange]) -> Result<Self> {
         let graph = facts.graph;
         let mut upstream = graph.with_ancestors(facts.signals.iter().map(|signal| &signal.asset));
-        upstream.extend(edited_models(graph, changes));
+        upstream.extend(edited_assets(graph, facts.workbench.clone().ok(), changes));
         upstream.extend(facts.wanted.iter().filter_map(|id| graph.get(id)));
         let reached = graph.with_descendants(upstream.iter().map(|asset| &asset.id));
         let near = graph.with_ancestors(reached.iter().map(|asset| &asset.id));
@@ -89,6 +91,10 @@ impl<'a> Case<'a> {
 
     pub(crate) async fn row(&self, sql: &str) -> Result<Row> {
         Ok(self.job.unless_cancelled(self.warehouse.query(sql)).await?.into_first())
+    }
+
+    pub(crate) async fn rows(&self, sql: &str) -> Result<Vec<Row>> {
+        Ok(self.job.unless_cancelled(self.warehouse.query(sql)).await?.rows)
     }
 
     pub(crate) async fn count(&self, sql: &str) -> Result<i64> {
@@ -111,6 +117,59 @@ impl<'a> Case<'a> {
     /// The rows that a table would have.
     pub(crate) async fn count_whole(&self, future: &Future<'_>, table: &Asset) -> Result<i64> {
         Ok(self.job.unless_cancelled(future.measure(self.warehouse, table)).await?.1)
+    }
+
+    /// The models and seeds that the changes bear on, parents first.
+    pub(crate) fn edited(&self, changes: &[FileChange]) -> Vec<&'a Asset> {
+        edited_assets(self.graph, self.bench().ok(), changes)
+    }
+
+    /// What `reader` calls a column of `table`, if it is copied all the way there.
+    pub(crate) fn carried(&self, table: &Asset, column: &str, reader: &Asset) -> Option<String> {
+        if reader.id == table.id {
+            return Some(column.to_owned());
+        }
+        let parents = self.graph.parents(&reader.id).into_iter();
+        parents.filter(|parent| self.graph.feeds(&table.id, &parent.id)).find_map(|parent| {
+            reader.copies_of(&parent.id, &[self.carried(table, column, parent)?])?.pop()
+        })
+    }
+
+    /// The furthest table upstream that the columns are copied from, which may be `table` itself.
+    pub(crate) fn root_of(&self, table: &'a Asset, columns: Vec<String>) -> Columns<'a> {
+        match self.graph.stored_origins(table, &columns).into_iter().next() {
+            Some((parent, theirs)) => self.root_of(parent, theirs),
+            None => (table, columns),
+        }
+    }
+
+    /// The table's columns for a select list, with another value for some of them.
+    pub(crate) fn list_with(
+        &self,
+        table: &Asset,
+        value: impl Fn(&ColumnShape) -> Option<String>,
+    ) -> String {
+        let item = |column: &ColumnShape| {
+            let name = self.dialect().spell(&column.name);
+            value(column).map_or(name.clone(), |value| format!("{value} as {name}"))
+        };
+        Vec::from_iter(self.columns(table).iter().map(item)).join(", ")
+    }
+
+    /// A column such as `now()` or a run's id, which differs in every build.
+    pub(crate) fn is_volatile(&self, asset: &Asset, column: &ColumnShape) -> bool {
+        let code = code_of(asset);
+        let reads_the_clock = code.selects().iter().flat_map(|select| &select.items).any(|item| {
+            code.gives(item, &column.name) && item.value.clone().any(|at| code.is(at, CLOCK_WORDS))
+        });
+        let is_passed_on = || {
+            let origins = self.graph.origins(asset, std::slice::from_ref(&column.name)).into_iter();
+            let mut origins = origins.filter(|(parent, _)| parent.kind == AssetKind::Model);
+            origins.any(|(parent, name)| {
+                self.is_volatile(parent, &ColumnShape { name: name.concat(), ..column.clone() })
+            })
+        };
+        is_made_up(asset, column) || reads_the_clock || column.class.is_time() && is_passed_on()
     }
 
     /// The condition for a table's rows from `start` up to `end`.
@@ -187,6 +246,11 @@ impl<'a> Case<'a> {
         memory.into_iter().flat_map(|memory| &memory.keys).map(|key| &key.columns)
     }
 
+    /// Several columns that have only been unique together so far may be so by chance. Nothing is merged or tested on those.
+    pub(crate) fn will_hold(&self, table: &Asset, key: &[String]) -> bool {
+        key.len() == 1 || self.memories.get(&table.id).is_some_and(|memory| memory.is_meant(key))
+    }
+
     pub(crate) fn duplicates_sql(&self, rows: &str, key: &[String]) -> String {
         format!("select {} as duplicate_rows\nfrom {rows}", surplus_sql(self.dialect(), key))
     }
@@ -250,10 +314,21 @@ impl<'a> Case<'a> {
         declared.map(|column| column.name.clone()).or(times.into_iter().next().map(|time| time.1))
     }
 
+    /// Of several parents, as in a union, the one that fails a check of its own.
+    pub(crate) fn time_in_parent(&self, table: &Asset, time: &str) -> Option<(&'a Asset, String)> {
+        let mut inputs = self.inputs(table, time);
+        inputs
+            .retain(|(parent, name)| self.column(parent, name).is_some_and(|c| c.class.is_time()));
+        let is_quiet = |parent: &Asset| {
+            self.signals.iter().all(|signal| !self.graph.feeds(&signal.asset, &parent.id))
+        };
+        inputs.into_iter().min_by_key(|(parent, _)| is_quiet(parent))
+    }
+
     /// The table's time columns that come from data, load times first.
     pub(crate) fn times(&self, asset: &Asset) -> Vec<(TimeRole, String)> {
         let times =
-            self.columns(asset).iter().filter(|c| c.class.is_time() && !is_volatile(asset, c));
+            self.columns(asset).iter().filter(|c| c.class.is_time() && !self.is_volatile(asset, c));
         let mut times: Vec<_> =
             times.map(|c| (TimeRole::of(asset, &c.name), c.name.clone())).collect();
         times.sort_by_key(|(role, _)| *role);
@@ -267,13 +342,16 @@ impl<'a> Case<'a> {
         for key in self.keys(model) {
             let origins = self.key_origins(model, key);
             let Some((parent, theirs)) = origins.first() else { continue };
+            if !groups {
+                return Ok(Some(key.clone()));
+            }
             let sql = format!(
                 "select count(*), {} from {}",
                 self.dialect().count_distinct(theirs),
                 self.table(parent)
             );
             let counts = self.row(&sql).await?;
-            if !groups || counts.count(1) * 2 > counts.count(0) {
+            if counts.count(1) * 10 > counts.count(0) * 8 {
                 return Ok(Some(key.clone()));
             }
         }
@@ -310,12 +388,8 @@ impl<'a> Case<'a> {
     }
 }
 
-pub(crate) fn code_of(model: &Asset) -> Template<'_> {
-    Template::new(model.definition.as_ref().map_or("", |definition| &definition.code))
-}
-
-/// A column such as `now()` or a run's id, which differs in every build.
-pub(crate) fn is_volatile(asset: &Asset, column: &ColumnShape) -> bool {
+/// A column that reads nothing, such as a constant or the time of the build.
+pub(crate) fn is_made_up(asset: &Asset, column: &ColumnShape) -> bool {
     let is_made_up = asset.column(&column.name).is_some_and(|c| c.inputs.is_empty() && !c.untraced);
     let is_a_number = column.class == countersign_connectors::warehouse::TypeClass::Integer;
     asset.kind == AssetKind::Model && asset.tracing != Tracing::None && is_made_up && !is_a_number

@@ -5,7 +5,7 @@ use countersign_connectors::warehouse::{ColumnShape, TypeClass};
 use countersign_graph::Asset;
 use countersign_sql::Dialect;
 
-use crate::case::is_volatile;
+use crate::Case;
 
 /// A query as something that can follow `from` or `as`. Its last line may be a comment.
 pub(crate) fn bracketed(sql: &str) -> String {
@@ -25,14 +25,10 @@ pub(crate) struct Comparable {
 }
 
 impl Comparable {
-    pub fn of(
-        dialect: Dialect,
-        asset: &Asset,
-        ours: &[ColumnShape],
-        theirs: &[ColumnShape],
-    ) -> Self {
-        let stable: Vec<_> = ours.iter().filter(|it| !is_volatile(asset, it)).cloned().collect();
-        Self::of_all(dialect, &stable, theirs)
+    pub fn of(case: &Case, asset: &Asset, ours: &[ColumnShape], theirs: &[ColumnShape]) -> Self {
+        let stable: Vec<_> =
+            ours.iter().filter(|it| !case.is_volatile(asset, it)).cloned().collect();
+        Self::of_all(case.dialect(), &stable, theirs)
     }
 
     /// With the columns that a model makes up too.

@@ -10,7 +10,7 @@ use countersign_connectors::{
 use countersign_graph::{Asset, AssetKind, Graph, Language};
 use countersign_sql::{Dialect, template::retarget};
 
-use crate::{FileChange, Repair, compare::bracketed, next_run::NextRun, rerun::Table};
+use crate::{Repair, compare::bracketed, next_run::NextRun, rerun::Table};
 
 const STAND_IN: &str = "rehearsed_";
 
@@ -35,10 +35,15 @@ impl<'a> Future<'a> {
 
     /// From here on the model's table holds the result of `sql`.
     pub fn rebuild(&mut self, model: &'a Asset, sql: &str) {
-        if let Some(relation) = &model.relation {
+        self.replace(model, self.retarget(sql));
+    }
+
+    /// As [`Self::rebuild`], with a query that reads the real tables.
+    pub fn replace(&mut self, table: &'a Asset, sql: String) {
+        if let Some(relation) = &table.relation {
             // The number comes first, since PostgreSQL cuts long names short.
             let name = format!("{STAND_IN}{}_{}", self.tables.len() + 1, relation.table());
-            self.tables.push((relation, self.dialect.spell(&name), self.retarget(sql)));
+            self.tables.push((relation, self.dialect.spell(&name), sql));
         }
     }
 
@@ -135,24 +140,10 @@ impl<'a> Future<'a> {
     }
 }
 
-/// The files that a model is made from.
-pub(crate) fn files_of(model: &Asset) -> impl Iterator<Item = &String> {
-    model.path.iter().chain(model.dbt.iter().flat_map(|dbt| &dbt.macro_paths))
-}
-
 /// Whether the model's rows can be told by compiling it and running the query.
 pub(crate) fn is_sql_model(asset: &Asset) -> bool {
     let is_python = asset.definition.as_ref().is_some_and(|code| code.language == Language::Python);
     asset.kind == AssetKind::Model && !is_python
-}
-
-/// The models whose own files the changes touch, parents first.
-pub(crate) fn edited_models<'a>(graph: &'a Graph, changes: &[FileChange]) -> Vec<&'a Asset> {
-    let is_changed = |path: &String| changes.iter().any(|change| change.path == *path);
-    let is_edited =
-        |asset: &&Asset| asset.kind == AssetKind::Model && files_of(asset).any(is_changed);
-    let edited = graph.assets().filter(is_edited).map(|model| &model.id);
-    graph.with_descendants(edited).into_iter().filter(is_edited).collect()
 }
 
 /// `starts` and the models that they feed, parents first.

@@ -4,9 +4,10 @@ use countersign_base::{Result, words};
 use countersign_graph::{Asset, AssetId, Bounds, ColumnRef, Direction, Reach};
 
 use crate::{
-    Case, Cause, FileChange, Finding, Handoff, Rehearsal, RehearsedCheck, Rerun, Undo,
+    Case, Cause, CauseKind, Choice, FileChange, Finding, Handoff, Rehearsal, RehearsedCheck,
+    Removal, Rerun, Undo,
     case::is_local,
-    diagnose::{Fault, Skipped},
+    diagnose::{Fault, Skipped, Unlisted},
     diff,
     rehearse::Outcome,
 };
@@ -32,11 +33,21 @@ pub struct Remit {
     pub outdated: Vec<AssetId>,
     /// Set when no other column of any table may change.
     pub only_changes: Option<Vec<ColumnRef>>,
+    pub removal: Option<Removal>,
+    /// The table and the columns that were seen to move when rows came late or changed.
+    pub stamps: Option<(AssetId, Vec<String>)>,
 }
 
 impl Remit {
     pub fn to(purpose: Purpose) -> Self {
-        Self { purpose, proofs: Vec::new(), outdated: Vec::new(), only_changes: None }
+        Self {
+            purpose,
+            proofs: Vec::new(),
+            outdated: Vec::new(),
+            only_changes: None,
+            removal: None,
+            stamps: None,
+        }
     }
 }
 
@@ -52,6 +63,8 @@ pub struct Plan {
     pub undo: Option<Undo>,
     pub handoff: Vec<Handoff>,
     pub rehearsal: Option<Rehearsal>,
+    /// Set when the edit is a business decision.
+    pub options: Vec<Choice>,
 }
 
 impl<'a> Case<'a> {
@@ -62,15 +75,17 @@ impl<'a> Case<'a> {
         match &finding.fault {
             Fault::Elsewhere(steps) => return self.advice(cause, steps.clone()).await,
             Fault::Unbuilt(steps) => return self.rerun_or_advice(cause, steps.clone()).await,
-            Fault::Skipped(Skipped { model, key, are_stale, sql, .. }) => {
+            Fault::Kept(removal) => return self.remove_deleted(cause, removal).await,
+            Fault::Unlisted(unlisted) => return self.question(cause, unlisted).await,
+            Fault::Skipped(Skipped { model, key, are_stale, sql, stamps }) => {
+                remit.stamps = stamps.as_ref().map(|it| (it.table.id.clone(), it.columns.clone()));
                 let state = if *are_stale { "out of date in" } else { "skipped by" };
                 let label = format!("Rows {state} {}", model.name);
                 remit.proofs.push(RehearsedCheck::of(model, label, sql.clone()));
-                // A total that lacks late rows is out of date too.
-                if *are_stale || key.is_none() {
-                    let fed = self.graph.with_descendants([&model.id]);
-                    remit.outdated = fed.into_iter().map(|asset| asset.id.clone()).collect();
-                }
+                // A total or a rank that lacks late rows is out of date too.
+                let fed = self.graph.with_descendants([&model.id]).into_iter();
+                let may_be_stale = |it: &&Asset| *are_stale || key.is_none() || spans_rows(it);
+                remit.outdated = fed.filter(may_be_stale).map(|asset| asset.id.clone()).collect();
             }
             _ => {}
         }
@@ -100,7 +115,7 @@ impl<'a> Case<'a> {
         }
         let by_hand = || {
             vec![format!(
-                "No safe edit was found. Change {} by hand, with the evidence as a guide.",
+                "No safe edit was found for {}. Write one, or have an agent hand one in, and it is rehearsed like any other.",
                 self.graph.name(&cause.asset)
             )]
         };
@@ -108,6 +123,45 @@ impl<'a> Case<'a> {
             Some(plan) => Ok(plan),
             None => self.advice(cause, obstacle.unwrap_or_else(by_hand)).await,
         }
+    }
+
+    /// No edit is offered, since one that went on deleting would do so under no signature.
+    async fn remove_deleted(&self, cause: &Cause, removal: &Removal) -> Result<Plan> {
+        let remit = Remit { removal: Some(removal.clone()), ..Remit::to(Purpose::Fix) };
+        let mut plan = self.plan_changes(cause, Vec::new(), &remit).await?;
+        let (name, rows) = (self.graph.name(&cause.asset), words::count(removal.rows, "row"));
+        plan.title = format!("Remove {} from {name}", words::count(removal.rows, "deleted row"));
+        plan.steps = vec![
+            format!(
+                "Removes {rows} from {name} that its source has deleted, and rebuilds what is made from them."
+            ),
+            "Rows that are older than all that the source holds are history, and stay.".to_owned(),
+        ];
+        plan.cautions.insert(0, format!("It cannot be undone: nothing else holds these {rows}."));
+        plan.cautions.insert(
+            1,
+            "No code changes, so rows that are deleted later need a signature of their own."
+                .to_owned(),
+        );
+        Ok(plan)
+    }
+
+    async fn question(&self, cause: &Cause, unlisted: &Unlisted<'a>) -> Result<Plan> {
+        let (values, table) = (words::list(&unlisted.values), &unlisted.table.name);
+        let options = self.options(unlisted);
+        let next = match options.len() {
+            0 | 1 => "No edit was found for it. Write one, and it is rehearsed like any other.",
+            _ => "Choose an option, and it is rehearsed for a signature.",
+        };
+        let steps = vec![
+            format!("Ask the owner of {table} what {values} means. Only they can say."),
+            next.to_owned(),
+        ];
+        Ok(Plan {
+            title: format!("Decide what {values} means"),
+            options,
+            ..self.advice(cause, steps).await?
+        })
     }
 
     /// Only a plain run is offered, because a full refresh of unchanged code cannot be undone.
@@ -164,8 +218,14 @@ impl<'a> Case<'a> {
     async fn advice(&self, cause: &Cause, steps: Vec<String>) -> Result<Plan> {
         let asset: Vec<_> = self.graph.get(&cause.asset).into_iter().collect();
         Ok(Plan {
-            title: format!("Hand the evidence to the owner of {}", self.graph.name(&cause.asset)),
-            handoff: self.handoffs(cause, &asset, None).await?,
+            title: match cause.kind {
+                CauseKind::NoFaultFound => "Nothing needs mending".to_owned(),
+                _ => format!("Hand the evidence to the owner of {}", self.graph.name(&cause.asset)),
+            },
+            handoff: match cause.kind {
+                CauseKind::NoFaultFound => Vec::new(),
+                _ => self.handoffs(cause, &asset, None).await?,
+            },
             blast_radius: self.reach_of(asset.into_iter()),
             steps,
             ..Plan::default()
@@ -180,4 +240,9 @@ impl<'a> Case<'a> {
             Bounds { depth: None, listed: Some(LISTED_ASSETS) },
         )
     }
+}
+
+/// Whether a row's values depend on other rows.
+fn spans_rows(model: &Asset) -> bool {
+    crate::case::code_of(model).tokens.iter().any(|token| token.is("group over"))
 }

@@ -4,11 +4,11 @@
 use std::collections::BTreeSet;
 
 use countersign_base::{Code, Error, Job, Result, words};
-use countersign_graph::Asset;
+use countersign_graph::{Asset, AssetKind};
 
 use crate::{
     Binding, Case, FileChange, Method, Rerun, Step, Workbench,
-    future::{Future, edited_models, is_sql_model, with_fed_models},
+    future::{is_sql_model, with_fed_models},
     history::{Guard, full_build, would_lose},
     rerun::Table,
     workbench::Models,
@@ -72,13 +72,17 @@ impl<'a> Case<'a> {
         signed: (&[FileChange], &Rerun),
     ) -> Result<()> {
         let bench = self.bench()?;
-        let steps = &rerun.bound()?.steps;
+        let is_a_seed =
+            |step: &&Step| self.graph.get(&step.asset).is_some_and(|it| it.kind == AssetKind::Seed);
+        let (seeds, steps): (Vec<_>, Vec<_>) = rerun.bound()?.steps.iter().partition(is_a_seed);
         let model = |step: &Step| {
             self.graph
                 .get(&step.asset)
                 .ok_or_else(|| outdated(format!("{} is no longer in the project.", step.asset)))
         };
-        let models = steps.iter().map(model).collect::<Result<Vec<_>>>()?;
+        let models = steps.iter().copied().map(model).collect::<Result<Vec<_>>>()?;
+        let built =
+            [seeds.into_iter().map(model).collect::<Result<Vec<_>>>()?, models.clone()].concat();
         self.job.report("Checking that the rerun is still the one that was signed");
         let compiled = bench
             .together(
@@ -88,16 +92,16 @@ impl<'a> Case<'a> {
             .await;
         // A model that no longer compiles has most likely been changed, and that says more.
         bench.ensure_signed_code(signed.0, signed.1, self.job).await?;
-        let ((full, next), guard) = compiled?;
-        self.ensure_watched(&*bench.definitions(changes, self.job).await?, &models)?;
-        self.ensure_no_new_readers(&models)?;
+        let ((full, next), mut guard) = compiled?;
+        guard.allow(rerun.removals());
+        self.ensure_watched(&*bench.definitions(changes, self.job).await?, &built)?;
+        self.ensure_no_new_readers(&built)?;
         self.job.report("Checking that the rerun loses no history");
-        let edited = edited_models(self.graph, changes);
         Box::pin(self.ensure_history_stays(
             guard,
-            steps.iter().zip(models),
+            steps.into_iter().zip(models),
             [&full, &next],
-            &edited,
+            changes,
         ))
         .await
     }
@@ -120,9 +124,9 @@ impl<'a> Case<'a> {
         mut guard: Guard<'_, 'a>,
         steps: impl Iterator<Item = (&Step, &'a Asset)>,
         [full, next]: [&Models; 2],
-        edited: &[&Asset],
+        changes: &[FileChange],
     ) -> Result<()> {
-        let mut future = Future::new(self.dialect());
+        let (mut future, edited) = (self.with_seeds(changes)?, self.edited(changes));
         for (Step { method, updates_rows, .. }, model) in steps {
             let (compiled, name) = (&full[&model.id], self.table(model));
             let is_edited = edited.iter().any(|it| it.id == model.id);

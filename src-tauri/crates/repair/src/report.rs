@@ -1,5 +1,7 @@
 //! What diagnosis, fixing and rehearsal hand to a reviewer.
 
+use std::collections::BTreeMap;
+
 use countersign_graph::{AssetId, Tool};
 use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
@@ -13,12 +15,19 @@ pub enum CauseKind {
     DuplicateDelivery,
     LateRowsSkipped,
     LateFilledKey,
+    /// An incremental model differs from a full build other than by late rows.
+    IncrementalDrift,
     FeedGap,
+    /// A new or respelled value that a filter or a CASE does not know.
+    NewCategory,
+    JoinMiss,
     JoinFanout,
     CodeChange,
     SchemaChange,
     ValueShift,
     FailedRun,
+    /// Every hop agrees with its parent, and the change looks real.
+    NoFaultFound,
     /// Nothing is wrong. Somebody has asked for a change or a rerun.
     Requested,
     /// Like the next three, a request for one of a data team's other jobs.
@@ -26,15 +35,19 @@ pub enum CauseKind {
     Access,
     Masking,
     Migration,
+    /// Could not tell.
     Unknown,
 }
 
 impl CauseKind {
     /// The kinds for which Countersign writes a fix. They are the classes that autonomy goes by.
-    pub const MENDABLE: [Self; 6] = [
+    pub const MENDABLE: [Self; 9] = [
         Self::DuplicateDelivery,
         Self::LateRowsSkipped,
         Self::LateFilledKey,
+        Self::IncrementalDrift,
+        Self::NewCategory,
+        Self::JoinMiss,
         Self::JoinFanout,
         Self::CodeChange,
         Self::FailedRun,
@@ -46,6 +59,10 @@ impl CauseKind {
             Self::DuplicateDelivery => "duplicate_delivery",
             Self::LateRowsSkipped => "late_rows_skipped",
             Self::LateFilledKey => "late_filled_key",
+            Self::IncrementalDrift => "incremental_drift",
+            Self::NewCategory => "new_category",
+            Self::JoinMiss => "join_miss",
+            Self::NoFaultFound => "no_fault_found",
             Self::FeedGap => "feed_gap",
             Self::JoinFanout => "join_fanout",
             Self::CodeChange => "code_change",
@@ -81,6 +98,9 @@ pub struct Cause {
     pub summary: String,
     pub days: Vec<Date>,
     pub segments: Vec<Segment>,
+    /// Its share of the number's change. Null when no number moved, or it could not be measured.
+    #[serde(default)]
+    pub explains: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -98,13 +118,61 @@ pub struct Evidence {
     pub asset: AssetId,
     /// False when the test cleared this hop.
     pub at_fault: bool,
+    /// A query for the rows that it is about, with the columns of `asset` or of its joins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub rows_sql: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct Diagnosis {
     pub cause: Cause,
+    /// What moved, where, why, and what the number would be without it, in a sentence or two each.
+    #[serde(default)]
+    pub note: Vec<String>,
+    /// What else is amiss, and does not account for the change or only for a part of it.
+    #[serde(default)]
+    pub side_findings: Vec<Cause>,
     pub evidence: Vec<Evidence>,
     pub at: Timestamp,
+}
+
+/// One bucket of a metric, and where its change is concentrated.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct Explanation {
+    pub metric: String,
+    pub segment: Option<String>,
+    pub start: Timestamp,
+    pub end: Timestamp,
+    /// The bucket in the metric's own time zone.
+    pub label: String,
+    pub value: f64,
+    pub expected: f64,
+    /// The fewest slices that account for the change. Empty when it is spread evenly.
+    pub segments: Vec<ExplainedSegment>,
+    pub summary: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct ExplainedSegment {
+    /// Each column with its value.
+    #[serde(rename = "where")]
+    pub labels: BTreeMap<String, String>,
+    /// Of the whole change.
+    pub share: f64,
+    /// The metric within the slice. Null for a ratio without rows.
+    pub value: Option<f64>,
+    pub expected: Option<f64>,
+}
+
+/// One answer to a question that only the business can decide.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct Choice {
+    pub label: String,
+    /// What the number would then be. Null when no number moved.
+    pub value: Option<f64>,
+    /// Empty for leaving things as they are.
+    pub changes: Vec<FileChange>,
 }
 
 /// One file of the dbt project, whole. Null where it does not exist.

@@ -40,6 +40,8 @@ struct Version {
     /// For each kind of build.
     models: [Models; 2],
     definitions: Arc<Definitions>,
+    /// By name. `None` once some could not be compiled.
+    tests: Option<BTreeMap<String, CompiledTest>>,
 }
 
 pub async fn patched_copy(dbt: &Dbt, changes: &[FileChange]) -> Result<Scratch> {
@@ -143,13 +145,13 @@ impl Workbench {
         self.together(self.compile(changes, models, Build::Full, job), next).await
     }
 
-    /// The tests that the selected models have in the commit.
-    pub(crate) async fn compile_tests(
-        &self,
-        selectors: &[String],
-        job: &Job,
-    ) -> Result<Vec<CompiledTest>> {
-        patched_copy(&self.export, &[]).await?.compile_tests(selectors, job).await
+    /// The tests of the models that have been compiled for a full build. `None` when dbt could not
+    /// compile them. Those of a change that nobody has reviewed are left out.
+    pub(crate) async fn tests(&self, changes: &[FileChange]) -> Option<Vec<CompiledTest>> {
+        let changes = if self.is_wary { Vec::new() } else { self.outstanding(changes) };
+        let versions = self.versions.lock().await;
+        let tests = versions.iter().find(|it| it.changes == changes)?.tests.as_ref()?;
+        Some(tests.values().cloned().collect())
     }
 
     /// What the project defines with the changes made.
@@ -185,16 +187,24 @@ impl Workbench {
         if new.is_empty() {
             return Ok(compiled);
         }
-        let (fresh, definitions) = self.compile_copy(changes, &new, build, job).await?;
+        let (fresh, tests, definitions) = self.compile_copy(changes, &new, build, job).await?;
         let mut versions = self.versions.lock().await;
         if versions.iter().all(|version| version.changes != changes) {
             let (changes, definitions) = (changes.to_vec(), Arc::new(definitions));
-            versions.push(Version { changes, models: Default::default(), definitions });
+            versions.push(Version {
+                changes,
+                models: Default::default(),
+                definitions,
+                tests: Some(BTreeMap::new()),
+            });
         }
-        versions
-            .iter_mut()
-            .filter(is_it)
-            .for_each(|it| it.models[build as usize].extend(fresh.clone()));
+        if let Some(version) = versions.iter_mut().find(is_it) {
+            version.models[build as usize].extend(fresh.clone());
+            version.tests = version.tests.take().zip(tests).map(|(mut known, new)| {
+                known.extend(new.into_iter().map(|test| (test.name.clone(), test)));
+                known
+            });
+        }
         compiled.extend(fresh);
         Ok(compiled)
     }
@@ -205,14 +215,24 @@ impl Workbench {
         models: &[&Asset],
         build: Build,
         job: &Job,
-    ) -> Result<(Models, Definitions)> {
+    ) -> Result<(Models, Option<Vec<CompiledTest>>, Definitions)> {
         let mut scratch = patched_copy(&self.export, changes).await?;
-        if self.is_wary && !changes.is_empty() {
+        let is_offline = self.is_wary && !changes.is_empty();
+        if is_offline {
             scratch.go_offline()?;
         }
         let selectors: Vec<_> =
             models.iter().filter_map(|m| Some(m.dbt.as_ref()?.selector())).collect();
-        let mut compiled = scratch.compile(&selectors, build == Build::Full, job).await?;
+        let is_full = build == Build::Full;
+        let (mut compiled, tests) = match is_full && !is_offline {
+            false => (scratch.compile(&selectors, is_full, job).await?, Some(Vec::new())),
+            true => match scratch.compile_with_tests(&selectors, job).await {
+                Err(error) if error.code == Code::DbtFailed => {
+                    (scratch.compile(&selectors, true, job).await?, None)
+                }
+                both => both.map(|(models, tests)| (models, Some(tests)))?,
+            },
+        };
         let definitions = scratch.definitions()?;
         // Only with that setting overridden does such a model show its full query.
         let refuses = |model: &&&Asset| {
@@ -239,7 +259,7 @@ impl Workbench {
             .filter_map(|it| compiled.get(&it.id));
         unreviewed.try_for_each(|model| single_query(&model.sql, self.dialect).map(drop))?;
         match models.iter().find(|model| !compiled.contains_key(&model.id)) {
-            None => Ok((compiled, definitions)),
+            None => Ok((compiled, tests, definitions)),
             Some(model) => Err(Error::new(
                 Code::DbtFailed,
                 format!("dbt did not compile {}.", model.name),

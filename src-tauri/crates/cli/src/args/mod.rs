@@ -166,6 +166,19 @@ pub enum Command {
     Incident { incident: String },
     /// Trace an incident to its cause
     Diagnose { incident: String },
+    /// Name the segments that account for a metric's change
+    Explain(Bucket),
+    /// Open an incident for a number that looks wrong, and trace it
+    Investigate(Bucket),
+    /// Show a few rows of a finding, with sensitive columns masked
+    Rows {
+        /// An incident or a proposal
+        id: String,
+        /// The finding's number in the evidence
+        finding: usize,
+    },
+    /// Have one of a proposal's options rehearsed
+    Choose { proposal: String, option: usize },
     /// Comment on an incident or a proposal
     Comment { id: String, text: String },
     /// Put an incident aside. Zero hours wakes it
@@ -449,6 +462,17 @@ pub struct Metric {
 }
 
 /// A time without a zone is UTC.
+#[derive(Debug, clap::Args)]
+pub struct Bucket {
+    pub metric: String,
+    /// Any moment in the bucket. A date is a day in the metric's own zone
+    #[arg(long)]
+    pub time: String,
+    /// A value of the metric's `by`
+    #[arg(long)]
+    pub segment: Option<String>,
+}
+
 fn moment(text: &str) -> Result<Timestamp, String> {
     let in_utc = || {
         text.parse::<civil::DateTime>().ok().and_then(|time| TimeZone::UTC.to_timestamp(time).ok())

@@ -105,6 +105,18 @@ impl Session<'_> {
             Command::Diagnose { incident } => {
                 self.reply(client.diagnose(IncidentRef { incident }, job).await)
             }
+            Command::Explain(crate::args::Bucket { metric, time, segment }) => {
+                self.reply(client.explain(MetricBucket { metric, time, segment }, job).await)
+            }
+            Command::Investigate(crate::args::Bucket { metric, time, segment }) => {
+                self.reply(client.investigate(MetricBucket { metric, time, segment }, job).await)
+            }
+            Command::Rows { id, finding } => {
+                self.reply(client.sample_rows(FindingRef { id, finding }, job).await)
+            }
+            Command::Choose { proposal, option } => {
+                self.reply(client.choose(Choose { proposal, option }, job).await)
+            }
             Command::Comment { id, text } if id.trim().to_lowercase().starts_with("fix-") => {
                 self.reply(client.discuss(Discuss { proposal: id, text }, job).await)
             }

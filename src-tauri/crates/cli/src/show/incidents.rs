@@ -4,7 +4,6 @@ use countersign_api::{
 use countersign_base::words;
 use countersign_baseline::Point;
 use countersign_detect::CheckStatus;
-use countersign_repair::{Cause, Diagnosis};
 
 use super::{Show, findings_if, lines_or, section, table, when, word};
 use crate::reply::Exit;
@@ -78,6 +77,7 @@ impl Show for Inbox {
                 Need::Handoff => "Confirm the BI refresh of",
                 Need::Revision => "Revise",
                 Need::Source => "Send the owner",
+                Need::Decision => "Decide on",
                 Need::Diagnosis => "Diagnose",
                 Need::Snoozed => "Snoozed:",
             };
@@ -91,40 +91,6 @@ impl Show for Inbox {
             )
         });
         format!("{}\n{}", lines_or(items.collect(), "Nothing needs you."), last_check.show())
-    }
-}
-
-impl Show for Cause {
-    fn show(&self) -> String {
-        let mut lines = vec![self.summary.clone()];
-        lines.extend(
-            (!self.days.is_empty()).then(|| {
-                format!("Days: {}", words::list(self.days.iter().map(ToString::to_string)))
-            }),
-        );
-        lines.extend((!self.segments.is_empty()).then(|| {
-            format!("Segments: {}", words::list(self.segments.iter().map(|part| &part.value)))
-        }));
-        lines.join("\n")
-    }
-}
-
-impl Show for Diagnosis {
-    fn show(&self) -> String {
-        let evidence = self.evidence.iter().map(|evidence| {
-            let sql = evidence
-                .sql
-                .iter()
-                .flat_map(|sql| sql.lines())
-                .filter(|line| !line.trim().is_empty());
-            format!(
-                "{} {}{}",
-                if evidence.at_fault { "x" } else { "-" },
-                evidence.finding,
-                sql.map(|line| format!("\n    {line}")).collect::<String>()
-            )
-        });
-        format!("{}\n{}", self.cause.show(), section("Evidence", evidence))
     }
 }
 

@@ -5,6 +5,7 @@ mod audit;
 pub mod changes;
 mod conduct;
 mod connections;
+mod diagnosis;
 mod incidents;
 mod migrations;
 mod privacy;

@@ -96,6 +96,15 @@ impl Show for Proposal {
             ),
             section("Outcome", self.task.iter().map(|task| &task.outcome)),
             section(if self.rehearsal.is_some() { "Fix" } else { "What to do" }, &self.steps),
+            section(
+                "Options",
+                self.options.iter().zip(1..).map(|(option, number)| {
+                    let value = option
+                        .value
+                        .map(|it| format!(": the number is then {}", words::amount(it)));
+                    format!("{number}. {}{}", option.label, value.unwrap_or_default())
+                }),
+            ),
             section("Mind", &self.cautions),
             section("Diff", &self.diff),
             self.task

@@ -27,6 +27,14 @@ struct Node {
     contract: Value,
     #[serde(default)]
     columns: BTreeMap<String, IgnoredAny>,
+    #[serde(default)]
+    depends_on: DependsOn,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct DependsOn {
+    nodes: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -40,6 +48,10 @@ struct Config {
     event_time: Value,
     begin: Value,
     severity: Option<String>,
+    error_if: Option<String>,
+    fail_calc: Option<String>,
+    incremental_predicates: Value,
+    predicates: Value,
 }
 
 /// A model as the copy defines it.
@@ -51,6 +63,8 @@ pub struct Compiled {
     pub refresh: Refresh,
     /// The columns by which an incremental run replaces rows. Empty when it only appends.
     pub replaces_by: Vec<String>,
+    /// Its `incremental_predicates` keep a run from replacing some of those.
+    pub replaces_only_some: bool,
     /// Its config has dbt ignore `--full-refresh`.
     pub refuses_full_refresh: bool,
     /// dbt's `on_schema_change`.
@@ -81,6 +95,10 @@ pub struct CompiledTest {
     pub sql: String,
     /// It never fails a command.
     pub only_warns: bool,
+    /// One such row fails it.
+    pub is_strict: bool,
+    /// The unique ids of what it reads.
+    pub reads: Vec<String>,
 }
 
 impl Refresh {
@@ -102,8 +120,17 @@ impl Manifest {
 
     pub fn tests(self) -> Vec<CompiledTest> {
         let test = |node: Node| {
-            let only_warns = node.config.severity.is_some_and(|it| it.eq_ignore_ascii_case("warn"));
-            Some(CompiledTest { name: node.name, sql: node.compiled_code?, only_warns })
+            let Config { severity, error_if, fail_calc, .. } = node.config;
+            let is_plain = |setting: Option<String>, plain| {
+                setting.is_none_or(|it| it.replace(' ', "") == plain)
+            };
+            Some(CompiledTest {
+                name: node.name,
+                sql: node.compiled_code?,
+                only_warns: severity.is_some_and(|it| it.eq_ignore_ascii_case("warn")),
+                is_strict: is_plain(error_if, "!=0") && is_plain(fail_calc, "count(*)"),
+                reads: node.depends_on.nodes,
+            })
         };
         self.nodes.into_values().filter(|it| it.resource_type == "test").filter_map(test).collect()
     }
@@ -131,6 +158,9 @@ impl Compiled {
                 _ => Refresh::of(config.materialized.as_deref().unwrap_or("view"), strategy),
             },
             replaces_by: key.iter().map(|name| name.trim().trim_matches('"').to_owned()).collect(),
+            replaces_only_some: [&config.incremental_predicates, &config.predicates]
+                .iter()
+                .any(|it| it.as_array().is_some_and(|list| !list.is_empty())),
             refuses_full_refresh: config.full_refresh == Some(false),
             on_schema_change: config.on_schema_change.unwrap_or_else(|| "ignore".to_owned()),
             begins: begins

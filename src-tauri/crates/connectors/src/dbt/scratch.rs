@@ -17,6 +17,8 @@ use super::{
 };
 use crate::{redact::Redactor, temporary::Temporary};
 
+const NO_TESTS: &str = "--indirect-selection=empty";
+const WITH_TESTS: &str = "--indirect-selection=buildable";
 pub(super) const PARSE_CACHE: &str = "partial_parse.msgpack";
 
 /// Deleted when dropped.
@@ -109,17 +111,16 @@ impl Scratch {
         self.run(&["parse".to_owned()], job).await.map(drop)
     }
 
-    /// The data tests of the selected models.
-    pub async fn compile_tests(
+    /// As for a first build: the selected models, and their data tests.
+    pub async fn compile_with_tests(
         &self,
         selectors: &[String],
         job: &Job,
-    ) -> Result<Vec<CompiledTest>> {
-        let mut args = Vec::from(["compile", "--indirect-selection=buildable"].map(String::from));
-        args.extend(["--exclude=resource_type:operation", "--select"].map(String::from));
-        args.extend_from_slice(plain(selectors)?);
-        let _turn = self.run(&args, job).await?;
-        Ok(self.manifest::<Manifest>()?.tests())
+    ) -> Result<(BTreeMap<String, Compiled>, Vec<CompiledTest>)> {
+        let mut args = compile_args(selectors, true)?;
+        args.iter_mut().filter(|it| *it == NO_TESTS).for_each(|it| *it = WITH_TESTS.to_owned());
+        let models = self.compile_with(args, job).await?;
+        Ok((models, self.manifest::<Manifest>()?.tests()))
     }
 
     /// As of the last time that the copy was parsed or compiled.
@@ -188,7 +189,7 @@ fn plain(selectors: &[String]) -> Result<&[String]> {
 
 fn compile_args(selectors: &[String], full_refresh: bool) -> Result<Vec<String>> {
     // Compiling a hook would run any query in its macros.
-    let fixed = ["compile", "--exclude=resource_type:operation", "--indirect-selection=empty"];
+    let fixed = ["compile", "--exclude=resource_type:operation", NO_TESTS];
     let mut args = Vec::from(fixed.map(String::from));
     args.extend(full_refresh.then(|| "--full-refresh".to_owned()));
     args.push("--select".to_owned());

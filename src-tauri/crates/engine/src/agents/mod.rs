@@ -15,6 +15,8 @@ const PROGRAM: &str = "countersign";
 const MARK: &str = " (agent)";
 /// How the subject of a signal starts when no check of ours raised it.
 const REPORTED: &str = "reported/";
+/// The same, for a number that somebody wants looked into. No check clears it.
+pub(crate) const ASKED: &str = "reported/asked/";
 const MAX_NAME_CHARS: usize = 40;
 
 /// A client names itself, so it is marked as an agent and can pose as nobody.
@@ -29,7 +31,7 @@ pub(crate) fn is_an_agent(name: &str) -> bool {
     name.ends_with(MARK)
 }
 
-/// Whether the incident rests, even in part, on an agent's word for what a number should be.
+/// Whether the incident rests, even in part, on somebody's word for what a number should be.
 pub(crate) fn is_hearsay(incident: &Incident) -> bool {
     incident.signals.iter().any(|signal| signal.check.subject().starts_with(REPORTED))
 }

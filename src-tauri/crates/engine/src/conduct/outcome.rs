@@ -4,6 +4,7 @@ use countersign_api::{Checkout, Deployer, Incident, Proposal, ProposalStatus, Ru
 use countersign_base::words;
 use countersign_ledger::{Hold, Policy};
 use countersign_remote::github::PullState;
+use countersign_repair::CauseKind;
 
 use crate::proposals::{awaiting, waits_for};
 
@@ -38,6 +39,12 @@ pub(crate) fn outcome(
             .then(|| "is merged on GitHub, and waits for the checkout to be pulled".to_owned()),
     });
     let state = match (proposal.status, held_back) {
+        (ProposalStatus::Advice, _) if proposal.options.len() > 1 => {
+            "waits for a person to choose one of its options"
+        }
+        (ProposalStatus::Advice, _) if proposal.cause.kind == CauseKind::NoFaultFound => {
+            "found nothing to mend"
+        }
         (ProposalStatus::Advice, _) => "has no diff. The owner needs its evidence",
         (ProposalStatus::Draft, _) => "failed its rehearsal, and needs an edit",
         (ProposalStatus::Pending | ProposalStatus::Approved, _) if awaited_pull.is_some() => {

@@ -39,6 +39,7 @@ impl Workspace {
                 Err(error) => vec![(format!("Could not check {name}. {}", error.message), false)],
             };
             diagnosis.evidence.extend(findings.into_iter().map(|(finding, at_fault)| Evidence {
+                rows_sql: None,
                 finding,
                 sql: None,
                 asset: table.id.clone(),

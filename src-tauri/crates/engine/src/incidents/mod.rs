@@ -1,6 +1,7 @@
 //! Incidents: how failures become one, and what people do with it.
 
 mod actions;
+mod questions;
 mod requests;
 mod scene;
 mod severity;

@@ -42,7 +42,7 @@ impl Asked {
     pub fn cause(&self) -> Cause {
         let (days, segments) = Default::default();
         let (asset, summary) = (self.asset.clone(), self.reason.clone());
-        Cause { kind: self.kind, asset, rows: None, summary, days, segments }
+        Cause { kind: self.kind, asset, rows: None, summary, days, segments, explains: None }
     }
 }
 
@@ -124,8 +124,13 @@ impl Workspace {
                 ));
             }
         };
-        request.diagnosis =
-            Some(Diagnosis { cause: asked.cause(), evidence: Vec::new(), at: self.now() });
+        request.diagnosis = Some(Diagnosis {
+            cause: asked.cause(),
+            note: Vec::new(),
+            side_findings: Vec::new(),
+            evidence: Vec::new(),
+            at: self.now(),
+        });
         let Asked { title, by, models, subject, .. } = asked;
         (request.title, request.request) = (title, Some(ChangeRequest { by, models, subject }));
         Ok(request)

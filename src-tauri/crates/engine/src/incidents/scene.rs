@@ -6,8 +6,9 @@ use countersign_api::Incident;
 use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::warehouse::Warehouse;
 use countersign_detect::table::TableMemory;
-use countersign_graph::{AssetId, Graph};
+use countersign_graph::{Asset, AssetId, Graph};
 use countersign_ledger::{Author, Event};
+use countersign_privacy::masking::is_marked;
 use countersign_repair::{Case, Diagnosis, Facts, FileChange, WatchedMetric, Workbench};
 use countersign_store::{Batch, Stored};
 use jiff::Timestamp;
@@ -15,9 +16,11 @@ use jiff::Timestamp;
 use crate::{
     locks::Turn,
     metrics::asset_of,
-    records::{METRICS, TABLES},
+    records::{METRICS, ONLY, SENSITIVE, TABLES},
     workspace::Workspace,
 };
+
+type IsSensitive = dyn Fn(&Asset, &str) -> bool + Send + Sync;
 
 /// It goes out of date when the checkout changes or dbt runs.
 pub(crate) struct Scene {
@@ -26,6 +29,7 @@ pub(crate) struct Scene {
     workbench: Result<Workbench>,
     memories: HashMap<AssetId, TableMemory>,
     metrics: Vec<WatchedMetric>,
+    is_sensitive: Box<IsSensitive>,
     now: Timestamp,
 }
 
@@ -81,6 +85,7 @@ impl Scene {
             signals,
             cleared,
             wanted,
+            is_sensitive: &*self.is_sensitive,
             opened_at: incident.opened_at,
             now: self.now,
             job,
@@ -107,7 +112,13 @@ impl Workspace {
     pub async fn scene_with(&self, workbench: Result<Workbench>, job: &Job) -> Result<Scene> {
         let graph = self.graph(job).await?;
         let tables = self.store.all(&TABLES).await?.into_iter();
+        let scanned = self.get_or_default(&SENSITIVE, ONLY).await?.findings.into_iter();
+        let (found, known): (Vec<_>, _) =
+            (scanned.map(|it| (it.asset.id, it.column)).collect(), graph.clone());
         Ok(Scene {
+            is_sensitive: Box::new(move |table, column| {
+                is_sensitive(&known, &found, table, column)
+            }),
             warehouse: self.warehouse(job).await?,
             workbench,
             memories: tables.map(|table| (table.key.into(), table.value.memory)).collect(),
@@ -184,4 +195,23 @@ impl Workspace {
         batch.save(incident)?;
         self.store.commit(batch).await
     }
+}
+
+/// By its name, its tags or the last scan, or by those of a column that it is made from.
+fn is_sensitive(graph: &Graph, found: &[(AssetId, String)], table: &Asset, column: &str) -> bool {
+    let (mut open, mut seen) = (vec![(table, column)], std::collections::HashSet::new());
+    while let Some((table, column)) = open.pop() {
+        if is_marked(Some(table), column)
+            || found.iter().any(|(id, name)| *id == table.id && name.eq_ignore_ascii_case(column))
+        {
+            return true;
+        }
+        let inputs = table
+            .column(column)
+            .into_iter()
+            .flat_map(|it| &it.inputs)
+            .filter(|it| seen.insert(*it));
+        open.extend(inputs.filter_map(|it| Some((graph.get(&it.asset)?, it.column.as_str()))));
+    }
+    false
 }

@@ -12,8 +12,8 @@ use countersign_store::{Batch, Stored};
 
 use super::{assets_of, severity::assess};
 use crate::{
-    assets::upstream_of, locks::Lock, proposals::latest_by_incident, records::INCIDENTS,
-    workspace::Workspace,
+    agents::ASKED, assets::upstream_of, locks::Lock, proposals::latest_by_incident,
+    records::INCIDENTS, workspace::Workspace,
 };
 
 type ByAsset<'r> = HashMap<&'r AssetId, Vec<&'r CheckResult>>;
@@ -52,19 +52,29 @@ impl Workspace {
                     .map(|signal| signal.check.id.clone()),
             );
         }
-        let mut count = self.store.count(&INCIDENTS).await?;
+        let mut new: Vec<Incident> = Vec::new();
         for failure in
             results.iter().filter(|result| result.failed() && !claimed.contains(&result.id))
         {
-            let index = open
-                .iter()
-                .position(|incident| !is_mended(incident) && belongs(graph, incident, failure))
-                .unwrap_or_else(|| {
-                    count += 1;
-                    open.push(self.blank_incident(format!("inc-{count}")));
-                    open.len() - 1
-                });
-            open[index].signals.push(Signal { check: failure.clone(), cleared: false });
+            let signal = Signal { check: failure.clone(), cleared: false };
+            if let Some(known) =
+                open.iter_mut().find(|it| !is_mended(it) && belongs(graph, it, failure))
+            {
+                known.signals.push(signal);
+                continue;
+            }
+            // It may be what ties two of them together, as a mart does its sources.
+            let place = new.iter().position(|it| belongs(graph, it, failure)).unwrap_or(new.len());
+            let tied = new.extract_if(.., |it| belongs(graph, it, failure));
+            let signals = tied.flat_map(|it| it.signals).chain([signal]).collect();
+            new.insert(place, Incident { signals, ..self.blank_incident(String::new()).value });
+        }
+        for (Incident { signals, .. }, number) in
+            new.into_iter().zip(self.store.count(&INCIDENTS).await? + 1..)
+        {
+            let mut incident = self.blank_incident(format!("inc-{number}"));
+            incident.signals = signals;
+            open.push(incident);
         }
         for incident in &mut open {
             let before = before.get(&incident.id);
@@ -101,7 +111,7 @@ impl Workspace {
     /// The open incident that signals from outside belong to, or else a new one with them.
     pub async fn incident_for(
         &self,
-        _: &Lock,
+        lock: &Lock,
         graph: &Graph,
         signals: Vec<CheckResult>,
     ) -> Result<String> {
@@ -111,6 +121,15 @@ impl Workspace {
         {
             return Ok(known.key);
         }
+        self.open_with(lock, graph, signals).await
+    }
+
+    pub async fn open_with(
+        &self,
+        _: &Lock,
+        graph: &Graph,
+        signals: Vec<CheckResult>,
+    ) -> Result<String> {
         let mut incident =
             self.blank_incident(format!("inc-{}", self.store.count(&INCIDENTS).await? + 1));
         incident.signals =
@@ -165,6 +184,7 @@ fn follow(incident: &mut Incident, results: &ByAsset, graph: &Graph, may_recur: 
                 *signal = Signal { check: result.clone(), cleared: false }
             }
             Some(result) if result.status == CheckStatus::Muted => signal.cleared = true,
+            _ if signal.check.subject().starts_with(ASKED) => {}
             _ if is_from_dbt(&signal.check) => signal.cleared |= is_over(&signal.check, graph),
             Some(result) => {
                 signal.cleared |=
@@ -206,7 +226,7 @@ fn belongs(graph: &Graph, incident: &Incident, failure: &CheckResult) -> bool {
         .diagnosis
         .as_ref()
         .map(|diagnosis| &diagnosis.cause)
-        .filter(|cause| cause.kind != CauseKind::Unknown);
+        .filter(|cause| !matches!(cause.kind, CauseKind::Unknown | CauseKind::NoFaultFound));
     if let Some(cause) = cause {
         return lineage.contains(&cause.asset);
     }

@@ -178,6 +178,11 @@ fn need(proposal: &Proposal, checkout: Option<&Checkout>) -> Need {
         Pending | Approved | Running => Need::Rerun,
         AwaitingHandoff => Need::Handoff,
         Draft | Rejected | ChangesRequested | RolledBack | Expired => Need::Revision,
+        Advice
+            if proposal.cause.kind == CauseKind::NoFaultFound || !proposal.options.is_empty() =>
+        {
+            Need::Decision
+        }
         Advice if proposal.cause.kind != CauseKind::Unknown => Need::Source,
         Advice | Superseded | Done => Need::Diagnosis,
     }

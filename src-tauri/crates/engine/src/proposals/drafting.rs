@@ -32,9 +32,12 @@ impl Workspace {
             entry.values.get("draft_fixes").is_some_and(|on| on == "true")
         };
         let via = config.with_role(Role::Drafting).find(|(_, entry)| is_on(entry));
-        // No code brings back rows that never came.
+        // No code brings back rows that never came, or knows what a new value means.
         let has_no_fix = matches!(latest.status, ProposalStatus::Advice | ProposalStatus::Draft)
-            && latest.cause.kind != CauseKind::FeedGap;
+            && !matches!(
+                latest.cause.kind,
+                CauseKind::FeedGap | CauseKind::NoFaultFound | CauseKind::NewCategory
+            );
         let Some((via, _)) = via.filter(|_| has_no_fix && self.host.replay_at.is_none()) else {
             return Ok(None);
         };
@@ -166,6 +169,8 @@ fn without_values(finding: &str, incident: &Incident, latest: &Proposal) -> Stri
     // One may be the start of another.
     segments.sort_by_key(|segment| std::cmp::Reverse(segment.len()));
     segments.into_iter().fold(finding.to_owned(), |text, segment| {
-        text.replace(&format!("for {segment}"), "for one segment")
+        let text = text.replace(&format!("for {segment}"), "for one segment");
+        text.replace(&format!("is {segment}"), "is one segment")
+            .replace(&format!("or {segment}"), "or another")
     })
 }

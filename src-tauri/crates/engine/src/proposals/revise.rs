@@ -1,6 +1,6 @@
 //! Proposals that a person asks for: a revision, and the undo.
 
-use countersign_api::{Checkout, Incident, Proposal, ProposalStatus, Revise};
+use countersign_api::{Checkout, Choose, Incident, Proposal, ProposalStatus, Revise};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_ledger::{Author, Event};
 use countersign_repair::{FileChange, Plan, Purpose};
@@ -76,6 +76,59 @@ impl Workspace {
             job,
         )
         .await
+    }
+
+    /// The diff is Countersign's, so whoever chose it may sign it. No level covers it.
+    pub async fn choose(&self, request: &Choose, job: &Job) -> Result<Proposal> {
+        let _lock =
+            self.lock_incident(&self.proposal(&request.proposal).await?.incident, job).await?;
+        let old = self.proposal(&request.proposal).await?;
+        let Some(choice) = request.option.checked_sub(1).and_then(|place| old.options.get(place))
+        else {
+            let message = format!("{} has {}.", old.id, words::count(old.options.len(), "option"));
+            return Err(Error::new(
+                Code::BadInput,
+                message,
+                "`countersign review` lists them by number.",
+            ));
+        };
+        if choice.changes.is_empty() {
+            return Err(wrong_state(
+                "That option changes nothing.",
+                "Close the incident, and give that as the reason.",
+            ));
+        }
+        ensure_status(&old, &[ProposalStatus::Advice])?;
+        self.ensure_no_reviewer()?;
+        let (incident, scene) = (self.open_incident(&old.incident).await?, self.scene(job).await?);
+        if self.checkout(&Proposal { changes: choice.changes.clone(), ..old.value.clone() })
+            != Checkout::Unmerged
+        {
+            return Err(wrong_state(
+                format!("The code has changed since {} was written.", old.id),
+                "Propose the fix again.",
+            ));
+        }
+        // The store is where the diff comes from, so it is trusted no further than an agent's.
+        self.vet(&choice.changes, job).await?;
+        let (plan, actor) = (
+            self.replan(&old, choice.changes.clone(), Purpose::Fix, &incident, &scene, job).await?,
+            self.actor().await?,
+        );
+        let steps = vec![format!("{actor} chose this among the options of {}.", old.id)];
+        let new = self
+            .draw_up(
+                &incident,
+                Plan { title: choice.label.clone(), steps, ..plan },
+                &old.cause,
+                &old.evidence,
+                job,
+            )
+            .await?;
+        let author =
+            Author { name: format!("{}, as {actor} chose", Author::COUNTERSIGN), public_key: None };
+        self.file(Proposal { author, revises: Some(old.id.clone()), ..new }, Batch::default(), job)
+            .await
     }
 
     pub async fn undo(&self, id: &str, job: &Job) -> Result<Proposal> {

@@ -184,7 +184,7 @@ impl Workspace {
         self.file(Proposal { author, drafted_by: Some(drafter), revises, ..new }, batch, job).await
     }
 
-    async fn vet(&self, changes: &[FileChange], job: &Job) -> Result<()> {
+    pub(super) async fn vet(&self, changes: &[FileChange], job: &Job) -> Result<()> {
         if changes.len() > MAX_FILES {
             let message = format!("The change has more than {MAX_FILES} files.");
             return Err(Error::new(Code::TooLarge, message, "Split it up."));

@@ -83,8 +83,9 @@ impl Workspace {
             None => self.file(new, Batch::default(), job).await?,
             Some(old) => self.refresh(old, new).await?,
         };
-        // An invented signal could have a sound commit blamed, so no level covers its fix.
-        if !is_hearsay(&incident) {
+        // An invented signal could have a sound commit blamed, so no level covers its fix. Nor does
+        // one cover the removal of rows.
+        if !is_hearsay(&incident) && proposal.rerun.removals().next().is_none() {
             self.note_derived(&proposal);
         }
         Ok(Box::pin(self.draft_with_model(&proposal, job)).await?.unwrap_or(proposal))
@@ -231,6 +232,7 @@ impl Workspace {
             evidence: evidence.to_vec(),
             steps: plan.steps,
             cautions: plan.cautions,
+            options: plan.options,
             diff: (!plan.changes.is_empty()).then(|| diff::unified(&plan.changes)),
             changes: plan.changes,
             assets,

@@ -7,6 +7,7 @@ mod history;
 mod impact;
 mod lineage;
 mod migrations;
+mod numbers;
 mod privacy;
 mod proposals;
 mod quality;
@@ -70,6 +71,8 @@ tools! {
     Reads quality::run_quality_check(RunCheck) -> CheckRun;
     /// Scans a table now, and scores it out of 100.
     Reads quality::get_quality_score(Dataset) -> QualityScore;
+    /// A metric's value in one bucket, its usual value, and the segments that account for the difference.
+    Reads numbers::explain_metric(Bucket) -> Explained;
     /// Lists incidents, newest first, with the time that they took to resolve.
     Reads history::get_incident_history(HistoryFilter) -> History;
     /// Lists proposals, newest first.
@@ -96,6 +99,8 @@ tools! {
     Records diagnosis::diagnose_incident(Signals) -> Diagnosed;
     /// An incident's cause, with the evidence for each hop.
     Records diagnosis::get_root_cause(IncidentName) -> RootCause;
+    /// Opens an incident for a bucket of a metric that looks wrong, and traces its cause.
+    Records numbers::investigate_metric(Bucket) -> Investigated;
     /// Hands in a change to the dbt project, as a unified diff or whole files, without editing the
     /// checkout. It is rehearsed on real data and waits for a person's signature. New Jinja must keep
     /// to ref, source, config, var, is_incremental, this, if, for, set, filters and macros in use.

@@ -1,28 +1,37 @@
-//! Walks upstream, testing each hop with SQL, to where the data first goes wrong.
+//! Accounts for a change.
 //!
-//! Each module tests for one family of causes. They run from the most certain to the least, and the
-//! first that finds its cause ends the inquiry.
+//! The symptom is a quantity: one number, off by so much. Each module under `causes` looks for one
+//! kind of fault upstream of it, and says what the number would be without that fault. `rank` then
+//! chooses by the share that each explains.
 
-mod broken;
-mod commit;
-mod duplicates;
-mod fanout;
-mod gap;
-mod late_key;
-mod lateness;
-mod shift;
-mod skipped;
+mod causes;
+mod inputs;
+mod probes;
+mod rank;
 mod spread;
-mod window;
+mod survey;
+mod symptom;
+mod what_if;
 
-use countersign_base::{Code, Error, Result};
+use std::sync::Arc;
+
+use countersign_base::{Code, Error, Result, words};
 use countersign_connectors::git::Commit;
 use countersign_graph::Asset;
-pub(crate) use duplicates::Duplicated;
-pub(crate) use lateness::Stamps;
-pub(crate) use skipped::Skipped;
 
-use crate::{Case, Cause, CauseKind, Diagnosis, Evidence, FileChange, case::is_local};
+pub(crate) use self::causes::{Duplicated, Respelled, Skipped, Stamps, Unlisted, compared_literal};
+use self::{
+    causes::STEPS,
+    inputs::Inputs,
+    rank::{Outcome, Weight},
+    survey::Survey,
+    symptom::Symptom,
+};
+use crate::{
+    Case, Cause, CauseKind, Diagnosis, Evidence, FileChange, Removal, Segment,
+    case::is_local,
+    explain::{Stretch, against_usual, where_it_is},
+};
 
 pub struct Finding<'a> {
     pub diagnosis: Diagnosis,
@@ -44,6 +53,10 @@ pub(crate) enum Fault<'a> {
         dimension: Duplicated<'a>,
     },
     Skipped(Skipped<'a>),
+    /// An incremental model keeps rows that its source has deleted.
+    Kept(Removal),
+    Respelled(Respelled<'a>),
+    Unlisted(Unlisted<'a>),
     Committed {
         commit: Commit,
         revert: Vec<FileChange>,
@@ -54,35 +67,22 @@ pub(crate) enum Fault<'a> {
     Elsewhere(Vec<String>),
 }
 
-type Found<'a> = Option<(Cause, Fault<'a>)>;
+struct Candidate<'a> {
+    cause: Cause,
+    fault: Fault<'a>,
+    weight: Weight,
+}
 
 struct Inquiry<'c, 'a> {
     case: &'c Case<'a>,
+    /// `None` when no number has moved, and only a table's check fails.
+    symptom: Option<Symptom<'a>>,
+    /// The symptom's, or else the last days.
+    stretch: Stretch,
+    inputs: Inputs,
     evidence: Vec<Evidence>,
-    /// A real fault that does not explain the signals well. It stands if nothing else does.
-    fallback: Found<'a>,
+    surveys: Option<Arc<Vec<Survey<'a>>>>,
 }
-
-#[derive(Clone, Copy)]
-enum Suspect {
-    Commit,
-    Schema,
-    Duplicates,
-    Build,
-    SkippedRows,
-    FeedGap,
-    ValueShift,
-}
-
-const SUSPECTS: [(Suspect, &str); 7] = [
-    (Suspect::Commit, "recent commits"),
-    (Suspect::Schema, "for a changed schema"),
-    (Suspect::Duplicates, "for duplicates"),
-    (Suspect::Build, "for a failed build"),
-    (Suspect::SkippedRows, "for skipped rows"),
-    (Suspect::FeedGap, "for a gap in the feed"),
-    (Suspect::ValueShift, "for shifted values"),
-];
 
 impl<'a> Case<'a> {
     pub async fn diagnose(&self) -> Result<Finding<'a>> {
@@ -92,62 +92,165 @@ impl<'a> Case<'a> {
             let message = "The incident's tables are no longer in the graph.";
             Error::new(Code::NotFound, message, "Close it if they were removed on purpose.")
         })?;
-        let mut inquiry = Inquiry { case: self, evidence: Vec::new(), fallback: None };
-        let found = inquiry.run(first).await?.or(inquiry.fallback.take());
-        let (cause, fault) =
-            found.or_else(|| inquiry.failed_test()).unwrap_or_else(|| inquiry.unknown(first));
-        Ok(Finding {
-            diagnosis: Diagnosis { cause, evidence: inquiry.evidence, at: self.now },
-            fault,
-        })
+        let (symptom, ()) =
+            tokio::join!(Box::pin(Symptom::of(self)), Box::pin(self.compile_ahead()));
+        let (symptom, unread) = match symptom {
+            Err(error) if is_local(&error) => (None, Some(error)),
+            symptom => (symptom?, None),
+        };
+        let mut inquiry = Inquiry {
+            case: self,
+            stretch: symptom
+                .as_ref()
+                .map_or_else(|| symptom::last_days(self), |it| it.number.stretch.clone()),
+            inputs: Inputs::of(self, symptom.as_ref()),
+            symptom,
+            evidence: Vec::new(),
+            surveys: None,
+        };
+        unread.iter().for_each(|error| inquiry.could_not(first, "read the number", error));
+        let (candidates, untested) = Box::pin(inquiry.gather(first)).await?;
+        inquiry.conclude(first, candidates, &untested).await
     }
 }
 
 impl<'a> Inquiry<'_, 'a> {
-    async fn run(&mut self, first: &Asset) -> Result<Found<'a>> {
-        for (step, (suspect, what)) in SUSPECTS.into_iter().enumerate() {
-            self.case.job.report_step(format!("Testing {what}"), step, SUSPECTS.len());
-            let outcome = match suspect {
-                Suspect::Commit => self.bad_commit().await,
-                Suspect::Schema => Ok(self.changed_schema()),
-                Suspect::Build => Ok(self.failed_build()),
-                Suspect::Duplicates => self.duplicates().await,
-                Suspect::SkippedRows => self.skipped_rows().await,
-                Suspect::FeedGap => self.feed_gap().await,
-                Suspect::ValueShift => self.value_shift().await,
-            };
-            match outcome {
-                Ok(None) => {}
+    /// With each step that could not be run, and how many candidates came before it.
+    async fn gather(
+        &mut self,
+        first: &Asset,
+    ) -> Result<(Vec<Candidate<'a>>, Vec<(usize, &'static str)>)> {
+        let (mut candidates, mut untested) = (Vec::new(), Vec::new());
+        for (place, &(step, what)) in STEPS.iter().enumerate() {
+            self.case.job.report_step(format!("Testing {what}"), place, STEPS.len());
+            match self.take(step).await {
+                Ok(found) => candidates.extend(found),
                 Err(error) if is_local(&error) => {
-                    let finding =
-                        format!("Could not test {what}. {} {}", error.message, error.hint);
-                    self.note(first, finding, None, false);
+                    self.could_not(first, &format!("test {what}"), &error);
+                    untested.push((candidates.len(), what));
                 }
-                outcome => return outcome,
+                Err(error) => return Err(error),
+            }
+            if candidates.iter().any(|it| it.weight.settles_it(self.symptom.is_some())) {
+                break;
             }
         }
-        Ok(None)
+        Ok((candidates, untested))
+    }
+
+    async fn conclude(
+        mut self,
+        first: &'a Asset,
+        mut candidates: Vec<Candidate<'a>>,
+        untested: &[(usize, &'static str)],
+    ) -> Result<Finding<'a>> {
+        for Candidate { cause, weight, .. } in &mut candidates {
+            cause.explains = weight.share.map(|share| share.clamp(0.0, 1.0));
+        }
+        let weights: Vec<_> = candidates.iter().map(|it| it.weight).collect();
+        let first_untested = untested.first().map(|(before, _)| *before);
+        let Candidate { mut cause, fault, weight } =
+            match rank::choose(&weights, self.symptom.is_some(), first_untested) {
+                Outcome::Cause(place) => candidates.remove(place),
+                Outcome::CouldNotTell => self.could_not_tell(first, untested),
+            };
+        let mut note = Vec::new();
+        if let Some(Symptom { number, value, expected }) = &self.symptom {
+            let segments = match number.segments(self.case).await {
+                Err(error) if is_local(&error) => None,
+                segments => segments?,
+            };
+            let place = segments.as_deref().map(|it| format!(" {}", where_it_is(Some(it))));
+            note.push(format!(
+                "{} {}.{}",
+                number.name(),
+                against_usual(*value, *expected),
+                place.unwrap_or_default()
+            ));
+            for (column, value) in segments.into_iter().flatten().flat_map(|it| it.labels) {
+                if cause.segments.iter().all(|known| known.value != value) {
+                    cause.segments.push(Segment { column, value, rows: None });
+                }
+            }
+        }
+        note.push(cause.summary.clone());
+        note.extend(self.account(&cause, weight));
+        let faults = candidates
+            .into_iter()
+            .map(|it| it.cause)
+            .filter(|it| it.kind != CauseKind::NoFaultFound);
+        let side_findings = faults.collect();
+        let diagnosis =
+            Diagnosis { cause, note, side_findings, evidence: self.evidence, at: self.case.now };
+        Ok(Finding { diagnosis, fault })
+    }
+
+    fn account(&self, cause: &Cause, weight: Weight) -> Option<String> {
+        let (symptom, share) = (self.symptom.as_ref()?, cause.explains?);
+        let part = match share {
+            0.9.. => "That accounts for the change.".to_owned(),
+            _ => format!("That accounts for {} of the change.", words::percent(share)),
+        };
+        let without =
+            weight.without.filter(|_| cause.kind != CauseKind::NoFaultFound).map(|without| {
+                format!(
+                    " Without it, {} would be {}.",
+                    symptom.number.metric.name,
+                    words::amount(without)
+                )
+            });
+        Some(part + &without.unwrap_or_default())
+    }
+
+    fn could_not_tell(&mut self, first: &Asset, untested: &[(usize, &str)]) -> Candidate<'a> {
+        let case = self.case;
+        for signal in case.signals.iter().filter(|signal| signal.asset == first.id) {
+            self.note(first, signal.summary.clone(), None, true);
+        }
+        let (why, next) = match untested {
+            [] => (
+                "nothing that was found accounts for it".to_owned(),
+                "Read the evidence to see what has been ruled out.",
+            ),
+            _ => (
+                format!(
+                    "Countersign was unable to test {}",
+                    words::list(untested.iter().map(|it| it.1))
+                ),
+                "Mend what the evidence says kept it from testing, and diagnose it again.",
+            ),
+        };
+        let summary =
+            format!("Could not tell: {why}. The first table to fail a check is {}.", first.name);
+        let steps =
+            [next, "If the change is real, mark it as the new normal or close the incident."];
+        let cause = self.flagged_cause(CauseKind::Unknown, first, None, summary);
+        Candidate {
+            cause,
+            fault: Fault::Elsewhere(steps.map(str::to_owned).into()),
+            weight: Weight::default(),
+        }
+    }
+
+    fn could_not(&mut self, asset: &Asset, what: &str, error: &Error) {
+        self.note(
+            asset,
+            format!("Could not {what}. {} {}", error.message, error.hint),
+            None,
+            false,
+        );
     }
 
     fn note(&mut self, asset: &Asset, finding: String, sql: Option<&str>, at_fault: bool) {
         if self.evidence.iter().all(|known| known.finding != finding) {
             let (asset, sql) = (asset.id.clone(), sql.map(str::to_owned));
-            self.evidence.push(Evidence { finding, sql, asset, at_fault });
+            self.evidence.push(Evidence { finding, sql, asset, at_fault, rows_sql: None });
         }
     }
 
-    fn unknown(&mut self, first: &Asset) -> (Cause, Fault<'a>) {
-        let case = self.case;
-        for signal in case.signals.iter().filter(|signal| signal.asset == first.id) {
-            self.note(first, signal.summary.clone(), None, true);
-        }
-        let summary =
-            format!("The cause is unknown. The first table to fail a check is {}.", first.name);
-        let steps = vec![
-            "Read the evidence to see what has been ruled out.".to_owned(),
-            "If the change is real, mark it as the new normal or close the incident.".to_owned(),
-        ];
-        (self.flagged_cause(CauseKind::Unknown, first, None, summary), Fault::Elsewhere(steps))
+    /// Lets a person see the rows of the newest finding.
+    fn show_rows(&mut self, sql: String) {
+        self.evidence.last_mut().into_iter().for_each(|last| last.rows_sql = Some(sql.clone()));
     }
 }
 
@@ -155,6 +258,6 @@ impl<'a> Inquiry<'_, 'a> {
 fn owner_of(asset: &Asset) -> String {
     match asset.owners.as_slice() {
         [] => format!("the owner of {}", asset.name),
-        owners => countersign_base::words::list(owners),
+        owners => words::list(owners),
     }
 }

@@ -1,6 +1,6 @@
 //! The days and segments that a fault touches.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_base::Result;
 use countersign_graph::Asset;
@@ -35,7 +35,26 @@ impl Inquiry<'_, '_> {
             summary,
             days: days.into_iter().collect(),
             segments,
+            explains: None,
         }
+    }
+
+    /// As [`Self::flagged_cause`], in a slice of its own, which comes first.
+    pub(super) fn sliced_cause(
+        &self,
+        kind: CauseKind,
+        asset: &Asset,
+        rows: Option<i64>,
+        summary: String,
+        slice: Vec<(String, String)>,
+    ) -> Cause {
+        let mut cause = self.flagged_cause(kind, asset, rows, summary);
+        cause.segments.retain(|known| slice.iter().all(|(_, value)| *value != known.value));
+        cause.segments.splice(
+            0..0,
+            slice.into_iter().map(|(column, value)| Segment { column, value, rows: None }),
+        );
+        cause
     }
 
     /// Takes the days and segments from the rows at fault. `rows` is a query with the columns of `table`.
@@ -46,32 +65,53 @@ impl Inquiry<'_, '_> {
         rows: &str,
     ) -> Result<()> {
         let case = self.case;
-        if let Some(time) = case.event_column(table) {
-            let time = case.dialect().spell(&time);
-            let sql = format!(
-                "select distinct cast({time} as date) from (\n{rows}\n) as found order by 1"
-            );
-            let found = case.warehouse.query(&sql).await?.rows;
-            cause.days = found.iter().filter_map(|row| row.text(0)?.parse::<Date>().ok()).collect();
-        }
         let split_by =
             case.metrics.iter().filter_map(|m| case.column(table, m.metric.by.as_ref()?));
-        let split_by: BTreeSet<&String> = split_by.map(|column| &column.name).collect();
-        for column in split_by {
-            let sql = format!(
-                "select {}, count(*) from (\n{rows}\n) as found group by 1 order by 2 desc, 1 limit {MAX_SEGMENTS}",
-                case.dialect().spell(column)
-            );
+        let split_by: BTreeMap<_, _> =
+            split_by.map(|column| (&column.name, case.label(column))).collect();
+        let day = case
+            .event_column(table)
+            .map(|time| format!("cast({} as date)", case.dialect().spell(&time)));
+        let list: Vec<_> = day.iter().chain(split_by.values()).map(String::as_str).collect();
+        if list.is_empty() {
+            return Ok(());
+        }
+        let list = list.join(", ");
+        let found = case
+            .rows(&format!("select count(*), {list} from (\n{rows}\n) as found group by {list}"))
+            .await?;
+        if day.is_some() {
+            let days = found.iter().filter_map(|row| row.text(1)?.parse::<Date>().ok());
+            cause.days = Vec::from_iter(BTreeSet::from_iter(days));
+        }
+        for (&column, place) in split_by.keys().zip(1 + usize::from(day.is_some())..) {
+            let mut counts: BTreeMap<&str, i64> = BTreeMap::new();
+            found.iter().for_each(|row| {
+                *counts.entry(row.text(place).unwrap_or_default()).or_default() += row.count(0)
+            });
+            let mut counts = Vec::from_iter(counts);
+            counts.sort_by_key(|(_, rows)| std::cmp::Reverse(*rows));
             cause.segments.retain(|segment| !segment.column.eq_ignore_ascii_case(column));
-            for row in case.warehouse.query(&sql).await?.rows {
-                let value = row.text(0).unwrap_or("(blank)").to_owned();
-                cause.segments.push(Segment {
-                    column: column.clone(),
-                    value,
-                    rows: row.integer(1),
-                });
-            }
+            let segment = |(value, rows): (&str, i64)| Segment {
+                column: column.clone(),
+                value: value.to_owned(),
+                rows: Some(rows),
+            };
+            cause.segments.extend(counts.into_iter().take(MAX_SEGMENTS).map(segment));
         }
         Ok(())
+    }
+}
+
+/// Such as " where provider is beta", or nothing for all rows.
+pub(super) fn wherever(slice: &[(String, String)]) -> String {
+    let mut values: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    slice.iter().for_each(|(column, value)| values.entry(column).or_default().push(value));
+    let parts =
+        values.into_iter().map(|(column, values)| format!("{column} is {}", values.join(" or ")));
+    if slice.is_empty() {
+        String::new()
+    } else {
+        format!(" where {}", countersign_base::words::list(parts))
     }
 }

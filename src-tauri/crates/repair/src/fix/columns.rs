@@ -46,20 +46,9 @@ impl InScope {
 impl Wanted<'_> {
     /// The asset's name for the column, if it has it today.
     pub fn carried_by(&self, asset: &Asset) -> Option<String> {
-        if asset.id == self.table.id {
-            return Some(self.case.dialect().spell(self.column));
-        }
-        self.name_in(asset).map(|name| self.case.dialect().spell(&name))
-    }
-
-    fn name_in(&self, asset: &Asset) -> Option<String> {
-        if asset.id == self.table.id {
-            return Some(self.column.to_owned());
-        }
-        let parents = self.case.graph.parents(&asset.id).into_iter();
-        parents
-            .filter(|parent| self.case.graph.feeds(&self.table.id, &parent.id))
-            .find_map(|parent| asset.copies_of(&parent.id, &[self.name_in(parent)?])?.pop())
+        self.case
+            .carried(self.table, self.column, asset)
+            .map(|name| self.case.dialect().spell(&name))
     }
 
     /// Has the model's table hold the column, and gives its name there.
@@ -123,9 +112,9 @@ impl Wanted<'_> {
         depth: usize,
     ) -> Result<Option<(String, String)>> {
         let (graph, first) = (self.case.graph, &code.tokens[source.span.start]);
-        if let Some(parent) =
-            graph.parents(&model.id).into_iter().find(|parent| refers_to(first, parent))
-        {
+        if let Some(parent) = graph.parents(&model.id).into_iter().find(|parent| {
+            refers_to(first, parent) || model.parents.len() == 1 && first.callee() == Some("var")
+        }) {
             let own_name = parent
                 .relation
                 .as_ref()

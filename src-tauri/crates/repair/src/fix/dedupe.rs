@@ -1,7 +1,7 @@
 //! Has a model read one row for each key of a table.
 
 use countersign_base::{Result, words};
-use countersign_graph::Asset;
+use countersign_graph::{Asset, AssetKind};
 use countersign_sql::{Dialect, template::Template};
 
 use super::{
@@ -10,23 +10,86 @@ use super::{
 };
 use crate::{Case, case::code_of, diagnose::Duplicated};
 
-impl Case<'_> {
-    pub(super) async fn deduplicate(
+/// The column that `dbt_utils.union_relations` adds.
+const UNIONED_FROM: &str = "_dbt_source_relation";
+
+impl<'a> Case<'a> {
+    /// Edits the first models of the team's own that read the table, and gives them. `joiner` is
+    /// the model whose join the copies fan out.
+    pub(super) async fn deduplicate_readers(
         &self,
         draft: &mut Draft<'_>,
-        reader: &Asset,
-        copies: &Duplicated<'_>,
+        copies: &Duplicated<'a>,
+        joiner: Option<&'a Asset>,
+    ) -> Result<Vec<&'a Asset>> {
+        let (mut open, mut readers) = (vec![copies.clone()], Vec::new());
+        while let Some(copies) = open.pop() {
+            let table = copies.table;
+            for reader in self.graph.children(&table.id) {
+                let joins_on_key = copies
+                    .key
+                    .iter()
+                    .all(|column| self.join_inputs(reader, table).contains(column));
+                let carried = copies.carried_to(reader);
+                let has_key =
+                    carried.as_ref().is_some_and(|it| self.keys(reader).any(|own| *own == it.key));
+                // Another reader of a dimension may want all its versions.
+                let wants_one = joiner.is_none_or(|model| self.graph.feeds(&reader.id, &model.id))
+                    || joins_on_key
+                    || has_key;
+                let is_editable = reader.kind == AssetKind::Model
+                    && reader.dbt.iter().all(|dbt| dbt.in_root_project);
+                if reader.kind == AssetKind::Model
+                    && (!wants_one || self.absorbs(reader, &copies).await?)
+                {
+                    continue;
+                }
+                if is_editable {
+                    self.deduplicate(draft, reader, &copies).await?;
+                    readers.push(reader);
+                } else {
+                    draft.cautions.push(format!(
+                        "{} reads {} itself, and still sees the copies.",
+                        reader.name, table.name
+                    ));
+                    open.extend(carried.filter(|_| reader.kind == AssetKind::Model));
+                }
+            }
+        }
+        Ok(readers)
+    }
+
+    async fn deduplicate(
+        &self,
+        draft: &mut Draft<'_>,
+        reader: &'a Asset,
+        copies: &Duplicated<'a>,
     ) -> Result<()> {
         // Rows without a key are not copies of each other.
         let keeps_nulls =
             copies.key.len() == 1 && self.has_nulls(copies.table, &copies.key).await?;
         let columns = self.columns(copies.table).iter().map(|it| it.name.clone()).collect();
         let query = Query { dialect: self.dialect(), copies, columns, keeps_nulls };
-        draft.edit(reader, |editor| {
-            query.put_into(editor).ok_or_else(|| {
-                cannot_edit(reader, &format!("it reads {} through a macro", copies.table.name))
-            })
-        })?;
+        let is_only_parent = reader.parents.len() == 1;
+        if !draft.edit(reader, |editor| Ok(query.put_into(editor, is_only_parent).is_some()))? {
+            // The same key may come from each of several tables, and mean different things there.
+            let origin = reader.column(UNIONED_FROM).map(|column| column.name.clone());
+            let hidden =
+                || cannot_edit(reader, &format!("it reads {} through a macro", copies.table.name));
+            let mut own = copies
+                .carried_to(reader)
+                .filter(|_| is_only_parent || origin.is_some())
+                .ok_or_else(hidden)?;
+            own.key.splice(0..0, origin);
+            let columns = self.columns(reader).iter().map(|it| it.name.clone()).collect();
+            let query = Query {
+                copies: &own,
+                columns,
+                keeps_nulls: keeps_nulls && own.key.len() == 1,
+                ..query
+            };
+            draft.edit(reader, |editor| query.put_around(editor).ok_or_else(hidden))?;
+        }
         let kept = match (copies.are_versions, copies.order.first()) {
             (true, Some(column)) => format!("the newest by {column}"),
             _ => "the first to arrive".to_owned(),
@@ -39,7 +102,7 @@ impl Case<'_> {
     }
 
     /// Whether the model removes the copies already.
-    pub(super) async fn absorbs(&self, model: &Asset, copies: &Duplicated<'_>) -> Result<bool> {
+    pub(crate) async fn absorbs(&self, model: &Asset, copies: &Duplicated<'_>) -> Result<bool> {
         let code = code_of(model);
         let may = code.tokens.iter().any(|token| token.is("distinct row_number qualify group"));
         let carried = model.copies_of(&copies.table.id, &copies.key);
@@ -52,6 +115,24 @@ impl Case<'_> {
     }
 }
 
+impl<'a> Duplicated<'a> {
+    /// The same copies, as a model that passes them on has them.
+    fn carried_to(&self, reader: &'a Asset) -> Option<Self> {
+        let key = reader.copies_of(&self.table.id, &self.key)?;
+        let order = self
+            .order
+            .iter()
+            .filter_map(|name| reader.copies_of(&self.table.id, std::slice::from_ref(name)));
+        let order: Vec<_> = order.flatten().collect();
+        (!self.are_versions || !order.is_empty()).then(|| Self {
+            table: reader,
+            key,
+            order,
+            ..self.clone()
+        })
+    }
+}
+
 struct Query<'q> {
     dialect: Dialect,
     copies: &'q Duplicated<'q>,
@@ -60,11 +141,32 @@ struct Query<'q> {
 }
 
 impl Query<'_> {
-    fn put_into(&self, editor: &mut Editor) -> Option<()> {
+    /// For a model whose whole query a macro writes.
+    fn put_around(&self, editor: &mut Editor) -> Option<()> {
+        let code = editor.code;
+        let first = code
+            .tokens
+            .iter()
+            .find(|token| token.callee() != Some("config") && token.tag() != Some("set"))?;
+        let (end, body) =
+            (code.text.trim_end().len(), self.bracketed("delivered", "", editor.step()));
+        editor.insert(first.start, "with delivered as (\n\n");
+        editor.insert(
+            end,
+            &format!("\n\n),\n\ndeduplicated as {body}\n\nselect * from deduplicated"),
+        );
+        Some(())
+    }
+
+    /// A model's only parent may also be named by a `var()`.
+    fn put_into(&self, editor: &mut Editor, is_only_parent: bool) -> Option<()> {
         let (code, table) = (editor.code, self.copies.table);
         let mut sources: Vec<_> =
             code.selects().into_iter().flat_map(|select| select.sources).collect();
-        sources.retain(|source| refers_to(&code.tokens[source.span.start], table));
+        sources.retain(|source| {
+            let first = &code.tokens[source.span.start];
+            refers_to(first, table) || is_only_parent && first.callee() == Some("var")
+        });
         let reference = code.slice(&sources.first()?.span);
         let name = table.relation.as_ref()?.table();
         let cte = self.dialect.spell(&format!("{name}_deduplicated").to_lowercase());

@@ -29,7 +29,11 @@ pub(super) struct Editor<'t> {
 
 pub(super) fn cannot_edit(model: &Asset, why: &str) -> Error {
     let message = format!("{} cannot be edited safely: {why}.", model.name);
-    Error::new(Code::Unreadable, message, "Change it by hand, with the evidence as a guide.")
+    Error::new(
+        Code::Unreadable,
+        message,
+        "Write the edit yourself, or have an agent hand one in, and it is rehearsed like any other.",
+    )
 }
 
 impl<'a> Draft<'a> {
@@ -86,14 +90,19 @@ impl<'a> Draft<'a> {
         model: &Asset,
         change: impl FnOnce(&mut Editor) -> Result<T>,
     ) -> Result<T> {
-        let text = self.code(model)?;
-        let mut editor = Editor { code: &Template::new(&text), edits: Vec::new() };
-        let outcome = change(&mut editor)?;
-        let edited =
-            apply(&text, editor.edits).ok_or_else(|| cannot_edit(model, "two edits overlap"))?;
+        let (edited, outcome) = edited(&self.code(model)?, change)
+            .ok_or_else(|| cannot_edit(model, "two edits overlap"))?;
+        let outcome = outcome?;
         self.save(model.path.as_deref().unwrap_or_default(), edited)?;
         Ok(outcome)
     }
+}
+
+/// The text with the edits that `change` makes. `None` when two of them overlap.
+pub(super) fn edited<T>(text: &str, change: impl FnOnce(&mut Editor) -> T) -> Option<(String, T)> {
+    let mut editor = Editor { code: &Template::new(text), edits: Vec::new() };
+    let outcome = change(&mut editor);
+    Some((apply(text, editor.edits)?, outcome))
 }
 
 /// New lines end as the file's own do.
@@ -130,6 +139,30 @@ impl<'t> Editor<'t> {
             bytes = bytes.start - self.before_on_line(span.start).len()..bytes.end + rest.len();
         }
         self.replace_bytes(bytes, "");
+    }
+
+    /// Removes the lines of comment that stand right above the token, if `is_untrue` says so of their text.
+    pub fn remove_comments_above(&mut self, token: usize, is_untrue: impl Fn(&str) -> bool) {
+        let after = token.checked_sub(1).map_or(0, |before| self.code.tokens[before].end());
+        let gap = &self.code.text[after..self.code.tokens[token].start];
+        let (Some(first), Some(last)) = (gap.find('\n'), gap.rfind('\n')) else { return };
+        let lines = &gap[first + 1..last + 1];
+        let comment = lines.trim_start_matches(['\r', '\n']);
+        if first < last
+            && gap[..first].trim().is_empty()
+            && !comment.trim().is_empty()
+            && is_untrue(comment)
+        {
+            self.replace_bytes(after + last + 1 - comment.len()..after + last + 1, "");
+        }
+    }
+
+    pub fn remove_comment_after(&mut self, token: usize) {
+        let end = self.code.tokens[token].end();
+        let rest = self.code.text[end..].split(['\r', '\n']).next().unwrap_or_default();
+        if rest.trim_start().starts_with("--") {
+            self.replace_bytes(end..end + rest.len(), "");
+        }
     }
 
     pub fn starts_line(&self, token: usize) -> bool {

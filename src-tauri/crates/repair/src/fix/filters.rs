@@ -9,6 +9,9 @@ const AFTER_WHERE: &str = "group having window qualify order limit offset fetch"
 const BEFORE_VALUE: &str =
     "from join on where and or not in by between like ilike is as limit interval";
 
+/// Holds the place of a condition that a macro wrote, until the new one is known.
+pub(super) const UNWRITTEN: &str = "{{ unwritten }}";
+
 /// One `{% if is_incremental() %}` block.
 struct Guard {
     /// With its tags.
@@ -69,8 +72,26 @@ pub(crate) fn filters(code: &Template) -> Vec<Filter> {
 }
 
 impl Filter {
+    /// A window that the orchestrator sets stays, so that a backfill of those days still works.
     pub(super) fn replace(&self, editor: &mut Editor, condition: &str, why: &str) {
         let (code, first) = (editor.code, &self.conditions[0]);
+        let is_kept = self.is_set_by_vars(code);
+        let (condition, why) = match is_kept {
+            true => {
+                let window =
+                    Vec::from_iter(self.conditions.iter().map(|it| code.slice(it))).join(" and ");
+                let window = Vec::from_iter(window.lines().map(str::trim)).join(" ");
+                (
+                    format!(
+                        "(\n\t({window})\n\t-- {why}\n\tor {}\n)",
+                        condition.replace('\n', "\n\t")
+                    ),
+                    None,
+                )
+            }
+            false => (condition.to_owned(), Some(why)),
+        };
+        self.drop_comments(editor, is_kept);
         let indent = editor.indent(first.start);
         let bounds: String = self
             .bounds
@@ -78,7 +99,9 @@ impl Filter {
             .map(|bound| format!("\n{indent}and {}", code.slice(bound)))
             .collect();
         let keyword = first.start - 1;
-        if code.is(keyword, "where and") && editor.starts_line(keyword) {
+        if let Some(why) =
+            why.filter(|_| code.is(keyword, "where and") && editor.starts_line(keyword))
+        {
             editor.insert(
                 code.tokens[keyword].start,
                 &format!("-- {why}\n{}", editor.indent(keyword)),
@@ -88,6 +111,38 @@ impl Filter {
             condition.replace('\t', editor.step()).replace('\n', &format!("\n{indent}"));
         editor.replace(first, &format!("{condition}{bounds}"));
         self.conditions[1..].iter().for_each(|other| drop_condition(editor, other));
+    }
+
+    fn is_set_by_vars(&self, code: &Template) -> bool {
+        let tokens = || self.conditions.iter().flat_map(|it| &code.tokens[it.clone()]);
+        let sets_one =
+            code.tokens.iter().any(|it| it.tag() == Some("set") && it.text.contains("var("));
+        let asks_the_table = code.tokens.iter().any(|it| {
+            it.jinja().is_some_and(|it| {
+                it.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "this")
+            })
+        });
+        !asks_the_table
+            && tokens().any(|it| it.text.contains("{{") && (sets_one || it.text.contains("var(")))
+    }
+
+    /// Takes out the comments that describe the old condition. If it stays, only those that say it is all.
+    fn drop_comments(&self, editor: &mut Editor, is_kept: bool) {
+        let (code, keyword) = (editor.code, self.conditions[0].start - 1);
+        let says = |comment: &str, words: &[&str]| {
+            words.iter().any(|word| comment.to_lowercase().contains(word))
+        };
+        let is_untrue = |comment: &str| !is_kept || says(comment, &["only", "just"]);
+        editor.remove_comments_above(keyword, is_untrue);
+        if keyword > 0 && code.tokens[keyword - 1].tag() == Some("if") {
+            editor.remove_comments_above(keyword - 1, |it| {
+                is_untrue(it)
+                    && says(it, &["increment", "only", "new", "since", "latest", "last", "filter"])
+            });
+        }
+        if let Some(last) = self.conditions.last().filter(|_| !is_kept) {
+            editor.remove_comment_after(last.end - 1);
+        }
     }
 
     pub(super) fn remove(&self, editor: &mut Editor) {
@@ -136,6 +191,25 @@ pub(super) fn widen_guards(editor: &mut Editor) {
                 "{{% if is_incremental() %}}{left} {next}{{% else %}}{left} {full}{{% endif %}}"
             );
             editor.replace_bytes(code.bytes(&(keyword + 1..block.end)), widened);
+        }
+    }
+}
+
+/// Puts a condition in place of each macro that writes a whole clause of an incremental run.
+/// `is_a_filter` knows the macros that ask `is_incremental()` themselves.
+pub(super) fn open_macros(editor: &mut Editor, is_a_filter: impl Fn(&str) -> bool) {
+    let (code, guards) = (editor.code, guards(editor.code));
+    let selects = code.selects().into_iter().filter(|select| !reads_target(code, select));
+    for (call, has_where) in selects.flat_map(|select| clause_macros(code, &select)) {
+        let clause = format!("{} {UNWRITTEN}", if has_where { "and" } else { "where" });
+        let indent = editor.indent(call);
+        if guards.iter().any(|guard| guard.incremental.contains(&call)) {
+            editor.replace(&(call..call + 1), &clause);
+        } else if code.tokens[call].callee().is_some_and(&is_a_filter) {
+            editor.replace(
+                &(call..call + 1),
+                &format!("{{% if is_incremental() %}}\n{indent}{clause}\n{indent}{{% endif %}}"),
+            );
         }
     }
 }
@@ -289,4 +363,61 @@ fn is_watermark(code: &Template, condition: &Span) -> bool {
 
 fn is_trivial(condition: &[Token]) -> bool {
     condition.iter().all(|token| token.is("true = where") || token.text == "1")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::draft::edited, *};
+
+    /// The model with its macros opened, and its first filter replaced.
+    fn replaced(model: &str) -> String {
+        let (opened, ()) =
+            edited(model, |editor| open_macros(editor, |name| name == "newer")).unwrap();
+        let replace = |editor: &mut Editor| {
+            let found = filters(editor.code);
+            found[0].replace(editor, "loaded > 1", "By load.");
+            found[1..].iter().for_each(|other| other.remove(editor));
+        };
+        edited(&opened, replace).unwrap().0
+    }
+
+    #[test]
+    fn a_comment_goes_with_the_condition_that_it_describes() {
+        assert_eq!(
+            replaced(
+                "select * from t\n-- Only new days.\n{% if is_incremental() %}\n  -- By day.\n  where day > (select max(day) from {{ this }}) -- strictly\n{% endif %}"
+            ),
+            "select * from t\n{% if is_incremental() %}\n  -- By load.\n  where loaded > 1\n{% endif %}"
+        );
+    }
+
+    #[test]
+    fn an_orchestrators_window_stays() {
+        assert_eq!(
+            replaced(
+                "select * from t\n{% if is_incremental() %}\n-- Airflow sets it.\nwhere day >= '{{ var(\"start\") }}'\n{% endif %}"
+            ),
+            "select * from t\n{% if is_incremental() %}\n-- Airflow sets it.\nwhere (\n    (day >= '{{ var(\"start\") }}')\n    -- By load.\n    or loaded > 1\n)\n{% endif %}"
+        );
+    }
+
+    #[test]
+    fn an_entity_is_still_read_whole_when_a_macro_picks_it() {
+        assert_eq!(
+            replaced(
+                "select * from t {% if is_incremental() %} where id in (select id from t {{ recent('at') }}) {% endif %}"
+            ),
+            "select * from t {% if is_incremental() %} where id in (select id from t where loaded > 1) {% endif %}"
+        );
+    }
+
+    #[test]
+    fn two_filters_that_macros_write_are_both_found_and_any_other_macro_stays() {
+        assert_eq!(
+            replaced(
+                "select * from a\n{{ newer('at') }}\nunion all select * from b\n{{ newer('at') }}\nunion all select * from c\n{{ no_tests() }}"
+            ),
+            "select * from a\n{% if is_incremental() %}\n-- By load.\nwhere loaded > 1\n{% endif %}\nunion all select * from b\nunion all select * from c\n{{ no_tests() }}"
+        );
+    }
 }

@@ -30,6 +30,11 @@ pub(super) fn batch_strategy(model: &Asset) -> Option<&str> {
 
 impl Case<'_> {
     pub(super) async fn has_nulls(&self, table: &Asset, columns: &[String]) -> Result<bool> {
+        let counted = self.memories.get(&table.id).filter(|memory| memory.is_whole());
+        let nulls = columns.iter().map(|name| counted?.latest.nulls.get(name).copied());
+        if let Some(nulls) = nulls.sum::<Option<i64>>() {
+            return Ok(nulls > 0);
+        }
         let is_null: Vec<_> = columns
             .iter()
             .map(|column| format!("{} is null", self.dialect().spell(column)))

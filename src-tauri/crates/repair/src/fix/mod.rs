@@ -6,19 +6,21 @@ mod columns;
 mod dedupe;
 mod draft;
 mod filters;
+mod groups;
 mod jinja;
 mod merge;
 mod outputs;
 mod safeguards;
+mod values;
 mod watermark;
 mod yaml;
 
+use self::{groups::Entity, watermark::Mark};
 use countersign_base::{Code, Error, Result, words};
-use countersign_graph::{Asset, AssetKind};
+use countersign_graph::Asset;
 pub(crate) use draft::Draft;
 pub(crate) use filters::filters;
 pub use outputs::OutputEdit;
-use watermark::Mark;
 
 use crate::{
     Case,
@@ -52,13 +54,20 @@ impl<'a> Case<'a> {
                 vec![titled(title, self.merge_and_test(blank, model, key).await)]
             }
             Fault::Skipped(skipped) => {
-                let title = format!("Load late rows into {}", skipped.model.name);
+                let rows = if skipped.are_stale { "changed" } else { "late" };
+                let title = format!("Load {rows} rows into {}", skipped.model.name);
                 let mut remedies = Vec::new();
                 for mark in [Some(Mark::Stamp), Some(Mark::Event), None] {
                     let draft = self.load_late_rows(blank.clone(), skipped, mark).await.transpose();
                     remedies.extend(draft.map(|draft| titled(title.clone(), draft)));
                 }
+                remedies.push(titled(title, self.reread_all(blank, skipped.model).await));
                 remedies
+            }
+            Fault::Respelled(respelled) => {
+                let title =
+                    format!("Give {} of {} one spelling", respelled.column, respelled.table.name);
+                vec![titled(title, self.tidy(blank, respelled))]
             }
             Fault::Committed { commit, revert } => {
                 let mut draft = Draft::new(self.bench()?, revert);
@@ -72,7 +81,9 @@ impl<'a> Case<'a> {
                 ));
                 vec![titled(format!("Revert \"{}\"", commit.subject), Ok(draft))]
             }
-            Fault::Unbuilt(_) | Fault::Elsewhere(_) => Vec::new(),
+            Fault::Kept(_) | Fault::Unlisted(_) | Fault::Unbuilt(_) | Fault::Elsewhere(_) => {
+                Vec::new()
+            }
         })
     }
 
@@ -97,26 +108,7 @@ impl<'a> Case<'a> {
                 "Ask the table's owner which to keep.",
             ));
         }
-        let mut readers = Vec::new();
-        for reader in self.graph.children(&table.id) {
-            let joins_on_key =
-                copies.key.iter().all(|column| self.join_inputs(reader, table).contains(column));
-            let carried = reader.copies_of(&table.id, &copies.key);
-            let has_key = carried.is_some_and(|key| self.keys(reader).any(|own| *own == key));
-            // Another reader of a dimension may want all its versions.
-            let wants_one = joiner.is_none_or(|model| self.graph.feeds(&reader.id, &model.id))
-                || joins_on_key
-                || has_key;
-            if reader.kind != AssetKind::Model {
-                draft.cautions.push(format!(
-                    "{} reads {} itself, and still sees the copies.",
-                    reader.name, table.name
-                ));
-            } else if wants_one && !self.absorbs(reader, copies).await? {
-                self.deduplicate(&mut draft, reader, copies).await?;
-                readers.push(reader);
-            }
-        }
+        let readers = self.deduplicate_readers(&mut draft, copies, joiner).await?;
         if readers.is_empty() {
             let message = format!("No dbt model passes the duplicates of {} on.", table.name);
             return Err(Error::new(
@@ -132,7 +124,10 @@ impl<'a> Case<'a> {
 
         let mut last_keyed = None;
         for model in with_fed_models(self.graph, &readers) {
-            let Some(key) = self.row_key(model).await? else { continue };
+            let Some(key) = self.row_key(model).await?.filter(|key| self.will_hold(model, key))
+            else {
+                continue;
+            };
             if model.is_incremental() && merge::appends(model) {
                 let mut edited = draft.clone();
                 let outcome = self.merge(&mut edited, model, &key).await;
@@ -169,10 +164,10 @@ impl<'a> Case<'a> {
         mark: Option<Mark>,
     ) -> Result<Option<Draft<'a>>> {
         let Skipped { model, key, stamps, are_stale, .. } = skipped;
-        let by_stamp = stamps.as_ref().zip(mark);
+        let (by_stamp, mut entity) = (stamps.as_ref().zip(mark), self.entity_of_windows(model));
         match (by_stamp, key) {
             (Some((stamps, mark)), _) => {
-                self.filter_by_stamp(&mut draft, model, stamps, mark).await?
+                self.filter_by_stamp(&mut draft, model, stamps, mark, entity.as_ref()).await?
             }
             (None, Some(key)) if mark.is_none() && !are_stale => {
                 self.filter_by_absence(&mut draft, model, key).await?
@@ -184,7 +179,12 @@ impl<'a> Case<'a> {
             with_fed_models(self.graph, &[model]).into_iter().skip(1).filter(|m| m.is_incremental())
         {
             let mut edited = draft.clone();
-            let outcome = self.follow_suit(&mut edited, later, by_stamp).await;
+            // One late row changes the ranks of its entity's other rows, whose stamps stay old.
+            let inherited = entity
+                .take()
+                .filter(|(table, column)| self.carried(table, column, later).is_some());
+            entity = self.entity_of_windows(later).or(inherited);
+            let outcome = self.follow_suit(&mut edited, later, by_stamp, entity.as_ref()).await;
             draft.adopt(edited, outcome)?;
         }
         if let Some(key) = key {
@@ -193,19 +193,35 @@ impl<'a> Case<'a> {
         Ok(Some(draft))
     }
 
+    async fn reread_all(&self, mut draft: Draft<'a>, first: &'a Asset) -> Result<Draft<'a>> {
+        for model in
+            with_fed_models(self.graph, &[first]).into_iter().filter(|it| it.is_incremental())
+        {
+            self.read_everything(&mut draft, model).await?;
+        }
+        Ok(draft)
+    }
+
     async fn follow_suit(
         &self,
         draft: &mut Draft<'a>,
         model: &'a Asset,
         by_stamp: Option<(&Stamps<'a>, Mark)>,
+        entity: Option<&Entity<'a>>,
     ) -> Result<()> {
         match (by_stamp, self.row_key(model).await?) {
             // Its parent may now update a row, which must replace the one that it has.
-            (Some((stamps, _)), key) if self.follows_stamp(draft, model, stamps)? => match key {
-                Some(key) => self.merge(draft, model, &key).await,
-                None => Ok(()),
-            },
-            (Some((stamps, mark)), _) => self.filter_by_stamp(draft, model, stamps, mark).await,
+            (Some((stamps, _)), key)
+                if entity.is_none() && self.follows_stamp(draft, model, stamps)? =>
+            {
+                match key {
+                    Some(key) => self.merge(draft, model, &key).await,
+                    None => Ok(()),
+                }
+            }
+            (Some((stamps, mark)), _) => {
+                self.filter_by_stamp(draft, model, stamps, mark, entity).await
+            }
             (None, Some(key)) => self.filter_by_absence(draft, model, &key).await,
             (None, None) => Err(draft::cannot_edit(
                 model,

@@ -2,18 +2,19 @@
 
 use countersign_base::{Result, words};
 use countersign_graph::Asset;
-use countersign_sql::{Dialect, template::Template};
+use countersign_sql::template::Template;
 
 use super::{
     columns::{InScope, Wanted},
     draft::{Draft, cannot_edit},
-    filters::{Filter, filters, widen_guards, write_out},
-    merge::{batch_strategy, replaces_by},
+    filters::{Filter, UNWRITTEN, filters, open_macros, widen_guards, write_out},
+    groups::Entity,
+    jinja::configure,
+    merge::{appends, batch_strategy, replaces_by},
 };
 use crate::{Case, diagnose::Stamps};
 
 const LOOKBACK_DAYS: u32 = 3;
-const UNITS: [&str; 7] = ["year", "quarter", "month", "week", "day", "hour", "minute"];
 
 /// What the new filter compares a row's stamp with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +33,7 @@ impl<'a> Case<'a> {
         model: &'a Asset,
         stamps: &Stamps<'a>,
         mark: Mark,
+        entity: Option<&Entity<'a>>,
     ) -> Result<()> {
         let wanted: Vec<_> = stamps
             .columns
@@ -39,7 +41,13 @@ impl<'a> Case<'a> {
             .map(|column| Wanted { case: self, table: stamps.table, column })
             .collect();
         let (select, picks_keys) = self.find_filter(draft, model, wanted[0]).await?;
-        let mut tests = Vec::new();
+        // Without a key to merge on, no row may be read twice.
+        let (row_key, mut tests) = (self.row_key(model).await?, Vec::new());
+        let only_appends = mark == Mark::Stamp
+            && entity.is_none()
+            && appends(model)
+            && row_key.as_ref().is_some_and(|key| !self.will_hold(model, key));
+        let (operator, days) = if only_appends { (">", 0) } else { (">=", LOOKBACK_DAYS) };
         for stamp in &wanted {
             let found = in_scope(draft, model, select, *stamp)?;
             let newest = match mark {
@@ -50,8 +58,8 @@ impl<'a> Case<'a> {
                         .ok_or_else(|| cannot_edit(model, "it has no time column"))?,
                 ),
             };
-            let since = self.dialect().days_before(&format!("max({newest})"), LOOKBACK_DAYS);
-            tests.push((found, format!(">= (select {since} from {{{{ this }}}})")));
+            let since = self.dialect().days_before(&format!("max({newest})"), days);
+            tests.push((found, format!("{operator} (select {since} from {{{{ this }}}})")));
         }
         let is_new = |name: fn(&InScope) -> String| {
             let tests: Vec<_> =
@@ -62,34 +70,27 @@ impl<'a> Case<'a> {
                 format!("(\n\t{}\n)", tests.join("\n\tor "))
             }
         };
-        let key = self
-            .row_key(model)
-            .await?
-            .or_else(|| self.keys(model).next().filter(|_| picks_keys).cloned());
+        let is_by_row = batch_strategy(model).is_none();
+        let entity =
+            entity.cloned().or_else(|| self.entity_of_totals(model).filter(|_| row_key.is_none()));
+        let is_reloaded = picks_keys || entity.is_some();
+        let key = row_key.or_else(|| self.keys(model).next().filter(|_| is_reloaded).cloned());
+        let (source, unqualified) = (&tests[0].0.source, is_new(|found| found.name.clone()));
         let condition = match key {
-            _ if picks_keys
-                && !replaces_by(model).is_empty()
-                && batch_strategy(model).is_none() =>
-            {
-                is_new(InScope::sql)
-            }
-            Some(key)
-                if batch_strategy(model).is_none() && !self.replaces_groups(model).await? =>
-            {
+            _ if only_appends => is_new(InScope::sql),
+            _ if picks_keys && !replaces_by(model).is_empty() && is_by_row => is_new(InScope::sql),
+            Some(key) if is_by_row && (is_reloaded || !self.replaces_groups(model).await?) => {
                 self.merge(draft, model, &key).await?;
-                is_new(InScope::sql)
+                match entity.filter(|_| !picks_keys) {
+                    Some(entity) => {
+                        self.whole_entities(draft, model, select, &entity, (source, &unqualified))?
+                    }
+                    None => is_new(InScope::sql),
+                }
             }
-            _ => {
-                self.whole_periods(
-                    draft,
-                    model,
-                    select,
-                    stamps.table,
-                    &is_new(|found| found.name.clone()),
-                )
-                .await?
-            }
+            _ => self.whole_periods(draft, model, select, (source, &unqualified)).await?,
         };
+        drop_predicates(draft, model)?;
         let columns = words::list(&stamps.columns);
         replace_filter(
             draft,
@@ -98,8 +99,10 @@ impl<'a> Case<'a> {
             &condition,
             &format!("By {columns}, so that late rows load too."),
         )?;
+        let overlap =
+            if only_appends { String::new() } else { format!(" looks back {LOOKBACK_DAYS} days,") };
         draft.steps.push(format!(
-            "{} finds new rows by {columns}, looks back {LOOKBACK_DAYS} days, and copes with an empty table.",
+            "{} finds new rows by {columns},{overlap} and copes with an empty table.",
             model.name
         ));
         Ok(())
@@ -185,6 +188,36 @@ impl<'a> Case<'a> {
         Ok(())
     }
 
+    /// For rows that change without a sign of it: every run reads them all, and replaces its own by key.
+    pub(super) async fn read_everything(
+        &self,
+        draft: &mut Draft<'_>,
+        model: &'a Asset,
+    ) -> Result<()> {
+        let key = self
+            .keys(model)
+            .next()
+            .ok_or_else(|| cannot_edit(model, "it has no key to replace its rows by"))?;
+        self.open_filters(draft, model).await?;
+        if batch_strategy(model).is_some()
+            || filters(&Template::new(&draft.code(model)?)).iter().any(|it| it.picks_keys)
+        {
+            return Err(no_filter(model));
+        }
+        draft.edit(model, |editor| {
+            filters(editor.code).iter().for_each(|filter| filter.remove(editor));
+            Ok(())
+        })?;
+        self.merge(draft, model, key).await?;
+        drop_predicates(draft, model)?;
+        draft.steps.push(format!(
+            "{} reads all its sources in each run, and keeps the rows that they no longer have.",
+            model.name
+        ));
+        draft.cautions.push(format!("Each run of {} costs as much as a full build, since no column says when a row changed.", model.name));
+        Ok(())
+    }
+
     /// Whether the model's filter goes by the stamp already.
     pub(super) fn follows_stamp(
         &self,
@@ -215,27 +248,7 @@ impl<'a> Case<'a> {
         model: &Asset,
         wanted: Wanted<'_>,
     ) -> Result<(usize, bool)> {
-        if model
-            .dbt
-            .as_ref()
-            .is_some_and(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch"))
-        {
-            return Err(cannot_edit(
-                model,
-                "dbt filters its batches by event time. Raise its `lookback`, or rerun the days with --event-time-start",
-            ));
-        }
-        draft.edit(model, |editor| {
-            widen_guards(editor);
-            Ok(())
-        })?;
-        if filters(&Template::new(&draft.code(model)?)).is_empty() {
-            let (full, next) = self.bench()?.compile_both(&[], &[model], self.job).await?;
-            draft.edit(model, |editor| {
-                write_out(editor, &full[&model.id].sql, &next[&model.id].sql)
-                    .ok_or_else(|| no_filter(model))
-            })?;
-        }
+        self.open_filters(draft, model).await?;
         let text = draft.code(model)?;
         let code = Template::new(&text);
         let (selects, mut filters) = (code.selects(), filters(&code));
@@ -248,70 +261,44 @@ impl<'a> Case<'a> {
         Err(no_filter(model))
     }
 
-    /// The model deletes and inserts by something coarser than a row, such as a day.
-    async fn replaces_groups(&self, model: &Asset) -> Result<bool> {
-        let key = replaces_by(model);
-        let is_time =
-            |name: &String| self.column(model, name).is_some_and(|column| column.class.is_time());
-        Ok(key.iter().any(is_time)
-            && self.count(&self.duplicates_sql(&self.table(model), key)).await? > 0
-            && !self.has_nulls(model, key).await?)
-    }
-
-    /// A total is right only when all its rows are read, so the run starts at the first period that has a new one.
-    async fn whole_periods(
-        &self,
-        draft: &mut Draft<'_>,
-        model: &'a Asset,
-        select: usize,
-        table: &Asset,
-        is_new: &str,
-    ) -> Result<String> {
-        // A run that read only part of a partition would overwrite the whole of it.
-        if let Some(strategy) = batch_strategy(model) {
-            let why = format!(
-                "its `{strategy}` strategy needs whole partitions, so widen its filter by those"
-            );
-            return Err(cannot_edit(model, &why));
+    /// Has each filter stand in the model's own text, as a whole condition under a guard.
+    async fn open_filters(&self, draft: &mut Draft<'_>, model: &Asset) -> Result<()> {
+        if model
+            .dbt
+            .as_ref()
+            .is_some_and(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch"))
+        {
+            return Err(cannot_edit(
+                model,
+                "dbt filters its batches by event time. Raise its `lookback`, or rerun the days with --event-time-start",
+            ));
         }
-        let no_period = || cannot_edit(model, "it adds rows up, but not by a period of time");
-        let (period, event) =
-            self.event_column(model).zip(self.event_column(table)).ok_or_else(no_period)?;
-        let dialect = self.dialect();
-        let own = dialect.wall_clock(&dialect.spell(&period), None);
-        let fits = UNITS
-            .map(|unit| dialect.count_if(&format!("{} <> {own}", dialect.truncate(unit, &own))));
-        let misfits =
-            self.row(&format!("select {} from {}", fits.join(", "), self.table(model))).await?;
-        let (unit, _) = UNITS
-            .iter()
-            .zip(0..)
-            .find(|(_, index)| misfits.count(*index) == 0)
-            .ok_or_else(no_period)?;
-        let today = replaces_by(model);
-        if today.is_empty() || self.has_nulls(model, today).await? {
-            if dialect == Dialect::BigQuery {
-                let why = "it adds rows up without a key. Give it `insert_overwrite` by its period";
-                return Err(cannot_edit(model, why));
-            }
-            self.set_strategy(draft, model, "delete+insert", std::slice::from_ref(&period))?;
+        let mut macros = String::new();
+        for path in model.dbt.iter().flat_map(|dbt| &dbt.macro_paths) {
+            macros += &draft.text(path)?.unwrap_or_default();
         }
-        draft.steps.push(format!(
-            "{} rebuilds each {unit} from the first that has a new row.",
-            model.name
-        ));
-        let event = in_scope(draft, model, select, Wanted { case: self, table, column: &event })?;
-        Ok(format!(
-            "{} >= (\n\tselect {} from {}\n\twhere {}\n)",
-            event.sql(),
-            dialect.truncate(unit, &format!("min({})", event.name)),
-            event.source,
-            is_new.replace('\n', "\n\t")
-        ))
+        draft.edit(model, |editor| {
+            widen_guards(editor);
+            open_macros(editor, |name| is_silent_in_full_builds(&macros, name));
+            Ok(())
+        })?;
+        if filters(&Template::new(&draft.code(model)?)).is_empty() {
+            let (full, next) = self.bench()?.compile_both(&[], &[model], self.job).await?;
+            draft.edit(model, |editor| {
+                write_out(editor, &full[&model.id].sql, &next[&model.id].sql)
+                    .ok_or_else(|| no_filter(model))
+            })?;
+        }
+        Ok(())
     }
 }
 
-fn in_scope(draft: &mut Draft, model: &Asset, select: usize, wanted: Wanted) -> Result<InScope> {
+pub(super) fn in_scope(
+    draft: &mut Draft,
+    model: &Asset,
+    select: usize,
+    wanted: Wanted,
+) -> Result<InScope> {
     wanted.provide(draft, model, select)?.ok_or_else(|| no_filter(model))
 }
 
@@ -341,6 +328,9 @@ fn replace_filter(
         others.iter().for_each(|other| other.remove(editor));
         Ok(others.len())
     })?;
+    if draft.code(model)?.contains(UNWRITTEN) {
+        return Err(no_filter(model));
+    }
     if removed > 0 {
         let filters = words::count(removed, "other filter");
         draft.cautions.push(format!(
@@ -349,4 +339,34 @@ fn replace_filter(
         ));
     }
     Ok(())
+}
+
+/// They keep a run from finding an old row to replace, so it would be added a second time.
+fn drop_predicates(draft: &mut Draft, model: &Asset) -> Result<()> {
+    if draft.code(model)?.contains("incremental_predicates") {
+        draft.steps.push(format!(
+            "{} loses its `incremental_predicates`, which hide old rows from its runs.",
+            model.name
+        ));
+        draft.edit(model, |editor| {
+            configure(editor, &[("incremental_predicates", Vec::new())]);
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+/// Whether all that the macro writes stands under `is_incremental()`.
+fn is_silent_in_full_builds(macros: &str, name: &str) -> bool {
+    let name = name.rsplit('.').next().unwrap_or(name);
+    let body =
+        macros.split_once(&format!("macro {name}(")).and_then(|(_, rest)| rest.split_once("%}"));
+    let body = body.and_then(|(_, rest)| rest.split_once("endmacro")).map_or("", |(body, _)| body);
+    let code = Template::new(body.trim_end_matches(['{', '%', '-', ' ']));
+    let tags: Vec<_> = code.tokens.iter().filter_map(|it| it.tag()).collect();
+    let opens = code
+        .tokens
+        .first()
+        .is_some_and(|it| it.text.contains("is_incremental") && !it.text.contains("not "));
+    opens && code.tokens.last().and_then(|it| it.tag()) == Some("endif") && !tags.contains(&"else")
 }

@@ -179,7 +179,7 @@ impl Holder<'_, '_> {
                     .warehouse
                     .describe_query(&future.define(&format!("select * from {after}")))
                     .await?;
-                let shared = Comparable::of(case.dialect(), table, case.columns(table), &columns);
+                let shared = Comparable::of(case, table, case.columns(table), &columns);
                 let changed = format!(
                     "(({})\nunion all\n({})) as changed",
                     shared.lacking(&now, after),

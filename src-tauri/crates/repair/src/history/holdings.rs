@@ -32,6 +32,8 @@ pub(super) struct Holdings {
     pub old: Vec<Source>,
     pub reloaded: Option<Source>,
     pub updates_rows: bool,
+    /// The condition for the rows that may go once the source lacks their key.
+    pub removable: Option<String>,
 }
 
 impl Holdings {
@@ -48,7 +50,11 @@ impl Holdings {
     /// its key (`key_kept`), whether an ordinary run loads that key (`key_reloaded`), and `is_history`.
     pub fn marked(&self, after: &Source) -> String {
         let made = (0..self.old.len()).map(|place| format!(" and versions > old{place}"));
-        let made: String = made.collect();
+        let stays = self
+            .removable
+            .iter()
+            .map(|it| format!(" and not coalesce(key_kept = 0 and {it}, false)"));
+        let made: String = made.chain(stays).collect();
         let may_give_way = match self.updates_rows && !self.key.is_empty() && !self.old.is_empty() {
             true => "key_reloaded > 0 or has_shrunk = 0",
             false => "key_reloaded > 0",

@@ -18,8 +18,7 @@ use countersign_graph::Asset;
 use self::holdings::{Holdings, Source};
 pub(crate) use self::window::Damage;
 use crate::{
-    Case, FileChange,
-    case::is_volatile,
+    Case, FileChange, Removal,
     compare::bracketed,
     future::{Future, is_sql_model},
     workbench::{Build, Models},
@@ -38,6 +37,7 @@ pub(crate) struct Guard<'c, 'a> {
     /// The models so far that keep rows, and those whose rows no query can foretell.
     keepers: Vec<&'a Asset>,
     unforeseen: Vec<&'a Asset>,
+    removals: Vec<Removal>,
 }
 
 /// One table's rows, with all that could make them again.
@@ -66,7 +66,21 @@ impl<'c, 'a> Guard<'c, 'a> {
                 old => old?,
             };
         let (today, afresh) = (Future::new(case.dialect()), Future::new(case.dialect()));
-        Ok(Self { case, reversed, old, today, afresh, keepers: Vec::new(), unforeseen: Vec::new() })
+        Ok(Self {
+            case,
+            reversed,
+            old,
+            today,
+            afresh,
+            keepers: Vec::new(),
+            unforeseen: Vec::new(),
+            removals: Vec::new(),
+        })
+    }
+
+    /// Lets rows go that the source has deleted.
+    pub fn allow<'r>(&mut self, removals: impl IntoIterator<Item = &'r Removal>) {
+        self.removals.extend(removals.into_iter().cloned());
     }
 
     /// Whether the table may hold rows that its next ordinary run, without the change, would keep.
@@ -156,6 +170,17 @@ impl<'c, 'a> Guard<'c, 'a> {
             held.holdings.reloaded = Some(reloaded);
             lost = held.lost_in(after).await?;
         }
+        if let Some(removal) =
+            self.removals.iter().find(|it| it.asset == model.id).filter(|_| lost > 0)
+        {
+            held.holdings.removable =
+                held.holdings.alias(&removal.column).map(|it| format!("{it} >= {}", removal.from));
+            let history = held.lost_in(after).await?;
+            if lost - history > removal.rows {
+                return Err(would_lose(model, lost - history - removal.rows));
+            }
+            lost = history;
+        }
         Ok((held, lost))
     }
 
@@ -170,7 +195,8 @@ impl<'c, 'a> Guard<'c, 'a> {
             }
         }
         let key = self.key_of(model);
-        let is_compared = |it: &&ColumnShape| key.contains(&it.name) || !is_volatile(model, it);
+        let is_compared =
+            |it: &&ColumnShape| key.contains(&it.name) || !case.is_volatile(model, it);
         let (columns, volatile): (Vec<_>, Vec<_>) =
             case.columns(model).iter().partition(is_compared);
         let totals = totals::of(case.graph, model, &columns, &key);
@@ -183,6 +209,7 @@ impl<'c, 'a> Guard<'c, 'a> {
             columns: columns.into_iter().cloned().collect(),
             totals: totals.telling,
             reloaded: None,
+            removable: None,
             updates_rows,
             old,
         };

@@ -1,60 +1,81 @@
-//! Finds the dbt tests that fail whatever the fix does, so that they do not fail its rerun.
+//! dbt's tests of what the change rebuilds. One that fails whatever the fix does is left out of its rerun.
 
-use countersign_base::{Code, Result, words};
+use std::collections::HashSet;
+
+use countersign_base::{Result, words};
+use countersign_connectors::dbt::CompiledTest;
 use countersign_graph::{Asset, DbtTest, RunStatus};
 
 use super::Stage;
-use crate::{case::is_local, compare::count_of, rerun::selector};
+use crate::{FileChange, case::is_local, compare::count_of};
+
+pub(super) fn failures_of(test: &CompiledTest) -> String {
+    count_of(test.sql.trim().trim_end_matches(';'))
+}
 
 impl Stage<'_, '_> {
-    pub(super) async fn skip_failing_tests(&mut self, models: &[&Asset]) -> Result<()> {
-        let (case, bench) = (self.case, self.case.bench()?);
-        let known = models.iter().flat_map(|model| &model.dbt).flat_map(|dbt| &dbt.tests);
-        // The tests that a fix adds are meant to pass.
-        let ids = models.iter().map(|model| model.id.as_str()).collect();
-        if !bench.definitions(&[], case.job).await.is_ok_and(|today| today.has_tests(&ids)) {
-            return Ok(());
-        }
-        case.job.report("Rehearsing dbt's tests");
-        let selectors: Vec<_> = models.iter().map(|model| selector(case.graph, model)).collect();
-        let tests = match bench.compile_tests(&selectors, &case.job.quiet()).await {
-            Err(error) if error.code == Code::DbtFailed => {
-                let has_failed = |test: &&DbtTest| {
-                    test.last_run.iter().any(|run| run.status == RunStatus::Failed)
-                };
-                known.filter(has_failed).for_each(|test| self.skip(&test.name));
-                return Ok(());
-            }
-            tests => tests?,
+    /// Those that `dbt test --indirect-selection=buildable` picks. Where dbt cannot compile them,
+    /// its last results say which fail.
+    pub(super) async fn tests_to_run(
+        &mut self,
+        changes: &[FileChange],
+        built: &[&Asset],
+    ) -> Vec<CompiledTest> {
+        let case = self.case;
+        let compiled = match case.bench() {
+            Ok(bench) => bench.tests(changes).await,
+            Err(_) => None,
         };
-        for test in tests.iter().filter(|test| !test.only_warns) {
-            let sql = count_of(test.sql.trim().trim_end_matches(';'));
-            let now = self.failures(&sql).await?;
-            if now == Some(0) {
-                continue;
-            }
-            match (now, self.failures(&self.future.ask(&sql)).await?) {
-                (_, Some(0)) => {}
-                (Some(now), Some(after)) if after > now => {
-                    let rows = words::count(after, "row");
-                    self.object_to_loss(format!(
-                        "The dbt test {} would fail on more: {rows}.",
-                        test.name
-                    ));
-                    self.skip(&test.name);
-                }
-                _ => self.skip(&test.name),
-            }
-        }
-        Ok(())
+        let Some(mut tests) = compiled else {
+            let known = built.iter().flat_map(|model| &model.dbt).flat_map(|dbt| &dbt.tests);
+            let has_failed =
+                |test: &&DbtTest| test.last_run.iter().any(|run| run.status == RunStatus::Failed);
+            known.filter(has_failed).for_each(|test| self.skip(&test.name));
+            return Vec::new();
+        };
+        let above = case.graph.with_ancestors(built.iter().map(|model| &model.id));
+        let above: HashSet<_> = above.iter().map(|it| it.id.as_str()).collect();
+        tests.retain(|test| {
+            let reads_it = test.reads.iter().any(|id| built.iter().any(|it| it.id.as_str() == id));
+            !test.only_warns && reads_it && test.reads.iter().all(|id| above.contains(id.as_str()))
+        });
+        tests
     }
 
-    /// `None` for a test that cannot be run.
-    async fn failures(&self, sql: &str) -> Result<Option<i64>> {
-        match self.case.count(sql).await {
-            Err(error) if is_local(&error) => Ok(None),
-            count => count.map(Some),
+    /// `after` is `None` for a test that could not be run on the rehearsed tables.
+    pub(super) async fn judge_test(
+        &mut self,
+        test: &CompiledTest,
+        after: Option<i64>,
+    ) -> Result<()> {
+        if after == Some(0) {
+            return Ok(());
         }
+        let now = match self.case.count(&failures_of(test)).await {
+            Err(error) if is_local(&error) => None,
+            count => Some(count?),
+        };
+        let name = &test.name;
+        match (now, after) {
+            (Some(0), Some(after)) if test.is_strict => {
+                self.fail(format!(
+                    "The dbt test {name} would fail on {}.",
+                    words::count(after, "row")
+                ));
+                self.tests.skipped.push(name.clone());
+            }
+            (Some(0), None) => self.fail(format!("The dbt test {name} would no longer run.")),
+            (Some(0), _) => {}
+            (Some(now), Some(after)) if after > now => {
+                self.object_to_loss(format!(
+                    "The dbt test {name} would fail on more: {}.",
+                    words::count(after, "row")
+                ));
+                self.skip(name);
+            }
+            _ => self.skip(name),
+        }
+        Ok(())
     }
 
     fn skip(&mut self, test: &str) {

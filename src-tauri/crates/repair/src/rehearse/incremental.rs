@@ -2,14 +2,11 @@
 
 use countersign_base::{Code, Result, words};
 use countersign_connectors::dbt::Refresh;
-use countersign_detect::CheckKind;
-use countersign_graph::Asset;
 
 use super::{Stage, method::Incremental};
 use crate::{
     compare::{Comparable, bracketed, count_of},
     next_run::NextRun,
-    workbench::Build,
 };
 
 impl<'m> Incremental<'m, '_> {
@@ -34,7 +31,7 @@ impl<'a> Stage<'_, 'a> {
         let why = match () {
             () if incremental.changes_columns() => "its columns change",
             // A merge updates each copy, and removes none.
-            () if self.has_duplicates(incremental.model).await? => {
+            () if self.today.get(&incremental.model.id).is_some_and(|it| it.surplus > Some(0)) => {
                 "it holds duplicates that no incremental run removes"
             }
             () if incremental.next.refresh == Refresh::Batches => {
@@ -45,52 +42,6 @@ impl<'a> Stage<'_, 'a> {
         Ok(Some(why.to_owned()))
     }
 
-    async fn has_duplicates(&self, model: &Asset) -> Result<bool> {
-        let (case, failing) = (self.case, self.case.failing(CheckKind::Unique));
-        let failing = failing.iter().filter(|(table, _)| table.id == model.id);
-        // Counted afresh, since a pipeline may have mended the table after its last check.
-        for key in failing.map(|(_, check)| &check.columns).chain(case.keys(model).next()) {
-            if self.count_today(&case.duplicates_sql(&case.table(model), key)).await? > Some(0) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// A full refresh would recover skipped rows whatever the filter, so the filter is tried by
-    /// itself: over a table that still lacks them, it must read rows that the old one does not.
-    pub(super) async fn check_catching_up(
-        &mut self,
-        incremental: Incremental<'_, 'a>,
-    ) -> Result<()> {
-        let (Incremental { model, full, next, .. }, columns) =
-            (incremental, incremental.table.rebuilt_columns);
-        let case = self.case;
-        let Some(key) = case.keys(model).next() else { return Ok(()) };
-        let old = case.bench()?.compile(&[], &[model], Build::Incremental, case.job).await?;
-        let shared = Comparable::of(case.dialect(), model, case.columns(model), columns);
-        let same_key =
-            key.iter().map(|name| format!("lacking.{0} = mended.{0}", case.dialect().spell(name)));
-        let mut unmended = self.future.clone();
-        let rows = format!(
-            "with mended as {},\nlacking as ({})\nselect * from mended where not exists (select 1 from lacking where {})",
-            bracketed(full),
-            shared.lacking("mended", &case.table(model)),
-            same_key.collect::<Vec<_>>().join(" and ")
-        );
-        unmended.rebuild(model, &rows);
-        let [new, old] =
-            [&next.sql, &old[&model.id].sql].map(|sql| format!("{} as run", bracketed(sql)));
-        if self.count_today(&unmended.ask(&count_of(&shared.lacking(&new, &old)))).await? == Some(0)
-        {
-            self.fail(format!(
-                "{} would go on skipping such rows: its filter reads no more than before.",
-                model.name
-            ));
-        }
-        Ok(())
-    }
-
     /// How the table would differ from a full build after one incremental run.
     async fn shortfall(
         &self,
@@ -99,7 +50,7 @@ impl<'a> Stage<'_, 'a> {
     ) -> Result<Option<String>> {
         let (case, Incremental { model, full, .. }) = (self.case, incremental);
         let columns = incremental.table.rebuilt_columns;
-        let shared = Comparable::of(case.dialect(), model, case.columns(model), columns);
+        let shared = Comparable::of(case, model, case.columns(model), columns);
         let sql = format!(
             "with rebuilt as {},\nafter_run as {}\nselect ({}), ({})",
             bracketed(full),
@@ -130,7 +81,7 @@ impl<'a> Stage<'_, 'a> {
     pub(super) async fn check_soundness(&mut self, incremental: Incremental<'_, 'a>) -> Result<()> {
         let (case, Incremental { model, next, .. }) = (self.case, incremental);
         let columns = incremental.table.rebuilt_columns;
-        let shared = Comparable::of(case.dialect(), model, columns, columns);
+        let shared = Comparable::of(case, model, columns, columns);
         let replaced = NextRun { columns, ..incremental.next_run() }.replaces();
         let replaced = replaced.as_deref().unwrap_or("false");
         let sql = format!(

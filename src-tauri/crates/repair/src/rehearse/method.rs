@@ -47,6 +47,7 @@ impl<'a> Stage<'_, 'a> {
             || code_of(model).text.to_lowercase().contains("full_refresh");
         let mut rebuild = Rebuild::by_a_run(model, heeds_the_flag);
         rebuild.updates_rows = self.remit.outdated.contains(&model.id);
+        rebuild.removes = self.remit.removal.clone().filter(|it| it.asset == model.id);
         let (full, name) = (full_build(compiled), case.table(model));
         let next = next.filter(|_| compiled.is_incremental() && case.shape(model).is_some());
         let planned = match next.filter(|_| is_sql_model(model)) {
@@ -123,9 +124,6 @@ impl<'a> Stage<'_, 'a> {
             false => (None, 0),
         };
         let why = self.beyond_a_run(incremental, history).await?;
-        if self.must_catch_up == Some(&model.id) {
-            self.check_catching_up(incremental).await?;
-        }
         if why.is_some() && held.is_some() {
             guard.ensure_foreseeable(model)?;
         }

@@ -1,23 +1,28 @@
 //! Tries a change without making it: dbt compiles a patched copy of the project, and read-only
 //! queries show what its models would hold.
 
-mod checks;
+mod bystanders;
 mod dbt_tests;
 mod incremental;
 mod method;
+mod recurrence;
+mod tally;
 mod values;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use countersign_base::{Code, Error, Result, words};
 use countersign_connectors::dbt::{Definitions, Footprint};
 use countersign_graph::{Asset, AssetId, AssetKind};
 pub(crate) use values::{changed_values, largest_first, not_finite, read_metric, value_at};
 
+use self::{recurrence::Recurrence, tally::Today};
 use crate::{
-    Case, Cause, CauseKind, FileChange, Method, Purpose, Rehearsal, RehearsedTable, Remit, Rerun,
+    Case, Cause, CauseKind, FileChange, Method, Purpose, Rehearsal, Remit, Rerun,
     case::is_local,
-    future::{Future, edited_models, is_sql_model, with_fed_models},
+    compare::have_same_columns,
+    edited::PROJECT_FILE,
+    future::{Future, with_fed_models},
     history::Guard,
     rerun::{Rebuild, Tests},
     watched::Agreement,
@@ -48,8 +53,9 @@ struct Stage<'c, 'a> {
     losses: Vec<String>,
     /// Taking a change back, or one that was asked for, may remove rows that can be made again.
     may_lose_rows: bool,
-    /// The model that skipped rows.
-    must_catch_up: Option<&'c AssetId>,
+    /// How many rows may go because they are copies under keys of their own.
+    copies: i64,
+    today: HashMap<&'a AssetId, Today>,
 }
 
 impl<'a> Case<'a> {
@@ -60,16 +66,19 @@ impl<'a> Case<'a> {
         remit: &Remit,
     ) -> Result<Outcome<'a>> {
         let purpose = remit.purpose;
-        let mut edited = edited_models(self.graph, changes);
+        let mut edited = self.edited(changes);
         // A change to YAML or to the project's settings can reach a model whose file is untouched.
         let is_indirect =
-            edited.is_empty() || changes.iter().any(|change| change.path == "dbt_project.yml");
+            edited.is_empty() || changes.iter().any(|change| change.path == PROJECT_FILE);
         edited.extend(self.graph.get(&cause.asset).filter(|_| is_indirect));
         edited.extend(self.wanted.iter().filter_map(|id| self.graph.get(id)));
         let models = with_fed_models(self.graph, &edited);
         let is_free_form = cause.kind.is_a_request()
             || matches!(cause.kind, CauseKind::CodeChange | CauseKind::FailedRun);
-        let is_late = matches!(cause.kind, CauseKind::LateRowsSkipped | CauseKind::LateFilledKey);
+        let recurrence = Recurrence::of(self, cause, remit, &models)
+            .filter(|_| purpose != Purpose::Undo && !changes.is_empty());
+        let has_new_ids = cause.kind == CauseKind::DuplicateDelivery
+            && self.memories.get(&cause.asset).is_some_and(|memory| memory.latest.surplus == 0);
         let (rebuilds, rollback, tests, code, cautions, losses) = Default::default();
         let mut stage = Stage {
             case: self,
@@ -83,8 +92,9 @@ impl<'a> Case<'a> {
                 checks: Vec::new(),
                 metrics: Vec::new(),
             },
-            may_lose_rows: is_free_form || purpose == Purpose::Undo,
-            must_catch_up: (is_late && purpose == Purpose::Fix).then_some(&cause.asset),
+            may_lose_rows: is_free_form || purpose == Purpose::Undo || remit.removal.is_some(),
+            copies: cause.rows.filter(|_| has_new_ids).unwrap_or_default(),
+            today: HashMap::new(),
             remit,
             rebuilds,
             rollback,
@@ -93,7 +103,7 @@ impl<'a> Case<'a> {
             cautions,
             losses,
         };
-        match Box::pin(stage.play(changes, &models, &edited)).await {
+        match Box::pin(stage.play(changes, &models, &edited, recurrence)).await {
             // An undo brings the fault back on purpose. It only has to run, and keep history.
             Ok(()) if purpose == Purpose::Undo => stage.cautions.append(&mut stage.report.failures),
             Ok(()) if purpose == Purpose::Fix && !is_free_form && !stage.has_effect() => stage
@@ -134,44 +144,39 @@ impl<'a> Stage<'_, 'a> {
         changes: &[FileChange],
         models: &[&'a Asset],
         edited: &[&Asset],
+        recurrence: Option<Recurrence<'a>>,
     ) -> Result<()> {
         let (case, bench) = (self.case, self.case.bench()?);
-        let compiled = bench.compile_both(changes, models, case.job);
+        let compiled = recurrence.as_ref().map_or(models, |it| &it.chain);
+        let compiled = bench.compile_both(changes, compiled, case.job);
         let ((full, next), mut guard) =
             bench.together(compiled, Guard::new(case, changes, models)).await?;
-        let project = bench.definitions(changes, case.job).await?;
-        case.ensure_watched(&project, models)?;
-        let ids = models.iter().map(|model| model.id.as_str()).collect();
+        guard.allow(&self.remit.removal);
+        let seeds = self.load_seeds(changes).await?;
+        let (project, built) =
+            (bench.definitions(changes, case.job).await?, [&seeds, models].concat());
+        case.ensure_watched(&project, &built)?;
+        let ids = built.iter().map(|model| model.id.as_str()).collect();
         (self.code, self.tests.exist) = (project.footprint(&ids), project.has_tests(&ids));
         for (step, &model) in models.iter().enumerate() {
             case.job.report_step(format!("Rehearsing {}", model.name), step, models.len());
             let is_edited = edited.iter().any(|edited| edited.id == model.id);
-            let about_model = |error: Error| match error.code {
-                Code::QueryFailed => Error {
-                    message: format!("{} would not build. {}", model.name, error.message),
-                    ..error
-                },
-                _ => error,
-            };
             let (full, next) = (&full[&model.id], next.get(&model.id));
-            let rebuild = self.rebuild(&guard, model, full, next, is_edited);
-            Box::pin(rebuild).await.map_err(about_model)?;
-            if is_sql_model(model) {
-                self.measure(model).await.map_err(about_model)?;
-                self.check_keys(model, is_edited).await?;
-                if guard.keeps_rows(model) {
-                    self.expect_rows_kept(model).await?;
-                }
-            }
+            let rebuild = async {
+                self.count_as_it_is(model).await?;
+                self.rebuild(&guard, model, full, next, is_edited).await?;
+                self.describe(model, guard.keeps_rows(model), is_edited).await
+            };
+            Box::pin(rebuild).await.map_err(|error| would_not_build(model, error))?;
             guard.pass(model);
         }
-        for proof in &self.remit.proofs {
-            if self.report.checks.iter().all(|own| own.sql != proof.sql) {
-                self.check(proof.clone(), true).await?;
-            }
-        }
+        case.job.report("Counting the rehearsed tables");
+        let tests = self.tests_to_run(changes, &built).await;
+        Box::pin(self.tally(models, &tests)).await?;
         self.check_the_rest_stays(&guard, models, &full).await?;
-        self.skip_failing_tests(models).await?;
+        if let Some(recurrence) = recurrence.filter(|_| self.losses.is_empty()) {
+            Box::pin(self.play_again(&recurrence, &full, &next)).await?;
+        }
         let fed = case.graph.with_descendants(models.iter().map(|model| &model.id));
         let snapshots =
             words::list(fed.iter().filter(|a| a.kind == AssetKind::Snapshot).map(|a| &a.name));
@@ -181,22 +186,23 @@ impl<'a> Stage<'_, 'a> {
         self.compare_metrics().await
     }
 
-    async fn measure(&mut self, model: &Asset) -> Result<()> {
-        let table = self.case.table(model);
-        let rows_now = self.count_today(&format!("select count(*) from {table}")).await?;
-        let rows_after = self.case.count_whole(&self.future, model).await?;
-        if rows_after == 0 && rows_now > Some(0) {
-            self.fail(format!("{} would be empty.", model.name));
+    async fn load_seeds(&mut self, changes: &[FileChange]) -> Result<Vec<&'a Asset>> {
+        let case = self.case;
+        self.future = case.with_seeds(changes)?;
+        let seeds = Vec::from_iter(case.edited_seeds(changes).into_iter().map(|(seed, _)| seed));
+        for &seed in &seeds {
+            let mut load = Rebuild::by_a_run(seed, false);
+            if !have_same_columns(
+                case.columns(seed),
+                &case.warehouse.describe_query(&self.future.rows_of(seed)).await?,
+            ) {
+                (load.method, load.why) =
+                    (Method::FullRefresh, Some("its columns change".to_owned()));
+            }
+            self.rollback.push(load.clone());
+            self.rebuilds.push(load);
         }
-        let sql = self.future.ask(&format!("select * from {table}"));
-        self.report.tables.push(RehearsedTable {
-            asset: model.id.clone(),
-            name: model.name.clone(),
-            rows_now,
-            rows_after,
-            sql,
-        });
-        Ok(())
+        Ok(seeds)
     }
 
     /// `None` when the query cannot run on the tables as they are.
@@ -220,5 +226,14 @@ impl<'a> Stage<'_, 'a> {
 
     fn fail(&mut self, why: String) {
         self.report.failures.push(why);
+    }
+}
+
+fn would_not_build(model: &Asset, error: Error) -> Error {
+    match error.code {
+        Code::QueryFailed => {
+            Error { message: format!("{} would not build. {}", model.name, error.message), ..error }
+        }
+        _ => error,
     }
 }

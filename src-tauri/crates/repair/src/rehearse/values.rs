@@ -48,9 +48,25 @@ pub(crate) async fn read_metric(
     rows: &str,
     now: Timestamp,
 ) -> Result<Readings> {
+    Ok(read_metrics(warehouse, &[metric], table, rows, now).await?.swap_remove(0))
+}
+
+/// There is at least one, and they differ only in their value.
+async fn read_metrics(
+    warehouse: &dyn Warehouse,
+    metrics: &[&Metric],
+    table: &Asset,
+    rows: &str,
+    now: Timestamp,
+) -> Result<Vec<Readings>> {
     let name = table.relation.as_ref().map_or("rows", |relation| relation.table());
-    let rows = format!("{} as {}", bracketed(rows), warehouse.dialect().spell(name));
-    Query::prepare(warehouse, metric, &rows).await?.read(warehouse, &rows, now).await
+    let (rows, mut queries) =
+        (format!("{} as {}", bracketed(rows), warehouse.dialect().spell(name)), Vec::new());
+    for metric in metrics {
+        queries.push(Query::prepare(warehouse, metric, &rows).await?);
+    }
+    let first = queries.remove(0);
+    first.read_with(&Vec::from_iter(&queries), warehouse, &rows, &first.history(now), now).await
 }
 
 /// A bucket without rows counts as zero. `None` for NaN and infinity.
@@ -72,20 +88,16 @@ pub(crate) fn not_finite(subject: &str) -> Error {
 
 impl Stage<'_, '_> {
     pub(super) async fn compare_metrics(&mut self) -> Result<()> {
-        let case = self.case;
-        let mut values = Vec::new();
-        for watched in case.metrics.iter().filter(|watched| !watched.metric.is_pushed()) {
-            let Some(table) =
-                case.graph.get(&watched.asset).filter(|table| self.future.name(table).is_some())
-            else {
-                continue;
-            };
-            case.job.report(format!("Rehearsing {}", watched.metric.name));
-            let after = case.read_metric(&watched.metric, table, &self.future).await;
-            let now = match case
-                .read_metric(&watched.metric, table, &Future::new(case.dialect()))
-                .await
-            {
+        let (case, mut values) = (self.case, Vec::new());
+        let is_rebuilt = |watched: &&WatchedMetric| {
+            !watched.metric.is_pushed()
+                && case.graph.get(&watched.asset).is_some_and(|it| self.future.name(it).is_some())
+        };
+        let metrics: Vec<_> = case.metrics.iter().filter(is_rebuilt).collect();
+        let after = self.read_together(&metrics, &self.future).await;
+        let now = self.read_together(&metrics, &Future::new(case.dialect())).await;
+        for ((watched, now), after) in metrics.into_iter().zip(now).zip(after) {
+            let now = match now {
                 // A metric that cannot be read before or after is the metric's fault, and not the fix's.
                 Err(error)
                     if matches!(error.code, Code::QueryFailed | Code::BadConfig)
@@ -106,6 +118,56 @@ impl Stage<'_, '_> {
         Ok(())
     }
 
+    /// Metrics that differ only in their value share a scan, unless one of them spoils it.
+    async fn read_together(
+        &self,
+        metrics: &[&WatchedMetric],
+        future: &Future<'_>,
+    ) -> Vec<Result<Readings>> {
+        let case = self.case;
+        let mut read: Vec<Option<Result<Readings>>> = metrics.iter().map(|_| None).collect();
+        let rest = |it: &WatchedMetric| {
+            (
+                it.asset.clone(),
+                Metric {
+                    name: String::new(),
+                    value: None,
+                    asset: String::new(),
+                    ..it.metric.clone()
+                },
+            )
+        };
+        for (place, watched) in metrics.iter().enumerate() {
+            let Some(table) = case.graph.get(&watched.asset).filter(|_| read[place].is_none())
+            else {
+                continue;
+            };
+            case.job.report(format!("Rehearsing {}", watched.metric.name));
+            let alike: Vec<_> = (place..metrics.len())
+                .filter(|other| rest(metrics[*other]) == rest(watched))
+                .collect();
+            let (all, rows) = (
+                Vec::from_iter(alike.iter().map(|it| &metrics[*it].metric)),
+                future.rows_of(table),
+            );
+            match case
+                .job
+                .unless_cancelled(read_metrics(case.warehouse, &all, table, &rows, case.now))
+                .await
+            {
+                Ok(each) => alike
+                    .into_iter()
+                    .zip(each)
+                    .for_each(|(place, readings)| read[place] = Some(Ok(readings))),
+                Err(error) if alike.len() == 1 => read[place] = Some(Err(error)),
+                Err(_) => {
+                    read[place] = Some(case.read_metric_from(&watched.metric, table, &rows).await)
+                }
+            }
+        }
+        read.into_iter().flatten().collect()
+    }
+
     fn judge(&mut self, watched: &WatchedMetric, changed: &[RehearsedValue]) {
         let point = |value: &RehearsedValue| {
             let series =
@@ -120,10 +182,12 @@ impl Stage<'_, '_> {
             .count();
         let distance = |of: fn(&RehearsedValue) -> f64| -> f64 {
             let flagged = judged.iter().filter(|(_, point)| point.anomalous);
-            flagged.map(|(value, _)| (of(value) - value.expected.unwrap_or_default()).abs()).sum()
+            flagged.filter_map(|(value, _)| Some((of(value) - value.expected?).abs())).sum()
         };
         let name = &watched.metric.name;
-        if distance(|value| value.after) > distance(|value| value.now) {
+        // Rows that must go may take an ordinary day a little further down.
+        let slack = if self.remit.removal.is_some() { f64::INFINITY } else { 1.0 + ROUNDING };
+        if distance(|value| value.after) > distance(|value| value.now) * slack {
             self.fail(format!("{name} would move further from its usual value."));
         } else if spoilt > SPOILT_TOLERATED {
             self.object_to_loss(format!(

@@ -2,12 +2,13 @@
 
 use countersign_base::words;
 use countersign_connectors::dbt::Footprint;
-use countersign_graph::{Asset, Graph};
+use countersign_graph::{Asset, AssetKind, Graph};
 
-use super::{Binding, Method, Rerun, Step, repair::RUN_OPERATION};
+use super::{Binding, Method, Removal, Rerun, Step, repair::RUN_OPERATION};
 
 /// `build` would stop at the first test that fails, with the repair half done.
 const RUN: &str = "run";
+const SEED: &str = "seed";
 const TEST: &str = "test";
 const FULL_REFRESH: &str = "--full-refresh";
 const SELECT: &str = "--select";
@@ -21,6 +22,7 @@ pub(crate) struct Rebuild<'a> {
     /// Whether `--full-refresh` would change what is built.
     pub keeps_rows: bool,
     pub updates_rows: bool,
+    pub removes: Option<Removal>,
     /// The command that comes before its run, where it is repaired.
     pub repair: Option<Vec<String>>,
 }
@@ -39,6 +41,7 @@ impl<'a> Rebuild<'a> {
             why: None,
             keeps_rows,
             updates_rows: false,
+            removes: None,
             repair: None,
         }
     }
@@ -74,7 +77,7 @@ impl Rerun {
         command.iter().any(|word| word == FULL_REFRESH)
     }
 
-    /// `rebuilds` come parents first.
+    /// `rebuilds` come parents first, and seeds before all.
     pub(crate) fn of(
         graph: &Graph,
         rebuilds: &[Rebuild],
@@ -97,6 +100,7 @@ impl Rerun {
             asset: it.model.id.clone(),
             method: it.method.clone(),
             updates_rows: it.updates_rows,
+            removes: it.removes.clone(),
         };
         let refreshed = rebuilds.iter().filter(|it| it.method == Method::FullRefresh);
         Self {
@@ -124,6 +128,12 @@ fn runs(graph: &Graph, rebuilds: &[Rebuild]) -> Vec<Vec<String>> {
     };
     let (mut commands, mut group) = (Vec::new(), (None, Vec::new()));
     for rebuild in rebuilds {
+        if rebuild.model.kind == AssetKind::Seed {
+            let flag = (rebuild.method == Method::FullRefresh).then_some(FULL_REFRESH);
+            let words = [SEED].into_iter().chain(flag).chain([SELECT]).map(String::from);
+            commands.push(words.chain([selector(graph, rebuild.model)]).collect());
+            continue;
+        }
         let wanted = rebuild.keeps_rows.then_some(rebuild.method == Method::FullRefresh);
         if rebuild.repair.is_some() || group.0.zip(wanted).is_some_and(|(has, wants)| has != wants)
         {
@@ -159,7 +169,7 @@ fn name_of(model: &Asset) -> String {
 }
 
 /// Selects this model alone. dbt takes a bare name for a folder's or a package's too.
-pub(crate) fn selector(graph: &Graph, model: &Asset) -> String {
+fn selector(graph: &Graph, model: &Asset) -> String {
     let name = name_of(model);
     fn package(asset: &Asset) -> &str {
         asset.id.as_str().split('.').nth(1).unwrap_or_default()
@@ -182,7 +192,7 @@ pub(crate) fn selector(graph: &Graph, model: &Asset) -> String {
 
 #[cfg(test)]
 mod tests {
-    use countersign_graph::{AssetKind, DbtFacts, Fragment, Tool};
+    use countersign_graph::{DbtFacts, Fragment, Tool};
 
     use super::*;
 

@@ -8,7 +8,7 @@ use countersign_graph::AssetId;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub(crate) use self::commands::{Rebuild, Tests, selector};
+pub(crate) use self::commands::{Rebuild, Tests};
 pub use self::repair::Repair;
 pub(crate) use self::repair::{Table, Window};
 
@@ -47,6 +47,20 @@ pub struct Step {
     pub method: Method,
     /// Rows that are out of date are the fault, so they may give way to those with their key.
     pub updates_rows: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub removes: Option<Removal>,
+}
+
+/// Rows that the source has deleted. The signature lets at most this many go.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Removal {
+    pub asset: AssetId,
+    /// Rows whose `column` is before `from` are history, and stay.
+    pub column: String,
+    /// In SQL.
+    pub from: String,
+    pub rows: i64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -63,6 +77,10 @@ pub enum Method {
 impl Rerun {
     pub fn steps(&self) -> &[Step] {
         self.binding.as_ref().map_or(&[], |binding| &binding.steps)
+    }
+
+    pub fn removals(&self) -> impl Iterator<Item = &Removal> {
+        self.steps().iter().flat_map(|step| &step.removes)
     }
 
     pub fn repairs_mut(&mut self) -> impl Iterator<Item = &mut Repair> {

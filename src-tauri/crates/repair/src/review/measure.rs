@@ -9,7 +9,7 @@ use countersign_graph::{Asset, AssetId};
 use super::{Comparison, Pair, Version};
 use crate::{
     RehearsedValue,
-    case::{is_local, is_volatile},
+    case::{is_local, is_made_up},
     compare::Comparable,
     future::{Future, is_sql_model},
     rehearse::{changed_values, largest_first, read_metric},
@@ -202,5 +202,5 @@ fn is_clocked(model: &Asset, column: &ColumnShape) -> bool {
     let code = model.definition.as_ref().map(|it| it.code.to_lowercase()).unwrap_or_default();
     let has_fresh_text =
         ["invocation_id", "run_started_at", "uuid", "random"].iter().any(|it| code.contains(it));
-    is_volatile(model, column) && (column.class.is_time() || has_fresh_text)
+    is_made_up(model, column) && (column.class.is_time() || has_fresh_text)
 }

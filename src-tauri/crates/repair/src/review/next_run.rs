@@ -140,6 +140,7 @@ mod tests {
                 refresh: Refresh::Rows,
                 replaces_by: Vec::new(),
                 refuses_full_refresh: false,
+                replaces_only_some: false,
                 on_schema_change: setting.to_owned(),
                 begins: None,
                 contract: None,

@@ -110,7 +110,8 @@ impl Sessions {
     }
 
     /// The limits belong to the transaction, so that no pooler can drop them.
-    /// Without `row_security`, a query that a policy would filter fails instead.
+    /// Without `row_security`, a query that a policy would filter fails instead. A rehearsal's
+    /// CTEs have no statistics, and PostgreSQL would join them row by row and compile each query.
     fn opening(&self) -> String {
         // Zero would turn the limit off.
         let milliseconds = self.time_limit.as_millis().clamp(1, i32::MAX as u128);
@@ -118,6 +119,8 @@ impl Sessions {
             "begin read only;
             set local standard_conforming_strings = on;
             set local row_security = off;
+            set local jit = off;
+            set local enable_nestloop = off;
             set local lock_timeout = {};
             set local statement_timeout = {milliseconds};
             select pg_backend_pid()",

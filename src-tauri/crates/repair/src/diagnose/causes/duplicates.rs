@@ -8,14 +8,12 @@ use countersign_detect::{
 };
 use countersign_graph::{Asset, AssetKind};
 
-use super::{Fault, Found, Inquiry, window::Window};
+use super::{Candidate, Candidates, Fault, Found, Inquiry, Weight, copies::is_about_delivery};
 use crate::{
     Cause, CauseKind,
     case::{Columns, is_local},
+    explain::Time,
 };
-
-/// Without a known key, this share of a flagged window must be exact copies before it is a finding.
-const TELLING_SHARE: f64 = 0.01;
 
 /// A table with several rows for some keys, and how to choose among them.
 #[derive(Clone)]
@@ -28,30 +26,130 @@ pub(crate) struct Duplicated<'a> {
     pub are_versions: bool,
     /// Copies that are versions may be different things that happen to share the key.
     pub are_one_thing: bool,
+    /// The columns in which some copies differ.
+    pub differing: Vec<String>,
 }
 
 impl<'a> Inquiry<'_, 'a> {
-    pub(super) async fn duplicates(&mut self) -> Result<Found<'a>> {
-        let failing = self.case.failing(CheckKind::Unique).into_iter().rev();
+    pub(super) async fn duplicates(&mut self) -> Candidates<'a> {
+        let case = self.case;
+        let failing = case.failing(CheckKind::Unique).into_iter().rev();
         let mut starts: Vec<_> =
             failing.map(|(table, signal)| (table, signal.columns.clone())).collect();
         // A dimension's duplicates are explained by the join that they fan out, so facts go first.
-        let rows_of =
-            |table: &Asset| self.case.memories.get(&table.id).map(|memory| memory.latest.rows);
-        starts.sort_by_key(|(table, _)| std::cmp::Reverse(rows_of(table)));
-        if starts.is_empty() {
-            starts.extend(self.repeated_whole_rows().await?);
-        }
+        starts.sort_by_key(|(table, key)| {
+            let memory = case.memories.get(&table.id);
+            let rows = memory.map(|memory| std::cmp::Reverse(memory.latest.rows));
+            (!self.feeds_the_number(table), rows, !memory.is_some_and(|it| it.is_meant(key)))
+        });
         starts.extend(self.refused_by_a_merge().await?);
-        for start in starts {
+        let failing = starts.len();
+        // Their check only warns when the next model removes them.
+        let has_surplus =
+            |table: &&Asset| case.memories.get(&table.id).is_some_and(|it| it.latest.surplus > 0);
+        let own = self.symptom.iter().map(|symptom| symptom.number.table).filter(has_surplus);
+        starts.extend(own.filter_map(|table| Some((table, case.keys(table).next()?.clone()))));
+        for (place, start) in starts.into_iter().enumerate() {
+            let fails_a_check = place < failing && self.feeds_the_number(start.0);
             if let Some(found) = self.trace_duplicates(start).await? {
-                return Ok(Some(found));
+                return Ok(vec![self.weigh_duplicates(found, fails_a_check).await?]);
             }
         }
-        self.small_dimension().await
+        match self.small_dimension().await? {
+            Some(found) => Ok(vec![self.weigh_duplicates(found, false).await?]),
+            None => Ok(Vec::new()),
+        }
     }
 
-    async fn trace_duplicates(&mut self, start: Columns<'a>) -> Result<Found<'a>> {
+    pub(super) async fn weigh_duplicates(
+        &mut self,
+        (mut cause, mut fault): (Cause, Fault<'a>),
+        fails_a_check: bool,
+    ) -> Result<Candidate<'a>> {
+        let case = self.case;
+        let (table, key, order, is_dated) = match &fault {
+            Fault::Delivered(it) => (it.table, &it.key, it.order.as_slice(), true),
+            Fault::FannedOut { dimension: it, .. } => {
+                (it.table, &it.key, it.order.as_slice(), false)
+            }
+            Fault::Reread { model, key } => (*model, key, &[][..], true),
+            _ => {
+                return Ok(Candidate {
+                    cause,
+                    fault,
+                    weight: Weight::default().failing(fails_a_check),
+                });
+            }
+        };
+        let (dialect, name, list) =
+            (case.dialect(), case.table(table), case.list_with(table, |_| None));
+        let number = match order {
+            [] => dialect.copy_number(key),
+            _ => format!(
+                "row_number() over (partition by {} order by {})",
+                dialect.list(key),
+                dialect.list(order)
+            ),
+        };
+        // Only the flagged rows are numbered, where the number goes by the same time.
+        let is_by_event = self
+            .symptom
+            .as_ref()
+            .is_some_and(|it| case.metrics.iter().any(|m| m.metric.name == it.number.metric.name));
+        let time = case
+            .event_column(table)
+            .and_then(|it| case.column(table, &it))
+            .filter(|_| is_dated && is_by_event);
+        let flagged =
+            time.map_or("true".to_owned(), |it| self.stretch.during(&Time::of(dialect, it), 0));
+        let mended = format!(
+            "select {list} from {name} where not coalesce({flagged}, false)\nunion all\n\
+             select {list} from (select *, {number} as countersign_copy from {name} where {flagged}) as numbered where countersign_copy = 1"
+        );
+        let mut weight = match self.weigh(table, mended).await {
+            // The copies may be what stops the build.
+            Err(error) if fails_a_check && is_local(&error) => None,
+            weight => weight?,
+        }
+        .unwrap_or_default()
+        .failing(fails_a_check);
+        weight.stops_the_build = fails_a_check
+            && (weight.share.is_none()
+                || case
+                    .failing(CheckKind::Run)
+                    .iter()
+                    .any(|(model, _)| case.graph.feeds(&table.id, &model.id)));
+        if let Fault::Delivered(copies) = &fault
+            && let Some(removers) = self.removers_of(copies).await?
+        {
+            let rows = words::count(cause.rows.unwrap_or_default(), "row");
+            cause.summary = format!(
+                "{rows} arrived in {} a second time. {removers} removes the copies, so no number is wrong.",
+                table.name
+            );
+            cause.kind = CauseKind::NoFaultFound;
+            fault = Fault::Elsewhere(vec!["Nothing needs mending. Close the incident.".to_owned()]);
+            weight = Weight { is_harmless: true, stops_the_build: false, ..weight }
+                .failing(fails_a_check && self.symptom.is_none());
+        }
+        Ok(Candidate { cause, fault, weight })
+    }
+
+    /// The models that read the table, if each removes the copies and no metric reads it itself.
+    async fn removers_of(&self, copies: &Duplicated<'a>) -> Result<Option<String>> {
+        let (case, table) = (self.case, copies.table);
+        let readers = case.graph.children(&table.id);
+        for reader in &readers {
+            if reader.kind != AssetKind::Model || !case.absorbs(reader, copies).await? {
+                return Ok(None);
+            }
+        }
+        let is_read =
+            readers.is_empty() || case.metrics.iter().any(|metric| metric.asset == table.id);
+        Ok((!is_read).then(|| words::list(readers.iter().map(|reader| &reader.name))))
+    }
+
+    pub(super) async fn trace_duplicates(&mut self, start: Columns<'a>) -> Result<Found<'a>> {
         let (mut table, mut key) = start;
         let mut surplus = self.surplus(table, &key).await?;
         if surplus == 0 {
@@ -73,10 +171,11 @@ impl<'a> Inquiry<'_, 'a> {
             }
             (table, key, surplus) = (parent, their_key, theirs);
         }
-        let copies = self.copies(table, key).await?;
+        let mut copies = self.copies(table, key).await?;
         if let Some(found) = self.joined_as_dimension(&copies).await? {
             return Ok(Some(found));
         }
+        copies.key = self.finest_key(&copies);
         let rows = words::count(surplus, "row");
         let summary = format!(
             "{rows} arrived in {} a second time, and nothing removes the copies.",
@@ -90,6 +189,35 @@ impl<'a> Inquiry<'_, 'a> {
             summary,
         );
         Ok(Some((cause.await?, Fault::Delivered(copies))))
+    }
+
+    /// A key that was only unique so far may not stay so, and real rows would then go as copies.
+    fn finest_key(&self, copies: &Duplicated<'a>) -> Vec<String> {
+        let (case, table) = (self.case, copies.table);
+        let memory = case.memories.get(&table.id);
+        let is_shared = |name: &String| !copies.differing.contains(name);
+        let mut keys = Vec::from_iter(case.keys(table).filter(|key| key.iter().all(is_shared)));
+        if let Some(meant) = [&copies.key]
+            .into_iter()
+            .chain(keys.clone())
+            .find(|key| memory.is_some_and(|it| it.is_meant(key)))
+        {
+            return meant.clone();
+        }
+        // `event_id` is the id of `order_events`, and `order_id` is not.
+        let noun = words::of_name(&table.name).pop().unwrap_or_default();
+        let is_own_id = |key: &&Vec<String>| match words::of_name(&key.concat()).as_slice() {
+            [id] => id == "id",
+            [.., thing, id] => id == "id" && noun.starts_with(thing.as_str()),
+            _ => false,
+        };
+        keys.retain(|key| key.len() == 1);
+        match keys.iter().copied().find(is_own_id) {
+            Some(own) => own.clone(),
+            None if copies.are_versions => copies.key.clone(),
+            None if !keys.is_empty() => keys.into_iter().flatten().cloned().collect(),
+            None => self.content_of(table).into_iter().filter(is_shared).collect(),
+        }
     }
 
     /// A merge fails on copies in what it reads, and so the model itself never shows them.
@@ -114,7 +242,17 @@ impl<'a> Inquiry<'_, 'a> {
 
     pub(super) async fn surplus(&mut self, table: &Asset, key: &[String]) -> Result<i64> {
         let sql = self.case.duplicates_sql(&self.case.table(table), key);
-        let surplus = self.case.count(&sql).await?;
+        // The last check has counted them. Where they enter, they are compared afresh.
+        let failing = self.case.failing(CheckKind::Unique).into_iter();
+        let checked = failing
+            .filter(|(it, signal)| it.id == table.id && signal.columns == key)
+            .find_map(|it| it.1.rows);
+        let surplus = match checked
+            .filter(|_| self.case.memories.get(&table.id).is_some_and(|it| it.is_whole()))
+        {
+            Some(rows) => rows,
+            None => self.case.count(&sql).await?,
+        };
         let (name, key) = (&table.name, words::list(key));
         let finding = match surplus {
             0 => format!("{name} has one row for each {key}."),
@@ -189,12 +327,19 @@ impl<'a> Inquiry<'_, 'a> {
             }
         };
         self.note(table, finding, Some(&copies.sql), true);
+        let list = case.dialect().list(&key);
+        self.show_rows(format!(
+            "select {} from (select *, count(*) over (partition by {list}) as countersign_copies from {}) as counted\n\
+             where countersign_copies > 1 order by {list} limit 10",
+            case.list_with(table, |_| None),
+            case.table(table)
+        ));
 
         let mut times = case.times(table);
         times.retain(|(_, name)| copies.differing.contains(name));
         let is_of_delivery = |name: &String| {
             let is_own_key = case.keys(table).any(|key| key.len() == 1 && key[0] == *name);
-            is_own_key || times.contains(&(TimeRole::Load, name.clone()))
+            is_own_key || is_about_delivery(name) || times.contains(&(TimeRole::Load, name.clone()))
         };
         let are_versions = !copies.differing.iter().all(is_of_delivery);
         times.sort_by_key(|(role, _)| *role != TimeRole::Update);
@@ -217,7 +362,14 @@ impl<'a> Inquiry<'_, 'a> {
             let differing = || copies.differing.iter();
             order.extend(differing().find(marks_current).or(differing().find(is_counter)).cloned());
         }
-        Ok(Duplicated { table, key, order, are_versions, are_one_thing: copies.are_one_thing })
+        Ok(Duplicated {
+            table,
+            key,
+            order,
+            are_versions,
+            are_one_thing: copies.are_one_thing,
+            differing: copies.differing,
+        })
     }
 
     pub(super) async fn duplicate_cause(
@@ -237,30 +389,5 @@ impl<'a> Inquiry<'_, 'a> {
         );
         self.count_spread(&mut cause, table, &copies).await?;
         Ok(cause)
-    }
-
-    /// A table without a key whose number rose: its rows may repeat in all but their load time.
-    async fn repeated_whole_rows(&mut self) -> Result<Option<Columns<'a>>> {
-        let case = self.case;
-        for window in Window::all(case).into_iter().filter(|window| window.change > 0.0) {
-            let Some((table, time)) = window.trail(case).pop() else { continue };
-            let is_payload =
-                |name: &str| name == time || TimeRole::of(table, name) == TimeRole::Event;
-            let payload = case
-                .columns(table)
-                .iter()
-                .filter(|c| c.class != TypeClass::Other && is_payload(&c.name));
-            let key: Vec<String> = payload.map(|column| column.name.clone()).collect();
-            if key.len() < 2 || case.keys(table).next().is_some() {
-                continue;
-            }
-            let share =
-                format!("1 - {} * 1e0 / nullif(count(*), 0)", case.dialect().count_distinct(&key));
-            let found = window.measure(case, table, &time, &share, None).await?;
-            if found.now > TELLING_SHARE && found.usual * 10.0 < found.now {
-                return Ok(Some((table, key)));
-            }
-        }
-        Ok(None)
     }
 }

@@ -78,7 +78,7 @@ impl Inquiry<'_, '_> {
         }
         self.note(
             table,
-            format!("The skipped rows were on time, but each has a {key} that no loaded row has."),
+            format!("No column shows the skipped rows to be late, and each has a {key} that no loaded row has."),
             Some(&sql),
             true,
         );

@@ -1,16 +1,20 @@
 //! Causes that the checks have already proved: a changed schema, a failed build, a failed test.
 
 use countersign_base::words;
-use countersign_detect::CheckKind;
+use countersign_detect::{CheckKind, CheckResult};
 use countersign_graph::{Asset, Bounds, Direction};
 
-use super::{Fault, Found, Inquiry, owner_of};
+use super::{Candidate, Fault, Inquiry, Weight, owner_of};
 use crate::CauseKind;
 
 impl<'a> Inquiry<'_, 'a> {
-    pub(super) fn changed_schema(&mut self) -> Found<'a> {
+    pub(super) fn changed_schema(&mut self) -> Vec<Candidate<'a>> {
+        let failing = self.case.failing(CheckKind::Schema).into_iter();
+        failing.filter_map(|(table, signal)| self.changed_columns(table, signal)).take(1).collect()
+    }
+
+    fn changed_columns(&mut self, table: &Asset, signal: &CheckResult) -> Option<Candidate<'a>> {
         let case = self.case;
-        let (table, signal) = *case.failing(CheckKind::Schema).first()?;
         let relation = table.relation.as_ref()?;
         let sql = format!(
             "select column_name, data_type\nfrom {}\n\
@@ -39,16 +43,24 @@ impl<'a> Inquiry<'_, 'a> {
         let rows = case.memories.get(&table.id).map(|memory| memory.latest.rows);
         let cause =
             self.flagged_cause(CauseKind::SchemaChange, table, rows, signal.summary.clone());
-        Some((cause, Fault::Elsewhere(steps)))
+        // A build that fails leaves the lineage of the code before it.
+        let is_read = signal.columns.is_empty()
+            || signal.columns.iter().any(|column| self.inputs.has(table, column))
+            || !case.failing(CheckKind::Run).is_empty();
+        Some(Candidate {
+            cause,
+            fault: Fault::Elsewhere(steps),
+            weight: self.breakage(table, is_read),
+        })
     }
 
-    pub(super) fn failed_build(&mut self) -> Found<'a> {
+    pub(super) fn failed_build(&mut self) -> Vec<Candidate<'a>> {
         let advice = "Mend what dbt's message names, then build it again";
         self.failed(CheckKind::Run, advice, Fault::Unbuilt)
     }
 
     /// A test fails for many reasons, so it is the cause only when no deeper one is found.
-    pub(super) fn failed_test(&mut self) -> Found<'a> {
+    pub(super) fn failed_test(&mut self) -> Vec<Candidate<'a>> {
         let advice = "Look at the rows that the test finds, mend them, then build again";
         self.failed(CheckKind::Test, advice, Fault::Elsewhere)
     }
@@ -58,14 +70,28 @@ impl<'a> Inquiry<'_, 'a> {
         kind: CheckKind,
         advice: &str,
         fault: fn(Vec<String>) -> Fault<'a>,
-    ) -> Found<'a> {
+    ) -> Vec<Candidate<'a>> {
         let case = self.case;
-        let (model, signal) = *case.failing(kind).first()?;
+        let failing = case.failing(kind).into_iter();
+        let Some((model, signal)) = failing.min_by_key(|(model, _)| !self.feeds_the_number(model))
+        else {
+            return Vec::new();
+        };
         let sql = model.dbt.as_ref().and_then(|dbt| dbt.compiled_sql.as_deref());
         self.note(model, signal.summary.clone(), sql.filter(|_| kind == CheckKind::Run), true);
         let cause =
             self.flagged_cause(CauseKind::FailedRun, model, signal.rows, signal.summary.clone());
-        Some((cause, fault(vec![format!("{advice}: {}", build_command(model))])))
+        let fault = fault(vec![format!("{advice}: {}", build_command(model))]);
+        vec![Candidate { cause, fault, weight: self.breakage(model, kind == CheckKind::Run) }]
+    }
+
+    pub(super) fn breakage(&self, table: &Asset, stops_the_build: bool) -> Weight {
+        let feeds = self.feeds_the_number(table);
+        Weight {
+            stops_the_build: feeds && stops_the_build,
+            fails_a_check: feeds,
+            ..Weight::default()
+        }
     }
 }
 

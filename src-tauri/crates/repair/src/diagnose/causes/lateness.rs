@@ -4,7 +4,7 @@ use countersign_base::{Result, words};
 use countersign_detect::table::TimeRole;
 use countersign_graph::Asset;
 
-use super::{Inquiry, window::time_in_parent};
+use super::Inquiry;
 use crate::case::Columns;
 
 /// A column shows rows to be late when it runs this much further behind their event than usual.
@@ -173,10 +173,10 @@ impl<'a> Inquiry<'_, 'a> {
 
     /// Totals and computed keys cannot be matched to their rows, and rows that tie with the
     /// watermark are not late. Then the name of the column has to do.
-    fn stamps_by_name(&self, model: &Asset) -> Option<Stamps<'a>> {
+    pub(super) fn stamps_by_name(&self, model: &Asset) -> Option<Stamps<'a>> {
         let case = self.case;
-        let parent = |(table, time): &(&'a Asset, String)| time_in_parent(case, table, time);
-        let first = time_in_parent(case, model, &case.event_column(model)?);
+        let parent = |(table, time): &(&'a Asset, String)| case.time_in_parent(table, time);
+        let first = case.time_in_parent(model, &case.event_column(model)?);
         std::iter::successors(first, parent).find_map(|(table, event)| {
             let mut times = case.times(table).into_iter();
             let (_, column) =

@@ -1,0 +1,307 @@
+//! A value that is new or spelt in a new way, where a filter or a CASE names the old ones.
+
+use std::collections::BTreeSet;
+
+use countersign_base::{Result, words};
+use countersign_connectors::warehouse::TypeClass;
+use countersign_graph::Asset;
+use countersign_sql::template::{Kind, Template};
+
+use super::{Candidate, Candidates, Fault, Inquiry, Weight};
+use crate::{
+    Case, CauseKind,
+    diagnose::{
+        inputs::Inputs,
+        probes::Join,
+        survey::{ROWS, Survey},
+    },
+    explain::{BLANK, Time, WITHHELD},
+    future::is_sql_model,
+};
+
+const LEAST_ROWS: f64 = 5.0;
+const MAX_READINGS: usize = 4;
+
+/// Old values that some new ones may stand for, the best fit first.
+type Readings = Vec<(String, Weight)>;
+
+/// A column whose values used to be all in one case, and without spaces around them.
+pub(crate) struct Respelled<'a> {
+    pub table: &'a Asset,
+    pub column: String,
+    /// `upper` or `lower`, or neither where only the spaces are new.
+    pub case: Option<&'static str>,
+}
+
+/// New values, whose meaning only the business knows.
+pub(crate) struct Unlisted<'a> {
+    pub table: &'a Asset,
+    pub column: String,
+    pub values: Vec<String>,
+    /// Each old value that they may stand for, the likeliest first, with what the number would then be.
+    pub readings: Vec<(String, Option<f64>)>,
+    /// What the number is now.
+    pub value: Option<f64>,
+    /// The models that may name the old values.
+    pub models: Vec<&'a Asset>,
+}
+
+impl Respelled<'_> {
+    pub fn tidied(&self, sql: &str) -> String {
+        self.case.map_or(format!("trim({sql})"), |function| format!("{function}(trim({sql}))"))
+    }
+
+    pub(super) fn mended(&self, case: &Case) -> String {
+        let list = case.list_with(self.table, |it| {
+            (it.name == self.column).then(|| self.tidied(&case.dialect().spell(&it.name)))
+        });
+        format!("select {list} from {}", case.table(self.table))
+    }
+}
+
+impl<'a> Inquiry<'_, 'a> {
+    pub(super) async fn new_categories(&mut self) -> Candidates<'a> {
+        let mut found = Vec::new();
+        for survey in self.surveys().await?.iter() {
+            for (place, column) in survey.cube.columns.iter().enumerate() {
+                if self.inputs.has(survey.table, &column.name) {
+                    found.extend(self.new_values(survey, place).await?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    async fn new_values(
+        &mut self,
+        survey: &Survey<'a>,
+        place: usize,
+    ) -> Result<Option<Candidate<'a>>> {
+        let (case, dialect, table, cube) =
+            (self.case, self.case.dialect(), survey.table, &survey.cube);
+        let column = &cube.columns[place];
+        let counted = cube.labels[place]
+            .iter()
+            .enumerate()
+            .filter(|(_, label)| ![BLANK, WITHHELD].contains(&label.as_str()));
+        let (mut new, mut old): (Vec<_>, Vec<_>) = counted
+            .map(|(at, label)| (label, cube.total(ROWS, &[(place, at)])))
+            .partition(|(_, (_, usual))| *usual == 0.0);
+        new.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
+        let rows: f64 = new.iter().map(|(_, (now, _))| now).sum();
+        let mut models = self.models_upstream();
+        models.retain(|model| is_sql_model(model) && case.graph.feeds(&table.id, &model.id));
+        if rows < LEAST_ROWS {
+            return Ok(None);
+        }
+        let literals = self.literals_in(&models).await?;
+        let is_listed = |label: &str| literals.contains(&label.trim().to_lowercase());
+        let fails_a_check = Inputs::fail_a_check(case, table, &column.name);
+        // A new country that nothing tests for is ordinary rows.
+        if !old.iter().any(|(label, _)| is_listed(label)) && !fails_a_check {
+            return Ok(None);
+        }
+        let is_one_of = |values: &[String]| {
+            let list = Vec::from_iter(values.iter().map(|value| dialect.literal(value))).join(", ");
+            format!("{} in ({list})", column.as_text(dialect))
+        };
+        let mut values = Vec::from_iter(new.iter().map(|(label, _)| (*label).clone()));
+        let (mut fault, mut weight) = (None, Weight::default());
+        let is_twin = |value: &String| {
+            old.iter().any(|(label, _)| label.trim().eq_ignore_ascii_case(value.trim()))
+        };
+        if values.iter().all(is_twin)
+            && let Some(respelled) = self.respelling(table, &column.name).await?
+        {
+            weight = self.weigh(table, respelled.mended(case)).await?.unwrap_or_default();
+            fault = Some(Fault::Respelled(respelled));
+        } else {
+            // The old value that has lost the most rows is the likeliest to have been renamed.
+            old.sort_by(|a, b| (a.1.0 - a.1.1).total_cmp(&(b.1.0 - b.1.1)));
+            let unlisted = old.iter().find(|(label, _)| !is_listed(label));
+            let listed = old.iter().filter(|(label, _)| is_listed(label)).take(MAX_READINGS);
+            let sets = [values[..1].to_vec(), values.clone()];
+            let mut best: Option<(Vec<String>, Readings)> = None;
+            for set in sets.into_iter().take(values.len()) {
+                let mut readings = Vec::new();
+                for (like, _) in listed.clone().chain(unlisted) {
+                    let (name, like_sql) = (dialect.spell(&column.name), dialect.literal(like));
+                    let like_sql = if column.class == TypeClass::Text {
+                        like_sql
+                    } else {
+                        format!("cast({like_sql} as {})", column.data_type)
+                    };
+                    let read =
+                        format!("case when {} then {like_sql} else {name} end", is_one_of(&set));
+                    let list =
+                        case.list_with(table, |it| (it.name == column.name).then(|| read.clone()));
+                    let weight = self
+                        .weigh(table, format!("select {list} from {}", case.table(table)))
+                        .await?;
+                    readings.push(((*like).clone(), weight.unwrap_or_default()));
+                }
+                readings.sort_by(|a, b| b.1.fit().total_cmp(&a.1.fit()));
+                let fit =
+                    |readings: &[(String, Weight)]| readings.first().map_or(0.0, |it| it.1.fit());
+                if best.as_ref().is_none_or(|(_, known)| fit(&readings) > fit(known) + 0.05) {
+                    best = Some((set, readings));
+                }
+            }
+            if let Some((set, readings)) = best {
+                (values, weight) = (set, readings.first().map(|it| it.1).unwrap_or_default());
+                let readings = readings
+                    .into_iter()
+                    .filter(|(like, _)| is_listed(like))
+                    .map(|(like, it)| (like, it.without))
+                    .collect();
+                let value = self.symptom.as_ref().map(|symptom| symptom.value);
+                fault = Some(Fault::Unlisted(Unlisted {
+                    table,
+                    column: column.name.clone(),
+                    values: values.clone(),
+                    readings,
+                    value,
+                    models: models.clone(),
+                }));
+            }
+        }
+        let Some(fault) = fault else { return Ok(None) };
+        let those = format!("from {} where {}", case.table(table), is_one_of(&values));
+        let sql = format!("select count(*) {those}");
+        let count = case.count(&sql).await?;
+        let (named, known) = (
+            words::list(&values),
+            words::list(old.iter().map(|it| it.0).filter(|it| is_listed(it)).take(MAX_READINGS)),
+        );
+        let finding = format!(
+            "{} in {} is {named} in {}, and never was in the earlier weeks.",
+            column.name,
+            table.name,
+            words::count(count, "row")
+        );
+        self.note(table, finding, Some(&sql), true);
+        self.show_rows(format!("select * {those}"));
+        let place = self.first_to_name(&models, old.iter().map(|it| it.0.as_str())).await?;
+        let tested = place.map_or(String::new(), |(model, test)| {
+            format!(" {} knows only {known}: `{test}`.", model.name)
+        });
+        let summary = format!(
+            "{} of {} have the new {} {named}.{tested}",
+            words::count(count, "row"),
+            table.name,
+            column.name
+        );
+        let slice = values.into_iter().map(|value| (column.name.clone(), value)).collect();
+        let cause = self.sliced_cause(CauseKind::NewCategory, table, Some(count), summary, slice);
+        Ok(Some(Candidate { cause, fault, weight: weight.failing(fails_a_check) }))
+    }
+
+    /// The strings and numbers in the models and in the metric, in lower case.
+    async fn literals_in(&self, models: &[&'a Asset]) -> Result<BTreeSet<String>> {
+        let mut texts = self.full_builds(models).await?;
+        let metric = self.symptom.iter().map(|symptom| &symptom.number.metric);
+        texts.extend(metric.flat_map(|it| [&it.value, &it.filter, &it.by]).flatten().cloned());
+        let compared = |text: &String| {
+            let code = Template::new(text);
+            Vec::from_iter((0..code.tokens.len()).filter_map(|at| compared_literal(&code, at)))
+        };
+        Ok(texts.iter().flat_map(compared).collect())
+    }
+
+    /// The first model that compares something with one of the values, and that line of it.
+    async fn first_to_name(
+        &self,
+        models: &[&'a Asset],
+        values: impl Iterator<Item = &str>,
+    ) -> Result<Option<(&'a Asset, String)>> {
+        let values: BTreeSet<_> = values.map(|value| value.trim().to_lowercase()).collect();
+        let line = |(model, sql): (&&'a Asset, String)| {
+            let code = Template::new(&sql);
+            let at = (0..code.tokens.len())
+                .find(|at| compared_literal(&code, *at).is_some_and(|it| values.contains(&it)))?;
+            let line = sql.lines().nth(sql[..code.tokens[at].start].matches('\n').count())?;
+            Some((*model, line.trim().trim_end_matches(',').chars().take(160).collect()))
+        };
+        Ok(models.iter().zip(self.full_builds(models).await?).find_map(line))
+    }
+
+    /// The source column of one of a join's keys, if it is spelt in a new way.
+    pub(super) async fn respelled_key(
+        &mut self,
+        model: &Asset,
+        join: &Join,
+    ) -> Result<Option<Respelled<'a>>> {
+        let case = self.case;
+        for input in
+            model.indirect_inputs.iter().filter(|it| join.keys.contains(&it.column.to_lowercase()))
+        {
+            let Some(parent) = case.graph.get(&input.asset) else { continue };
+            let (table, column) = case.root_of(parent, vec![input.column.clone()]);
+            if let Some(found) = self.respelling(table, &column[0]).await? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn respelling(
+        &mut self,
+        table: &'a Asset,
+        column: &str,
+    ) -> Result<Option<Respelled<'a>>> {
+        let (case, dialect) = (self.case, self.case.dialect());
+        let text = case
+            .column(table, column)
+            .filter(|it| it.class == TypeClass::Text && !it.data_type.starts_with("uuid"));
+        let Some((column, time)) =
+            text.zip(case.event_column(table).and_then(|it| case.column(table, &it)))
+        else {
+            return Ok(None);
+        };
+        let time = Time::of(dialect, time);
+        let forms = [None, Some("lower"), Some("upper")].map(|form| Respelled {
+            table,
+            column: column.name.clone(),
+            case: form,
+        });
+        let name = column.as_text(dialect);
+        let counts = forms.iter().flat_map(|form| {
+            [self.stretch.during(&time, 0), self.stretch.earlier(&time)].map(|during| {
+                dialect.count_if(&format!("{during} and {name} <> {}", form.tidied(&name)))
+            })
+        });
+        let sql = format!(
+            "select\n    {}\nfrom {}\nwhere {}",
+            Vec::from_iter(counts).join(",\n    "),
+            case.table(table),
+            self.stretch.any(&time)
+        );
+        let row = case.row(&sql).await?;
+        let is_new =
+            |(_, at): &(Respelled, usize)| row.count(2 * at) > 0 && row.count(2 * at + 1) == 0;
+        // The first of those that mend the most.
+        let best =
+            forms.into_iter().zip(0..).filter(is_new).min_by_key(|(_, at)| -row.count(2 * at));
+        let Some((found, at)) = best else { return Ok(None) };
+        let form = found.case.map_or("without spaces around it".to_owned(), |it| {
+            format!("in {it} case, without spaces around it")
+        });
+        let rows = words::count(row.count(2 * at), "flagged row");
+        self.note(
+            table,
+            format!("{} in {} always came {form}. In {rows} it does not.", column.name, table.name),
+            Some(&sql),
+            true,
+        );
+        Ok(Some(found))
+    }
+}
+
+/// The literal at `at`, without its quotes and in lower case, if something is tested for being it.
+pub(crate) fn compared_literal(code: &Template, at: usize) -> Option<String> {
+    let token = code.tokens.get(at).filter(|token| token.kind == Kind::Literal)?;
+    let list = (0..at).rfind(|before| code.tokens[*before].depth < token.depth);
+    let is_listed = code.follows(at, "( ,") && list.is_some_and(|open| code.follows(open, "in"));
+    (is_listed || code.follows(at, "= <> != when like ilike"))
+        .then(|| token.text.trim_matches('\'').replace("''", "'").to_lowercase())
+}

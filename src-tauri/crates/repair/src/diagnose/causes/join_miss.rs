@@ -1,0 +1,200 @@
+//! A join that has stopped matching, and the filters that stop more rows than they used to.
+
+use countersign_base::{Code, Result, words};
+use countersign_detect::table::TimeRole;
+use countersign_graph::Asset;
+
+use super::{Candidate, Candidates, Fault, Inquiry};
+use crate::{
+    CauseKind,
+    diagnose::{
+        inputs::Inputs,
+        probes::{Join, Probe, probes},
+    },
+    explain::Time,
+    future::is_sql_model,
+};
+
+const MAX_PROBES: usize = 60;
+const TELLING_RISE: f64 = 0.03;
+const LEAST_ROWS: f64 = 5.0;
+
+/// How many more rows fail a predicate than usual.
+struct Failures {
+    /// As a share of those that usually pass.
+    relative: f64,
+    flagged: f64,
+    /// From the flagged time until now.
+    since: i64,
+}
+
+impl<'a> Inquiry<'_, 'a> {
+    pub(super) async fn missed_joins(&mut self) -> Candidates<'a> {
+        let (case, mut models, mut found) = (self.case, self.models_upstream(), Vec::new());
+        models.retain(|model| is_sql_model(model));
+        let builds = self.full_builds(&models).await?;
+        let all = models
+            .iter()
+            .zip(&builds)
+            .flat_map(|(model, sql)| probes(sql).into_iter().map(move |it| (*model, it)));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_key(|(_, probe)| probe.join.is_none());
+        for (model, probe) in all.into_iter().take(MAX_PROBES) {
+            let joined = probe.join.as_ref().map(|join| (join, self.joined_tables(model, join)));
+            if joined
+                .as_ref()
+                .is_some_and(|(join, tables)| !join.is_inner && !self.reads_any(tables, join))
+            {
+                continue;
+            }
+            let name =
+                joined.as_ref().map(|(_, tables)| words::list(tables.iter().map(|it| &it.name)));
+            let Some(failures) = self.count_failures(model, &probe, name.as_deref()).await? else {
+                continue;
+            };
+            let (Some((join, tables)), Some(name)) = (joined, name) else { continue };
+            let rows = words::count(failures.since, "row");
+            let fate = if join.is_inner { "drops them" } else { "leaves them without its values" };
+            let mut summary =
+                format!("{rows} find no match in {name}, so the join in {} {fate}.", model.name);
+            let mut weight = self.estimate(-failures.relative, Some(-failures.flagged));
+            // The rows may turn up in another segment, such as "other".
+            let moved = self.estimate(failures.relative, Some(failures.flagged));
+            if !join.is_inner && moved.fit() > weight.fit() {
+                weight = moved;
+            }
+            let mut fault = Fault::Elsewhere(vec![
+                format!("Look at the rows that find no match, and have {name} list what they refer to."),
+                "If the form of their key has changed, ask the owner of their source what it now means.".to_owned(),
+            ]);
+            if let Some(respelled) = self.respelled_key(model, join).await? {
+                summary += &format!(
+                    " {} in {} is spelt in a new way.",
+                    respelled.column, respelled.table.name
+                );
+                weight =
+                    self.weigh(respelled.table, respelled.mended(case)).await?.unwrap_or(weight);
+                fault = Fault::Respelled(respelled);
+            }
+            let fails_a_check = tables.iter().any(|table| {
+                case.columns(table).iter().any(|it| Inputs::fail_a_check(case, table, &it.name))
+            });
+            let cause =
+                self.flagged_cause(CauseKind::JoinMiss, model, Some(failures.since), summary);
+            found.push(Candidate { cause, fault, weight: weight.failing(fails_a_check) });
+        }
+        Ok(found)
+    }
+
+    /// The stored tables that a join reads, also through ephemeral models.
+    fn joined_tables(&self, model: &Asset, join: &Join) -> Vec<&'a Asset> {
+        let (mut open, mut tables) = (self.case.graph.parents(&model.id), Vec::new());
+        while let Some(parent) = open.pop() {
+            match &parent.relation {
+                Some(relation) if join.names.contains(&relation.table().to_lowercase()) => {
+                    tables.push(parent)
+                }
+                Some(_) => {}
+                None => open.extend(self.case.graph.parents(&parent.id)),
+            }
+        }
+        tables
+    }
+
+    fn reads_any(&self, tables: &[&Asset], join: &Join) -> bool {
+        let is_read = |table: &Asset, name: &str| {
+            self.inputs.has(table, name) && !join.keys.contains(&name.to_lowercase())
+        };
+        tables
+            .iter()
+            .any(|table| self.case.columns(table).iter().any(|it| is_read(table, &it.name)))
+    }
+
+    /// `None` when no more fail than usual, or the rows have no time. `joined` names the other side of a join.
+    async fn count_failures(
+        &mut self,
+        model: &Asset,
+        probe: &Probe,
+        joined: Option<&str>,
+    ) -> Result<Option<Failures>> {
+        let (case, Probe { with, from, fails, predicate, .. }) = (self.case, probe);
+        let Some((alias, time)) = self.time_of(model, probe).await? else { return Ok(None) };
+        let (flagged, earlier) = (self.stretch.during(&time, 0), self.stretch.earlier(&time));
+        let since = format!(
+            "{} >= {}",
+            time.sql,
+            case.dialect().instant(time.clock, self.stretch.stored(&time, 0)[0])
+        );
+        let counts = [("flagged", &flagged), ("earlier", &earlier), ("since", &since)].map(
+            |(name, during)| {
+                let [all, failing] = [during.clone(), format!("{during} and {fails}")]
+                    .map(|it| case.dialect().count_if(&it));
+                format!("{all} as rows_{name},\n    {failing} as failing_{name}")
+            },
+        );
+        let sql = format!(
+            "{with}select\n    {}\nfrom {from}\nwhere {since} or {earlier}",
+            counts.join(",\n    ")
+        );
+        let row = match case.row(&sql).await {
+            // A filter may be there to keep rows from an expression of the next one.
+            Err(error) if error.code == Code::QueryFailed && joined.is_none() => return Ok(None),
+            row => row?,
+        };
+        let [rows, failing, earlier_rows, earlier_failing, rows_since, failing_since] =
+            [0, 1, 2, 3, 4, 5].map(|at| row.count(at) as f64);
+        let (now, usual) = (failing / rows, earlier_failing / earlier_rows);
+        let is_telling = now - usual
+            >= TELLING_RISE.max(4.0 * (usual * (1.0 - usual) / rows).sqrt()).max(LEAST_ROWS / rows);
+        if !is_telling {
+            return Ok(None);
+        }
+        let what = joined.map_or(format!("`{predicate}` stops"), |name| {
+            format!("the join to {name} `{predicate}` misses")
+        });
+        let finding = format!(
+            "In {}, {what} {} of the flagged rows, and usually {}.",
+            model.name,
+            words::percent(now),
+            words::percent(usual)
+        );
+        self.note(model, finding, Some(&sql), true);
+        self.show_rows(format!("{with}select {alias}.* from {from}\nwhere {flagged} and {fails}"));
+        let since = (failing_since - usual * rows_since).round() as i64;
+        Ok(Some(Failures {
+            relative: (now - usual) / (1.0 - usual),
+            flagged: (now - usual) * rows,
+            since,
+        }))
+    }
+
+    /// The table of the probe that says when its rows happened, and that column.
+    async fn time_of(&self, model: &Asset, probe: &Probe) -> Result<Option<(String, Time)>> {
+        let case = self.case;
+        let known = Vec::from_iter(
+            case.graph
+                .with_ancestors([&model.id])
+                .into_iter()
+                .filter_map(|it| case.event_column(it)),
+        );
+        for alias in &probe.left {
+            let sql =
+                format!("{}select {alias}.* from {} where {}", probe.with, probe.from, probe.fails);
+            let columns = match case.warehouse.describe_query(&sql).await {
+                Err(error) if error.code == Code::QueryFailed => return Ok(None),
+                columns => columns?,
+            };
+            let times = columns.iter().filter(|it| it.class.is_time());
+            let best = times.min_by_key(|it| {
+                (!known.contains(&it.name), TimeRole::of(model, &it.name) != TimeRole::Event)
+            });
+            if let Some(time) = best.map(|column| Time::of(case.dialect(), column)) {
+                return Ok(Some((
+                    alias.clone(),
+                    Time { sql: format!("{alias}.{}", time.sql), ..time },
+                )));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,416 @@
+//! Rows that an incremental model lacks or holds out of date, and that no future run will put right.
+
+use countersign_base::{Result, words};
+use countersign_detect::{CheckKind, table::TimeRole};
+use countersign_graph::Asset;
+use countersign_sql::time::HOUR;
+
+use super::{Candidate, Candidates, Fault, Inquiry, Stamps, Weight};
+use crate::{
+    CauseKind,
+    compare::{Comparable, bracketed, count_of},
+    future::is_sql_model,
+    history::full_build,
+};
+
+/// Each model costs several scans, so only the ones furthest upstream are tested.
+const MAX_MODELS: usize = 20;
+/// A fresh build that moves the number by less than this of its change clears them all at once.
+const NEGLIGIBLE: f64 = 0.1;
+const TABLE_CHECKS: [CheckKind; 6] = [
+    CheckKind::Completeness,
+    CheckKind::Consistency,
+    CheckKind::Volume,
+    CheckKind::Freshness,
+    CheckKind::Test,
+    CheckKind::Sql,
+];
+
+pub(crate) struct Skipped<'a> {
+    pub model: &'a Asset,
+    /// The key of a model that keeps its parent's rows. `None` when it adds them up.
+    pub key: Option<Vec<String>>,
+    /// The columns upstream that show when the skipped rows arrived or changed.
+    pub stamps: Option<Stamps<'a>>,
+    /// The rows are there, but out of date.
+    pub are_stale: bool,
+    /// Counts the rows at fault.
+    pub sql: String,
+}
+
+/// An incremental model beside its full build and its next run.
+pub(super) struct Versions<'a> {
+    pub model: &'a Asset,
+    pub key: Option<Vec<String>>,
+    /// In SQL.
+    pub table: String,
+    /// Defines `rebuilt` and `next_run`.
+    pub with: String,
+    full: String,
+    shared: Comparable,
+}
+
+impl<'a> Inquiry<'_, 'a> {
+    pub(super) async fn drifted_models(&mut self) -> Candidates<'a> {
+        let case = self.case;
+        let mut models = self.models_upstream();
+        models.retain(|it| it.is_incremental() && is_sql_model(it) && case.shape(it).is_some());
+        models.truncate(MAX_MODELS);
+        if models.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (full, next) = case.bench()?.compile_both(&[], &models, case.job).await?;
+        let differs =
+            |kind| case.failing(kind).iter().any(|(table, _)| self.feeds_the_number(table));
+        let is_flagged = differs(CheckKind::Completeness) || differs(CheckKind::Consistency);
+        if !is_flagged
+            && self.share_of_a_fresh_build().await?.is_some_and(|share| share.abs() < NEGLIGIBLE)
+        {
+            return Ok(Vec::new());
+        }
+        let mut found = Vec::new();
+        for model in models {
+            let full = full_build(&full[&model.id]);
+            let next = self.next_run(model, &full, &next[&model.id].sql);
+            let versions = Versions {
+                key: case.row_key(model).await?,
+                table: case.table(model),
+                with: format!(
+                    "with rebuilt as {},\nnext_run as {}\n",
+                    bracketed(&full),
+                    bracketed(&next)
+                ),
+                shared: Comparable::of(
+                    case,
+                    model,
+                    case.columns(model),
+                    &case.warehouse.describe_query(&full).await?,
+                ),
+                model,
+                full,
+            };
+            let mut own = Vec::new();
+            match &versions.key {
+                Some(key) => {
+                    own.extend(self.missing_rows(&versions, key).await?);
+                    own.extend(self.stale_rows(&versions, key).await?);
+                    own.extend(self.deleted_rows(&versions, key).await?);
+                }
+                None => own.extend(self.wrong_totals(&versions).await?),
+            }
+            // Late rows put the rows around them out of date, and a few of either are everyday drift.
+            own.sort_by_key(|it| {
+                std::cmp::Reverse(
+                    it.cause.rows.unwrap_or_default()
+                        * if it.cause.kind == CauseKind::IncrementalDrift { 1 } else { 10 },
+                )
+            });
+            found.append(&mut own);
+            if found.iter().any(|it| it.weight.settles_it(self.symptom.is_some())) {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    async fn missing_rows(
+        &mut self,
+        versions: &Versions<'a>,
+        key: &[String],
+    ) -> Result<Option<Candidate<'a>>> {
+        let (case, Versions { model, table, with, .. }) = (self.case, versions);
+        let (name, columns) = (&model.name, case.dialect().list(key));
+        let lost = self.lost(versions, &columns);
+        let sql = format!("{with}{}", count_of(&lost));
+        let skipped = case.count(&sql).await?;
+        if skipped == 0 {
+            self.note(
+                model,
+                format!("{name} has every row that a full build would give it, or will get it."),
+                Some(&sql),
+                false,
+            );
+            return Ok(None);
+        }
+        let rows = words::count(skipped, "row");
+        self.note(
+            model,
+            format!(
+                "{name} lacks {rows} that a full build has, and its next run will not load them."
+            ),
+            Some(&sql),
+            true,
+        );
+        let mut at_fault = self.rebuilt_rows(versions, key, &lost);
+        self.show_rows(at_fault.clone());
+        let (lateness, mut missing) =
+            (self.lateness(model, Some(key), &at_fault, false).await?, skipped);
+        // Part of a late delivery may lie past the watermark by luck. It is missing all the same.
+        if let Some(latecomers) = &lateness.latecomers {
+            let late = format!(
+                "select {columns} from rebuilt where {latecomers}\n{} select {columns} from {table}",
+                case.dialect().except()
+            );
+            at_fault = self.rebuilt_rows(versions, key, &format!("({lost})\nunion all\n({late})"));
+            let sql = count_of(&at_fault);
+            missing = case.count(&sql).await?;
+            if missing > skipped {
+                let more = words::count(missing - skipped, "more row");
+                self.note(
+                    model,
+                    format!(
+                        "{name} lacks {more} that came as late, and that its next run would load."
+                    ),
+                    Some(&sql),
+                    true,
+                );
+            }
+        }
+        let rows = words::count(missing, "row");
+        let (kind, summary) = match &lateness.late_key {
+            Some(key) => (
+                CauseKind::LateFilledKey,
+                format!(
+                    "{rows} got their {key} only after {name} had passed them by, and it never looks back."
+                ),
+            ),
+            None if missing > skipped => (
+                CauseKind::LateRowsSkipped,
+                format!(
+                    "{rows} arrived late. {name} has moved past the dates of {}, so it skips them.",
+                    words::grouped(skipped)
+                ),
+            ),
+            None => (
+                CauseKind::LateRowsSkipped,
+                format!("{rows} arrived after {name} had moved past their date, so it skips them."),
+            ),
+        };
+        let mut cause = self.flagged_cause(kind, model, Some(missing), summary);
+        self.count_spread(&mut cause, model, &at_fault).await?;
+        let weight =
+            self.weigh_drift(model, self.with_rows(versions, key, &at_fault), missing).await?;
+        let skipped = Skipped {
+            model,
+            key: Some(key.to_vec()),
+            stamps: lateness.stamps,
+            are_stale: false,
+            sql,
+        };
+        Ok(Some(Candidate { cause, fault: Fault::Skipped(skipped), weight }))
+    }
+
+    async fn stale_rows(
+        &mut self,
+        versions: &Versions<'a>,
+        key: &[String],
+    ) -> Result<Option<Candidate<'a>>> {
+        let (case, Versions { model, table, shared, .. }) = (self.case, versions);
+        let (name, columns) = (&model.name, case.dialect().list(key));
+        let intersect = case.dialect().intersect();
+        let keys = format!(
+            "select {columns} from (\n{}\n) as differing\n{intersect} select {columns} from {table}",
+            self.lost(versions, &shared.list)
+        );
+        let at_fault = self.rebuilt_rows(versions, key, &keys);
+        let sql = count_of(&at_fault);
+        let stale = case.count(&sql).await?;
+        if stale == 0 {
+            self.note(
+                model,
+                format!("The rows of {name} are as a full build would make them."),
+                Some(&sql),
+                false,
+            );
+            return Ok(None);
+        }
+        let rows = words::count(stale, "row");
+        self.note(
+            model,
+            format!(
+                "{name} holds an old version of {rows}, and its next run will not update them."
+            ),
+            Some(&sql),
+            true,
+        );
+        self.show_rows(at_fault.clone());
+        let lateness = self.lateness(model, Some(key), &at_fault, true).await?;
+        let (kind, summary) = match &lateness.late_key {
+            Some(key) => (
+                CauseKind::LateFilledKey,
+                format!(
+                    "{rows} got their {key} only after {name} had passed them by, and it never looks back."
+                ),
+            ),
+            None => (
+                CauseKind::IncrementalDrift,
+                format!("{rows} changed after {name} had loaded them, and it never looks back."),
+            ),
+        };
+        let mut cause = self.flagged_cause(kind, model, Some(stale), summary);
+        self.count_spread(&mut cause, model, &at_fault).await?;
+        let weight =
+            self.weigh_drift(model, self.with_rows(versions, key, &at_fault), stale).await?;
+        let skipped = Skipped {
+            model,
+            key: Some(key.to_vec()),
+            stamps: lateness.stamps,
+            are_stale: true,
+            sql,
+        };
+        Ok(Some(Candidate { cause, fault: Fault::Skipped(skipped), weight }))
+    }
+
+    async fn wrong_totals(&mut self, versions: &Versions<'a>) -> Result<Option<Candidate<'a>>> {
+        let (case, Versions { model, with, shared, full, .. }) = (self.case, versions);
+        let (name, lost) = (&model.name, self.lost(versions, &shared.list));
+        let (sql, at_fault) = (format!("{with}{}", count_of(&lost)), format!("{with}{lost}"));
+        let wrong = case.count(&sql).await?;
+        if wrong == 0 {
+            self.note(
+                model,
+                format!("The rows of {name} are as a full build would make them."),
+                Some(&sql),
+                false,
+            );
+            return Ok(None);
+        }
+        let rows = words::count(wrong, "row");
+        self.note(model, format!("{name} lacks or misstates {rows} of a full build, and its next run will not mend them."), Some(&sql), true);
+        self.show_rows(at_fault.clone());
+        let spoils = format!("{with}{}", count_of(&shared.lacking("next_run", "rebuilt")));
+        let mut stamps = self.stamps_by_name(model);
+        let (kind, summary) = if case.count(&spoils).await? > 0 {
+            self.note(
+                model,
+                format!("A run of {name} works out other totals than a full build does."),
+                Some(&spoils),
+                true,
+            );
+            let own_time =
+                case.event_column(model).and_then(|time| case.time_in_parent(model, &time));
+            stamps = stamps.or(own_time.map(|(table, time)| Stamps { table, columns: vec![time] }));
+            (
+                CauseKind::IncrementalDrift,
+                format!(
+                    "{name} overwrites each total from only its newest rows, which has spoilt {rows}."
+                ),
+            )
+        } else if self.has_late_rows(stamps.as_ref()).await? {
+            (
+                CauseKind::LateRowsSkipped,
+                format!(
+                    "Rows arrived after {name} had moved past their date, which leaves {rows} of it missing or wrong."
+                ),
+            )
+        } else {
+            (
+                CauseKind::IncrementalDrift,
+                format!("What {rows} of {name} add up has changed since, and it never looks back."),
+            )
+        };
+        let mut cause = self.flagged_cause(kind, model, Some(wrong), summary);
+        self.count_spread(&mut cause, model, &at_fault).await?;
+        let weight = self.weigh_drift(model, full.clone(), i64::MAX).await?;
+        Ok(Some(Candidate {
+            cause,
+            fault: Fault::Skipped(Skipped { model, key: None, stamps, are_stale: false, sql }),
+            weight,
+        }))
+    }
+
+    /// Whether rows were loaded long after they last changed. Without a stamp they may well have been.
+    async fn has_late_rows(&self, stamps: Option<&Stamps<'a>>) -> Result<bool> {
+        let (case, dialect) = (self.case, self.case.dialect());
+        let Some((Stamps { table, columns }, event)) =
+            stamps.and_then(|it| Some((it, case.event_column(it.table)?)))
+        else {
+            return Ok(true);
+        };
+        let lag = |name: &String| {
+            format!(
+                "{} - {}",
+                dialect.epoch(&dialect.spell(name)),
+                dialect.epoch(&dialect.spell(&event))
+            )
+        };
+        let updates = case
+            .times(table)
+            .into_iter()
+            .filter(|(role, name)| *role == TimeRole::Update && *name != columns[0]);
+        let unchanged: String =
+            updates.map(|(_, name)| format!(" and coalesce({}, 0) < {HOUR}", lag(&name))).collect();
+        let sql = format!(
+            "select count(*) from {} where {} > {}{unchanged}",
+            case.table(table),
+            lag(&columns[0]),
+            2 * HOUR
+        );
+        Ok(case.count(&sql).await? > 0)
+    }
+
+    /// `rows` is how many are at fault.
+    pub(super) async fn weigh_drift(
+        &self,
+        model: &'a Asset,
+        mended: String,
+        rows: i64,
+    ) -> Result<Weight> {
+        let case = self.case;
+        let fails_a_check = case.signals.iter().any(|signal| {
+            let is_its_own = signal.kind != CheckKind::Freshness || signal.asset == model.id;
+            TABLE_CHECKS.contains(&signal.kind)
+                && is_its_own
+                && case.graph.feeds(&model.id, &signal.asset)
+                && signal.deviation.is_none()
+                && rows.saturating_mul(3) >= signal.rows.unwrap_or_default()
+        });
+        Ok(self.weigh(model, mended).await?.unwrap_or_default().failing(fails_a_check))
+    }
+
+    /// What a full build has, and neither the table nor its next run.
+    fn lost(&self, versions: &Versions, columns: &str) -> String {
+        let except = self.case.dialect().except();
+        format!(
+            "select {columns} from rebuilt\n{except} select {columns} from {}\n{except} select {columns} from next_run",
+            versions.table
+        )
+    }
+
+    fn rebuilt_rows(&self, versions: &Versions, key: &[String], keys: &str) -> String {
+        let dialect = self.case.dialect();
+        let key: Vec<_> = key.iter().map(|name| dialect.spell(name)).collect();
+        format!(
+            "{}select * from rebuilt where {}",
+            versions.with,
+            dialect.is_among(&key, &format!("\n{keys}\n"))
+        )
+    }
+
+    /// The table with `rows` in it, in place of any with their key.
+    fn with_rows(&self, versions: &Versions, key: &[String], rows: &str) -> String {
+        let (case, dialect) = (self.case, self.case.dialect());
+        let same = key.iter().map(|name| format!("mended.{0} = held.{0}", dialect.spell(name)));
+        let list = case.list_with(versions.model, |_| None);
+        format!(
+            "with mended as {}\nselect {list} from {} as held where not exists (select 1 from mended where {})\nunion all\nselect {list} from mended",
+            bracketed(rows),
+            versions.table,
+            Vec::from_iter(same).join(" and ")
+        )
+    }
+
+    /// A microbatch model has no filter in its SQL: dbt adds one that starts a batch before the newest.
+    fn next_run(&self, model: &Asset, full: &str, next: &str) -> String {
+        let dbt = model
+            .dbt
+            .as_ref()
+            .filter(|dbt| dbt.incremental_strategy.as_deref() == Some("microbatch"));
+        let Some(time) = dbt.and_then(|dbt| dbt.event_time.as_ref()) else {
+            return next.to_owned();
+        };
+        let day = self.case.dialect().truncate("day", &format!("max({time})"));
+        let newest = format!("select {day} from {}", self.case.table(model));
+        format!("select * from {} as batches where {time} >= ({newest})", bracketed(full))
+    }
+}
