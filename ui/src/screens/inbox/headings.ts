@@ -12,6 +12,7 @@ const HEADINGS: Record<Need, string> = {
   handoff: "Waits for a BI refresh",
   revision: "Needs a new fix",
   source: "Only the source can mend it",
+  decision: "Needs a decision",
   diagnosis: "Needs a diagnosis",
   snoozed: "Snoozed",
 };
