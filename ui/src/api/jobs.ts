@@ -68,15 +68,18 @@ export async function runJob<O extends Operation>(
   label: string,
   operation: O,
   request: RequestOf<O>,
-  { automatic = false } = {},
+  { automatic = false, signal }: { automatic?: boolean; signal?: AbortSignal } = {},
 ) {
   const id = newJobId();
+  const abandon = () => cancelJob(id);
+  signal?.addEventListener("abort", abandon);
   const show = () =>
     publish([...jobs, { id, label, progress: null, cancelling: false, automatic }]);
   const timer = automatic ? setTimeout(show, UNNOTICED_MILLISECONDS) : void show();
   try {
     return await call(operation, request, id);
   } finally {
+    signal?.removeEventListener("abort", abandon);
     clearTimeout(timer);
     publish(jobs.filter((job) => job.id !== id));
   }

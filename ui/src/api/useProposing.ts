@@ -6,6 +6,7 @@ import { useAction } from "./hooks";
 const JOBS = {
   propose: "Writing a fix",
   revise: "Rehearsing the edit",
+  choose: "Rehearsing the option",
   undo: "Writing the undo",
   propose_saving: "Drafting the saving",
   request_access: "Drafting the grant",

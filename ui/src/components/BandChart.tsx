@@ -1,3 +1,6 @@
+import clsx from "clsx";
+import { useState } from "react";
+import type { KeyboardEvent } from "react";
 import {
   Area,
   Bar,
@@ -6,6 +9,7 @@ import {
   Line,
   Rectangle,
   ReferenceDot,
+  ReferenceLine,
   ResponsiveContainer,
   Tooltip,
   XAxis,
@@ -13,6 +17,7 @@ import {
 } from "recharts";
 import type { MetricView, Point } from "../api/bindings";
 import { ticksOf } from "../lib/chartRange";
+import { firstStop, stopAfter } from "../lib/explain";
 import { bucketLabel, compact, number } from "../lib/format";
 
 const TICK = { fill: "var(--color-faint)", fontSize: 12 };
@@ -20,17 +25,77 @@ const STILL = { isAnimationActive: false, activeDot: false } as const;
 
 const bandOf = ({ low, high }: Point) => (low === null || high === null ? null : [low, high]);
 
+type Picker = { name: string; picked?: string; onPick: (time: string) => void };
+
 type Props = {
   metric: Pick<MetricView, "grain" | "timezone">;
   points: Point[];
   /** For amounts that add up, which are measured from zero. */
   bars?: boolean;
   unit?: string;
+  /** Lets a point be chosen, by mouse or keyboard. */
+  picker?: Picker;
 };
 
 /** A series against the range that its baseline expects. */
-export default function BandChart({ metric, points, bars, unit }: Props) {
-  const label = (time: string) => bucketLabel(time, metric.grain === "hour", metric.timezone);
+export default function BandChart({ picker, ...chart }: Props) {
+  return picker ? <Pickable {...chart} picker={picker} /> : <Plot {...chart} />;
+}
+
+const labelOf = ({ grain, timezone }: Props["metric"], time: string) =>
+  bucketLabel(time, grain === "hour", timezone);
+
+/** Recharts' own keys start at the oldest point, and cannot choose one. */
+function Pickable({ picker, ...chart }: Props & { picker: Picker }) {
+  const { metric, points } = chart;
+  const [stop, setStop] = useState<string | null>(null);
+  const [isByKeys, setByKeys] = useState(false);
+  const found = points.findIndex(({ time }) => time === stop);
+  const place = found < 0 ? firstStop(points) : found;
+  const point = points[place];
+  if (!point) return null;
+  const label = labelOf(metric, point.time);
+  const onPick = (time: string) => {
+    setStop(time);
+    picker.onPick(time);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    const next = points[stopAfter(event.key, place, points.length) ?? -1];
+    if (next) setStop(next.time);
+    else if (event.key === "Enter" || event.key === " ") onPick(point.time);
+    else return;
+    setByKeys(true);
+    event.preventDefault();
+  };
+  return (
+    <div
+      role="slider"
+      tabIndex={0}
+      aria-label={picker.name}
+      aria-valuemin={1}
+      aria-valuemax={points.length}
+      aria-valuenow={place + 1}
+      aria-valuetext={`${label}: ${valueOf(point)}${point.anomalous ? ", out of range" : ""}`}
+      onKeyDown={onKeyDown}
+      onFocus={({ target }) => setByKeys(target.matches(":focus-visible"))}
+      onBlur={() => setByKeys(false)}
+      onPointerMove={() => setByKeys(false)}
+      className="relative h-full rounded-md **:cursor-pointer **:outline-none"
+    >
+      <Plot {...chart} picker={{ ...picker, onPick }} cursor={isByKeys ? point.time : undefined} />
+      {isByKeys && (
+        <div className={clsx("absolute top-2", place < points.length / 2 ? "right-4" : "left-16")}>
+          <Reading point={point} label={label} hint="← → to move, Enter to explain" />
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** `cursor` is the time that the keyboard is on. */
+function Plot({ metric, points, bars, unit, picker, cursor }: Props & { cursor?: string }) {
+  const label = (time: string) => labelOf(metric, time);
   const ticks = ticksOf(points, bars);
   const [bottom, top] = [Math.min(...ticks), Math.max(...ticks)];
   // A range that fills the chart would read as a highlighted period.
@@ -38,7 +103,14 @@ export default function BandChart({ metric, points, bars, unit }: Props) {
     (point.low ?? top) < bottom && (point.high ?? bottom) > top ? null : bandOf(point);
   return (
     <ResponsiveContainer width="100%" height="100%">
-      <ComposedChart data={points} margin={{ top: 8, right: 16, bottom: 0, left: 0 }}>
+      <ComposedChart
+        data={points}
+        accessibilityLayer={!picker}
+        onClick={({ activeLabel }) =>
+          typeof activeLabel === "string" && picker?.onPick(activeLabel)
+        }
+        margin={{ top: 8, right: 16, bottom: 0, left: 0 }}
+      >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
         <XAxis
           dataKey="time"
@@ -89,6 +161,8 @@ export default function BandChart({ metric, points, bars, unit }: Props) {
             dot={false}
           />
         )}
+        {cursor && <ReferenceLine x={cursor} stroke="var(--color-muted)" strokeDasharray="3 3" />}
+        {picker?.picked && <ReferenceLine x={picker.picked} stroke="var(--color-ink)" />}
         {points.map(
           ({ time, value, anomalous }) =>
             anomalous &&
@@ -105,6 +179,7 @@ export default function BandChart({ metric, points, bars, unit }: Props) {
             ),
         )}
         <Tooltip
+          active={cursor ? false : undefined}
           isAnimationActive={false}
           cursor={{ stroke: "var(--color-line-strong)" }}
           content={({ label: time }) => {
@@ -117,17 +192,22 @@ export default function BandChart({ metric, points, bars, unit }: Props) {
   );
 }
 
-function Reading({ point, label, unit }: { point: Point; label: string; unit?: string }) {
+const valueOf = ({ value }: Point) => (value === null ? "No value" : number(value));
+
+type ReadingProps = { point: Point; label: string; unit?: string; hint?: string };
+
+function Reading({ point, label, unit, hint }: ReadingProps) {
   const band = bandOf(point);
   return (
     <div className="card px-2.5 py-1.5 text-xs shadow-md">
       <p className="text-muted">{label}</p>
       <p className="text-sm font-semibold">
-        {point.value === null ? "No value" : number(point.value)} {unit}
+        {valueOf(point)} {unit}
       </p>
       <p className="text-muted">
         {band ? `Expected ${band.map(number).join(" to ")}` : "Still learning"}
       </p>
+      {hint && <p className="text-faint">{hint}</p>}
     </div>
   );
 }

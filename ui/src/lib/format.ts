@@ -22,6 +22,14 @@ export function signed(value: number): string {
   return value === 0 ? "0" : `${value > 0 ? "+" : "−"}${number(Math.abs(value))}`;
 }
 
+/** A share is rounded neither to all nor to nothing. */
+export function percent(share: number): string {
+  const rounded = Math.round(share * 100);
+  if (rounded === 100 && share < 1) return "99%";
+  if (rounded === 0 && share > 0) return "under 1%";
+  return `${signed(rounded).replace("+", "")}%`;
+}
+
 /** How far `value` is from `right`, such as "9.6% too high". */
 export function offBy(value: number, right: number): string {
   if (value === right) return "right";

@@ -1,9 +1,10 @@
 // What a rerun does, for someone who reads no dbt commands.
 
-import type { RerunMethod } from "../api/bindings";
+import type { RerunMethod, Step } from "../api/bindings";
+import { count } from "./format";
 import type { Label } from "./words";
 
-export const METHOD: Record<RerunMethod["kind"], Label> = {
+const METHOD: Record<RerunMethod["kind"], Label> = {
   run: { text: "Run", tone: "neutral" },
   full_refresh: { text: "Full refresh", tone: "warn" },
   repair: { text: "Repair", tone: "accent" },
@@ -24,6 +25,16 @@ export function effectOfMethod(method: RerunMethod): string {
     ? `Only rows whose \`${window.column}\` is ${plainly(window.from)} or later are replaced. Older history is kept.`
     : `Only rows whose \`${key.join(", ")}\` can be built again are replaced. The rest is kept.`;
   return reshapes ? `${rows} Its columns change to match the model.` : rows;
+}
+
+export function markOf({ method, removes }: Step): Label {
+  return removes ? { text: "Delete rows", tone: "bad" } : METHOD[method.kind];
+}
+
+export function effectOfStep({ method, removes }: Step): string {
+  if (!removes) return effectOfMethod(method);
+  const { rows, column, from } = removes;
+  return `At most ${count(rows, "row")} that the source no longer has will go. Rows whose \`${column}\` is before ${plainly(from)} are history, and are kept.`;
 }
 
 const LONG = 240;

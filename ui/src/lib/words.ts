@@ -37,7 +37,7 @@ export const METRIC_STATUS: Record<api.CheckStatus, Label> = {
 };
 
 export const PROPOSAL_STATUS: Record<api.ProposalStatus, Label> = {
-  advice: { text: "No code change", tone: "neutral" },
+  advice: { text: "Nothing to sign", tone: "neutral" },
   draft: { text: "Failed rehearsal", tone: "bad" },
   pending: { text: "Awaits signature", tone: "accent" },
   approved: { text: "Signed", tone: "accent" },

@@ -13,6 +13,8 @@ const ANYWHERE: Shortcut[] = [
   ["Search", `${MODIFIER} K`],
   ["Next or previous row", "J", "K"],
   ["Open the row", "Enter"],
+  ["Move along a chart", "←", "→"],
+  ["Explain its point", "Enter"],
   ["Back or forward", "Alt ←", "Alt →"],
   ["Leave a dialog or a comment", "Esc"],
   ["This list", "?"],

@@ -1,6 +1,7 @@
 // Who an item in the inbox waits for. `me` is undefined on a machine without a key.
 
 import type { InboxItem } from "../../api/bindings";
+import { isFaultless } from "../../lib/diagnosis";
 import { listed } from "../../lib/format";
 
 type Waiting = Pick<InboxItem, "waits_for" | "escalated_to">;
@@ -28,6 +29,8 @@ export function describeWait({ waits_for, escalated_to }: Waiting, me?: string):
 }
 
 /** The proposal that an item opens. Null when it opens its incident. */
-export function toReview({ need, proposal }: InboxItem): InboxItem["proposal"] {
+export function toReview({ need, incident, proposal }: InboxItem): InboxItem["proposal"] {
+  // A real change is judged by its chart.
+  if (need === "decision" && isFaultless(incident.cause)) return null;
   return need === "diagnosis" || need === "snoozed" ? null : proposal;
 }

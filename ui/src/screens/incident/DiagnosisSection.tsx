@@ -3,18 +3,21 @@ import type { IncidentDetail } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
 import { Button } from "../../components/Button";
-import { CauseSummary } from "../../components/Cause";
 import { Section } from "../../components/Page";
 import { ErrorNotice, None, Notice } from "../../components/States";
+import { causeHeading, isFaultless } from "../../lib/diagnosis";
 import { useWorkspace } from "../../lib/workspace";
 import { liveProposal } from "./liveProposal";
+import { Note, NothingToMend } from "./Note";
 
-export function DiagnosisSection({ detail: { incident, proposals } }: { detail: IncidentDetail }) {
+export function DiagnosisSection({ detail }: { detail: IncidentDetail }) {
+  const { incident, proposals } = detail;
   const diagnose = useAction("diagnose", { job: "Diagnosing" });
   const propose = useProposing("propose");
   const request = { incident: incident.id };
   const { diagnosis, closed } = incident;
   const { is_reviewer } = useWorkspace();
+  const isSound = isFaultless(diagnosis?.cause) && !incident.diagnosis_is_stale;
   const actions = is_reviewer ? (
     <span className="text-xs text-muted">
       The conductor, or a machine with dbt, diagnoses and proposes
@@ -29,7 +32,7 @@ export function DiagnosisSection({ detail: { incident, proposals } }: { detail: 
       >
         {diagnosis ? "Diagnose again" : "Diagnose"}
       </Button>
-      {!liveProposal(proposals) && (
+      {!liveProposal(proposals) && !isSound && (
         <Button
           small
           icon={Wrench}
@@ -42,15 +45,15 @@ export function DiagnosisSection({ detail: { incident, proposals } }: { detail: 
     </>
   );
   return (
-    <Section title="What went wrong" action={!closed && actions}>
-      {diagnosis ? (
-        <CauseSummary cause={diagnosis.cause} />
-      ) : (
-        <None>The cause has not been traced.</None>
-      )}
+    <Section
+      title={diagnosis ? causeHeading(diagnosis.cause) : "What went wrong"}
+      action={!closed && actions}
+    >
+      {diagnosis ? <Note diagnosis={diagnosis} /> : <None>The cause has not been traced.</None>}
       {diagnosis && incident.diagnosis_is_stale && !closed && (
         <Notice tone="warn">The signals have changed since this diagnosis.</Notice>
       )}
+      {isSound && !closed && <NothingToMend detail={detail} />}
       <ErrorNotice error={diagnose.error ?? propose.error} />
     </Section>
   );

@@ -4,9 +4,11 @@ import { Link } from "wouter";
 import type { Incident, IncidentDetail } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { buttonClass } from "../../components/Button";
+import { CloseDialog } from "../../components/CloseDialog";
 import { DialogButton } from "../../components/DialogButton";
-import { SelectField, TextArea } from "../../components/Fields";
+import { SelectField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
+import { isFaultless } from "../../lib/diagnosis";
 import { duration } from "../../lib/format";
 import { routes } from "../../lib/routes";
 import { liveProposal } from "./liveProposal";
@@ -15,6 +17,8 @@ const SNOOZE_HOURS = [1, 4, 24, 72, 168];
 
 export function IncidentActions({ detail: { incident, proposals } }: { detail: IncidentDetail }) {
   const live = liveProposal(proposals);
+  // Where nothing is at fault, the page itself says what to do.
+  const isSaidHere = live?.status === "advice" && isFaultless(incident.diagnosis?.cause);
   return (
     <>
       <DialogButton
@@ -23,10 +27,18 @@ export function IncidentActions({ detail: { incident, proposals } }: { detail: I
       >
         {incident.snoozed_until ? "Snoozed…" : "Snooze…"}
       </DialogButton>
-      <DialogButton dialog={(close) => <CloseDialog incident={incident} onClose={close} />}>
+      <DialogButton
+        dialog={(close) => (
+          <CloseDialog
+            incident={incident.id}
+            isRequest={incident.request !== null}
+            onClose={close}
+          />
+        )}
+      >
         Close…
       </DialogButton>
-      {live && (
+      {live && !isSaidHere && (
         <Link href={routes.review(live.id)} className={buttonClass("primary")}>
           {live.status === "advice"
             ? "See what to do"
@@ -58,35 +70,6 @@ function SnoozeDialog({ incident, onClose }: Props) {
         value={hours}
         onChange={setHours}
       />
-    </FormDialog>
-  );
-}
-
-const CLOSING = {
-  incident: {
-    title: "Close without a fix",
-    description: "What fails now is accepted, and opens no new incident until it changes.",
-    submit: "Close incident",
-  },
-  request: {
-    title: "Close this request",
-    description: "It leaves the inbox, and what it proposes can no longer be signed.",
-    submit: "Close request",
-  },
-};
-
-function CloseDialog({ incident, onClose }: Props) {
-  const [text, setText] = useState("");
-  const close = useAction("close_incident", { onDone: onClose });
-  return (
-    <FormDialog
-      {...(incident.request ? CLOSING.request : CLOSING.incident)}
-      action={close}
-      disabled={!text.trim()}
-      onClose={onClose}
-      onSubmit={() => close.mutate({ incident: incident.id, text })}
-    >
-      <TextArea label="Why" value={text} onChange={setText} />
     </FormDialog>
   );
 }

@@ -3,8 +3,9 @@ import type { IncidentDetail, SimilarIncident } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { AssetLink } from "../../components/AssetLink";
 import { Badge } from "../../components/Badge";
-import { causeHeading, CauseSummary, EvidenceSection } from "../../components/Cause";
+import { CauseSummary } from "../../components/Cause";
 import { Rows } from "../../components/Disclosure";
+import { EvidenceSection } from "../../components/Evidence";
 import { MetricCard } from "../../components/MetricCard";
 import { NewNormalButton } from "../../components/NewNormalButton";
 import { Facts, Page, Section, WithAside } from "../../components/Page";
@@ -12,10 +13,12 @@ import { ReachList, reachSummary } from "../../components/ReachList";
 import { Loaded, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
 import { Time } from "../../components/Time";
+import { causeHeading } from "../../lib/diagnosis";
 import { routes } from "../../lib/routes";
 import { CHECK_KIND, CHECK_STATUS, SEVERITY } from "../../lib/words";
 import { DiagnosisSection } from "./DiagnosisSection";
 import { IncidentActions } from "./IncidentActions";
+import { SideFindings } from "./Note";
 import { Timeline } from "./Timeline";
 
 export default function IncidentScreen({ id }: { id: string }) {
@@ -62,14 +65,17 @@ function Body({ detail }: { detail: IncidentDetail }) {
           actions={(segment) => !closed && <NewNormalButton metric={metric} segment={segment} />}
         />
       ))}
+      {diagnosis && <SideFindings causes={diagnosis.side_findings} />}
       {proposals.length > 0 && (
         <Section title="Proposals">
           <Rows items={proposals}>{(proposal) => <ProposalRow proposal={proposal} />}</Rows>
         </Section>
       )}
-      {diagnosis && <EvidenceSection evidence={diagnosis.evidence} />}
+      {diagnosis && (
+        <EvidenceSection id={incident.id} cause={diagnosis.cause} evidence={diagnosis.evidence} />
+      )}
       {!request && (
-        <Section title="Signals" detail="The checks that failed for this cause">
+        <Section title="Signals" detail="What opened this incident, or joined it">
           <Rows items={signals}>
             {({ check, cleared }) => (
               <div className="row items-start">

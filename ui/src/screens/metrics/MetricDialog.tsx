@@ -118,7 +118,7 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
       <ErrorNotice error={remove.error ?? preview.error} />
       {preview.data && (
         <div className={previewIsCurrent ? undefined : "opacity-50"}>
-          <MetricCard metric={preview.data} />
+          <MetricCard isPreview metric={preview.data} />
         </div>
       )}
     </FormDialog>

@@ -8,6 +8,7 @@ import { count, listed } from "../../lib/format";
 
 import { EditDialog } from "./EditDialog";
 import { FileDiff } from "../../components/FileDiff";
+import { removalsOf } from "./removal";
 import { SinceRevision } from "./SinceRevision";
 import { isOnlyARerun } from "./stage";
 
@@ -21,7 +22,11 @@ export function Changes({ review: { proposal, files, since }, canEdit }: Props) 
       {since && <SinceRevision since={since} />}
       {isOnlyARerun(proposal) && (
         <Section title="Changes">
-          <None>No file changes. It is only a rerun, so there is nothing to merge or undo.</None>
+          <None>
+            {removalsOf(proposal).length > 0
+              ? "No file changes, so there is no diff and nothing to merge. The rerun deletes the rows."
+              : "No file changes. It is only a rerun, so there is nothing to merge or undo."}
+          </None>
         </Section>
       )}
       {proposal.diff !== null && (

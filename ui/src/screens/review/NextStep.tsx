@@ -15,6 +15,7 @@ import type { Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
 import { Button, buttonClass, CopyButton } from "../../components/Button";
+import { CloseDialog, NO_FAULT } from "../../components/CloseDialog";
 import { DialogButton } from "../../components/DialogButton";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
@@ -36,6 +37,7 @@ import { Stepper } from "./Stepper";
 import { CarryOut, NotYet } from "./task/CarryOut";
 import { useCarryOut } from "./task/useCarryOut";
 import { TurnDownDialog } from "./TurnDownDialog";
+import { WriteDialog } from "./WriteDialog";
 
 export function NextStep({ review, machine }: { review: Review; machine: Machine }) {
   const { proposal, incident, refusal } = review;
@@ -79,8 +81,31 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
           </p>
         </div>
         <div className="flex gap-2 empty:hidden">
-          {status === "advice" && (
-            <CopyButton text={handOver(proposal)} label="Copy for the owner" />
+          {status === "advice" && !offers.close && (
+            <CopyButton small={false} text={handOver(proposal)} label="Copy for the owner" />
+          )}
+          {offers.write && (
+            <DialogButton
+              icon={Pencil}
+              dialog={(close) => <WriteDialog proposal={proposal} onClose={close} />}
+            >
+              Write a fix…
+            </DialogButton>
+          )}
+          {offers.close && (
+            <>
+              <Link href={routes.incident(incident.id)} className={buttonClass()}>
+                See the chart
+              </Link>
+              <DialogButton
+                variant="primary"
+                dialog={(close) => (
+                  <CloseDialog incident={incident.id} reason={NO_FAULT} onClose={close} />
+                )}
+              >
+                Close incident…
+              </DialogButton>
+            </>
           )}
           {offers.turnDown && (
             <>

@@ -7,7 +7,7 @@ import { Prose } from "../../components/Prose";
 import { Notice } from "../../components/States";
 import { count } from "../../lib/format";
 import { firstThose } from "../../lib/lists";
-import { effectOfMethod, METHOD } from "../../lib/rerun";
+import { effectOfStep, markOf } from "../../lib/rerun";
 import { nameFromId } from "../../lib/words";
 
 export function RerunPlan({ rerun, commands }: { rerun: Rerun; commands: string[] }) {
@@ -23,18 +23,21 @@ export function RerunPlan({ rerun, commands }: { rerun: Rerun; commands: string[
 /** What happens to each table, and which tests are left out. */
 export function RerunSteps({ binding: { steps, skipped_tests } }: { binding: Binding }) {
   // An ordinary run is no news, and must not push a full refresh under the fold.
-  const ordered = firstThose(steps, ({ method }) => method.kind !== "run");
+  const ordered = firstThose(
+    steps,
+    ({ method, removes }) => method.kind !== "run" || Boolean(removes),
+  );
   return (
     <div className="space-y-2">
       <Rows items={ordered}>
-        {({ asset, method }) => (
+        {(step) => (
           <div className="row items-start">
             <span className="flex w-22 shrink-0">
-              <Badge {...METHOD[method.kind]} />
+              <Badge {...markOf(step)} />
             </span>
             <p className="min-w-0 wrap-anywhere text-muted">
-              <span className="mr-1 font-medium text-ink">{nameFromId(asset)}</span>{" "}
-              <Prose text={effectOfMethod(method)} />
+              <span className="mr-1 font-medium text-ink">{nameFromId(step.asset)}</span>{" "}
+              <Prose text={effectOfStep(step)} />
             </p>
           </div>
         )}

@@ -3,19 +3,22 @@ import type { Proposal, Review } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { buttonClass } from "../../components/Button";
-import { causeHeading, CauseSummary, EvidenceSection } from "../../components/Cause";
+import { CauseSummary } from "../../components/Cause";
 import { Code } from "../../components/Code";
 import { Disclosure, Rows } from "../../components/Disclosure";
+import { EvidenceSection } from "../../components/Evidence";
 import { Bullets, Page, Section } from "../../components/Page";
 import { ReachList, reachSummary } from "../../components/ReachList";
 import { Caveats, Loaded, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
+import { causeHeading } from "../../lib/diagnosis";
 import { count } from "../../lib/format";
 import { isRequest, matterOf, nounOf, stepsOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { DRAFTER, PROPOSAL_STATUS } from "../../lib/words";
 import type { Label } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
+import { adviceOf } from "./advice";
 import { AwaitedRepair } from "./Awaited";
 import { Changes } from "./Changes";
 import type { Machine } from "./deployment";
@@ -25,10 +28,12 @@ import { Handoffs } from "./Handoffs";
 import { Headline } from "./Headline";
 import { NextStep } from "./NextStep";
 import { offersOf } from "./offers";
+import { Options } from "./Options";
 import { Outcome } from "./Outcome";
 import { Pager } from "./Pager";
 import { provenanceOf } from "./provenance";
 import { Failures, RehearsalResults } from "./Rehearsal";
+import { RemovalNotice } from "./RemovalNotice";
 import { RerunPlan } from "./RerunPlan";
 import { Signatures } from "./Signatures";
 import { Replaces } from "./SinceRevision";
@@ -70,7 +75,9 @@ export default function ReviewScreen({ id }: { id: string }) {
   );
 }
 
-function statusOf({ status, autonomy, rejection, run }: Proposal, isStopped: boolean): Label {
+function statusOf(proposal: Proposal, isStopped: boolean): Label {
+  const { status, autonomy, rejection, run } = proposal;
+  if (adviceOf(proposal) === "question") return { text: "Awaits a decision", tone: "accent" };
   if (status === "superseded" && rejection) return { text: "Withdrawn", tone: "warn" };
   if (status === "running" && run?.is_by_ci) return { text: "Awaits verification", tone: "accent" };
   const needsNoSignature = status === "pending" && autonomy && !isStopped;
@@ -89,6 +96,9 @@ function Body({ review, machine }: { review: Review; machine: Machine }) {
   const target = proposal.rerun.binding?.target;
   const noun = nounOf(proposal);
   const steps = stepsOf(proposal);
+  const evidence = (
+    <EvidenceSection id={proposal.id} cause={proposal.cause} evidence={proposal.evidence} />
+  );
 
   // Once the warehouse is right, the handoff is the only thing left to do, so it comes first.
   const handoffFirst = proposal.status === "awaiting_handoff";
@@ -96,6 +106,7 @@ function Body({ review, machine }: { review: Review; machine: Machine }) {
     <>
       {since?.reason && <Replaces since={since} isOpen={proposal.status === "pending"} />}
       {rehearsal && !rehearsal.passed && <Failures noun={noun} failures={rehearsal.failures} />}
+      <RemovalNotice proposal={proposal} />
       {proposal.drafted_by && (
         <Notice
           tone={proposal.status === "pending" ? "warn" : "neutral"}
@@ -136,13 +147,14 @@ function Body({ review, machine }: { review: Review; machine: Machine }) {
         </div>
         <Headline proposal={proposal} />
       </div>
+      <Options proposal={proposal} canChoose={offers.choose} />
       <Caveats items={proposal.cautions} />
       <Signatures proposal={proposal} level={level} />
       <Changes review={review} canEdit={offers.edit} />
       {task && <TaskStatements proposal={proposal} task={task} />}
       {task && <Look proposal={proposal} />}
       {rehearsal && <RehearsalResults rehearsal={rehearsal} />}
-      {isAdvice && <EvidenceSection evidence={proposal.evidence} />}
+      {isAdvice && evidence}
       <div className="grid grid-cols-2 items-start gap-6">
         <Section title="Blast radius" detail={reachSummary(proposal.blast_radius)}>
           <ReachList reach={proposal.blast_radius} />
@@ -165,7 +177,7 @@ function Body({ review, machine }: { review: Review; machine: Machine }) {
         </div>
       </div>
       {!handoffFirst && <Handoffs proposal={proposal} />}
-      {!isAdvice && <EvidenceSection evidence={proposal.evidence} />}
+      {!isAdvice && evidence}
       <Discussion review={review} />
       {others.length > 0 && (
         <Section title={`Other proposals for this ${matterOf(proposal)}`}>

@@ -5,7 +5,7 @@ import { Commands } from "../../components/Code";
 import { Disclosure } from "../../components/Disclosure";
 import { FormDialog } from "../../components/Modal";
 import { Bullets, Facts } from "../../components/Page";
-import { Words } from "../../components/Prose";
+import { Prose, Words } from "../../components/Prose";
 import { Statements } from "../../components/Statements";
 import { Caveats, Notice } from "../../components/States";
 import { useSigningKey } from "../../components/useSigningKey";
@@ -15,6 +15,8 @@ import { className, DRAFTER } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
 import { audienceOf, effectOf } from "./impact";
 import { provenanceOf } from "./provenance";
+import { removalsOf, rowsRemoved } from "./removal";
+import { RemovalNotice } from "./RemovalNotice";
 import { RerunSteps } from "./RerunPlan";
 import { Replaces } from "./SinceRevision";
 
@@ -33,12 +35,16 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
   const domains = proposal.quorums.map(
     ({ domain, needed, signed }) => `${domain} (${signed.length} of ${needed} signed)`,
   );
+  const removals = removalsOf(proposal);
+  const removed = removals.length > 0 && rowsRemoved(removals);
+  const sign = me && !key.request.key_file ? `Sign as ${me.name}` : "Sign";
   return (
     <FormDialog
-      title={`Sign this ${noun}`}
+      title={removed ? `Sign to delete ${removed}` : `Sign this ${noun}`}
       description="Your signature allows exactly this, once. If a single character changes, it no longer counts."
       width="wide"
-      submit={me && !key.request.key_file ? `Sign as ${me.name}` : "Sign"}
+      submit={removed ? `${sign} to delete ${removed}` : sign}
+      danger={Boolean(removed)}
       action={approve}
       readFirst
       pinned={
@@ -50,11 +56,15 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
         approve.mutate({ proposal: proposal.id, digest: proposal.digest, ...key.request })
       }
     >
+      <RemovalNotice proposal={proposal} />
       {since?.reason && <Replaces since={since} isOpen />}
       <Facts
         facts={[
           ["Afterwards", task && <strong className="font-semibold">{task.outcome}</strong>],
-          [isRequest(proposal) ? "The reason" : "The problem", proposal.cause.summary],
+          [
+            isRequest(proposal) ? "The reason" : "The problem",
+            <Prose text={proposal.cause.summary} />,
+          ],
           [`The ${noun}`, steps.length > 0 && <Bullets items={steps} />],
           ["The effect", proposal.rehearsal && effectOf(proposal.rehearsal)],
           binding
@@ -77,7 +87,13 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
                   `Change ${count(terms.files.length, "file")}`,
                   <Lines lines={terms.files.map(fileLine)} />,
                 ]
-              : ["Change no file", !task && "It is only a rerun, with nothing to merge or undo."],
+              : [
+                  "Change no file",
+                  !task &&
+                    (removed
+                      ? "There is nothing to merge."
+                      : "It is only a rerun, with nothing to merge or undo."),
+                ],
             task
               ? [
                   hasFiles ? "Then run" : "Run",
@@ -93,6 +109,8 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
               "To take it back",
               task?.undo.length ? (
                 <Signed connection={task.connection} statements={task.undo} />
+              ) : removed ? (
+                "The deleted rows cannot be put back."
               ) : (
                 hasFiles && proposal.undo?.summary
               ),

@@ -2,10 +2,12 @@ import type { Proposal, Review } from "../../api/bindings";
 import { count, listed } from "../../lib/format";
 import { isRequest, matterOf, nounOf } from "../../lib/requests";
 import { signersOf } from "../../lib/signers";
+import { adviceOf } from "./advice";
 import { deploymentGuidance } from "./deployment";
 import type { Machine } from "./deployment";
 import { stateOf } from "./quorum";
 import { whyNotSign } from "./refusal";
+import { removalsOf } from "./removal";
 import { isOnlyARerun, stageOf } from "./stage";
 import { taskGuidance } from "./task/guidance";
 
@@ -33,7 +35,7 @@ export function guidance(review: Review, machine: Machine): string {
   if (delivery) return signed(delivery);
   switch (status) {
     case "advice":
-      return "No change to the dbt project would mend this, so there is nothing to sign. Hand the evidence to the owner.";
+      return onAdvice(proposal, machine);
     case "draft":
       return `A ${noun} that fails its rehearsal cannot be signed. Edit it or propose again${machine.is_reviewer ? ", on a machine with dbt" : ""}.`;
     case "pending":
@@ -59,6 +61,8 @@ export function guidance(review: Review, machine: Machine): string {
       return "Verified and closed. The receipt records who signed what, and the numbers before and after.";
     case "failed": {
       const outcome = `${failure(proposal)}, so the ${matter} stays open.`;
+      if (removalsOf(proposal).length > 0)
+        return `${outcome} Rows that it has deleted cannot be put back.${again}`;
       if (isOnlyARerun(proposal))
         return `${outcome} No file changed, so there is nothing to undo.${again}`;
       return `${outcome} An undo needs a signature too.${elsewhere("It is proposed on a machine with dbt.")}`;
@@ -77,6 +81,18 @@ export function guidance(review: Review, machine: Machine): string {
       const told = escalated_to.length > 0 ? `, and was escalated to ${listed(escalated_to)}` : "";
       return `This request ran out of time${told}. A request never grants itself.${again}`;
     }
+  }
+}
+
+function onAdvice(proposal: Proposal, { is_reviewer }: Machine): string {
+  const where = is_reviewer ? " on a machine with dbt" : "";
+  switch (adviceOf(proposal)) {
+    case "no_fault":
+      return "No fault was found, so there is nothing to sign. Close the incident, or mark the new normal on its chart.";
+    case "question":
+      return `This is a business decision. Choose an option${where}, and it is rehearsed for a signature.`;
+    default:
+      return `No edit was found, so there is nothing to sign. Hand the evidence to the owner, or write a fix${where}.`;
   }
 }
 

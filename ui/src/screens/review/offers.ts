@@ -3,6 +3,7 @@
 import type { Proposal, ProposalStatus, ProposalSummary, Review } from "../../api/bindings";
 import { isRequest } from "../../lib/requests";
 import { isUnderWay } from "../../lib/tasks";
+import { adviceOf, modelsToEdit } from "./advice";
 import { isByCi, isUnsent } from "./deployment";
 import type { Machine } from "./deployment";
 import { stageOf } from "./stage";
@@ -34,6 +35,7 @@ export function offersOf(review: Review, machine: Machine) {
   const isOutdated = isRequest(proposal) && checkout === "moved";
   const byCi = isByCi(proposal, machine);
   const awaited = step === "Sign" ? null : review.awaiting;
+  const advice = incident.closed ? null : adviceOf(proposal);
   return {
     sign: status === "pending" && !stage.stuck,
     turnDown: status === "pending" || status === "draft" || status === "approved",
@@ -54,6 +56,9 @@ export function offersOf(review: Review, machine: Machine) {
         (step === "Merge" && stage.level === "L4" && can_merge)),
     verify: hasDbt && task !== null && (step === "Apply" || step === "Verify"),
     edit: hasDbt && !task && proposal.diff !== null && EDITABLE.includes(status),
+    choose: hasDbt && advice === "question",
+    write: hasDbt && advice !== null && advice !== "no_fault" && modelsToEdit(proposal).length > 0,
+    close: advice === "no_fault",
     propose:
       hasDbt &&
       !(task && proposal.run) &&

@@ -23,7 +23,10 @@ export function taskOf(task: Partial<Task> = {}) {
 export function reviewOf(proposal: Partial<Proposal>, review: Partial<Review> = {}): Review {
   const usual = {
     status: "pending",
-    cause: { kind: "duplicate_delivery" },
+    cause: { kind: "duplicate_delivery", asset: "source.shop.raw.orders" },
+    evidence: [],
+    options: [],
+    blast_radius: { assets: [] },
     created_at: "2026-09-28T02:41:00Z",
     expires_at: "2026-10-01T02:41:00Z",
     diff: "--- a/orders.sql",

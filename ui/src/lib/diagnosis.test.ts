@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import type { Cause, CauseKind } from "../api/bindings";
+import { causeHeading, noteOf, verdictOf } from "./diagnosis";
+import { percent } from "./format";
+
+const causeOf = (kind: CauseKind) => ({ kind, summary: "Rows came twice." }) as Cause;
+
+test("an old diagnosis reads as its summary", () => {
+  const cause = causeOf("duplicate_delivery");
+  expect(noteOf({ cause, note: [] })).toEqual(["Rows came twice."]);
+  expect(noteOf({ cause, note: ["Sales rose.", "It is copies."] })).toHaveLength(2);
+});
+
+test.each<[CauseKind, string, string]>([
+  ["join_miss", "What went wrong", "At fault"],
+  ["no_fault_found", "What happened", "Noted"],
+  ["unknown", "What is known", "Noted"],
+])("%s is headed “%s”, and its findings are “%s”", (kind, heading, verdict) => {
+  expect(causeHeading(causeOf(kind))).toBe(heading);
+  expect(verdictOf({ at_fault: true }, causeOf(kind)).text).toBe(verdict);
+});
+
+test.each([
+  [1, "100%"],
+  [0.998, "99%"],
+  [0.634, "63%"],
+  [0.002, "under 1%"],
+  [0, "0%"],
+  [1.2, "120%"],
+  [-0.2, "−20%"],
+])("a share of %d is %s", (share, text) => {
+  expect(percent(share)).toBe(text);
+});

@@ -1,0 +1,27 @@
+// How a diagnosis is read out.
+
+import type { Cause, CauseKind, Diagnosis, Evidence } from "../api/bindings";
+import { isRequest } from "./requests";
+import type { Label } from "./words";
+
+export function isFaultless(cause: Pick<Cause, "kind"> | CauseKind | null | undefined): boolean {
+  return (typeof cause === "string" ? cause : cause?.kind) === "no_fault_found";
+}
+
+export function causeHeading(cause: Cause): string {
+  if (isRequest({ cause })) return "Why it was asked for";
+  if (isFaultless(cause)) return "What happened";
+  return cause.kind === "unknown" ? "What is known" : "What went wrong";
+}
+
+/** A diagnosis from before there were notes has only its cause's summary. */
+export function noteOf({ cause, note }: Pick<Diagnosis, "cause" | "note">): string[] {
+  return note.length > 0 ? note : [cause.summary];
+}
+
+/** Where the diagnosis blames nothing, what a hop showed is not called a fault. */
+export function verdictOf({ at_fault }: Pick<Evidence, "at_fault">, cause: Cause): Label {
+  if (!at_fault) return { text: "Cleared", tone: "good" };
+  if (isFaultless(cause) || cause.kind === "unknown") return { text: "Noted", tone: "neutral" };
+  return { text: "At fault", tone: "bad" };
+}

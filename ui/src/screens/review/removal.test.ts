@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import type { Rerun, Step } from "../../api/bindings";
+import { effectOfStep } from "../../lib/rerun";
+import { guidance } from "./guidance";
+import { removalsOf, rowsRemoved, whatIsRemoved } from "./removal";
+import { reviewOf } from "./testing";
+
+function stepOf(name: string, rows?: number): Step {
+  const asset = `model.shop.${name}`;
+  const removes = rows
+    ? { asset, rows, column: "at", from: "timestamp '2026-06-22 00:00:00'" }
+    : undefined;
+  return { asset, method: { kind: "run" }, updates_rows: false, removes };
+}
+
+const steps = [stepOf("lines", 1412), stepOf("totals"), stepOf("orders", 1)];
+const rerun = { commands: [["run"]], binding: { steps } } as Rerun;
+
+test("every table that loses rows is counted", () => {
+  const removals = removalsOf({ rerun });
+  expect(rowsRemoved(removals)).toBe("1,413 rows");
+  expect(whatIsRemoved(removals)).toBe("1,412 rows from lines and 1 row from orders");
+  expect(removalsOf({ rerun: { ...rerun, binding: undefined } })).toEqual([]);
+});
+
+test("its step says what goes and what stays", () => {
+  expect(effectOfStep(stepOf("lines", 1412))).toMatch(/1,412 rows .* `at` is before 2026-06-22/);
+  expect(effectOfStep(stepOf("totals"))).toContain("ordinary run");
+});
+
+test("a failed removal is not called harmless", () => {
+  const review = reviewOf({ status: "failed", diff: null, rerun });
+  expect(guidance(review, { is_reviewer: false, stop: null })).toContain("cannot be put back");
+});
