@@ -21,6 +21,8 @@ import { firstStop, stopAfter } from "../lib/explain";
 import { bucketLabel, compact, number } from "../lib/format";
 
 const TICK = { fill: "var(--color-faint)", fontSize: 12 };
+const AXIS = 52;
+const MARGIN = { top: 8, right: 16, bottom: 0, left: 0 };
 const STILL = { isAnimationActive: false, activeDot: false } as const;
 
 const bandOf = ({ low, high }: Point) => (low === null || high === null ? null : [low, high]);
@@ -55,6 +57,7 @@ function Pickable({ picker, ...chart }: Props & { picker: Picker }) {
   const point = points[place];
   if (!point) return null;
   const label = labelOf(metric, point.time);
+  const along = place / Math.max(1, points.length - 1);
   const onPick = (time: string) => {
     setStop(time);
     picker.onPick(time);
@@ -81,11 +84,17 @@ function Pickable({ picker, ...chart }: Props & { picker: Picker }) {
       onFocus={({ target }) => setByKeys(target.matches(":focus-visible"))}
       onBlur={() => setByKeys(false)}
       onPointerMove={() => setByKeys(false)}
-      className="relative h-full rounded-md **:cursor-pointer **:outline-none"
+      className="relative h-full rounded-md outline-offset-2 **:cursor-pointer **:outline-none"
     >
       <Plot {...chart} picker={{ ...picker, onPick }} cursor={isByKeys ? point.time : undefined} />
       {isByKeys && (
-        <div className={clsx("absolute top-2", place < points.length / 2 ? "right-4" : "left-16")}>
+        <div
+          className={clsx(
+            "absolute top-2 whitespace-nowrap",
+            along > 0.5 ? "-ml-3 -translate-x-full" : "ml-3",
+          )}
+          style={{ left: `calc(${AXIS}px + (100% - ${AXIS + MARGIN.right}px) * ${along})` }}
+        >
           <Reading point={point} label={label} hint="← → to move, Enter to explain" />
         </div>
       )}
@@ -109,7 +118,7 @@ function Plot({ metric, points, bars, unit, picker, cursor }: Props & { cursor?:
         onClick={({ activeLabel }) =>
           typeof activeLabel === "string" && picker?.onPick(activeLabel)
         }
-        margin={{ top: 8, right: 16, bottom: 0, left: 0 }}
+        margin={MARGIN}
       >
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
         <XAxis
@@ -126,7 +135,7 @@ function Plot({ metric, points, bars, unit, picker, cursor }: Props & { cursor?:
           allowDataOverflow
           padding={bars ? undefined : { top: 6, bottom: 6 }}
           tickFormatter={compact}
-          width={52}
+          width={AXIS}
           tick={TICK}
           tickLine={false}
           axisLine={false}

@@ -40,6 +40,9 @@ export function CauseFacts({ cause }: { cause: Cause }) {
         </Link>
         {facts.map((fact) => fact && ` · ${fact}`)}
       </p>
+      {isBlamed && cause.explains !== null && cause.explains > 0 && (
+        <Share share={cause.explains}>of the change</Share>
+      )}
       {segments.length > 0 && (
         <p className="flex flex-wrap items-center gap-1.5">
           {segments.map(({ column, value }, index) => (
@@ -48,7 +51,6 @@ export function CauseFacts({ cause }: { cause: Cause }) {
           {otherSegments > 0 && `and ${count(otherSegments, "more segment")}`}
         </p>
       )}
-      {cause.explains !== null && <Share share={cause.explains}>of the change</Share>}
     </div>
   );
 }

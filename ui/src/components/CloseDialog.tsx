@@ -16,7 +16,7 @@ const CLOSING = {
   },
 };
 
-export const NO_FAULT = "The change is real. No fault was found in the data.";
+export const REAL_CHANGE = "The change is real. No fault was found in the data.";
 
 type Props = {
   incident: string;

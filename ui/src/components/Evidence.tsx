@@ -2,6 +2,7 @@ import { EyeOff } from "lucide-react";
 import type { Cause, Evidence, FindingRef, Sample } from "../api/bindings";
 import { useLiveRead } from "../api/useLiveRead";
 import { verdictOf } from "../lib/diagnosis";
+import { firstThose } from "../lib/lists";
 import { captionOf, isNumeric } from "../lib/sample";
 import { useHasWarehouse } from "../lib/workspace";
 import { Badge } from "./Badge";
@@ -18,9 +19,11 @@ type Props = { id: string; cause: Cause; evidence: Evidence[] };
 export function EvidenceSection({ id, cause, evidence }: Props) {
   const hasWarehouse = useHasWarehouse();
   if (evidence.length === 0) return null;
+  // The engine knows a finding by its place, and what is at fault must not go under the fold.
+  const numbered = evidence.map((item, index) => ({ ...item, place: index + 1 }));
   return (
     <Section title="Evidence" detail="Each hop upstream, tested">
-      <Rows items={evidence.map((item, index) => ({ ...item, place: index + 1 }))}>
+      <Rows items={firstThose(numbered, ({ at_fault }) => at_fault)}>
         {(item) => (
           <div className="row items-start">
             <span className="flex w-16 shrink-0">
@@ -73,7 +76,7 @@ function SampleTable({ sample }: { sample: Sample }) {
         role="group"
         aria-label="Sample rows"
         tabIndex={0}
-        className="overflow-x-auto rounded-md border"
+        className="overflow-x-auto rounded-md border pb-1.5"
       >
         <table className="w-full font-mono text-xs whitespace-nowrap">
           <thead className="bg-sunken text-muted">
@@ -92,7 +95,7 @@ function SampleTable({ sample }: { sample: Sample }) {
             {sample.rows.map((row, index) => (
               <tr key={index} className="border-t">
                 {columns.map(({ isMasked, align }, place) => (
-                  <td key={place} className={`max-w-64 truncate px-2.5 py-1 ${align}`}>
+                  <td key={place} className={`max-w-80 truncate px-2.5 py-1 ${align}`}>
                     {isMasked ? (
                       <span className="text-faint">masked</span>
                     ) : (

@@ -1,4 +1,5 @@
 import { Stethoscope, X } from "lucide-react";
+import { useEffect, useRef } from "react";
 import { useLocation } from "wouter";
 import type { Explanation, MetricBucket } from "../api/bindings";
 import { useAction } from "../api/hooks";
@@ -19,6 +20,12 @@ type Props = { bucket: MetricBucket; label: string; onClose: () => void };
 export function ExplanationPanel({ bucket, label, onClose }: Props) {
   const name = `${bucket.metric}, ${label}`;
   const read = useLiveRead(`Explaining ${name}`, "explain", bucket);
+  const panel = useRef<HTMLElement>(null);
+  // The chart may be at the foot of the window, and the panel grows when its answer comes.
+  useEffect(
+    () => void panel.current?.scrollIntoView({ block: "nearest" }),
+    [read.reply, read.error],
+  );
   const job = `Investigating ${name}`;
   const investigate = useAction("investigate", { job });
   const [, navigate] = useLocation();
@@ -30,7 +37,11 @@ export function ExplanationPanel({ bucket, label, onClose }: Props) {
     });
   };
   return (
-    <section aria-label={`Explanation of ${name}`} className="space-y-2 border-t pt-3">
+    <section
+      ref={panel}
+      aria-label={`Explanation of ${name}`}
+      className="scroll-mb-8 space-y-2 border-t pt-3"
+    >
       <div className="flex items-center gap-2">
         <h2 className="mr-auto truncate font-semibold">
           {[label, bucket.segment].filter(Boolean).join(", ")}
@@ -44,7 +55,7 @@ export function ExplanationPanel({ bucket, label, onClose }: Props) {
               <Account explanation={explanation} />
               <div className="flex items-center justify-end gap-3">
                 <p className="text-xs text-muted">
-                  Traces the cause, in a new incident or the one that has this point.
+                  Opens an incident, unless this point has one, and traces the cause.
                 </p>
                 <Button
                   icon={Stethoscope}

@@ -5,13 +5,13 @@ import type { IncidentSummary, ProposalSummary } from "../api/bindings";
 import { isFaultless } from "../lib/diagnosis";
 import { requestKindOf } from "../lib/requests";
 import { routes } from "../lib/routes";
-import { CAUSE, PROPOSAL_STATUS, SEVERITY } from "../lib/words";
+import { CAUSE, NO_FAULT, PROPOSAL_STATUS, SEVERITY } from "../lib/words";
 import { Badge } from "./Badge";
 import { Time } from "./Time";
 
 /** A request has no severity, and shows its kind. Nor is a real change alarming. */
 export function SeverityBadge({ incident }: { incident: IncidentSummary }) {
-  if (isFaultless(incident.cause)) return <Badge text="No fault" />;
+  if (isFaultless(incident.cause)) return <Badge {...NO_FAULT} />;
   const request = requestKindOf(incident);
   return request ? <Badge text={request.name} /> : <Badge {...SEVERITY[incident.severity]} />;
 }

@@ -8,6 +8,7 @@ import { Dot } from "./Badge";
 import { Button } from "./Button";
 import { TextArea } from "./Fields";
 import type { ActionState } from "./Modal";
+import { Prose } from "./Prose";
 import { ErrorNotice } from "./States";
 import { Time } from "./Time";
 
@@ -29,7 +30,7 @@ export function Thread({ entries, footnote }: ThreadProps) {
                 entry.event.kind === "commented" && "mb-1 card px-3 py-2",
               )}
             >
-              {entry.summary}
+              {entry.event.kind === "diagnosed" ? <Prose text={entry.summary} /> : entry.summary}
             </p>
             <p className="text-xs text-faint">
               {entry.actor} · <Time at={entry.at} />

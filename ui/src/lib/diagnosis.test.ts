@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { Cause, CauseKind } from "../api/bindings";
-import { causeHeading, noteOf, verdictOf } from "./diagnosis";
+import type { Cause, CauseKind, Diagnosis } from "../api/bindings";
+import { causeHeading, isSound, noteOf, verdictOf } from "./diagnosis";
 import { percent } from "./format";
 
 const causeOf = (kind: CauseKind) => ({ kind, summary: "Rows came twice." }) as Cause;
@@ -9,6 +9,13 @@ test("an old diagnosis reads as its summary", () => {
   const cause = causeOf("duplicate_delivery");
   expect(noteOf({ cause, note: [] })).toEqual(["Rows came twice."]);
   expect(noteOf({ cause, note: ["Sales rose.", "It is copies."] })).toHaveLength(2);
+});
+
+test("an incident looks calm only while its diagnosis is current", () => {
+  const diagnosis = { cause: causeOf("no_fault_found") } as Diagnosis;
+  expect(isSound({ diagnosis, diagnosis_is_stale: false })).toBe(true);
+  expect(isSound({ diagnosis, diagnosis_is_stale: true })).toBe(false);
+  expect(isSound({ diagnosis: null, diagnosis_is_stale: false })).toBe(false);
 });
 
 test.each<[CauseKind, string, string]>([
@@ -22,9 +29,9 @@ test.each<[CauseKind, string, string]>([
 
 test.each([
   [1, "100%"],
-  [0.998, "99%"],
-  [0.634, "63%"],
-  [0.002, "under 1%"],
+  [0.9998, "99.9%"],
+  [0.634, "63.4%"],
+  [0.0002, "under 0.1%"],
   [0, "0%"],
   [1.2, "120%"],
   [-0.2, "−20%"],

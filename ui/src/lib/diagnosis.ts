@@ -1,11 +1,17 @@
 // How a diagnosis is read out.
 
-import type { Cause, CauseKind, Diagnosis, Evidence } from "../api/bindings";
+import type { Cause, CauseKind, Diagnosis, Evidence, Incident } from "../api/bindings";
 import { isRequest } from "./requests";
+import { NOTED } from "./words";
 import type { Label } from "./words";
 
 export function isFaultless(cause: Pick<Cause, "kind"> | CauseKind | null | undefined): boolean {
   return (typeof cause === "string" ? cause : cause?.kind) === "no_fault_found";
+}
+
+/** No fault was found, and no signal has changed since. */
+export function isSound(incident: Pick<Incident, "diagnosis" | "diagnosis_is_stale">): boolean {
+  return isFaultless(incident.diagnosis?.cause) && !incident.diagnosis_is_stale;
 }
 
 export function causeHeading(cause: Cause): string {
@@ -22,6 +28,6 @@ export function noteOf({ cause, note }: Pick<Diagnosis, "cause" | "note">): stri
 /** Where the diagnosis blames nothing, what a hop showed is not called a fault. */
 export function verdictOf({ at_fault }: Pick<Evidence, "at_fault">, cause: Cause): Label {
   if (!at_fault) return { text: "Cleared", tone: "good" };
-  if (isFaultless(cause) || cause.kind === "unknown") return { text: "Noted", tone: "neutral" };
+  if (isFaultless(cause) || cause.kind === "unknown") return NOTED;
   return { text: "At fault", tone: "bad" };
 }

@@ -22,11 +22,11 @@ export function signed(value: number): string {
   return value === 0 ? "0" : `${value > 0 ? "+" : "−"}${number(Math.abs(value))}`;
 }
 
-/** A share is rounded neither to all nor to nothing. */
+/** To one decimal, as in the engine's notes, and rounded neither to all nor to nothing. */
 export function percent(share: number): string {
-  const rounded = Math.round(share * 100);
-  if (rounded === 100 && share < 1) return "99%";
-  if (rounded === 0 && share > 0) return "under 1%";
+  const rounded = Number((share * 100).toFixed(1));
+  if (rounded === 100 && share < 1) return "99.9%";
+  if (rounded === 0 && share > 0) return "under 0.1%";
   return `${signed(rounded).replace("+", "")}%`;
 }
 

@@ -12,6 +12,10 @@ export const SEVERITY: Record<api.Severity, Label> = {
   critical: { text: "Critical", tone: "bad" },
 };
 
+/** In place of a severity and of a failure, where nothing is blamed. */
+export const NO_FAULT: Label = { text: "No fault", tone: "neutral" };
+export const NOTED: Label = { text: "Noted", tone: "neutral" };
+
 export const HEALTH: Record<api.Health, Label> = {
   failing: { text: "Failing", tone: "bad" },
   at_risk: { text: "At risk", tone: "warn" },

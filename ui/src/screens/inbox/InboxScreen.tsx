@@ -13,6 +13,7 @@ import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
 import { CheckNowButton } from "../../components/CheckNowButton";
 import { Page, Section } from "../../components/Page";
+import { Prose } from "../../components/Prose";
 import { Empty, Loaded, Notice } from "../../components/States";
 import { SeverityBadge } from "../../components/Summaries";
 import { Time } from "../../components/Time";
@@ -112,7 +113,7 @@ function Item({ item, me }: { item: InboxItem; me?: string }) {
           {proposal?.drafted_by && <Badge text={DRAFTER[proposal.drafted_by]} tone="warn" />}
         </p>
         <p className={isRequest(incident) ? "line-clamp-3 wrap-anywhere text-muted" : "text-muted"}>
-          {summary}
+          {isRequest(incident) ? summary : <Prose text={summary} />}
         </p>
         <div className="flex flex-wrap gap-x-4 gap-y-1 text-xs text-faint *:flex *:min-w-0 *:items-center *:gap-1.5">
           {proposal?.drafted_by && (

@@ -5,7 +5,7 @@ import { useProposing } from "../../api/useProposing";
 import { Button } from "../../components/Button";
 import { Section } from "../../components/Page";
 import { ErrorNotice, None, Notice } from "../../components/States";
-import { causeHeading, isFaultless } from "../../lib/diagnosis";
+import { causeHeading, isSound } from "../../lib/diagnosis";
 import { useWorkspace } from "../../lib/workspace";
 import { liveProposal } from "./liveProposal";
 import { Note, NothingToMend } from "./Note";
@@ -17,7 +17,6 @@ export function DiagnosisSection({ detail }: { detail: IncidentDetail }) {
   const request = { incident: incident.id };
   const { diagnosis, closed } = incident;
   const { is_reviewer } = useWorkspace();
-  const isSound = isFaultless(diagnosis?.cause) && !incident.diagnosis_is_stale;
   const actions = is_reviewer ? (
     <span className="text-xs text-muted">
       The conductor, or a machine with dbt, diagnoses and proposes
@@ -32,7 +31,7 @@ export function DiagnosisSection({ detail }: { detail: IncidentDetail }) {
       >
         {diagnosis ? "Diagnose again" : "Diagnose"}
       </Button>
-      {!liveProposal(proposals) && !isSound && (
+      {!liveProposal(proposals) && !isSound(incident) && (
         <Button
           small
           icon={Wrench}
@@ -53,7 +52,7 @@ export function DiagnosisSection({ detail }: { detail: IncidentDetail }) {
       {diagnosis && incident.diagnosis_is_stale && !closed && (
         <Notice tone="warn">The signals have changed since this diagnosis.</Notice>
       )}
-      {isSound && !closed && <NothingToMend detail={detail} />}
+      {isSound(incident) && !closed && <NothingToMend detail={detail} />}
       <ErrorNotice error={diagnose.error ?? propose.error} />
     </Section>
   );

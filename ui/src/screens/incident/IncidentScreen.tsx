@@ -13,9 +13,9 @@ import { ReachList, reachSummary } from "../../components/ReachList";
 import { Loaded, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
 import { Time } from "../../components/Time";
-import { causeHeading } from "../../lib/diagnosis";
+import { causeHeading, isSound } from "../../lib/diagnosis";
 import { routes } from "../../lib/routes";
-import { CHECK_KIND, CHECK_STATUS, SEVERITY } from "../../lib/words";
+import { CHECK_KIND, CHECK_STATUS, NO_FAULT, NOTED, SEVERITY } from "../../lib/words";
 import { DiagnosisSection } from "./DiagnosisSection";
 import { IncidentActions } from "./IncidentActions";
 import { SideFindings } from "./Note";
@@ -84,7 +84,7 @@ function Body({ detail }: { detail: IncidentDetail }) {
                 {cleared ? (
                   <Badge text="Cleared" tone="good" />
                 ) : (
-                  <Badge {...CHECK_STATUS[check.status]} />
+                  <Badge {...(isSound(incident) ? NOTED : CHECK_STATUS[check.status])} />
                 )}
               </div>
             )}
@@ -107,7 +107,10 @@ function Aside({
   return (
     <>
       {!request && (
-        <Section title="Severity" action={<Badge {...SEVERITY[incident.severity]} />}>
+        <Section
+          title="Severity"
+          action={<Badge {...(isSound(incident) ? NO_FAULT : SEVERITY[incident.severity])} />}
+        >
           <p className="text-muted">{incident.severity_reason}</p>
         </Section>
       )}

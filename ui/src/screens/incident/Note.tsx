@@ -1,7 +1,7 @@
 import { CircleCheck } from "lucide-react";
 import type { Cause, Diagnosis, IncidentDetail } from "../../api/bindings";
 import { CauseFacts } from "../../components/Cause";
-import { CloseDialog, NO_FAULT } from "../../components/CloseDialog";
+import { CloseDialog, REAL_CHANGE } from "../../components/CloseDialog";
 import { DialogButton } from "../../components/DialogButton";
 import { Rows } from "../../components/Disclosure";
 import { NewNormalButton } from "../../components/NewNormalButton";
@@ -39,20 +39,22 @@ export function NothingToMend({ detail: { incident, charts } }: { detail: Incide
   // With several, each chart's own button says which is meant.
   const only = failing.length === 1 ? failing[0] : undefined;
   return (
-    <div className="flex flex-wrap items-center gap-2 rounded-lg bg-hover px-3 py-2.5">
+    <div className="mt-4 flex flex-wrap items-center gap-2 rounded-lg bg-hover px-3 py-2.5">
       <CircleCheck className="mt-0.5 self-start text-good" />
       <div className="min-w-56 flex-1">
         <p className="font-medium">Nothing needs mending</p>
         <p className="text-muted">
           {failing.length > 0
-            ? "Close it if this was a one-off. If the level will last, mark it as the new normal."
+            ? "Close it if this was a one-off. If the level will last, mark the new normal."
             : "Close the incident if you agree."}
         </p>
       </div>
       {only && <NewNormalButton {...only} />}
       <DialogButton
         variant="primary"
-        dialog={(close) => <CloseDialog incident={incident.id} reason={NO_FAULT} onClose={close} />}
+        dialog={(close) => (
+          <CloseDialog incident={incident.id} reason={REAL_CHANGE} onClose={close} />
+        )}
       >
         Close incident…
       </DialogButton>

@@ -15,7 +15,7 @@ import type { Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
 import { Button, buttonClass, CopyButton } from "../../components/Button";
-import { CloseDialog, NO_FAULT } from "../../components/CloseDialog";
+import { CloseDialog, REAL_CHANGE } from "../../components/CloseDialog";
 import { DialogButton } from "../../components/DialogButton";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
@@ -100,7 +100,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               <DialogButton
                 variant="primary"
                 dialog={(close) => (
-                  <CloseDialog incident={incident.id} reason={NO_FAULT} onClose={close} />
+                  <CloseDialog incident={incident.id} reason={REAL_CHANGE} onClose={close} />
                 )}
               >
                 Close incident…
