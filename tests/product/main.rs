@@ -4,6 +4,7 @@
 
 mod agents;
 mod audit;
+mod causes;
 mod changes;
 mod cli;
 mod connections;

@@ -110,6 +110,11 @@ fn mend(agent: &mut Agent, cli: &Cli) {
     let incident = json!({ "incidentId": found["incidentId"], "incidentType": found["type"], "confidence": 1.0 });
     let cause = agent.call("get_root_cause", incident.clone());
     assert_eq!(items(&cause["causalChain"]).last().unwrap()["entity"], "shop.order_events");
+    let days = cli.json(&["diagnose", text(&found["incidentId"])])["cause"]["days"].take();
+    let bucket = json!({ "metric": "gross_sales", "time": days[0] });
+    let explained = agent.call("explain_metric", bucket.clone());
+    assert!(explained["value"].as_f64() > explained["expected"].as_f64(), "{explained:#}");
+    assert_eq!(agent.call("investigate_metric", bucket)["incidentId"], found["incidentId"]);
     let mut dry_run = incident.clone();
     dry_run["dryRun"] = true.into();
     assert_eq!(agent.call("remediate", dry_run)["success"], true);

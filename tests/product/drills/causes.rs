@@ -1,4 +1,4 @@
-//! One drill for each kind of cause. Late rows are in `shapes`.
+//! Causes in further forms. Late rows are in `shapes`.
 
 use super::{Drill, HELD_DAY, LATE_ROWS, RELEASE};
 use crate::shop::{APPENDING, LATER, NEXT_DAYS};
@@ -68,7 +68,6 @@ from {{ ref('stg') }} join {{ source('raw', 'accounts') }} using (account_id) gr
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_key_is_filled_in_after_the_join_dropped_its_row() {
     let blank = "update raw.payments set account_id = null where paid_at > '2026-03-17' and payment_id % 4 = 0;";
     Drill {
@@ -148,29 +147,6 @@ fn a_feed_gap_becomes_skipped_rows_once_the_files_arrive() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
-fn the_source_switches_to_cents() {
-    let cents = format!(
-        "{NEXT_DAYS} update raw.payments set amount = amount * 100 where paid_at >= '2026-03-18';"
-    );
-    Drill {
-        faults: &[&cents],
-        kind: "value_shift",
-        rows: Some("select * from raw.payments where amount > 100"),
-        ..AT_THE_SOURCE
-    }
-    .play();
-}
-
-#[test]
-#[ignore = "a slow drill"]
-fn the_source_renames_a_column() {
-    let renamed = format!("{NEXT_DAYS} alter table raw.payments rename amount to total;");
-    Drill { faults: &[&renamed], kind: "schema_change", ..AT_THE_SOURCE }.play();
-}
-
-#[test]
-#[ignore = "a slow drill"]
 fn a_build_fails_on_a_row_that_it_cannot_handle() {
     let model = APPENDING.1.replace("amount,", "amount, 1 / amount as share,");
     let zero =
@@ -187,9 +163,87 @@ fn a_build_fails_on_a_row_that_it_cannot_handle() {
 
 #[test]
 #[ignore = "a slow drill"]
-fn a_real_rise_in_business_has_no_known_cause() {
-    let busy = format!(
-        "{NEXT_DAYS} insert into raw.payments select -payment_id, account_id, paid_at + interval '1 second', amount, loaded_at from raw.payments where paid_at::date = '2026-03-18';"
-    );
-    Drill { faults: &[&busy], kind: "unknown", ..AT_THE_SOURCE }.play();
+fn a_commit_to_a_seed_or_a_var_is_taken_back_and_what_else_it_did_stays() {
+    let model = "{{ config(materialized='table') }}
+select payment_id, paid_at, (amount * rate * {{ var('scale') }})::numeric(10, 2) as amount
+from {{ ref('stg') }} join {{ ref('rates') }} on parity = account_id % 2";
+    let project = |scale| format!("name: shop\nprofile: shop\nvars:\n  scale: {scale}\n");
+    let (sound, scaled) = (project(1), project(2));
+    let files = [
+        ("models/fct.sql", model),
+        ("models/other.sql", "select 1 as one"),
+        ("dbt_project.yml", &sound),
+        ("seeds/rates.csv", "parity,rate\n0,1\n1,1\n"),
+    ];
+    for (edit, asset) in [
+        (("seeds/rates.csv", "parity,rate\n0,1\n1,3\n"), "seed.shop.rates"),
+        (("dbt_project.yml", &scaled), "model.shop.fct"),
+    ] {
+        let commit = [edit, ("models/other.sql", "select 2 as one")];
+        let drill = Drill {
+            files: &files,
+            commit: &commit,
+            faults: &[NEXT_DAYS],
+            kind: "code_change",
+            asset,
+            rows: None,
+            again: Some(ONE_MORE_DAY),
+            ..LATE_ROWS
+        };
+        assert_eq!(crate::cli::items(&drill.play().1["changes"]).len(), 1);
+    }
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn copies_are_removed_behind_a_package_a_var_and_a_union_macro() {
+    let copies = Drill {
+        faults: &[&format!("{NEXT_DAYS}{}", crate::shop::REPEATED_HOURS)],
+        kind: "duplicate_delivery",
+        again: Some(
+            "call land('2026-03-19 02:00', '2026-03-19 09:00'); call repeat('2026-03-19', '2026-03-19 04:00', '2026-03-19 09:00');",
+        ),
+        ..AT_THE_SOURCE
+    };
+    let by_var =
+        "name: shop\nprofile: shop\nvars:\n  payments: \"{{ source('raw', 'payments') }}\"\n";
+    let union = "{% macro union_relations(tables) %}select '{{ tables[0].name }}'::text as _dbt_source_relation, payment_id, account_id, paid_at, amount, loaded_at from {{ tables[0] }}{% endmacro %}";
+    let staged = "select payment_id, account_id, paid_at, amount, loaded_at from {{ source('raw', 'payments') }}";
+    for files in [
+        vec![
+            ("dbt_project.yml", by_var),
+            ("models/stg.sql", "select * from {{ var('payments') }}\n"),
+        ],
+        vec![
+            ("macros/union.sql", union),
+            ("models/stg.sql", "{{ union_relations([source('raw', 'payments')]) }}\n"),
+        ],
+        vec![
+            ("dbt_packages/vendor/dbt_project.yml", "name: vendor\n"),
+            ("dbt_packages/vendor/models/staged.sql", staged),
+            ("models/stg.sql", "select * from {{ ref('staged') }}\n"),
+        ],
+    ] {
+        Drill { files: &[&[APPENDING], &files[..]].concat(), ..copies }.play();
+    }
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_month_that_is_overwritten_with_its_last_days() {
+    let model = "{{ config(materialized='incremental', unique_key='month') }}
+select date_trunc('month', paid_at) as month, date_trunc('month', max(paid_at)) as paid_at, sum(amount) as amount from {{ ref('stg') }}
+{% if is_incremental() %} where paid_at > (select max(paid_at) from {{ ref('stg') }}) - interval '4 days' {% endif %}
+group by 1";
+    Drill {
+        files: &[("models/fct.sql", model)],
+        prepare: "call land('2026-01-01', '2026-02-09');",
+        faults: &[NEXT_DAYS],
+        kind: "incremental_drift",
+        rows: None,
+        built: "select month, amount from analytics.fct",
+        truth: "select date_trunc('month', paid_at), sum(amount) from raw.payments group by 1",
+        ..LATE_ROWS
+    }
+    .play();
 }

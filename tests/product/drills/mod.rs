@@ -1,7 +1,7 @@
 //! Incidents played from fault to fix, and judged by the data.
 //!
 //! A fix passes when, with its diff applied and its rerun plan followed, the model equals the
-//! truth, and still does after the fault strikes again. They are too slow for every commit, and run
+//! truth, and still does after the fault strikes again. Most are too slow for every commit, and run
 //! with `scripts/test --drills`.
 
 mod autonomy;
@@ -9,6 +9,7 @@ mod causes;
 mod changes;
 mod crashes;
 mod field_cases;
+mod generated;
 mod killer;
 mod shapes;
 

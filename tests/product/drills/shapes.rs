@@ -146,6 +146,7 @@ fn key_exclusion_misses_corrections() {
     Drill {
         files: &[("models/fct.sql", &format!("{INCREMENTAL}{PLAIN}{model}"))],
         faults: &[&understated, "update raw.payments set amount = amount * 2, updated_at = '2026-03-19 02:30' where paid_at::date = '2026-03-17'"],
+        kind: "incremental_drift",
         rows: Some("select * from raw.payments where updated_at is not null"),
         again: Some("call land('2026-03-19 02:00', '2026-03-20'); update raw.payments set amount = 1, updated_at = '2026-03-20' where paid_at < '2026-02-10'"),
         ..LATE_ROWS
@@ -230,4 +231,34 @@ fn the_late_rows_are_in_the_second_branch_of_a_union() {
     let branch = |parent: &str| format!("{}{GUARD}", PLAIN.replace("stg", parent));
     let model = format!("{INCREMENTAL}{}union all\n{}", branch("online"), branch("tills"));
     mends(&model, &[("models/online.sql", &half("> 20")), ("models/tills.sql", &half("<= 20"))]);
+}
+
+#[test]
+#[ignore = "a slow drill"]
+fn a_fix_that_leaves_the_next_model_behind_is_refused() {
+    let (first, second) = (
+        format!("{INCREMENTAL}{PLAIN}{GUARD}"),
+        format!("{INCREMENTAL}{}{GUARD}", PLAIN.replace("stg", "base")),
+    );
+    let shop = crate::shop::Shop::open(
+        &[crate::shop::STAGING, ("models/base.sql", &first), ("models/fct.sql", &second)],
+        "",
+    );
+    shop.cli.found("Owner");
+    [super::HELD_DAY, super::RELEASE].iter().for_each(|load| shop.load(load));
+    shop.check(crate::shop::LATER);
+    let fix = shop.cli.json(&["--at", crate::shop::LATER, "propose", "inc-1"]);
+    assert_eq!(fix["status"], "pending");
+    shop.write("../partial.sql", &second);
+    let partial = shop.cli.json(&[
+        "--at",
+        crate::shop::LATER,
+        "revise",
+        "fix-1",
+        "models/fct.sql=partial.sql",
+    ]);
+    assert!(
+        text(&partial["rehearsal"]["failures"][0]).contains("come late again, fct gets"),
+        "{partial:#}"
+    );
 }

@@ -1122,7 +1122,11 @@ at_fault: boolean,
 /**
  * A query for the rows that it is about, with the columns of `asset` or of its joins.
  */
-rows_sql?: string, };
+rows_sql?: string,
+/**
+ * Set when the test could not be run, and so clears nothing.
+ */
+untested?: boolean, };
 
 export type Expand = { asset: string, direction: Direction,
 /**

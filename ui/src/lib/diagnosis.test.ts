@@ -27,6 +27,10 @@ test.each<[CauseKind, string, string]>([
   expect(verdictOf({ at_fault: true }, causeOf(kind)).text).toBe(verdict);
 });
 
+test("a step that could not be run clears nothing", () => {
+  expect(verdictOf({ at_fault: false, untested: true }, causeOf("unknown")).text).toBe("Not tested");
+});
+
 test.each([
   [1, "100%"],
   [0.9998, "99.9%"],

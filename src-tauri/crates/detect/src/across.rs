@@ -6,7 +6,10 @@ use countersign_base::words;
 use countersign_graph::{Asset, AssetId, Graph};
 use jiff::Timestamp;
 
-use crate::{CheckKind, CheckResult, CheckStatus, table::TableMemory};
+use crate::{
+    CheckKind, CheckResult, CheckStatus,
+    table::{TableMemory, code_of},
+};
 
 /// One table after its own checks.
 #[derive(Debug, Clone, Default)]
@@ -95,10 +98,15 @@ fn completeness(
     memory: &mut TableMemory,
 ) -> Option<CheckResult> {
     let key = memory.keys.first()?.columns.clone();
-    let (parent, _) = graph.stored_origin(asset, &key)?;
+    let (parent, their_key) = graph.stored_origin(asset, &key)?;
     let theirs = tables.get(&parent.id).filter(|parent| parent.was_scanned())?;
     // Counts of different spans of time say nothing about each other.
     if theirs.memory.window != memory.window {
+        return None;
+    }
+    // A model that keeps one version of each key lacks the others on purpose.
+    let picks_rows = code_of(asset).tokens.iter().any(|it| it.is("row_number qualify distinct"));
+    if picks_rows && theirs.memory.keys.first().is_none_or(|it| it.columns != their_key) {
         return None;
     }
     let missing = theirs.memory.latest.distinct_rows() - memory.latest.distinct_rows();

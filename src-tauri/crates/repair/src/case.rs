@@ -251,6 +251,13 @@ impl<'a> Case<'a> {
         key.len() == 1 || self.memories.get(&table.id).is_some_and(|memory| memory.is_meant(key))
     }
 
+    /// One text for a key. It matches across a cast, and also where a part of the key is null.
+    pub(crate) fn key_text(&self, key: &[String]) -> String {
+        let dialect = self.dialect();
+        let parts = Vec::from_iter(key.iter().map(|name| dialect.text(&dialect.spell(name))));
+        if let [only] = parts.as_slice() { only.clone() } else { dialect.fingerprint(&parts) }
+    }
+
     pub(crate) fn duplicates_sql(&self, rows: &str, key: &[String]) -> String {
         format!("select {} as duplicate_rows\nfrom {rows}", surplus_sql(self.dialect(), key))
     }
@@ -293,8 +300,8 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// The column that says which day a row counts for.
-    pub(crate) fn event_column(&self, asset: &Asset) -> Option<String> {
+    /// The time column that a metric's own is made from.
+    pub(crate) fn metric_time(&self, asset: &Asset) -> Option<String> {
         let mut of_metrics: Vec<_> = (self.metrics.iter())
             .filter_map(|m| Some((self.graph.get(&m.asset)?, m.metric.time.clone()?)))
             .collect();
@@ -305,13 +312,19 @@ impl<'a> Case<'a> {
                 None => {}
             }
         }
+        None
+    }
+
+    /// The column that says which day a row counts for.
+    pub(crate) fn event_column(&self, asset: &Asset) -> Option<String> {
         let declared =
             asset.dbt.as_ref().and_then(|dbt| self.column(asset, dbt.event_time.as_ref()?));
         let mut times = self.times(asset);
         times.sort_by_key(|(role, _)| {
             [TimeRole::Event, TimeRole::Load].map(|wanted| *role != wanted)
         });
-        declared.map(|column| column.name.clone()).or(times.into_iter().next().map(|time| time.1))
+        let named = self.metric_time(asset).or(declared.map(|column| column.name.clone()));
+        named.or(times.into_iter().next().map(|time| time.1))
     }
 
     /// Of several parents, as in a union, the one that fails a check of its own.
@@ -339,7 +352,9 @@ impl<'a> Case<'a> {
     pub(crate) async fn row_key(&self, model: &Asset) -> Result<Option<Vec<String>>> {
         let code = code_of(model);
         let groups = code.selects().iter().any(|select| select.collapses_rows);
-        for key in self.keys(model) {
+        let mut keys = Vec::from_iter(self.keys(model));
+        keys.sort_by_key(|key| model.dbt.iter().all(|dbt| dbt.unique_key != **key));
+        for key in keys {
             let origins = self.key_origins(model, key);
             let Some((parent, theirs)) = origins.first() else { continue };
             if !groups {

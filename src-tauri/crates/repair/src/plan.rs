@@ -77,15 +77,18 @@ impl<'a> Case<'a> {
             Fault::Unbuilt(steps) => return self.rerun_or_advice(cause, steps.clone()).await,
             Fault::Kept(removal) => return self.remove_deleted(cause, removal).await,
             Fault::Unlisted(unlisted) => return self.question(cause, unlisted).await,
-            Fault::Skipped(Skipped { model, key, are_stale, sql, stamps }) => {
-                remit.stamps = stamps.as_ref().map(|it| (it.table.id.clone(), it.columns.clone()));
-                let state = if *are_stale { "out of date in" } else { "skipped by" };
-                let label = format!("Rows {state} {}", model.name);
-                remit.proofs.push(RehearsedCheck::of(model, label, sql.clone()));
-                // A total or a rank that lacks late rows is out of date too.
-                let fed = self.graph.with_descendants([&model.id]).into_iter();
-                let may_be_stale = |it: &&Asset| *are_stale || key.is_none() || spans_rows(it);
-                remit.outdated = fed.filter(may_be_stale).map(|asset| asset.id.clone()).collect();
+            Fault::Skipped(all) => {
+                let stamps = all.first().and_then(|first| first.stamps.as_ref());
+                remit.stamps = stamps.map(|it| (it.table.id.clone(), it.columns.clone()));
+                for Skipped { model, key, are_stale, sql, .. } in all {
+                    let state = if *are_stale { "out of date in" } else { "skipped by" };
+                    let label = format!("Rows {state} {}", model.name);
+                    remit.proofs.push(RehearsedCheck::of(model, label, sql.clone()));
+                    // A total or a rank that lacks late rows is out of date too.
+                    let fed = self.graph.with_descendants([&model.id]).into_iter();
+                    let may_be_stale = |it: &&Asset| *are_stale || key.is_none() || spans_rows(it);
+                    remit.outdated.extend(fed.filter(may_be_stale).map(|asset| asset.id.clone()));
+                }
             }
             _ => {}
         }

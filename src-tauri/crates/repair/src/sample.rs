@@ -24,7 +24,7 @@ impl Case<'_> {
     /// A column that is known to be sensitive is not even read. `table` is where the finding was made.
     pub async fn sample(&self, table: &Asset, sql: &str) -> Result<Sample> {
         let sql = &single_query(sql, self.dialect())?;
-        let columns = self.warehouse.describe_query(sql).await?;
+        let columns = self.job.unless_cancelled(self.warehouse.describe_query(sql)).await?;
         let near = self.graph.with_ancestors([&table.id]);
         let is_sensitive = |column: &ColumnShape| {
             column.class == TypeClass::Other

@@ -29,7 +29,13 @@ impl Show for Diagnosis {
                 .filter(|line| !line.trim().is_empty());
             format!(
                 "{} {}{}{}",
-                if evidence.at_fault { "x" } else { "-" },
+                if evidence.at_fault {
+                    "x"
+                } else if evidence.untested.is_some() {
+                    "?"
+                } else {
+                    "-"
+                },
                 evidence.finding,
                 evidence
                     .rows_sql

@@ -24,9 +24,9 @@ impl TimeRole {
         // These are found inside a word too, as in `lastmodifieddate`.
         const IN_UPDATE: [&str; 3] = ["updat", "modif", "modstamp"];
         const UPDATE: [&str; 3] = ["chang", "sync", "lastchang"];
-        const LOAD: [&str; 13] = [
+        const LOAD: [&str; 14] = [
             "load", "upload", "dateload", "ingest", "insert", "extract", "emitted", "batched",
-            "receiv", "landed", "import", "etl", "elt",
+            "receiv", "landed", "import", "etl", "elt", "consumed",
         ];
         let words = words::of_name(column);
         let starts =
@@ -90,7 +90,13 @@ async fn infer(table: &Table<'_>) -> Result<(Option<String>, Option<String>)> {
     }
     ranked.sort();
     let clock = ranked.first().map(|(_, _, name)| (*name).clone());
-    let is_fixed = |(role, _, _): &&(TimeRole, _, _)| *role != TimeRole::Update;
+    // A customer's `last_ordered_at` moves on, so its rows pile up on the newest day.
+    let is_fixed = |(role, _, name): &&(TimeRole, _, &String)| {
+        let moves_on = words::of_name(name)
+            .iter()
+            .any(|it| ["last", "latest", "recent"].contains(&it.as_str()));
+        *role != TimeRole::Update && !moves_on
+    };
     let arrival = ranked.iter().find(is_fixed).map(|(_, _, name)| (*name).clone());
     Ok((clock, arrival))
 }

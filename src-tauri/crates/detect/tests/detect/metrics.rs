@@ -25,7 +25,9 @@ async fn read(lab: &Lab, metric: &Metric, now: &str) -> Readings {
 }
 
 async fn judge(lab: &Lab, metric: &Metric, memory: &mut MetricMemory, now: &str) -> Results {
-    let moment = Moment { now: at(now), built_until: None, is_date: false, table_newest: None };
+    let query = Query::prepare(lab, metric, "orders").await.unwrap();
+    let table_newest = query.table_newest(lab, "orders", at(now)).await.unwrap();
+    let moment = Moment { now: at(now), built_until: None, is_date: false, table_newest };
     Results(memory.judge(metric, &"orders".into(), read(lab, metric, now).await, moment).unwrap())
 }
 
@@ -113,4 +115,25 @@ async fn history_that_is_rewritten_alike_fails_although_it_fits_a_band() {
     let untimed = Metric { time: Some("amount".to_owned()), ..metric };
     let error = Query::prepare(&lab, &untimed, "orders").await.err().unwrap();
     assert_eq!(error.code, Code::BadConfig);
+}
+
+#[tokio::test]
+async fn a_filtered_metric_that_falls_to_zero_fails_as_soon_as_its_day_is_over() {
+    let (lab, mut memory) = (Lab::start().await, MetricMemory::default());
+    let metric = Metric { filter: Some("coupon = 'spring'".to_owned()), ..count_of_orders() };
+    let load = |from: &str, until: &str, coupon: &str| {
+        lab.sql(&format!(
+            "insert into orders (coupon, loaded_at)
+             select '{coupon}', generate_series(timestamptz '{from}Z', '{until}Z', '20 minutes')"
+        ))
+    };
+    load("2026-02-01 00:00", "2026-03-09 21:00", "spring");
+    judge(&lab, &metric, &mut memory, "2026-03-09T21:10Z").await;
+    load("2026-03-09 21:20", "2026-03-09 23:40", "spring");
+    load("2026-03-10 00:00", "2026-03-11 05:00", "summer");
+    let results = judge(&lab, &metric, &mut memory, "2026-03-11T05:30Z").await;
+    assert_eq!(
+        (results.0[0].status, newest_judged(&memory)),
+        (CheckStatus::Failed, (at("2026-03-10T00:00Z"), Some(0.0)))
+    );
 }

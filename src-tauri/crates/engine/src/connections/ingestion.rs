@@ -40,6 +40,7 @@ impl Workspace {
             };
             diagnosis.evidence.extend(findings.into_iter().map(|(finding, at_fault)| Evidence {
                 rows_sql: None,
+                untested: None,
                 finding,
                 sql: None,
                 asset: table.id.clone(),

@@ -115,7 +115,8 @@ impl Workspace {
             self.replan(&old, choice.changes.clone(), Purpose::Fix, &incident, &scene, job).await?,
             self.actor().await?,
         );
-        let steps = vec![format!("{actor} chose this among the options of {}.", old.id)];
+        let steps =
+            vec![format!("{}, as {actor} chose among the options of {}.", choice.label, old.id)];
         let new = self
             .draw_up(
                 &incident,

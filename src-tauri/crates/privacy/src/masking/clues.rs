@@ -22,7 +22,7 @@ const fn named(holds: &'static str, names: &'static str) -> Class {
 pub(super) const SECRETS: &str = "secrets";
 pub(super) const TAGGED: &str = "data that is tagged as sensitive";
 
-pub(super) static CLASSES: [Class; 11] = [
+pub(super) static CLASSES: [Class; 12] = [
     // Also inside free text, where a few are enough.
     Class {
         pattern: Some("[A-Za-z0-9._+-]+@[A-Za-z0-9-]+[.][A-Za-z]{2,}"),
@@ -57,6 +57,10 @@ pub(super) static CLASSES: [Class; 11] = [
     ),
     named("home addresses", "street home_address billing_address shipping_address address_line"),
     named("dates of birth", "dob birth_date birthdate date_of_birth birthday"),
+    named(
+        "origin, faith or health",
+        "race ethnicity religion birthplace sexual_orientation disability",
+    ),
     named("pay", "salary wage"),
     named(SECRETS, "password api_key access_token secret_key"),
 ];

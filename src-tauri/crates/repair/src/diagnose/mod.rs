@@ -52,7 +52,8 @@ pub(crate) enum Fault<'a> {
         model: &'a Asset,
         dimension: Duplicated<'a>,
     },
-    Skipped(Skipped<'a>),
+    /// The cause's own model comes first, and then those beside it that have gone wrong alike.
+    Skipped(Vec<Skipped<'a>>),
     /// An incremental model keeps rows that its source has deleted.
     Kept(Removal),
     Respelled(Respelled<'a>),
@@ -149,18 +150,20 @@ impl<'a> Inquiry<'_, 'a> {
         }
         let weights: Vec<_> = candidates.iter().map(|it| it.weight).collect();
         let first_untested = untested.first().map(|(before, _)| *before);
-        let Candidate { mut cause, fault, weight } =
+        let Candidate { mut cause, mut fault, weight } =
             match rank::choose(&weights, self.symptom.is_some(), first_untested) {
                 Outcome::Cause(place) => candidates.remove(place),
                 Outcome::CouldNotTell => self.could_not_tell(first, untested),
             };
         let mut note = Vec::new();
         if let Some(Symptom { number, value, expected }) = &self.symptom {
-            let segments = match number.segments(self.case).await {
+            let segments = match number.segments(self.case, value - expected).await {
                 Err(error) if is_local(&error) => None,
                 segments => segments?,
             };
-            let place = segments.as_deref().map(|it| format!(" {}", where_it_is(Some(it))));
+            // The cause may name a slice by a column that the number's own table lacks.
+            let told = segments.as_deref().filter(|it| !it.is_empty() || cause.segments.is_empty());
+            let place = told.map(|it| format!(" {}", where_it_is(Some(it))));
             note.push(format!(
                 "{} {}.{}",
                 number.name(),
@@ -175,10 +178,28 @@ impl<'a> Inquiry<'_, 'a> {
         }
         note.push(cause.summary.clone());
         note.extend(self.account(&cause, weight));
+        if let Fault::Skipped(all) = &mut fault {
+            let (kind, rows) = (cause.kind, cause.rows.unwrap_or_default());
+            for Candidate { cause, fault, weight } in &candidates {
+                let is_alike = cause.kind == kind && cause.rows.unwrap_or_default() * 10 >= rows;
+                let graph = self.case.graph;
+                let is_beside = all.iter().all(|it| {
+                    !graph.feeds(&it.model.id, &cause.asset)
+                        && !graph.feeds(&cause.asset, &it.model.id)
+                });
+                if let Fault::Skipped(others) = fault
+                    && is_beside
+                    && (is_alike || weight.fails_a_check)
+                {
+                    all.extend(others.iter().cloned());
+                    note.push(cause.summary.clone());
+                }
+            }
+        }
         let faults = candidates
             .into_iter()
             .map(|it| it.cause)
-            .filter(|it| it.kind != CauseKind::NoFaultFound);
+            .filter(|it| it.kind != CauseKind::NoFaultFound && !note.contains(&it.summary));
         let side_findings = faults.collect();
         let diagnosis =
             Diagnosis { cause, note, side_findings, evidence: self.evidence, at: self.case.now };
@@ -187,6 +208,9 @@ impl<'a> Inquiry<'_, 'a> {
 
     fn account(&self, cause: &Cause, weight: Weight) -> Option<String> {
         let (symptom, share) = (self.symptom.as_ref()?, cause.explains?);
+        if cause.kind == CauseKind::NoFaultFound && cause.rows.is_none() {
+            return None;
+        }
         let part = match share {
             0.9.. => "That accounts for the change.".to_owned(),
             _ => format!("That accounts for {} of the change.", words::percent(share)),
@@ -239,12 +263,20 @@ impl<'a> Inquiry<'_, 'a> {
             None,
             false,
         );
+        self.evidence.last_mut().into_iter().for_each(|last| last.untested = Some(true));
     }
 
     fn note(&mut self, asset: &Asset, finding: String, sql: Option<&str>, at_fault: bool) {
         if self.evidence.iter().all(|known| known.finding != finding) {
             let (asset, sql) = (asset.id.clone(), sql.map(str::to_owned));
-            self.evidence.push(Evidence { finding, sql, asset, at_fault, rows_sql: None });
+            self.evidence.push(Evidence {
+                finding,
+                sql,
+                asset,
+                at_fault,
+                rows_sql: None,
+                untested: None,
+            });
         }
     }
 

@@ -9,6 +9,7 @@ use countersign_graph::{Asset, AssetKind};
 use super::Inquiry;
 use crate::{
     Case,
+    case::code_of,
     explain::{Cube, Dimension, Rows, Stretch, Time},
 };
 
@@ -50,20 +51,50 @@ impl Survey<'_> {
 }
 
 impl<'a> Inquiry<'_, 'a> {
-    /// Of the tables upstream that dbt does not build, and that have rows in earlier weeks.
-    pub(super) async fn surveys(&mut self) -> Result<Arc<Vec<Survey<'a>>>> {
-        if let Some(known) = &self.surveys {
-            return Ok(known.clone());
-        }
-        let case = self.case;
-        let mut sources = self.tables_upstream();
+    /// The tables upstream that dbt does not build. Where one holds its values as text or JSON, the
+    /// staging models that give them types stand in for it.
+    pub(super) fn entries(&self) -> Vec<&'a Asset> {
+        let (case, upstream) = (self.case, self.tables_upstream());
+        let mut sources = upstream.clone();
         sources.retain(|it| {
             matches!(it.kind, AssetKind::Source | AssetKind::Table)
                 || it.parents.is_empty() && it.kind != AssetKind::Seed
         });
         sources.sort_by_key(|it| case.signals.iter().all(|signal| signal.asset != it.id));
+        let typed = |source: &'a Asset| {
+            let is_packed = case
+                .columns(source)
+                .iter()
+                .any(|it| it.class == TypeClass::Other && self.inputs.has(source, &it.name));
+            let gives_types = |model: &&Asset| {
+                model.parents == [source.id.clone()]
+                    && case.shape(model).is_some()
+                    && !model.is_incremental()
+                    && code_of(model).selects().iter().all(|it| !it.collapses_rows)
+                    && (is_packed
+                        || case.metric_time(model).is_some() && case.metric_time(source).is_none())
+            };
+            let staging = Vec::from_iter(upstream.iter().copied().filter(gives_types));
+            if staging.is_empty() { vec![source] } else { staging }
+        };
+        sources.into_iter().flat_map(typed).take(MAX_SOURCES).collect()
+    }
+
+    /// The source that one of [`Self::entries`] stands for, which may be itself.
+    pub(super) fn source_of(&self, entry: &'a Asset) -> &'a Asset {
+        match self.case.graph.parents(&entry.id)[..] {
+            [source] if entry.kind == AssetKind::Model => source,
+            _ => entry,
+        }
+    }
+
+    /// Of the entries that have rows in earlier weeks.
+    pub(super) async fn surveys(&mut self) -> Result<Arc<Vec<Survey<'a>>>> {
+        if let Some(known) = &self.surveys {
+            return Ok(known.clone());
+        }
         let mut surveys = Vec::new();
-        for table in sources.into_iter().take(MAX_SOURCES) {
+        for table in self.entries() {
             surveys.extend(self.survey(table).await?.filter(|it| it.cube.has_past()));
         }
         Ok(self.surveys.insert(Arc::new(surveys)).clone())

@@ -90,7 +90,7 @@ fn series_of<'c>(
     let mut metric = match signal.kind {
         CheckKind::Metric => case.metric_of(deviation).filter(|it| !it.is_pushed())?.clone(),
         CheckKind::Volume => Metric {
-            name: format!("The row count of {}", case.graph.name(&signal.asset)),
+            name: format!("count(*) of {}", case.graph.name(&signal.asset)),
             value: Some("count(*)".to_owned()),
             time: Some(case.dialect().spell(signal.columns.first()?)),
             grain: Grain::Day,

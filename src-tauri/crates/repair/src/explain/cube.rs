@@ -212,6 +212,16 @@ impl Cube {
         })
     }
 
+    /// What can be said of all the slices: each column with its labels, where every slice names that column.
+    pub fn in_common(&self, slices: &[Slice]) -> Vec<(String, String)> {
+        let is_shared = |part: &&(usize, usize)| {
+            slices.iter().all(|it| it.parts.iter().any(|other| other.0 == part.0))
+        };
+        let parts =
+            BTreeSet::from_iter(slices.iter().flat_map(|it| &it.parts).filter(is_shared).copied());
+        self.named(&Vec::from_iter(parts))
+    }
+
     /// Each column with its label.
     pub fn named(&self, parts: &[(usize, usize)]) -> Vec<(String, String)> {
         let name = |&(column, label): &(usize, usize)| {

@@ -68,7 +68,7 @@ impl Case<'_> {
                     "Check the time and the segment, or wait for more history.",
                 )
             })?;
-        let segments = number.segments(self).await?;
+        let segments = number.segments(self, value - expected).await?;
         let unfinished = if end > self.now { " That bucket is not over yet." } else { "" };
         let summary = format!(
             "{} {}.{unfinished} {}",

@@ -44,7 +44,8 @@ impl<'a> Number<'a> {
         buckets: Vec<Timestamp>,
     ) -> Result<Self> {
         let (dialect, name) = (case.dialect(), case.table(table));
-        let query = Query::prepare(case.warehouse, &metric, &name).await?;
+        let query =
+            case.job.unless_cancelled(Query::prepare(case.warehouse, &metric, &name)).await?;
         let time =
             Time { dialect, sql: query.time.clone(), clock: query.clock, is_date: query.is_date };
         let [start, last] =
@@ -142,7 +143,11 @@ impl<'a> Number<'a> {
     }
 
     /// The slices that hold its change. `None` when its value is no sum, count, average or ratio of those.
-    pub async fn segments(&self, case: &Case<'a>) -> Result<Option<Vec<ExplainedSegment>>> {
+    pub async fn segments(
+        &self,
+        case: &Case<'a>,
+        change: f64,
+    ) -> Result<Option<Vec<ExplainedSegment>>> {
         let totals = totals_of(&self.query.value);
         if totals.is_empty() {
             return Ok(None);
@@ -178,6 +183,13 @@ impl<'a> Number<'a> {
                 let [top, bottom] = [0, 1].map(|measure| cube.total(measure, &slice.parts));
                 (slice.value, slice.expected) = (top.0 / bottom.0, top.1 / bottom.1);
             }
+        }
+        // The number's usual value may be the baseline's, and not the average of these weeks.
+        if totals.len() == 1 {
+            slices
+                .iter_mut()
+                .for_each(|it| it.share = ((it.value - it.expected) / change).min(1.0));
+            slices.retain(|it| it.share > 0.0);
         }
         let finite = |number: f64| Some(number).filter(|it| it.is_finite());
         let explained = |slice: &super::Slice| ExplainedSegment {

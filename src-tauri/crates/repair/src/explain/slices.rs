@@ -16,6 +16,7 @@ const NOTICEABLE: f64 = 3.0;
 const MOVED_TOO: f64 = 1.0 / 3.0;
 /// The change is spread evenly when all the other rows have moved by this part.
 const ALL_MOVED: f64 = 0.7;
+const COVERED: f64 = 0.75;
 const FIRST_SHARE: f64 = 0.25;
 const SMALLEST_SHARE: f64 = 0.15;
 /// A cell's own usual rate is trusted once it rests on more events than this.
@@ -83,30 +84,45 @@ impl Tally {
 pub(crate) fn slices(cells: &[Cell]) -> Vec<Slice> {
     let is_ratio = cells.iter().any(|cell| !cell.bottoms.is_empty());
     let unit = noise(cells);
-    let mut open = tallies(cells, unit);
-    let whole = sum(&open, &[]);
-    let mut found = Vec::new();
-    while found.len() < MAX_SLICES
-        && let Some((parts, score)) = best(&open, whole.change())
-    {
+    let all = tallies(cells, unit);
+    let (whole, mut open, mut chosen) = (sum(&all, &[]), all.clone(), Vec::<Parts>::new());
+    for _ in 0..MAX_SLICES {
+        let Some((parts, score)) = best(&open, whole.change()) else { break };
         let parts = widened(&open, parts);
-        let tally = sum(&open, &parts);
-        let share = tally.change() / whole.change();
         let (least, smallest) =
-            if found.is_empty() { (NOTICEABLE, FIRST_SHARE) } else { (TELLING, SMALLEST_SHARE) };
-        if parts.is_empty() || score < least || share < smallest {
+            if chosen.is_empty() { (NOTICEABLE, FIRST_SHARE) } else { (TELLING, SMALLEST_SHARE) };
+        if parts.is_empty()
+            || score < least
+            || sum(&open, &parts).change() / whole.change() < smallest
+        {
             break;
         }
-        let scale = if is_ratio { unit / tally.weight } else { unit };
+        // An earlier one may only have been the part of this one where it shows most.
+        let within: Vec<_> =
+            all.iter().filter(|(labels, _)| holds(&parts, labels)).copied().collect();
+        chosen.retain(|earlier| {
+            sum(&within, earlier).change() / sum(&all, earlier).change() < COVERED
+        });
+        chosen.push(parts);
+        open = all
+            .iter()
+            .filter(|(labels, _)| chosen.iter().all(|it| !holds(it, labels)))
+            .copied()
+            .collect();
+    }
+    let mut open = all;
+    let slice = |parts: Parts| {
+        let tally = sum(&open, &parts);
         open.retain(|(labels, _)| !holds(&parts, labels));
-        found.push(Slice {
+        let scale = if is_ratio { unit / tally.weight } else { unit };
+        Slice {
             parts,
-            share: share.min(1.0),
+            share: (tally.change() / whole.change()).min(1.0),
             value: tally.seen * scale,
             expected: tally.usual * scale,
-        });
-    }
-    found
+        }
+    };
+    chosen.into_iter().map(slice).collect()
 }
 
 /// The size of one event: how far cells usually stray from their own level, for their size.
@@ -173,7 +189,7 @@ fn sum(cells: &[(&[usize], Tally)], parts: &[(usize, usize)]) -> Tally {
 fn best(cells: &[(&[usize], Tally)], change: f64) -> Option<(Parts, f64)> {
     let (whole, columns) = (sum(cells, &[]), cells.first()?.0.len());
     let mut sets: Vec<Vec<usize>> = vec![Vec::new()];
-    let mut best: Option<(Parts, f64)> = None;
+    let (mut best, mut tried): (Option<(Parts, f64)>, f64) = (None, 1.0);
     for _ in 0..MAX_COLUMNS {
         let longer = |set: &Vec<usize>| {
             let later = set.last().map_or(0, |last| last + 1)..columns;
@@ -190,6 +206,7 @@ fn best(cells: &[(&[usize], Tally)], change: f64) -> Option<(Parts, f64)> {
             }
             let mut sums = Vec::from_iter(sums);
             sums.sort_by_key(|(labels, _)| *labels);
+            tried += sums.len() as f64;
             for (labels, tally) in sums {
                 let rest = whole.plus(tally, -1.0);
                 let stands_out = (tally.change() / (tally.usual.abs() + 0.5)
@@ -205,7 +222,8 @@ fn best(cells: &[(&[usize], Tally)], change: f64) -> Option<(Parts, f64)> {
             }
         }
     }
-    best
+    // The best of many stands out this far by chance.
+    best.filter(|(_, score)| *score > tried.ln() + 1.0)
 }
 
 /// Drops each column that cuts off rows which have moved too.

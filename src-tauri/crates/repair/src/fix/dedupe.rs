@@ -22,6 +22,9 @@ impl<'a> Case<'a> {
         copies: &Duplicated<'a>,
         joiner: Option<&'a Asset>,
     ) -> Result<Vec<&'a Asset>> {
+        if joiner.is_none() && self.deduplicate_itself(draft, copies) {
+            return Ok(vec![copies.table]);
+        }
         let (mut open, mut readers) = (vec![copies.clone()], Vec::new());
         while let Some(copies) = open.pop() {
             let table = copies.table;
@@ -59,6 +62,20 @@ impl<'a> Case<'a> {
         Ok(readers)
     }
 
+    /// Copies that show only once a staging model has unpacked them go at its end, if that is plain.
+    fn deduplicate_itself(&self, draft: &mut Draft<'_>, copies: &Duplicated<'a>) -> bool {
+        let model = copies.table;
+        let columns = self.columns(model).iter().map(|it| it.name.clone()).collect();
+        let query = Query { dialect: self.dialect(), copies, columns, keeps_nulls: false };
+        let is_done = copies.key.len() > 1
+            && !model.is_incremental()
+            && draft.edit(model, |editor| Ok(query.put_last(editor).is_some())).unwrap_or(false);
+        draft.steps.extend(is_done.then(|| {
+            format!("{} keeps one row for each {}.", model.name, words::list(&copies.key))
+        }));
+        is_done
+    }
+
     async fn deduplicate(
         &self,
         draft: &mut Draft<'_>,
@@ -92,7 +109,8 @@ impl<'a> Case<'a> {
         }
         let kept = match (copies.are_versions, copies.order.first()) {
             (true, Some(column)) => format!("the newest by {column}"),
-            _ => "the first to arrive".to_owned(),
+            (_, Some(_)) => "the first to arrive".to_owned(),
+            _ => "its copies are alike".to_owned(),
         };
         let (key, table) = (words::list(&copies.key), &copies.table.name);
         draft
@@ -158,6 +176,17 @@ impl Query<'_> {
         Some(())
     }
 
+    /// In place of a closing `select * from name`.
+    fn put_last(&self, editor: &mut Editor) -> Option<()> {
+        let (code, end) = (editor.code, editor.code.tokens.len());
+        let start = end.checked_sub(4).filter(|at| code.follows(*at, ")"))?;
+        let is_plain =
+            ["select", "*", "from"].iter().zip(start..).all(|(word, at)| code.is(at, word));
+        let name = code.name(end - 1).filter(|_| is_plain).map(|_| code.tokens[end - 1].text)?;
+        editor.replace(&(start..end), &self.lines(name, editor.step()).join("\n"));
+        Some(())
+    }
+
     /// A model's only parent may also be named by a `var()`.
     fn put_into(&self, editor: &mut Editor, is_only_parent: bool) -> Option<()> {
         let (code, table) = (editor.code, self.copies.table);
@@ -207,6 +236,13 @@ impl Query<'_> {
     }
 
     fn bracketed(&self, reference: &str, indent: &str, step: &str) -> String {
+        let body = String::from_iter(
+            self.lines(reference, step).iter().map(|line| format!("{indent}{step}{line}\n")),
+        );
+        format!("(\n{body}{indent})")
+    }
+
+    fn lines(&self, reference: &str, step: &str) -> Vec<String> {
         let (why, direction) = match self.copies.are_versions {
             true => ("A key can have several versions. Keep the newest.", " desc nulls last"),
             false => ("A row can be delivered more than once. Keep one copy.", ""),
@@ -217,8 +253,7 @@ impl Query<'_> {
             Dialect::Postgres | Dialect::DuckDb => self.by_distinct_on(reference, &order, step),
             _ => self.by_row_number(reference, &order, step),
         };
-        let body: String = lines.iter().map(|line| format!("{indent}{step}{line}\n")).collect();
-        format!("(\n{indent}{step}-- {why}\n{body}{indent})")
+        [vec![format!("-- {why}")], lines].concat()
     }
 
     fn by_distinct_on(&self, reference: &str, order: &[String], step: &str) -> Vec<String> {
@@ -274,4 +309,67 @@ fn query_start(code: &Template) -> Option<usize> {
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use countersign_base::Relation;
+    use countersign_graph::Tool;
+
+    use super::{super::draft::edited, *};
+
+    #[test]
+    fn a_table_that_a_var_or_a_macro_names_is_read_once_a_key() {
+        let table = Asset {
+            relation: Some(Relation::new(["raw", "t"])),
+            ..Asset::new("t", AssetKind::Source, Tool::Dbt, "t")
+        };
+        let (key, order) = (vec!["id".to_owned()], vec!["seen".to_owned()]);
+        let copies = Duplicated {
+            table: &table,
+            key,
+            order,
+            are_versions: false,
+            are_one_thing: true,
+            differing: Vec::new(),
+        };
+        let query = Query {
+            dialect: Dialect::Snowflake,
+            copies: &copies,
+            columns: Vec::new(),
+            keeps_nulls: false,
+        };
+        let body = |from| {
+            format!(
+                "(\n    -- A row can be delivered more than once. Keep one copy.\n    select *\n    from {from}\n    \
+                 qualify row_number() over (partition by \"id\" order by \"seen\") = 1\n)"
+            )
+        };
+        assert_eq!(
+            edited("select id from {{ var('t') }}\n", |editor| query.put_into(editor, true))
+                .unwrap()
+                .0,
+            format!(
+                "with \"t_deduplicated\" as {}\n\nselect id from \"t_deduplicated\"\n",
+                body("{{ var('t') }}")
+            )
+        );
+        assert_eq!(
+            edited("with a as (select 1)\nselect * from a\n", |editor| query.put_last(editor))
+                .unwrap()
+                .0,
+            "with a as (select 1)\n-- A row can be delivered more than once. Keep one copy.\nselect *\nfrom a\n\
+             qualify row_number() over (partition by \"id\" order by \"seen\") = 1\n"
+        );
+        assert_eq!(
+            edited("{{ config() }}\n{{ union_relations(all) }}\n", |editor| query
+                .put_around(editor))
+            .unwrap()
+            .0,
+            format!(
+                "{{{{ config() }}}}\nwith delivered as (\n\n{{{{ union_relations(all) }}}}\n\n),\n\ndeduplicated as {}\n\nselect * from deduplicated\n",
+                body("delivered")
+            )
+        );
+    }
 }

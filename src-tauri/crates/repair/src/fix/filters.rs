@@ -256,6 +256,21 @@ pub(super) fn write_out(editor: &mut Editor, full: &str, next: &str) -> Option<(
     Some(())
 }
 
+/// The watermark that a macro writes for the model called `table`, as the model itself would write it.
+pub(super) fn compiled_watermark(full: &str, next: &str, table: &str) -> Option<String> {
+    let (full, code) = (Template::new(full), Template::new(next));
+    let ([], [opening, added @ ..]) = differing(&full.tokens, &code.tokens) else { return None };
+    let from = added.iter().position(|it| it.is("from"))?;
+    let parts = added[from + 1..].iter().take_while(|it| !it.is(") as where"));
+    let own =
+        parts.last().filter(|it| it.name().is_some_and(|name| name.eq_ignore_ascii_case(table)))?;
+    let (start, end) = (added.first()?.start, added.last()?.end());
+    let is_alone = opening.is("where and") && added.iter().filter(|it| it.is("from")).count() == 1;
+    is_alone.then(|| {
+        format!("{} {{{{ this }}}}{}", &next[start..added[from].end()], &next[own.end()..end])
+    })
+}
+
 /// What is left of each once their common start and end are taken away.
 fn differing<'s, 't>(
     ours: &'s [Token<'t>],
@@ -419,5 +434,18 @@ mod tests {
             ),
             "select * from a\n{% if is_incremental() %}\n-- By load.\nwhere loaded > 1\n{% endif %}\nunion all select * from b\nunion all select * from c\n{{ no_tests() }}"
         );
+    }
+
+    #[test]
+    fn a_watermark_is_read_back_from_what_its_macro_compiles_to() {
+        let full = "with a as (select * from s) select * from a";
+        let next = |table| {
+            format!(
+                "with a as (select * from s where at > (select max(at) from \"db\".\"{table}\")) select * from a"
+            )
+        };
+        let watermark = compiled_watermark(full, &next("fct"), "fct");
+        assert_eq!(watermark.as_deref(), Some("at > (select max(at) from {{ this }})"));
+        assert_eq!(compiled_watermark(full, &next("other"), "fct"), None);
     }
 }

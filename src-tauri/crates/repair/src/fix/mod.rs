@@ -53,15 +53,19 @@ impl<'a> Case<'a> {
                 let title = format!("Merge {} on {}", model.name, words::list(key));
                 vec![titled(title, self.merge_and_test(blank, model, key).await)]
             }
-            Fault::Skipped(skipped) => {
-                let rows = if skipped.are_stale { "changed" } else { "late" };
-                let title = format!("Load {rows} rows into {}", skipped.model.name);
+            Fault::Skipped(all) => {
+                let rows = if all.iter().all(|it| it.are_stale) { "changed" } else { "late" };
+                let models = Vec::from_iter(all.iter().map(|it| it.model));
+                let title = format!(
+                    "Load {rows} rows into {}",
+                    words::list(models.iter().map(|it| &it.name))
+                );
                 let mut remedies = Vec::new();
                 for mark in [Some(Mark::Stamp), Some(Mark::Event), None] {
-                    let draft = self.load_late_rows(blank.clone(), skipped, mark).await.transpose();
+                    let draft = self.load_all_late_rows(blank.clone(), all, mark).await.transpose();
                     remedies.extend(draft.map(|draft| titled(title.clone(), draft)));
                 }
-                remedies.push(titled(title, self.reread_all(blank, skipped.model).await));
+                remedies.push(titled(title, self.reread_all(blank, &models).await));
                 remedies
             }
             Fault::Respelled(respelled) => {
@@ -119,7 +123,7 @@ impl<'a> Case<'a> {
         }
         draft.cautions.push(format!(
             "The copies stay in {}. Tell its owner, so that they stop coming.",
-            table.name
+            self.graph.parents(&table.id).first().unwrap_or(&table).name
         ));
 
         let mut last_keyed = None;
@@ -156,7 +160,26 @@ impl<'a> Case<'a> {
         Ok(draft)
     }
 
-    /// Without a mark, rows are found by their absence. `None` when that way does not apply.
+    /// `None` when the mark does not apply. A model without stamps goes by absence beside the others.
+    async fn load_all_late_rows(
+        &self,
+        mut draft: Draft<'a>,
+        all: &[Skipped<'a>],
+        mark: Option<Mark>,
+    ) -> Result<Option<Draft<'a>>> {
+        if mark.is_some() && all.iter().all(|it| it.stamps.is_none()) {
+            return Ok(None);
+        }
+        for skipped in all {
+            match self.load_late_rows(draft, skipped, mark).await? {
+                Some(edited) => draft = edited,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(draft))
+    }
+
+    /// Without a mark or a stamp, rows are found by their absence. `None` when they are not absent.
     async fn load_late_rows(
         &self,
         mut draft: Draft<'a>,
@@ -169,7 +192,7 @@ impl<'a> Case<'a> {
             (Some((stamps, mark)), _) => {
                 self.filter_by_stamp(&mut draft, model, stamps, mark, entity.as_ref()).await?
             }
-            (None, Some(key)) if mark.is_none() && !are_stale => {
+            (None, Some(key)) if !are_stale => {
                 self.filter_by_absence(&mut draft, model, key).await?
             }
             _ => return Ok(None),
@@ -193,9 +216,8 @@ impl<'a> Case<'a> {
         Ok(Some(draft))
     }
 
-    async fn reread_all(&self, mut draft: Draft<'a>, first: &'a Asset) -> Result<Draft<'a>> {
-        for model in
-            with_fed_models(self.graph, &[first]).into_iter().filter(|it| it.is_incremental())
+    async fn reread_all(&self, mut draft: Draft<'a>, first: &[&'a Asset]) -> Result<Draft<'a>> {
+        for model in with_fed_models(self.graph, first).into_iter().filter(|it| it.is_incremental())
         {
             self.read_everything(&mut draft, model).await?;
         }

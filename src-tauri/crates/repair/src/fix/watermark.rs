@@ -7,7 +7,9 @@ use countersign_sql::template::Template;
 use super::{
     columns::{InScope, Wanted},
     draft::{Draft, cannot_edit},
-    filters::{Filter, UNWRITTEN, filters, open_macros, widen_guards, write_out},
+    filters::{
+        Filter, UNWRITTEN, compiled_watermark, filters, open_macros, widen_guards, write_out,
+    },
     groups::Entity,
     jinja::configure,
     merge::{appends, batch_strategy, replaces_by},
@@ -152,10 +154,7 @@ impl<'a> Case<'a> {
             format!("not exists (select 1 from {{{{ this }}}} as loaded where {matches})")
         } else {
             // The old filter stays, as it brings updates. PostgreSQL plans `or not exists` badly.
-            let text = draft.code(model)?;
-            let code = Template::new(&text);
-            let old: Vec<_> =
-                filter_of(&code, model, select)?.conditions.iter().map(|c| code.slice(c)).collect();
+            let old = self.old_condition(draft, model, select).await?;
             let keys = format!(
                 "select {} from {} as {}",
                 join(&|found, _| found.name.clone(), ", "),
@@ -166,7 +165,7 @@ impl<'a> Case<'a> {
             let missing = format!("({keys} {except} select {loaded} from {{{{ this }}}})");
             self.dialect().is_among(
                 &Vec::from_iter(found.iter().map(InScope::sql)),
-                &format!("\n\t{keys} where {}\n\tunion all\n\t{missing}\n", old.join(" and ")),
+                &format!("\n\t{keys} where {old}\n\tunion all\n\t{missing}\n"),
             )
         };
         replace_filter(
@@ -186,6 +185,27 @@ impl<'a> Case<'a> {
             model.name
         ));
         Ok(())
+    }
+
+    async fn old_condition(
+        &self,
+        draft: &Draft<'_>,
+        model: &Asset,
+        select: usize,
+    ) -> Result<String> {
+        let text = draft.code(model)?;
+        let code = Template::new(&text);
+        let old = Vec::from_iter(
+            filter_of(&code, model, select)?.conditions.iter().map(|it| code.slice(it)),
+        )
+        .join(" and ");
+        if !old.contains(UNWRITTEN) {
+            return Ok(old);
+        }
+        let (full, next) = self.bench()?.compile_both(&[], &[model], self.job).await?;
+        let table = model.relation.as_ref().map_or("", |it| it.table());
+        compiled_watermark(&full[&model.id].sql, &next[&model.id].sql, table)
+            .ok_or_else(|| no_filter(model))
     }
 
     /// For rows that change without a sign of it: every run reads them all, and replaces its own by key.

@@ -77,10 +77,13 @@ impl Repair {
         let in_window = self.in_window(dialect, "held.");
         let kept = match (self.key.as_slice(), in_window) {
             ([], window) => format!("not coalesce({}, false)", window.unwrap_or("true".to_owned())),
-            (key, window) => {
-                let same =
-                    key.iter().map(|it| format!("rebuilt.{0} = held.{0}", dialect.spell(it)));
-                let same = Vec::from_iter(same.chain(window)).join(" and ");
+            (_, window) => {
+                let same = format!(
+                    "{} = {}",
+                    self.key_in(dialect, "rebuilt."),
+                    self.key_in(dialect, "held.")
+                );
+                let same = Vec::from_iter([same].into_iter().chain(window)).join(" and ");
                 format!(
                     "not exists (select 1 from {} as rebuilt where {same})",
                     bracketed(&self.rebuilt)
@@ -111,10 +114,10 @@ impl Repair {
 
     fn statements(&self, table: Table) -> Vec<String> {
         let (dialect, name) = (table.dialect, table.name);
-        let key: Vec<_> = self.key.iter().map(|column| dialect.spell(column)).collect();
-        let keys =
-            format!("select {} from {} as rebuilt", key.join(", "), bracketed(&self.rebuilt));
-        let is_rebuilt = (!key.is_empty()).then(|| dialect.is_among(&key, &keys));
+        let is_rebuilt = (!self.key.is_empty()).then(|| {
+            let key = self.key_in(dialect, "");
+            format!("({key}) in (select {key} from {} as rebuilt)", bracketed(&self.rebuilt))
+        });
         let replaced = Vec::from_iter(self.in_window(dialect, "").into_iter().chain(is_rebuilt));
         let delete = format!("delete from {name} where {}", replaced.join(" and "));
         let insert = format!("insert into {name} ({})\n{}", self.list(table), self.new_rows(table));
@@ -153,6 +156,13 @@ impl Repair {
 
     fn list(&self, table: Table) -> String {
         table.dialect.list(&Vec::from_iter(self.columns(table).iter().map(|it| it.name.clone())))
+    }
+
+    /// One value, which also matches where a part of the key is null.
+    fn key_in(&self, dialect: Dialect, qualifier: &str) -> String {
+        let parts =
+            Vec::from_iter(self.key.iter().map(|it| format!("{qualifier}{}", dialect.spell(it))));
+        if parts.len() == 1 { parts.concat() } else { dialect.fingerprint(&parts) }
     }
 
     fn in_window(&self, dialect: Dialect, qualifier: &str) -> Option<String> {

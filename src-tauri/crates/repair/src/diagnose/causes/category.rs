@@ -1,37 +1,37 @@
-//! A value that is new or spelt in a new way, where a filter or a CASE names the old ones.
+//! A value that is new, where a filter or a CASE names the old ones.
 
 use std::collections::BTreeSet;
 
 use countersign_base::{Result, words};
-use countersign_connectors::warehouse::TypeClass;
+use countersign_connectors::warehouse::{ColumnShape, Row, TypeClass};
+use countersign_detect::table::TimeRole;
 use countersign_graph::Asset;
-use countersign_sql::template::{Kind, Template};
+use countersign_sql::{
+    template::{Kind, Template},
+    time::{self, DAY},
+};
 
 use super::{Candidate, Candidates, Fault, Inquiry, Weight};
 use crate::{
-    Case, CauseKind,
+    CauseKind,
     diagnose::{
         inputs::Inputs,
-        probes::Join,
         survey::{ROWS, Survey},
     },
-    explain::{BLANK, Time, WITHHELD},
+    explain::{BLANK, WITHHELD, is_impersonal},
     future::is_sql_model,
 };
 
 const LEAST_ROWS: f64 = 5.0;
 const MAX_READINGS: usize = 4;
+const LOOKUP_ROWS: i64 = 10_000;
+const LOOKUP_LABELS: usize = 20;
+
+/// A value with its rows: the new ones, and the usual number.
+type Counted = (String, (f64, f64));
 
 /// Old values that some new ones may stand for, the best fit first.
 type Readings = Vec<(String, Weight)>;
-
-/// A column whose values used to be all in one case, and without spaces around them.
-pub(crate) struct Respelled<'a> {
-    pub table: &'a Asset,
-    pub column: String,
-    /// `upper` or `lower`, or neither where only the spaces are new.
-    pub case: Option<&'static str>,
-}
 
 /// New values, whose meaning only the business knows.
 pub(crate) struct Unlisted<'a> {
@@ -46,52 +46,79 @@ pub(crate) struct Unlisted<'a> {
     pub models: Vec<&'a Asset>,
 }
 
-impl Respelled<'_> {
-    pub fn tidied(&self, sql: &str) -> String {
-        self.case.map_or(format!("trim({sql})"), |function| format!("{function}(trim({sql}))"))
-    }
-
-    pub(super) fn mended(&self, case: &Case) -> String {
-        let list = case.list_with(self.table, |it| {
-            (it.name == self.column).then(|| self.tidied(&case.dialect().spell(&it.name)))
-        });
-        format!("select {list} from {}", case.table(self.table))
-    }
-}
-
 impl<'a> Inquiry<'_, 'a> {
     pub(super) async fn new_categories(&mut self) -> Candidates<'a> {
-        let mut found = Vec::new();
-        for survey in self.surveys().await?.iter() {
-            for (place, column) in survey.cube.columns.iter().enumerate() {
-                if self.inputs.has(survey.table, &column.name) {
-                    found.extend(self.new_values(survey, place).await?);
-                }
+        let (case, mut found) = (self.case, Vec::new());
+        let surveys = self.surveys().await?;
+        for Survey { table, cube, .. } in surveys.iter() {
+            for (place, column) in cube.columns.iter().enumerate() {
+                let labels = cube.labels[place].iter().enumerate();
+                let counted = Vec::from_iter(
+                    labels.map(|(at, it)| (it.clone(), cube.total(ROWS, &[(place, at)]))),
+                );
+                found.extend(self.new_values(table, column, &counted, LEAST_ROWS).await?);
+            }
+        }
+        // One row of a lookup table can bear on every fact that is joined to it.
+        for table in self.entries() {
+            let is_small =
+                case.memories.get(&table.id).is_some_and(|it| it.latest.rows <= LOOKUP_ROWS);
+            if !is_small || surveys.iter().any(|it| it.table.id == table.id) {
+                continue;
+            }
+            for column in case.columns(table) {
+                let counted = self.values_by_age(table, column).await?;
+                found.extend(self.new_values(table, column, &counted, 1.0).await?);
             }
         }
         Ok(found)
     }
 
+    /// Empty unless the column may be shown, and the table says when its rows were written.
+    async fn values_by_age(&self, table: &Asset, column: &ColumnShape) -> Result<Vec<Counted>> {
+        let case = self.case;
+        let is_label = column.class == TypeClass::Text
+            && self.inputs.has(table, &column.name)
+            && !(case.is_sensitive)(table, &column.name);
+        let stamp = case.times(table).into_iter().find(|(role, _)| *role != TimeRole::Event);
+        let Some((_, stamp)) = stamp.filter(|_| is_label) else { return Ok(Vec::new()) };
+        let [start, end] = [-2 * DAY, 30 * DAY].map(|by| time::shifted(case.opened_at, by));
+        let recent = case.dialect().count_if(&case.during(table, &stamp, start, end));
+        let sql = format!(
+            "select {}, {recent}, count(*) from {} group by 1",
+            case.label(column),
+            case.table(table)
+        );
+        let counted = |row: &Row| {
+            let label = row.text(0).filter(|it| is_impersonal(it)).unwrap_or(WITHHELD);
+            (label.to_owned(), (row.count(1) as f64, (row.count(2) - row.count(1)) as f64))
+        };
+        let rows = case.rows(&sql).await?;
+        Ok(if rows.len() <= LOOKUP_LABELS {
+            rows.iter().map(counted).collect()
+        } else {
+            Vec::new()
+        })
+    }
+
     async fn new_values(
         &mut self,
-        survey: &Survey<'a>,
-        place: usize,
+        table: &'a Asset,
+        column: &ColumnShape,
+        counted: &[Counted],
+        least_rows: f64,
     ) -> Result<Option<Candidate<'a>>> {
-        let (case, dialect, table, cube) =
-            (self.case, self.case.dialect(), survey.table, &survey.cube);
-        let column = &cube.columns[place];
-        let counted = cube.labels[place]
-            .iter()
-            .enumerate()
-            .filter(|(_, label)| ![BLANK, WITHHELD].contains(&label.as_str()));
+        let (case, dialect) = (self.case, self.case.dialect());
         let (mut new, mut old): (Vec<_>, Vec<_>) = counted
-            .map(|(at, label)| (label, cube.total(ROWS, &[(place, at)])))
+            .iter()
+            .filter(|(label, _)| ![BLANK, WITHHELD].contains(&label.as_str()))
+            .map(|(label, rows)| (label, *rows))
             .partition(|(_, (_, usual))| *usual == 0.0);
         new.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
         let rows: f64 = new.iter().map(|(_, (now, _))| now).sum();
         let mut models = self.models_upstream();
         models.retain(|model| is_sql_model(model) && case.graph.feeds(&table.id, &model.id));
-        if rows < LEAST_ROWS {
+        if rows < least_rows || !self.inputs.has(table, &column.name) {
             return Ok(None);
         }
         let literals = self.literals_in(&models).await?;
@@ -186,10 +213,10 @@ impl<'a> Inquiry<'_, 'a> {
             format!(" {} knows only {known}: `{test}`.", model.name)
         });
         let summary = format!(
-            "{} of {} have the new {} {named}.{tested}",
+            "{} is {named} in {} of {}, which is new.{tested}",
+            column.name,
             words::count(count, "row"),
-            table.name,
-            column.name
+            table.name
         );
         let slice = values.into_iter().map(|value| (column.name.clone(), value)).collect();
         let cause = self.sliced_cause(CauseKind::NewCategory, table, Some(count), summary, slice);
@@ -223,77 +250,6 @@ impl<'a> Inquiry<'_, 'a> {
             Some((*model, line.trim().trim_end_matches(',').chars().take(160).collect()))
         };
         Ok(models.iter().zip(self.full_builds(models).await?).find_map(line))
-    }
-
-    /// The source column of one of a join's keys, if it is spelt in a new way.
-    pub(super) async fn respelled_key(
-        &mut self,
-        model: &Asset,
-        join: &Join,
-    ) -> Result<Option<Respelled<'a>>> {
-        let case = self.case;
-        for input in
-            model.indirect_inputs.iter().filter(|it| join.keys.contains(&it.column.to_lowercase()))
-        {
-            let Some(parent) = case.graph.get(&input.asset) else { continue };
-            let (table, column) = case.root_of(parent, vec![input.column.clone()]);
-            if let Some(found) = self.respelling(table, &column[0]).await? {
-                return Ok(Some(found));
-            }
-        }
-        Ok(None)
-    }
-
-    async fn respelling(
-        &mut self,
-        table: &'a Asset,
-        column: &str,
-    ) -> Result<Option<Respelled<'a>>> {
-        let (case, dialect) = (self.case, self.case.dialect());
-        let text = case
-            .column(table, column)
-            .filter(|it| it.class == TypeClass::Text && !it.data_type.starts_with("uuid"));
-        let Some((column, time)) =
-            text.zip(case.event_column(table).and_then(|it| case.column(table, &it)))
-        else {
-            return Ok(None);
-        };
-        let time = Time::of(dialect, time);
-        let forms = [None, Some("lower"), Some("upper")].map(|form| Respelled {
-            table,
-            column: column.name.clone(),
-            case: form,
-        });
-        let name = column.as_text(dialect);
-        let counts = forms.iter().flat_map(|form| {
-            [self.stretch.during(&time, 0), self.stretch.earlier(&time)].map(|during| {
-                dialect.count_if(&format!("{during} and {name} <> {}", form.tidied(&name)))
-            })
-        });
-        let sql = format!(
-            "select\n    {}\nfrom {}\nwhere {}",
-            Vec::from_iter(counts).join(",\n    "),
-            case.table(table),
-            self.stretch.any(&time)
-        );
-        let row = case.row(&sql).await?;
-        let is_new =
-            |(_, at): &(Respelled, usize)| row.count(2 * at) > 0 && row.count(2 * at + 1) == 0;
-        // The first of those that mend the most.
-        let best =
-            forms.into_iter().zip(0..).filter(is_new).min_by_key(|(_, at)| -row.count(2 * at));
-        let Some((found, at)) = best else { return Ok(None) };
-        let form = found.case.map_or("without spaces around it".to_owned(), |it| {
-            format!("in {it} case, without spaces around it")
-        });
-        let rows = words::count(row.count(2 * at), "flagged row");
-        self.note(
-            table,
-            format!("{} in {} always came {form}. In {rows} it does not.", column.name, table.name),
-            Some(&sql),
-            true,
-        );
-        Ok(Some(found))
     }
 }
 

@@ -26,6 +26,7 @@ impl<'a> Inquiry<'_, 'a> {
         let mut found = Vec::new();
         for survey in self.surveys().await?.iter() {
             found.extend(self.shifted_clock(survey).await?);
+            found.extend(self.misdated_rows(survey).await?);
         }
         Ok(found)
     }
@@ -95,7 +96,7 @@ impl<'a> Inquiry<'_, 'a> {
                 )
                 .await?;
             let slices = cube.slices(1, Some(0));
-            let slice: Vec<_> = slices.iter().flat_map(|it| cube.named(&it.parts)).collect();
+            let slice: Vec<_> = cube.in_common(&slices);
             let within = slices
                 .iter()
                 .map(|it| case.within_slice(&cube, it))

@@ -36,6 +36,7 @@ impl<'a> Inquiry<'_, 'a> {
             let (now, usual) = (share(true), share(false));
             let is_telling = now > TELLING_SHARE && now > usual * 10.0;
             if !is_telling {
+                found.extend(self.reissued_rows(survey).await?);
                 continue;
             }
             let finding = format!(

@@ -16,13 +16,21 @@ impl<'a> Inquiry<'_, 'a> {
             (self.case, self.case.dialect(), versions);
         // Without a time, nothing tells a deleted row from history.
         let Some(column) = case.event_column(model) else { return Ok(None) };
-        let same = key.iter().map(|name| format!("made.{0} = held.{0}", dialect.spell(name)));
+        // A join can stop matching, so a model that has one is held against its key's own tables.
+        let keys_of = |(rows, key): (String, &[String])| {
+            format!("select {} as countersign_key from {rows}", case.key_text(key))
+        };
+        let origins = case.graph.stored_origins(model, key);
+        let made = match model.parents.len() > 1 && !origins.is_empty() {
+            true => Vec::from_iter(origins.iter().map(|(it, key)| keys_of((case.table(it), key))))
+                .join(" union all "),
+            false => keys_of(("rebuilt".to_owned(), key)),
+        };
         let marked = format!(
-            "{with}select held.*, case when made.{first} is null and held.{first} is not null then 1 else 0 end as is_gone\n\
-             from {table} as held left join (select distinct {} from rebuilt) as made on {}",
-            dialect.list(key),
-            Vec::from_iter(same).join(" and "),
-            first = dialect.spell(&key[0]),
+            "{with}select held.*, case when made.countersign_key is null and held.countersign_key is not null then 1 else 0 end as is_gone\n\
+             from (select *, {} as countersign_key from {table}) as held\n\
+             left join (select distinct countersign_key from ({made}) as made_keys) as made on made.countersign_key = held.countersign_key",
+            case.key_text(key)
         );
         let time = dialect.spell(&column);
         let dated = format!(

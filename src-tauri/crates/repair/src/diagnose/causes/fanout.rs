@@ -5,7 +5,7 @@ use countersign_connectors::warehouse::TypeClass;
 use countersign_graph::{Asset, AssetId, AssetKind};
 
 use super::{Duplicated, Fault, Found, Inquiry};
-use crate::CauseKind;
+use crate::{CauseKind, case::code_of};
 
 const FACTS_FOR_EACH_ROW: i64 = 10;
 
@@ -18,6 +18,9 @@ impl<'a> Inquiry<'_, 'a> {
         surplus: i64,
     ) -> Result<Found<'a>> {
         let case = self.case;
+        if model.parents.len() < 2 && !code_of(model).tokens.iter().any(|it| it.is("join")) {
+            return Ok(None);
+        }
         let clean: Vec<_> =
             case.key_origins(model, key).into_iter().map(|origin| origin.0).collect();
         let mut joined = Vec::new();

@@ -57,6 +57,9 @@ impl<'a> Inquiry<'_, 'a> {
                 words::amount(usual.round())
             );
             self.note(table, finding, Some(&survey.cube.sql), survey.change() < PLAIN_FALL);
+            if self.source_of(table).id != table.id && self.loses_them_itself(survey).await? {
+                continue;
+            }
             match self.absent_slice(survey).await? {
                 Some(candidate) => found.push(candidate),
                 None => found.extend(self.thinned_out(survey, &surveys).await?),
@@ -92,6 +95,13 @@ impl<'a> Inquiry<'_, 'a> {
             }
         }
         Ok(found)
+    }
+
+    /// Rows that a staging model lacks may be in its source all the same.
+    async fn loses_them_itself(&mut self, survey: &Survey<'a>) -> Result<bool> {
+        let (now, usual) = survey.cube.total(ROWS, &[]);
+        let is_unbuilt = self.share_of_a_fresh_build().await?.is_none_or(|share| share > 0.5);
+        Ok(is_unbuilt || self.newly_filtered(survey.table).await? * 2.0 > (usual - now).max(1.0))
     }
 
     async fn absent_slice(&mut self, survey: &Survey<'a>) -> Result<Option<Candidate<'a>>> {
@@ -153,8 +163,11 @@ impl<'a> Inquiry<'_, 'a> {
             }
             _ => self.estimate(-gap.rows() / survey.cube.total(ROWS, &[]).1, Some(-gap.rows())),
         };
-        let summary =
-            format!("About {}{place} never arrived in {name}.", words::count(missing, "row"));
+        let summary = format!(
+            "About {}{place} never arrived in {}.",
+            words::count(missing, "row"),
+            self.source_of(table).name
+        );
         Ok(Some(self.gap_at(table, Some(missing), summary, slice, weight)))
     }
 
@@ -267,8 +280,11 @@ impl<'a> Inquiry<'_, 'a> {
         );
         let (now, usual) = survey.cube.total(ROWS, &[]);
         let missing = (usual - now).round() as i64;
-        let summary =
-            format!("About {} never arrived in {}.", words::count(missing, "row"), table.name);
+        let summary = format!(
+            "About {} never arrived in {}.",
+            words::count(missing, "row"),
+            self.source_of(table).name
+        );
         Ok(Some(self.gap_at(
             table,
             Some(missing),
@@ -303,12 +319,13 @@ impl<'a> Inquiry<'_, 'a> {
 
     fn gap_at(
         &self,
-        table: &Asset,
+        table: &'a Asset,
         rows: Option<i64>,
         summary: String,
         slice: Vec<(String, String)>,
         weight: Weight,
     ) -> Candidate<'a> {
+        let table = self.source_of(table);
         let steps = vec![
             format!(
                 "Send the evidence to {}, and ask for the missing rows to be delivered.",

@@ -3,6 +3,7 @@
 use countersign_base::{Code, Result, words};
 use countersign_detect::table::TimeRole;
 use countersign_graph::Asset;
+use countersign_sql::time::{DAY, shifted};
 
 use super::{Candidate, Candidates, Fault, Inquiry};
 use crate::{
@@ -86,6 +87,39 @@ impl<'a> Inquiry<'_, 'a> {
         Ok(found)
     }
 
+    /// How many more rows the model's filters have stopped since the flagged time began, than a week before.
+    pub(super) async fn newly_filtered(&self, model: &'a Asset) -> Result<f64> {
+        let (case, mut most) = (self.case, 0);
+        for probe in probes(&self.full_builds(&[model]).await?.concat()) {
+            let Some((_, time)) = self.time_of(model, &probe).await? else { continue };
+            let [now, before] = [0, -7 * DAY].map(|back| {
+                let [start, end] = [self.stretch.start, case.now].map(|it| shifted(it, back));
+                case.dialect().count_if(&case.dialect().within(&time.sql, time.clock, start, end))
+            });
+            let Probe { with, from, fails, .. } = probe;
+            let row = case
+                .row(&format!("{with}select {now}, {before} from {from} where {fails}"))
+                .await?;
+            let chance = 3.0 * ((row.count(0) + row.count(1)) as f64).sqrt();
+            most = most.max(row.count(0) - row.count(1) - chance as i64);
+        }
+        Ok(most as f64)
+    }
+
+    /// The rows of earlier weeks that an incremental model holds, and a full build would not make.
+    /// They passed its joins when they were loaded. `reaching` is how many get as far as the join today.
+    async fn once_matched(&self, model: &Asset, reaching: f64) -> Result<f64> {
+        let case = self.case;
+        let column = case.event_column(model).and_then(|it| case.column(model, &it));
+        let Some(column) = column.filter(|_| model.is_incremental()) else { return Ok(0.0) };
+        let earlier = self.stretch.earlier(&Time::of(case.dialect(), column));
+        let [held, made] = [case.table(model), case.full_build(&[], model).await?]
+            .map(|rows| format!("(select count(*) from {rows} where {earlier})"));
+        let row = case.row(&format!("select {held}, {made}")).await?;
+        let [held, made] = [0, 1].map(|at| row.count(at) as f64);
+        Ok(if held <= reaching { (held - made).max(0.0) } else { 0.0 })
+    }
+
     /// The stored tables that a join reads, also through ephemeral models.
     fn joined_tables(&self, model: &Asset, join: &Join) -> Vec<&'a Asset> {
         let (mut open, mut tables) = (self.case.graph.parents(&model.id), Vec::new());
@@ -141,8 +175,13 @@ impl<'a> Inquiry<'_, 'a> {
             Err(error) if error.code == Code::QueryFailed && joined.is_none() => return Ok(None),
             row => row?,
         };
-        let [rows, failing, earlier_rows, earlier_failing, rows_since, failing_since] =
+        let [rows, failing, earlier_rows, mut earlier_failing, rows_since, failing_since] =
             [0, 1, 2, 3, 4, 5].map(|at| row.count(at) as f64);
+        // A change to a joined table has old rows miss too, in any query that is run today.
+        if probe.join.as_ref().is_some_and(|join| join.is_inner) && earlier_failing >= LEAST_ROWS {
+            let lost = self.once_matched(model, earlier_rows).await?;
+            earlier_failing -= if lost <= earlier_failing { lost } else { 0.0 };
+        }
         let (now, usual) = (failing / rows, earlier_failing / earlier_rows);
         let is_telling = now - usual
             >= TELLING_RISE.max(4.0 * (usual * (1.0 - usual) / rows).sqrt()).max(LEAST_ROWS / rows);

@@ -9,8 +9,10 @@ use crate::case::Columns;
 
 /// A column shows rows to be late when it runs this much further behind their event than usual.
 const LATE_SECONDS: f64 = 60.0;
+const LATE_FACTOR: f64 = 1.25;
 
 /// Columns of one table. A row is new or changed when any of them is.
+#[derive(Clone)]
 pub(crate) struct Stamps<'a> {
     pub table: &'a Asset,
     pub columns: Vec<String>,
@@ -66,14 +68,8 @@ impl<'a> Inquiry<'_, 'a> {
         lateness: &mut Lateness<'a>,
     ) -> Result<()> {
         let (case, (model, key)) = (self.case, &trail[0]);
-        // As text, since a key may be cast on its way.
-        let dialect = case.dialect();
-        let as_text = |key: &[String]| -> Vec<_> {
-            key.iter().map(|column| dialect.text(&dialect.spell(column))).collect()
-        };
         let among = |theirs: &[String], rows: &str| {
-            let keys = format!("select {} from {rows}", as_text(key).join(", "));
-            dialect.is_among(&as_text(theirs), &keys)
+            format!("{} in (select {} from {rows})", case.key_text(theirs), case.key_text(key))
         };
         let (skipped, held) = (format!("(\n{at_fault}\n) as skipped"), case.table(model));
         for ((reader, _), (table, theirs)) in trail.iter().zip(&trail[1..]) {
@@ -95,9 +91,9 @@ impl<'a> Inquiry<'_, 'a> {
                 );
                 let keys = format!(
                     "select {} from {source} where {stamp} - {event} > ({longest}) + {LATE_SECONDS}",
-                    as_text(theirs).join(", ")
+                    case.key_text(theirs)
                 );
-                lateness.latecomers = Some(dialect.is_among(&as_text(key), &keys));
+                lateness.latecomers = Some(format!("{} in ({keys})", case.key_text(key)));
             }
         }
         for ((reader, _), (table, theirs)) in trail.iter().zip(&trail[1..]) {
@@ -130,6 +126,8 @@ impl<'a> Inquiry<'_, 'a> {
             let usual = if has_nulls && role == TimeRole::Update { 0.0 } else { usual };
             // A business date such as a delivery varies by itself, so it must stand out further.
             let is_telling = role != TimeRole::Event || (!has_nulls && skipped > 2.0 * usual);
+            // Within a nightly load, the day's first rows always wait longer than its last.
+            let is_telling = is_telling && skipped > usual.max(0.0) * LATE_FACTOR;
             let excess = if is_telling { skipped - usual } else { 0.0 };
             if excess >= LATE_SECONDS {
                 let [skipped, usual] =

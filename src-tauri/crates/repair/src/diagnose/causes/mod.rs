@@ -13,8 +13,11 @@ mod holes;
 mod join_miss;
 mod late_key;
 mod lateness;
+mod misdated;
 mod nulls;
 mod ordinary;
+mod reissued;
+mod respelled;
 mod shift;
 mod skipped;
 mod unbuilt;
@@ -22,9 +25,10 @@ mod unbuilt;
 use countersign_base::Result;
 
 pub(crate) use self::{
-    category::{Respelled, Unlisted, compared_literal},
+    category::{Unlisted, compared_literal},
     duplicates::Duplicated,
     lateness::Stamps,
+    respelled::Respelled,
     skipped::Skipped,
 };
 use super::{Candidate, Fault, Inquiry, Weight, owner_of};

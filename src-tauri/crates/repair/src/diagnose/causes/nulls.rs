@@ -44,8 +44,7 @@ impl<'a> Inquiry<'_, 'a> {
                     self.stretch.during(&survey.time, 0)
                 ));
                 let slices = cube.slices(*filled, Some(ROWS));
-                let mut slice: Vec<_> =
-                    slices.iter().flat_map(|it| cube.named(&it.parts)).collect();
+                let mut slice: Vec<_> = cube.in_common(&slices);
                 slice.retain(|(column, _)| column != name);
                 let flagged = case
                     .failing(CheckKind::Nulls)

@@ -64,7 +64,7 @@ impl<'a> Inquiry<'_, 'a> {
     fn moves_in(&self, survey: &Survey<'a>) -> Option<Candidate<'a>> {
         let (table, cube) = (survey.table, &survey.cube);
         let slices = cube.slices(ROWS, None);
-        let slice: Vec<_> = slices.iter().flat_map(|it| cube.named(&it.parts)).collect();
+        let slice: Vec<_> = cube.in_common(&slices);
         let (now, usual) = cube.total(ROWS, &[]);
         let is_telling = |now: f64, usual: f64| (now - usual).abs() >= usual.sqrt();
         let mut weights = Vec::from_iter(

@@ -17,6 +17,7 @@ use crate::{
 /// Averages move by less than this with the mix of a day's rows.
 const TELLING_FACTOR: f64 = 1.12;
 const SHARE_OUT_OF_RANGE: f64 = 0.03;
+const WORTH_SAYING: f64 = 0.1;
 const LEAST_OUT_OF_RANGE: i64 = 5;
 
 impl<'a> Inquiry<'_, 'a> {
@@ -60,7 +61,7 @@ impl<'a> Inquiry<'_, 'a> {
         if !factor.is_finite() || !has_moved(factor) {
             return Ok(None);
         }
-        let slice: Vec<_> = slices.iter().flat_map(|it| cube.named(&it.parts)).collect();
+        let slice: Vec<_> = cube.in_common(&slices);
         let each = slices.iter().map(|it| case.within_slice(cube, it));
         let within = if slices.is_empty() {
             "true".to_owned()
@@ -99,6 +100,21 @@ impl<'a> Inquiry<'_, 'a> {
             typical.is_some_and(|it| has_moved(it) && (it - 1.0) * (factor - 1.0) > 0.0);
         let are_many =
             out_of_range >= LEAST_OUT_OF_RANGE && out_of_range as f64 >= rows * SHARE_OUT_OF_RANGE;
+        if !is_typical && !are_many {
+            return Ok(None);
+        }
+        let scaled =
+            if factor.abs() < 1e-6 { usual.to_string() } else { format!("{value} / {factor:.9}") };
+        let mended = format!("case when {within} and {flagged} then {scaled} else {value} end");
+        let list = case.list_with(table, |it| (it.name == column.name).then(|| mended.clone()));
+        let weight = self.weigh(table, format!("select {list} from {name}")).await?;
+        let weight = weight
+            .unwrap_or_else(|| self.estimate((now - usual) * rows / cube.total(*sum, &[]).1, None));
+        let weight = weight.failing(Inputs::fail_a_check(case, table, &column.name));
+        // Among many small slices, some move by chance.
+        if !weight.fails_a_check && weight.share.is_none_or(|share| share.abs() < WORTH_SAYING) {
+            return Ok(None);
+        }
         let place = wherever(&slice);
         let finding = format!(
             "{} in {}{place} averages {} in the flagged time, and usually {}.",
@@ -107,21 +123,11 @@ impl<'a> Inquiry<'_, 'a> {
             words::amount(now),
             words::amount(usual)
         );
-        self.note(table, finding, Some(&sql), is_typical || are_many);
-        if !is_typical && !are_many {
-            return Ok(None);
-        }
+        self.note(table, finding, Some(&sql), true);
         self.show_rows(match are_many {
             true => format!("select * {strays}"),
             false => format!("select * from {name} where {within} and {flagged}"),
         });
-        let scaled =
-            if factor.abs() < 1e-6 { usual.to_string() } else { format!("{value} / {factor:.9}") };
-        let mended = format!("case when {within} and {flagged} then {scaled} else {value} end");
-        let list = case.list_with(table, |it| (it.name == column.name).then(|| mended.clone()));
-        let weight = self.weigh(table, format!("select {list} from {name}")).await?;
-        let weight = weight
-            .unwrap_or_else(|| self.estimate((now - usual) * rows / cube.total(*sum, &[]).1, None));
         let size = size_of(typical.filter(|_| is_typical).unwrap_or(factor));
         let summary = format!("The values of {} in {}{place} {size}.", column.name, table.name);
         let count = if out_of_range as f64 >= rows / 2.0 || !is_typical {
@@ -132,7 +138,7 @@ impl<'a> Inquiry<'_, 'a> {
         Ok(Some(Candidate {
             cause: self.sliced_cause(CauseKind::ValueShift, table, Some(count), summary, slice),
             fault: ask_owner(table),
-            weight: weight.failing(Inputs::fail_a_check(case, table, &column.name)),
+            weight,
         }))
     }
 }

@@ -26,6 +26,7 @@ const TABLE_CHECKS: [CheckKind; 6] = [
     CheckKind::Sql,
 ];
 
+#[derive(Clone)]
 pub(crate) struct Skipped<'a> {
     pub model: &'a Asset,
     /// The key of a model that keeps its parent's rows. `None` when it adds them up.
@@ -54,22 +55,33 @@ impl<'a> Inquiry<'_, 'a> {
     pub(super) async fn drifted_models(&mut self) -> Candidates<'a> {
         let case = self.case;
         let mut models = self.models_upstream();
+        let flagged =
+            [CheckKind::Completeness, CheckKind::Consistency].map(|kind| case.failing(kind));
+        let is_flagged = |model: &Asset| flagged.iter().flatten().any(|(it, _)| it.id == model.id);
+        // One late table can have several models skip rows, and a fix must mend them all.
+        models.extend(case.upstream().into_iter().filter(|it| !self.feeds_the_number(it)));
         models.retain(|it| it.is_incremental() && is_sql_model(it) && case.shape(it).is_some());
         models.truncate(MAX_MODELS);
         if models.is_empty() {
             return Ok(Vec::new());
         }
         let (full, next) = case.bench()?.compile_both(&[], &models, case.job).await?;
-        let differs =
-            |kind| case.failing(kind).iter().any(|(table, _)| self.feeds_the_number(table));
-        let is_flagged = differs(CheckKind::Completeness) || differs(CheckKind::Consistency);
-        if !is_flagged
+        if !models.iter().any(|model| is_flagged(model))
             && self.share_of_a_fresh_build().await?.is_some_and(|share| share.abs() < NEGLIGIBLE)
         {
             return Ok(Vec::new());
         }
-        let mut found = Vec::new();
+        let mut found: Vec<Candidate> = Vec::new();
         for model in models {
+            let is_below_one = found.iter().any(|it| case.graph.feeds(&it.cause.asset, &model.id));
+            let is_settled = found.iter().any(|it| it.weight.settles_it(self.symptom.is_some()));
+            let is_wanted = match self.feeds_the_number(model) {
+                true => !is_settled || is_flagged(model) && !is_below_one,
+                false => is_flagged(model) && !is_settled || !found.is_empty() && !is_below_one,
+            };
+            if !is_wanted {
+                continue;
+            }
             let full = full_build(&full[&model.id]);
             let next = self.next_run(model, &full, &next[&model.id].sql);
             let versions = Versions {
@@ -106,9 +118,6 @@ impl<'a> Inquiry<'_, 'a> {
                 )
             });
             found.append(&mut own);
-            if found.iter().any(|it| it.weight.settles_it(self.symptom.is_some())) {
-                break;
-            }
         }
         Ok(found)
     }
@@ -197,7 +206,7 @@ impl<'a> Inquiry<'_, 'a> {
             are_stale: false,
             sql,
         };
-        Ok(Some(Candidate { cause, fault: Fault::Skipped(skipped), weight }))
+        Ok(Some(Candidate { cause, fault: Fault::Skipped(vec![skipped]), weight }))
     }
 
     async fn stale_rows(
@@ -258,7 +267,7 @@ impl<'a> Inquiry<'_, 'a> {
             are_stale: true,
             sql,
         };
-        Ok(Some(Candidate { cause, fault: Fault::Skipped(skipped), weight }))
+        Ok(Some(Candidate { cause, fault: Fault::Skipped(vec![skipped]), weight }))
     }
 
     async fn wrong_totals(&mut self, versions: &Versions<'a>) -> Result<Option<Candidate<'a>>> {
@@ -314,7 +323,13 @@ impl<'a> Inquiry<'_, 'a> {
         let weight = self.weigh_drift(model, full.clone(), i64::MAX).await?;
         Ok(Some(Candidate {
             cause,
-            fault: Fault::Skipped(Skipped { model, key: None, stamps, are_stale: false, sql }),
+            fault: Fault::Skipped(vec![Skipped {
+                model,
+                key: None,
+                stamps,
+                are_stale: false,
+                sql,
+            }]),
             weight,
         }))
     }
@@ -378,25 +393,22 @@ impl<'a> Inquiry<'_, 'a> {
     }
 
     fn rebuilt_rows(&self, versions: &Versions, key: &[String], keys: &str) -> String {
-        let dialect = self.case.dialect();
-        let key: Vec<_> = key.iter().map(|name| dialect.spell(name)).collect();
+        let key = self.case.key_text(key);
         format!(
-            "{}select * from rebuilt where {}",
-            versions.with,
-            dialect.is_among(&key, &format!("\n{keys}\n"))
+            "{}select * from rebuilt where {key} in (select {key} from (\n{keys}\n) as wanted)",
+            versions.with
         )
     }
 
     /// The table with `rows` in it, in place of any with their key.
     fn with_rows(&self, versions: &Versions, key: &[String], rows: &str) -> String {
-        let (case, dialect) = (self.case, self.case.dialect());
-        let same = key.iter().map(|name| format!("mended.{0} = held.{0}", dialect.spell(name)));
-        let list = case.list_with(versions.model, |_| None);
+        let (list, key) = (self.case.list_with(versions.model, |_| None), self.case.key_text(key));
+        let [mended, held] = [bracketed(rows) + " as fresh", versions.table.clone()]
+            .map(|rows| format!("(select *, {key} as countersign_key from {rows})"));
         format!(
-            "with mended as {}\nselect {list} from {} as held where not exists (select 1 from mended where {})\nunion all\nselect {list} from mended",
-            bracketed(rows),
-            versions.table,
-            Vec::from_iter(same).join(" and ")
+            "with mended as {mended}\nselect {list} from {held} as held\n\
+             where not exists (select 1 from mended where mended.countersign_key = held.countersign_key)\n\
+             union all\nselect {list} from mended"
         )
     }
 
