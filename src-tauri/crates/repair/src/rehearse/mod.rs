@@ -14,6 +14,7 @@ use std::collections::{BTreeSet, HashMap};
 use countersign_base::{Code, Error, Result, words};
 use countersign_connectors::dbt::{Definitions, Footprint};
 use countersign_graph::{Asset, AssetId, AssetKind};
+use jiff::civil::Date;
 pub(crate) use values::{changed_values, largest_first, not_finite, read_metric, value_at};
 
 use self::{recurrence::Recurrence, tally::Today};
@@ -55,6 +56,8 @@ struct Stage<'c, 'a> {
     may_lose_rows: bool,
     /// How many rows may go because they are copies under keys of their own.
     copies: i64,
+    /// The days that the source has corrected, whose true values may well be unusual.
+    corrected: &'c [Date],
     today: HashMap<&'a AssetId, Today>,
 }
 
@@ -94,6 +97,7 @@ impl<'a> Case<'a> {
             },
             may_lose_rows: is_free_form || purpose == Purpose::Undo || remit.removal.is_some(),
             copies: cause.rows.filter(|_| has_new_ids).unwrap_or_default(),
+            corrected: if cause.kind == CauseKind::IncrementalDrift { &cause.days } else { &[] },
             today: HashMap::new(),
             remit,
             rebuilds,

@@ -9,7 +9,7 @@ use countersign_detect::{
     metric::{Query, Readings, bucket_label},
 };
 use countersign_graph::Asset;
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 
 use super::Stage;
 use crate::{Case, RehearsedValue, WatchedMetric, compare::bracketed, future::Future};
@@ -176,8 +176,13 @@ impl Stage<'_, '_> {
         };
         let judged: Vec<_> =
             changed.iter().filter_map(|value| Some((value, point(value)?))).collect();
+        let is_corrected = |value: &RehearsedValue| {
+            let zone = watched.metric.zone().unwrap_or(TimeZone::UTC);
+            self.corrected.contains(&zone.to_datetime(value.time).date())
+        };
         let spoilt = judged
             .iter()
+            .filter(|(value, _)| !is_corrected(value))
             .filter(|(value, point)| !point.anomalous && point.excludes(value.after))
             .count();
         let distance = |of: fn(&RehearsedValue) -> f64| -> f64 {
