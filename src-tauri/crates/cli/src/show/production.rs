@@ -28,6 +28,11 @@ impl Show for Production {
             ("Repairs are run by", deployer.to_owned()),
         ];
         let facts = table(facts.map(|(label, fact)| [label.to_owned(), fact])).join("\n");
+        if self.targets.is_empty() {
+            return format!(
+                "{facts}\n\nNo target could be read. Check `project` under [dbt], and that dbt can read profiles.yml."
+            );
+        }
         format!("{facts}\n{}", section("The profile's targets", targets(&self.targets)))
     }
 }

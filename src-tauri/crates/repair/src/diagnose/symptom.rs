@@ -15,6 +15,8 @@ use crate::{
 const LONGEST_SECONDS: i64 = 7 * DAY;
 /// A number that has kept less than this of its flagged change has been mended since the check.
 const STILL_OFF: f64 = 0.2;
+/// In buckets. A fault goes on through a weekend that has no rows to show it.
+const LONGEST_BREAK: i32 = 3;
 
 pub(super) struct Symptom<'a> {
     pub number: Number<'a>,
@@ -102,9 +104,12 @@ fn series_of<'c>(
     Some((signal, deviation, metric))
 }
 
-/// The start of the unbroken run around the worst bucket. The weeks before that are as they should be.
+/// The start of the run around the worst bucket. The weeks before that are as they should be.
 fn run_of(deviation: &Deviation) -> Vec<Bucket> {
-    let goes_on = |a: &Bucket, b: &Bucket| a.end == b.start && a.change() * b.change() > 0.0;
+    let goes_on = |a: &Bucket, b: &Bucket| {
+        b.start.duration_since(a.end) <= a.end.duration_since(a.start) * LONGEST_BREAK
+            && a.change() * b.change() > 0.0
+    };
     let mut runs = deviation.buckets.chunk_by(goes_on);
     let run = runs.find(|run| {
         deviation.worst().is_some_and(|worst| run.iter().any(|it| it.start == worst.start))
