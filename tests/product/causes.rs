@@ -290,14 +290,23 @@ where p.paid_at > (select max(paid_at) from {{{{ this }}}})
     };
     let (one, other) = (incremental("'payment_id'"), incremental("['payment_id', 'closed_at']"));
     let files = [(BY_EVENT_TIME.0, other.as_str()), ("models/beside.sql", one.as_str())];
-    let shop =
-        Shop::open(&files, "update raw.payments set updated_at = paid_at where payment_id % 2 = 0");
+    let shop = Shop::unbuilt(
+        &files,
+        "update raw.payments set updated_at = paid_at where payment_id % 2 = 0",
+    );
+    shop.configure(&format!(
+        "kind = 'postgres'\nurl = '{}'\n[[metrics]]\nname = 'payments'\nasset = 'beside'\nvalue = 'count(*)'\ntime = 'paid_at'\n",
+        shop.warehouse.reader_url()
+    ));
+    shop.build_and_check(&["--at", HEALTHY]);
     shop.load(HELD_DAY);
     shop.load(RELEASE);
     shop.check(LATER);
     let fix = shop.cli.json(&["--at", LATER, "propose", "inc-1"]);
-    assert_cause(&fix, "late_rows_skipped", "model.shop.fct", "pending");
+    assert_eq!([&fix["cause"]["kind"], &fix["status"]], ["late_rows_skipped", "pending"]);
     assert_eq!(fix["cause"]["rows"], shop.count("select from held"));
+    shop.write("../fix.diff", text(&fix["diff"]));
+    shop.git(&["apply", "../fix.diff"]);
     shop.rerun(&fix);
     for model in ["fct", "beside"] {
         assert_eq!(

@@ -219,6 +219,7 @@ fn copies_are_removed_behind_a_package_a_var_and_a_union_macro() {
             ("models/stg.sql", "{{ union_relations([source('raw', 'payments')]) }}\n"),
         ],
         vec![
+            ("packages.yml", "packages: [{ local: dbt_packages/vendor }]\n"),
             ("dbt_packages/vendor/dbt_project.yml", "name: vendor\n"),
             ("dbt_packages/vendor/models/staged.sql", staged),
             ("models/stg.sql", "select * from {{ ref('staged') }}\n"),

@@ -200,7 +200,8 @@ impl<'a> Inquiry<'_, 'a> {
             .into_iter()
             .map(|it| it.cause)
             .filter(|it| it.kind != CauseKind::NoFaultFound && !note.contains(&it.summary));
-        let side_findings = faults.collect();
+        let mut side_findings = Vec::from_iter(faults);
+        side_findings.dedup_by(|one, other| one.summary == other.summary);
         let diagnosis =
             Diagnosis { cause, note, side_findings, evidence: self.evidence, at: self.case.now };
         Ok(Finding { diagnosis, fault })
