@@ -28,7 +28,9 @@ test.each<[CauseKind, string, string]>([
 });
 
 test("a step that could not be run clears nothing", () => {
-  expect(verdictOf({ at_fault: false, untested: true }, causeOf("unknown")).text).toBe("Not tested");
+  expect(verdictOf({ at_fault: false, untested: true }, causeOf("unknown")).text).toBe(
+    "Not tested",
+  );
 });
 
 test.each([

@@ -26,7 +26,10 @@ export function noteOf({ cause, note }: Pick<Diagnosis, "cause" | "note">): stri
 }
 
 /** Where the diagnosis blames nothing, what a hop showed is not called a fault. */
-export function verdictOf({ at_fault, untested }: Pick<Evidence, "at_fault" | "untested">, cause: Cause): Label {
+export function verdictOf(
+  { at_fault, untested }: Pick<Evidence, "at_fault" | "untested">,
+  cause: Cause,
+): Label {
   if (untested) return { text: "Not tested", tone: "warn" };
   if (!at_fault) return { text: "Cleared", tone: "good" };
   if (isFaultless(cause) || cause.kind === "unknown") return NOTED;
