@@ -127,13 +127,17 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
         text(&last["finding"]).contains("task 0 is FAILED") && last["at_fault"] == true,
         "{last}"
     );
-    assert!(cli.prints(&["connections"]).contains("Unsent: 2 messages"));
+    assert!(cli.prints(&["connections"]).contains("Unsent: 1 message"));
     slack.recover();
     cli.json(&["conduct"]);
-    let request = &slack.calls("")[1].body;
-    for part in
-        ["Takings board", "Who must act: Owner: sign", "countersign://proposal/fix-1?ledger="]
-    {
+    let request = &slack.calls("")[0].body;
+    for part in [
+        "Opened: ",
+        "Since then",
+        "Takings board",
+        "Who must act: Owner: sign",
+        "countersign://proposal/fix-1?ledger=",
+    ] {
         assert!(request.contains(part), "{request}");
     }
 
@@ -158,7 +162,6 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
         slack.calls("").iter().map(|call| text(&call.json()["text"]).to_owned()).collect();
     let titles: Vec<_> = titles.iter().map(|title| title.split(':').next().unwrap()).collect();
     let told = [
-        "A new incident",
         "A proposal to review",
         "A pull request to merge",
         "A fix is verified",

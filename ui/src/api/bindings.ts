@@ -77,7 +77,9 @@ export type Operations = {
   check: { request: Nothing; reply: CheckReport };
   /** Adds a rule to countersign.toml, in place of any for the same check. */
   save_check: { request: CheckRule; reply: Nothing };
-  metrics: { request: Nothing; reply: Array<MetricView> };
+  /** Every check that has been in an incident, the noisy ones first. */
+  check_records: { request: Nothing; reply: Array<CheckRecord> };
+  metrics: { request: Nothing; reply: Array<WatchedMetricView> };
   preview_metric: { request: Metric; reply: MetricView };
   save_metric: { request: SaveMetric; reply: Nothing };
   remove_metric: { request: MetricRef; reply: Nothing };
@@ -98,7 +100,7 @@ export type Operations = {
   comment: { request: Remark; reply: Nothing };
   snooze: { request: Snooze; reply: Nothing };
   /** What fails now is accepted, and opens no incident until it changes. */
-  close_incident: { request: Remark; reply: Nothing };
+  close_incident: { request: CloseIncident; reply: Nothing };
   /** Diagnoses, writes the fix and rehearses it. The checkout is left untouched. */
   propose: { request: IncidentRef; reply: Proposal };
   proposals: { request: Nothing; reply: Array<ProposalSummary> };
@@ -206,6 +208,11 @@ grants: Array<GrantView>, };
 
 export type AddNote = { asset: string, body: NoteBody, };
 
+/**
+ * Whether an incident has interrupted people.
+ */
+export type Alarm = "waiting" | "quiet" | "raised" | "over";
+
 export type Applicant = { name: string, key: PersonKey, };
 
 export type ApplicantRef = { fingerprint: string, };
@@ -261,6 +268,10 @@ export type AssetIds = { assets: Array<AssetId>, };
 export type AssetKind = "source" | "seed" | "model" | "snapshot" | "function" | "table" | "exposure" | "metric" | "semantic_model" | "saved_query" | "data_source" | "workbook" | "dataset" | "measure" | "chart" | "report" | "dashboard";
 
 export type AssetPage = { asset: Asset, health: Health, trust: Score, quality: Score, checks: Array<CheckResult>,
+/**
+ * Of the checks that have been in an incident.
+ */
+records: Array<CheckRecord>,
 /**
  * The team's rules on this asset.
  */
@@ -518,6 +529,35 @@ export type CheckParity = { migration: string,
  */
 wave?: number | null, };
 
+/**
+ * How often one check has been in an incident. The four outcomes add up to `alarms`.
+ */
+export type CheckRecord = {
+/**
+ * The id of its results.
+ */
+check: string, asset: AssetId, kind: CheckKind, metric: string | null, segment: string | null,
+/**
+ * What to call it in a list.
+ */
+label: string, alarms: number,
+/**
+ * The diagnosis found a fault.
+ */
+real: number,
+/**
+ * A person closed it as expected.
+ */
+expected: number, no_fault: number,
+/**
+ * It was not diagnosed, or the diagnosis could not tell.
+ */
+undecided: number, last_alarm_at: string, is_muted: boolean,
+/**
+ * Set when it is noisy: the rule to give to `save_check`.
+ */
+mute: CheckRule | null, };
+
 export type CheckReport = { summary: CheckSummary, results: Array<CheckResult>, tables: Array<TableScore>,
 /**
  * The open ones.
@@ -648,7 +688,25 @@ is_proven: boolean, votes: Array<Vote>, };
 
 export type Clearance = "cleared" | "needs_signature" | "held" | "none";
 
-export type Closure = { at: string, by: string, reason: string, };
+export type CloseIncident = { incident: string,
+/**
+ * The reason. It may be empty when the data was right.
+ */
+text: string,
+/**
+ * The data was right, and the baseline learns from it.
+ */
+expected?: boolean, };
+
+export type Closure = { at: string, by: string, reason: string,
+/**
+ * A person said that the data was right.
+ */
+expected: boolean,
+/**
+ * Its checks passed again by themselves.
+ */
+recovered: boolean, };
 
 export type Column = { name: string, data_type: string | null, description: string,
 /**
@@ -1100,7 +1158,19 @@ actor: string, incident: string | null, summary: string, event: Event, };
  */
 export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "login_refused" | "rate_limited" | "service_failed" | "query_failed" | "rows_hidden" | "warehouse_busy" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "untrusted" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "code_changed" | "history_at_risk" | "wrong_target" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
 
-export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "checks_blocked" } | { "kind": "checks_resumed" } | { "kind": "opened" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "observed" } | { "kind": "proposed", proposal: string, digest: Digest, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "delivery_started", proposal: string, } | { "kind": "delivered", proposal: string, } | { "kind": "delivery_closed", proposal: string, } | { "kind": "run_reported", proposal: string, succeeded: boolean, } | { "kind": "rerun_started", terms: Terms,
+export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "checks_blocked" } | { "kind": "checks_resumed" } | { "kind": "opened",
+/**
+ * Nobody is told yet, since it may be nothing but an unusual number.
+ */
+quiet?: boolean, } | { "kind": "reopened",
+/**
+ * As for `Opened`, or because nobody has had the all-clear.
+ */
+quiet: boolean, } | { "kind": "alarmed" } | { "kind": "updated" } | { "kind": "diagnosed" } | { "kind": "observed" } | { "kind": "proposed", proposal: string, digest: Digest,
+/**
+ * It is advice that tells people nothing new.
+ */
+quiet?: boolean, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "delivery_started", proposal: string, } | { "kind": "delivered", proposal: string, } | { "kind": "delivery_closed", proposal: string, } | { "kind": "run_reported", proposal: string, succeeded: boolean, } | { "kind": "rerun_started", terms: Terms,
 /**
  * A person asked for this very rerun, which the stop therefore lets through.
  */
@@ -1108,7 +1178,11 @@ is_asked_for: boolean, } | { "kind": "run_queued", proposal: string, run: string
 /**
  * The orchestrator's own id for it.
  */
-remote_id?: string | null, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed" } | { "kind": "noted" };
+remote_id?: string | null, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed",
+/**
+ * Those who were alarmed are told.
+ */
+all_clear?: boolean, } | { "kind": "settled" } | { "kind": "noted" };
 
 export type Evidence = { finding: string,
 /**
@@ -1518,7 +1592,15 @@ diagnosis_is_stale: boolean,
 /**
  * Set when nothing is wrong, and somebody asks for a change. It then has no signals.
  */
-request: ChangeRequest | null, };
+request: ChangeRequest | null, alarm: Alarm, alarm_since: string | null,
+/**
+ * How many times the fault has come back after it had gone away.
+ */
+reopened: number, reopened_at: string | null,
+/**
+ * Nothing was at fault in the buckets up to here, so a diagnosis starts from later ones.
+ */
+faultless_until: string | null, };
 
 export type IncidentDetail = { incident: Incident,
 /**
@@ -1536,7 +1618,7 @@ proposals: Array<ProposalSummary>, blast_radius: Reach, similar: Array<SimilarIn
 
 export type IncidentRef = { incident: string, };
 
-export type IncidentSummary = { id: string, title: string, severity: Severity, opened_at: string, snoozed_until: string | null, closed: Closure | null, cause: CauseKind | null, };
+export type IncidentSummary = { id: string, title: string, severity: Severity, opened_at: string, snoozed_until: string | null, closed: Closure | null, cause: CauseKind | null, alarm: Alarm, reopened: number, };
 
 /**
  * A Tableau incremental refresh appends the rows whose `key` is above the highest that it has.
@@ -2315,7 +2397,7 @@ export type Reject = { proposal: string, reason: string, };
 export type Relation = Array<string>;
 
 /**
- * A comment, or the reason for closing.
+ * A comment.
  */
 export type Remark = { incident: string, text: string, };
 
@@ -3151,6 +3233,24 @@ every_minutes: number,
  * The last sign of life from any conductor. Null when none has ever run.
  */
 heartbeat: Heartbeat | null, };
+
+export type WatchedMetricView = {
+/**
+ * Of its segments that have been in an incident.
+ */
+records: Array<CheckRecord>, name: string, asset: AssetId | null, grain: Grain, timezone: string,
+/**
+ * Null for a table's daily row count.
+ */
+definition: Metric | null,
+/**
+ * Failing ones first. Empty before the first check.
+ */
+segments: Array<SegmentView>,
+/**
+ * Why it could not be checked.
+ */
+problem: string | null, };
 
 export type WaveView = {
 /**

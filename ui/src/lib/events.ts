@@ -13,6 +13,8 @@ const KINDS: Record<Event["kind"], Label> = {
   checks_blocked: { text: "Checks blocked", tone: "bad" },
   checks_resumed: { text: "Checks resumed", tone: "neutral" },
   opened: { text: "Opened", tone: "bad" },
+  reopened: { text: "Reopened", tone: "bad" },
+  alarmed: { text: "Alarmed", tone: "bad" },
   updated: { text: "Updated", tone: "neutral" },
   diagnosed: { text: "Diagnosed", tone: "neutral" },
   observed: { text: "Only observed", tone: "neutral" },
@@ -39,6 +41,7 @@ const KINDS: Record<Event["kind"], Label> = {
   commented: { text: "Comment", tone: "neutral" },
   snoozed: { text: "Snoozed", tone: "neutral" },
   closed: { text: "Closed", tone: "good" },
+  settled: { text: "Stayed away", tone: "good" },
   noted: { text: "Note", tone: "neutral" },
 };
 

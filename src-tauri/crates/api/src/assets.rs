@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{IncidentSummary, MetricView};
+use crate::{CheckRecord, IncidentSummary, MetricView};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct SyncReport {
@@ -86,6 +86,8 @@ pub struct AssetPage {
     pub trust: Score,
     pub quality: Score,
     pub checks: Vec<CheckResult>,
+    /// Of the checks that have been in an incident.
+    pub records: Vec<CheckRecord>,
     /// The team's rules on this asset.
     pub rules: Vec<CheckRule>,
     pub checked_at: Option<Timestamp>,

@@ -1,9 +1,9 @@
 //! Incidents and the inbox.
 
 use countersign_base::Error;
-use countersign_detect::CheckResult;
+use countersign_detect::{CheckKind, CheckResult, CheckRule};
 use countersign_graph::{AssetId, AssetSummary, Reach};
-use countersign_ledger::Entry;
+use countersign_ledger::{Author, Entry};
 use countersign_repair::{CauseKind, Diagnosis};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,39 @@ pub struct Incident {
     /// Set when nothing is wrong, and somebody asks for a change. It then has no signals.
     #[serde(default)]
     pub request: Option<ChangeRequest>,
+    #[serde(default)]
+    pub alarm: Alarm,
+    #[serde(default)]
+    pub alarm_since: Option<Timestamp>,
+    /// How many times the fault has come back after it had gone away.
+    #[serde(default)]
+    pub reopened: u32,
+    #[serde(default)]
+    pub reopened_at: Option<Timestamp>,
+    /// Nothing was at fault in the buckets up to here, so a diagnosis starts from later ones.
+    #[serde(default)]
+    pub faultless_until: Option<Timestamp>,
+}
+
+impl Incident {
+    /// When it last opened.
+    pub fn began_at(&self) -> Timestamp {
+        self.reopened_at.unwrap_or(self.opened_at)
+    }
+}
+
+/// Whether an incident has interrupted people.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Alarm {
+    /// Only numbers are unusual, and the diagnosis will say whether anybody must hear of it.
+    Waiting,
+    /// Nothing is at fault. It is for the digest.
+    Quiet,
+    /// People were told, and have had no all-clear.
+    #[default]
+    Raised,
+    Over,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -63,6 +96,18 @@ pub struct Closure {
     pub at: Timestamp,
     pub by: String,
     pub reason: String,
+    /// A person said that the data was right.
+    #[serde(default)]
+    pub expected: bool,
+    /// Its checks passed again by themselves.
+    #[serde(default)]
+    pub recovered: bool,
+}
+
+impl Closure {
+    pub fn is_by_a_person(&self) -> bool {
+        self.by != Author::COUNTERSIGN
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -74,6 +119,8 @@ pub struct IncidentSummary {
     pub snoozed_until: Option<Timestamp>,
     pub closed: Option<Closure>,
     pub cause: Option<CauseKind>,
+    pub alarm: Alarm,
+    pub reopened: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -213,7 +260,45 @@ pub struct Conduct {
     pub incident: Option<String>,
 }
 
-/// A comment, or the reason for closing.
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct CloseIncident {
+    pub incident: String,
+    /// The reason. It may be empty when the data was right.
+    #[serde(default)]
+    pub text: String,
+    /// The data was right, and the baseline learns from it.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub expected: bool,
+}
+
+/// How often one check has been in an incident. The four outcomes add up to `alarms`.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct CheckRecord {
+    /// The id of its results.
+    pub check: String,
+    pub asset: AssetId,
+    pub kind: CheckKind,
+    pub metric: Option<String>,
+    pub segment: Option<String>,
+    /// What to call it in a list.
+    pub label: String,
+    pub alarms: usize,
+    /// The diagnosis found a fault.
+    pub real: usize,
+    /// A person closed it as expected.
+    pub expected: usize,
+    pub no_fault: usize,
+    /// It was not diagnosed, or the diagnosis could not tell.
+    pub undecided: usize,
+    pub last_alarm_at: Timestamp,
+    pub is_muted: bool,
+    /// Set when it is noisy: the rule to give to `save_check`.
+    pub mute: Option<CheckRule>,
+}
+
+/// A comment.
 #[derive(Debug, Clone, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
 pub struct Remark {

@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::CheckRecord;
+
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct MetricView {
     pub name: String,
@@ -19,6 +21,14 @@ pub struct MetricView {
     pub segments: Vec<SegmentView>,
     /// Why it could not be checked.
     pub problem: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct WatchedMetricView {
+    #[serde(flatten)]
+    pub view: MetricView,
+    /// Of its segments that have been in an incident.
+    pub records: Vec<CheckRecord>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]

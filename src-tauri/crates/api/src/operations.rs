@@ -148,7 +148,9 @@ operations! {
     Records check(Nothing) -> CheckReport;
     /// Adds a rule to countersign.toml, in place of any for the same check.
     Records save_check(CheckRule) -> Nothing;
-    Reads metrics(Nothing) -> Vec<MetricView>;
+    /// Every check that has been in an incident, the noisy ones first.
+    Reads check_records(Nothing) -> Vec<CheckRecord>;
+    Reads metrics(Nothing) -> Vec<WatchedMetricView>;
     Reads preview_metric(Metric) -> MetricView;
     Records save_metric(SaveMetric) -> Nothing;
     Records remove_metric(MetricRef) -> Nothing;
@@ -170,7 +172,7 @@ operations! {
     Records comment(Remark) -> Nothing;
     Records snooze(Snooze) -> Nothing;
     /// What fails now is accepted, and opens no incident until it changes.
-    Acts close_incident(Remark) -> Nothing;
+    Acts close_incident(CloseIncident) -> Nothing;
 
     /// Diagnoses, writes the fix and rehearses it. The checkout is left untouched.
     Records propose(IncidentRef) -> Proposal;

@@ -139,8 +139,17 @@ fn doubtful_row(link: &Link) -> AuditRow {
 pub(crate) fn topic(event: &Event) -> Topic {
     use Event::*;
     match event {
-        ChecksBlocked | ChecksResumed | Opened | Updated | Diagnosed | Observed | Snoozed
-        | Closed => Topic::Incident,
+        ChecksBlocked
+        | ChecksResumed
+        | Opened { .. }
+        | Reopened { .. }
+        | Alarmed
+        | Updated
+        | Diagnosed
+        | Observed
+        | Snoozed
+        | Closed { .. }
+        | Settled => Topic::Incident,
         Proposed { .. }
         | Approved { .. }
         | Rejected { .. }

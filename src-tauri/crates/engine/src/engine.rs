@@ -294,8 +294,12 @@ impl Operations for Engine {
         nothing(self.workspace().await?.save_check(rule, job).await)
     }
 
-    async fn metrics(&self, _: Nothing, job: &Job) -> Result<Vec<MetricView>> {
-        self.workspace().await?.metric_views(job).await
+    async fn metrics(&self, _: Nothing, job: &Job) -> Result<Vec<WatchedMetricView>> {
+        self.workspace().await?.metrics_with_records(job).await
+    }
+
+    async fn check_records(&self, _: Nothing, job: &Job) -> Result<Vec<CheckRecord>> {
+        self.workspace().await?.check_records(job).await
     }
 
     async fn preview_metric(&self, metric: Metric, job: &Job) -> Result<MetricView> {
@@ -362,7 +366,7 @@ impl Operations for Engine {
         nothing(self.workspace().await?.snooze(request, job).await)
     }
 
-    async fn close_incident(&self, request: Remark, job: &Job) -> Result<Nothing> {
+    async fn close_incident(&self, request: CloseIncident, job: &Job) -> Result<Nothing> {
         nothing(self.workspace().await?.close_incident(request, job).await)
     }
 

@@ -41,8 +41,10 @@ impl News {
 
 pub(crate) fn headline(event: &Event) -> Option<&'static str> {
     Some(match event {
-        Event::Opened => "A new incident",
-        Event::Proposed { .. } => "A proposal to review",
+        Event::Opened { quiet: false } | Event::Alarmed => "A new incident",
+        Event::Reopened { quiet: false } => "An incident is back",
+        Event::Closed { all_clear: true } | Event::Settled => "An incident is closed",
+        Event::Proposed { quiet: false, .. } => "A proposal to review",
         Event::ChangesRequested { .. } => "Changes were requested",
         Event::Rejected { .. } => "A fix was rejected",
         Event::Delivered { .. } => "A pull request to merge",

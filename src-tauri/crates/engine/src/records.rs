@@ -1,9 +1,10 @@
 //! Everything that the engine keeps in the store. These names and shapes are a stored format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_api::{
     CheckSummary, Checkout, ConnectionStatus, Health, Heartbeat, Incident, Proposal, Receipt,
+    Signal,
 };
 use countersign_base::Digest;
 use countersign_detect::{CheckResult, Metric, metric::MetricMemory, table::TableMemory};
@@ -34,6 +35,8 @@ pub const METRICS: Shelf<MetricState> = Shelf::new("metric");
 pub const SERIES: Shelf<Vec<f64>> = Shelf::new("series");
 pub const INCIDENTS: Shelf<Incident> = Shelf::new("incident");
 pub const PROPOSALS: Shelf<Proposal> = Shelf::new("proposal");
+/// By the id of an open incident.
+pub const GROUNDS: Shelf<Grounds> = Shelf::new("grounds");
 /// By the proposal's id.
 pub const RECEIPTS: Shelf<IssuedReceipt> = Shelf::new("receipt");
 /// By the proposal's id: how the conductor's checkout stands to it, for those who have none.
@@ -127,13 +130,30 @@ pub struct MetricState {
 }
 
 /// How far a channel has got in the ledger.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Outbox {
     /// How many entries it needs to hear no more of.
     pub told: usize,
     /// Since the last success.
     pub failures: u32,
     pub retry_at: Option<Timestamp>,
+    /// The places of later entries that it needs to hear no more of either.
+    pub ahead: BTreeSet<usize>,
+    /// The incidents whose all-clear it is owed.
+    pub alarmed: BTreeSet<String>,
+    pub digest_at: Option<Timestamp>,
+}
+
+/// What an incident's last diagnosis rested on.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Grounds {
+    pub at: Timestamp,
+    pub signals: Vec<Signal>,
+    pub commit: Option<String>,
+    /// For a gap in a feed: the source's rows when the gap was last looked at, and a digest of the gap.
+    pub source_rows: Option<i64>,
+    pub gap: Option<Digest>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

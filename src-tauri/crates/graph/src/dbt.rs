@@ -12,6 +12,10 @@ pub struct DbtFacts {
     pub version: Option<String>,
     /// The `source()` group of a source.
     pub source_name: Option<String>,
+    /// What a source's YAML says loads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub loader: Option<String>,
     /// False for a node of an installed package, whose files are not the team's to edit.
     pub in_root_project: bool,
     pub group: Option<String>,

@@ -84,6 +84,7 @@ impl Builder<'_> {
             name: node.name.to_string(),
             version: node.version.owned(),
             source_name: node.source_name.owned(),
+            loader: node.loader.owned(),
             in_root_project: self.index.is_root(&node.package_name),
             group: node.group.owned().or_else(|| config.group.owned()),
             materialized: config.materialized.owned(),

@@ -44,7 +44,19 @@ pub enum Event {
     /// A round of the watch could read no table.
     ChecksBlocked,
     ChecksResumed,
-    Opened,
+    Opened {
+        /// Nobody is told yet, since it may be nothing but an unusual number.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<bool>", optional)]
+        quiet: bool,
+    },
+    /// A fault that had gone away is back.
+    Reopened {
+        /// As for `Opened`, or because nobody has had the all-clear.
+        quiet: bool,
+    },
+    /// People must now hear of an incident that opened quietly.
+    Alarmed,
     Updated,
     Diagnosed,
     /// What Countersign would have done, were the domain above L1.
@@ -52,6 +64,10 @@ pub enum Event {
     Proposed {
         proposal: String,
         digest: Digest,
+        /// It is advice that tells people nothing new.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<bool>", optional)]
+        quiet: bool,
     },
     Approved {
         proposal: String,
@@ -136,7 +152,14 @@ pub enum Event {
         proposal: Option<String>,
     },
     Snoozed,
-    Closed,
+    Closed {
+        /// Those who were alarmed are told.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[ts(as = "Option<bool>", optional)]
+        all_clear: bool,
+    },
+    /// A fault that came and went has stayed away, and those who were alarmed are told.
+    Settled,
     Noted,
 }
 

@@ -151,6 +151,8 @@ pub enum Command {
     Check,
     /// Add, tune or mute a check
     Rule(Rule),
+    /// Show how often each check has alarmed and was right, and which to mute
+    Alarms,
     #[command(subcommand, about = "List, define and backtest metrics")]
     Metrics(Metrics),
 
@@ -190,8 +192,12 @@ pub enum Command {
     /// Close an incident, and accept what still fails
     Close {
         incident: String,
+        /// Needed unless it is closed as expected
+        #[arg(long, required_unless_present = "expected")]
+        reason: Option<String>,
+        /// The data was right, and the baseline learns from it
         #[arg(long)]
-        reason: String,
+        expected: bool,
     },
 
     /// Write and rehearse the fix. The checkout is left untouched

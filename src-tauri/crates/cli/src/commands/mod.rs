@@ -94,6 +94,7 @@ impl Session<'_> {
             Command::Note(note) => self.note(note).await,
             Command::Check => self.reply(client.check(nothing, job).await),
             Command::Rule(rule) => self.reply(client.save_check(rule.into(), job).await),
+            Command::Alarms => self.reply(client.check_records(nothing, job).await),
             Command::Metrics(command) => self.metrics(command).await,
             Command::Inbox => self.reply(client.inbox(nothing, job).await),
             Command::Incidents { all } => {
@@ -126,8 +127,10 @@ impl Session<'_> {
             Command::Snooze { incident, hours } => {
                 self.reply(client.snooze(Snooze { incident, hours }, job).await)
             }
-            Command::Close { incident, reason } => {
-                self.reply(client.close_incident(Remark { incident, text: reason }, job).await)
+            Command::Close { incident, reason, expected } => {
+                let request =
+                    CloseIncident { incident, text: reason.unwrap_or_default(), expected };
+                self.reply(client.close_incident(request, job).await)
             }
             Command::Propose { incident } => {
                 self.reply(client.propose(IncidentRef { incident }, job).await)

@@ -178,6 +178,7 @@ impl Show for AssetPage {
                 "Checks",
                 table(self.checks.iter().map(|check| [word(check.status), check.summary.clone()])),
             ),
+            section("Alarms", (!self.records.is_empty()).then(|| self.records.show())),
             section("Incidents", (!self.incidents.is_empty()).then(|| self.incidents.show())),
             section("Notes", self.notes.iter().map(Note::show)),
             section("Problems", self.problems.iter().map(problem)),

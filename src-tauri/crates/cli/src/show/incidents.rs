@@ -1,5 +1,6 @@
 use countersign_api::{
-    CheckReport, CheckSummary, Inbox, IncidentDetail, IncidentSummary, MetricView, Need,
+    Alarm, CheckReport, CheckSummary, Inbox, IncidentDetail, IncidentSummary, MetricView, Need,
+    WatchedMetricView,
 };
 use countersign_base::words;
 use countersign_baseline::Point;
@@ -48,8 +49,11 @@ impl Show for CheckReport {
 
 impl Show for Vec<IncidentSummary> {
     fn show(&self) -> String {
-        let state = |incident: &IncidentSummary| {
-            if incident.closed.is_some() { "closed".to_owned() } else { word(incident.severity) }
+        let state = |incident: &IncidentSummary| match (&incident.closed, incident.alarm) {
+            (Some(closure), _) if closure.expected => "closed as expected".to_owned(),
+            (Some(_), _) => "closed".to_owned(),
+            (None, Alarm::Quiet) => format!("{}, quiet", word(incident.severity)),
+            (None, _) => word(incident.severity),
         };
         lines_or(
             table(
@@ -165,10 +169,14 @@ impl Show for MetricView {
     }
 }
 
-impl Show for Vec<MetricView> {
+impl Show for Vec<WatchedMetricView> {
     fn show(&self) -> String {
+        let one = |WatchedMetricView { view, records }: &WatchedMetricView| {
+            let records = section("Alarms", (!records.is_empty()).then(|| records.show()));
+            view.show() + &records.replace("\n", "\n  ").trim_end_matches(' ').replacen("\n", "", 1)
+        };
         lines_or(
-            self.iter().map(MetricView::show).collect(),
+            self.iter().map(one).collect(),
             "There are no metrics. Name one with `countersign metrics add`.",
         )
     }

@@ -1,5 +1,6 @@
 //! Replies as text for a person.
 
+mod alarms;
 mod assets;
 mod audit;
 pub mod changes;
@@ -76,4 +77,13 @@ fn section<S: AsRef<str>>(heading: &str, lines: impl IntoIterator<Item = S>) -> 
 
 fn lines_or(lines: Vec<String>, otherwise: &str) -> String {
     if lines.is_empty() { otherwise.to_owned() } else { lines.join("\n") }
+}
+
+/// For a command that a person will paste. A segment's name is the data's own text.
+fn shell_word(text: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.,/:".contains(c);
+    match !text.is_empty() && text.chars().all(is_plain) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }

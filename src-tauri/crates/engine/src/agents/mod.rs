@@ -8,6 +8,7 @@ mod services;
 use std::{env, path::Path};
 
 use countersign_api::{Incident, McpLaunch};
+use countersign_detect::CheckResult;
 
 use crate::workspace::Workspace;
 
@@ -33,7 +34,11 @@ pub(crate) fn is_an_agent(name: &str) -> bool {
 
 /// Whether the incident rests, even in part, on somebody's word for what a number should be.
 pub(crate) fn is_hearsay(incident: &Incident) -> bool {
-    incident.signals.iter().any(|signal| signal.check.subject().starts_with(REPORTED))
+    incident.signals.iter().any(|signal| is_reported(&signal.check))
+}
+
+pub(crate) fn is_reported(signal: &CheckResult) -> bool {
+    signal.subject().starts_with(REPORTED)
 }
 
 impl Workspace {

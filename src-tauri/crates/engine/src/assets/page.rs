@@ -47,6 +47,8 @@ impl Workspace {
             all.iter().rev().map(|incident| incidents::summary(incident)).collect();
         let (health, quality) = (upstream.of.health, Score::quality(&checks));
         let feeders = upstream.nodes.first().map(|worst| (worst.asset.name.as_str(), worst.health));
+        let mut records = self.check_records(job).await?;
+        records.retain(|record| record.asset == asset.id);
         Ok(AssetPage {
             rules: rules.into_iter().cloned().collect(),
             trust: trust(asset, health, &quality, feeders, &incidents),
@@ -62,6 +64,7 @@ impl Workspace {
             health,
             quality,
             checks,
+            records,
             metrics,
             incidents,
             upstream,

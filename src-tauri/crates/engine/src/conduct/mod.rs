@@ -1,6 +1,7 @@
 //! Takes each incident as far as policy and signatures allow. It picks up wherever an incident was
 //! left, so it is also how work goes on after a crash.
 
+mod advice;
 mod dispatch;
 mod outcome;
 mod proposing;

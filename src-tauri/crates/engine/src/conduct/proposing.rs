@@ -1,10 +1,11 @@
 //! Decides when an incident needs a new proposal, and has it written.
 
-use countersign_api::{Checkout, Incident, Proposal, ProposalStatus};
+use countersign_api::{Alarm, Checkout, Incident, Proposal, ProposalStatus};
 use countersign_base::Result;
 use countersign_ledger::{Author, Level};
 use countersign_repair::{Cause, CauseKind};
 use countersign_store::Batch;
+use jiff::civil::Date;
 
 use super::{Conductor, Occasion};
 use crate::{
@@ -30,9 +31,8 @@ impl Conductor<'_> {
             Occasion::BetweenChecks => !is_snoozed && has_news,
         };
         let is_outdated = |proposal: &Proposal| match proposal.status {
-            // Facts change without any check noticing, as when missing files arrive.
             ProposalStatus::Advice => true,
-            ProposalStatus::Superseded => proposal.rejection.is_some(),
+            ProposalStatus::Superseded => proposal.rejection.is_some() || incident.reopened > 0,
             _ if proposal.author != Author::countersign() || proposal.undoes.is_some() => false,
             // What became of it is compared first.
             _ if has_open_pull_request(proposal) => false,
@@ -49,6 +49,15 @@ impl Conductor<'_> {
         let (history, graph) = (workspace.history().await?, workspace.graph(self.job).await?);
         let assets = assets_of(incident).filter_map(|id| graph.get(id));
         let level = assets.map(|asset| history.policy().level(&[target_of(asset)], None)).max();
+        let cause = incident.diagnosis.as_ref().map(|it| (it.cause.kind, &it.cause.asset));
+        let only_waits = match latest.filter(|it| it.status == ProposalStatus::Advice) {
+            Some(advice) => cause == Some((advice.cause.kind, &advice.cause.asset)),
+            None => level == Some(Level::L1),
+        };
+        if level != Some(Level::L0) && only_waits && self.occasion.is_the_watch() {
+            let is_after_check = self.occasion == Occasion::AfterCheck;
+            return workspace.has_new_grounds(incident, is_after_check, self.job).await;
+        }
         Ok(level != Some(Level::L0))
     }
 
@@ -78,16 +87,18 @@ impl Conductor<'_> {
         for mut first in
             workspace.open_incidents().await?.into_iter().take_while(|other| other.id != id)
         {
-            let is_same = first.diagnosis.as_ref().is_some_and(|theirs| {
-                (theirs.cause.kind, &theirs.cause.asset) == (cause.kind, &cause.asset)
-            });
+            let is_same =
+                first.diagnosis.as_ref().is_some_and(|theirs| are_the_same(&theirs.cause, cause));
             let is_unrun = workspace
                 .latest_proposal(&first.id)
                 .await?
                 .is_none_or(|proposal| proposal.run.is_none());
-            if is_same && is_unrun && cause.kind != CauseKind::Unknown {
+            if is_same && is_unrun {
                 let (mut twin, mut batch) = (workspace.incident(id).await?, Batch::default());
                 first.signals.append(&mut twin.signals);
+                if twin.alarm == Alarm::Raised {
+                    first.alarm = Alarm::Raised;
+                }
                 batch.save(&mut first)?;
                 let reason = format!("It has the same cause as {}.", first.id);
                 return workspace.close(twin, Author::COUNTERSIGN, reason, batch, self.job).await;
@@ -95,4 +106,16 @@ impl Conductor<'_> {
         }
         Ok(())
     }
+}
+
+/// One fix mends a cause on all its days. Two quiet days, or two gaps, are one only side by side.
+fn are_the_same(one: &Cause, other: &Cause) -> bool {
+    let is_near = |day: &Date| other.days.iter().any(|it| (*it - *day).get_days().abs() <= 1);
+    let is_one_event = CauseKind::MENDABLE.contains(&one.kind)
+        || one.days.is_empty()
+        || other.days.is_empty()
+        || one.days.iter().any(is_near);
+    (one.kind, &one.asset) == (other.kind, &other.asset)
+        && one.kind != CauseKind::Unknown
+        && is_one_event
 }

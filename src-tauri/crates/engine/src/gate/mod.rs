@@ -114,7 +114,7 @@ impl Workspace {
         let (proposals, open) =
             (self.proposals().await?, self.open_incidents_and_requests().await?);
         for entry in history.entries() {
-            if let Event::Proposed { proposal, digest } = &entry.event
+            if let Event::Proposed { proposal, digest, .. } = &entry.event
                 && !proposals
                     .iter()
                     .any(|it| it.id == *proposal && it.digest == *digest && is_intact(it))

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use countersign_api::{Closure, Incident, Proposal, ProposalStatus, Remark, Snooze};
+use countersign_api::{CloseIncident, Closure, Incident, Proposal, ProposalStatus, Remark, Snooze};
 use countersign_base::{Code, Error, Job, Result, words};
-use countersign_detect::CheckKind;
+use countersign_detect::{CheckKind, CheckResult};
 use countersign_graph::NoteBody;
-use countersign_ledger::Event;
+use countersign_ledger::{Author, Event};
 use countersign_sql::time::{self, HOUR};
 use countersign_store::{Batch, Stored};
 
-use super::assets_of;
+use super::{alarm, assets_of};
 use crate::{
     host::random_id,
     locks::Turn,
-    records::{ACCEPTANCE, METRICS, ONLY, TABLES},
+    records::{ACCEPTANCE, GROUNDS, METRICS, ONLY, TABLES},
     tasks::revoked_by,
     workspace::{Workspace, typed_text, wrong_state},
 };
@@ -57,11 +57,19 @@ impl Workspace {
         self.store.commit(batch).await
     }
 
-    pub async fn close_incident(&self, request: Remark, job: &Job) -> Result<()> {
-        let (reason, actor) =
-            (typed_text(&request.text)?, self.member_who("close an incident").await?);
+    pub async fn close_incident(&self, request: CloseIncident, job: &Job) -> Result<()> {
+        let CloseIncident { text, expected, .. } = &request;
+        let reason = match *expected && text.trim().is_empty() {
+            true => "The data was right.".to_owned(),
+            false => typed_text(text)?,
+        };
+        let by = self.member_who("close an incident").await?;
         let _lock = self.lock(Turn::Incidents, job).await?;
         let incident = self.open_incident(&request.incident).await?;
+        if *expected && incident.request.is_some() {
+            let message = format!("{} is a request, and has no data to be right.", incident.id);
+            return Err(wrong_state(message, "Close it with a reason."));
+        }
         match self.latest_proposal(&incident.id).await? {
             Some(latest) if latest.status == ProposalStatus::AwaitingHandoff => {
                 let hint = "Confirm each handoff. The last one closes the incident.";
@@ -73,7 +81,8 @@ impl Workspace {
             }
             _ => {}
         }
-        self.close(incident, &actor, reason, Batch::default(), job).await
+        let closure = Closure { at: self.now(), by, reason, expected: *expected, recovered: false };
+        self.close_as(incident, closure, Batch::default(), job).await
     }
 
     /// A fault outlives the rejection of its fix, and a request does not.
@@ -92,16 +101,30 @@ impl Workspace {
         self.close(incident, &self.actor().await?, reason, Batch::default(), job).await
     }
 
-    /// Commits `batch` with the closure, and leaves a note where the cause was.
     pub async fn close(
         &self,
-        mut incident: Stored<Incident>,
+        incident: Stored<Incident>,
         by: &str,
         reason: String,
+        batch: Batch,
+        job: &Job,
+    ) -> Result<()> {
+        let (at, by) = (self.now(), by.to_owned());
+        let closure = Closure { at, by, reason, expected: false, recovered: false };
+        self.close_as(incident, closure, batch, job).await
+    }
+
+    /// Commits `batch` with the closure, and leaves a note where the cause was.
+    pub(super) async fn close_as(
+        &self,
+        mut incident: Stored<Incident>,
+        closure: Closure,
         mut batch: Batch,
         job: &Job,
     ) -> Result<()> {
-        self.accept_failures(&incident, &mut batch).await?;
+        let Closure { by, reason, expected, .. } = closure.clone();
+        let failing = incident.signals.iter().filter(|it| !it.cleared).map(|it| &it.check);
+        self.accept_failures(&Vec::from_iter(failing), expected, &mut batch).await?;
         self.supersede_proposal(&incident.id, &mut batch).await?;
         let what = incident
             .diagnosis
@@ -112,12 +135,20 @@ impl Workspace {
             incident.id,
             incident.opened_at.strftime("%Y-%m-%d")
         );
-        batch.log(self.entry(by, Some(&incident.id), format!("Closed: {reason}"), Event::Closed));
-        incident.closed = Some(Closure { at: self.now(), by: by.to_owned(), reason });
+        // A receipt is its own all-clear, and an incident that is folded into another goes on there.
+        let is_worth_telling = !incident.signals.is_empty()
+            && !batch.entries().iter().any(|it| matches!(it.event, Event::ReceiptIssued { .. }));
+        incident.closed = Some(closure);
+        let all_clear = alarm::on_closure(&mut incident, self.now()) && is_worth_telling;
+        let summary = format!("Closed{}: {reason}", if expected { " as expected" } else { "" });
+        batch.log(self.entry(&by, Some(&incident.id), summary, Event::Closed { all_clear }));
+        batch.remove(&GROUNDS, &incident.id);
         batch.save(&mut incident)?;
-        match assets_of(&incident).next() {
+        // A fault that comes and goes would bury the asset's page in notes.
+        let is_noted = incident.reopened > 0 && by == Author::COUNTERSIGN && is_worth_telling;
+        match assets_of(&incident).next().filter(|_| !is_noted) {
             Some(asset) => self
-                .commit_with_note(batch, asset, by.to_owned(), NoteBody::Text { text }, job)
+                .commit_with_note(batch, asset, by, NoteBody::Text { text }, job)
                 .await
                 .map(drop),
             None => self.store.commit(batch).await,
@@ -125,32 +156,34 @@ impl Workspace {
     }
 
     /// What fails now opens no new incident until it changes.
-    async fn accept_failures(&self, incident: &Incident, batch: &mut Batch) -> Result<()> {
-        let failing =
-            incident.signals.iter().filter(|signal| !signal.cleared).map(|signal| &signal.check);
-        if failing.clone().next().is_some() {
+    pub(super) async fn accept_failures(
+        &self,
+        failing: &[&CheckResult],
+        is_expected: bool,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        if !failing.is_empty() {
             batch.put(&ACCEPTANCE, ONLY, &random_id()?)?;
         }
-        let (of_metrics, of_tables): (Vec<_>, Vec<_>) =
-            failing.partition(|check| check.kind == CheckKind::Metric);
+        let (of_metrics, of_tables): (Vec<&CheckResult>, Vec<_>) =
+            failing.iter().partition(|check| check.kind == CheckKind::Metric);
         for asset in of_tables.iter().map(|check| &check.asset).collect::<BTreeSet<_>>() {
             let mut state = self.get_or_default(&TABLES, asset.as_str()).await?;
-            of_tables
-                .iter()
-                .filter(|check| check.asset == *asset)
-                .for_each(|check| state.memory.accept(check));
+            of_tables.iter().filter(|check| check.asset == *asset).for_each(|check| {
+                match is_expected {
+                    true => state.memory.accept_as_expected(check),
+                    false => state.memory.accept(check),
+                }
+            });
             batch.put(&TABLES, asset.as_str(), &state)?;
         }
         let deviations: Vec<_> = of_metrics.iter().flat_map(|check| &check.deviation).collect();
         for name in deviations.iter().flat_map(|found| &found.metric).collect::<BTreeSet<_>>() {
             let mut state = self.get_or_default(&METRICS, name).await?;
             for found in deviations.iter().filter(|found| found.metric.as_ref() == Some(name)) {
-                state
-                    .memory
-                    .segments
-                    .entry(found.segment.clone().unwrap_or_default())
-                    .or_default()
-                    .accept();
+                let segment = found.segment.clone().unwrap_or_default();
+                let series = state.memory.segments.entry(segment).or_default();
+                if is_expected { series.accept_as_expected() } else { series.accept() }
             }
             batch.put(&METRICS, name, &state)?;
         }

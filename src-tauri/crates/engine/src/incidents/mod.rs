@@ -1,10 +1,21 @@
 //! Incidents: how failures become one, and what people do with it.
 
 mod actions;
+mod alarm;
+mod echo;
+#[cfg(test)]
+pub(crate) mod fixtures;
+mod kinship;
 mod questions;
 mod requests;
 mod scene;
 mod severity;
+mod signals;
+mod sorting;
+#[cfg(test)]
+mod tests;
+mod title;
+mod track_record;
 mod triage;
 mod views;
 
@@ -12,8 +23,11 @@ use countersign_api::{Incident, IncidentSummary};
 use countersign_base::Result;
 use countersign_graph::AssetId;
 use countersign_store::Stored;
+pub(crate) use kinship::buckets_of;
 pub(crate) use requests::Asked;
 pub(crate) use scene::Scene;
+#[cfg(test)]
+pub(crate) use triage::blank;
 
 use crate::{
     records::INCIDENTS,
@@ -63,7 +77,7 @@ impl Workspace {
         match &incident.closed {
             Some(closure) => Err(wrong_state(
                 format!("{} is closed: {}", incident.id, closure.reason),
-                "If the fault is back, the next check opens a new one.",
+                "If the fault is back, the next check reopens it or opens a new one.",
             )),
             None => Ok(incident),
         }
@@ -79,6 +93,8 @@ pub(crate) fn summary(incident: &Incident) -> IncidentSummary {
         snoozed_until: incident.snoozed_until,
         closed: incident.closed.clone(),
         cause: incident.diagnosis.as_ref().map(|diagnosis| diagnosis.cause.kind),
+        alarm: incident.alarm,
+        reopened: incident.reopened,
     }
 }
 

@@ -5,14 +5,15 @@ use std::{collections::HashMap, sync::Arc};
 use countersign_api::Incident;
 use countersign_base::{Code, Error, Job, Result};
 use countersign_connectors::warehouse::Warehouse;
-use countersign_detect::table::TableMemory;
+use countersign_detect::{CheckResult, table::TableMemory};
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_ledger::{Author, Event};
 use countersign_privacy::masking::is_marked;
-use countersign_repair::{Case, Diagnosis, Facts, FileChange, WatchedMetric, Workbench};
+use countersign_repair::{Case, CauseKind, Diagnosis, Facts, FileChange, WatchedMetric, Workbench};
 use countersign_store::{Batch, Stored};
 use jiff::Timestamp;
 
+use super::{alarm, buckets_of, severity::assess, signals::differ};
 use crate::{
     locks::Turn,
     metrics::asset_of,
@@ -72,10 +73,21 @@ impl Scene {
                 .map(|signal| signal.check.clone())
                 .collect::<Vec<_>>()
         };
-        let (signals, cleared) = match checks(false) {
+        let (mut signals, mut cleared) = match checks(false) {
             failing if failing.is_empty() => (checks(true), Vec::new()),
             failing => (failing, checks(true)),
         };
+        // A large event with nothing at fault must not hide a smaller fault after it.
+        if let Some(until) = incident.faultless_until {
+            let is_past = |check: &mut CheckResult| {
+                buckets_of(check).iter().map(|it| it.end).max().is_some_and(|end| end <= until)
+            };
+            if !signals.iter_mut().all(is_past) {
+                cleared.extend(signals.extract_if(.., is_past));
+                let deviations = signals.iter_mut().flat_map(|check| &mut check.deviation);
+                deviations.for_each(|found| found.buckets.retain(|it| it.end > until));
+            }
+        }
         let facts = Facts {
             graph: &self.graph,
             warehouse: &*self.warehouse,
@@ -86,7 +98,7 @@ impl Scene {
             cleared,
             wanted,
             is_sensitive: &*self.is_sensitive,
-            opened_at: incident.opened_at,
+            opened_at: incident.began_at(),
             now: self.now,
             job,
         };
@@ -173,12 +185,13 @@ impl Workspace {
         diagnosis: &mut Diagnosis,
         job: &Job,
     ) -> Result<()> {
-        self.add_ingestion_evidence(diagnosis, &*self.graph(job).await?, job).await?;
+        let graph = self.graph(job).await?;
+        self.add_ingestion_evidence(diagnosis, &graph, job).await?;
         // A check or a person may have changed it meanwhile.
         let (_lock, mut batch) = (self.lock(Turn::Incidents, job).await?, Batch::default());
         let current = self.incident(&incident.id).await?;
         let diagnosed = std::mem::replace(incident, current);
-        let is_stale = diagnosed.signals != incident.signals;
+        let is_stale = differ(&diagnosed.signals, &incident.signals);
         if incident
             .diagnosis
             .as_ref()
@@ -192,8 +205,22 @@ impl Workspace {
             ));
         }
         (incident.diagnosis, incident.diagnosis_is_stale) = (Some(diagnosis.clone()), is_stale);
+        if incident.closed.is_none() {
+            if alarm::on_diagnosis(incident, self.now()) {
+                let (id, summary) = (Some(incident.id.as_str()), why_it_alarms(diagnosis));
+                batch.log(self.entry(Author::COUNTERSIGN, id, summary, Event::Alarmed));
+            }
+            assess(incident, &graph);
+        }
         batch.save(incident)?;
         self.store.commit(batch).await
+    }
+}
+
+fn why_it_alarms(diagnosis: &Diagnosis) -> &'static str {
+    match diagnosis.cause.kind {
+        CauseKind::Unknown => "A number is unusual, and a fault could not be ruled out.",
+        _ => "A number is unusual, and the diagnosis has found a fault.",
     }
 }
 

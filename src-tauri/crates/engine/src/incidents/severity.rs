@@ -1,16 +1,22 @@
 //! Severity rises with the evidence that a number is wrong, and with who would see it.
 
-use countersign_api::{Incident, Severity};
+use countersign_api::{Alarm, Incident, Severity};
 use countersign_base::words;
 use countersign_detect::{CheckKind, CheckResult};
 use countersign_graph::Graph;
+use countersign_repair::CauseKind;
 
-use crate::assets::audiences;
+use super::{
+    alarm::{found_no_fault, has_only_numbers},
+    title::title,
+};
+use crate::{agents::ASKED, assets::audiences};
 
 /// A metric this far off, with a broken table behind it, is critical once it is on a dashboard.
 const CRITICAL_CHANGE: f64 = 0.05;
 
-/// Sets the title, and raises the severity if the signals call for it. It never falls while open.
+/// Sets the title, and raises the severity if the signals call for it. It falls only when nothing is
+/// at fault. Once nothing fails, it keeps the title and severity that it had.
 pub(super) fn assess(incident: &mut Incident, graph: &Graph) {
     let failing: Vec<&CheckResult> = incident
         .signals
@@ -34,6 +40,11 @@ pub(super) fn assess(incident: &mut Incident, graph: &Graph) {
         .filter(|check| check.kind != CheckKind::Metric)
         .min_by_key(|check| check.kind);
     let Some(headline) = metric.or(table) else { return };
+    incident.title = title(headline, &failing, graph);
+    if let Some(reason) = why_low(incident, &failing) {
+        (incident.severity, incident.severity_reason) = (Severity::Low, reason.to_owned());
+        return;
+    }
     let seen_in = audiences(graph, failing.iter().map(|check| &check.asset));
     let (unseen, seen, evidence) = match (metric, table.map(|check| check.kind)) {
         (Some(metric), Some(_)) if change(metric) >= CRITICAL_CHANGE => (
@@ -63,10 +74,19 @@ pub(super) fn assess(incident: &mut Incident, graph: &Graph) {
             (seen, format!("It reaches {}", words::list(seen_in.iter().map(|asset| &asset.name))))
         }
     };
-    let details = if headline.kind == CheckKind::Drift { ". " } else { ", and is off for" };
-    let title = headline.summary.split(details).next().unwrap_or_default();
-    incident.title = title.trim_end_matches('.').chars().take(160).collect();
     if severity >= incident.severity {
         (incident.severity, incident.severity_reason) = (severity, format!("{evidence}. {reach}."));
+    }
+}
+
+fn why_low(incident: &Incident, failing: &[&CheckResult]) -> Option<&'static str> {
+    let is_outdated = incident.diagnosis_is_stale && incident.alarm == Alarm::Raised;
+    let has_no_cause = incident.diagnosis.iter().all(|it| it.cause.kind == CauseKind::Unknown);
+    if found_no_fault(incident) && has_only_numbers(&incident.signals) && !is_outdated {
+        Some("Nothing was found at fault.")
+    } else if has_no_cause && failing.iter().all(|check| check.subject().starts_with(ASKED)) {
+        Some("Somebody asks about a number. No check fails for it, and no fault is known.")
+    } else {
+        None
     }
 }

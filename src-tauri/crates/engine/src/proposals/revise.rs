@@ -185,6 +185,7 @@ impl Workspace {
     ) -> Result<Batch> {
         let mut batch = Batch::default();
         if incident.closed.take().is_some() {
+            incident.alarm = countersign_api::Alarm::Raised;
             batch.save(incident)?;
             batch.log(self.about(
                 old,

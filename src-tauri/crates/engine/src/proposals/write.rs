@@ -1,9 +1,10 @@
 //! Writes Countersign's own proposals, and files everyone's.
 
-use countersign_api::{Checkout, Incident, Proposal, ProposalStatus};
+use countersign_api::{Alarm, Checkout, Incident, Proposal, ProposalStatus, Signal};
 use countersign_base::{Digest, Job, Result};
+use countersign_detect::CheckKind;
 use countersign_ledger::{Author, Event, Level, Target};
-use countersign_repair::{Cause, Evidence, FileChange, Plan, Purpose, Remit, diff};
+use countersign_repair::{Cause, CauseKind, Evidence, FileChange, Plan, Purpose, Remit, diff};
 use countersign_store::{Batch, Stored};
 
 use super::{checkout::moved, has_ended_unrun, is_open, mandate::terms, scope};
@@ -64,13 +65,14 @@ impl Workspace {
             }
         }
         let case = scene.case(&incident, &[], job).await?;
-        let mut finding = case.diagnose().await?;
+        let (mut finding, signals) = (case.diagnose().await?, incident.signals.clone());
         self.record_diagnosis(&mut incident, &mut finding.diagnosis, job).await?;
         let (plan, found) = (case.plan(&finding).await?, &finding.diagnosis);
         let new = self.draw_up(&incident, plan, &found.cause, &found.evidence, job).await?;
         if initiative == Initiative::DryRun {
             return Ok(new);
         }
+        self.note_grounds(&incident.id, signals, found, job).await?;
         if initiative == Initiative::Own {
             let class = Some(new.cause.kind.name());
             match self.history().await?.policy().level(&new.assets, class) {
@@ -266,17 +268,19 @@ impl Workspace {
     ) -> Result<Proposal> {
         let _lock = self.lock(Turn::Incidents, job).await?;
         // Somebody may have closed it during the rehearsal. Only an undo opens it again.
-        if proposal.undoes.is_none()
-            && self.store.get(&INCIDENTS, &proposal.incident).await?.is_some()
-        {
+        let incident = self.store.get(&INCIDENTS, &proposal.incident).await?;
+        if proposal.undoes.is_none() && incident.is_some() {
             self.open_incident(&proposal.incident).await?;
         }
         proposal.id = format!("fix-{}", self.store.count(&PROPOSALS).await? + 1);
         proposal.digest = terms(&proposal).digest();
         self.supersede_proposal(&proposal.incident, &mut batch).await?;
         batch.save(&mut PROPOSALS.create(&proposal.id, proposal.clone()))?;
-        let event =
-            Event::Proposed { proposal: proposal.id.clone(), digest: proposal.digest.clone() };
+        let event = Event::Proposed {
+            proposal: proposal.id.clone(),
+            digest: proposal.digest.clone(),
+            quiet: incident.is_some_and(|incident| adds_nothing(&proposal, &incident)),
+        };
         batch.log(self.about(
             &proposal,
             &proposal.author.name,
@@ -286,6 +290,16 @@ impl Workspace {
         self.store.commit(batch).await?;
         Ok(self.proposal(&proposal.id).await?.value)
     }
+}
+
+/// Advice that nothing is at fault, or that a feed has stopped of which people have been told.
+fn adds_nothing(proposal: &Proposal, incident: &Incident) -> bool {
+    let is_stale = |it: &Signal| !it.cleared && it.check.kind == CheckKind::Freshness;
+    let has_stopped =
+        proposal.cause.kind == CauseKind::FeedGap && incident.signals.iter().any(is_stale);
+    proposal.status == ProposalStatus::Advice
+        && (incident.alarm != Alarm::Raised || has_stopped)
+        && incident.request.is_none()
 }
 
 /// Whether `new` asks for nothing but what `old` does.

@@ -12,6 +12,7 @@ pub(crate) struct Node<'a> {
     pub package_name: Text<'a>,
     pub version: Text<'a>,
     pub source_name: Text<'a>,
+    pub loader: Loose<Text<'a>>,
     pub database: Text<'a>,
     pub schema: Text<'a>,
     pub alias: Text<'a>,

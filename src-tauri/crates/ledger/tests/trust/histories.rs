@@ -372,8 +372,8 @@ fn written_straight_into_the_database() {
 fn a_pin_tells_how_a_history_was_changed() {
     let mut team = Team::new();
     let mut fork = team.clone();
-    team.log(Event::Opened).unwrap();
-    fork.log(Event::Closed).unwrap();
+    team.log(Event::Opened { quiet: false }).unwrap();
+    fork.log(Event::Closed { all_clear: false }).unwrap();
     let (pin, links) = (team.history.pin().unwrap(), team.links.clone());
     let mut edited = links.clone();
     edited[1].body = edited[1].body.replace("Signed", "Waved");

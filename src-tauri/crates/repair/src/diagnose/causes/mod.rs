@@ -20,6 +20,7 @@ mod reissued;
 mod respelled;
 mod shift;
 mod skipped;
+mod stopped;
 mod unbuilt;
 
 use countersign_base::Result;
@@ -84,7 +85,7 @@ impl<'a> Inquiry<'_, 'a> {
             Step::Clock => Box::pin(self.shifted_clocks()).await,
             Step::Incremental => Box::pin(self.drifted_models()).await,
             Step::Copies => Box::pin(self.copies_by_content()).await,
-            Step::Gap => Box::pin(self.feed_gaps()).await,
+            Step::Gap => Box::pin(self.feed_gaps()).await.map(|gaps| self.as_one_stop(gaps)),
             Step::Nulls => Box::pin(self.missing_values()).await,
             Step::Joins => Box::pin(self.missed_joins()).await,
             Step::Categories => Box::pin(self.new_categories()).await,

@@ -1,0 +1,205 @@
+//! Whether two failed checks can be one event, by lineage, kind of symptom and time. No I/O.
+
+mod symptom;
+
+use std::collections::{HashMap, HashSet};
+
+use countersign_detect::{Bucket, CheckKind, CheckResult, Metric};
+use countersign_graph::{Asset, AssetId, AssetKind, Graph};
+use countersign_sql::time::{DAY, HOUR};
+use jiff::Timestamp;
+pub(crate) use symptom::{Nature, Symptom, buckets_of, is_a_number};
+
+/// One loader's daily and hourly tables have their last rows this far apart when it stops.
+const ONE_LOADER_STOPS_WITHIN: i64 = DAY + 2 * HOUR;
+const SAME_MOMENT: i64 = 10 * 60;
+/// A table's check may fail this long after the number that its fault has moved.
+const CHECKS_LAG: i64 = 2 * DAY;
+
+pub(crate) struct Kinship<'k> {
+    graph: &'k Graph,
+    metrics: &'k [Metric],
+    /// All that fails now, by table.
+    failing: HashMap<&'k AssetId, Vec<&'k CheckResult>>,
+    pub now: Timestamp,
+}
+
+impl<'k> Kinship<'k> {
+    pub fn new(
+        graph: &'k Graph,
+        metrics: &'k [Metric],
+        results: &'k [CheckResult],
+        now: Timestamp,
+    ) -> Self {
+        let mut failing = HashMap::<_, Vec<_>>::new();
+        for result in results.iter().filter(|result| result.failed()) {
+            failing.entry(&result.asset).or_default().push(result);
+        }
+        Self { graph, metrics, failing, now }
+    }
+
+    /// Failures that began together, as events. Each event, and their list, keeps the given order.
+    pub fn events<'s>(&self, symptoms: Vec<Symptom<'s>>) -> Vec<Vec<Symptom<'s>>> {
+        let mut events: Vec<Vec<(usize, Symptom)>> = Vec::new();
+        for (place, symptom) in symptoms.into_iter().enumerate() {
+            // It may be what ties two of them together, as a mart does its sources.
+            let is_tied = |event: &mut Vec<(usize, Symptom)>| {
+                event.iter().any(|(_, other)| self.are_one(other, &symptom))
+            };
+            let mut event: Vec<_> = events.extract_if(.., is_tied).flatten().collect();
+            event.push((place, symptom));
+            events.push(event);
+        }
+        events.iter_mut().for_each(|event| event.sort_by_key(|(place, _)| *place));
+        events.sort_by_key(|event| event.first().map(|(place, _)| *place));
+        events.into_iter().map(|event| event.into_iter().map(|(_, it)| it).collect()).collect()
+    }
+
+    pub fn feeds(&self, from: &AssetId, to: &AssetId) -> bool {
+        self.graph.feeds(from, to)
+    }
+
+    pub fn are_one(&self, one: &Symptom, other: &Symptom) -> bool {
+        self.may_cause(one, other)
+            || self.may_cause(other, one)
+            || are_twins(one, other)
+            || share_a_stop(one, other)
+    }
+
+    /// Whether `new`, which has only now begun to fail, is more of what `earlier` has shown.
+    pub fn goes_on(&self, earlier: &Symptom, new: &Symptom) -> bool {
+        let ended = buckets_of(earlier.check).iter().map(|bucket| bucket.end).max();
+        let is_past = ended.is_some_and(|end| self.now.duration_since(end).as_secs() > CHECKS_LAG);
+        let is_fresh_fault = match new.nature {
+            // Rows that were missing can arrive, and be skipped, any number of days later.
+            Nature::Number | Nature::Missing => false,
+            Nature::Values => earlier.nature == Nature::Number,
+            _ => true,
+        };
+        let is_another_column = new.nature == Nature::Values
+            && earlier.nature == Nature::Values
+            && new.check.asset == earlier.check.asset
+            && !earlier.reaches(new)
+            && !new.reaches(earlier);
+        !(is_past && is_fresh_fault || is_another_column) && self.are_one(earlier, new)
+    }
+
+    fn may_cause(&self, cause: &Symptom, effect: &Symptom) -> bool {
+        use Nature::*;
+        if !effect.is_fed_by(&cause.check.asset) {
+            return false;
+        }
+        let is_same_table = cause.check.asset == effect.check.asset;
+        let is_alike = cause.is_like(effect);
+        // What a table has from its parent says nothing of any other fault above it.
+        if effect.is_inherited && !is_alike {
+            return false;
+        }
+        // A test that fails keeps `dbt build` from all that is below it.
+        let stops_the_build = cause.check.kind == CheckKind::Test && !is_same_table;
+        match (cause.nature, effect.nature) {
+            (Number, Number) => are_near(buckets_of(cause.check), buckets_of(effect.check)),
+            (_, Number | Stale | Missing) if stops_the_build => true,
+            (Values, Values) => cause.reaches(effect) || is_alike && is_same_table,
+            (Values, Unbuilt) if cause.check.kind == CheckKind::Schema => true,
+            // A join that has begun to miss may spoil columns that show no nulls.
+            (Values, Number | Missing) if cause.is_born_in_a_join() => true,
+            (Values, _) => cause.reaches(effect),
+            (_, Values) => self.may_change_values(cause, effect),
+            (Copies, Number) => !effect.has_fewer_rows(),
+            (Number, Copies) => !cause.has_fewer_rows(),
+            (Copies, Stale) | (Stale | Unbuilt, Copies) | (Stale, Unbuilt) => false,
+            (Copies, Missing) => effect.check.kind != CheckKind::Volume,
+            (Missing, Copies) => cause.check.kind != CheckKind::Volume,
+            _ => true,
+        }
+    }
+
+    /// Whether too many or too few rows in one table can show in a column of another.
+    fn may_change_values(&self, cause: &Symptom, effect: &Symptom) -> bool {
+        match effect.check.kind {
+            CheckKind::Schema => cause.nature == Nature::Unbuilt,
+            _ if !effect.is_of_nulls() => true,
+            // Only a join turns absent rows into nulls.
+            _ => {
+                let lineage = self.graph.lineage_of(&cause.check.asset);
+                cause.nature != Nature::Copies
+                    && cause.check.asset != effect.check.asset
+                    && effect.above.iter().any(|table| !lineage.contains(*table))
+                    && self.takes_values_from(effect.check, &cause.check.asset)
+            }
+        }
+    }
+
+    /// True where lineage cannot tell.
+    fn takes_values_from(&self, check: &CheckResult, table: &AssetId) -> bool {
+        let mut open = Vec::from_iter(check.columns.iter().map(|name| (&check.asset, name)));
+        let mut seen = HashSet::new();
+        while let Some((id, name)) = open.pop() {
+            let Some(asset) = self.graph.get(id).filter(|_| seen.insert((id, name))) else {
+                continue;
+            };
+            let column = asset.column(name).filter(|it| !it.untraced && !it.inputs.is_empty());
+            match column {
+                _ if id == table => return true,
+                Some(column) => open.extend(column.inputs.iter().map(|it| (&it.asset, &it.column))),
+                None if self.graph.feeds(table, id) => return true,
+                None => {}
+            }
+        }
+        false
+    }
+}
+
+/// Two tables with a common parent have a common cause when they go wrong alike.
+fn are_twins(one: &Symptom, other: &Symptom) -> bool {
+    let (ours, theirs) = (buckets_of(one.check), buckets_of(other.check));
+    let is_alike = match (one.nature, other.nature) {
+        (Nature::Number, Nature::Number) => ours.iter().any(|a| {
+            theirs.iter().any(|b| gap(a, b) < 0 || gap(a, b) < DAY && go_the_same_way(a, b))
+        }),
+        _ => (one.check.kind, &one.check.columns) == (other.check.kind, &other.check.columns),
+    };
+    is_alike && !one.above.is_disjoint(&other.above)
+}
+
+/// Sources need share no lineage to have lost their loader together.
+fn share_a_stop(one: &Symptom, other: &Symptom) -> bool {
+    let is_loaded = |table: &&Asset| matches!(table.kind, AssetKind::Source | AssetKind::Table);
+    let Some((ours, theirs)) = one.table.filter(is_loaded).zip(other.table.filter(is_loaded))
+    else {
+        return false;
+    };
+    match (one.nature, other.nature) {
+        (Nature::Stale, Nature::Stale) => {
+            let times = one.stopped_at.zip(other.stopped_at);
+            let apart = times.map(|(a, b)| a.duration_since(b).as_secs().abs());
+            match ours.shares_loader_with(theirs) {
+                true => apart.is_none_or(|seconds| seconds <= ONE_LOADER_STOPS_WITHIN),
+                false => apart.is_some_and(|seconds| seconds <= SAME_MOMENT),
+            }
+        }
+        // A loader that has come back leaves the same short days in each of its tables.
+        (Nature::Number, Nature::Number) if one.has_fewer_rows() && other.has_fewer_rows() => {
+            let theirs_overlap = |a: &Bucket| buckets_of(other.check).iter().any(|b| gap(a, b) < 0);
+            ours.shares_loader_with(theirs) && buckets_of(one.check).iter().any(theirs_overlap)
+        }
+        _ => false,
+    }
+}
+
+/// In seconds, and negative where they overlap.
+pub(crate) fn gap(one: &Bucket, other: &Bucket) -> i64 {
+    one.start.max(other.start).duration_since(one.end.min(other.end)).as_secs()
+}
+
+pub(crate) fn go_the_same_way(one: &Bucket, other: &Bucket) -> bool {
+    one.change() * other.change() > 0.0
+}
+
+/// Days in two time zones need not touch. A signal without buckets may be about any time.
+fn are_near(ours: &[Bucket], theirs: &[Bucket]) -> bool {
+    ours.is_empty()
+        || theirs.is_empty()
+        || ours.iter().any(|a| theirs.iter().any(|b| gap(a, b) < DAY))
+}
