@@ -162,7 +162,7 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
         slack.calls("").iter().map(|call| text(&call.json()["text"]).to_owned()).collect();
     let titles: Vec<_> = titles.iter().map(|title| title.split(':').next().unwrap()).collect();
     let told = [
-        "A proposal to review",
+        "A new incident, with a proposal to review",
         "A pull request to merge",
         "A fix is verified",
         "A receipt was issued",

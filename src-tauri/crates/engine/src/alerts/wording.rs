@@ -62,8 +62,11 @@ impl Workspace {
             words::list(audiences(&graph, assets_of(&incident)).iter().map(|it| &it.name));
         // A closure by a person shows nothing about the data.
         let has_recovered = incident.closed.as_ref().is_some_and(|closure| closure.recovered);
-        let title = match last.event {
-            Event::Closed { .. } | Event::Settled if has_recovered => "All clear",
+        let title = match (&first.event, &last.event) {
+            (_, Event::Closed { .. } | Event::Settled) if has_recovered => "All clear",
+            (Event::Opened { .. } | Event::Alarmed, Event::Proposed { .. }) => {
+                "A new incident, with a proposal to review"
+            }
             _ => title,
         };
         message.title = format!("{title}: {}", incident.title);

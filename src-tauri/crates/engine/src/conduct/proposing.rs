@@ -1,6 +1,6 @@
 //! Decides when an incident needs a new proposal, and has it written.
 
-use countersign_api::{Alarm, Checkout, Incident, Proposal, ProposalStatus};
+use countersign_api::{Checkout, Incident, Proposal, ProposalStatus};
 use countersign_base::Result;
 use countersign_ledger::{Author, Level};
 use countersign_repair::{Cause, CauseKind};
@@ -96,9 +96,6 @@ impl Conductor<'_> {
             if is_same && is_unrun {
                 let (mut twin, mut batch) = (workspace.incident(id).await?, Batch::default());
                 first.signals.append(&mut twin.signals);
-                if twin.alarm == Alarm::Raised {
-                    first.alarm = Alarm::Raised;
-                }
                 batch.save(&mut first)?;
                 let reason = format!("It has the same cause as {}.", first.id);
                 return workspace.close(twin, Author::COUNTERSIGN, reason, batch, self.job).await;

@@ -65,8 +65,11 @@ pub(super) fn on_closure(incident: &mut Incident, now: Timestamp) -> bool {
 /// What time alone changes, with its entry for the ledger.
 pub(super) fn on_time(incident: &mut Incident, now: Timestamp) -> Option<(&'static str, Event)> {
     let has_passed = |since, seconds| time::shifted(since, seconds) <= now;
+    let is_snoozed = incident.snoozed_until.is_some_and(|until| until > now);
     match (incident.alarm, &incident.closed) {
-        (Alarm::Waiting, None) if has_passed(incident.alarm_since?, DIAGNOSIS_WAIT) => {
+        (Alarm::Waiting, None)
+            if !is_snoozed && has_passed(incident.alarm_since?, DIAGNOSIS_WAIT) =>
+        {
             set(incident, Alarm::Raised, now);
             Some((
                 "It has not been diagnosed in time, so a fault is not ruled out.",
@@ -109,7 +112,7 @@ impl Workspace {
         let mut incident = self.incident(id).await?;
         let Some((summary, event)) = on_time(&mut incident, self.now()) else { return Ok(()) };
         assess(&mut incident, &graph);
-        let mut batch = Batch::default();
+        let (summary, mut batch) = (format!("{}. {summary}", incident.title), Batch::default());
         batch.log(self.entry(Author::COUNTERSIGN, Some(id), summary, event));
         batch.save(&mut incident)?;
         self.store.commit(batch).await

@@ -207,8 +207,13 @@ impl Workspace {
         (incident.diagnosis, incident.diagnosis_is_stale) = (Some(diagnosis.clone()), is_stale);
         if incident.closed.is_none() {
             if alarm::on_diagnosis(incident, self.now()) {
-                let (id, summary) = (Some(incident.id.as_str()), why_it_alarms(diagnosis));
-                batch.log(self.entry(Author::COUNTERSIGN, id, summary, Event::Alarmed));
+                let summary = format!("{}. {}", incident.title, why_it_alarms(diagnosis));
+                batch.log(self.entry(
+                    Author::COUNTERSIGN,
+                    Some(&incident.id),
+                    summary,
+                    Event::Alarmed,
+                ));
             }
             assess(incident, &graph);
         }
@@ -219,8 +224,8 @@ impl Workspace {
 
 fn why_it_alarms(diagnosis: &Diagnosis) -> &'static str {
     match diagnosis.cause.kind {
-        CauseKind::Unknown => "A number is unusual, and a fault could not be ruled out.",
-        _ => "A number is unusual, and the diagnosis has found a fault.",
+        CauseKind::Unknown => "A fault could not be ruled out.",
+        _ => "The diagnosis has found a fault.",
     }
 }
 

@@ -4,11 +4,14 @@ use std::collections::HashMap;
 
 use countersign_api::{Incident, Signal};
 use countersign_base::words;
-use countersign_detect::{CheckKind, CheckResult, CheckStatus};
+use countersign_detect::{Bucket, CheckKind, CheckResult, CheckStatus};
 use countersign_graph::{AssetId, Graph, ProblemKind, RunStatus};
 
 use super::kinship::buckets_of;
 use crate::agents::ASKED;
+
+/// A flagged bucket that moves by less than this share of its change has only had a few late rows.
+const TRICKLE: f64 = 0.02;
 
 pub(super) type ByAsset<'r> = HashMap<&'r AssetId, Vec<&'r CheckResult>>;
 
@@ -59,13 +62,16 @@ fn is_over(check: &CheckResult, graph: &Graph) -> bool {
 
 /// Whether a diagnosis could come out otherwise. An age that has grown, or a band that has moved, is no news.
 pub(super) fn differ(before: &[Signal], now: &[Signal]) -> bool {
-    let values =
-        |it: &CheckResult| Vec::from_iter(buckets_of(it).iter().map(|b| (b.start, b.value)));
+    let is_same_bucket = |(was, is): (&Bucket, &Bucket)| {
+        was.start == is.start
+            && (is.value - was.value).abs() <= TRICKLE * (was.value - was.expected).abs()
+    };
     let is_same = |(old, new): (&Signal, &Signal)| {
         let (was, is) = (&old.check, &new.check);
         (&was.id, old.cleared, was.rows, &was.columns)
             == (&is.id, new.cleared, is.rows, &is.columns)
-            && values(was) == values(is)
+            && buckets_of(was).len() == buckets_of(is).len()
+            && buckets_of(was).iter().zip(buckets_of(is)).all(is_same_bucket)
             && (!buckets_of(is).is_empty() || was.fingerprint == is.fingerprint)
     };
     before.len() != now.len() || !before.iter().zip(now).all(is_same)

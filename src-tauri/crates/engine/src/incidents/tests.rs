@@ -43,6 +43,7 @@ fn one_event_is_one_incident_and_unrelated_faults_are_apart() {
         (1, vec![copies("orders"), copies("mart"), volume("mart", HIGH), sales(HIGH)]),
         (1, vec![stale("orders", 1, 9), stale("mart", 1, 9), sales(LOW)]),
         (1, vec![nulls("orders", "amount"), nulls("mart", "amount"), sales(LOW)]),
+        (1, vec![volume("orders", &[(4, 140.0)]), sales(HIGH)]),
         (1, vec![failed(Run, "mart", &[]), stale("report", 1, 0)]),
         (1, vec![failed(Schema, "orders", &["coupon"]), failed(Run, "mart", &[])]),
         (1, vec![stale("rates", 1, 0), nulls("mart", "rate")]),

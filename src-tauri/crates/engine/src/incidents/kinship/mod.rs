@@ -12,6 +12,7 @@ pub(crate) use symptom::{Nature, Symptom, buckets_of, is_a_number};
 
 /// One loader's daily and hourly tables have their last rows this far apart when it stops.
 const ONE_LOADER_STOPS_WITHIN: i64 = DAY + 2 * HOUR;
+const LOADS_REACH_BACK: i64 = 7 * DAY;
 const SAME_MOMENT: i64 = 10 * 60;
 /// A table's check may fail this long after the number that its fault has moved.
 const CHECKS_LAG: i64 = 2 * DAY;
@@ -98,7 +99,10 @@ impl<'k> Kinship<'k> {
         // A test that fails keeps `dbt build` from all that is below it.
         let stops_the_build = cause.check.kind == CheckKind::Test && !is_same_table;
         match (cause.nature, effect.nature) {
-            (Number, Number) => are_near(buckets_of(cause.check), buckets_of(effect.check)),
+            (Number, Number) => {
+                are_near(buckets_of(cause.check), buckets_of(effect.check))
+                    || may_restate(cause.check, effect.check)
+            }
             (_, Number | Stale | Missing) if stops_the_build => true,
             (Values, Values) => cause.reaches(effect) || is_alike && is_same_table,
             (Values, Unbuilt) if cause.check.kind == CheckKind::Schema => true,
@@ -195,6 +199,16 @@ pub(crate) fn gap(one: &Bucket, other: &Bucket) -> i64 {
 
 pub(crate) fn go_the_same_way(one: &Bucket, other: &Bucket) -> bool {
     one.change() * other.change() > 0.0
+}
+
+/// More rows on the day of their load may be of the days before, and raise those.
+fn may_restate(load: &CheckResult, other: &CheckResult) -> bool {
+    let is_raised_by = |load: &Bucket| {
+        let mut earlier = buckets_of(other).iter().filter(|it| it.start < load.start);
+        load.change() > 0.0
+            && earlier.any(|it| it.change() > 0.0 && gap(it, load) <= LOADS_REACH_BACK)
+    };
+    load.kind == CheckKind::Volume && buckets_of(load).iter().any(is_raised_by)
 }
 
 /// Days in two time zones need not touch. A signal without buckets may be about any time.

@@ -7,6 +7,9 @@ use jiff::Timestamp;
 
 use super::{Candidate, Fault, Inquiry};
 
+/// A loader's daily tables have their last rows this long before its hourly ones.
+const DAILY_LOAD_HOURS: i64 = 26;
+
 impl<'a> Inquiry<'_, 'a> {
     /// `gaps` has one for each source. Those of one stop become one, which is named for all.
     pub(super) fn as_one_stop(&self, mut gaps: Vec<Candidate<'a>>) -> Vec<Candidate<'a>> {
@@ -17,9 +20,12 @@ impl<'a> Inquiry<'_, 'a> {
         let times = stale.iter().filter_map(|(_, it)| it.fingerprint.parse::<Timestamp>().ok());
         let (first, last) = (times.clone().min(), times.max());
         let is_one_loader = tables.windows(2).all(|pair| pair[0].shares_loader_with(pair[1]));
-        let is_one_moment =
-            first.zip(last).is_some_and(|(a, b)| b.duration_since(a).as_hours() < 1);
-        if tables.len() < 2 || !(is_one_loader || is_one_moment) {
+        let hours_apart = first.zip(last).map(|(a, b)| b.duration_since(a).as_hours());
+        let is_together = match is_one_loader {
+            true => hours_apart.is_none_or(|hours| hours <= DAILY_LOAD_HOURS),
+            false => hours_apart == Some(0),
+        };
+        if tables.len() < 2 || !is_together {
             return gaps;
         }
         let is_stale = |gap: &mut Candidate| tables.iter().any(|it| it.id == gap.cause.asset);
