@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod agents;
+mod alarms;
 mod audit;
 mod causes;
 mod changes;

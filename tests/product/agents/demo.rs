@@ -115,6 +115,9 @@ fn mend(agent: &mut Agent, cli: &Cli) {
     let explained = agent.call("explain_metric", bucket.clone());
     assert!(explained["value"].as_f64() > explained["expected"].as_f64(), "{explained:#}");
     assert_eq!(agent.call("investigate_metric", bucket)["incidentId"], found["incidentId"]);
+    assert_eq!(agent.call("get_check_records", json!({}))["checks"][0]["alarms"], 1);
+    let suggested = agent.call("suggest_metrics", json!({}));
+    assert!(items(&suggested["suggestions"]).iter().all(|it| it["name"] != "gross_sales"));
     let mut dry_run = incident.clone();
     dry_run["dryRun"] = true.into();
     assert_eq!(agent.call("remediate", dry_run)["success"], true);

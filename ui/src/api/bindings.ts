@@ -80,6 +80,10 @@ export type Operations = {
   /** Every check that has been in an incident, the noisy ones first. */
   check_records: { request: Nothing; reply: Array<CheckRecord> };
   metrics: { request: Nothing; reply: Array<WatchedMetricView> };
+  /** From dbt's semantic layer and the measures that dashboards read, the most read first. */
+  suggest_metrics: { request: Nothing; reply: Array<MetricSuggestion> };
+  /** Writes them to countersign.toml, and gives those that it added. */
+  add_suggested_metrics: { request: AddSuggestions; reply: Array<MetricSuggestion> };
   preview_metric: { request: Metric; reply: MetricView };
   save_metric: { request: SaveMetric; reply: Nothing };
   remove_metric: { request: MetricRef; reply: Nothing };
@@ -207,6 +211,12 @@ export type AccessView = {
 grants: Array<GrantView>, };
 
 export type AddNote = { asset: string, body: NoteBody, };
+
+export type AddSuggestions = {
+/**
+ * The names of the suggested metrics. Otherwise all.
+ */
+names?: Array<string> | null, };
 
 /**
  * Whether an incident has interrupted people.
@@ -1822,6 +1832,23 @@ time: string,
 segment?: string | null, };
 
 export type MetricRef = { metric: string, };
+
+/**
+ * A number that the team has defined elsewhere, and does not watch yet.
+ */
+export type MetricSuggestion = {
+/**
+ * Ready to preview or save. No other metric or suggestion has its name.
+ */
+metric: Metric, table: AssetSummary,
+/**
+ * The dbt metrics, measures and charts that define it.
+ */
+origins: Array<AssetSummary>,
+/**
+ * The dashboards, reports and exposures that read it.
+ */
+dashboards: Array<AssetSummary>, charts: number, why: string, };
 
 export type MetricView = { name: string, asset: AssetId | null, grain: Grain, timezone: string,
 /**

@@ -2,7 +2,7 @@
 
 use countersign_baseline::{Grain, Point};
 use countersign_detect::{CheckStatus, Metric};
-use countersign_graph::AssetId;
+use countersign_graph::{AssetId, AssetSummary};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -46,6 +46,28 @@ pub struct SaveMetric {
     pub metric: Metric,
     /// The name of the metric that this one is an edit of.
     pub replaces: Option<String>,
+}
+
+/// A number that the team has defined elsewhere, and does not watch yet.
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct MetricSuggestion {
+    /// Ready to preview or save. No other metric or suggestion has its name.
+    pub metric: Metric,
+    pub table: AssetSummary,
+    /// The dbt metrics, measures and charts that define it.
+    pub origins: Vec<AssetSummary>,
+    /// The dashboards, reports and exposures that read it.
+    pub dashboards: Vec<AssetSummary>,
+    pub charts: usize,
+    pub why: String,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct AddSuggestions {
+    /// The names of the suggested metrics. Otherwise all.
+    pub names: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Deserialize, TS)]

@@ -151,6 +151,10 @@ operations! {
     /// Every check that has been in an incident, the noisy ones first.
     Reads check_records(Nothing) -> Vec<CheckRecord>;
     Reads metrics(Nothing) -> Vec<WatchedMetricView>;
+    /// From dbt's semantic layer and the measures that dashboards read, the most read first.
+    Reads suggest_metrics(Nothing) -> Vec<MetricSuggestion>;
+    /// Writes them to countersign.toml, and gives those that it added.
+    Records add_suggested_metrics(AddSuggestions) -> Vec<MetricSuggestion>;
     Reads preview_metric(Metric) -> MetricView;
     Records save_metric(SaveMetric) -> Nothing;
     Records remove_metric(MetricRef) -> Nothing;

@@ -302,6 +302,18 @@ impl Operations for Engine {
         self.workspace().await?.check_records(job).await
     }
 
+    async fn suggest_metrics(&self, _: Nothing, job: &Job) -> Result<Vec<MetricSuggestion>> {
+        self.workspace().await?.suggest_metrics(job).await
+    }
+
+    async fn add_suggested_metrics(
+        &self,
+        request: AddSuggestions,
+        job: &Job,
+    ) -> Result<Vec<MetricSuggestion>> {
+        self.workspace().await?.add_suggested_metrics(request, job).await
+    }
+
     async fn preview_metric(&self, metric: Metric, job: &Job) -> Result<MetricView> {
         self.workspace().await?.preview_metric(&metric, job).await
     }

@@ -34,6 +34,7 @@ mod session;
 mod setup;
 mod status;
 mod storage;
+mod suggestions;
 mod sync;
 mod tasks;
 mod team;

@@ -6,7 +6,7 @@ use countersign_base::Relation;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{DbtFacts, Refresh};
+use crate::{DbtFacts, Measure, Refresh};
 
 /// A dbt node's `unique_id`, or `<tool>:<kind>:<name>` for anything else. Cheap to clone.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, TS)]
@@ -117,6 +117,10 @@ pub struct Asset {
     /// How a BI asset keeps a copy of the warehouse's data.
     pub refresh: Option<Refresh>,
     pub dbt: Option<Box<DbtFacts>>,
+    /// The aggregates that a chart shows, or that a measure is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub measures: Vec<Measure>,
 }
 
 impl Asset {
@@ -146,6 +150,7 @@ impl Asset {
             definition: None,
             refresh: None,
             dbt: None,
+            measures: Vec::new(),
         }
     }
 

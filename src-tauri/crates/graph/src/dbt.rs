@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::MetricSql;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct DbtFacts {
@@ -42,6 +44,10 @@ pub struct DbtFacts {
     pub exposure_type: Option<String>,
     /// The columns that an exposure lists under `meta.columns`, each as `column` or `model.column`.
     pub read_columns: Vec<String>,
+    /// A metric's SQL, where it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub metric: Option<MetricSql>,
     /// The last build of a model, or the last freshness check of a source.
     pub last_run: Option<RunResult>,
     /// dbt's results no longer hold `last_run`, so a later run may have gone unseen.

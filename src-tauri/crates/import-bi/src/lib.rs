@@ -10,6 +10,7 @@ mod draft;
 mod find;
 mod formulas;
 mod limits;
+mod measures;
 mod memory;
 mod namespace;
 mod paths;

@@ -15,6 +15,7 @@ mod profiles;
 mod project;
 mod promises;
 mod results;
+mod semantic;
 mod trace;
 mod variables;
 

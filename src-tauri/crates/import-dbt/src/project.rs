@@ -19,7 +19,7 @@ use crate::{
     catalog,
     manifest::{Index, Manifest, Node},
     promises::Test,
-    results, trace,
+    results, semantic, trace,
 };
 
 /// What dbt's artifacts say about a project.
@@ -168,6 +168,12 @@ impl Project {
                 if let Some(position) = project.position(id) {
                     test.attach(&mut project.entries[position].asset);
                 }
+            }
+        }
+        for (id, sql) in semantic::metrics(manifest, dialect) {
+            let facts = project.position(id).and_then(|at| project.entries[at].asset.dbt.as_mut());
+            if let Some(facts) = facts {
+                facts.metric = Some(sql);
             }
         }
         project

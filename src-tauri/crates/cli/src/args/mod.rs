@@ -416,6 +416,15 @@ pub enum Metrics {
     List,
     /// Define a metric, or change the one of that name
     Add(Metric),
+    /// List metrics to watch, from dbt's semantic layer and the measures that dashboards read
+    Suggest {
+        /// Watch these suggestions
+        #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+        add: Option<Vec<String>>,
+        /// Watch every suggestion
+        #[arg(long, conflicts_with = "add")]
+        add_all: bool,
+    },
     /// Show a metric without saving it
     Preview(Metric),
     /// Stop watching a metric

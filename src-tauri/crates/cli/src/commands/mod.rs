@@ -270,6 +270,13 @@ impl Session<'_> {
                     )
                     .await,
             ),
+            Metrics::Suggest { add: None, add_all: false } => {
+                self.reply(client.suggest_metrics(Nothing {}, job).await)
+            }
+            Metrics::Suggest { add: names, .. } => {
+                let added = client.add_suggested_metrics(AddSuggestions { names }, job).await?;
+                self.reply_with(added, |added| show::suggestions::added(added))
+            }
             Metrics::Preview(metric) => self.reply(client.preview_metric(metric.into(), job).await),
             Metrics::Remove { metric } => {
                 self.reply(client.remove_metric(MetricRef { metric }, job).await)

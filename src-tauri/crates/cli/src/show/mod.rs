@@ -14,6 +14,7 @@ pub mod production;
 mod proposals;
 mod receipts;
 mod spend;
+pub mod suggestions;
 pub mod team;
 mod workspace;
 

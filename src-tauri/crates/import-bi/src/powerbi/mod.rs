@@ -3,6 +3,7 @@
 mod dax;
 mod formulas;
 mod m;
+mod measures;
 mod model;
 mod object;
 pub mod project;

@@ -13,6 +13,8 @@ pub struct Model {
     pub data_sources: Vec<Object>,
     pub functions: Vec<Object>,
     pub relationships: Vec<[ColumnName; 2]>,
+    /// The near end of each relationship that filters pass through unasked.
+    pub active_keys: Vec<ColumnName>,
     /// The tables that model.tmdl lists, whether or not their files are there.
     listed_tables: Vec<String>,
     /// Places in `tables`, by name in lower case.
@@ -43,6 +45,8 @@ impl Model {
                 let ends = ["from", "to"].map(|side| end(&object, side));
                 if !ends.iter().any(|end| is_automatic_date_table(&end.table)) {
                     self.relationships.push(ends);
+                    let is_active = !object.get("isActive").eq_ignore_ascii_case("false");
+                    self.active_keys.extend(is_active.then(|| end(&object, "from")));
                 }
             }
             _ => {}

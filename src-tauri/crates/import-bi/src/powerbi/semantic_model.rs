@@ -9,6 +9,7 @@ use countersign_graph::{
 
 use super::{
     formulas::{ColumnKey, Formulas},
+    measures::Measures,
     model::Model,
     object::Object,
     storage::{self, Storage},
@@ -28,6 +29,7 @@ pub struct Imported {
 struct Importer<'a> {
     model: &'a Model,
     formulas: Formulas<'a>,
+    measures: Measures<'a>,
     /// By the table's place in the model.
     ids: Vec<AssetId>,
     storage: Vec<Storage>,
@@ -52,6 +54,7 @@ pub fn import(
     let importer = Importer {
         model,
         formulas: Formulas::new(model),
+        measures: Measures::new(model),
         ids: datasets.iter().map(|dataset| dataset.id.clone()).collect(),
         storage: model.tables.iter().map(|table| storage::read(table, model, &queries)).collect(),
     };
@@ -150,6 +153,7 @@ impl Importer<'_> {
         asset.description.clone_from(&measure.description);
         asset.definition =
             Some(Definition { language: Language::Dax, code: measure.value.clone() });
+        asset.measures.extend(self.measures.translate(measure, &self.formulas, &self.ids));
         asset.parents = inputs.tables.iter().map(|table| self.ids[*table].clone()).collect();
         asset.indirect_inputs = inputs.keys.iter().map(|key| self.column_ref(*key)).collect();
         asset.tracing = if inputs.is_partial { Tracing::Partial } else { Tracing::Full };

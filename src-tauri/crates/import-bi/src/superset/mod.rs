@@ -5,6 +5,7 @@ mod chart;
 mod dataset;
 mod documents;
 mod jinja;
+mod measures;
 mod uri;
 
 use std::{
@@ -109,6 +110,7 @@ struct ImportedDataset {
     /// Its columns and metrics, by name in lower case.
     fields: HashMap<String, String>,
     time_column: String,
+    offer: measures::Offer,
 }
 
 impl Importer<'_> {
@@ -159,6 +161,7 @@ impl Importer<'_> {
             cache_timeout,
             fields,
             time_column,
+            offer: measures::Offer::of(dataset),
         };
         self.datasets.extend(dataset.common.key().map(|key| (key, imported)));
     }
@@ -176,6 +179,7 @@ impl Importer<'_> {
             usage.fields.extend(dataset.fields.get(&dataset.time_column).map(String::as_str));
             self.draft.read_rows(&mut asset, &Rows::untraced(usage.reads), Vec::new());
             asset.parents.push(dataset.id.clone());
+            asset.measures = dataset.offer.shown_by(chart, &dataset.id);
             asset.columns =
                 usage.fields.iter().map(|name| shown_column(*name, &dataset.id, name)).collect();
             asset.tracing = if is_traced { Tracing::Full } else { Tracing::Partial };

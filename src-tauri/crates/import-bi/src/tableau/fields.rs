@@ -10,7 +10,7 @@ use super::{
     syntax::{self, last_part},
     xml::{Element, first_given},
 };
-use crate::{draft::Field, formulas, rows::Trace};
+use crate::{draft::Field, formulas, measures::Meaning, rows::Trace};
 
 /// Fields by their internal names, which is how formulas and worksheets refer to them.
 #[derive(Default)]
@@ -24,6 +24,8 @@ struct Definition {
     /// What the field reads itself, apart from the fields that it uses.
     own: Option<Trace>,
     uses: Vec<String>,
+    /// Empty for a group, a bin or a set, and `None` for a stored field.
+    formula: Option<String>,
 }
 
 impl Fields {
@@ -72,6 +74,11 @@ impl Fields {
     /// The name that people see. `name` may be a use of the field, such as `sum:Sales:qk`.
     pub fn caption(&self, name: &str) -> Option<&str> {
         self.find(name).map(|(_, field)| field.caption.as_str())
+    }
+
+    pub fn meaning(&self, name: &str) -> Option<Meaning<'_>> {
+        let field = self.0.get(name)?;
+        Some(field.formula.as_deref().map_or(Meaning::Column("", &field.caption), Meaning::Formula))
     }
 
     fn find(&self, name: &str) -> Option<(&String, &Definition)> {
@@ -127,6 +134,8 @@ impl Definition {
         if !node.is("group") && node.first("calculation").is_none() {
             return;
         }
+        let calculation = node.first("calculation").filter(|it| it.has("class", "tableau"));
+        self.formula = Some(calculation.map_or("", |it| it.get("formula")).to_owned());
         let own = self.own.insert(Trace { computed: true, ..Trace::default() });
         for part in node.descendants() {
             let formula = part.get("formula");

@@ -3,6 +3,7 @@
 mod data_source;
 mod extract;
 mod fields;
+mod measures;
 mod relations;
 mod syntax;
 mod workbook;

@@ -8,6 +8,7 @@ use roxmltree::Node;
 use super::{
     data_source::{self, DataSource},
     fields::is_built_in,
+    measures,
     relations::Parameters,
     syntax::{self, last_part},
     xml::Element,
@@ -84,6 +85,8 @@ fn worksheet(
             continue;
         };
         sheet.parents.push(source.id.clone());
+        let uses = node.all_below("datasource-dependencies").find(|it| it.has("datasource", name));
+        sheet.measures.extend(uses.into_iter().flat_map(|uses| measures::shown(uses, source)));
         let mut captions = BTreeSet::new();
         for (_, field) in fields.iter().filter(|(owner, _)| owner == name) {
             match source.fields.caption(field) {

@@ -10,7 +10,7 @@ use std::{
 };
 
 use countersign_base::{Result, scrub::WITHHELD};
-use countersign_graph::{Asset, Fragment};
+use countersign_graph::{Asset, AssetKind, Fragment};
 use rayon::prelude::*;
 use regex::{Captures, Regex};
 use serde::Deserialize;
@@ -67,9 +67,17 @@ impl Variables {
         let (readers, known) = (self.readers(&sources), self.known_words(&sources, fragment));
         let files = self.callers.iter().flatten().filter(|(_, text)| may_render_prose(text));
         let rendered: HashSet<_> = files.map(|(path, _)| path).collect();
+        // A metric's SQL is put together from several files, any of which may have read a variable.
+        let may_hold_a_value = |asset: &Asset| {
+            let path = asset.dbt.as_ref().and_then(|facts| facts.properties_path.as_ref());
+            matches!(asset.kind, AssetKind::Metric | AssetKind::SemanticModel)
+                && path.is_some_and(|path| rendered.contains(path))
+        };
+        let withholds_metrics = fragment.assets.iter().any(may_hold_a_value);
         fragment.assets.par_iter_mut().for_each(|asset| {
             let is_reader = readers.contains(asset.id.as_str());
             let Some(facts) = &mut asset.dbt else { return };
+            facts.metric.take_if(|_| withholds_metrics);
             if let Some(sql) = &mut facts.compiled_sql {
                 self.scrubber.in_place(sql);
                 if is_reader {

@@ -9,5 +9,6 @@ mod fixture;
 mod fuzz;
 mod last_runs;
 mod leaks;
+mod metrics;
 mod reading;
 mod uncompiled;

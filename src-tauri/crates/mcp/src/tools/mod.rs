@@ -14,6 +14,7 @@ mod quality;
 mod remedies;
 mod services;
 mod spend;
+mod watching;
 
 use std::{pin::Pin, sync::Arc};
 
@@ -73,6 +74,10 @@ tools! {
     Reads quality::get_quality_score(Dataset) -> QualityScore;
     /// A metric's value in one bucket, its usual value, and the segments that account for the difference.
     Reads numbers::explain_metric(Bucket) -> Explained;
+    /// Metrics worth watching that are not watched yet, from dbt's semantic layer and the dashboards' measures.
+    Reads watching::suggest_metrics(Limit) -> Suggestions;
+    /// How often each check has alarmed and how often a fault was found, the noisy ones first.
+    Reads watching::get_check_records(Limit) -> Records;
     /// Lists incidents, newest first, with the time that they took to resolve.
     Reads history::get_incident_history(HistoryFilter) -> History;
     /// Lists proposals, newest first.

@@ -1,0 +1,90 @@
+//! What is worth watching, and what is not.
+
+use countersign_api::{CheckRecord, MetricSuggestion, Nothing};
+use countersign_base::Result;
+
+use super::Context;
+use crate::shapes::{arguments, replies};
+
+const DEFAULT_LIMIT: usize = 50;
+
+arguments! {
+    pub struct Limit {
+        /// 50 by default.
+        limit: Option<usize>,
+    }
+}
+
+replies! {
+    pub struct Suggestions {
+        total: usize,
+        suggestions: Vec<Suggestion>,
+    }
+
+    struct Suggestion {
+        name: String,
+        table: String,
+        value: Option<String>,
+        time: Option<String>,
+        #[serde(rename = "where")]
+        filter: Option<String>,
+        grain: &'static str,
+        origins: Vec<String>,
+        why: String,
+    }
+
+    pub struct Records {
+        total: usize,
+        checks: Vec<Record>,
+    }
+
+    struct Record {
+        check: String,
+        alarms: usize,
+        real: usize,
+        expected: usize,
+        no_fault: usize,
+        undecided: usize,
+        is_muted: bool,
+        is_worth_muting: bool,
+    }
+}
+
+pub async fn suggest_metrics(context: &Context<'_>, Limit { limit }: Limit) -> Result<Suggestions> {
+    let all = context.client.suggest_metrics(Nothing {}, context.job).await?;
+    let shape = |MetricSuggestion { metric, origins, why, .. }| Suggestion {
+        name: metric.name,
+        table: metric.asset,
+        value: metric.value,
+        time: metric.time,
+        filter: metric.filter,
+        grain: metric.grain.name(),
+        origins: origins.into_iter().map(|origin| origin.name).collect(),
+        why,
+    };
+    let total = all.len();
+    let suggestions = all.into_iter().take(limit.unwrap_or(DEFAULT_LIMIT)).map(shape).collect();
+    Ok(Suggestions { total, suggestions })
+}
+
+pub async fn get_check_records(context: &Context<'_>, Limit { limit }: Limit) -> Result<Records> {
+    let all = context.client.check_records(Nothing {}, context.job).await?;
+    let shape = |record: CheckRecord| {
+        let CheckRecord { label, alarms, real, expected, no_fault, undecided, is_muted, .. } =
+            record;
+        let is_worth_muting = record.mute.is_some();
+        Record {
+            check: label,
+            alarms,
+            real,
+            expected,
+            no_fault,
+            undecided,
+            is_muted,
+            is_worth_muting,
+        }
+    };
+    let total = all.len();
+    let checks = all.into_iter().take(limit.unwrap_or(DEFAULT_LIMIT)).map(shape).collect();
+    Ok(Records { total, checks })
+}
