@@ -65,6 +65,10 @@ impl Lookout for Shell {
         }
     }
 
+    fn begin_following(&self) {
+        self.app.emit("changed", ()).ok();
+    }
+
     fn begin_round(&self) -> Job {
         self.start_job(WATCH_JOB)
     }

@@ -43,6 +43,9 @@ pub trait Lookout: Sync {
     }
 
     fn end_round(&self) {}
+
+    /// News starts here. What the shell has read before may be out of date, and is not told.
+    fn begin_following(&self) {}
 }
 
 /// Each goes round by itself, so that a slow rehearsal holds up no check, and neither an alert.
@@ -154,6 +157,9 @@ impl Engine {
                     let (root, entries) = (workspace.root.clone(), history.entries());
                     let known = seen.replace((root, entries.len()));
                     let known = known.filter(|(root, _)| *root == workspace.root);
+                    if known.is_none() {
+                        lookout.begin_following();
+                    }
                     let new = entries.iter().skip(known.map_or(entries.len(), |(_, count)| count));
                     new.for_each(|entry| lookout.tell(News::Entry { entry: entry.clone() }));
                 }
