@@ -2,6 +2,7 @@
 
 use countersign_api::{Closure, Incident};
 use countersign_detect::{Bucket, CheckKind, CheckResult, CheckStatus};
+use countersign_repair::{Cause, CauseKind};
 use countersign_sql::time::{self, DAY};
 
 use super::kinship::{Kinship, Nature, Symptom, buckets_of, gap, go_the_same_way};
@@ -10,6 +11,9 @@ use super::kinship::{Kinship, Nature, Symptom, buckets_of, gap, go_the_same_way}
 const ECHOES_FOR: i64 = 3 * DAY;
 /// Up to this many times as far off is no worse.
 const NO_WORSE: f64 = 1.25;
+
+/// A gap's rows are an estimate, and so is what the day of their load would have had.
+const GAP_SLACK: f64 = 1.5;
 
 /// An incident that a person closed while it still failed.
 pub(super) struct Accepted<'a> {
@@ -47,7 +51,9 @@ impl<'a> Accepted<'a> {
         event.iter().all(|new| {
             let related: Vec<_> =
                 self.symptoms.iter().filter(|old| kin.are_one(old, new)).collect();
+            let cause = self.incident.diagnosis.as_ref().map(|diagnosis| &diagnosis.cause);
             match buckets_of(new.check) {
+                _ if cause.is_some_and(|cause| fills_the_gap(cause, new)) => true,
                 [] => related.iter().any(|old| is_passed_on(old, new)),
                 buckets => buckets.iter().all(|bucket| {
                     related.iter().any(|old| self.accounts_for(old, new.check, bucket, kin))
@@ -91,6 +97,16 @@ impl<'a> Accepted<'a> {
                 || is_next && (is_their_load || is_catching_up || goes_on_as_expected)
         })
     }
+}
+
+/// The rows that never arrived have come after all, and swell the day of their load.
+pub(super) fn fills_the_gap(cause: &Cause, new: &Symptom) -> bool {
+    let surplus = || buckets_of(new.check).iter().map(|it| it.value - it.expected);
+    let missing = cause.rows.filter(|_| cause.kind == CauseKind::FeedGap).unwrap_or_default();
+    (new.check.kind, new.nature) == (CheckKind::Volume, Nature::Number)
+        && new.is_fed_by(&cause.asset)
+        && surplus().all(|rows| rows > 0.0)
+        && surplus().sum::<f64>() <= GAP_SLACK * missing as f64
 }
 
 /// The same fault has reached another table. A check that fails again itself has got worse.

@@ -113,7 +113,7 @@ pub(crate) fn diagnosed(incident: Incident, kind: CauseKind, table: &str) -> Inc
     let cause = Cause {
         kind,
         asset: table.into(),
-        rows: None,
+        rows: Some(40),
         summary: String::new(),
         days: Vec::new(),
         segments: Vec::new(),

@@ -6,7 +6,7 @@ use countersign_repair::{Cause, CauseKind};
 use countersign_sql::time::DAY;
 
 use super::{
-    echo::Accepted,
+    echo::{Accepted, fills_the_gap},
     kinship::{Kinship, Nature, Symptom},
 };
 
@@ -97,7 +97,7 @@ impl<'o, 'r: 'o> Open<'o, 'r> {
         let is_its_work = match cause.kind {
             CauseKind::CodeChange => !matches!(new.nature, Nature::Number | Nature::Stale),
             CauseKind::DuplicateDelivery | CauseKind::JoinFanout => new.nature == Nature::Copies,
-            _ => false,
+            _ => fills_the_gap(cause, new),
         };
         // A fix closes the whole incident, so it takes nothing that the cause cannot reach. The cause
         // of a stopped loader names only one of its sources.

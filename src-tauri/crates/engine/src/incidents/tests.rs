@@ -88,6 +88,7 @@ fn an_open_incident_takes_what_goes_on_and_nothing_else() {
         (low_day(), 3, metric("count", "mart", &next_day), Home::Joins(0)),
         (low_day(), 3, stale("orders", 1, 9), Home::Joins(0)),
         (gap(), 9, failed(Completeness, "mart", &[]), Home::Joins(0)),
+        (gap(), 6, volume("orders", &[(5, 145.0)]), Home::Joins(0)),
         (stop, 3, stale("clicks", 1, 5), Home::Joins(0)),
         (low_day(), 5, metric("count", "mart", &[(4, 70.0)]), Home::New),
         (low_day(), 5, copies("orders"), Home::New),
@@ -102,12 +103,15 @@ fn what_was_accepted_opens_nothing_unless_it_is_later_different_or_worse() {
     let sales = |days: &[(i64, f64)]| metric("sales", "mart", days);
     let accepted = |check: CheckResult| closed(incident(2, &[check]), false);
     let expected = || closed(incident(2, &[sales(LOW)]), true);
+    let gap = || diagnosed(accepted(sales(LOW)), CauseKind::FeedGap, "orders");
     let echo = Home::Echoes(0);
     for (old, day, new, home) in [
         (accepted(sales(LOW)), 3, vec![metric("count", "report", LOW)], echo),
         (accepted(sales(LOW)), 3, vec![volume("orders", &[(2, 62.0)])], echo),
         (accepted(volume("orders", LOW)), 3, vec![volume("orders", &[(2, 138.0)])], echo),
         (accepted(copies("orders")), 3, vec![copies("mart"), sales(HIGH)], echo),
+        (gap(), 4, vec![volume("orders", &[(3, 145.0)])], echo),
+        (gap(), 4, vec![volume("orders", &[(3, 200.0)])], Home::New),
         (expected(), 3, vec![sales(&[(2, 65.0)])], echo),
         (expected(), 3, vec![sales(&[(2, 10.0)])], Home::New),
         (expected(), 5, vec![sales(&[(4, 65.0)])], Home::New),
