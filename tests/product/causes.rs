@@ -76,7 +76,8 @@ impl Company {
             shop.warehouse.sql(format!("{load}; {AS_EVER}"));
             shop.dbt_command(&["run"]).output().unwrap();
         }
-        assert_eq!(items(&shop.check(LATER)["incidents"]).len(), 1, "{loads:?}");
+        let report = shop.check(LATER);
+        assert_eq!(items(&report["incidents"]).len(), 1, "{loads:?} {:#}", report["incidents"]);
         self.ask(&["propose", "inc-1"])
     }
 

@@ -13,6 +13,8 @@ pub(crate) use symptom::{Nature, Symptom, buckets_of, is_a_number};
 /// One loader's daily and hourly tables have their last rows this far apart when it stops.
 const ONE_LOADER_STOPS_WITHIN: i64 = DAY + 2 * HOUR;
 const LOADS_REACH_BACK: i64 = 7 * DAY;
+/// A day's surplus is known only as well as its usual count.
+const ABOUT_AS_MANY: f64 = 0.3;
 const SAME_MOMENT: i64 = 10 * 60;
 /// A table's check may fail this long after the number that its fault has moved.
 const CHECKS_LAG: i64 = 2 * DAY;
@@ -108,6 +110,7 @@ impl<'k> Kinship<'k> {
             (Values, Unbuilt) if cause.check.kind == CheckKind::Schema => true,
             // A join that has begun to miss may spoil columns that show no nulls.
             (Values, Number | Missing) if cause.is_born_in_a_join() => true,
+            (Values, Number) if self.are_the_same_rows(cause, effect) => true,
             (Values, _) => cause.reaches(effect),
             (_, Values) => self.may_change_values(cause, effect),
             (Copies, Number) => !effect.has_fewer_rows(),
@@ -117,6 +120,17 @@ impl<'k> Kinship<'k> {
             (Missing, Copies) => cause.check.kind != CheckKind::Volume,
             _ => true,
         }
+    }
+
+    /// As many new rows have nulls as some days have too many, and no duplicates account for those.
+    fn are_the_same_rows(&self, nulls: &Symptom, count: &Symptom) -> bool {
+        let surplus: f64 = buckets_of(count.check).iter().map(|it| it.value - it.expected).sum();
+        let is_as_many = |rows: i64| (rows as f64 - surplus).abs() <= ABOUT_AS_MANY * surplus;
+        let mut above = count.above.iter().flat_map(|id| self.failing.get(id)).flatten();
+        nulls.is_of_nulls()
+            && count.check.kind == CheckKind::Volume
+            && nulls.check.rows.is_some_and(is_as_many)
+            && above.all(|check| check.kind != CheckKind::Unique)
     }
 
     /// Whether too many or too few rows in one table can show in a column of another.
