@@ -74,7 +74,13 @@ export type Operations = {
   add_note: { request: AddNote; reply: Note };
   remove_note: { request: NoteRef; reply: Nothing };
   /** Runs every check and metric, and opens, updates and closes incidents. */
-  check: { request: Nothing; reply: CheckReport };
+  check: { request: Check; reply: CheckReport };
+  /** What a first check would read. It reads only metadata. */
+  estimate: { request: Nothing; reply: Estimate };
+  /** Without a workspace, it has only the countries. */
+  calendar: { request: Nothing; reply: CalendarView };
+  /** Replaces the country and the special days in countersign.toml. */
+  save_calendar: { request: TeamCalendar; reply: Nothing };
   /** Adds a rule to countersign.toml, in place of any for the same check. */
   save_check: { request: CheckRule; reply: Nothing };
   /** Every check that has been in an incident, the noisy ones first. */
@@ -390,7 +396,11 @@ export type Backtest = { file: string,
 /**
  * The zone of times that name none, and of the daily rhythm. UTC by default.
  */
-timezone?: string | null, };
+timezone?: string | null,
+/**
+ * Whose public holidays to expect, or `none`. Otherwise the series shows its own.
+ */
+country?: string | null, sensitivity?: Sensitivity | null, };
 
 /**
  * What the commands stand for. It is signed with them, and checked again before they run.
@@ -461,6 +471,20 @@ caveats: Array<string>, };
 
 export type Bucket = { start: string, end: string, value: number, expected: number, };
 
+export type CalendarView = {
+/**
+ * The countries whose holidays the series kept at the last check, the commonest first.
+ */
+in_use: Array<string>,
+/**
+ * Every ISO 3166 code that has holidays. Some regions have their own, such as `DE-BY`.
+ */
+countries: Array<string>,
+/**
+ * A code from `countries`, or `none`. With null, each series shows its own.
+ */
+country: string | null, special_days: Array<SpecialDays>, };
+
 export type Cause = { kind: CauseKind,
 /**
  * Where things first go wrong.
@@ -530,6 +554,12 @@ unknown: Array<string>,
 signed_fix: string | null, };
 
 export type ChangeVerdict = "breaking" | "unknown" | "changes_numbers" | "risky" | "safe";
+
+export type Check = {
+/**
+ * Reads every table whole, changed or not.
+ */
+sweep?: boolean, };
 
 export type CheckKind = "scan" | "run" | "schema" | "unique" | "completeness" | "consistency" | "metric" | "nulls" | "freshness" | "volume" | "drift" | "test" | "sql";
 
@@ -636,7 +666,15 @@ tables: number, passed: number, failed: number, learning: number,
 /**
  * What could not be checked, and why.
  */
-unknown: Array<string>, };
+unknown: Array<string>,
+/**
+ * By this check.
+ */
+read: Read,
+/**
+ * As this check left it. Null without a warehouse.
+ */
+budget: DailyBudget | null, };
 
 /**
  * How the dbt checkout stands to a proposal's files.
@@ -919,6 +957,11 @@ trace: string | null, };
  */
 export type ConnectorStatus = { connector: ConnectorPart, tasks: Array<ConnectorPart>, type: string | null, };
 
+/**
+ * What checks may read from the warehouse in a UTC day.
+ */
+export type DailyBudget = { limit: Read, spent: Read, };
+
 export type DashboardSpend = { asset: AssetSummary,
 /**
  * Each model's amount, split evenly among the dashboards that it feeds.
@@ -1166,7 +1209,24 @@ actor: string, incident: string | null, summary: string, event: Event, };
 /**
  * What went wrong. Programs and the window switch on this, never on the message.
  */
-export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "login_refused" | "rate_limited" | "service_failed" | "query_failed" | "rows_hidden" | "warehouse_busy" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "untrusted" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "code_changed" | "history_at_risk" | "wrong_target" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "wrong_state" | "conflict" | "cancelled" | "internal";
+export type ErrorCode = "bad_input" | "bad_config" | "no_workspace" | "not_found" | "ambiguous" | "too_large" | "unreadable" | "io" | "store" | "store_too_new" | "store_busy" | "password_needed" | "disk_full" | "unreachable" | "login_refused" | "rate_limited" | "service_failed" | "query_failed" | "rows_hidden" | "warehouse_busy" | "timed_out" | "dbt_missing" | "dbt_failed" | "install_failed" | "git" | "keychain_unavailable" | "no_key" | "passphrase_needed" | "not_interactive" | "untrusted" | "no_owner" | "not_a_member" | "not_an_admin" | "not_an_owner" | "key_revoked" | "quorum_not_met" | "unproven" | "stopped" | "self_approval" | "demo_key" | "digest_mismatch" | "base_moved" | "code_changed" | "history_at_risk" | "wrong_target" | "bad_signature" | "expired" | "already_used" | "ledger_broken" | "replay_refused" | "over_budget" | "wrong_state" | "conflict" | "cancelled" | "internal";
+
+/**
+ * What a first check would read, going by the warehouse's own statistics.
+ */
+export type Estimate = { tables: number, read: Read,
+/**
+ * The tables whose size is not known. They are not in `read`.
+ */
+unsized_tables: number,
+/**
+ * The costliest first.
+ */
+largest: Array<TableEstimate>, budget: DailyBudget,
+/**
+ * It takes a tenth of the budget or more, so the window's watch leaves the first check to a person.
+ */
+is_large: boolean, };
 
 export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "checks_blocked" } | { "kind": "checks_resumed" } | { "kind": "opened",
 /**
@@ -1218,6 +1278,8 @@ export type Expand = { asset: string, direction: Direction,
  */
 columns: Array<string>, offset: number, limit: number, };
 
+export type Expect = "more" | "less";
+
 export type ExplainedSegment = {
 /**
  * Each column with its value.
@@ -1262,6 +1324,8 @@ export type Exposed = { asset: AssetSummary, is_embedded: boolean,
  * False when column lineage is missing on the way, so that it only may show the values.
  */
 is_traced: boolean, };
+
+export type Extent = "unchanged" | "through_parent" | "new_rows" | "sweep";
 
 /**
  * One file of the dbt project, whole. Null where it does not exist.
@@ -1816,7 +1880,11 @@ where?: string | null,
 /**
  * An IANA name. The default is UTC.
  */
-timezone?: string | null, };
+timezone?: string | null,
+/**
+ * `low`, `normal` (the default) or `high`. A higher one alarms at smaller changes.
+ */
+sensitivity?: Sensitivity | null, };
 
 /**
  * One bucket of a metric.
@@ -2304,6 +2372,11 @@ is_certain: boolean, id: AssetId, kind: AssetKind, tool: Tool, name: string,
  * The warehouse name, dotted and unquoted.
  */
 relation: string | null, owners: Array<string>, };
+
+/**
+ * BigQuery counts in bytes, and the other warehouses in rows. The other figure is zero.
+ */
+export type Read = { rows: number, bytes: number, };
 
 /**
  * Why an asset is reached.
@@ -2881,6 +2954,11 @@ channel?: string | null,
  */
 webhook?: Passphrase | null, title?: string | null, text: string, };
 
+/**
+ * How narrow a band is.
+ */
+export type Sensitivity = "low" | "normal" | "high";
+
 export type SentMessage = { connection: string,
 /**
  * Null for a webhook, whose channel only the service knows.
@@ -2900,7 +2978,11 @@ dbt_program?: string | null, production?: ChooseProduction | null, bi: Array<str
 /**
  * Goes to the keychain.
  */
-password?: Passphrase | null, };
+password?: Passphrase | null,
+/**
+ * Whose public holidays to expect. Otherwise each series shows its own.
+ */
+country?: string | null, };
 
 export type SetWatching = { is_on: boolean, };
 
@@ -2958,6 +3040,31 @@ waits_for: Array<string>,
  * The latest proposal to clear it.
  */
 proposal: ProposalSummary | null, };
+
+/**
+ * A sale, a shutdown or the like. Baselines learn nothing from these days.
+ */
+export type SpecialDays = {
+/**
+ * What the team calls them.
+ */
+name: string,
+/**
+ * The first day, such as `2026-11-27`.
+ */
+from: string,
+/**
+ * The last day. Otherwise the first is the only one.
+ */
+to?: string | null,
+/**
+ * They come on the same dates each year.
+ */
+yearly: boolean,
+/**
+ * `more` or `less`. Otherwise either is normal. With `less`, so is nothing at all, and no load is due.
+ */
+expect?: Expect | null, };
 
 /**
  * What holds once a saving has been made.
@@ -3049,6 +3156,8 @@ export type SyncReport = {
  */
 changed: boolean, assets: number, edges: number, problems: Array<Problem>, };
 
+export type TableEstimate = { asset: AssetId, name: string, read: Read, };
+
 export type TableReport = { asset: AssetSummary,
 /**
  * Null when it has never been scanned.
@@ -3063,7 +3172,15 @@ recorded_score: number | null, rows: number | null,
  */
 newest: string | null, columns: Array<ColumnReport>, };
 
-export type TableScore = { asset: AssetId, name: string, score: number | null, };
+export type TableScore = { asset: AssetId, name: string, score: number | null,
+/**
+ * How much of it had to be read. Null when it was not.
+ */
+extent: Extent | null,
+/**
+ * For its own checks and its metrics.
+ */
+read: Read, };
 
 /**
  * What selectors can see of an asset, or of a file that defines none.
@@ -3128,6 +3245,12 @@ domains: Array<DomainView>, stop: Stop | null,
  * Null when this machine holds no key.
  */
 me: Me | null, };
+
+export type TeamCalendar = {
+/**
+ * A code from `countries`, or `none`. With null, each series shows its own.
+ */
+country: string | null, special_days: Array<SpecialDays>, };
 
 export type Terms = { proposal: string, incident: string, author: Author,
 /**

@@ -1,6 +1,7 @@
 //! Incidents and the inbox.
 
 use countersign_base::Error;
+use countersign_detect::table::Extent;
 use countersign_detect::{CheckKind, CheckResult, CheckRule};
 use countersign_graph::{AssetId, AssetSummary, Reach};
 use countersign_ledger::{Author, Entry};
@@ -9,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{MetricView, ProposalSummary};
+use crate::{DailyBudget, MetricView, ProposalSummary, Read};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -203,6 +204,12 @@ pub struct CheckSummary {
     pub learning: usize,
     /// What could not be checked, and why.
     pub unknown: Vec<String>,
+    /// By this check.
+    #[serde(default)]
+    pub read: Read,
+    /// As this check left it. Null without a warehouse.
+    #[serde(default)]
+    pub budget: Option<DailyBudget>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -219,6 +226,10 @@ pub struct TableScore {
     pub asset: AssetId,
     pub name: String,
     pub score: Option<u32>,
+    /// How much of it had to be read. Null when it was not.
+    pub extent: Option<Extent>,
+    /// For its own checks and its metrics.
+    pub read: Read,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, TS)]

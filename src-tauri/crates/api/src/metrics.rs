@@ -1,6 +1,6 @@
 //! Metrics and their baselines.
 
-use countersign_baseline::{Grain, Point};
+use countersign_baseline::{Grain, Point, Sensitivity};
 use countersign_detect::{CheckStatus, Metric};
 use countersign_graph::{AssetId, AssetSummary};
 use jiff::Timestamp;
@@ -110,6 +110,9 @@ pub struct Backtest {
     pub file: String,
     /// The zone of times that name none, and of the daily rhythm. UTC by default.
     pub timezone: Option<String>,
+    /// Whose public holidays to expect, or `none`. Otherwise the series shows its own.
+    pub country: Option<String>,
+    pub sensitivity: Option<Sensitivity>,
 }
 
 /// One bucket of a metric.

@@ -145,7 +145,13 @@ operations! {
     Records remove_note(NoteRef) -> Nothing;
 
     /// Runs every check and metric, and opens, updates and closes incidents.
-    Records check(Nothing) -> CheckReport;
+    Records check(Check) -> CheckReport;
+    /// What a first check would read. It reads only metadata.
+    Reads estimate(Nothing) -> Estimate;
+    /// Without a workspace, it has only the countries.
+    Reads calendar(Nothing) -> CalendarView;
+    /// Replaces the country and the special days in countersign.toml.
+    Records save_calendar(TeamCalendar) -> Nothing;
     /// Adds a rule to countersign.toml, in place of any for the same check.
     Records save_check(CheckRule) -> Nothing;
     /// Every check that has been in an incident, the noisy ones first.

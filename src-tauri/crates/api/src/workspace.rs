@@ -189,6 +189,8 @@ pub struct SetUp {
     pub warehouse: Option<Connection>,
     /// Goes to the keychain.
     pub password: Option<Passphrase>,
+    /// Whose public holidays to expect. Otherwise each series shows its own.
+    pub country: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize, TS)]

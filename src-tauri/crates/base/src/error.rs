@@ -65,6 +65,7 @@ pub enum Code {
     AlreadyUsed,
     LedgerBroken,
     ReplayRefused,
+    OverBudget,
     WrongState,
     Conflict,
     // Neither the input nor the world is at fault.

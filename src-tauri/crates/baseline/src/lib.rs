@@ -2,15 +2,24 @@
 //!
 //! This crate knows no warehouse, metric or incident: only times and numbers.
 
+mod band;
 mod calendar;
+mod cycles;
+mod history;
 mod judge;
+mod noise;
 mod outlier;
+mod precedents;
 mod rhythm;
+mod running_total;
 mod series;
 pub mod sheet;
+mod shifts;
 mod spread;
 mod stats;
+mod tails;
 
-pub use judge::judge;
+pub use calendar::{Calendar, Country, Event, Holidays};
+pub use judge::{Baseline, Terms, judge};
 pub use outlier::{Distance, outlier};
-pub use series::{Grain, Observation, Point, Role};
+pub use series::{Grain, Note, Observation, Point, Role, Sensitivity, Standing};

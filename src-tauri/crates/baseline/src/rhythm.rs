@@ -2,10 +2,13 @@
 
 use crate::{Grain, stats};
 
+/// A weekday that differs from the usual one by this share is a day off.
+const DAY_OFF: f64 = 0.2;
+
 /// An observation placed in local time.
 #[derive(Debug, Clone, Copy)]
 pub struct Sample {
-    /// Days since the series began.
+    /// Days since 1970.
     pub day: f64,
     /// From Monday as 0.
     pub weekday: usize,
@@ -36,6 +39,7 @@ pub struct Rhythm {
     hours: [f64; 24],
     weekdays: [f64; 7],
     pairings: [f64; 168],
+    days_off: [bool; 7],
     /// How many numbers were estimated, which the noise must allow for.
     pub parameters: f64,
 }
@@ -49,6 +53,7 @@ impl Rhythm {
             hours: [1.0; 24],
             weekdays: [1.0; 7],
             pairings: [1.0; 168],
+            days_off: [false; 7],
             parameters: 1.0,
         };
         let span = samples.last().zip(samples.first()).map_or(0.0, |(z, a)| z.day - a.day);
@@ -66,6 +71,8 @@ impl Rhythm {
             }
             rhythm.fit_trend(samples, centre, has_trend);
         }
+        let usual = stats::median(rhythm.weekdays).unwrap_or(1.0);
+        rhythm.days_off = rhythm.weekdays.map(|factor| (factor - usual).abs() > DAY_OFF * usual);
         let counts = [(has_hours, 23.0), (has_weekdays, 6.0), (has_trend, 1.0)];
         rhythm.parameters += counts.iter().filter(|c| c.0).map(|c| c.1).sum::<f64>();
         if has_hours && span > 13.5 {
@@ -77,6 +84,17 @@ impl Rhythm {
 
     pub fn expect(&self, sample: &Sample) -> f64 {
         (self.level + self.slope * (sample.day - self.pivot)).max(0.0) * self.season(sample)
+    }
+
+    /// Whether a weekday is unlike most, as a weekend is.
+    pub fn is_day_off(&self, weekday: usize) -> bool {
+        self.days_off[weekday]
+    }
+
+    /// What the quietest and the busiest weekday have at the sample's hour.
+    pub fn extremes(&self, sample: &Sample) -> [f64; 2] {
+        let each = (0..7).map(|weekday| self.expect(&Sample { weekday, ..*sample }));
+        each.fold([f64::MAX, 0.0], |[least, most], it| [least.min(it), most.max(it)])
     }
 
     fn season(&self, sample: &Sample) -> f64 {

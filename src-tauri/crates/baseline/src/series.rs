@@ -55,14 +55,44 @@ impl Grain {
     }
 }
 
-/// What a baseline may do with an observation.
+/// How narrow a band is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Sensitivity {
+    #[serde(alias = "Low", alias = "LOW")]
+    Low,
+    #[default]
+    #[serde(alias = "Normal", alias = "NORMAL")]
+    Normal,
+    #[serde(alias = "High", alias = "HIGH")]
+    High,
+}
+
+impl Sensitivity {
+    pub(crate) fn width(self) -> f64 {
+        match self {
+            Self::Low => 1.6,
+            Self::Normal => 1.0,
+            Self::High => 0.65,
+        }
+    }
+}
+
+/// What is known of an observation besides its value. Any is learnt from when it is normal, but
+/// for those of an incident.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Role {
-    /// Judge it, and learn from it when it is normal.
+    /// Nobody was watching. If it is off, it may be a new level or an event that comes again.
     #[default]
     Ordinary,
-    /// Judge it, and never learn from it: it belongs to an incident.
+    /// If it is off, it opens an incident.
+    Watched,
+    /// Its incident is open, so it teaches nothing.
     Incident,
+    /// Its incident is closed. It excuses no other day, but a level that lasts is adopted.
+    Closed,
+    /// A person said that it was right, so the same again is no alarm.
+    Expected,
     /// A person said that the level changed for good here.
     NewNormal,
 }
@@ -94,4 +124,33 @@ impl Point {
     pub fn excludes(&self, value: f64) -> bool {
         self.low.is_some_and(|low| value < low) || self.high.is_some_and(|high| value > high)
     }
+}
+
+/// What judging an observation found out. With these kept, a series is judged from where it was left.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Note {
+    /// What an ordinary day would have had.
+    pub ordinary: Option<f64>,
+    pub standing: Standing,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Standing {
+    /// The rhythm is learnt from these.
+    #[default]
+    Usual,
+    /// A public holiday, a day that one has moved, or one of the team's own.
+    Holiday,
+    /// A day of the quarter, month or fortnight that has its own value.
+    Cyclic,
+    /// Unlike an ordinary day.
+    Stray,
+    /// Unlike an ordinary day, as its precedents were.
+    Foreseen,
+    /// The last of a run that is the level from here on.
+    NewLevel,
+    /// The last of a run that is the level of its weekday, or hour of the week, from here on.
+    NewSlot,
+    /// Wrong, or no number.
+    Void,
 }

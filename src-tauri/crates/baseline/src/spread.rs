@@ -1,74 +1,51 @@
-//! How far from its rhythm a series ordinarily strays.
+//! What is expected of an ordinary day, and how far from that a series strays.
 
 use crate::{
-    Grain,
+    Grain, Standing,
+    band::COLLAPSE,
+    history::{History, Record},
+    noise::{Noise, misses, without_outliers},
     rhythm::{Centre, Rhythm, Sample},
     stats::{self, MAD_TO_SIGMA},
+    tails,
 };
 
 /// The band's half-width in standard deviations, before allowing for a short history.
 const SIGMAS: f64 = 4.0;
-/// A past value this far out is left out of the fit.
-const OUTLIER_SIGMAS: f64 = 6.0;
-/// With fewer samples, an outlier cannot be told from a weekend.
-const ENOUGH_TO_REJECT: usize = 21;
 /// The weight of the newest miss in the running drift.
-pub const DRIFT_WEIGHT: f64 = 0.5;
+const DRIFT_WEIGHT: f64 = 0.5;
 
 pub struct Fit {
     pub rhythm: Rhythm,
+    grain: Grain,
     noise: Noise,
     sigma: f64,
     /// The share of the running drift that carries over to the next value.
-    pub persistence: f64,
+    persistence: f64,
     /// What is left of `sigma` once the drift is known.
     sigma_given_drift: f64,
     margin: f64,
     /// From 0, for noise as tame as a normal distribution's, to 1.
-    pub wildness: f64,
+    wildness: f64,
+    /// For working days and for days off.
+    tails: [Option<[f64; 2]>; 2],
     /// The largest miss among the samples, in units of noise.
-    pub record: f64,
-}
-
-/// Noise grows as the expected value to some power: 1 for amounts, about a half for counts.
-#[derive(Clone, Copy)]
-struct Noise {
-    power: f64,
-    /// Below this expected value the noise shrinks no further.
-    floor: f64,
-}
-
-impl Noise {
-    fn unit(self, expected: f64) -> f64 {
-        expected.max(self.floor).powf(self.power)
-    }
-
-    /// The likeliest power. Proportional noise is kept unless another is clearly better.
-    fn fit(misses: &[(f64, f64)]) -> Self {
-        let typical = stats::mean(misses.iter().map(|miss| miss.0)).unwrap_or_default();
-        let floor = (typical * 0.005).max(1e-9);
-        let logs: Vec<f64> = misses.iter().map(|miss| miss.0.max(floor).ln()).collect();
-        let cost = |power: f64| {
-            let sizes = misses.iter().zip(&logs).map(|(m, log)| m.1.abs() / (power * log).exp());
-            let size = stats::mean(sizes).unwrap_or_default().max(f64::MIN_POSITIVE);
-            let doubt = if power < 1.0 { 0.75 } else { 0.0 };
-            misses.len() as f64 * size.ln() + power * logs.iter().sum::<f64>() + doubt
-        };
-        let costs = [1.0, 0.75, 0.5, 0.25, 0.0].map(|power| (cost(power), power));
-        let best = costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
-        Self { power: best.map_or(1.0, |best| best.1), floor }
-    }
+    record: f64,
+    /// For each hour of the week: its samples, and how many of them are zero.
+    slots: [(u16, u16); 168],
+    /// It has been far below its ordinary value.
+    pub has_collapses: bool,
+    /// The first day that was judged on the present level.
+    level_since: f64,
 }
 
 impl Fit {
-    pub fn of(samples: &[Sample], grain: Grain) -> Self {
+    pub fn of(samples: &[Sample], history: &History, grain: Grain) -> Self {
         let kept = without_outliers(samples, grain);
         let rhythm = Rhythm::fit(&kept, grain, Centre::Mean);
         let noise = Noise::fit(&misses(&kept, &rhythm));
-        let scaled = |samples: &[Sample]| -> Vec<f64> {
-            misses(samples, &rhythm).iter().map(|miss| miss.1 / noise.unit(miss.0)).collect()
-        };
-        let (usual, all) = (scaled(&kept), scaled(samples));
+        let usual: Vec<f64> =
+            misses(&kept, &rhythm).iter().map(|it| it.1 / noise.unit(it.0)).collect();
         let count = usual.len() as f64;
         let freedom = (count - rhythm.parameters).max(1.0);
         let sigma = (usual.iter().map(|miss| miss * miss).sum::<f64>() / freedom).sqrt();
@@ -78,57 +55,126 @@ impl Fit {
         let short_history = 1.0 + (SIGMAS * SIGMAS + 1.0) / (4.0 * freedom);
         let margin = SIGMAS * short_history * (1.0 + (rhythm.parameters + 2.0) / count).sqrt();
 
+        let reach = if grain == Grain::Hour { 42 } else { 365 };
+        // The first forecasts knew no weekdays yet.
+        let [first, last] =
+            [history.records.first(), history.records.last()].map(|it| it.map_or(0, |it| it.day));
+        let past =
+            history.since((last - reach).max(first + if grain == Grain::Hour { 0 } else { 28 }));
+        let scaled =
+            |it: &Record| Some(it.miss().filter(|_| it.is_plain())? / noise.unit(it.ordinary?));
+        let tails = [false, true].map(|is_day_off| {
+            let is_alike = |it: &&Record| rhythm.is_day_off(it.sample.weekday) == is_day_off;
+            (grain != Grain::Hour).then(|| tails::reach(past.iter().filter(is_alike)))?
+        });
+
         let typical = stats::median(usual.iter().map(|miss| miss.abs())).unwrap_or_default();
         let tail = (sigma * (freedom / count).sqrt()) / (typical * MAD_TO_SIGMA);
         let heaviness = (tail - 1.0 - 3.0 / count.sqrt()) / 0.15;
-        let wildness =
-            if sigma > 0.0 { heaviness.max(explained / 0.2).clamp(0.0, 1.0) } else { 0.0 };
+        let mut wildness = heaviness.max(explained / 0.2);
+        if grain != Grain::Hour {
+            let sizes = Vec::from_iter(past.iter().filter_map(scaled).map(f64::abs));
+            wildness = wildness.max(tails::heaviness(&sizes));
+        }
+        // A fault must not widen the band for its own next hours.
+        let older = past.iter().filter(|it| {
+            it.sample.day < samples[samples.len() - 1].day - 1.0 || it.standing == Standing::Usual
+        });
+
+        let mut slots = [(0, 0); 168];
+        for sample in samples {
+            let (all, zeros) = &mut slots[sample.hour_of_week()];
+            (*all, *zeros) = (*all + 1, *zeros + u16::from(sample.value == 0.0));
+        }
+        let shift = past.iter().rfind(|it| it.standing == Standing::NewLevel);
         Self {
+            grain,
             noise,
             sigma,
             persistence,
             sigma_given_drift: sigma * (1.0 - explained).sqrt(),
             margin,
-            wildness,
-            record: all.iter().fold(0.0, |record, miss| miss.abs().max(record)),
+            wildness: if sigma > 0.0 { wildness.clamp(0.0, 1.0) } else { 0.0 },
+            tails,
+            record: older.filter_map(scaled).fold(0.0, |record, miss| miss.abs().max(record)),
+            slots,
+            has_collapses: past
+                .iter()
+                .any(|it| it.is_plain() && Some(it.sample.value / COLLAPSE) < it.ordinary),
+            level_since: shift.map_or(f64::MIN, |it| it.sample.day),
             rhythm,
         }
     }
 
-    pub fn unit(&self, expected: f64) -> f64 {
-        self.noise.unit(expected)
+    /// Whether there is enough history to judge this hour and weekday.
+    pub fn knows(&self, sample: &Sample) -> bool {
+        let same_hour: u16 = (0..7).map(|weekday| self.slots[weekday * 24 + sample.hour].0).sum();
+        self.grain != Grain::Hour || (same_hour >= 3 && self.slots[sample.hour_of_week()].0 > 0)
+    }
+
+    pub fn is_mostly_zero(&self, sample: &Sample) -> bool {
+        let is_mostly = |(all, zeros): (u16, u16)| zeros * 2 > all;
+        let weekdays = (0..7).map(|weekday| self.slots[weekday * 24 + sample.hour]);
+        let together = weekdays.fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        // A weekday of a sparse series needs more than a few values in a row to count as busy.
+        let (all, zeros) = self.slots[sample.hour_of_week()];
+        (all >= 2 && is_mostly((all, zeros))) || (is_mostly(together) && (zeros > 0 || all < 2))
+    }
+
+    /// The ordinary value, and from 0 to 1 how fresh the misses are that it has been moved by.
+    pub fn expect(&self, history: &History, next: &Record) -> (f64, f64) {
+        let (usual, sample) = (self.rhythm.expect(&next.sample), &next.sample);
+        let is_lesson =
+            |it: &&Record| it.standing == Standing::Usual && it.sample.day > self.level_since;
+        let recent = || history.records.iter().rev().take(60).filter(is_lesson);
+        let scaled = |it: &Record| {
+            let expected = self.rhythm.expect(&it.sample);
+            (it.sample.value - expected) / self.noise.unit(expected)
+        };
+        let average = |records: &mut dyn Iterator<Item = &Record>, weight: f64| {
+            records
+                .zip(0..12)
+                .map(|(it, age)| scaled(it) * weight * (1.0 - weight).powi(age))
+                .sum::<f64>()
+        };
+        let idle_days = recent().next().map_or(0.0, |last| sample.day - last.sample.day);
+        let missed = (idle_days * 86_400.0 / self.grain.seconds() as f64 - 1.0).max(0.0);
+        let freshness = 0.8_f64.powf(missed);
+        let carried = if self.grain == Grain::Day {
+            let is_off = self.rhythm.is_day_off(sample.weekday);
+            let on = |is_off: bool| {
+                recent().filter(move |it| self.rhythm.is_day_off(it.sample.weekday) == is_off)
+            };
+            // Weekends have seasons of their own, and follow the working week only in part.
+            let drift = match is_off {
+                true => 0.7 * average(&mut on(true), 0.3) + 0.3 * average(&mut on(false), 0.3),
+                false => 0.9 * average(&mut on(false), 0.4),
+            };
+            self.wildness * drift * freshness
+        } else {
+            self.persistence * average(&mut recent(), DRIFT_WEIGHT) * freshness
+        };
+        ((usual + carried * self.noise.unit(usual)).max(0.0), freshness)
     }
 
     pub fn sigma(&self, expected: f64) -> f64 {
-        self.sigma * self.unit(expected)
+        self.sigma * self.noise.unit(expected)
     }
 
-    /// The band's half-width in units of noise. `freshness` is 1 when the drift is up to date.
-    pub fn half_width(&self, freshness: f64) -> f64 {
-        self.margin * (self.sigma + (self.sigma_given_drift - self.sigma) * freshness)
+    /// How far the band reaches below and above `expected`.
+    pub fn half_widths(&self, sample: &Sample, expected: f64, freshness: f64) -> [f64; 2] {
+        let unit = self.noise.unit(expected);
+        let tame =
+            unit * self.margin * (self.sigma + (self.sigma_given_drift - self.sigma) * freshness);
+        let tails = self.tails[usize::from(self.rhythm.is_day_off(sample.weekday))];
+        let wild = match tails.filter(|_| expected > 0.0) {
+            Some(shares) => shares.map(|share| share * expected),
+            // No bell curve can be trusted, so only a new record is an alarm.
+            None if self.grain == Grain::Hour => [tame.max(self.record * unit); 2],
+            None => tails::WIDEST.map(|most| tame.max((self.record * unit).min(most * expected))),
+        };
+        wild.map(|wild| tame + (wild - tame) * self.wildness)
     }
-}
-
-/// Each sample's expected value, and how far it was from it.
-fn misses(samples: &[Sample], rhythm: &Rhythm) -> Vec<(f64, f64)> {
-    samples.iter().map(|s| (rhythm.expect(s), s.value)).map(|(e, v)| (e, v - e)).collect()
-}
-
-fn without_outliers(samples: &[Sample], grain: Grain) -> Vec<Sample> {
-    if samples.len() < ENOUGH_TO_REJECT {
-        return samples.to_vec();
-    }
-    let rhythm = Rhythm::fit(samples, grain, Centre::Median);
-    let misses = misses(samples, &rhythm);
-    let noise = Noise::fit(&misses);
-    let sizes: Vec<f64> = misses.iter().map(|miss| miss.1.abs() / noise.unit(miss.0)).collect();
-    // A median passes through its own middle sample, which would make the noise look too small.
-    let mut ordered = sizes.clone();
-    let rank = sizes.len() * 4 / 5;
-    let (_, &mut fourth_quintile, _) = ordered.select_nth_unstable_by(rank, f64::total_cmp);
-    let limit = OUTLIER_SIGMAS * fourth_quintile / 1.28;
-    let kept = samples.iter().zip(&sizes).filter(|(_, size)| limit == 0.0 || **size <= limit);
-    kept.map(|(sample, _)| *sample).collect()
 }
 
 /// Regresses each miss on the drift before it: the slope, and the share of variance explained.

@@ -26,3 +26,10 @@ pub fn ratio(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<f64> {
     let (top, bottom) = pairs.into_iter().fold((0.0, 0.0), |sum, p| (sum.0 + p.0, sum.1 + p.1));
     Some(top / bottom).filter(|ratio| ratio.is_finite())
 }
+
+/// The value that this share of them are below.
+pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
+    let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
+    let rank = (values.len().checked_sub(1)? as f64 * share).round() as usize;
+    Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
+}

@@ -25,7 +25,7 @@ const SLIGHT: i64 = 5_000;
 type Tables = HashMap<AssetId, Checked>;
 
 impl Checked {
-    fn was_scanned(&self) -> bool {
+    pub fn was_scanned(&self) -> bool {
         self.results.iter().any(|result| result.kind == CheckKind::Volume)
     }
 }

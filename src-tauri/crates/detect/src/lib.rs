@@ -5,6 +5,7 @@
 
 mod across;
 mod builds;
+mod calendar;
 pub mod metric;
 mod result;
 mod rules;
@@ -14,6 +15,7 @@ pub mod table;
 
 pub use across::{Checked, compare_tables};
 pub use builds::{built_until, dbt_results};
+pub use calendar::{Expect, SpecialDays, calendar};
 pub use result::{Bucket, CheckKind, CheckResult, CheckStatus, Deviation};
 pub use rules::{CheckRule, Metric, TableRule, mute, zone};
 pub use score::{Score, ScorePart};

@@ -1,7 +1,7 @@
 //! What a team says in `countersign.toml` about its metrics and checks.
 
 use countersign_base::{Code, Error, Result};
-use countersign_baseline::Grain;
+use countersign_baseline::{Grain, Sensitivity};
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,9 +32,17 @@ pub struct Metric {
     pub filter: Option<String>,
     /// An IANA name. The default is UTC.
     pub timezone: Option<String>,
+    /// `low`, `normal` (the default) or `high`. A higher one alarms at smaller changes.
+    #[schemars(with = "Option<String>")]
+    pub sensitivity: Option<Sensitivity>,
 }
 
 impl Metric {
+    /// Whether both are the same series, however they are judged.
+    pub fn reads_as(&self, other: &Self) -> bool {
+        *self == Self { sensitivity: self.sensitivity, ..other.clone() }
+    }
+
     pub fn zone(&self) -> Result<TimeZone> {
         self.timezone.as_deref().map_or(Ok(TimeZone::UTC), zone)
     }

@@ -284,10 +284,26 @@ impl Operations for Engine {
         nothing(self.workspace().await?.remove_note(&request.note, job).await)
     }
 
-    async fn check(&self, _: Nothing, job: &Job) -> Result<CheckReport> {
+    async fn check(&self, request: Check, job: &Job) -> Result<CheckReport> {
         let workspace = self.workspace().await?;
-        let report = workspace.check(Scope::All, job).await?;
+        let scope = if request.sweep == Some(true) { Scope::Sweep } else { Scope::All };
+        let report = workspace.check(scope, job).await?;
         workspace.send_alerts(true, job).await.map(|()| report)
+    }
+
+    async fn estimate(&self, _: Nothing, job: &Job) -> Result<Estimate> {
+        self.workspace().await?.estimate(job).await
+    }
+
+    async fn calendar(&self, _: Nothing, _: &Job) -> Result<CalendarView> {
+        match self.workspace().await {
+            Err(error) if error.code == Code::NoWorkspace => Ok(crate::calendar::blank()),
+            workspace => workspace?.calendar().await,
+        }
+    }
+
+    async fn save_calendar(&self, request: TeamCalendar, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.save_calendar(&request))
     }
 
     async fn save_check(&self, rule: CheckRule, job: &Job) -> Result<Nothing> {

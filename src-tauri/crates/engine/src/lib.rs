@@ -7,6 +7,7 @@ mod agents;
 mod alerts;
 mod assets;
 mod audit;
+mod calendar;
 mod changes;
 mod check;
 mod conduct;

@@ -5,19 +5,22 @@ use std::path::Path;
 use countersign_api::{Backtest, MetricView, NewNormal, PushValues, SaveMetric, SegmentView};
 use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::{Point, sheet};
-use countersign_connectors::warehouse::Warehouse;
+use countersign_connectors::warehouse::{Cost, Warehouse};
 use countersign_detect::{
-    CheckStatus, Metric, built_until,
-    metric::{Moment, Query, blank_result},
+    CheckResult, CheckStatus, Metric, built_until,
+    metric::{MetricMemory, Moment, Source, blank_result},
+    table::TableMemory,
 };
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_ledger::Event;
 use countersign_store::Batch;
 
 use crate::{
+    check::{Meter, Run},
     config::ConfigFile,
     locks::Turn,
-    records::{METRICS, MetricState},
+    records::{METRICS, MetricState, TABLES},
+    rules::Rules,
     workspace::{Workspace, wrong_state},
 };
 
@@ -32,54 +35,62 @@ pub(crate) fn asset_of<'g>(graph: &'g Graph, metric: &Metric) -> Result<&'g Asse
 
 pub(crate) fn backtest(request: &Backtest) -> Result<Vec<Point>> {
     let zone = countersign_detect::zone(request.timezone.as_deref().unwrap_or("UTC"))?;
-    sheet::backtest(&sheet::read(Path::new(&request.file), &zone)?, &zone)
+    let calendar =
+        countersign_detect::calendar(request.country.as_deref(), &[], request.timezone.as_deref())?;
+    let readings = sheet::read(Path::new(&request.file), &zone)?;
+    sheet::backtest(&readings, &zone, &calendar, request.sensitivity.unwrap_or_default())
 }
 
 impl Workspace {
-    /// Only cancellation is an error. A metric that cannot be read gets an unknown result.
+    /// What it has read. Only cancellation is an error: a metric that cannot be read gets an unknown
+    /// result. `table` is the memory of its table, if that has just been checked.
     pub async fn judge_metric(
         &self,
+        run: &Run<'_>,
         metric: &Metric,
         state: &mut MetricState,
-        graph: &Graph,
-        warehouse: Result<&dyn Warehouse>,
-        job: &Job,
-    ) -> Result<()> {
-        match job.unless_cancelled(self.read_and_judge(metric, state, graph, warehouse)).await {
+        table: Option<&TableMemory>,
+    ) -> Result<Cost> {
+        let (judged, cost) = self.read_and_judge(run, metric, &mut state.memory, table).await;
+        state.results = match judged {
             Err(error) if error.code != Code::Cancelled => {
-                let asset = asset_of(graph, metric)
+                let asset = asset_of(run.graph, metric)
                     .map_or(AssetId::from(metric.asset.as_str()), |asset| asset.id.clone());
-                state.results =
-                    vec![blank_result(metric, &asset, "").unknown(&metric.name, &error)];
-                Ok(())
+                vec![blank_result(metric, &asset, "").unknown(&metric.name, &error)]
             }
-            outcome => outcome,
-        }
+            judged => judged?,
+        };
+        Ok(cost)
     }
 
     async fn read_and_judge(
         &self,
+        run: &Run<'_>,
         metric: &Metric,
-        state: &mut MetricState,
-        graph: &Graph,
-        warehouse: Result<&dyn Warehouse>,
-    ) -> Result<()> {
-        let asset = asset_of(graph, metric)?;
-        let mut moment =
-            Moment { now: self.now(), built_until: None, is_date: false, table_newest: None };
-        let readings = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
-            None => state.memory.pushed(metric, moment.now)?,
-            Some(relation) => {
-                let warehouse = warehouse?;
-                let table = warehouse.dialect().relation(relation);
-                let query = Query::prepare(warehouse, metric, &table).await?;
-                (moment.built_until, moment.is_date) = (built_until(graph, asset), query.is_date);
-                moment.table_newest = query.table_newest(warehouse, &table, moment.now).await?;
-                query.read(warehouse, &table, moment.now).await?
-            }
+        memory: &mut MetricMemory,
+        table: Option<&TableMemory>,
+    ) -> (Result<Vec<CheckResult>>, Cost) {
+        let meter = run.warehouse.clone().map(|warehouse| Meter::new(warehouse, run.budget));
+        let judge = async {
+            let asset = asset_of(run.graph, metric)?;
+            let (readings, moment) = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
+                None => (memory.pushed(metric, self.now())?, Moment::at(self.now())),
+                Some(relation) => {
+                    let warehouse = meter.as_ref().map_err(Error::clone)?;
+                    let source = Source {
+                        warehouse,
+                        table: &warehouse.dialect().relation(relation),
+                        memory: table,
+                        built_until: built_until(run.graph, asset),
+                    };
+                    memory.fetch(metric, source, self.now()).await?
+                }
+            };
+            memory.judge(metric, &asset.id, readings, moment, run.calendar)
         };
-        state.results = state.memory.judge(metric, &asset.id, readings, moment)?;
-        Ok(())
+        let judged = run.job.unless_cancelled(judge).await;
+        let covered = table.map_or(0, TableMemory::rows_covered);
+        (judged, meter.map(|meter| meter.settle(covered)).unwrap_or_default())
     }
 
     pub async fn metric_views(&self, job: &Job) -> Result<Vec<MetricView>> {
@@ -99,14 +110,23 @@ impl Workspace {
         metric.validate()?;
         let graph = self.graph(job).await?;
         let mut state = self.get_or_default(&METRICS, &metric.name).await?;
-        let warehouse = self.warehouse(job).await;
-        job.unless_cancelled(self.read_and_judge(
-            metric,
-            &mut state,
-            &graph,
-            warehouse.as_deref().map_err(Error::clone),
-        ))
-        .await?;
+        let (warehouse, budget) = (self.warehouse(job).await, self.budget(false).await?);
+        let run = Run {
+            graph: &graph,
+            rules: &Rules::default(),
+            calendar: &self.config()?.calendar()?,
+            warehouse: warehouse.as_deref().map_err(Error::clone),
+            budget: &budget,
+            sweep_seconds: &|_| 0,
+            job,
+        };
+        // Where only the sensitivity is new, what the last check has read is judged again.
+        let table =
+            self.get_or_default(&TABLES, asset_of(&graph, metric)?.id.as_str()).await?.memory;
+        let is_tuned =
+            state.definition.as_ref().is_some_and(|it| it != metric && it.reads_as(metric));
+        let table = Some(&table).filter(|_| is_tuned);
+        state.results = self.read_and_judge(&run, metric, &mut state.memory, table).await.0?;
         Ok(view(metric, &state, &graph))
     }
 

@@ -61,6 +61,10 @@ pub const HEARTBEAT: Shelf<Heartbeat> = Shelf::new("heartbeat");
 pub const PUBLISHERS: Shelf<Publisher> = Shelf::new("publisher");
 /// Changes each time that a failure is accepted, which a check under way must not undo.
 pub const ACCEPTANCE: Shelf<String> = Shelf::new("acceptance");
+/// By the connection's name: what checks have read today.
+pub const SPENDING: Shelf<Spending> = Shelf::new("spending");
+/// Set when the first check would read so much that the window's watch leaves it to a person.
+pub const LARGE_ESTATE: Shelf<Timestamp> = Shelf::new("large_estate");
 /// Since when the watch has been able to read no table.
 pub const BLOCKED: Shelf<Timestamp> = Shelf::new("blocked");
 /// Changes each time that somebody says a load has finished.
@@ -127,6 +131,16 @@ pub struct MetricState {
     pub definition: Option<Metric>,
     pub memory: MetricMemory,
     pub results: Vec<CheckResult>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spending {
+    /// In UTC.
+    pub day: jiff::civil::Date,
+    pub read: countersign_connectors::warehouse::Cost,
+    /// People have been told that the budget is spent.
+    pub is_told: bool,
 }
 
 /// How far a channel has got in the ledger.

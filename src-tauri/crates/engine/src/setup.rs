@@ -120,6 +120,9 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
     if let Some(connection) = &request.warehouse {
         add_warehouse(host, &root, &mut file, connection, request.password, job).await?;
     }
+    if let Some(country) = &request.country {
+        crate::calendar::set_country(&mut file, Some(country))?;
+    }
     let known = Config::read(&root).unwrap_or_default().bi;
     add_bi(&mut file, &known, &bi_to_watch(&root, &request.bi).await?)?;
     let is_new = !root.join(config::FILE).exists();

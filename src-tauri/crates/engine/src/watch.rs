@@ -66,6 +66,18 @@ struct Watch<'w> {
 }
 
 impl Watch<'_> {
+    /// The window's watch is on by default, so nobody has asked it to read a large estate.
+    async fn check(&self, workspace: &Workspace, job: &Job) -> Result<Round> {
+        let has_warehouse = workspace.config()?.warehouse().is_ok();
+        match self.duty == Duty::WhenOn
+            && has_warehouse
+            && workspace.awaits_first_check(job).await?
+        {
+            true => Ok(Round::default()),
+            false => workspace.check_if_due(job).await,
+        }
+    }
+
     async fn work(&self, lane: Lane, workspace: &Workspace) -> Result<Round> {
         if lane == Lane::Alerts {
             return workspace.send_alerts(false, &Job::silent()).await.map(|()| Round::default());
@@ -77,7 +89,7 @@ impl Watch<'_> {
             job.clone()
         };
         let outcome = match lane {
-            Lane::Checks => Box::pin(workspace.check_if_due(&job)).await,
+            Lane::Checks => Box::pin(self.check(workspace, &job)).await,
             _ => Box::pin(workspace.conduct_round(&job))
                 .await
                 .map(|conduct| Round { conduct, ..Round::default() }),

@@ -82,7 +82,13 @@ impl Kind {
             Some(_) if key == "timeout_seconds" && value.parse::<u64>().is_err() => {
                 ("has a wrong value", "Write a whole number of seconds.".to_owned())
             }
-            Some(_) if key == "max_gib_billed" && !value.parse().is_ok_and(is_a_cap) => {
+            Some(_)
+                if key == DAILY_ROWS.key
+                    && !value.replace('_', "").parse().is_ok_and(|rows: i64| rows > 0) =>
+            {
+                ("has a wrong value", "Write a whole number of rows above 0.".to_owned())
+            }
+            Some(_) if key.contains("_gib") && !value.parse().is_ok_and(is_a_cap) => {
                 ("has a wrong value", "Write a number of GiB above 0, such as 100.".to_owned())
             }
             Some(_) => return Ok(()),
@@ -113,6 +119,10 @@ const QUERY_TIMEOUT: Field = Field { hint: "For each query", ..TIMEOUT };
 const DRAFT_FIXES: Field =
     Field { is_switch: true, ..optional("draft_fixes", "Draft fixes", "When no rule has one") };
 const DRAFT_TIMEOUT: Field = Field { default: Some("300"), ..TIMEOUT };
+pub const DAILY_ROWS: Field =
+    usually("daily_budget_rows", "Rows that checks may read in a day", "10000000000");
+pub const DAILY_GIB: Field =
+    usually("daily_budget_gib", "GiB that checks may bill in a day", "100");
 const CA_FILE: Field = optional("ca_file", "Private CA", "A PEM file to trust as well");
 
 pub static KINDS: &[Kind] = &[
@@ -122,6 +132,7 @@ pub static KINDS: &[Kind] = &[
         role: Role::Warehouse,
         fields: &[
             required("url", "URL", "postgres://reader@db.internal:5432/warehouse"),
+            DAILY_ROWS,
             QUERY_TIMEOUT,
         ],
         secret: Some("Password"),
@@ -131,7 +142,7 @@ pub static KINDS: &[Kind] = &[
         name: "duckdb",
         label: "DuckDB",
         role: Role::Warehouse,
-        fields: &[required("path", "File", "warehouse.duckdb"), QUERY_TIMEOUT],
+        fields: &[required("path", "File", "warehouse.duckdb"), DAILY_ROWS, QUERY_TIMEOUT],
         secret: None,
         privileges: "Read access to the file.",
     },
@@ -144,6 +155,7 @@ pub static KINDS: &[Kind] = &[
             required("user", "User", "Its name"),
             optional("catalog", "Catalog", "For SQL that names none"),
             CA_FILE,
+            DAILY_ROWS,
             QUERY_TIMEOUT,
         ],
         secret: Some("Password or JWT"),
@@ -161,6 +173,7 @@ pub static KINDS: &[Kind] = &[
             optional("database", "Database", "For SQL that names none"),
             optional("account", "Account", "Needed when the URL does not start with it"),
             CA_FILE,
+            DAILY_ROWS,
             QUERY_TIMEOUT,
         ],
         secret: Some("Private key or access token"),
@@ -176,6 +189,7 @@ pub static KINDS: &[Kind] = &[
             usually("max_gib_billed", "Most GiB billed for a query", "100"),
             usually("url", "API URL", "https://bigquery.googleapis.com"),
             CA_FILE,
+            DAILY_GIB,
             QUERY_TIMEOUT,
         ],
         secret: Some("Service account's JSON key"),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use countersign_baseline::{Grain, Observation, Role, judge};
+use countersign_baseline::{Calendar, Grain, Observation, Role, Sensitivity, Terms, judge};
 use countersign_graph::Graph;
 use jiff::{civil::Date, tz::TimeZone};
 
@@ -23,7 +23,14 @@ pub(crate) fn days(tally: &Tally, graph: &Graph) -> Vec<DaySpend> {
         value: amount_on(day),
         role: Role::Ordinary,
     };
-    let points = judge(&Vec::from_iter(judged.iter().map(observe)), Grain::Day, &TimeZone::UTC);
+    let calendar = &Calendar::default();
+    let terms = Terms {
+        grain: Grain::Day,
+        zone: &TimeZone::UTC,
+        calendar,
+        sensitivity: Sensitivity::Normal,
+    };
+    let points = judge(&Vec::from_iter(judged.iter().map(observe)), terms);
 
     let spend_on = |day: Date| {
         let (amount, place) = (amount_on(day), judged.binary_search(&day).ok());

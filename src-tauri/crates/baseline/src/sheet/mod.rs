@@ -8,10 +8,11 @@ use std::path::Path;
 use countersign_base::{Code, Error, Result, files, words};
 use jiff::{Timestamp, tz::TimeZone};
 
-use crate::{Grain, Observation, Point, Role, judge, stats};
+use crate::{Calendar, Grain, Observation, Point, Role, Sensitivity, Terms, judge, stats};
 
 const MAX_BYTES: u64 = 64 * files::MIB;
-const TIME_HEADINGS: [&str; 7] = ["time", "timestamp", "date", "datetime", "day", "ds", "hour"];
+const TIME_HEADINGS: [&str; 9] =
+    ["time", "timestamp", "date", "datetime", "day", "ds", "hour", "week", "month"];
 const VALUE_HEADINGS: [&str; 2] = ["value", "y"];
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
 /// How far down the table may start.
@@ -56,7 +57,12 @@ pub fn parse(text: &str, zone: &TimeZone) -> Result<Vec<Reading>> {
 }
 
 /// One point for each reading, in the same order, each judged on earlier times only.
-pub fn backtest(readings: &[Reading], zone: &TimeZone) -> Result<Vec<Point>> {
+pub fn backtest(
+    readings: &[Reading],
+    zone: &TimeZone,
+    calendar: &Calendar,
+    sensitivity: Sensitivity,
+) -> Result<Vec<Point>> {
     let observed = readings.iter().enumerate().filter_map(|(row, &(time, value))| {
         Some((row, Observation { time, value: value?, role: Role::Ordinary }))
     });
@@ -78,7 +84,9 @@ pub fn backtest(readings: &[Reading], zone: &TimeZone) -> Result<Vec<Point>> {
         _ => Grain::Week,
     };
     let mut points: Vec<Point> = readings.iter().map(|r| Point::unjudged(r.0, r.1)).collect();
-    for (row, point) in rows.into_iter().zip(judge(&observations, grain, zone)) {
+    for (row, point) in
+        rows.into_iter().zip(judge(&observations, Terms { grain, zone, calendar, sensitivity }))
+    {
         points[row] = point;
     }
     Ok(points)

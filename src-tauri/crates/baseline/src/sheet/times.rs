@@ -95,6 +95,15 @@ fn date_of(text: &str, order: Order) -> Option<Date> {
         [compact] if compact.len() == 8 && compact.starts_with("20") => {
             (compact.get(..4)?, compact.get(4..6)?, compact.get(6..)?)
         }
+        // A month alone. A number such as 2024.10 is none.
+        [year, month]
+            if year.len() == 4 && named(year).is_none() && !text.contains(['.', ',', ' ']) =>
+        {
+            (year, month, "1")
+        }
+        [month, year] if year.len() == 4 && (named(month).is_some() || text.contains('/')) => {
+            (year, month, "1")
+        }
         [year, month, day] if year.len() == 4 && named(year).is_none() => (year, month, day),
         [month, day, year] if named(month).is_some() => (year, month, day),
         [day, month, year] if named(month).is_some() || order == Order::DayFirst => {

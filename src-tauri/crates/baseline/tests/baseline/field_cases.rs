@@ -58,3 +58,21 @@ fn a_local_day_has_23_or_25_hours_when_the_clocks_change() {
     let noons = ["2024-03-10T16:00Z", "2024-07-01T16:00Z", "2024-11-03T16:00Z"];
     assert_eq!(noons.map(hours), [23, 24, 25]);
 }
+
+#[test]
+fn a_backfill_on_the_first_day_does_not_blind_the_second_week() {
+    let rows = |day: usize| {
+        [(0, 20_000.0), (12, 300.0)]
+            .iter()
+            .find(|it| it.0 == day)
+            .map_or(1000.0 * noise(day), |it| it.1)
+    };
+    assert_eq!(alarms(&judge_days(&days((0..30).map(rows)))), [12]);
+}
+
+#[test]
+fn a_rare_event_is_normal_and_a_burst_of_them_is_not() {
+    let events = |day: usize| if day == 190 { 15.0 } else { f64::from(noise(day) > 1.016) };
+    let alarmed = alarms(&judge_days(&days((0..200).map(events))));
+    assert!(alarmed.len() <= 2 && alarmed.contains(&190), "{alarmed:?}");
+}

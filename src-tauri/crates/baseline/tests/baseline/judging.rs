@@ -47,8 +47,80 @@ fn a_marked_change_is_the_new_normal_and_the_old_level_is_then_flagged() {
 }
 
 #[test]
-fn an_unmarked_change_is_adopted_after_two_weeks() {
-    assert_eq!(alarms(&judge_days(&step_up(30))), (60..=74).collect::<Vec<_>>());
+fn an_unmarked_change_is_adopted_after_three_days_and_may_be_taken_back() {
+    let mut observations = step_up(30);
+    assert_eq!(alarms(&judge_days(&observations)), [60, 61, 62]);
+    observations[66..].iter_mut().for_each(|day| day.value /= 1.5);
+    assert_eq!(alarms(&judge_days(&observations)), [60, 61, 62]);
+}
+
+#[test]
+fn an_outage_is_not_adopted_so_soon() {
+    let values = (0..70).map(|day| noise(day) * if day < 60 { 1000.0 } else { 50.0 });
+    assert_eq!(alarms(&judge_days(&days(values))), Vec::from_iter(60..70));
+}
+
+#[test]
+fn a_change_that_is_being_watched_is_not_adopted_before_its_incident_opens() {
+    let mut observations = step_up(8);
+    observations[60..].iter_mut().for_each(|day| day.role = Role::Watched);
+    assert_eq!(alarms(&judge_days(&observations)), Vec::from_iter(60..68));
+}
+
+#[test]
+fn an_expected_day_excuses_the_next_and_next_years_and_a_fault_excuses_neither() {
+    for (role, alarmed) in [(Role::Expected, vec![100]), (Role::Closed, vec![100, 101, 464])] {
+        let is_peak = |day: usize| [100, 101, 464].contains(&day);
+        let mut observations =
+            days((0..470).map(|day| noise(day) * if is_peak(day) { 1600.0 } else { 1000.0 }));
+        (observations[100].role, observations[101].role) = (role, Role::Watched);
+        assert_eq!(alarms(&judge_days(&observations)), alarmed, "{role:?}");
+    }
+}
+
+#[test]
+fn heavy_tails_hide_neither_half_a_load_nor_a_double_one() {
+    let storm =
+        |day: usize| [1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.88, 1.0, 1.0, 1.35][day * day % 23 % 11];
+    let mut observations = days((0..300).map(|day| 1000.0 * noise(day) * storm(day)));
+    (observations[280].value, observations[290].value) = (500.0, 2000.0);
+    let alarmed = alarms(&judge_days(&observations));
+    assert_eq!(Vec::from_iter(alarmed.into_iter().filter(|day| *day > 150)), [280, 290]);
+}
+
+#[test]
+fn a_collapse_is_outside_the_widest_band() {
+    let wild = |day: usize| 10_000.0 * noise(day).powi(35);
+    let points = judge_days(&days((0..120).map(|day| if day == 110 { 1000.0 } else { wild(day) })));
+    assert!(
+        points[109].high.unwrap() > 20_000.0 && points[110].anomalous,
+        "{:?}",
+        &points[109..111]
+    );
+}
+
+#[test]
+fn a_higher_sensitivity_alarms_at_a_smaller_change() {
+    let fall = |day: usize| {
+        [(50, 0.96), (55, 0.91), (60, 0.8)]
+            .iter()
+            .find(|it| it.0 == day)
+            .map_or(noise(day), |it| it.1)
+    };
+    let observations = days((0..62).map(|day| 1000.0 * fall(day)));
+    let alarmed = |sensitivity| {
+        let terms = Terms {
+            grain: Grain::Day,
+            zone: &TimeZone::UTC,
+            calendar: &Calendar::default(),
+            sensitivity,
+        };
+        alarms(&countersign_baseline::judge(&observations, terms))
+    };
+    assert_eq!(
+        [Sensitivity::Low, Sensitivity::Normal, Sensitivity::High].map(alarmed),
+        [vec![60], vec![55, 60], vec![50, 55, 60]]
+    );
 }
 
 #[test]

@@ -1,11 +1,12 @@
 #![cfg(test)]
 
+mod calendars;
 mod field_cases;
 mod judging;
 mod properties;
 mod sheets;
 
-use countersign_baseline::{Grain, Observation, Point, Role, judge};
+use countersign_baseline::{Calendar, Grain, Observation, Point, Role, Sensitivity, Terms};
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 
 /// A Monday.
@@ -26,6 +27,12 @@ fn series(start: &str, grain: Grain, values: impl IntoIterator<Item = f64>) -> V
 
 fn days(values: impl IntoIterator<Item = f64>) -> Vec<Observation> {
     series(START, Grain::Day, values)
+}
+
+fn judge(observations: &[Observation], grain: Grain, zone: &TimeZone) -> Vec<Point> {
+    let terms =
+        Terms { grain, zone, calendar: &Calendar::default(), sensitivity: Sensitivity::Normal };
+    countersign_baseline::judge(observations, terms)
 }
 
 fn judge_days(observations: &[Observation]) -> Vec<Point> {

@@ -12,7 +12,13 @@ fn any_value() -> impl Strategy<Value = f64> {
 /// A level with noise, and with gaps, marks and wild values at a rate that varies by series.
 fn any_series() -> impl Strategy<Value = (Grain, Vec<Observation>)> {
     let grain = prop::sample::select(vec![Grain::Hour, Grain::Day, Grain::Week]);
-    let role = prop::sample::select(vec![Role::Ordinary, Role::Incident, Role::NewNormal]);
+    let role = prop::sample::select(vec![
+        Role::Watched,
+        Role::Incident,
+        Role::Closed,
+        Role::Expected,
+        Role::NewNormal,
+    ]);
     let steps = prop::collection::vec((0..200, any_value(), role, 0..40_i64), 0..400);
     let oddness = prop::sample::select(vec![0, 2, 20, 100]);
     (grain, any_value(), oddness, steps).prop_map(|(grain, level, oddness, steps)| {

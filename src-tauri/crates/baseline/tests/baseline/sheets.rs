@@ -77,7 +77,9 @@ fn a_file_that_cannot_be_read_for_sure_is_refused_with_its_cause() {
 fn a_backtest_judges_in_time_order_and_answers_in_the_files() {
     let observations = days((0..40).map(|day| if day == 35 { 0.0 } else { 500.0 * noise(day) }));
     let newest_first: Vec<_> = observations.iter().rev().map(|o| (o.time, Some(o.value))).collect();
-    let mut points = sheet::backtest(&newest_first, &TimeZone::UTC).unwrap();
+    let mut points =
+        sheet::backtest(&newest_first, &TimeZone::UTC, &Calendar::default(), Sensitivity::Normal)
+            .unwrap();
     points.reverse();
     assert_eq!(alarms(&points), [35]);
     assert_eq!(points, judge_days(&observations));
@@ -86,6 +88,16 @@ fn a_backtest_judges_in_time_order_and_answers_in_the_files() {
 #[test]
 fn a_backtest_refuses_several_series_in_one_file() {
     let twice: Vec<_> = days([1.0; 5]).iter().flat_map(|o| [(o.time, Some(o.value)); 2]).collect();
-    let error = sheet::backtest(&twice, &TimeZone::UTC).unwrap_err();
+    let error = sheet::backtest(&twice, &TimeZone::UTC, &Calendar::default(), Sensitivity::Normal)
+        .unwrap_err();
     assert_eq!(error.message, "The file repeats a time on 5 rows.");
+}
+
+#[test]
+fn a_month_alone_is_its_first_day() {
+    for month in ["2025-07", "2025/07", "07/2025", "Jul 2025", "July-2025"] {
+        let readings =
+            sheet::parse(&format!("month,value\n{month},2024.10\n"), &TimeZone::UTC).unwrap();
+        assert_eq!(readings, [(at("2025-07-01T00:00Z"), Some(2024.1))], "{month}");
+    }
 }

@@ -1,3 +1,4 @@
+mod calendar;
 mod connections;
 mod production;
 #[cfg(test)]
@@ -7,10 +8,11 @@ mod team;
 
 use std::path::PathBuf;
 
+pub use calendar::Calendar;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 pub use connections::Connections;
-use countersign_baseline::Grain;
+use countersign_baseline::{Grain, Sensitivity};
 use countersign_detect::CheckKind;
 use countersign_repair::review::ChangeVerdict;
 use jiff::{Timestamp, civil, tz::TimeZone};
@@ -58,6 +60,9 @@ pub enum Command {
         /// Leave the warehouse in profiles.yml unconnected
         #[arg(long)]
         no_warehouse: bool,
+        /// Whose public holidays to expect, such as US or DE-BY. Otherwise it is inferred
+        #[arg(long, value_name = "CODE")]
+        country: Option<String>,
         #[command(flatten)]
         production: Production,
     },
@@ -148,7 +153,19 @@ pub enum Command {
     Note(Note),
 
     /// Run checks and metrics, and open and update incidents
-    Check,
+    Check {
+        /// Read every table whole, changed or not
+        #[arg(long)]
+        sweep: bool,
+        /// Only show what a first check would read
+        #[arg(long, conflicts_with = "sweep")]
+        estimate: bool,
+    },
+    /// Show the holidays and special days that baselines go by, or change them
+    Calendar {
+        #[command(subcommand)]
+        command: Option<Calendar>,
+    },
     /// Add, tune or mute a check
     Rule(Rule),
     /// Show how often each check has alarmed and was right, and which to mute
@@ -453,6 +470,12 @@ pub enum Metrics {
         /// The zone of times that name none
         #[arg(long)]
         timezone: Option<String>,
+        /// Whose public holidays to expect, or none. Otherwise it is inferred
+        #[arg(long, value_name = "CODE")]
+        country: Option<String>,
+        /// low, normal or high
+        #[arg(long, value_parser = named::<Sensitivity>)]
+        sensitivity: Option<Sensitivity>,
     },
 }
 
@@ -474,6 +497,9 @@ pub struct Metric {
     pub filter: Option<String>,
     #[arg(long)]
     pub timezone: Option<String>,
+    /// low, normal or high
+    #[arg(long, value_parser = named::<Sensitivity>)]
+    pub sensitivity: Option<Sensitivity>,
 }
 
 /// A time without a zone is UTC.

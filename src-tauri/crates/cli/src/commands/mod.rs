@@ -1,5 +1,6 @@
 //! One arm for each command: build the request, call the operation, show the reply.
 
+mod checks;
 mod connections;
 mod setup;
 mod tasks;
@@ -34,8 +35,8 @@ impl Session<'_> {
         let (client, job, nothing) = (self.client, self.job, Nothing {});
         match command {
             Command::Demo { dir, play } => self.demo(dir, play).await,
-            Command::Setup { no_warehouse, production } => {
-                self.reply(self.setup(no_warehouse, production).await)
+            Command::Setup { no_warehouse, country, production } => {
+                self.reply(self.setup(no_warehouse, country, production).await)
             }
             Command::Production(production) => self.reply(self.production(production).await),
             Command::Connect { address, password } => {
@@ -92,7 +93,11 @@ impl Session<'_> {
             Command::BlastRadius(trace) => self.reply(client.blast_radius(trace.into(), job).await),
             Command::Lineage(trace) => self.reply(client.lineage(trace.into(), job).await),
             Command::Note(note) => self.note(note).await,
-            Command::Check => self.reply(client.check(nothing, job).await),
+            Command::Check { estimate: true, .. } => {
+                self.reply(client.estimate(nothing, job).await)
+            }
+            Command::Check { sweep, .. } => self.reply(self.check(sweep).await),
+            Command::Calendar { command } => self.reply(self.calendar(command).await),
             Command::Rule(rule) => self.reply(client.save_check(rule.into(), job).await),
             Command::Alarms => self.reply(client.check_records(nothing, job).await),
             Command::Metrics(command) => self.metrics(command).await,
@@ -292,9 +297,9 @@ impl Session<'_> {
             Metrics::NewNormal { metric, segment, since } => {
                 self.reply(client.new_normal(NewNormal { metric, segment, since }, job).await)
             }
-            Metrics::Backtest { file, timezone } => {
-                self.reply(client.backtest(Backtest { file, timezone }, job).await)
-            }
+            Metrics::Backtest { file, timezone, country, sensitivity } => self.reply(
+                client.backtest(Backtest { file, timezone, country, sensitivity }, job).await,
+            ),
         }
     }
 
@@ -363,8 +368,8 @@ impl From<args::Rule> for CheckRule {
 
 impl From<args::Metric> for Metric {
     fn from(
-        args::Metric { name, asset, value, time, grain, by, filter, timezone }: args::Metric,
+        args::Metric { name, asset, value, time, grain, by, filter, timezone, sensitivity }: args::Metric,
     ) -> Self {
-        Self { name, asset, value, time, grain, by, filter, timezone }
+        Self { name, asset, value, time, grain, by, filter, timezone, sensitivity }
     }
 }

@@ -15,6 +15,7 @@ impl Session<'_> {
     pub(super) async fn setup(
         &self,
         no_warehouse: bool,
+        country: Option<String>,
         production: args::Production,
     ) -> Result<Status> {
         let found = self.client.discover(Folder { path: ".".to_owned() }, self.job).await?;
@@ -47,6 +48,7 @@ impl Session<'_> {
             password: password.transpose()?,
             project: project.map(|project| project.path),
             dbt_program: None,
+            country,
             production: Some(production),
             bi: found.bi.into_iter().map(|bi| bi.path).collect(),
         };

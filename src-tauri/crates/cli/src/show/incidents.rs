@@ -6,18 +6,24 @@ use countersign_base::words;
 use countersign_baseline::Point;
 use countersign_detect::CheckStatus;
 
-use super::{Show, findings_if, lines_or, section, table, when, word};
+use super::{
+    Show,
+    checks::{amount, budget_left},
+    findings_if, lines_or, section, table, when, word,
+};
 use crate::reply::Exit;
 
 impl Show for CheckSummary {
     fn show(&self) -> String {
-        let Self { at, tables, passed, failed, learning, unknown } = self;
+        let Self { at, tables, passed, failed, learning, unknown, read, budget } = self;
         let counts = format!(
             "Checked {} at {}: {passed} passed, {failed} failed, {learning} still learning.",
             words::count(*tables, "table"),
             when(*at)
         );
-        format!("{counts}\n{}", section("Could not tell", unknown))
+        let cost =
+            budget.map(|budget| format!("It read {}. {}\n", amount(*read), budget_left(budget)));
+        format!("{counts}\n{}{}", cost.unwrap_or_default(), section("Could not tell", unknown))
     }
 }
 

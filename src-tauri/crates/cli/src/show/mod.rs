@@ -4,6 +4,7 @@ mod alarms;
 mod assets;
 mod audit;
 pub mod changes;
+mod checks;
 mod conduct;
 mod connections;
 mod diagnosis;

@@ -8,7 +8,7 @@ use countersign_sql::Dialect;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{ColumnShape, Row, Rows, TableShape, TypeClass};
+use super::{ColumnShape, Row, Rows, Stamp, TableShape, TypeClass};
 
 #[derive(Deserialize)]
 struct Table {
@@ -16,6 +16,8 @@ struct Table {
     keys: Option<Vec<Vec<String>>>,
     is_view: bool,
     estimated_rows: Option<i64>,
+    indexed: Option<Vec<String>>,
+    stamp: Option<Stamp>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +62,9 @@ pub(super) fn shapes(asked: usize, answer: &Rows) -> Result<Vec<Option<TableShap
             keys,
             is_view: table.is_view,
             estimated_rows: table.estimated_rows,
+            billed_bytes: None,
+            indexed: table.indexed.unwrap_or_default(),
+            stamp: table.stamp,
         });
     }
     Ok(shapes)

@@ -12,8 +12,8 @@ use countersign_base::{Relation, Result};
 use countersign_sql::Dialect;
 pub use duckdb::DuckDb;
 pub use postgres::{Postgres, holds_password, login_url};
-pub use rows::{Row, Rows};
-pub use shape::{ColumnShape, TableShape, TypeClass};
+pub use rows::{Cost, Row, Rows};
+pub use shape::{ColumnShape, Stamp, TableShape, TypeClass};
 
 /// A longer result is refused: Countersign asks for aggregates and samples, not for tables.
 pub const MAX_ROWS: usize = 1_000_000;
@@ -26,6 +26,11 @@ pub trait Warehouse: Send + Sync {
 
     /// Runs one query. Anything else is refused before it is sent.
     async fn query(&self, sql: &str) -> Result<Rows>;
+
+    /// As [`Self::query`], with what it has read, where the warehouse tells.
+    async fn query_with_cost(&self, sql: &str) -> Result<(Rows, Option<Cost>)> {
+        Ok((self.query(sql).await?, None))
+    }
 
     /// The shape of each table, in order. `None` when it does not exist.
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>>;

@@ -1,3 +1,21 @@
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+/// What queries have read. BigQuery counts in bytes, and the other warehouses in rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cost {
+    pub rows: i64,
+    pub bytes: i64,
+}
+
+impl AddAssign for Cost {
+    fn add_assign(&mut self, other: Self) {
+        self.rows = self.rows.saturating_add(other.rows);
+        self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+}
+
 /// The result of a query. Values come as text, so that no type of any warehouse is unreadable.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Rows {

@@ -9,6 +9,26 @@ pub struct TableShape {
     pub is_view: bool,
     /// From the warehouse's statistics, when it has any.
     pub estimated_rows: Option<i64>,
+    /// What a scan of all its columns is billed for, where scans are billed by the byte.
+    #[serde(default)]
+    pub billed_bytes: Option<i64>,
+    /// The columns that an index can find single values of.
+    #[serde(default)]
+    pub indexed: Vec<String>,
+    /// `None` where the warehouse does not tell of writes. A view's covers only its definition.
+    #[serde(default)]
+    pub stamp: Option<Stamp>,
+}
+
+/// What the warehouse's metadata says of the writes to a table.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    /// Changes when the table is replaced, and with each update or delete where those are counted.
+    pub epoch: String,
+    /// Changes with any write.
+    pub version: String,
+    /// Grows by one with each row that is added.
+    pub inserted: Option<i64>,
 }
 
 impl TableShape {

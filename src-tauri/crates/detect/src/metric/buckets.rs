@@ -20,20 +20,41 @@ pub(super) struct Timeline<'a> {
     pub built_until: Option<Timestamp>,
     /// The greatest age that the newest row has had at a healthy check.
     pub usual_lag: i64,
+    /// See [`usual_tail`].
+    pub usual_tail: i64,
 }
 
 pub(super) fn newest(readings: &Readings) -> Option<Timestamp> {
     readings.values().filter_map(|buckets| buckets.values().last()).map(|last| last.newest).max()
 }
 
+/// How long before its end a finished bucket may have its last row.
+pub(super) fn usual_tail(readings: &Readings, grain: Grain, zone: &TimeZone) -> Option<i64> {
+    let open = grain.floor(newest(readings)?, zone);
+    let mut newest: BTreeMap<Timestamp, Timestamp> = BTreeMap::new();
+    for (start, reading) in
+        readings.values().flat_map(|buckets| buckets.range(..open).rev().take(48))
+    {
+        let latest = newest.entry(*start).or_insert(reading.newest);
+        *latest = reading.newest.max(*latest);
+    }
+    let tail = |(start, newest): (&Timestamp, &Timestamp)| {
+        grain.end(*start, zone).as_second() - newest.as_second()
+    };
+    let mut tails: Vec<i64> = newest.iter().rev().take(48).map(tail).collect();
+    tails.sort_unstable();
+    tails.get(tails.len() * 9 / 10).copied()
+}
+
 impl Timeline<'_> {
     /// The start of the first bucket that may still be loading.
-    pub fn finished_until(&self, readings: &Readings) -> Option<Timestamp> {
-        let newest = newest(readings)?;
+    pub fn finished_until(&self, newest: Timestamp) -> Timestamp {
         let horizon = self.built_until.map_or(self.now, |built| built.max(newest).min(self.now));
         let open = self.grain.floor(newest, self.zone);
         let end = self.grain.end(open, self.zone);
-        let is_full = end.as_second() - newest.as_second() <= self.usual_tail(readings, open);
+        let slack =
+            if self.is_coarse { HOUR } else { self.usual_tail / 4 + self.grain.seconds() / 100 };
+        let is_full = end.as_second() - newest.as_second() <= self.usual_tail + slack;
         let loaded = if is_full && end <= horizon { end } else { open };
         // Past this wait, missing rows are the finding.
         let patience = match self.grain {
@@ -41,23 +62,7 @@ impl Timeline<'_> {
             Grain::Day | Grain::Week => (DAY + 2 * HOUR).max(self.usual_lag + 2 * HOUR),
         };
         let overdue = self.grain.floor(time::shifted(horizon, -patience), self.zone);
-        Some(loaded.max(overdue))
-    }
-
-    /// How long before its end a finished bucket may have its last row.
-    fn usual_tail(&self, readings: &Readings, open: Timestamp) -> i64 {
-        let mut newest: BTreeMap<Timestamp, Timestamp> = BTreeMap::new();
-        for (start, reading) in readings.values().flat_map(|buckets| buckets.range(..open)) {
-            let latest = newest.entry(*start).or_insert(reading.newest);
-            *latest = reading.newest.max(*latest);
-        }
-        let tail = |(start, newest): (&Timestamp, &Timestamp)| {
-            self.grain.end(*start, self.zone).as_second() - newest.as_second()
-        };
-        let mut tails: Vec<i64> = newest.iter().rev().take(48).map(tail).collect();
-        tails.sort_unstable();
-        let usual = tails.get(tails.len() * 9 / 10).copied().unwrap_or_default();
-        usual + if self.is_coarse { HOUR } else { usual / 4 + self.grain.seconds() / 100 }
+        loaded.max(overdue)
     }
 
     /// A segment's finished buckets from its first on. A bucket without rows is zero when the
@@ -79,7 +84,9 @@ impl Timeline<'_> {
             let slot = (local.weekday(), local.hour());
             let reading = buckets.get(&start);
             match reading.and_then(|reading| reading.value) {
-                None if reading.is_some_and(|reading| reading.is_not_finite) => {}
+                None if reading.is_some_and(|reading| reading.is_not_finite) => {
+                    series.push((start, f64::NAN))
+                }
                 Some(value) => {
                     filled.insert(slot);
                     series.push((start, value));

@@ -1,15 +1,19 @@
 //! A metric against the baseline of each of its segments.
 
 mod buckets;
+mod fetch;
 mod query;
 
 use std::collections::BTreeMap;
 
 pub use buckets::is_additive;
 use countersign_base::{Code, Error, Result};
+use countersign_baseline::Calendar;
 use countersign_graph::AssetId;
 use countersign_sql::time;
+pub use fetch::Source;
 use jiff::Timestamp;
+pub(crate) use query::history_seconds;
 pub use query::{Query, Reading, Readings};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +35,9 @@ pub struct MetricMemory {
     /// By segment. A metric without `by` has one, under the empty name.
     pub segments: BTreeMap<String, SeriesMemory>,
     usual_lag: Option<i64>,
+    usual_tail: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_fetch: Option<fetch::LastFetch>,
     /// Its newest row at the last check.
     #[serde(skip_serializing_if = "Option::is_none")]
     newest: Option<Timestamp>,
@@ -51,6 +58,23 @@ pub struct Moment {
     pub is_date: bool,
     /// The table's newest row, where the metric's filter may hide it.
     pub table_newest: Option<Timestamp>,
+    /// Where the readings start, unless they are the whole history.
+    pub since: Option<Timestamp>,
+    /// The table has dropped its rows from before this, as it does each month.
+    pub kept_since: Option<Timestamp>,
+}
+
+impl Moment {
+    pub fn at(now: Timestamp) -> Self {
+        Self {
+            now,
+            built_until: None,
+            is_date: false,
+            table_newest: None,
+            since: None,
+            kept_since: None,
+        }
+    }
 }
 
 pub fn blank_result(metric: &Metric, asset: &AssetId, segment: &str) -> CheckResult {
@@ -59,7 +83,7 @@ pub fn blank_result(metric: &Metric, asset: &AssetId, segment: &str) -> CheckRes
 
 impl MetricMemory {
     fn follow(&mut self, metric: &Metric) {
-        if self.definition != *metric {
+        if !self.definition.reads_as(metric) {
             let pushed = std::mem::take(&mut self.pushed);
             *self = Self { definition: metric.clone(), pushed, ..Self::default() };
         }
@@ -99,10 +123,7 @@ impl MetricMemory {
         let wanted = now.as_second() - query::history_seconds(metric.grain)..=now.as_second();
         let reading = |(start, value): (&i64, &f64)| {
             let start = metric.grain.floor(time::from_epoch(Some(*start))?, &zone);
-            Some((
-                start,
-                Reading { value: Some(*value), is_not_finite: false, rows: 1, newest: start },
-            ))
+            Some((start, Reading::bare(start, *value)))
         };
         let segment = |(name, values): (&String, &BTreeMap<i64, f64>)| {
             let name = Some(name.clone()).filter(|name| !name.is_empty());
@@ -118,40 +139,45 @@ impl MetricMemory {
         asset: &AssetId,
         mut readings: Readings,
         moment: Moment,
+        calendar: &Calendar,
     ) -> Result<Vec<CheckResult>> {
         self.follow(metric);
-        let zone = metric.zone()?;
-        let oldest = time::shifted(moment.now, -query::history_seconds(metric.grain));
-        let newest = buckets::newest(&readings);
+        let (grain, zone) = (metric.grain, metric.zone()?);
+        let oldest = query::history_start(grain, &zone, moment.now);
+        let since = moment
+            .since
+            .max(moment.kept_since.map(|it| grain.floor(it, &zone)))
+            .unwrap_or(oldest)
+            .max(oldest);
+        let newest = buckets::newest(&readings).max(self.newest.filter(|_| since > oldest));
         let lag = newest.map(|newest| moment.now.as_second() - newest.as_second());
-        let behind =
-            moment.table_newest.zip(newest).map(|(all, own)| all.duration_since(own).as_secs());
-        self.keeps_pace |= behind.is_some_and(|seconds| seconds <= IN_PACE);
-        // Once the table has moved on, a bucket without such rows is empty, and not still loading.
-        let passed =
-            moment.table_newest.filter(|_| self.keeps_pace).map(|it| metric.grain.floor(it, &zone));
+        if moment.since.is_none() {
+            self.usual_tail = buckets::usual_tail(&readings, grain, &zone).unwrap_or_default();
+        }
         let timeline = buckets::Timeline {
-            grain: metric.grain,
+            grain,
             zone: &zone,
             is_coarse: moment.is_date || metric.is_pushed(),
             now: moment.now,
             built_until: moment.built_until,
             usual_lag: self.usual_lag.or(lag).unwrap_or_default(),
+            usual_tail: self.usual_tail,
         };
-        // A table that has been emptied has no newest row, and all that was seen is now zero.
-        let last_seen = self.segments.values().filter_map(|s| s.values().last()).map(|v| v.0).max();
-        let seen_until = last_seen.map(|start| metric.grain.end(start, &zone).min(moment.now));
-        let Some(until) = timeline.finished_until(&readings).max(seen_until).max(passed) else {
+        let Some(until) = self.finished_until(&timeline, newest, moment) else {
+            self.last_fetch = None;
             let summary = format!("{} has no recent values to learn from.", metric.name);
             return Ok(vec![blank_result(metric, asset, "").is(CheckStatus::Learning, summary)]);
         };
-        for name in self.segments.keys() {
-            readings.entry(Some(name.clone()).filter(|name| !name.is_empty())).or_default();
-        }
+        self.keep_open(&readings, until);
+        let is_additive = metric.value.as_deref().is_some_and(buckets::is_additive);
+        // What a bucket without rows means for any other metric depends on all those before it.
+        let start = if is_additive { since } else { oldest };
+        self.recall(&mut readings, start, since);
 
         let matters = |bucket: &Bucket| bucket.change().abs() >= MIN_CHANGE;
-        let terms = Terms { grain: metric.grain, zone: &zone, matters: &matters };
-        let is_additive = metric.value.as_deref().is_some_and(buckets::is_additive);
+        let sensitivity = metric.sensitivity.unwrap_or_default();
+        let baseline = countersign_baseline::Terms { grain, zone: &zone, calendar, sensitivity };
+        let terms = Terms { baseline, matters: &matters };
         // Half a bucket may divide by zero. In any other aggregate, more rows mend no NaN.
         let may_mend = metric.value.as_deref().is_some_and(|value| value.contains('/'));
         let busy = readings.values().flat_map(BTreeMap::keys).copied().collect();
@@ -165,13 +191,18 @@ impl MetricMemory {
                 self.segments.remove(&name);
                 continue;
             };
-            let series =
-                timeline.series(&buckets, first, until, is_additive || buckets.is_empty(), &busy);
-            let not_finite = buckets
-                .iter()
-                .filter(|(start, reading)| reading.is_not_finite && (**start < until || !may_mend));
-            let not_finite = Vec::from_iter(not_finite.map(|(start, _)| *start));
-            let buckets = memory.review_around(&series, &not_finite, &terms);
+            let mut series = timeline.series(
+                &buckets,
+                first.max(start),
+                until,
+                is_additive || buckets.is_empty(),
+                &busy,
+            );
+            series.retain(|(start, _)| *start >= since);
+            let open =
+                buckets.range(until..).filter(|(_, reading)| reading.is_not_finite && !may_mend);
+            series.extend(open.map(|(start, _)| (*start, f64::NAN)));
+            let buckets = memory.review(since, &series, &terms);
             let subject = match &segment {
                 Some(segment) => format!("{} for {segment}", metric.name),
                 None => metric.name.clone(),
@@ -187,5 +218,47 @@ impl MetricMemory {
         }
         self.newest = newest;
         Ok(results)
+    }
+
+    /// The start of the first bucket that cannot be judged yet.
+    fn finished_until(
+        &mut self,
+        timeline: &buckets::Timeline,
+        newest: Option<Timestamp>,
+        moment: Moment,
+    ) -> Option<Timestamp> {
+        let buckets::Timeline { grain, zone, .. } = *timeline;
+        let behind =
+            moment.table_newest.zip(newest).map(|(all, own)| all.duration_since(own).as_secs());
+        self.keeps_pace |= behind.is_some_and(|seconds| seconds <= IN_PACE);
+        // Once the table has moved on, a bucket without such rows is empty, and not still loading.
+        let passed =
+            moment.table_newest.filter(|_| self.keeps_pace).map(|it| grain.floor(it, zone));
+        // A table that has been emptied has no newest row, and all that was seen is now zero.
+        let last_seen =
+            self.segments.values().filter_map(|it| it.values().next_back()).map(|it| it.0).max();
+        let seen_until = last_seen.map(|start| grain.end(start, zone).min(moment.now));
+        newest.map(|newest| timeline.finished_until(newest)).max(seen_until).max(passed)
+    }
+
+    /// They are judged once their time has come, even if the table stays as it is.
+    fn keep_open(&mut self, readings: &Readings, until: Timestamp) {
+        if let Some(fetch) = &mut self.last_fetch {
+            let open = readings.iter().flat_map(|(segment, buckets)| {
+                buckets.range(until..).map(|(start, reading)| (segment.clone(), *start, *reading))
+            });
+            (fetch.until, fetch.open) = (until, open.collect());
+        }
+    }
+
+    /// Adds every segment that is remembered, with its buckets from `start` up to `end`.
+    fn recall(&self, readings: &mut Readings, start: Timestamp, end: Timestamp) {
+        for (name, series) in &self.segments {
+            let buckets =
+                readings.entry(Some(name.clone()).filter(|name| !name.is_empty())).or_default();
+            let values =
+                series.values().filter(|(time, _)| start < end && (start..end).contains(time));
+            buckets.extend(values.map(|(time, value)| (time, Reading::bare(time, value))));
+        }
     }
 }

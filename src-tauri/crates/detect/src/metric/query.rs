@@ -10,6 +10,7 @@ use countersign_sql::{
     time::{self, Clock, DAY, HOUR},
 };
 use jiff::{Timestamp, tz::TimeZone};
+use serde::{Deserialize, Serialize};
 
 use crate::Metric;
 
@@ -18,7 +19,7 @@ pub const MAX_SEGMENTS: usize = 200;
 /// By segment, and then by the bucket's start.
 pub type Readings = BTreeMap<Option<String>, BTreeMap<Timestamp, Reading>>;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
     /// None when the aggregate is null, or is not finite.
     pub value: Option<f64>,
@@ -26,6 +27,13 @@ pub struct Reading {
     pub is_not_finite: bool,
     pub rows: i64,
     pub newest: Timestamp,
+}
+
+impl Reading {
+    /// A value whose rows are not at hand.
+    pub(super) fn bare(start: Timestamp, value: f64) -> Self {
+        Self { value: Some(value), is_not_finite: false, rows: 1, newest: start }
+    }
 }
 
 /// A metric's expressions, checked and ready to be put in a query.
@@ -90,13 +98,50 @@ impl Query {
         table: &str,
         now: Timestamp,
     ) -> Result<Readings> {
-        Ok(self.read_with(&[], warehouse, table, &self.history(now), now).await?.swap_remove(0))
+        Ok(self
+            .read_since(history_start(self.grain, &self.zone, now), warehouse, table, now)
+            .await?
+            .0)
     }
 
-    /// The condition for the rows that [`Self::read`] reads.
+    /// Its readings from `start` until now, and whether it has rows that are dated later still.
+    pub(super) async fn read_since(
+        &self,
+        start: Timestamp,
+        warehouse: &dyn Warehouse,
+        table: &str,
+        now: Timestamp,
+    ) -> Result<(Readings, bool)> {
+        let [start, end] = [start, time::shifted(now, 1)]
+            .map(|it| self.dialect.instant(self.clock, self.as_stored(it)));
+        let filter = self.filter.as_ref().map(|it| format!(" and {it}")).unwrap_or_default();
+        let bucket = format!("case when {} < {end} then {} end", self.time, self.bucket(now));
+        let sql =
+            self.select(&[self], &bucket, table, &format!("{} >= {start}{filter}", self.time));
+        let rows = warehouse.query(&sql).await?.rows;
+        Ok((self.readings(&rows, 4)?, rows.iter().any(|row| row.text(0).is_none())))
+    }
+
+    /// The start of the oldest bucket that any of the rows which meet `condition` is in.
+    pub(super) async fn oldest_bucket(
+        &self,
+        warehouse: &dyn Warehouse,
+        table: &str,
+        condition: &str,
+    ) -> Result<Option<Timestamp>> {
+        // Of the seconds and not of the column, or an index on that would be walked from its start.
+        let sql = format!(
+            "select min({}) from {table} where {condition}",
+            self.dialect.epoch(&self.time)
+        );
+        let oldest = time::from_epoch(warehouse.query(&sql).await?.into_first().integer(0));
+        let oldest = oldest.map(|it| if self.is_date { self.local_midnight(it) } else { it });
+        Ok(oldest.map(|it| self.grain.floor(it, &self.zone)))
+    }
+
+    /// The condition for the rows of the history that a baseline needs.
     pub fn history(&self, now: Timestamp) -> String {
-        let start = self.grain.floor(time::shifted(now, -history_seconds(self.grain)), &self.zone);
-        self.rows_between(start, time::shifted(now, 1))
+        self.rows_between(history_start(self.grain, &self.zone, now), time::shifted(now, 1))
     }
 
     /// Its readings of the rows that meet `condition`, and then those of the others, which differ only in their value.
@@ -109,16 +154,19 @@ impl Query {
         now: Timestamp,
     ) -> Result<Vec<Readings>> {
         let all = [&[self], others].concat();
-        let sql = format!(
-            "select {}, {}, count(*), {}, {}\nfrom {table}\nwhere {condition}\ngroup by 1{}",
-            self.bucket(now),
+        let rows =
+            warehouse.query(&self.select(&all, &self.bucket(now), table, condition)).await?.rows;
+        all.iter().zip(4..).map(|(query, place)| query.readings(&rows, place)).collect()
+    }
+
+    fn select(&self, all: &[&Self], bucket: &str, table: &str, condition: &str) -> String {
+        format!(
+            "select {bucket}, {}, count(*), {}, {}\nfrom {table}\nwhere {condition}\ngroup by 1{}",
             self.label().as_deref().unwrap_or("null"),
             self.dialect.epoch(&format!("max({})", self.time)),
             Vec::from_iter(all.iter().map(|query| query.value.as_str())).join(", "),
             if self.segment.is_some() { ", 2" } else { "" },
-        );
-        let rows = warehouse.query(&sql).await?.rows;
-        all.iter().zip(4..).map(|(query, place)| query.readings(&rows, place)).collect()
+        )
     }
 
     /// The name of a row's segment, in SQL.
@@ -213,6 +261,10 @@ impl Query {
         let zoned = TimeZone::UTC.to_datetime(date).date().to_zoned(self.zone.clone());
         zoned.map_or(date, |zoned| zoned.timestamp())
     }
+}
+
+pub fn history_start(grain: Grain, zone: &TimeZone, now: Timestamp) -> Timestamp {
+    grain.floor(time::shifted(now, -history_seconds(grain)), zone)
 }
 
 pub fn history_seconds(grain: Grain) -> i64 {

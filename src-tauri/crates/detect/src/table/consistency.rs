@@ -1,10 +1,12 @@
 //! Rows that were updated or deleted in a table, and that an incremental model keeps as they were.
 
 use countersign_base::{Code, Result, words};
-use countersign_connectors::warehouse::{ColumnShape, TableShape, TypeClass};
+use countersign_connectors::warehouse::{ColumnShape, Stamp, TableShape, TypeClass};
 use countersign_graph::{Asset, Graph};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use super::{Table, TableMemory, TimeRole, code_of, deletions, totals};
+use super::{Mark, Stamps, Table, TableMemory, TimeRole, code_of, deletions, totals};
 use crate::{CheckKind, CheckResult, CheckStatus};
 
 /// Real projects drift a little every day. Less than this only warns.
@@ -12,6 +14,29 @@ const MIN_ROWS: i64 = 25;
 const SHARE_OF_TABLE: f64 = 0.01;
 /// Or this share of a day's rows, since the last check.
 const SHARE_OF_DAY: f64 = 0.1;
+
+/// The last comparison of a model with its parent, and the state that both were in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Comparison {
+    at: Timestamp,
+    own: Mark,
+    parents: Stamp,
+    /// The parent had been updated, and whether the model follows shows only after its next run.
+    awaits_a_run: bool,
+    result: Option<CheckResult>,
+}
+
+impl Comparison {
+    /// Rows that are only added, on either side, leave no copy of a row behind.
+    fn stands(&self, table: &Table<'_>, own: &Mark, parents: &Stamp, adds_up: bool) -> bool {
+        let is_clean = self.result.as_ref().is_none_or(|it| it.status == CheckStatus::Passed);
+        let is_recent = table.now.duration_since(self.at).as_secs() < table.sweep_seconds;
+        let may_grow = is_clean && is_recent && !adds_up;
+        (&self.own.sweep, &self.parents.epoch) == (&own.sweep, &parents.epoch)
+            && (self.own.version == own.version || (may_grow && !self.awaits_a_run))
+            && (self.parents.version == parents.version || may_grow)
+    }
+}
 
 /// An incremental model, and the table that its key is copied from.
 struct Mirror<'m> {
@@ -28,12 +53,21 @@ impl Table<'_> {
     pub async fn compare_with_parent(
         &self,
         graph: &Graph,
+        stamps: &Stamps,
         memory: &mut TableMemory,
     ) -> Result<Option<CheckResult>> {
         if !self.asset.is_incremental() {
             return Ok(None);
         }
         let groups = code_of(self.asset).selects().iter().any(|select| select.collapses_rows);
+        let state = memory.mark().cloned().zip(stamps.of_parents(graph, self.asset));
+        let last = memory.comparison.take();
+        if let Some((last, (own, parents))) = last.as_ref().zip(state.as_ref())
+            && last.stands(self, own, parents, groups)
+        {
+            memory.comparison = Some(last.clone());
+            return Ok(last.result.clone());
+        }
         let compared = async {
             match groups {
                 true => totals::check(self, graph, memory).await,
@@ -48,7 +82,20 @@ impl Table<'_> {
                 let result = CheckResult::new(CheckKind::Consistency, &self.asset.id, "");
                 Ok(Some(result.unknown(&format!("{} against its parent", self.asset.name), &error)))
             }
-            compared => compared,
+            compared => {
+                let result = compared?;
+                memory.comparison = state.map(|(own, parents)| Comparison {
+                    at: self.now,
+                    awaits_a_run: last.is_some_and(|it| {
+                        it.parents.epoch != parents.epoch
+                            || (it.awaits_a_run && it.own.version == own.version)
+                    }),
+                    own,
+                    parents,
+                    result: result.clone(),
+                });
+                Ok(result)
+            }
         }
     }
 
@@ -118,7 +165,7 @@ impl<'m> Mirror<'m> {
         let drift = stale + deleted;
         // A model may be there to keep what its source deletes, so those rows count from now on.
         let new = drift - memory.usual_drift.unwrap_or(deleted);
-        let a_day = memory.volume.values().last().map_or(f64::INFINITY, |(_, rows)| rows);
+        let a_day = memory.volume.values().next_back().map_or(f64::INFINITY, |(_, rows)| rows);
         let matters = new >= MIN_ROWS
             && (new as f64 >= memory.latest.rows as f64 * SHARE_OF_TABLE
                 || memory.usual_drift.is_some() && new as f64 >= a_day * SHARE_OF_DAY);

@@ -41,10 +41,14 @@ pub(super) struct DriftMemory {
     /// For a column whose drift was accepted: where its next reference starts.
     starts: BTreeMap<String, Timestamp>,
     last_window: Option<Timestamp>,
+    /// They stand for as long as the table does not change.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    results: Vec<CheckResult>,
 }
 
 impl DriftMemory {
     pub fn accept(&mut self, column: &str) {
+        self.results.clear();
         self.references.remove(column);
         self.starts.extend(self.last_window.map(|start| (column.to_owned(), start)));
     }
@@ -89,14 +93,23 @@ pub(super) async fn check(
     table: &Table<'_>,
     memory: &mut TableMemory,
     scan: &Scan,
+    is_as_before: bool,
 ) -> Result<Vec<CheckResult>> {
     let (columns, mut results) = watched_columns(table, memory);
     memory.drift.references.retain(|name, _| columns.iter().any(|column| column.name == *name));
     if columns.is_empty() {
         return Ok(results);
     }
-    match judge(table, memory, scan, &columns).await {
-        Ok(judged) => results.extend(judged),
+    let last = std::mem::take(&mut memory.drift.results);
+    let stands = is_as_before
+        && last.iter().flat_map(|it| &it.columns).eq(columns.iter().map(|it| &it.name));
+    match if stands { Ok(last) } else { judge(table, memory, scan, &columns).await } {
+        Ok(judged) => {
+            if judged.iter().all(|result| result.status != CheckStatus::Learning) {
+                memory.drift.results.clone_from(&judged);
+            }
+            results.extend(judged);
+        }
         Err(error) if error.code == Code::Cancelled => return Err(error),
         Err(error) => results.extend(columns.iter().map(|column| {
             result_on(table, &column.name)

@@ -33,9 +33,9 @@ pub(super) fn may_lack(dialect: Dialect, column: &ColumnShape) -> bool {
 }
 
 /// Warehouses name these values differently, but in each only a finite number less itself is zero.
-pub(super) fn count_sql(dialect: Dialect, column: &str) -> String {
+pub(super) fn test_sql(dialect: Dialect, column: &str) -> String {
     let name = dialect.spell(column);
-    dialect.count_if(&format!("{name} - {name} <> 0"))
+    format!("{name} - {name} <> 0")
 }
 
 pub(super) fn is_source_of(result: &CheckResult) -> bool {
@@ -46,8 +46,8 @@ pub(super) fn is_source_of(result: &CheckResult) -> bool {
 pub(super) fn check(table: &Table<'_>, memory: &mut TableMemory, scan: &Scan) -> Vec<CheckResult> {
     let before = std::mem::take(&mut memory.finite);
     let mut results = Vec::new();
-    for (column, &rows) in &scan.not_finite {
-        let share = rows as f64 / scan.rows.max(1) as f64;
+    for (column, &rows) in &scan.counts.not_finite {
+        let share = rows as f64 / scan.counts.rows.max(1) as f64;
         let known = before.get(column);
         let usual_share = known.filter(|_| rows > 0).map_or(share, |known| known.usual_share);
         memory.finite.insert(column.clone(), FiniteHistory { usual_share, had_any: rows > 0 });

@@ -6,16 +6,19 @@ use countersign_base::{Result, words};
 use countersign_connectors::warehouse::TypeClass;
 use countersign_graph::AssetKind;
 use countersign_sql::time::{self, DAY, HOUR};
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 
-use super::{Table, TableMemory, TimeRole, scan::Scan};
+use super::{Table, TableMemory, TimeRole, scan::Scan, volume};
 use crate::{CheckKind, CheckResult, CheckStatus};
 
 /// A load may run this late.
 const SLACK: i64 = 2 * HOUR;
 /// A table that has been still for this long is an archive or a lookup, and no feed.
 const DORMANT: i64 = 7 * DAY;
+
+/// Loads that are further apart are no schedule.
+const LONGEST_SCHEDULE: i64 = 35 * DAY;
 
 const WEEKS_LEARNT: i64 = 8;
 /// With less history, one outage looks like a day off.
@@ -78,7 +81,13 @@ impl Cadence {
             .filter(is_usual)
             .map(|(from, to)| (to - from) * HOUR - self.time_off(from * HOUR, to * HOUR))
             .max();
-        self.longest_gap = longest.filter(|gap| days.len() >= 7 && *gap <= 7 * DAY);
+        self.longest_gap =
+            longest.filter(|gap| days.len() >= 7 && *gap <= 7 * DAY).or_else(|| schedule(hours));
+    }
+
+    /// How long it may be still before it is taken for an archive.
+    fn dormant_after(&self) -> i64 {
+        DORMANT.max(self.longest_gap.unwrap_or_default())
     }
 
     /// The whole days off that begin between two moments, in seconds.
@@ -91,12 +100,12 @@ impl Cadence {
         let (gap, (least, greatest)) = self.longest_gap.zip(self.ages)?;
         // Rows that trickle in may still be loaded once a night, so a day is allowed until checks
         // around the clock have shown otherwise.
-        let lag = if least < DAY / 2 { 0 } else { least };
+        let lag = if least < DAY / 2 || gap > DORMANT { 0 } else { least };
         let daily = match is_live_feed && gap <= SLACK && lag == 0 {
             true => DAY,
             false => lag + gap.max(DAY) + SLACK,
         };
-        let is_seen_all_day = self.hours_seen.count_ones() == 24;
+        let is_seen_all_day = self.hours_seen.count_ones() == 24 && gap <= DORMANT;
         Some(if is_seen_all_day { daily.min((3 * greatest).max(gap + SLACK)) } else { daily })
     }
 
@@ -104,6 +113,33 @@ impl Cadence {
         self.ages = Some(self.ages.map_or((age, age), |(low, high)| (low.min(age), high.max(age))));
         self.hours_seen |= 1 << (now.as_second().rem_euclid(DAY) / HOUR);
     }
+}
+
+/// The longest wait for a load that comes each fortnight or month, with two days for a weekend.
+fn schedule(hours: &[(i64, i64)]) -> Option<i64> {
+    let gaps = hours.windows(2).rev().map(|pair| (pair[1].0 - pair[0].0) * HOUR);
+    let gaps: Vec<i64> = gaps.filter(|gap| *gap > 2 * DAY).take(6).collect();
+    let (shortest, longest) = (*gaps.iter().min()?, *gaps.iter().max()?);
+    let is_regular = gaps.len() >= 3 && shortest > DORMANT && longest - shortest <= 7 * DAY;
+    (is_regular && longest <= LONGEST_SCHEDULE).then_some(longest + 2 * DAY)
+}
+
+/// The whole days between two moments on which the calendar excuses a load, in seconds.
+fn days_excused(table: &Table<'_>, memory: &TableMemory, from: Timestamp) -> i64 {
+    let date = |day: Timestamp| TimeZone::UTC.to_datetime(day).date();
+    let country = memory.volume.country();
+    let is_holiday = |day: Timestamp| country.is_some_and(|it| it.is_holiday(date(day)));
+    // A feed rests on holidays if it has before, or else if it rests on weekends.
+    let past = || memory.volume.values().rev().filter(|(day, _)| is_holiday(*day) && *day < from);
+    let rests = memory.cadence.days_off != 0 || past().take(10).any(|(_, rows)| rows == 0.0);
+    let is_excused = |day: &Timestamp| {
+        let is_off = memory.cadence.time_off(day.as_second() - 1, day.as_second()) > 0;
+        !is_off
+            && ((rests && is_holiday(*day))
+                || table.calendar.events_on(date(*day)).any(|it| it.may_fall))
+    };
+    let days = volume::days(time::shifted(volume::day_of(from), DAY), table.now);
+    days.take(366).filter(is_excused).count() as i64 * DAY
 }
 
 /// Learns when rows are due from a time such as `_fivetran_synced`, once a day. An update erases
@@ -161,10 +197,11 @@ pub(super) fn check(table: &Table<'_>, memory: &mut TableMemory, scan: &Scan) ->
     let age = (table.now.as_second() - newest.as_second() - covers).max(0);
     let finding = format!("The newest row of {name} is {} old", words::duration(age));
 
+    let excused = days_excused(table, memory, newest);
     let cadence = &mut memory.cadence;
     let is_live_feed =
         asset.kind == AssetKind::Source && TimeRole::of(asset, &clock.name) == TimeRole::Load;
-    let is_dormant = cadence.ages.map_or(age, |ages| ages.0.min(age)) > DORMANT;
+    let is_dormant = cadence.ages.map_or(age, |ages| ages.0.min(age)) > cadence.dormant_after();
     if declared.or(cadence.longest_gap).is_none() {
         let summary = format!(
             "{finding}. Its rows have not come regularly, and no rule says when they are due."
@@ -179,7 +216,7 @@ pub(super) fn check(table: &Table<'_>, memory: &mut TableMemory, scan: &Scan) ->
     if declared.is_none() && is_dormant {
         return result.is(CheckStatus::Warned, format!("{finding}, so it is not loading."));
     }
-    let time_off = cadence.time_off(newest.as_second(), table.now.as_second());
+    let time_off = cadence.time_off(newest.as_second(), table.now.as_second()) + excused;
     let max_age = declared.or_else(|| Some(cadence.max_age(is_live_feed)? + time_off));
     if let Some(max_age) = max_age.filter(|max_age| age > *max_age) {
         let summary = format!("{finding}; it should be under {}.", words::duration(max_age));

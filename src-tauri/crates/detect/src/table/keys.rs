@@ -131,11 +131,13 @@ pub(super) async fn check(
     memory: &mut TableMemory,
     keys: Vec<Key>,
     scan: &Scan,
+    is_as_before: bool,
 ) -> Result<Vec<CheckResult>> {
     let (mut results, mut kept) = (Vec::new(), Vec::new());
     for key in keys {
-        let surplus = scan.surplus.get(&key.columns).copied().unwrap_or_default();
-        if surplus > 0 && !key.declared && !is_broken_key(table, memory, &key).await? {
+        let surplus = scan.surplus_of(&key.columns).unwrap_or_default();
+        let is_known = is_as_before && memory.keys.contains(&key);
+        if surplus > 0 && !key.declared && !is_known && !is_broken_key(table, memory, &key).await? {
             continue;
         }
         let result = CheckResult::on_columns(CheckKind::Unique, &table.asset.id, &key.columns);

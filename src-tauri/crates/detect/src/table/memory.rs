@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use countersign_connectors::warehouse::{ColumnShape, TableShape};
+use countersign_connectors::warehouse::{ColumnShape, Stamp, TableShape};
 use countersign_graph::AssetId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    consistency::Comparison,
     drift::DriftMemory,
     finite::{self, FiniteHistory},
     freshness::Cadence,
     keys::MIN_ROWS,
     nulls::NullHistory,
-    scan::Scan,
+    reading::{Extent, LastRead, Mark},
 };
 use crate::{CheckKind, CheckResult, CheckStatus, SeriesMemory};
 
@@ -54,6 +55,15 @@ pub struct TableMemory {
     pub(crate) window: Option<(String, Timestamp)>,
     /// The table whose rows this one has all held.
     pub(crate) mirrors: Option<AssetId>,
+    pub(super) last_read: Option<LastRead>,
+    /// A view's own stamp at its last read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) definition: Option<Stamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) comparison: Option<Comparison>,
+    /// It holds the month so far, and dropped the rows before this when the month began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_since: Option<Timestamp>,
     /// Fingerprints of failures that a person accepted, by check.
     accepted: BTreeMap<String, String>,
 }
@@ -103,15 +113,31 @@ impl TableMemory {
         self.latest.rows >= MIN_ROWS && self.latest.columns == shape.columns
     }
 
-    pub(super) fn remember(&mut self, shape: &TableShape, scan: Scan) {
-        let surplus = self.keys.first().and_then(|key| scan.surplus.get(&key.columns)).copied();
+    pub fn mark(&self) -> Option<&Mark> {
+        self.last_read.as_ref().map(|read| &read.mark)
+    }
+
+    /// How much its last check had to read.
+    pub fn extent(&self) -> Option<Extent> {
+        self.last_read.as_ref().map(|read| read.extent)
+    }
+
+    /// The rows that a query of its last check has covered: those of its tail, or else all.
+    pub fn rows_covered(&self) -> i64 {
+        self.last_read.as_ref().and_then(|read| read.tail_rows).unwrap_or(self.latest.rows)
+    }
+
+    pub(super) fn remember(&mut self, shape: &TableShape, read: LastRead) {
+        let surplus = self.keys.first().and_then(|key| read.scan.surplus_of(&key.columns));
         self.latest = Profile {
             columns: shape.columns.clone(),
-            rows: scan.rows,
+            rows: read.scan.counts.rows,
             surplus: surplus.unwrap_or_default(),
-            nulls: scan.nulls,
-            newest: scan.newest,
+            nulls: read.scan.counts.nulls.clone(),
+            newest: read.scan.newest,
         };
+        self.definition = shape.stamp.clone().filter(|_| shape.is_view);
+        self.last_read = Some(read);
     }
 
     /// Takes a failure as the way things are, so that only a change opens another incident.
@@ -128,12 +154,20 @@ impl TableMemory {
                     self.nulls.entry(column.clone()).or_default().accept(self.latest.rows, nulls);
                 }
             }
-            CheckKind::Consistency => self.usual_drift = failure.rows,
+            CheckKind::Consistency => (self.usual_drift, self.comparison) = (failure.rows, None),
             CheckKind::Drift if finite::is_source_of(failure) => {}
             CheckKind::Drift => failure.columns.iter().for_each(|column| self.drift.accept(column)),
             _ => {}
         }
         self.accepted.insert(failure.id.clone(), failure.fingerprint.clone());
+    }
+
+    /// As [`Self::accept`], where a person says that the data was right.
+    pub fn accept_as_expected(&mut self, failure: &CheckResult) {
+        if failure.kind == CheckKind::Volume {
+            self.volume.accept_as_expected();
+        }
+        self.accept(failure);
     }
 
     /// Turns accepted failures into warnings, for as long as they get no worse.

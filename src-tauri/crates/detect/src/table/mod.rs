@@ -1,4 +1,4 @@
-//! The checks on one table. After the first run they cost one scan, and another for drift.
+//! The checks on one table. They read what has changed, and all of it at a sweep.
 
 mod clocks;
 mod consistency;
@@ -12,16 +12,20 @@ mod keys;
 mod memory;
 mod nulls;
 mod presence;
+mod reading;
 mod retention;
 mod scan;
 mod schema;
+mod tail;
 mod totals;
+mod views;
 mod volume;
 
 pub use clocks::TimeRole;
 pub use copies::{Copies, compare_copies, surplus_sql};
 use countersign_base::{Code, Error, Result, words};
-use countersign_connectors::warehouse::{TableShape, Warehouse};
+use countersign_baseline::Calendar;
+use countersign_connectors::warehouse::{Stamp, TableShape, Warehouse};
 use countersign_graph::Asset;
 use countersign_sql::{single_query, time};
 pub use drift::Features;
@@ -29,7 +33,9 @@ pub use hints::{KeyHints, code_of};
 use jiff::Timestamp;
 pub use memory::{Key, Profile, TableMemory};
 pub use presence::{Presence, Search, missing};
+pub use reading::{Extent, Mark};
 pub use retention::{Deletions, deletions};
+pub use views::{Parent, Stamps};
 
 use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
 
@@ -37,6 +43,13 @@ use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
 const VERY_LARGE_ROWS: i64 = 100_000_000;
 const DEFAULT_WINDOW_DAYS: u32 = 7;
 
+/// How many days before today are scanned, where the table is not scanned whole.
+pub fn window_days(shape: &TableShape, rule: Option<&TableRule>) -> Option<u32> {
+    let is_very_large = shape.estimated_rows.is_some_and(|rows| rows > VERY_LARGE_ROWS);
+    rule.and_then(|rule| rule.window_days).or(is_very_large.then_some(DEFAULT_WINDOW_DAYS))
+}
+
+#[derive(Clone)]
 pub struct Table<'a> {
     pub warehouse: &'a dyn Warehouse,
     pub asset: &'a Asset,
@@ -48,6 +61,13 @@ pub struct Table<'a> {
     /// See [`crate::built_until`].
     pub built_until: Option<Timestamp>,
     pub now: Timestamp,
+    pub calendar: &'a Calendar,
+    /// From [`Stamps`].
+    pub stamp: Option<Stamp>,
+    /// For a view that only passes rows on.
+    pub parent: Option<Parent<'a>>,
+    /// How long a table that has changed may go without a sweep. Zero sweeps any table now.
+    pub sweep_seconds: i64,
 }
 
 impl Table<'_> {
@@ -57,7 +77,7 @@ impl Table<'_> {
         memory.missing_since = None;
         let mut results = vec![schema::check(self, memory)];
         let mut updated = memory.clone();
-        match self.scan_and_judge(&mut updated).await {
+        match self.probe_and_judge(&mut updated).await {
             Ok(judged) => {
                 results.extend(judged);
                 *memory = updated;
@@ -74,40 +94,58 @@ impl Table<'_> {
         Ok(results)
     }
 
+    async fn probe_and_judge(&self, memory: &mut TableMemory) -> Result<Vec<CheckResult>> {
+        // To count a view is to run it, so nothing would be saved.
+        if self.stamp.is_some() || self.shape.is_view || self.sweep_seconds == 0 {
+            return self.scan_and_judge(memory).await;
+        }
+        Self { stamp: Some(self.probe().await?), ..self.clone() }.scan_and_judge(memory).await
+    }
+
     async fn scan_and_judge(&self, memory: &mut TableMemory) -> Result<Vec<CheckResult>> {
-        let is_learning =
-            !memory.has_learnt(self.shape) || memory.named_clock.as_ref() != self.named_clock();
+        let has_learnt =
+            memory.has_learnt(self.shape) && memory.named_clock.as_ref() == self.named_clock();
+        let is_learning = !has_learnt && !self.is_unchanged(memory);
         if is_learning {
             clocks::choose(self, memory).await?;
         }
         let keys = keys::to_count(self, memory, is_learning).await?;
         let days = volume::days_to_count(self, memory).filter(|_| !is_learning);
-        let scan = scan::run(self, memory, &keys, days.as_deref().unwrap_or_default()).await?;
+        let read =
+            self.read(memory, &keys, days.as_deref().unwrap_or_default(), is_learning).await?;
+        let scan = &read.scan;
+        let is_as_before = memory.mark() == Some(&read.mark) && !scan.has_future_rows;
         let counts = match days {
-            Some(_) => {
-                if memory.cadence.is_young && volume::has_new_day(self, memory, &scan) {
-                    volume::read_history(self, memory, &scan).await?;
+            Some(days) => {
+                if memory.cadence.is_young
+                    && !is_as_before
+                    && volume::has_new_day(self, memory, scan)
+                {
+                    volume::read_history(self, memory, scan).await?;
                 }
-                scan.days.clone()
+                days.iter().filter_map(|day| Some((*day, scan.rows_on(*day)? as f64))).collect()
             }
             None if is_learning
-                || volume::has_new_day(self, memory, &scan)
-                || memory.volume.flagged().next().is_some() =>
+                || volume::has_new_day(self, memory, scan)
+                || (!is_as_before && memory.volume.flagged().next().is_some()) =>
             {
-                volume::read_history(self, memory, &scan).await?
+                volume::read_history(self, memory, scan).await?
             }
             // A table that has stopped loading has no more history than last time.
             None => Vec::new(),
         };
-        let mut results = keys::check(self, memory, keys, &scan).await?;
-        results.extend(nulls::check(self, memory, &scan)?);
-        results.extend(finite::check(self, memory, &scan));
-        freshness::learn_from_updates(self, memory, &scan).await?;
-        results.push(freshness::check(self, memory, &scan));
-        results.extend(volume::check(self, memory, &scan, counts));
-        results.extend(drift::check(self, memory, &scan).await?);
+        let mut results = keys::check(self, memory, keys, scan, is_as_before).await?;
+        results.extend(nulls::check(self, memory, scan)?);
+        results.extend(finite::check(self, memory, scan));
+        if !is_as_before {
+            freshness::learn_from_updates(self, memory, scan).await?;
+        }
+        let volume = volume::check(self, memory, scan, counts);
+        results.push(freshness::check(self, memory, scan));
+        results.extend(volume);
+        results.extend(drift::check(self, memory, scan, is_as_before).await?);
         memory.window = memory.arrival.clone().zip(self.window_start(memory));
-        memory.remember(self.shape, scan);
+        memory.remember(self.shape, read);
         Ok(results)
     }
 
@@ -155,6 +193,10 @@ impl Table<'_> {
         format!("floor({})", self.warehouse.dialect().epoch(&self.spell(column)))
     }
 
+    fn since(&self, column: &str, start: Timestamp) -> String {
+        format!("{} >= {}", self.spell(column), self.instant(column, start))
+    }
+
     fn within(&self, column: &str, start: Timestamp, end: Timestamp) -> String {
         self.warehouse.dialect().within(&self.spell(column), self.shape.clock(column), start, end)
     }
@@ -165,9 +207,7 @@ impl Table<'_> {
 
     /// The first moment that is scanned, for a table too large to scan whole.
     fn window_start(&self, memory: &TableMemory) -> Option<Timestamp> {
-        let is_very_large = self.shape.estimated_rows.is_some_and(|rows| rows > VERY_LARGE_ROWS);
-        let days = self.scan_rule.and_then(|rule| rule.window_days);
-        let days = days.or(is_very_large.then_some(DEFAULT_WINDOW_DAYS))?;
+        let days = window_days(self.shape, self.scan_rule)?;
         memory.arrival.as_ref()?;
         Some(time::shifted(volume::day_of(self.now), -i64::from(days) * time::DAY))
     }
@@ -175,12 +215,13 @@ impl Table<'_> {
     /// What follows `from`: the table, or its window.
     fn rows_in_sql(&self, memory: &TableMemory) -> String {
         match self.window_start(memory).zip(memory.arrival.as_ref()) {
-            Some((start, column)) => format!(
-                "(select * from {} where {} >= {}) as recent",
-                self.name_in_sql(),
-                self.spell(column),
-                self.instant(column, start)
-            ),
+            Some((start, column)) => {
+                format!(
+                    "(select * from {} where {}) as recent",
+                    self.name_in_sql(),
+                    self.since(column, start)
+                )
+            }
             None => self.name_in_sql(),
         }
     }

@@ -59,7 +59,7 @@ pub(super) fn check(
         table.column_for_rule(column)?;
     }
     let mut results = Vec::new();
-    for (column, &nulls) in &scan.nulls {
+    for (column, &nulls) in &scan.counts.nulls {
         let mut declared = table.asset.dbt.iter().flat_map(|dbt| &dbt.not_null);
         let tolerance = match rules().find(|rule| rule.has_column(column)) {
             Some(rule) => Some(rule.tolerance.unwrap_or_default()),
@@ -67,8 +67,8 @@ pub(super) fn check(
         };
         let history = memory.nulls.entry(column.clone()).or_default();
         let (added, among) = match tolerance {
-            Some(_) => (nulls, scan.rows),
-            None => history.since(scan.rows, nulls, scan.is_windowed),
+            Some(_) => (nulls, scan.counts.rows),
+            None => history.since(scan.counts.rows, nulls, scan.is_windowed),
         };
         let is_learning = tolerance.is_none() && history.rows < MIN_ROWS;
         let is_enough = tolerance.is_some() || among >= MIN_ROWS;
@@ -78,7 +78,7 @@ pub(super) fn check(
         let columns = std::slice::from_ref(column);
         let result = CheckResult::on_columns(CheckKind::Nulls, &table.asset.id, columns);
         if !is_learning && is_enough && share(added, among) > limit {
-            let which = if among == scan.rows { "row" } else { "new row" };
+            let which = if among == scan.counts.rows { "row" } else { "new row" };
             let normally = match (tolerance, history.usual) {
                 (Some(0.0), _) => "It must never be".to_owned(),
                 (Some(limit), _) => format!("The limit is {}", words::percent(limit)),
@@ -95,7 +95,7 @@ pub(super) fn check(
         }
         if is_learning || is_enough {
             let usual = history.usual.max(share(added, among));
-            *history = NullHistory { rows: scan.rows, nulls, usual };
+            *history = NullHistory { rows: scan.counts.rows, nulls, usual };
         }
         results.push(match nulls {
             0 => result.is(CheckStatus::Passed, format!("{subject} is never null.")),
@@ -103,11 +103,11 @@ pub(super) fn check(
                 if is_learning { CheckStatus::Learning } else { CheckStatus::Passed },
                 format!(
                     "{subject} is null in {} of rows.",
-                    words::percent(share(nulls, scan.rows))
+                    words::percent(share(nulls, scan.counts.rows))
                 ),
             ),
         });
     }
-    memory.nulls.retain(|column, _| scan.nulls.contains_key(column));
+    memory.nulls.retain(|column, _| scan.counts.nulls.contains_key(column));
     Ok(results)
 }

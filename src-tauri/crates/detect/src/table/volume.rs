@@ -1,9 +1,9 @@
 //! Row counts: the table must not shrink, and each finished day must be near its baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_base::{Result, words};
-use countersign_baseline::Grain;
+use countersign_baseline::{Grain, Sensitivity};
 use countersign_connectors::warehouse::TypeClass;
 use countersign_graph::AssetKind;
 use countersign_sql::time::{self, DAY, HOUR};
@@ -15,7 +15,10 @@ use crate::{
     series::{Terms, verdict},
 };
 
-const HISTORY_DAYS: i64 = 120;
+/// Last year's holidays and seasons are among them.
+const HISTORY_DAYS: i64 = 400;
+/// A column's usual share of nulls is taken from these.
+const RECENT_DAYS: i64 = 120;
 /// More days than this to count, and the history is read afresh instead.
 const MAX_DAYS_IN_SCAN: usize = 14;
 const DEFAULT_TOLERANCE: f64 = 0.15;
@@ -26,7 +29,7 @@ pub(super) fn day_of(time: Timestamp) -> Timestamp {
     Grain::Day.floor(time, &TimeZone::UTC)
 }
 
-fn days(from: Timestamp, until: Timestamp) -> impl Iterator<Item = Timestamp> {
+pub(super) fn days(from: Timestamp, until: Timestamp) -> impl Iterator<Item = Timestamp> {
     let each = std::iter::successors(Some(from), |day| Some(time::shifted(*day, DAY)));
     each.take_while(move |day| *day < until)
 }
@@ -36,11 +39,25 @@ pub(super) fn days_to_count(table: &Table<'_>, memory: &TableMemory) -> Option<V
     if memory.arrival.is_none() {
         return Some(Vec::new());
     }
-    let (last, _) = memory.volume.values().last()?;
+    let (last, _) = memory.volume.values().next_back()?;
     let mut wanted: Vec<Timestamp> = memory.volume.flagged().collect();
     wanted.extend(days(time::shifted(last, DAY), day_of(table.now)).take(MAX_DAYS_IN_SCAN + 1));
     let is_scanned = |day: &Timestamp| table.window_start(memory).is_none_or(|start| *day >= start);
     (wanted.len() <= MAX_DAYS_IN_SCAN && wanted.iter().all(is_scanned)).then_some(wanted)
+}
+
+/// With today and the days that may still be loading, so that a check which finds the table
+/// unchanged has their counts.
+pub(super) fn with_newest_days(
+    table: &Table<'_>,
+    memory: &TableMemory,
+    wanted: &[Timestamp],
+) -> Vec<Timestamp> {
+    let tomorrow = time::shifted(day_of(table.now), DAY);
+    let newest =
+        days(time::shifted(tomorrow, -3 * DAY), tomorrow).filter(|_| memory.arrival.is_some());
+    let is_scanned = |day: &Timestamp| table.window_start(memory).is_none_or(|start| *day >= start);
+    Vec::from_iter(BTreeSet::from_iter(newest.filter(is_scanned).chain(wanted.iter().copied())))
 }
 
 /// Reads the rows of each past day, and learns from them how regularly rows come and how many of
@@ -55,6 +72,7 @@ pub(super) async fn read_history(
     };
     let is_new = |column: &String| !memory.nulls.contains_key(column);
     let nullable: Vec<&String> = scan
+        .counts
         .nulls
         .iter()
         .filter(|(column, nulls)| **nulls > 0 && is_new(column))
@@ -78,7 +96,9 @@ pub(super) async fn read_history(
         totals.iter_mut().zip(1..).for_each(|(total, index)| *total += hour.count(index));
     }
     for (column, index) in nullable.into_iter().zip(1..) {
-        let busy_days = by_day.values().filter(|totals| totals[0] >= 30);
+        let recent =
+            by_day.range(table.now.as_second() / DAY - RECENT_DAYS..).map(|(_, totals)| totals);
+        let busy_days = recent.filter(|totals| totals[0] >= 30);
         let shares = busy_days.map(|totals| 1.0 - totals[index] as f64 / totals[0] as f64);
         memory.nulls.entry(column.clone()).or_default().usual = shares.fold(0.0, f64::max);
     }
@@ -108,7 +128,8 @@ fn finished_until(table: &Table<'_>, memory: &TableMemory, scan: &Scan) -> Optio
 /// Whether a day has finished that the memory does not hold.
 pub(super) fn has_new_day(table: &Table<'_>, memory: &TableMemory, scan: &Scan) -> bool {
     let oldest = time::shifted(day_of(table.now), -HISTORY_DAYS * DAY);
-    let next = memory.volume.values().last().map_or(oldest, |(day, _)| time::shifted(day, DAY));
+    let next =
+        memory.volume.values().next_back().map_or(oldest, |(day, _)| time::shifted(day, DAY));
     finished_until(table, memory, scan).is_some_and(|until| until > next)
 }
 
@@ -122,33 +143,46 @@ pub(super) fn check(
     let tolerance = table.rules_of(CheckKind::Volume).find_map(|rule| rule.tolerance);
     let tolerance = tolerance.unwrap_or(DEFAULT_TOLERANCE);
     let total = CheckResult::new(CheckKind::Volume, &table.asset.id, "total");
-    let rows = words::count(scan.rows, "row");
-    let lost = memory.healthy_rows.filter(|_| !scan.is_windowed).unwrap_or_default() - scan.rows;
-    let is_emptied = scan.rows == 0 && lost > 0;
-    let has_shrunk = lost as f64 > (tolerance * (scan.rows + lost) as f64).max(MIN_ROWS_OFF);
+    let rows = words::count(scan.counts.rows, "row");
+    if let Some(month) = new_month(table, memory, scan) {
+        (memory.kept_since, memory.healthy_rows) = (Some(month), None);
+    }
+    let lost =
+        memory.healthy_rows.filter(|_| !scan.is_windowed).unwrap_or_default() - scan.counts.rows;
+    let is_emptied = scan.counts.rows == 0 && lost > 0;
+    let has_shrunk = lost as f64 > (tolerance * (scan.counts.rows + lost) as f64).max(MIN_ROWS_OFF);
     let mut results = vec![if is_emptied || has_shrunk {
-        let summary = format!("{name} shrank from {} to {rows}.", words::grouped(scan.rows + lost));
+        let summary =
+            format!("{name} shrank from {} to {rows}.", words::grouped(scan.counts.rows + lost));
         total.is(CheckStatus::Failed, summary).with_rows(lost)
     } else {
         // Duplicates would otherwise make their own removal look like a loss.
-        let surplus = scan.surplus.values().max().copied().unwrap_or_default();
-        memory.healthy_rows = Some(scan.rows - surplus);
+        let surplus = scan.surplus.iter().map(|(_, rows)| *rows).max().unwrap_or_default();
+        memory.healthy_rows = Some(scan.counts.rows - surplus);
         let scope = if scan.is_windowed { " in the days that are scanned" } else { "" };
         total.is(CheckStatus::Passed, format!("{name} has {rows}{scope}."))
     }];
 
     let until = finished_until(table, memory, scan);
     let mut series: BTreeMap<Timestamp, f64> = memory.volume.values().collect();
-    series.extend(counts.into_iter().filter(|(day, _)| Some(*day) < until));
-    let oldest = time::shifted(table.now, -HISTORY_DAYS * DAY);
-    let series: Vec<_> = series.into_iter().filter(|(day, _)| *day >= oldest).collect();
+    series.extend(
+        counts.into_iter().filter(|(day, _)| Some(*day) < until && Some(*day) >= memory.kept_since),
+    );
+    let since = time::shifted(table.now, -HISTORY_DAYS * DAY);
+    let series: Vec<_> = series.into_iter().filter(|(day, _)| *day >= since).collect();
     if !series.is_empty() {
         let matters = |bucket: &Bucket| {
             bucket.change().abs() > tolerance
                 && (bucket.value - bucket.expected).abs() >= MIN_ROWS_OFF
         };
-        let terms = Terms { grain: Grain::Day, zone: &TimeZone::UTC, matters: &matters };
-        let buckets = memory.volume.review(&series, &terms);
+        let baseline = countersign_baseline::Terms {
+            grain: Grain::Day,
+            zone: &TimeZone::UTC,
+            calendar: table.calendar,
+            sensitivity: Sensitivity::Normal,
+        };
+        let terms = Terms { baseline, matters: &matters };
+        let buckets = memory.volume.review(since, &series, &terms);
         let mut daily = CheckResult::new(CheckKind::Volume, &table.asset.id, "daily");
         daily.columns.extend(memory.arrival.clone());
         let deviation = Deviation { metric: None, segment: None, buckets };
@@ -164,4 +198,24 @@ pub(super) fn check(
         );
     }
     results
+}
+
+/// The start of this month, if the table held just the last one and has now begun this one afresh.
+fn new_month(table: &Table<'_>, memory: &TableMemory, scan: &Scan) -> Option<Timestamp> {
+    let first_of = |time: Timestamp| {
+        let first = TimeZone::UTC.to_datetime(time).date().first_of_month();
+        first.to_zoned(TimeZone::UTC).ok().map(|it| it.timestamp())
+    };
+    let this_month = first_of(table.now)?;
+    let last_month = first_of(time::shifted(this_month, -DAY))?;
+    // A day before allows for time zones, and a few after for a weekend.
+    let starts = |month: Timestamp, oldest: Timestamp| {
+        (-DAY..4 * DAY).contains(&oldest.duration_since(month).as_secs())
+    };
+    let held_last_month = starts(last_month, memory.last_read.as_ref()?.scan.oldest_arrival?);
+    let has_begun = match scan.oldest_arrival {
+        Some(oldest) => starts(this_month, oldest),
+        None => memory.kept_since == Some(last_month) && starts(this_month, table.now),
+    };
+    (held_last_month && has_begun).then_some(this_month)
 }

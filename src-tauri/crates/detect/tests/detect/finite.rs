@@ -3,7 +3,7 @@
 use countersign_detect::{
     CheckStatus::{Failed, Passed, Warned},
     Metric,
-    metric::{MetricMemory, Moment, Query},
+    metric::MetricMemory,
 };
 
 use crate::lab::*;
@@ -15,11 +15,7 @@ async fn judge(lab: &Lab, memory: &mut MetricMemory) -> Results {
         time: Some("loaded_at".to_owned()),
         ..Metric::default()
     };
-    let moment =
-        Moment { now: at(WEDNESDAY), built_until: None, is_date: false, table_newest: None };
-    let query = Query::prepare(lab, &metric, "orders").await.unwrap();
-    let readings = query.read(lab, "orders", moment.now).await.unwrap();
-    Results(memory.judge(&metric, &"orders".into(), readings, moment).unwrap())
+    lab.judge(&metric, memory, None, WEDNESDAY).await
 }
 
 #[tokio::test]

@@ -1,4 +1,6 @@
-use countersign_detect::CheckStatus::{Failed, NotCovered, Passed, Warned};
+use countersign_baseline::{Calendar, Country, Event, Holidays};
+use countersign_detect::CheckStatus::{Failed, Learning, NotCovered, Passed, Warned};
+use jiff::civil::date;
 
 use crate::lab::*;
 
@@ -99,4 +101,38 @@ async fn a_table_that_each_sync_rewrites_is_learnt_from_check_to_check() {
         assert_eq!(status, if day < 7 { NotCovered } else { Passed }, "on day {day}");
     }
     assert_eq!(feed.check(&lab, WEDNESDAY).await.status("freshness"), Failed);
+}
+
+#[tokio::test]
+async fn no_load_is_due_on_an_offices_holiday_or_in_a_shutdown() {
+    let lab = Lab::start().await;
+    lab.load("2026-02-02", "2026-04-02", 200);
+    lab.sql("delete from orders where extract(isodow from loaded_at) > 5");
+    let (first, last) = (date(2026, 4, 3), date(2026, 4, 6));
+    let shutdown = Event { first, last, is_yearly: false, may_rise: false, may_fall: true };
+    let german = Holidays::Of(Country::named("DE").unwrap());
+    for (holidays, events, after_easter) in [
+        (german, vec![], Passed),
+        (Holidays::Ignored, vec![shutdown], Passed),
+        (Holidays::Ignored, vec![], Failed),
+    ] {
+        let mut orders = Watch { calendar: Calendar { holidays, events }, ..Watch::new("orders") };
+        orders.check(&lab, "2026-04-03T06:00Z").await;
+        assert_eq!(orders.check(&lab, "2026-04-07T06:00Z").await.status("freshness"), after_easter);
+        assert_eq!(orders.check(&lab, "2026-04-08T06:00Z").await.status("freshness"), Failed);
+    }
+}
+
+#[tokio::test]
+async fn a_monthly_load_is_due_each_month() {
+    let (lab, mut orders) = (Lab::start().await, Watch::new("orders"));
+    lab.load("2025-09-01", "2026-03-01", 200);
+    lab.sql("delete from orders where extract(day from loaded_at) > 1");
+    for (now, status) in [("03-20", Learning), ("04-01", Passed), ("04-06", Failed)] {
+        assert_eq!(
+            orders.check(&lab, &format!("2026-{now}T06:00Z")).await.status("freshness"),
+            status,
+            "{now}"
+        );
+    }
 }

@@ -1,12 +1,21 @@
 //! One watched table on a real PostgreSQL, and the means to check it at any moment.
 
-use std::{sync::Mutex, time::Duration};
+use std::{
+    sync::{
+        Mutex,
+        atomic::{AtomicI64, Ordering},
+    },
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use countersign_base::{Relation, Result};
+use countersign_baseline::Calendar;
 use countersign_connectors::warehouse::{ColumnShape, Postgres, Rows, TableShape, Warehouse};
 use countersign_detect::{
-    CheckKind, CheckResult, CheckRule, CheckStatus, TableRule, mute,
+    CheckKind, CheckResult, CheckRule, CheckStatus, Metric, TableRule,
+    metric::{MetricMemory, Source},
+    mute,
     table::{Features, Table, TableMemory},
 };
 use countersign_graph::{Asset, AssetKind, Tool};
@@ -81,13 +90,14 @@ pub struct Watch {
     pub rules: Vec<CheckRule>,
     pub scan_rule: TableRule,
     pub features: Features,
+    pub calendar: Calendar,
     pub memory: TableMemory,
 }
 
 impl Watch {
     pub fn new(name: &str) -> Self {
-        let (rules, scan_rule, features, memory) = Default::default();
-        Self { asset: source(name), rules, scan_rule, features, memory }
+        let (rules, scan_rule, features, calendar, memory) = Default::default();
+        Self { asset: source(name), rules, scan_rule, features, calendar, memory }
     }
 
     pub async fn check(&mut self, warehouse: &dyn Warehouse, now: &str) -> Results {
@@ -103,6 +113,15 @@ impl Watch {
             hints: Default::default(),
             built_until: None,
             now: at(now),
+            calendar: &self.calendar,
+            stamp: shapes[0]
+                .as_ref()
+                .unwrap()
+                .stamp
+                .clone()
+                .filter(|_| !shapes[0].as_ref().unwrap().is_view),
+            parent: None,
+            sweep_seconds: 24 * 3600,
         };
         let mut results = table.check(&mut self.memory).await.unwrap();
         self.memory.excuse(&mut results);
@@ -116,6 +135,7 @@ pub struct Lab {
     warehouse: Postgres,
     server: countersign_testkit::Postgres,
     queries: Mutex<Vec<String>>,
+    rows_read: AtomicI64,
 }
 
 impl Lab {
@@ -128,7 +148,7 @@ impl Lab {
         );
         let url = server.reader_url();
         let warehouse = Postgres::connect(&url, None, Duration::from_secs(60)).await.unwrap();
-        Self { warehouse, server, queries: Mutex::default() }
+        Self { warehouse, server, queries: Mutex::default(), rows_read: AtomicI64::new(0) }
     }
 
     /// Eight healthy weeks, already learnt on [`WEDNESDAY`].
@@ -154,6 +174,26 @@ impl Lab {
         ));
     }
 
+    /// The rows that queries have read since this was last called.
+    pub fn take_rows_read(&self) -> i64 {
+        self.rows_read.swap(0, Ordering::Relaxed)
+    }
+
+    /// Reads and judges a metric on `orders`. `table` is that table's memory, if it has just been checked.
+    pub async fn judge(
+        &self,
+        metric: &Metric,
+        memory: &mut MetricMemory,
+        table: Option<&TableMemory>,
+        now: &str,
+    ) -> Results {
+        let source = Source { warehouse: self, table: "orders", memory: table, built_until: None };
+        let (readings, moment) = memory.fetch(metric, source, at(now)).await.unwrap();
+        Results(
+            memory.judge(metric, &"orders".into(), readings, moment, &Calendar::default()).unwrap(),
+        )
+    }
+
     /// The queries since this was last called.
     pub fn take_queries(&self) -> Vec<String> {
         std::mem::take(&mut self.queries.lock().unwrap())
@@ -168,7 +208,9 @@ impl Warehouse for Lab {
 
     async fn query(&self, sql: &str) -> Result<Rows> {
         self.queries.lock().unwrap().push(sql.to_owned());
-        self.warehouse.query(sql).await
+        let (rows, cost) = self.warehouse.query_with_cost(sql).await?;
+        self.rows_read.fetch_add(cost.unwrap().rows, Ordering::Relaxed);
+        Ok(rows)
     }
 
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {

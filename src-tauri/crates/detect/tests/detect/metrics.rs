@@ -4,7 +4,7 @@ use countersign_base::Code;
 use countersign_baseline::Grain;
 use countersign_detect::{
     CheckStatus, Metric,
-    metric::{MetricMemory, Moment, Query, Readings},
+    metric::{MetricMemory, Query, Readings},
 };
 
 use crate::lab::*;
@@ -25,10 +25,7 @@ async fn read(lab: &Lab, metric: &Metric, now: &str) -> Readings {
 }
 
 async fn judge(lab: &Lab, metric: &Metric, memory: &mut MetricMemory, now: &str) -> Results {
-    let query = Query::prepare(lab, metric, "orders").await.unwrap();
-    let table_newest = query.table_newest(lab, "orders", at(now)).await.unwrap();
-    let moment = Moment { now: at(now), built_until: None, is_date: false, table_newest };
-    Results(memory.judge(metric, &"orders".into(), read(lab, metric, now).await, moment).unwrap())
+    lab.judge(metric, memory, None, now).await
 }
 
 fn newest_judged(memory: &MetricMemory) -> (jiff::Timestamp, Option<f64>) {

@@ -1,5 +1,6 @@
 //! Metrics whose values are pushed in, and what a baseline keeps from one run to the next.
 
+use countersign_baseline::Sensitivity;
 use countersign_detect::{
     CheckStatus::{self, Failed, Learning, Passed},
     Metric, SeriesMemory,
@@ -34,8 +35,11 @@ impl Feed {
     fn judge(&mut self) -> CheckStatus {
         let now = time::shifted(self.today, 6 * HOUR);
         let readings = self.memory.pushed(&self.metric, now).unwrap();
-        let moment = Moment { now, built_until: None, is_date: false, table_newest: None };
-        self.memory.judge(&self.metric, &"site".into(), readings, moment).unwrap()[0].status
+        let moment = Moment::at(now);
+        self.memory
+            .judge(&self.metric, &"site".into(), readings, moment, &Default::default())
+            .unwrap()[0]
+            .status
     }
 
     fn after(&mut self, value: f64) -> CheckStatus {
@@ -88,11 +92,59 @@ fn values_that_stop_coming_fail() {
 }
 
 #[test]
-fn a_closed_incident_stays_out_of_the_baseline() {
+fn a_level_is_adopted_only_once_its_incident_is_closed() {
     let mut feed = Feed::with_days(40);
     assert_eq!([5000.0; 20].map(|value| feed.after(value)), [Failed; 20]);
+    assert_eq!(feed.series().flagged().count(), 20);
     feed.series().accept();
-    assert_eq!([feed.after(1000.0), feed.after(5000.0)], [Passed, Failed]);
+    assert_eq!([feed.after(5000.0), feed.after(1000.0)], [Passed, Passed]);
+}
+
+#[test]
+fn only_an_expected_day_excuses_the_same_again() {
+    for (verdict, again) in
+        [(SeriesMemory::accept as fn(&mut _), Failed), (SeriesMemory::accept_as_expected, Passed)]
+    {
+        let mut feed = Feed::with_days(40);
+        assert_eq!(feed.after(5000.0), Failed);
+        verdict(feed.series());
+        assert_eq!(feed.judge(), Passed);
+        assert_eq!(feed.after(5000.0), again);
+    }
+}
+
+#[test]
+fn a_new_sensitivity_keeps_what_was_learnt_and_shows_the_past_in_its_light() {
+    let mut feed = Feed::with_days(40);
+    assert_eq!([feed.after(970.0), feed.after(1000.0)], [Passed, Passed]);
+    feed.metric.sensitivity = Some(Sensitivity::High);
+    assert_eq!(feed.judge(), Passed);
+    let alarms =
+        feed.series().points.iter().filter(|point| point.anomalous).map(|point| point.value);
+    assert_eq!(Vec::from_iter(alarms), [Some(970.0)]);
+}
+
+#[test]
+fn a_memory_survives_the_store_and_one_of_format_1_opens() {
+    let mut feed = Feed::with_days(40);
+    feed.after(400.0);
+    let stored = serde_json::to_string(&feed.memory).unwrap();
+    assert_eq!(serde_json::from_str::<MetricMemory>(&stored).unwrap(), feed.memory);
+
+    let old: SeriesMemory = serde_json::from_value(serde_json::json!({
+        "seen": { "86400": { "trusted": 5.0 }, "172800": { "flagged": { "now": 1.0, "was": null } } },
+        "new_normals": [],
+        "points": [{ "time": "1970-01-03T00:00:00Z", "value": 1.0, "expected": 5.0, "low": 4.0, "high": 6.0, "anomalous": true }],
+    }))
+    .unwrap();
+    assert_eq!(
+        (Vec::from_iter(old.flagged()), old.points.len()),
+        (vec![at("1970-01-03T00:00Z")], 1)
+    );
+    assert_eq!(
+        serde_json::from_str::<SeriesMemory>(&serde_json::to_string(&old).unwrap()).unwrap(),
+        old
+    );
 }
 
 #[test]

@@ -5,23 +5,6 @@ use countersign_detect::{CheckStatus, Score};
 use crate::lab::*;
 
 #[tokio::test]
-async fn after_the_first_run_a_table_costs_one_query_even_when_it_has_stopped_loading() {
-    let (lab, mut orders) = Lab::with_orders().await;
-    lab.load("2026-03-11", "2026-03-11", 200);
-    lab.take_queries();
-    for now in [THURSDAY, THURSDAY, "2026-04-20T06:00Z"] {
-        orders.check(&lab, now).await;
-        assert_eq!(lab.take_queries().len(), 1, "at {now}");
-    }
-
-    let mut archive = Watch::new("orders");
-    archive.check(&lab, "2027-01-01T06:00Z").await;
-    lab.take_queries();
-    archive.check(&lab, "2027-01-02T06:00Z").await.assert_healthy();
-    assert_eq!(lab.take_queries().len(), 1);
-}
-
-#[tokio::test]
 async fn a_window_checks_only_the_newest_days_and_is_no_loss_of_rows() {
     let (lab, mut orders) = Lab::with_orders().await;
     orders.scan_rule.window_days = Some(3);

@@ -10,8 +10,11 @@ use countersign_detect::{CheckKind, CheckResult, CheckStatus, Checked, Score, db
 use countersign_graph::{Asset, AssetId, AssetKind};
 use countersign_repair::patch;
 
+use countersign_sql::time::HOUR;
+
 use crate::{
     assets::upstream_of,
+    check::Run,
     incidents,
     records::{LAST_CHECK, METRICS, ONLY, TABLES, TableState},
     rules::Rules,
@@ -27,8 +30,19 @@ impl Workspace {
         let recorded_score = Score::quality(&[&state.results[..], &of_metrics].concat()).value;
         if request.afresh {
             let (rules, warehouse) = (Rules::of(&config, &graph), self.warehouse(job).await);
-            let warehouse = warehouse.as_deref().map_err(Error::clone);
-            let mut checked = self.check_tables(&graph, &[asset], &rules, warehouse, job).await?;
+            let (budget, sweep_seconds) =
+                (self.budget(true).await?, i64::from(config.watch.sweep_hours) * HOUR);
+            let run = Run {
+                graph: &graph,
+                rules: &rules,
+                calendar: &config.calendar()?,
+                warehouse: warehouse.as_deref().map_err(Error::clone),
+                budget: &budget,
+                sweep_seconds: &|_| sweep_seconds,
+                job,
+            };
+            let mut checked = self.check_tables(&run, &[asset]).await?.checked;
+            self.record_spending(&budget).await?;
             let Checked { mut memory, mut results } = checked.remove(&asset.id).unwrap_or_default();
             // It takes the parent's scan too.
             results

@@ -13,7 +13,8 @@ use std::{
 pub(crate) use connections::Entry;
 use countersign_api::Deployer;
 use countersign_base::{Code, Error, Result, files};
-use countersign_detect::{CheckRule, Metric, TableRule};
+use countersign_baseline::Calendar;
+use countersign_detect::{CheckRule, Metric, SpecialDays, TableRule};
 pub(crate) use edit::ConfigFile;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +32,9 @@ pub(crate) struct Config {
     pub metrics: Vec<Metric>,
     pub checks: Vec<CheckRule>,
     pub tables: Vec<TableRule>,
+    #[serde(rename = "calendar")]
+    pub holidays: Holidays,
+    pub special_days: Vec<SpecialDays>,
     pub store: Option<SharedStore>,
     pub watch: Watch,
     #[serde(skip)]
@@ -69,6 +73,14 @@ pub(crate) struct Bi {
     pub path: String,
 }
 
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Holidays {
+    /// Whose public holidays to expect: a code such as `US` or `DE-BY`, or `none`. Otherwise each series shows its own.
+    pub country: Option<String>,
+}
+
 /// A team's store on PostgreSQL.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -88,11 +100,13 @@ pub(crate) struct SharedStore {
 pub(crate) struct Watch {
     /// The time between checks: 60 by default. With zero, checks run only after a load.
     pub every_minutes: u32,
+    /// How long a table that has changed may go without being read whole: 24 by default. With zero, every check reads every table whole.
+    pub sweep_hours: u32,
 }
 
 impl Default for Watch {
     fn default() -> Self {
-        Self { every_minutes: 60 }
+        Self { every_minutes: 60, sweep_hours: 24 }
     }
 }
 
@@ -130,6 +144,7 @@ impl Config {
         }
         config.metrics.iter().try_for_each(Metric::validate)?;
         config.checks.iter().try_for_each(CheckRule::validate)?;
+        countersign_detect::calendar(config.holidays.country.as_deref(), &config.special_days, [])?;
         let mut names = HashSet::new();
         if let Some(metric) = config.metrics.iter().find(|metric| !names.insert(&metric.name)) {
             let message = format!("Two metrics are called {}.", metric.name);
@@ -150,6 +165,11 @@ impl Config {
     pub fn artifacts(&self) -> Option<PathBuf> {
         let named = self.dbt.artifacts.as_deref().map(|artifacts| self.path(artifacts));
         named.or_else(|| Some(countersign_import_dbt::target_path(&self.project()?)))
+    }
+
+    pub fn calendar(&self) -> Result<Calendar> {
+        let zones = self.metrics.iter().filter_map(|metric| metric.timezone.as_deref());
+        countersign_detect::calendar(self.holidays.country.as_deref(), &self.special_days, zones)
     }
 
     pub fn metric(&self, name: &str) -> Result<&Metric> {

@@ -62,6 +62,8 @@ fn the_reference_is_current() {
         section::<Metric>("[[metrics]]"),
         section::<CheckRule>("[[checks]]"),
         section::<TableRule>("[[tables]]"),
+        section::<Holidays>("[calendar]"),
+        section::<SpecialDays>("[[special_days]]"),
         section::<Watch>("[watch]"),
         section::<SharedStore>("[store]"),
     ];

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use countersign_base::{Code, Error, Job, Relation, Result};
 use countersign_connectors::warehouse::{
-    ColumnShape, Rows, TableShape, TypeClass, Warehouse, failure,
+    ColumnShape, Cost, Rows, Stamp, TableShape, TypeClass, Warehouse, failure,
 };
 use countersign_sql::{Dialect, single_query};
 use futures_util::future::try_join_all;
@@ -26,6 +26,7 @@ const SCOPE: &str = "https://www.googleapis.com/auth/bigquery";
 /// How long a request waits for its job. Until the first ends, the job cannot be cancelled.
 const WAIT_MS: u32 = 2000;
 const TABLES_AT_ONCE: usize = 16;
+const LEAST_BYTES_BILLED: i64 = 10 << 20;
 const BYTES_IN_GIB: f64 = (1_u64 << 30) as f64;
 
 pub struct BigQuery {
@@ -52,6 +53,9 @@ struct Page {
     #[serde(default)]
     rows: Vec<Value>,
     page_token: Option<String>,
+    total_bytes_processed: Option<String>,
+    #[serde(default)]
+    cache_hit: bool,
 }
 
 #[derive(Deserialize)]
@@ -85,6 +89,10 @@ struct Stored {
     #[serde(rename = "type")]
     kind: String,
     num_rows: Option<String>,
+    num_bytes: Option<String>,
+    creation_time: Option<String>,
+    last_modified_time: Option<String>,
+    streaming_buffer: Option<Value>,
     #[serde(default)]
     table_constraints: Value,
 }
@@ -137,6 +145,11 @@ impl BigQuery {
         loop {
             let page: Page = self.answer(request).await?.json()?;
             running.cancel = None;
+            if let Some(bytes) = page.total_bytes_processed.and_then(|it| it.parse::<i64>().ok()) {
+                let is_free = page.cache_hit || bytes == 0;
+                let bytes = if is_free { 0 } else { bytes.max(LEAST_BYTES_BILLED) };
+                table.cost = Some(Cost { rows: 0, bytes });
+            }
             if let Some(schema) = page.schema {
                 table.columns = schema.columns();
             }
@@ -202,11 +215,22 @@ impl BigQuery {
         let stored: Stored = reply.json()?;
         let key = Vec::deserialize(&stored.table_constraints["primaryKey"]["columns"]).ok();
         let is_view = stored.kind == "VIEW";
+        let rows = stored.num_rows.filter(|_| !is_view).and_then(|rows| rows.parse().ok());
+        // Rows that are streamed in, and an external table's files, leave its metadata as it was.
+        let is_tracked = (is_view || stored.kind == "TABLE") && stored.streaming_buffer.is_none();
+        let stamp = stored.last_modified_time.filter(|_| is_tracked).map(|version| Stamp {
+            epoch: stored.creation_time.unwrap_or_default(),
+            version,
+            inserted: rows,
+        });
         Ok(Some(TableShape {
             columns: stored.schema.columns(),
             keys: Vec::from_iter(key),
             is_view,
-            estimated_rows: stored.num_rows.filter(|_| !is_view).and_then(|rows| rows.parse().ok()),
+            estimated_rows: rows,
+            billed_bytes: stored.num_bytes.filter(|_| !is_view).and_then(|it| it.parse().ok()),
+            indexed: Vec::new(),
+            stamp,
         }))
     }
 }
@@ -265,6 +289,12 @@ impl Warehouse for BigQuery {
 
     async fn query(&self, sql: &str) -> Result<Rows> {
         Ok(in_time(self.timeout, self.run(sql, false)).await?.into_rows())
+    }
+
+    async fn query_with_cost(&self, sql: &str) -> Result<(Rows, Option<Cost>)> {
+        let table = in_time(self.timeout, self.run(sql, false)).await?;
+        let cost = table.cost;
+        Ok((table.into_rows(), cost))
     }
 
     /// Asks for each table by itself, which is free where `INFORMATION_SCHEMA` is billed.

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_base::{Code, Relation, Result};
-use countersign_connectors::warehouse::{ColumnShape, Row, TableShape, Warehouse};
+use countersign_connectors::warehouse::{ColumnShape, Row, Stamp, TableShape, Warehouse};
 
 /// What a warehouse's views have beyond the standard, as expressions on `c` and `t`.
 pub(super) struct Catalog {
     pub data_type: &'static str,
     pub row_count: &'static str,
+    /// When the table was made, and when it was last written to.
+    pub times: &'static str,
 }
 
 impl Catalog {
@@ -29,6 +31,13 @@ impl Catalog {
                 let shape = shapes.entry(name).or_default();
                 shape.columns.push(ColumnShape::new(text(2).to_owned(), text(3).to_owned()));
                 (shape.is_view, shape.estimated_rows) = (text(4) == "VIEW", row.integer(5));
+                // An external table's files change without its knowing.
+                let is_tracked = ["BASE TABLE", "VIEW"].contains(&text(4));
+                shape.stamp = row.text(7).filter(|_| is_tracked).map(|written| Stamp {
+                    epoch: text(6).to_owned(),
+                    version: written.to_owned(),
+                    inserted: shape.estimated_rows,
+                });
             }
         }
         Ok(tables.iter().map(|table| shapes.get(table).cloned()).collect())
@@ -40,14 +49,14 @@ impl Catalog {
         warehouse: &dyn Warehouse,
         tables: &[&Relation],
     ) -> Result<Vec<Row>> {
-        let (dialect, Self { data_type, row_count }) = (warehouse.dialect(), self);
+        let (dialect, Self { data_type, row_count, times }) = (warehouse.dialect(), self);
         let listed = |part: fn(&Relation) -> &str| {
             let names: BTreeSet<_> = tables.iter().map(|it| dialect.literal(part(it))).collect();
             Vec::from_iter(names).join(", ")
         };
         let columns = dialect.columns_view(tables[0]);
         let sql = format!(
-            "select c.table_schema, c.table_name, c.column_name, {data_type}, t.table_type, {row_count}
+            "select c.table_schema, c.table_name, c.column_name, {data_type}, t.table_type, {row_count}, {times}
             from {columns} as c
             join {}tables as t on t.table_schema = c.table_schema and t.table_name = c.table_name
             where c.table_schema in ({}) and c.table_name in ({})

@@ -15,7 +15,7 @@ use std::{sync::Arc, time::Duration};
 pub use bigquery::BigQuery;
 use countersign_base::{Code, Error, Relation, Result};
 use countersign_connectors::warehouse::{
-    ColumnShape, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure,
+    ColumnShape, Cost, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure,
 };
 pub use jobs::{EndedJob, JobFilter, JobPage};
 pub use snowflake::Snowflake;
@@ -39,6 +39,7 @@ pub fn connect(settings: &Settings) -> Result<Box<dyn Warehouse>> {
 struct Table {
     columns: Vec<ColumnShape>,
     rows: Vec<Row>,
+    cost: Option<Cost>,
 }
 
 impl Table {

@@ -23,6 +23,7 @@ const CATALOG: Catalog = Catalog {
     data_type: "case when c.data_type = 'NUMBER' \
         then 'NUMBER(' || c.numeric_precision || ',' || c.numeric_scale || ')' else c.data_type end",
     row_count: "t.row_count",
+    times: "t.created, t.last_altered",
 };
 const FIRST_POLL: Duration = Duration::from_millis(20);
 const SLOWEST_POLL: Duration = Duration::from_secs(2);
@@ -165,7 +166,7 @@ impl Snowflake {
         let Metadata { num_rows, row_type, partition_info } =
             reply.json::<ResultSet>()?.result_set_meta_data;
         let mut table =
-            Table { columns: row_type.iter().map(Column::shape).collect(), rows: vec![] };
+            Table { columns: row_type.iter().map(Column::shape).collect(), ..Table::default() };
         for partition in 0..partition_info.len().max(1) {
             if partition > 0 {
                 reply = self.answer(Request::get(path).query("partition", partition)).await?;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use countersign_base::{Job, Relation, Result};
-use countersign_connectors::warehouse::{ColumnShape, Rows, TableShape, Warehouse, failure};
+use countersign_connectors::warehouse::{ColumnShape, Cost, Rows, TableShape, Warehouse, failure};
 use countersign_sql::{Dialect, single_query};
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,7 +15,8 @@ use crate::{
     http::{Http, Login, Request},
 };
 
-const CATALOG: Catalog = Catalog { data_type: "c.data_type", row_count: "null" };
+const CATALOG: Catalog =
+    Catalog { data_type: "c.data_type", row_count: "null", times: "null, null" };
 
 pub(super) struct Trino {
     http: Arc<Http>,
@@ -31,6 +32,8 @@ struct Page {
     columns: Option<Vec<Column>>,
     data: Option<Vec<Vec<Value>>>,
     error: Option<Refusal>,
+    #[serde(default)]
+    stats: Value,
 }
 
 #[derive(Deserialize)]
@@ -142,6 +145,7 @@ impl Trino {
             for row in page.data.into_iter().flatten() {
                 table.push(row.into_iter().map(cell))?;
             }
+            table.cost = page.stats["processedRows"].as_i64().map(|rows| Cost { rows, bytes: 0 });
             match page.next_uri {
                 Some(next) => request = Request::link(&next),
                 None => return Ok((page.id, table)),
@@ -166,6 +170,12 @@ impl Warehouse for Trino {
 
     async fn query(&self, sql: &str) -> Result<Rows> {
         Ok(in_time(self.timeout, self.run(single_query(sql, Dialect::Trino)?)).await?.into_rows())
+    }
+
+    async fn query_with_cost(&self, sql: &str) -> Result<(Rows, Option<Cost>)> {
+        let table = in_time(self.timeout, self.run(single_query(sql, Dialect::Trino)?)).await?;
+        let cost = table.cost;
+        Ok((table.into_rows(), cost))
     }
 
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {

@@ -174,6 +174,7 @@ impl Project {
             json!({ "f": Value::from_iter(row.iter().zip(&outcome.columns).map(cell)) })
         };
         (page["jobComplete"], page["schema"]) = (true.into(), schema(outcome));
+        page["totalBytesProcessed"] = (outcome.tables * 1024).to_string().into();
         if !outcome.rows.is_empty() {
             page["rows"] = outcome.rows[start..].iter().take(ROWS_IN_A_PAGE).map(row).collect();
         }
@@ -185,7 +186,7 @@ impl Project {
 
     fn table(&mut self, dataset: &str, table: &str) -> Answer {
         let listing = self.engine.run(&format!(
-            "select row_count, table_type from warehouse.listing.tables \
+            "select row_count, table_type, epoch_ms(last_altered)::text from warehouse.listing.tables \
              where table_schema = '{dataset}' and table_name = '{table}'"
         ));
         let Some(listed) = listing.rows.first() else {
@@ -193,7 +194,10 @@ impl Project {
         };
         let kind = listed[1].as_ref().unwrap().trim_start_matches("BASE ");
         let empty = self.engine.run(&format!("select * from warehouse.{dataset}.{table} limit 0"));
-        Answer::ok(json!({ "type": kind, "numRows": listed[0], "schema": schema(&empty) }))
+        Answer::ok(json!({
+            "type": kind, "numRows": listed[0], "schema": schema(&empty),
+            "creationTime": listed[2], "lastModifiedTime": listed[2],
+        }))
     }
 }
 

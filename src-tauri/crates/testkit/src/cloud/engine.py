@@ -80,7 +80,8 @@ class Copy:
         run(
             "create table warehouse.listing.columns (table_schema text, table_name text, column_name text,"
             " data_type text, numeric_precision int, numeric_scale int, ordinal_position int);"
-            "create table warehouse.listing.tables (table_schema text, table_name text, table_type text, row_count int)"
+            "create table warehouse.listing.tables (table_schema text, table_name text, table_type text, row_count int,"
+            " created timestamptz, last_altered timestamptz)"
         )
         theirs = "table_schema not in ('pg_catalog', 'information_schema')"
         for table in self.ask(f"select table_schema, table_name, table_type from information_schema.tables where {theirs}"):
@@ -127,7 +128,7 @@ class Copy:
             file.flush()
             run(f"copy warehouse.{name} from '{file.name}' (format csv, header false, auto_detect false)")
         row = [fold(schema), fold(table), kind]
-        run(f"insert into warehouse.listing.tables select ?, ?, ?, count(*) from warehouse.{name}", row)
+        run(f"insert into warehouse.listing.tables select ?, ?, ?, count(*), now(), now() from warehouse.{name}", row)
 
 
 def enforce(sql: str, tree: exp.Expr, types: dict[str, str]) -> None:

@@ -19,7 +19,7 @@ use self::{
     shell::{Access, LOCK_PATIENCE, Shell},
     snapshot::Snapshots,
 };
-use super::{ColumnShape, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure};
+use super::{ColumnShape, MAX_ROWS, Row, Rows, Stamp, TableShape, Warehouse, failure};
 use crate::python;
 
 #[derive(Debug, Clone)]
@@ -100,8 +100,13 @@ impl Warehouse for DuckDb {
     }
 
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {
+        // DuckDB counts no writes, so a change to the file is one to every table in it.
+        let epoch = self.snapshots.current(LOCK_PATIENCE.min(self.timeout)).await?.version();
         let listed = self.query(&catalog::tables(tables)).await?;
         let mut shapes = super::catalog::shapes(tables.len(), &listed)?;
+        for shape in shapes.iter_mut().flatten() {
+            shape.stamp = Some(Stamp { epoch: epoch.clone(), ..Stamp::default() });
+        }
         let found =
             tables.iter().zip(&mut shapes).filter_map(|(name, it)| Some((name, it.as_mut()?)));
         let (names, views): (Vec<_>, Vec<_>) = found.filter(|(_, shape)| shape.is_view).unzip();

@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use countersign_base::{Code, Error, Result};
+use countersign_base::{Code, Digest, Error, Result};
 use tokio::{sync::Mutex, task::spawn_blocking, time::sleep};
 
 use crate::temporary::{Temporary, home_of_large_files};
@@ -49,6 +49,13 @@ struct Part {
     length: u64,
     modified: SystemTime,
     header: Vec<u8>,
+}
+
+impl Snapshot {
+    /// Changes with any write to the database.
+    pub(super) fn version(&self) -> String {
+        Digest::of(format!("{:?}", self.parts)).short().to_owned()
+    }
 }
 
 impl Snapshots {

@@ -24,6 +24,53 @@ const COLUMN: &str = "json_build_object(
     )
 )";
 
+/// The writes to the table `c` and its partitions. A standby counts none, and nor does a foreign
+/// table. The counters may trail a commit by ten seconds, which a file's size does not, but asking
+/// for that would wait for a writer's lock. Losing the right to see all rows is a change too.
+const STAMP: &str = "case
+    when c.relkind = 'v' then json_build_object('version', '', 'epoch', concat_ws(' ',
+        (select md5(r.ev_action::text) from pg_catalog.pg_rewrite r where r.ev_class = c.oid limit 1),
+        has_table_privilege(c.oid, 'select')
+    ))
+    when not pg_is_in_recovery() and current_setting('track_counts')::boolean then (
+        with recursive parts(id) as (
+            select c.oid
+            union all
+            select i.inhrelid from parts join pg_catalog.pg_inherits i on i.inhparent = parts.id
+        )
+        select json_build_object(
+            'epoch', md5(concat_ws(' ',
+                string_agg(concat_ws(' ', p.oid, p.relfilenode, p.relrowsecurity,
+                    pg_stat_get_tuples_updated(p.oid), pg_stat_get_tuples_deleted(p.oid)
+                ), ' ' order by p.oid),
+                has_table_privilege(c.oid, 'select'),
+                pg_postmaster_start_time()
+            )),
+            'version', concat_ws(' ', sum(pg_stat_get_tuples_inserted(p.oid)), sum(case
+                when p.oid not in (
+                    select relation from pg_catalog.pg_locks
+                    where mode = 'AccessExclusiveLock' and relation is not null
+                ) then pg_relation_size(p.oid)
+            end)),
+            'inserted', sum(pg_stat_get_tuples_inserted(p.oid))::bigint
+        )
+        from parts join pg_catalog.pg_class p on p.oid = parts.id
+        having bool_and(p.relkind <> 'f')
+    )
+end";
+
+/// What this session has read of the relations that its transaction has locked: the rows and index
+/// entries that it has counted, and the rows of the tables that it has begun to scan.
+pub(super) const READ_SO_FAR: &str = "select
+    coalesce(sum(pg_stat_get_xact_tuples_returned(c.oid)), 0)::bigint,
+    coalesce(sum(pg_stat_get_xact_numscans(c.oid) * greatest(c.reltuples, 0))
+        filter (where c.relkind in ('r', 'm')), 0)::bigint,
+    current_setting('track_counts')::boolean
+from pg_catalog.pg_class c
+where c.oid >= 16384 and c.oid = any(array(
+    select relation from pg_catalog.pg_locks where pid = pg_backend_pid()
+))";
+
 /// Whether dbt is connected. A profile can give it another name, so any session counts whose role
 /// owns tables and that is at work on one. Every role may see this much of another's session.
 pub(super) const BUILDING: &str = "select exists (
@@ -54,6 +101,15 @@ pub(super) fn tables(tables: &[Relation]) -> String {
                 select json_agg({COLUMN} order by a.attnum)
                 from pg_catalog.pg_attribute a
                 where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
+            ),
+            'stamp', {STAMP},
+            'indexed', (
+                select json_agg(distinct a.attname)
+                from pg_catalog.pg_index i
+                join pg_catalog.pg_class x on x.oid = i.indexrelid
+                join pg_catalog.pg_am m on m.oid = x.relam and m.amname in ('btree', 'hash')
+                join pg_catalog.pg_attribute a on a.attrelid = c.oid and a.attnum = i.indkey[0]
+                where i.indrelid = c.oid and i.indisvalid and i.indpred is null
             ),
             'keys', (
                 select json_agg((

@@ -18,7 +18,7 @@ use sqlx::{
 };
 
 use self::session::Sessions;
-use super::{ColumnShape, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure};
+use super::{ColumnShape, Cost, MAX_ROWS, Row, Rows, TableShape, Warehouse, failure};
 use crate::Secret;
 
 const BOOLEAN: Oid = Oid(16);
@@ -53,6 +53,11 @@ impl Warehouse for Postgres {
         self.sessions.read(|connection| Box::pin(fetch(connection, sql.clone()))).await
     }
 
+    async fn query_with_cost(&self, sql: &str) -> Result<(Rows, Option<Cost>)> {
+        let sql = single_query(sql, Dialect::Postgres)?.to_owned();
+        self.sessions.read(|connection| Box::pin(fetch_with_cost(connection, sql.clone()))).await
+    }
+
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {
         super::catalog::shapes(tables.len(), &self.query(&catalog::tables(tables)).await?)
     }
@@ -72,11 +77,33 @@ impl Warehouse for Postgres {
 }
 
 async fn fetch(connection: &mut PgConnection, sql: String) -> Result<Rows, session::Failure> {
-    // Only the simple protocol gives every type as text, but it would also run a second
-    // statement. The extended protocol refuses one, so the server's own parser goes first.
-    let plan = sqlx::query(AssertSqlSafe(format!("explain (costs off) {sql}"))).persistent(false);
-    connection.execute(plan).await?;
+    plan(connection, &sql).await?;
+    rows(connection, sql).await
+}
 
+async fn fetch_with_cost(
+    connection: &mut PgConnection,
+    sql: String,
+) -> Result<(Rows, Option<Cost>), session::Failure> {
+    let is_parallel = plan(connection, &sql).await?.iter().any(|step| step.contains("Gather"));
+    let before: (i64, i64, bool) =
+        sqlx::query_as(catalog::READ_SO_FAR).persistent(false).fetch_one(&mut *connection).await?;
+    let result = rows(connection, sql).await?;
+    let after: (i64, i64, bool) =
+        sqlx::query_as(catalog::READ_SO_FAR).persistent(false).fetch_one(connection).await?;
+    // Parallel workers keep their own counts, so their scans count as the whole table.
+    let rows = (after.0 - before.0).max(if is_parallel { after.1 - before.1 } else { 0 });
+    Ok((result, after.2.then_some(Cost { rows, bytes: 0 })))
+}
+
+/// Only the simple protocol gives every type as text, but it would also run a second statement.
+/// The extended protocol refuses one, so the server's own parser goes first.
+async fn plan(connection: &mut PgConnection, sql: &str) -> sqlx::Result<Vec<String>> {
+    let explain = AssertSqlSafe(format!("explain (costs off) {sql}"));
+    sqlx::query_scalar(explain).persistent(false).fetch_all(connection).await
+}
+
+async fn rows(connection: &mut PgConnection, sql: String) -> Result<Rows, session::Failure> {
     let mut result = Rows::default();
     let mut stream = connection.fetch(sqlx::raw_sql(AssertSqlSafe(sql)));
     while let Some(row) = stream.try_next().await? {
