@@ -11,7 +11,7 @@ export type LiveRead<T> = Outcome<T> & { job: string; retry: () => void };
  * Reads the warehouse once, when the component appears, so give that a `key` for its request.
  * The reply stays out of the cache: rows must go with their view, and a refresh would bill a scan.
  */
-export function useLiveRead<O extends "explain" | "sample_rows">(
+export function useLiveRead<O extends "explain" | "sample_rows" | "estimate" | "preview_metric">(
   job: string,
   operation: O,
   request: RequestOf<O>,

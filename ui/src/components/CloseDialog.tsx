@@ -6,7 +6,8 @@ import { FormDialog } from "./Modal";
 const CLOSING = {
   incident: {
     title: "Close without a fix",
-    description: "What fails now is accepted, and opens no new incident until it changes.",
+    description:
+      "What fails now is accepted, and opens no new incident until it changes. The baseline does not learn from it.",
     submit: "Close incident",
   },
   request: {
@@ -15,8 +16,6 @@ const CLOSING = {
     submit: "Close request",
   },
 };
-
-export const REAL_CHANGE = "The change is real. No fault was found in the data.";
 
 type Props = {
   incident: string;

@@ -18,11 +18,13 @@ type Props = {
   /** It is not saved yet, so the engine cannot explain it. */
   isPreview?: boolean;
   actions?: (segment: SegmentView | undefined) => ReactNode;
+  /** Goes under the chart. */
+  children?: ReactNode;
 };
 
 const nameOf = ({ segment }: SegmentView) => segment ?? "All";
 
-export function MetricCard({ metric, isPreview, actions }: Props) {
+export function MetricCard({ metric, isPreview, actions, children }: Props) {
   const [chosen, setChosen] = useState<string | null>(null);
   const segment = metric.segments.find((each) => nameOf(each) === chosen) ?? metric.segments[0];
   const options = metric.segments.map((each): [string, string] => [
@@ -98,6 +100,7 @@ export function MetricCard({ metric, isPreview, actions }: Props) {
       ) : (
         !metric.problem && <None>No values yet. The next check reads this metric’s history.</None>
       )}
+      {children}
     </figure>
   );
 }

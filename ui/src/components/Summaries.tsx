@@ -2,27 +2,39 @@
 
 import { Link } from "wouter";
 import type { IncidentSummary, ProposalSummary } from "../api/bindings";
+import { closureLabel, isQuiet, reopenedText } from "../lib/alarm";
 import { isFaultless } from "../lib/diagnosis";
 import { requestKindOf } from "../lib/requests";
 import { routes } from "../lib/routes";
-import { CAUSE, NO_FAULT, PROPOSAL_STATUS, SEVERITY } from "../lib/words";
+import { CAUSE, NO_FAULT, PROPOSAL_STATUS, SEVERITY, UNUSUAL } from "../lib/words";
 import { Badge } from "./Badge";
 import { Time } from "./Time";
 
-/** A request has no severity, and shows its kind. Nor is a real change alarming. */
+/** A request has no severity, and shows its kind. Nor is what woke nobody alarming. */
 export function SeverityBadge({ incident }: { incident: IncidentSummary }) {
   if (isFaultless(incident.cause)) return <Badge {...NO_FAULT} />;
   const request = requestKindOf(incident);
-  return request ? <Badge text={request.name} /> : <Badge {...SEVERITY[incident.severity]} />;
+  if (request) return <Badge text={request.name} />;
+  return <Badge {...(isQuiet(incident) ? UNUSUAL : SEVERITY[incident.severity])} />;
+}
+
+export function ReopenedBadge({ incident: { reopened } }: { incident: IncidentSummary }) {
+  return reopened > 0 && <Badge text={reopenedText(reopened)} />;
 }
 
 export function IncidentRow({ incident }: { incident: IncidentSummary }) {
   return (
     <Link href={routes.incident(incident.id)} data-row className="row hover:bg-hover">
-      <span className="flex w-18 shrink-0">
-        {incident.closed ? <Badge text="Closed" /> : <SeverityBadge incident={incident} />}
+      <span className="flex w-20 shrink-0">
+        {incident.closed ? (
+          <Badge {...closureLabel(incident.closed)} />
+        ) : (
+          <SeverityBadge incident={incident} />
+        )}
       </span>
       <span className="mr-auto truncate font-medium">{incident.title}</span>
+      <ReopenedBadge incident={incident} />
+      {isQuiet(incident) && incident.alarm === "quiet" && <Badge text="Digest only" />}
       {incident.snoozed_until && !incident.closed && <Badge text="Snoozed" />}
       <span className="shrink-0 text-xs text-muted">
         {incident.cause ? CAUSE[incident.cause] : "Not diagnosed"} ·{" "}

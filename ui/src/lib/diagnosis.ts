@@ -9,6 +9,11 @@ export function isFaultless(cause: Pick<Cause, "kind"> | CauseKind | null | unde
   return (typeof cause === "string" ? cause : cause?.kind) === "no_fault_found";
 }
 
+/** The diagnosis blames something. */
+export function isFault(cause: Pick<Cause, "kind">): boolean {
+  return !isFaultless(cause) && cause.kind !== "unknown";
+}
+
 /** No fault was found, and no signal has changed since. */
 export function isSound(incident: Pick<Incident, "diagnosis" | "diagnosis_is_stale">): boolean {
   return isFaultless(incident.diagnosis?.cause) && !incident.diagnosis_is_stale;
@@ -32,6 +37,6 @@ export function verdictOf(
 ): Label {
   if (untested) return { text: "Not tested", tone: "warn" };
   if (!at_fault) return { text: "Cleared", tone: "good" };
-  if (isFaultless(cause) || cause.kind === "unknown") return NOTED;
+  if (!isFault(cause)) return NOTED;
   return { text: "At fault", tone: "bad" };
 }

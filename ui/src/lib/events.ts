@@ -12,8 +12,8 @@ const KINDS: Record<Event["kind"], Label> = {
   moved: { text: "Store moved", tone: "neutral" },
   checks_blocked: { text: "Checks blocked", tone: "bad" },
   checks_resumed: { text: "Checks resumed", tone: "neutral" },
-  opened: { text: "Opened", tone: "bad" },
-  reopened: { text: "Reopened", tone: "bad" },
+  opened: { text: "Opened", tone: "neutral" },
+  reopened: { text: "Reopened", tone: "neutral" },
   alarmed: { text: "Alarmed", tone: "bad" },
   updated: { text: "Updated", tone: "neutral" },
   diagnosed: { text: "Diagnosed", tone: "neutral" },
@@ -45,7 +45,7 @@ const KINDS: Record<Event["kind"], Label> = {
   noted: { text: "Note", tone: "neutral" },
 };
 
-/** The kind alone does not say how a run or a verification came out, so neither does its label. */
+/** The kind alone does not say how a run came out or whether anyone was woken, nor does its label. */
 export function kindLabel(kind: string): Label {
   if (Object.hasOwn(KINDS, kind)) return KINDS[kind as Event["kind"]];
   return { text: kind.replaceAll("_", " "), tone: "neutral" };
@@ -54,6 +54,9 @@ export function kindLabel(kind: string): Label {
 export function eventLabel(event: Event): Label {
   const label = KINDS[event.kind];
   switch (event.kind) {
+    case "opened":
+    case "reopened":
+      return event.quiet ? { ...label, text: `${label.text} quietly` } : { ...label, tone: "bad" };
     case "rerun_finished":
       return { ...label, tone: event.succeeded ? "good" : "bad" };
     case "verified":

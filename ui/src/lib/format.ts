@@ -99,6 +99,12 @@ export function bucketLabel(time: string | number, hourly: boolean, timeZone: st
   });
 }
 
+/** The reader's own day, as a date field holds it. */
+export function dayOf(time: Date): string {
+  const parts = [time.getFullYear(), time.getMonth() + 1, time.getDate()];
+  return parts.map((part) => String(part).padStart(2, "0")).join("-");
+}
+
 /** ISO days, with each run of neighbours folded into a range. */
 export function dayRanges(days: string[]): string {
   const runs: { first: number; last: number }[] = [];

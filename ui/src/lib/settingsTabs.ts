@@ -4,6 +4,7 @@ export const TABS = {
   workspace: "Workspace",
   production: "Production",
   connections: "Connections",
+  calendar: "Calendar",
   people: "People",
   domains: "Domains",
   autonomy: "Autonomy",

@@ -14,6 +14,7 @@ export const SEVERITY: Record<api.Severity, Label> = {
 
 /** In place of a severity and of a failure, where nothing is blamed. */
 export const NO_FAULT: Label = { text: "No fault", tone: "neutral" };
+export const UNUSUAL: Label = { text: "Unusual", tone: "neutral" };
 export const NOTED: Label = { text: "Noted", tone: "neutral" };
 
 export const HEALTH: Record<api.Health, Label> = {

@@ -19,7 +19,8 @@ export function Alerts() {
         const isCheck = mutation.options.mutationKey?.[0] === CHECK_NOW[0];
         if (action.type === "pending") setErrors([]);
         if (action.type === "success" && isCheck) {
-          setErrors((action.data as ConductReport).steps.flatMap((step) => step.error ?? []));
+          const report = action.data as ConductReport | null;
+          setErrors(report?.steps.flatMap((step) => step.error ?? []) ?? []);
         }
         if (action.type === "error" && (isCheck || mutation.meta?.isOrphan?.())) {
           setErrors([action.error]);

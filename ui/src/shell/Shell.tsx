@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { useLocation } from "wouter";
+import { useHeldCheck } from "../api/useCheckNow";
 import { deferred } from "../lib/deferred";
 import { routes } from "../lib/routes";
 import { useWorkspace } from "../lib/workspace";
@@ -12,6 +13,9 @@ import { useShortcuts } from "./useShortcuts";
 const SearchDialog = deferred(
   async () => (await import("../components/SearchDialog")).SearchDialog,
 );
+const FirstCheckDialog = deferred(
+  async () => (await import("./FirstCheckDialog")).FirstCheckDialog,
+);
 const KeysDialog = deferred(async () => (await import("./KeysDialog")).KeysDialog);
 const LedgerBanner = deferred(async () => (await import("./LedgerBanner")).LedgerBanner);
 const StopBanner = deferred(async () => (await import("./StopBanner")).StopBanner);
@@ -20,6 +24,7 @@ export function Shell() {
   const [location, navigate] = useLocation();
   const { stop, ledger_problem } = useWorkspace();
   const [dialog, setDialog] = useState<"search" | "keys" | null>(null);
+  const [held, hold] = useHeldCheck();
   useShortcuts(setDialog);
   // A search made from the graph stays on the graph.
   const routeOfHit = location === routes.graph() ? routes.graph : routes.asset;
@@ -34,6 +39,7 @@ export function Shell() {
         </ScreenBoundary>
         <Alerts />
       </main>
+      {held && <FirstCheckDialog estimate={held} onClose={() => hold(() => null)} />}
       {dialog === "keys" && <KeysDialog onClose={() => setDialog(null)} />}
       {dialog === "search" && (
         <SearchDialog

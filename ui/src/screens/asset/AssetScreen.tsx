@@ -3,7 +3,9 @@ import { Link } from "wouter";
 import type { AssetPage } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
+import { BudgetNotice } from "../../components/BudgetNotice";
 import { buttonClass } from "../../components/Button";
+import { CheckRecords } from "../../components/CheckRecords";
 import { Code } from "../../components/Code";
 import { Disclosure, Rows } from "../../components/Disclosure";
 import { MetricCard } from "../../components/MetricCard";
@@ -47,7 +49,7 @@ export default function AssetScreen() {
 }
 
 function Body({ page, column }: { page: AssetPage; column: string | null }) {
-  const { asset, incidents, problems, metrics } = page;
+  const { asset, incidents, problems, metrics, records } = page;
   return (
     <WithAside aside={<Aside page={page} />}>
       <p className="text-base wrap-anywhere whitespace-pre-line">
@@ -68,7 +70,13 @@ function Body({ page, column }: { page: AssetPage; column: string | null }) {
           </Rows>
         </Section>
       )}
+      {asset.relation && <BudgetNotice />}
       {asset.relation && <Checks page={page} />}
+      {records.length > 0 && (
+        <Section title="Alarms by check" detail="How often each was right">
+          <CheckRecords records={records} />
+        </Section>
+      )}
       {metrics.map((metric) => (
         <MetricCard key={metric.name} metric={metric} />
       ))}

@@ -10,7 +10,7 @@ import { ErrorNotice, None } from "../../components/States";
 import { Time } from "../../components/Time";
 import { CHECK_KIND, CHECK_STATUS } from "../../lib/words";
 import { isTunable, RuleDialog } from "./RuleDialog";
-import { ruleFor, savedAs } from "./rules";
+import { ruleFor, savedAs, toggledMute } from "./rules";
 
 const WORST_FIRST = Object.keys(CHECK_STATUS);
 const rank = ({ status }: CheckResult) => WORST_FIRST.indexOf(status);
@@ -65,7 +65,7 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
                     small
                     variant="quiet"
                     disabled={save.isPending}
-                    onClick={() => save.mutate({ ...rule, mute: !rule.mute })}
+                    onClick={() => save.mutate(toggledMute(check, rules))}
                   >
                     {rule.mute ? "Unmute" : "Mute"}
                   </Button>

@@ -20,3 +20,12 @@ export function savedAs(rule: CheckRule, saved: CheckRule[]): CheckRule {
   const key = ({ kind, columns, name }: CheckRule) => JSON.stringify([kind, columns, name ?? null]);
   return saved.find((other) => key(other) === key(rule)) ?? rule;
 }
+
+/** Mutes or unmutes it. A noisy check's record mutes by a narrower rule, which must go first. */
+export function toggledMute(check: CheckResult, saved: CheckRule[]): CheckRule {
+  const rule = ruleFor(check);
+  const subject = check.id.slice(`${check.asset}/${check.kind}/`.length);
+  const isOwn = ({ kind, mute, name, columns }: CheckRule) =>
+    mute && kind === check.kind && (name ?? columns.join(",")) === subject;
+  return { ...((rule.mute && saved.find(isOwn)) || rule), mute: !rule.mute };
+}

@@ -1,6 +1,7 @@
 // A search of the history. It lives in the address, so that Back from an entry returns to it.
 
 import type { AuditFilter, Topic } from "../../api/bindings";
+import { dayOf } from "../../lib/format";
 
 export const TOPICS: Record<Topic, string> = {
   incident: "Incidents",
@@ -48,9 +49,4 @@ export function lastDays(days: number, now: number): Pick<Search, "from" | "to">
   const first = new Date(now);
   first.setDate(first.getDate() - days + 1);
   return { from: dayOf(first), to: dayOf(new Date(now)) };
-}
-
-function dayOf(time: Date): string {
-  const parts = [time.getFullYear(), time.getMonth() + 1, time.getDate()];
-  return parts.map((part) => String(part).padStart(2, "0")).join("-");
 }

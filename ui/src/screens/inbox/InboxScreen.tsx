@@ -1,4 +1,5 @@
 import {
+  BellOff,
   Bot,
   CircleCheck,
   LayoutDashboard,
@@ -11,19 +12,24 @@ import { Link } from "wouter";
 import type { CheckSummary, Inbox, InboxItem } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { Badge } from "../../components/Badge";
+import { BudgetNotice } from "../../components/BudgetNotice";
 import { CheckNowButton } from "../../components/CheckNowButton";
 import { Page, Section } from "../../components/Page";
 import { Prose } from "../../components/Prose";
-import { Empty, Loaded, Notice } from "../../components/States";
-import { SeverityBadge } from "../../components/Summaries";
+import { Empty, Loaded } from "../../components/States";
+import { ReopenedBadge, SeverityBadge } from "../../components/Summaries";
 import { Time } from "../../components/Time";
-import { count, dateTime, number } from "../../lib/format";
+import { quietNote } from "../../lib/alarm";
+import { isBeforeFirstCheck, isSpent } from "../../lib/budget";
+import { dateTime, number } from "../../lib/format";
 import { isRequest } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { DRAFTER } from "../../lib/words";
-import { useWorkspace } from "../../lib/workspace";
+import { useHasWarehouse, useWorkspace } from "../../lib/workspace";
+import { FirstCheck } from "./FirstCheck";
 import { GettingStarted } from "./GettingStarted";
 import { grouped } from "./headings";
+import { LastCheck } from "./LastCheck";
 import { Notices } from "./Notices";
 import { useGettingStarted } from "./useGettingStarted";
 import { describeWait, toReview, waitsFor } from "./waiting";
@@ -39,12 +45,18 @@ export function InboxScreen() {
 }
 
 function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
-  const me = useWorkspace().me?.name;
+  const workspace = useWorkspace();
+  const me = workspace.me?.name;
+  const isFirst = useHasWarehouse() && isBeforeFirstCheck(last_check);
   const start = useGettingStarted(last_check);
+  const nothing = items.length === 0 && !start && <NothingWaits check={last_check} />;
+  // More to watch makes a larger first check, so it is sized again.
+  const watched = [workspace.warehouse, workspace.assets, workspace.metrics].join();
   return (
     <>
+      <BudgetNotice />
       <Notices />
-      {items.length === 0 && !start && <NothingWaits check={last_check} />}
+      {isFirst ? <FirstCheck key={watched}>{nothing}</FirstCheck> : nothing}
       {grouped(items, me).map(([heading, group]) => (
         <Section key={heading} title={heading} detail={group.length}>
           <div className="rows">
@@ -72,6 +84,13 @@ function NothingWaits({ check }: { check: CheckSummary | null }) {
       </Empty>
     );
   }
+  if (check.unknown.length > 0 && (check.tables === 0 || isSpent(check.budget))) {
+    return (
+      <Empty icon={TriangleAlert} title="Not checked">
+        No incident is open, but that says nothing about the data that could not be checked.
+      </Empty>
+    );
+  }
   if (check.tables === 0) {
     return (
       <Empty icon={ScanSearch} title="No table is watched">
@@ -94,6 +113,7 @@ function Item({ item, me }: { item: InboxItem; me?: string }) {
   const { need, incident, summary, due, reaches } = item;
   const wait = describeWait(item, me);
   const proposal = toReview(item);
+  const quiet = !isRequest(incident) && quietNote(incident);
   const named = reaches.slice(0, MAX_NAMED_DASHBOARDS).map(({ name }) => name);
   const others = reaches.length - named.length;
   return (
@@ -109,6 +129,7 @@ function Item({ item, me }: { item: InboxItem; me?: string }) {
         <p className="flex items-start gap-2 font-semibold">
           <span className="min-w-0 wrap-anywhere">{incident.title}</span>
           {waitsFor(item, me) && <Badge text="Waits for you" tone="accent" />}
+          <ReopenedBadge incident={incident} />
           {item.escalated_to.length > 0 && <Badge text="Escalated" tone="warn" />}
           {proposal?.drafted_by && <Badge text={DRAFTER[proposal.drafted_by]} tone="warn" />}
         </p>
@@ -116,13 +137,19 @@ function Item({ item, me }: { item: InboxItem; me?: string }) {
           {isRequest(incident) ? summary : <Prose text={summary} />}
         </p>
         <div className="flex flex-wrap gap-x-4 gap-y-1 text-xs text-faint *:flex *:min-w-0 *:items-center *:gap-1.5">
+          {quiet && (
+            <p>
+              <BellOff className="size-3.5" />
+              <span className="truncate">{quiet.brief}</span>
+            </p>
+          )}
           {proposal?.drafted_by && (
             <p>
               <Bot className="size-3.5" />
               <span className="truncate">By {proposal.author}</span>
             </p>
           )}
-          {proposal && !isRequest(incident) && (
+          {proposal && !isRequest(incident) && !quiet && (
             <p>
               <Wrench className="size-3.5" />
               <span className="truncate">{proposal.title}</span>
@@ -151,22 +178,5 @@ function Item({ item, me }: { item: InboxItem; me?: string }) {
         {due && <span className="block text-faint">{dateTime(due)}</span>}
       </span>
     </Link>
-  );
-}
-
-function LastCheck({ check }: { check: CheckSummary }) {
-  return (
-    <>
-      {check.unknown.length > 0 && (
-        <Notice tone="warn" title="Not everything could be checked">
-          {check.unknown.join("\n")}
-        </Notice>
-      )}
-      <p className="text-center text-xs text-faint">
-        Checked {count(check.tables, "table")} <Time at={check.at} />:{" "}
-        {count(check.passed, "check")} passed, {number(check.failed)} failed
-        {check.learning > 0 && `, ${number(check.learning)} still learning`}.
-      </p>
-    </>
   );
 }

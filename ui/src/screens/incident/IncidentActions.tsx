@@ -5,10 +5,11 @@ import type { Incident, IncidentDetail } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { buttonClass } from "../../components/Button";
 import { CloseDialog } from "../../components/CloseDialog";
+import { DataWasRightButton } from "../../components/DataWasRightButton";
 import { DialogButton } from "../../components/DialogButton";
 import { SelectField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
-import { isFaultless } from "../../lib/diagnosis";
+import { isFaultless, isSound } from "../../lib/diagnosis";
 import { duration } from "../../lib/format";
 import { routes } from "../../lib/routes";
 import { liveProposal } from "./liveProposal";
@@ -27,6 +28,9 @@ export function IncidentActions({ detail: { incident, proposals } }: { detail: I
       >
         {incident.snoozed_until ? "Snoozed…" : "Snooze…"}
       </DialogButton>
+      {!incident.request && !isSound(incident) && (
+        <DataWasRightButton incident={incident.id} cause={incident.diagnosis?.cause} />
+      )}
       <DialogButton
         dialog={(close) => (
           <CloseDialog

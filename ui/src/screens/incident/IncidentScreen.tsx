@@ -13,9 +13,11 @@ import { ReachList, reachSummary } from "../../components/ReachList";
 import { Loaded, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
 import { Time } from "../../components/Time";
+import { closureTitle, isQuiet, quietNote } from "../../lib/alarm";
 import { causeHeading, isSound } from "../../lib/diagnosis";
+import { count } from "../../lib/format";
 import { routes } from "../../lib/routes";
-import { CHECK_KIND, CHECK_STATUS, NO_FAULT, NOTED, SEVERITY } from "../../lib/words";
+import { CHECK_KIND, CHECK_STATUS, NO_FAULT, NOTED, SEVERITY, UNUSUAL } from "../../lib/words";
 import { DiagnosisSection } from "./DiagnosisSection";
 import { IncidentActions } from "./IncidentActions";
 import { SideFindings } from "./Note";
@@ -42,11 +44,12 @@ export default function IncidentScreen({ id }: { id: string }) {
 function Body({ detail }: { detail: IncidentDetail }) {
   const { incident, charts, proposals, blast_radius } = detail;
   const { closed, diagnosis, signals, request } = incident;
+  const isCalm = isSound(incident) || isQuiet(incident) || closed?.expected;
   return (
     <WithAside aside={<Aside detail={detail} />}>
       {closed && (
-        <Notice tone={request ? "neutral" : "good"} title={`Closed by ${closed.by}`}>
-          {closed.reason}
+        <Notice tone={request ? "neutral" : "good"} title={closureTitle(closed)}>
+          {closed.expected ? `${closed.reason}\nThe baseline learns from it.` : closed.reason}
         </Notice>
       )}
       {request ? (
@@ -84,7 +87,7 @@ function Body({ detail }: { detail: IncidentDetail }) {
                 {cleared ? (
                   <Badge text="Cleared" tone="good" />
                 ) : (
-                  <Badge {...(isSound(incident) ? NOTED : CHECK_STATUS[check.status])} />
+                  <Badge {...(isCalm ? NOTED : CHECK_STATUS[check.status])} />
                 )}
               </div>
             )}
@@ -103,15 +106,20 @@ function Aside({
 }: {
   detail: IncidentDetail;
 }) {
-  const { request } = incident;
+  const { request, reopened, reopened_at } = incident;
+  const quiet = quietNote(incident);
   return (
     <>
       {!request && (
         <Section
           title="Severity"
-          action={<Badge {...(isSound(incident) ? NO_FAULT : SEVERITY[incident.severity])} />}
+          action={
+            <Badge
+              {...(isSound(incident) ? NO_FAULT : quiet ? UNUSUAL : SEVERITY[incident.severity])}
+            />
+          }
         >
-          <p className="text-muted">{incident.severity_reason}</p>
+          <p className="text-muted">{quiet?.full ?? incident.severity_reason}</p>
         </Section>
       )}
       <Facts
@@ -120,6 +128,15 @@ function Aside({
           [request ? "Request" : "Incident", incident.id],
           ["Asked by", request?.by],
           ["Opened", <Time at={incident.opened_at} />],
+          [
+            "Reopened",
+            reopened_at && (
+              <>
+                <Time at={reopened_at} />
+                {reopened > 1 && `, ${count(reopened, "time")} in all`}
+              </>
+            ),
+          ],
           ["Updated", <Time at={incident.updated_at} />],
           [
             "Wakes",

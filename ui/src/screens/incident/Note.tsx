@@ -1,8 +1,7 @@
 import { CircleCheck } from "lucide-react";
 import type { Cause, Diagnosis, IncidentDetail } from "../../api/bindings";
 import { CauseFacts } from "../../components/Cause";
-import { CloseDialog, REAL_CHANGE } from "../../components/CloseDialog";
-import { DialogButton } from "../../components/DialogButton";
+import { DataWasRightButton } from "../../components/DataWasRightButton";
 import { Rows } from "../../components/Disclosure";
 import { NewNormalButton } from "../../components/NewNormalButton";
 import { Section } from "../../components/Page";
@@ -45,19 +44,12 @@ export function NothingToMend({ detail: { incident, charts } }: { detail: Incide
         <p className="font-medium">Nothing needs mending</p>
         <p className="text-muted">
           {failing.length > 0
-            ? "Close it if this was a one-off. If the level will last, mark the new normal."
-            : "Close the incident if you agree."}
+            ? "If the data was right, say so, and the baseline learns from it. If the level will last, mark the new normal."
+            : "If the data was right, say so, and the baseline learns from it."}
         </p>
       </div>
       {only && <NewNormalButton {...only} />}
-      <DialogButton
-        variant="primary"
-        dialog={(close) => (
-          <CloseDialog incident={incident.id} reason={REAL_CHANGE} onClose={close} />
-        )}
-      >
-        Close incident…
-      </DialogButton>
+      <DataWasRightButton primary incident={incident.id} />
     </div>
   );
 }

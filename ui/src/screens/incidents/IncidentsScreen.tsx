@@ -1,7 +1,9 @@
 import { Siren } from "lucide-react";
 import { useState } from "react";
 import { useRead } from "../../api/hooks";
+import { BudgetNotice } from "../../components/BudgetNotice";
 import { CheckNowButton } from "../../components/CheckNowButton";
+import { CheckRecords } from "../../components/CheckRecords";
 import { Rows } from "../../components/Disclosure";
 import { Segmented } from "../../components/Fields";
 import { Page } from "../../components/Page";
@@ -9,33 +11,56 @@ import { Empty, Loaded } from "../../components/States";
 import { IncidentRow } from "../../components/Summaries";
 
 export default function IncidentsScreen() {
-  const [shown, setShown] = useState<"open" | "closed">("open");
-  const read = useRead("incidents", { include_closed: shown === "closed" });
+  const [shown, setShown] = useState<"open" | "closed" | "checks">("open");
   return (
     <Page title="Incidents" actions={<CheckNowButton />}>
+      <BudgetNotice />
       <Segmented
         label="Show"
         options={[
           ["open", "Open"],
           ["closed", "Closed"],
+          ["checks", "By check"],
         ]}
         value={shown}
         onChange={setShown}
       />
-      <Loaded read={read}>
-        {(all) => {
-          const incidents = all.filter(({ closed }) => (shown === "closed") === (closed !== null));
-          return incidents.length === 0 ? (
-            <Empty icon={Siren} title={`No ${shown} incidents`}>
-              Failed checks that share a cause make one incident, however many tables they touch.
-            </Empty>
-          ) : (
-            <Rows items={incidents} first={100}>
-              {(incident) => <IncidentRow incident={incident} />}
-            </Rows>
-          );
-        }}
-      </Loaded>
+      {shown === "checks" ? <ByCheck /> : <Incidents shown={shown} />}
     </Page>
+  );
+}
+
+function Incidents({ shown }: { shown: "open" | "closed" }) {
+  return (
+    <Loaded read={useRead("incidents", { include_closed: shown === "closed" })}>
+      {(all) => {
+        const incidents = all.filter(({ closed }) => (shown === "closed") === (closed !== null));
+        return incidents.length === 0 ? (
+          <Empty icon={Siren} title={`No ${shown} incidents`}>
+            Failed checks that share a cause make one incident, however many tables they touch.
+          </Empty>
+        ) : (
+          <Rows items={incidents} first={100}>
+            {(incident) => <IncidentRow incident={incident} />}
+          </Rows>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function ByCheck() {
+  return (
+    <Loaded read={useRead("check_records", {})}>
+      {(records) =>
+        records.length === 0 ? (
+          <Empty icon={Siren} title="No check has alarmed">
+            Each check that has been in an incident is listed here, with how often it was right.
+          </Empty>
+        ) : (
+          <CheckRecords linked records={records} first={100} />
+        )
+      }
+    </Loaded>
   );
 }

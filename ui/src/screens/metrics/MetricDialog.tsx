@@ -42,6 +42,7 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
     by: typed.by.trim() || null,
     where: typed.where.trim() || null,
     timezone: typed.timezone.trim() || null,
+    sensitivity: existing?.sensitivity ?? undefined,
   };
   const save = useAction("save_metric", {
     onDone: () => {

@@ -1,9 +1,11 @@
-import { ChartLine, Pencil, Plus } from "lucide-react";
+import { ChartLine, Pencil, Plus, SlidersHorizontal } from "lucide-react";
 import { Link } from "wouter";
-import type { MetricView } from "../../api/bindings";
+import type { WatchedMetricView } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
+import { BudgetNotice } from "../../components/BudgetNotice";
 import { buttonClass } from "../../components/Button";
 import { CheckNowButton } from "../../components/CheckNowButton";
+import { CheckRecords } from "../../components/CheckRecords";
 import { DialogButton } from "../../components/DialogButton";
 import { MetricCard } from "../../components/MetricCard";
 import { NewNormalButton } from "../../components/NewNormalButton";
@@ -11,9 +13,14 @@ import { Page } from "../../components/Page";
 import { Empty, Loaded } from "../../components/States";
 import { routes } from "../../lib/routes";
 import { nameFromId } from "../../lib/words";
+import { useWorkspace } from "../../lib/workspace";
 import { MetricDialog } from "./MetricDialog";
+import { SENSITIVITY, sensitivityOf } from "./sensitivity";
+import { SensitivityDialog } from "./SensitivityDialog";
+import { SuggestedMetrics } from "./SuggestedMetrics";
 
 export default function MetricsScreen() {
+  const { is_reviewer } = useWorkspace();
   return (
     <Page
       title="Metrics"
@@ -30,24 +37,32 @@ export default function MetricsScreen() {
         </>
       }
     >
+      <BudgetNotice />
       <Loaded read={useRead("metrics", {})}>
-        {(metrics) =>
-          metrics.length === 0 ? (
-            <Empty icon={ChartLine} title="No metrics yet">
-              Name a number that people rely on, such as daily sales. Countersign learns its rhythm
-              from its history, and opens an incident when it strays.
-            </Empty>
-          ) : (
-            metrics.map((metric) => <Defined key={metric.name} metric={metric} />)
-          )
-        }
+        {(metrics) => (
+          <>
+            {metrics.length === 0 && (
+              <div className="*:py-6">
+                <Empty icon={ChartLine} title="No metrics yet">
+                  Name a number that people rely on, such as daily sales. Countersign learns its
+                  rhythm from its history, and opens an incident when it strays.
+                </Empty>
+              </div>
+            )}
+            {metrics.map((metric) => (
+              <Defined key={metric.name} metric={metric} />
+            ))}
+            {!is_reviewer && <SuggestedMetrics isFirst={metrics.length === 0} />}
+          </>
+        )}
       </Loaded>
     </Page>
   );
 }
 
-function Defined({ metric }: { metric: MetricView }) {
-  const { asset, definition } = metric;
+function Defined({ metric }: { metric: WatchedMetricView }) {
+  const { asset, definition, records } = metric;
+  const { is_reviewer } = useWorkspace();
   return (
     <MetricCard
       metric={metric}
@@ -59,6 +74,14 @@ function Defined({ metric }: { metric: MetricView }) {
               {nameFromId(asset)}
             </Link>
           )}
+          {definition && !is_reviewer && (
+            <DialogButton
+              icon={SlidersHorizontal}
+              dialog={(close) => <SensitivityDialog metric={definition} onClose={close} />}
+            >
+              {SENSITIVITY[sensitivityOf(definition)].name} sensitivity…
+            </DialogButton>
+          )}
           {definition && (
             <DialogButton
               icon={Pencil}
@@ -69,6 +92,8 @@ function Defined({ metric }: { metric: MetricView }) {
           )}
         </>
       )}
-    />
+    >
+      {records.length > 0 && <CheckRecords records={records} first={2} />}
+    </MetricCard>
   );
 }

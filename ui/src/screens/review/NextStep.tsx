@@ -15,7 +15,7 @@ import type { Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
 import { Button, buttonClass, CopyButton } from "../../components/Button";
-import { CloseDialog, REAL_CHANGE } from "../../components/CloseDialog";
+import { DataWasRightButton } from "../../components/DataWasRightButton";
 import { DialogButton } from "../../components/DialogButton";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
@@ -97,14 +97,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               <Link href={routes.incident(incident.id)} className={buttonClass()}>
                 See the chart
               </Link>
-              <DialogButton
-                variant="primary"
-                dialog={(close) => (
-                  <CloseDialog incident={incident.id} reason={REAL_CHANGE} onClose={close} />
-                )}
-              >
-                Close incident…
-              </DialogButton>
+              <DataWasRightButton primary incident={incident.id} />
             </>
           )}
           {offers.turnDown && (

@@ -28,7 +28,7 @@ test.each([
     { choose: true, write: true },
   ],
   ["no_edit", advice("new_category", stay), "write a fix", { choose: false, write: true }],
-  ["no_fault", advice("no_fault_found"), "Close the incident", { close: true, write: false }],
+  ["no_fault", advice("no_fault_found"), "If the data was right", { close: true, write: false }],
 ])("advice of the kind %s has its own way on", (kind, review, words, offers) => {
   expect(adviceOf(review.proposal)).toBe(kind);
   expect(guidance(review, laptop)).toContain(words);

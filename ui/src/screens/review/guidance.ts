@@ -88,7 +88,7 @@ function onAdvice(proposal: Proposal, { is_reviewer }: Machine): string {
   const where = is_reviewer ? " on a machine with dbt" : "";
   switch (adviceOf(proposal)) {
     case "no_fault":
-      return "No fault was found, so there is nothing to sign. Close the incident, or mark the new normal on its chart.";
+      return "No fault was found, so there is nothing to sign. If the data was right, say so, and the baseline learns from it.";
     case "question":
       return `This is a business decision. Choose an option${where}, and it is rehearsed for a signature.`;
     default:

@@ -11,6 +11,7 @@ import { useQueryString } from "../../lib/useQueryString";
 import { useWorkspace } from "../../lib/workspace";
 import { AgentsTab } from "./agents/AgentsTab";
 import { AutonomyTab } from "./autonomy/AutonomyTab";
+import { CalendarTab } from "./calendar/CalendarTab";
 import { ConnectionsTab } from "./connections/ConnectionsTab";
 import { DomainsTab } from "./domains/DomainsTab";
 import { PeopleTab } from "./people/PeopleTab";
@@ -31,6 +32,8 @@ export default function SettingsScreen() {
         <ProductionTab />
       ) : tab === "connections" ? (
         <ConnectionsTab />
+      ) : tab === "calendar" ? (
+        <CalendarTab />
       ) : tab === "agents" ? (
         <AgentsTab />
       ) : ledger_problem ? (

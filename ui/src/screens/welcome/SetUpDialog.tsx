@@ -11,12 +11,14 @@ import {
   TargetField,
 } from "../../components/ProductionFields";
 import { Notice } from "../../components/States";
+import { INFER } from "../../lib/countries";
 import { loginOf } from "../../lib/login";
 import { firstChoice, firstDraft, missingFrom, productionAmong } from "../../lib/production";
 import type { ProductionDraft } from "../../lib/production";
 import { DbtField } from "../settings/workspace/Dbt";
 import { BiChoices } from "./BiChoices";
 import { ConnectionFields, draftOf, requestOf } from "./ConnectionFields";
+import { HolidayChoice } from "./HolidayChoice";
 
 /** The warehouse that a target offers, or null to browse without one. */
 const offerOf = (target?: FoundTarget) => (target?.warehouse ? draftOf(target.warehouse) : null);
@@ -31,6 +33,7 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
   const [draft, setDraft] = useState(offerOf(target));
   const [bi, setBi] = useState(found.bi.map(({ path }) => path));
   const [dbt, setDbt] = useState("");
+  const [country, setCountry] = useState(INFER);
   const setUp = useAction("set_up", { job: "Reading your project" });
   const chooseProject = (path: string) => {
     const chosen = found.projects.find((each) => each.path === path);
@@ -63,6 +66,7 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
           dbt_program: dbt.trim() || null,
           production: project && firstChoice(production),
           bi,
+          country: country || null,
           ...(draft && requestOf(draft)),
         })
       }
@@ -132,6 +136,7 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
       <Section title="Dashboards" detail="Every table that feeds one is watched">
         <BiChoices files={found.bi} value={bi} onChange={setBi} />
       </Section>
+      <HolidayChoice value={country} onChange={setCountry} />
     </FormDialog>
   );
 }

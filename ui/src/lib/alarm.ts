@@ -1,0 +1,40 @@
+// Whether an incident has interrupted anyone, and how it ended.
+
+import type { Closure, IncidentSummary } from "../api/bindings";
+import { count } from "./format";
+import type { Label } from "./words";
+
+type Alarmed = Pick<IncidentSummary, "alarm" | "closed">;
+
+/** Open, and it has woken nobody. */
+export function isQuiet({ alarm, closed }: Alarmed): boolean {
+  return !closed && (alarm === "waiting" || alarm === "quiet");
+}
+
+/** Null once people have been told. */
+export function quietNote(incident: Alarmed): { brief: string; full: string } | null {
+  if (!isQuiet(incident)) return null;
+  return incident.alarm === "quiet"
+    ? {
+        brief: "Woke nobody, and goes in the digest",
+        full: "Nothing is at fault, so it woke nobody. It goes in the daily digest.",
+      }
+    : {
+        brief: "Wakes nobody while it waits for a diagnosis",
+        full: "Only numbers are unusual, so it has woken nobody. It alarms if the diagnosis finds a fault, cannot tell, or does not come soon.",
+      };
+}
+
+export function reopenedText(times: number): string {
+  return times === 1 ? "Reopened" : `Reopened ${count(times, "time")}`;
+}
+
+export function closureLabel({ expected, recovered }: Closure): Label {
+  if (expected) return { text: "Expected", tone: "neutral" };
+  return recovered ? { text: "Recovered", tone: "good" } : { text: "Closed", tone: "neutral" };
+}
+
+export function closureTitle({ expected, recovered, by }: Closure): string {
+  if (expected) return `Closed as expected by ${by}`;
+  return recovered ? "Recovered by itself" : `Closed by ${by}`;
+}
