@@ -14,12 +14,11 @@ export function BudgetNotice() {
   return (
     <Notice
       tone="warn"
-      title="The daily budget is spent, so your data is not being checked"
+      title="The daily budget is spent, so new data is not checked"
       action={<ChangeBudget />}
     >
-      The last check, <Time at={check.at} />, found the day’s {amountOf(check.budget.limit)} used
-      up. No news is not good news until checks go on: after midnight UTC, or once you raise the
-      budget of the warehouse connection.
+      The last check, <Time at={check.at} />, found all {amountOf(check.budget.limit)} used. Checks
+      go on after midnight UTC, or once you raise the budget of the warehouse connection.
     </Notice>
   );
 }

@@ -32,13 +32,7 @@ export function CheckRecords({ records, first = 4, linked }: Props) {
               )}
             </span>
             <div className="mr-auto min-w-0">
-              <p className="text-muted">
-                {describeRecord(record)}
-                <span className="text-faint">
-                  {" · last "}
-                  <Time at={record.last_alarm_at} />
-                </span>
-              </p>
+              <p className="text-muted">{describeRecord(record)}</p>
               {mute && <p className="text-xs text-warn">It is seldom right. Consider muting it.</p>}
             </div>
             {record.is_muted && <Badge text="Muted" />}
@@ -53,6 +47,9 @@ export function CheckRecords({ records, first = 4, linked }: Props) {
                 Mute
               </Button>
             )}
+            <span className="min-w-28 shrink-0 text-right text-xs text-faint">
+              Latest: <Time at={record.last_alarm_at} />
+            </span>
           </div>
         )}
       </Rows>

@@ -1,5 +1,5 @@
 import type { Estimate } from "../api/bindings";
-import { amountOf, describeBudget, exceeds, shareOf } from "../lib/budget";
+import { amountOf, exceeds, leftOf, shareOf } from "../lib/budget";
 import { count, percent } from "../lib/format";
 import { Figures } from "./Figures";
 import { Notice } from "./States";
@@ -14,8 +14,10 @@ export function EstimateView({ estimate }: { estimate: Estimate }) {
           About {amountOf(read, budget)}, from {count(tables, "table")}
         </p>
         <p className="text-muted">
-          That is {percent(shareOf(read, budget))} of a day’s budget. {describeBudget(budget)}.
-          Later checks read what has changed.
+          That is {percent(shareOf(read, budget))} of the daily budget of {amountOf(budget.limit)}
+          {shareOf(budget.spent, budget) > 0 &&
+            `, which has ${amountOf(leftOf(budget), budget)} left today`}
+          . Later checks read what has changed.
           {unsized_tables > 0 &&
             ` The figure leaves out ${count(unsized_tables, "table")} of unknown size.`}
         </p>

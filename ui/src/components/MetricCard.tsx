@@ -17,6 +17,8 @@ type Props = {
   metric: MetricView;
   /** It is not saved yet, so the engine cannot explain it. */
   isPreview?: boolean;
+  /** Its incident woke nobody, so being out of range is no alarm. */
+  isCalm?: boolean;
   actions?: (segment: SegmentView | undefined) => ReactNode;
   /** Goes under the chart. */
   children?: ReactNode;
@@ -24,7 +26,7 @@ type Props = {
 
 const nameOf = ({ segment }: SegmentView) => segment ?? "All";
 
-export function MetricCard({ metric, isPreview, actions, children }: Props) {
+export function MetricCard({ metric, isPreview, isCalm, actions, children }: Props) {
   const [chosen, setChosen] = useState<string | null>(null);
   const segment = metric.segments.find((each) => nameOf(each) === chosen) ?? metric.segments[0];
   const options = metric.segments.map((each): [string, string] => [
@@ -45,10 +47,15 @@ export function MetricCard({ metric, isPreview, actions, children }: Props) {
       onKeyDown={({ key }) => key === "Escape" && picked && closeExplanation()}
       className="space-y-2 card p-3"
     >
-      <figcaption className="flex min-h-8 items-center gap-2 [&>a]:block [&>a]:max-w-48 [&>a]:truncate [&>a]:leading-7.5">
+      <figcaption className="flex min-h-8 flex-wrap items-center gap-2 [&>a]:block [&>a]:max-w-48 [&>a]:truncate [&>a]:leading-7.5">
         <span className="truncate font-semibold">{metric.name}</span>
         <span className="shrink-0 text-muted">by {metric.grain}</span>
-        {segment && <Badge {...METRIC_STATUS[segment.status]} />}
+        {segment && (
+          <Badge
+            {...METRIC_STATUS[segment.status]}
+            {...(isCalm && segment.status === "failed" && { tone: "neutral" })}
+          />
+        )}
         <span className="mr-auto" />
         {segment && options.length > 1 && (
           <span className="max-w-56 shrink-0">

@@ -18,8 +18,8 @@ export function SeverityBadge({ incident }: { incident: IncidentSummary }) {
   return <Badge {...(isQuiet(incident) ? UNUSUAL : SEVERITY[incident.severity])} />;
 }
 
-export function ReopenedBadge({ incident: { reopened } }: { incident: IncidentSummary }) {
-  return reopened > 0 && <Badge text={reopenedText(reopened)} />;
+export function ReopenedBadge({ incident }: { incident: IncidentSummary }) {
+  return incident.reopened > 0 && <Badge text={reopenedText(incident)} />;
 }
 
 export function IncidentRow({ incident }: { incident: IncidentSummary }) {

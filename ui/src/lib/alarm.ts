@@ -25,8 +25,14 @@ export function quietNote(incident: Alarmed): { brief: string; full: string } | 
       };
 }
 
-export function reopenedText(times: number): string {
-  return times === 1 ? "Reopened" : `Reopened ${count(times, "time")}`;
+/** A closed one is not called reopened, which would read as open. */
+export function reopenedText({
+  reopened,
+  closed,
+}: Pick<IncidentSummary, "reopened" | "closed">): string {
+  const times = reopened === 1 ? "once" : count(reopened, "time");
+  if (closed) return `Came back ${times}`;
+  return reopened === 1 ? "Reopened" : `Reopened ${times}`;
 }
 
 export function closureLabel({ expected, recovered }: Closure): Label {

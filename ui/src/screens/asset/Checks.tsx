@@ -6,6 +6,7 @@ import { Button } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { Rows } from "../../components/Disclosure";
 import { Section } from "../../components/Page";
+import { Prose } from "../../components/Prose";
 import { ErrorNotice, None } from "../../components/States";
 import { Time } from "../../components/Time";
 import { CHECK_KIND, CHECK_STATUS } from "../../lib/words";
@@ -48,7 +49,9 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
                   <Badge {...CHECK_STATUS[check.status]} />
                 </span>
                 <span className="w-24 shrink-0 pt-0.5 text-muted">{CHECK_KIND[check.kind]}</span>
-                <span className="mr-auto pt-0.5 wrap-anywhere">{check.summary}</span>
+                <span className="mr-auto pt-0.5 wrap-anywhere">
+                  {check.status === "unknown" ? <Prose text={check.summary} /> : check.summary}
+                </span>
                 {isTunable(check.kind) && (
                   <DialogButton
                     small

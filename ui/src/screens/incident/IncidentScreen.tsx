@@ -65,6 +65,7 @@ function Body({ detail }: { detail: IncidentDetail }) {
         <MetricCard
           key={metric.name}
           metric={metric}
+          isCalm={isCalm}
           actions={(segment) => !closed && <NewNormalButton metric={metric} segment={segment} />}
         />
       ))}

@@ -7,7 +7,7 @@ import { Rows } from "../../components/Disclosure";
 import { Section } from "../../components/Page";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice, Loaded, None } from "../../components/States";
-import { listed, number } from "../../lib/format";
+import { listed } from "../../lib/format";
 
 /** Numbers that the team has defined in dbt or on a dashboard, and does not watch yet. */
 export function SuggestedMetrics({ isFirst }: { isFirst: boolean }) {
@@ -27,7 +27,7 @@ export function SuggestedMetrics({ isFirst }: { isFirst: boolean }) {
             disabled={add.isPending}
             onClick={() => add.mutate({ names })}
           >
-            Add all {number(names.length)}
+            Add all
           </Button>
         )
       }
@@ -73,7 +73,7 @@ function Suggestion({ suggestion: { metric, table, why } }: { suggestion: Metric
     <div className="min-w-0 flex-1 space-y-0.5">
       <div className="flex items-center gap-3">
         <span className="font-semibold wrap-anywhere">{metric.name}</span>
-        <span className="ml-auto max-w-1/3 shrink-0 text-xs text-muted">
+        <span className="flex max-w-1/3 shrink-0 text-xs text-muted">
           <AssetLink asset={table} />
         </span>
       </div>

@@ -20,6 +20,7 @@ import { DialogButton } from "../../components/DialogButton";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
 import { Time } from "../../components/Time";
+import { isFaultless } from "../../lib/diagnosis";
 import { nounOf, requestKindOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { settingsTab } from "../../lib/settingsTabs";
@@ -61,7 +62,9 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
     <div className="shrink-0 space-y-2 border-b bg-sunken px-6 py-2.5">
       <div className="flex flex-wrap items-center justify-end gap-2">
         <div className="flex-1 space-y-1.5">
-          {status !== "advice" && <Stepper stage={stage} isByCi={isByCi(proposal, machine)} />}
+          {status !== "advice" && !isFaultless(proposal.cause) && (
+            <Stepper stage={stage} isByCi={isByCi(proposal, machine)} />
+          )}
           <p role="status" className="text-xs text-muted">
             {conduct.isPending ? (
               "The models are being rerun. The result is verified as soon as it ends."

@@ -75,6 +75,8 @@ export function guidance(review: Review, machine: Machine): string {
       return `Sent back for changes. A new revision needs every signature afresh.${elsewhere("It is edited on a machine with dbt.")}`;
     case "superseded":
       if (proposal.rejection) return "It was withdrawn, and its signatures no longer count.";
+      if (review.incident.closed?.expected)
+        return "The incident was closed as expected, and the baseline learns from it.";
       return `A newer proposal has replaced this one, or its ${matter} has closed.`;
     case "expired": {
       const { escalated_to } = proposal;
