@@ -11,11 +11,11 @@ from .postgres import Server, postgres
 
 ROWS = 10_000_000
 ROUNDS = 3
-MAX_TIMES_HAND_QUERY = 1.25
+MIN_TIMES_FASTER = 20
 MAX_MEMORY_GROWTH = 1.1
 NOT_NULL = ["order_id", "customer_id", "amount", "loaded_at"]
 
-# Ninety days of orders up to the last midnight. The key has no index, as in a table that dbt builds.
+# Ninety days of orders up to the last midnight. Only the load time has an index.
 TABLE = """
 drop table if exists orders;
 create unlogged table orders as
@@ -28,7 +28,15 @@ select n::bigint as order_id,
     loaded_at
 from generate_series(1, {rows}) as n,
     lateral (select date_trunc('day', now()) - interval '90 days' * (1 - (n - 1.0) / {rows})::float8 as loaded_at) t;
+create index on orders (loaded_at);
 vacuum (freeze, analyze) orders;
+"""
+
+# A thousandth more, loaded since midnight.
+NEW_ROWS = """
+insert into orders
+select order_id + {known}, customer_id, region, amount, coupon, now() - interval '10 minutes', now()
+from orders limit {rows};
 """
 
 # Only what the dbt tests ask, in two ways. The faster one is the yardstick.
@@ -57,8 +65,8 @@ def write_workspace(folder: Path, server: Server) -> None:
     (folder / "countersign.toml").write_text(f'[dbt]\nartifacts = "parsed"\n{server.setting}')
 
 
-def check(bench: Bench, workspace: Path, rows: int) -> Run:
-    done = bench.countersign(workspace, "check")
+def check(bench: Bench, workspace: Path, rows: int, *options: str) -> Run:
+    done = bench.countersign(workspace, "check", *options)
     # A check that skipped the table would be fast too.
     passed = [result for result in json.loads(done.output)["results"] if result["status"] == "passed"]
     if not any(r["kind"] == "unique" for r in passed) or not any(f"{rows:,} rows" in r["summary"] for r in passed):
@@ -79,16 +87,33 @@ def measure(bench: Bench) -> Iterator[Figure]:
         run("dbt", "parse", "--profiles-dir=.", "--target-path=parsed", cwd=workspace)
         server.sql(TABLE.format(rows=ROWS // 10))
         small = check(bench, workspace, ROWS // 10)
-        shutil.rmtree(workspace / ".countersign")
         server.sql(TABLE.format(rows=ROWS))
-        first = check(bench, workspace, ROWS)
-        dbt_test = partial(run, "dbt", "test", "--profiles-dir=.", cwd=workspace)
-        by_hand = [partial(server.sql, sql) for sql in HAND_QUERIES]
-        ours, dbt, *hands = race([partial(check, bench, workspace, ROWS), dbt_test, *by_hand])
-    hand = fastest(hands).seconds
-    yield Figure("Check of 10 million rows", str(ours), f"`dbt test`: {dbt}", "Faster", ours.seconds < dbt.seconds)
-    is_near = ours.seconds <= hand * MAX_TIMES_HAND_QUERY
-    target = f"At most {MAX_TIMES_HAND_QUERY} times"
-    yield Figure("The same", f"{ours.seconds / hand:.2f} times", f"A hand query: {duration(hand)}", target, is_near)
+        rows = ROWS
+
+        def first_check() -> Run:
+            shutil.rmtree(workspace / ".countersign", ignore_errors=True)
+            return check(bench, workspace, rows)
+
+        def check_of_new_rows() -> Run:
+            nonlocal rows
+            server.sql(NEW_ROWS.format(known=rows, rows=ROWS // 1000))
+            rows += ROWS // 1000
+            return check(bench, workspace, rows)
+
+        first, unchanged, grown, sweep, dbt, *hands = race([
+            first_check,
+            lambda: check(bench, workspace, rows),
+            check_of_new_rows,
+            lambda: check(bench, workspace, rows, "--sweep"),
+            partial(run, "dbt", "test", "--profiles-dir=.", cwd=workspace),
+            *(partial(server.sql, sql) for sql in HAND_QUERIES),
+        ])
+    against, times = f"`dbt test`: {dbt}", dbt.seconds / grown.seconds
+    target = f"At least {MIN_TIMES_FASTER} times"
+    yield Figure("10 million rows, 0.1% of them new", f"{grown}: {times:.0f} times faster", against, target, times >= MIN_TIMES_FASTER)
+    yield Figure("Unchanged", str(unchanged))
+    by_hand = f"A hand query: {duration(fastest(hands).seconds)}"
+    yield Figure("A sweep", str(sweep), by_hand, "Faster than `dbt test`", sweep.seconds < dbt.seconds)
+    yield Figure("First check, which learns", str(first), against, "No slower", first.seconds <= dbt.seconds)
     is_flat = first.peak_mib <= small.peak_mib * MAX_MEMORY_GROWTH
-    yield Figure("First check, which learns", str(first), f"A tenth of the rows: {small}", "The same memory", is_flat)
+    yield Figure("The same", f"{first.peak_mib:.0f} MiB", f"A tenth of the rows: {small}", "The same memory", is_flat)

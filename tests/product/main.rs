@@ -9,6 +9,7 @@ mod causes;
 mod changes;
 mod cli;
 mod connections;
+mod costs;
 mod demo;
 mod deployment;
 mod doctor;

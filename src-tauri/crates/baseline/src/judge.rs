@@ -1,11 +1,12 @@
 //! Walks a series once. Each point is judged on those before it, and then joins them.
 
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use crate::{
     Calendar, Country, Grain, Holidays, Note, Observation, Point, Role, Sensitivity, Standing,
     band::{Band, Gauge},
     calendar::{day_number, infer},
+    cycles::{self, Cycle},
     history::{History, Record},
     precedents::{Outlook, Precedents},
     rhythm::Sample,
@@ -41,6 +42,8 @@ struct Track {
     history: History,
     /// With the moment and the lift that it was made at.
     fit: Option<(Fit, f64, f64)>,
+    /// Those of the day that is being judged.
+    cycles: (Date, Vec<Cycle>),
 }
 
 /// One point for each observation. They must be in time order.
@@ -81,14 +84,22 @@ impl<'t> Baseline<'t> {
         (point, Note { ordinary: record.ordinary, standing: record.standing })
     }
 
-    /// Whose holidays the series keeps, as far as it has been taken in.
+    /// Whose holidays the series keeps, as of its last judged point.
     pub fn country(&self) -> Option<Country> {
-        match self.terms.calendar.holidays {
-            Holidays::Of(country) => Some(country),
-            Holidays::Ignored => None,
-            Holidays::Inferred(assumed) if self.terms.grain == Grain::Week => assumed,
-            Holidays::Inferred(assumed) => infer(&self.values.history.standouts(), assumed),
+        self.country.and_then(|(country, _)| country)
+    }
+
+    fn country_on(&mut self, day: i32) -> Option<Country> {
+        if self.country.is_none_or(|(_, known_on)| day - known_on >= 7) {
+            let country = match self.terms.calendar.holidays {
+                Holidays::Of(country) => Some(country),
+                Holidays::Ignored => None,
+                Holidays::Inferred(assumed) if self.terms.grain == Grain::Week => assumed,
+                Holidays::Inferred(assumed) => infer(&self.values.history.standouts(), assumed),
+            };
+            self.country = Some((country, day));
         }
+        self.country()
     }
 
     fn place(&self, observation: &Observation) -> Record {
@@ -120,10 +131,7 @@ impl<'t> Baseline<'t> {
     }
 
     fn assess(&mut self, record: &mut Record) -> Option<Band> {
-        let country = match self.country {
-            Some((country, day)) if record.day - day < 7 => country,
-            _ => self.country.insert((self.country(), record.day)).0,
-        };
+        let country = self.country_on(record.day);
         let is_running =
             self.terms.grain == Grain::Day && running_total::is_one(&self.values.history);
         let (track, [base, other_base]) = match is_running {
@@ -147,6 +155,9 @@ impl Track {
         country: Option<Country>,
     ) -> Option<Band> {
         self.refit(next, terms.grain);
+        if self.cycles.0 != next.date {
+            self.cycles = (next.date, cycles::of(next.date));
+        }
         let events = || terms.calendar.events_on(next.date);
         let (may_rise, may_fall) = (events().any(|it| it.may_rise), events().any(|it| it.may_fall));
         if may_rise || may_fall {
@@ -156,7 +167,7 @@ impl Track {
         let gauge = Gauge { fit, history: &self.history, next, width: terms.sensitivity.width() };
         let ordinary = gauge.ordinary();
         let precedents = Precedents { gauge: &gauge, ordinary, grain: terms.grain, country };
-        let Outlook { mut band, standing } = precedents.outlook();
+        let Outlook { mut band, standing } = precedents.outlook(&self.cycles.1);
         if may_rise {
             band.high = band.high.max(HIGHEST_PEAK * fit.rhythm.extremes(&next.sample)[1]);
         }

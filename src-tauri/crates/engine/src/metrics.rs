@@ -120,11 +120,10 @@ impl Workspace {
             sweep_seconds: &|_| 0,
             job,
         };
-        // Where only the sensitivity is new, what the last check has read is judged again.
+        // Where at most the sensitivity is new, what the last check has read is judged again.
         let table =
             self.get_or_default(&TABLES, asset_of(&graph, metric)?.id.as_str()).await?.memory;
-        let is_tuned =
-            state.definition.as_ref().is_some_and(|it| it != metric && it.reads_as(metric));
+        let is_tuned = state.definition.as_ref().is_some_and(|it| it.reads_as(metric));
         let table = Some(&table).filter(|_| is_tuned);
         state.results = self.read_and_judge(&run, metric, &mut state.memory, table).await.0?;
         Ok(view(metric, &state, &graph))

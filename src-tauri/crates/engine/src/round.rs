@@ -105,7 +105,7 @@ impl Workspace {
     }
 
     /// Anyone's check counts, so two conductors do not both check.
-    async fn trigger(&self) -> Result<Option<Trigger>> {
+    pub async fn trigger(&self) -> Result<Option<Trigger>> {
         let config = self.config()?;
         if config.with_role(Role::Warehouse).next().is_none() {
             return Ok(None);

@@ -338,12 +338,14 @@ fn place_of(config: &Config) -> String {
         .to_owned()
 }
 
-/// Holds the release too, so that a better importer reads old files again.
+/// Raise it when an importer keeps more than it did, so that old files are read again.
+const IMPORTERS: u32 = 2;
+
 fn fingerprint(files: &[PathBuf], settings: &str) -> Digest {
     let stat =
         |file: &PathBuf| file.metadata().map(|found| (found.len(), found.modified().ok())).ok();
     let files: Vec<_> = files.iter().map(|file| (file, stat(file))).collect();
-    Digest::of(format!("{}{settings}{files:?}", env!("CARGO_PKG_VERSION")))
+    Digest::of(format!("{} {IMPORTERS}{settings}{files:?}", env!("CARGO_PKG_VERSION")))
 }
 
 /// Matches only in this process and minute, so each command tries again but a window that polls

@@ -68,11 +68,7 @@ struct Watch<'w> {
 impl Watch<'_> {
     /// The window's watch is on by default, so nobody has asked it to read a large estate.
     async fn check(&self, workspace: &Workspace, job: &Job) -> Result<Round> {
-        let has_warehouse = workspace.config()?.warehouse().is_ok();
-        match self.duty == Duty::WhenOn
-            && has_warehouse
-            && workspace.awaits_first_check(job).await?
-        {
+        match self.duty == Duty::WhenOn && workspace.awaits_first_check(job).await? {
             true => Ok(Round::default()),
             false => workspace.check_if_due(job).await,
         }

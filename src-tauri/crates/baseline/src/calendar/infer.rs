@@ -13,6 +13,10 @@ const ASSUMED: f64 = 7.0;
 /// `days` are day numbers in order, each with how far it stood out, from 0 to 1.
 pub fn infer(days: &[(i32, f64)], assumed: Option<Country>) -> Option<Country> {
     let (Some((first, _)), Some((last, _))) = (days.first(), days.last()) else { return assumed };
+    // Most series have too few such days to convince, and scoring every holiday takes a while.
+    if days.iter().map(|(_, stood_out)| STOOD_OUT * stood_out).sum::<f64>() < CONVINCING {
+        return assumed;
+    }
     let evidence = |day: &i32| {
         let place = days.binary_search_by_key(day, |it| it.0).ok()?;
         Some(PASSED_UNSEEN + (STOOD_OUT - PASSED_UNSEEN) * days[place].1)

@@ -13,7 +13,7 @@ use crate::{
     Country, Grain, Standing,
     band::{Band, Gauge},
     calendar::day_number,
-    cycles,
+    cycles::Cycle,
     history::Record,
 };
 
@@ -34,14 +34,14 @@ pub struct Precedents<'p> {
 }
 
 impl Precedents<'_> {
-    pub fn outlook(&self) -> Outlook {
+    pub fn outlook(&self, cycles: &[Cycle]) -> Outlook {
         let mut outlook = Outlook { band: self.ordinary, standing: None };
         let mut doubts = Vec::new();
         if self.grain == Grain::Week {
             doubts.extend(self.holiday_week());
         } else {
-            for cycle in cycles::of(self.next().date) {
-                match self.cycle(&cycle) {
+            for cycle in cycles {
+                match self.cycle(cycle) {
                     Some((band, true)) if outlook.standing.is_none() => {
                         outlook = Outlook { band, standing: Some(Standing::Cyclic) }
                     }

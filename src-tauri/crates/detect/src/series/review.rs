@@ -11,6 +11,8 @@ use crate::{Bucket, metric::history_seconds};
 const SHOWN_POINTS: usize = 24 * 14;
 /// A stored value has changed when it moves by more than this share.
 const RESTATED: f64 = 0.02;
+/// A bucket of a closed incident may go this much further off.
+const NO_WORSE: f64 = 1.25;
 /// Days and weeks are remembered for longer than they are read, for their holidays and seasons.
 const REMEMBERED_DAYS: i64 = 3 * 366 + 60;
 
@@ -163,8 +165,11 @@ impl SeriesMemory {
                 Some(_) => lesson(before) == lesson(Some(seen)),
             };
             point.value = Some(pair.value);
+            // A bucket that has always been so is no alarm now, and would have been one in its day.
+            let as_new = Bucket { expected: point.expected.unwrap_or(expected), ..bucket };
+            let stands_out = point.excludes(pair.value) && (terms.matters)(&as_new);
             point.anomalous =
-                seen.is_flagged() || (is_outside && !matches!(seen, Seen::Expected(_)));
+                seen.is_flagged() || (stands_out && !matches!(seen, Seen::Expected(_)));
             self.points.push(point);
             judged.push(Kept { start: pair.start, seen, note: holds.then_some(note) });
         }
@@ -199,17 +204,20 @@ fn next_state(
     is_news: bool,
 ) -> Seen {
     let (value, before) = (pair.value, pair.before.map(|it| it.seen));
-    let is_further =
-        |was: f64| point.expected.is_some_and(|usual| (value - usual).abs() > (was - usual).abs());
+    let miss = |value: f64| point.expected.map_or(0.0, |usual| (value - usual).abs());
     match (before, pair.was()) {
         (Some(Seen::Expected(was)), _) if !has_moved(was, value) => Seen::Expected(was),
         (_, Some(was)) if !has_moved(was, value) => Seen::Trusted(was),
-        (_, Some(was)) if is_rewritten || (is_outside && is_further(was)) => {
+        (_, Some(was)) if is_rewritten || (is_outside && miss(value) > miss(was)) => {
             Seen::Flagged { now: value, was: Some(was) }
         }
         (Some(Seen::Expected(_)), _) if is_outside => Seen::Expected(value),
-        (Some(Seen::Excused(_)), _) if is_outside => Seen::Excused(value),
-        (Some(Seen::Flagged { .. }), None) if is_outside => Seen::Flagged { now: value, was: None },
+        (Some(Seen::Excused(then)), _) if is_outside && miss(value) <= NO_WORSE * miss(then) => {
+            Seen::Excused(value)
+        }
+        (Some(Seen::Flagged { .. } | Seen::Excused(_)), None) if is_outside => {
+            Seen::Flagged { now: value, was: None }
+        }
         (None, _) if is_outside && is_news => Seen::Flagged { now: value, was: None },
         _ => Seen::Trusted(value),
     }

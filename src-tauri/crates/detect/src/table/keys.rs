@@ -2,13 +2,15 @@
 
 use countersign_base::{Result, words};
 use countersign_connectors::warehouse::TypeClass;
+use countersign_sql::time::{self, DAY};
 
 use super::{Key, Table, TableMemory, TimeRole, compare_copies, scan::Scan, surplus_sql};
 use crate::{CheckKind, CheckResult, CheckStatus};
 
 /// In a smaller table, being unique proves little.
 pub(super) const MIN_ROWS: i64 = 50;
-const SAMPLE_ROWS: usize = 20_000;
+const SAMPLE_ROWS: i64 = 20_000;
+const LARGE_ROWS: i64 = 10 * SAMPLE_ROWS;
 /// Each learnt key costs a sort on every scan.
 const MAX_LEARNT: usize = 3;
 const MAX_COMPOSITE_COLUMNS: usize = 8;
@@ -37,7 +39,8 @@ pub(super) async fn to_count(
     let mut likely: Vec<_> = table.hints.likely.iter().filter_map(in_shape).collect();
     likely.retain(|key| !declared.contains(key));
     if is_learning || likely != memory.likely_keys {
-        let mut held = nearly_unique(table, memory, likely.clone(), 0.8, 1).await?;
+        let mut held =
+            nearly_unique(table, &table.rows_in_sql(memory), likely.clone(), 0.8, 1).await?;
         if held.iter().any(|(_, share)| *share == 1.0) {
             held.retain(|(_, share)| *share == 1.0);
             // Several columns are easily unique together by chance.
@@ -69,13 +72,27 @@ async fn candidates(
     memory: &TableMemory,
     try_composites: bool,
 ) -> Result<Vec<Vec<String>>> {
-    let columns = &table.shape.columns;
+    let (columns, rows) = (&table.shape.columns, table.rows_in_sql(memory));
     let labels = columns.iter().filter(|c| matches!(c.class, TypeClass::Integer | TypeClass::Text));
     let labels =
         labels.filter(|c| !table.hints.measures.iter().any(|it| it.eq_ignore_ascii_case(&c.name)));
     let singles: Vec<Vec<String>> = labels.map(|column| vec![column.name.clone()]).collect();
-    let found = nearly_unique(table, memory, singles.clone(), 0.8, MIN_ROWS).await?;
+    let mut found = nearly_unique(table, &rows, singles.clone(), 0.8, MIN_ROWS).await?;
     let is_exact = |(_, share): &(Vec<String>, f64)| *share == 1.0;
+    // A foreign key with many values looks all but unique in a sample, and would cost two sorts of
+    // a large table to refute. Unlike a key that has just broken, it has always repeated.
+    let is_large = table.shape.estimated_rows.is_some_and(|rows| rows > LARGE_ROWS);
+    if let Some(arrival) =
+        memory.arrival.as_ref().filter(|_| is_large && !found.iter().all(is_exact))
+    {
+        let old = format!(
+            "{rows} where not {}",
+            table.since(arrival, time::shifted(table.now, -4 * 7 * DAY))
+        );
+        let sets = found.iter().map(|(key, _)| key.clone()).collect();
+        let in_old = nearly_unique(table, &old, sets, 0.0, MIN_ROWS).await?;
+        found.retain(|(key, _)| !in_old.iter().any(|(own, share)| own == key && *share < 0.98));
+    }
     if found.iter().any(is_exact) || !try_composites {
         return Ok(found.into_iter().map(|(key, _)| key).collect());
     }
@@ -92,7 +109,7 @@ async fn candidates(
             later.map(|part| [set.as_slice(), std::slice::from_ref(part)].concat()).collect()
         };
         sets = sets.iter().flat_map(extended).collect();
-        composite = nearly_unique(table, memory, sets.clone(), 1.0, MIN_ROWS).await?;
+        composite = nearly_unique(table, &rows, sets.clone(), 1.0, MIN_ROWS).await?;
         if !composite.is_empty() {
             break;
         }
@@ -103,7 +120,7 @@ async fn candidates(
 /// The sets whose share of distinct, filled rows is at least `least`, the highest share first.
 async fn nearly_unique(
     table: &Table<'_>,
-    memory: &TableMemory,
+    rows: &str,
     sets: Vec<Vec<String>>,
     least: f64,
     least_rows: i64,
@@ -114,9 +131,8 @@ async fn nearly_unique(
     let dialect = table.warehouse.dialect();
     let counts = sets.iter().map(|set| dialect.count_distinct(set));
     let sql = format!(
-        "select count(*), {} from (select * from {} limit {SAMPLE_ROWS}) as head",
+        "select count(*), {} from (select * from {rows} limit {SAMPLE_ROWS}) as head",
         counts.collect::<Vec<_>>().join(", "),
-        table.rows_in_sql(memory)
     );
     let row = table.warehouse.query(&sql).await?.into_first();
     let shares = (1..).map(|index| row.count(index) as f64 / row.count(0) as f64);

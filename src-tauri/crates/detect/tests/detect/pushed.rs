@@ -114,6 +114,17 @@ fn only_an_expected_day_excuses_the_same_again() {
 }
 
 #[test]
+fn a_closed_day_that_gets_worse_fails_again() {
+    let mut feed = Feed::with_days(40);
+    assert_eq!(feed.after(700.0), Failed);
+    feed.series().accept();
+    for (restated, status) in [(680.0, Passed), (200.0, Failed)] {
+        feed.today = time::shifted(feed.today, -DAY);
+        assert_eq!(feed.after(restated), status);
+    }
+}
+
+#[test]
 fn a_new_sensitivity_keeps_what_was_learnt_and_shows_the_past_in_its_light() {
     let mut feed = Feed::with_days(40);
     assert_eq!([feed.after(970.0), feed.after(1000.0)], [Passed, Passed]);

@@ -2,7 +2,7 @@
 
 use std::sync::{
     Mutex, PoisonError,
-    atomic::{AtomicI64, Ordering},
+    atomic::{AtomicBool, AtomicI64, Ordering},
 };
 
 use async_trait::async_trait;
@@ -85,11 +85,18 @@ pub(crate) struct Meter<'m> {
     read: Mutex<Cost>,
     /// The queries whose cost the warehouse has not told.
     untold: AtomicI64,
+    has_begun: AtomicBool,
 }
 
 impl<'m> Meter<'m> {
     pub fn new(warehouse: &'m dyn Warehouse, budget: &'m Budget) -> Self {
-        Self { warehouse, budget, read: Mutex::default(), untold: AtomicI64::new(0) }
+        Self {
+            warehouse,
+            budget,
+            read: Mutex::default(),
+            untold: 0.into(),
+            has_begun: false.into(),
+        }
     }
 
     /// All that was read. A query whose cost is untold counts for the rows that it `covered`.
@@ -109,7 +116,11 @@ impl Warehouse for Meter<'_> {
     }
 
     async fn query(&self, sql: &str) -> Result<Rows> {
-        self.budget.refusal().map_or(Ok(()), Err)?;
+        // A check that has begun may end, or what it has read would be wasted.
+        if !self.has_begun.load(Ordering::Relaxed) {
+            self.budget.refusal().map_or(Ok(()), Err)?;
+            self.has_begun.store(true, Ordering::Relaxed);
+        }
         let answer = self.warehouse.query_with_cost(sql).await;
         match &answer {
             Ok((_, Some(cost))) => {

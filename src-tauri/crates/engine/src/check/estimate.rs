@@ -7,6 +7,7 @@ use countersign_base::{Job, Result};
 use countersign_connectors::warehouse::Cost;
 use countersign_detect::table::window_days;
 use countersign_graph::{Asset, AssetId};
+use countersign_sql::Dialect;
 use countersign_store::Batch;
 
 use super::budget::as_read;
@@ -18,6 +19,8 @@ use crate::{
 
 /// Once for its checks, and once for its history.
 const SCANS_TO_LEARN: i64 = 2;
+/// Its keys and times are learnt from samples, which most warehouses count as the whole table.
+const SAMPLES_TO_LEARN: i64 = 2;
 /// A table that is read by its newest days is taken to have this many times as much in all.
 const WINDOWS_IN_A_TABLE: i64 = 10;
 const LARGE_SHARE_OF_BUDGET: f64 = 0.1;
@@ -31,7 +34,10 @@ impl Workspace {
         let rules = Rules::of(&config, &graph);
         let watched = watched(&config, &graph, &rules);
         let relations = Vec::from_iter(watched.iter().filter_map(|asset| asset.relation.clone()));
-        let shapes = job.unless_cancelled(self.warehouse(job).await?.describe(&relations)).await?;
+        let warehouse = self.warehouse(job).await?;
+        let are_samples_cheap = matches!(warehouse.dialect(), Dialect::Postgres | Dialect::Trino);
+        let to_learn = SCANS_TO_LEARN + if are_samples_cheap { 0 } else { SAMPLES_TO_LEARN };
+        let shapes = job.unless_cancelled(warehouse.describe(&relations)).await?;
 
         let (mut sizes, mut tables) = (HashMap::<&AssetId, i64>::new(), Vec::new());
         let is_billed_by_bytes = budget.limit.bytes > 0;
@@ -62,7 +68,7 @@ impl Workspace {
                     1
                 };
             // An incremental model is joined to its parent, which is about as large.
-            let scans = SCANS_TO_LEARN + if asset.is_incremental() { 2 } else { 0 };
+            let scans = to_learn + if asset.is_incremental() { 2 } else { 0 };
             let amount = scanned
                 .saturating_mul(scans)
                 .saturating_add(size.saturating_mul(metrics.count() as i64));
@@ -86,14 +92,17 @@ impl Workspace {
         })
     }
 
-    /// Whether nothing has been checked yet, and the first check is large. That is asked only once,
+    /// Whether a check is due that would be the first to read a table, and large. That is asked only once,
     /// since even metadata wakes a warehouse.
     pub async fn awaits_first_check(&self, job: &Job) -> Result<bool> {
-        if self.store.count(&LAST_CHECK).await? > 0 {
+        let last = self.store.get(&LAST_CHECK, ONLY).await?;
+        let checked_at = last.as_ref().map(|it| it.summary.at);
+        if last.is_some_and(|it| it.summary.tables > 0) || self.trigger().await?.is_none() {
             return Ok(false);
         }
-        if self.store.count(&LARGE_ESTATE).await? > 0 {
-            return Ok(true);
+        // One that a person has started, and that the budget or an outage has cut short, goes on.
+        if let Some(held) = self.store.get(&LARGE_ESTATE, ONLY).await? {
+            return Ok(checked_at.is_none_or(|at| at < held.value));
         }
         // What keeps it from an estimate keeps the check from reading too, and the check says why.
         if !self.estimate(job).await.is_ok_and(|it| it.is_large) {

@@ -69,6 +69,7 @@ impl Workspace {
     pub async fn check_with(&self, _: &Lock, scope: Scope<'_>, job: &Job) -> Result<CheckReport> {
         self.ensure_no_reviewer()?;
         let behind = self.follow_production(job).await.err();
+        self.close_passed_events(job).await?;
         let is_verifying = matches!(scope, Scope::AboveL0 { except: [_, ..], .. });
         loop {
             let budget = self.budget(!is_verifying).await?;

@@ -77,6 +77,8 @@ impl ConfigFile {
         let mut table = old.unwrap_or_default();
         fill(&mut table, settings)?;
         ensure_no_secrets(&table)?;
+        // A heading with nothing under it is left out.
+        table.set_implicit(table.is_empty());
         self.document[name] = Item::Table(table);
         Ok(())
     }

@@ -10,13 +10,18 @@ use countersign_sql::time::{self, DAY};
 use countersign_store::Batch;
 use jiff::Timestamp;
 
-use super::{kinship::is_a_number, severity::assess};
-use crate::{locks::Turn, workspace::Workspace};
+use super::{
+    kinship::{buckets_of, is_a_number},
+    severity::assess,
+};
+use crate::{agents::is_reported, locks::Turn, workspace::Workspace};
 
 /// An unusual number that nobody diagnoses alarms after this long.
 const DIAGNOSIS_WAIT: i64 = 30 * 60;
 /// A fault that has come back before must stay away this long for its all-clear.
 const SETTLES_AFTER: i64 = DAY;
+/// An unusual number with nothing at fault has passed when it has been normal for this long.
+const PASSES_AFTER: i64 = 3 * DAY;
 const LOOK_EVERY: Duration = Duration::from_secs(30);
 
 pub(super) fn has_only_numbers(signals: &[Signal]) -> bool {
@@ -64,24 +69,32 @@ pub(super) fn on_closure(incident: &mut Incident, now: Timestamp) -> bool {
 
 /// What time alone changes, with its entry for the ledger.
 pub(super) fn on_time(incident: &mut Incident, now: Timestamp) -> Option<(&'static str, Event)> {
-    let has_passed = |since, seconds| time::shifted(since, seconds) <= now;
+    let is_over = |since, seconds| time::shifted(since, seconds) <= now;
     let is_snoozed = incident.snoozed_until.is_some_and(|until| until > now);
     match (incident.alarm, &incident.closed) {
-        (Alarm::Waiting, None)
-            if !is_snoozed && has_passed(incident.alarm_since?, DIAGNOSIS_WAIT) =>
-        {
+        (Alarm::Waiting, None) if !is_snoozed && is_over(incident.alarm_since?, DIAGNOSIS_WAIT) => {
             set(incident, Alarm::Raised, now);
             Some((
                 "It has not been diagnosed in time, so a fault is not ruled out.",
                 Event::Alarmed,
             ))
         }
-        (Alarm::Raised, Some(it)) if it.recovered && has_passed(it.at, SETTLES_AFTER) => {
+        (Alarm::Raised, Some(it)) if it.recovered && is_over(it.at, SETTLES_AFTER) => {
             set(incident, Alarm::Over, now);
             Some(("It has not come back for a day.", Event::Settled))
         }
         _ => None,
     }
+}
+
+/// Whether a quiet incident's event is over, and the digest has had its day to list it.
+pub(super) fn has_passed(incident: &Incident, now: Timestamp) -> bool {
+    let failing = || incident.signals.iter().filter(|it| !it.cleared).map(|it| &it.check);
+    let ended = failing().flat_map(buckets_of).map(|bucket| bucket.end).max();
+    incident.alarm == Alarm::Quiet
+        && !failing().any(is_reported)
+        && ended.is_some_and(|end| time::shifted(end, PASSES_AFTER) <= now)
+        && incident.alarm_since.is_some_and(|since| time::shifted(since, DAY) <= now)
 }
 
 fn set(incident: &mut Incident, alarm: Alarm, now: Timestamp) -> bool {
@@ -104,6 +117,19 @@ impl Workspace {
             }
         }
         Ok(quiet)
+    }
+
+    /// Left open, such an incident would keep its metric failing, and take in every later event.
+    pub async fn close_passed_events(&self, job: &Job) -> Result<()> {
+        for passed in self.open_incidents().await?.iter().filter(|it| has_passed(it, self.now())) {
+            let _lock = self.lock(Turn::Incidents, job).await?;
+            let incident = self.incident(&passed.id).await?;
+            if has_passed(&incident, self.now()) {
+                let reason = "It has passed, and nothing was at fault.".to_owned();
+                self.close(incident, Author::COUNTERSIGN, reason, Batch::default(), job).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn end_wait(&self, id: &str, job: &Job) -> Result<()> {

@@ -93,8 +93,11 @@ impl<'a> Accepted<'a> {
             let is_catching_up =
                 is_count && is_same_check && surplus > 0.0 && surplus <= NO_WORSE * short;
             let goes_on_as_expected = self.closure.expected && is_no_worse;
-            is_same_time && !is_same_check
-                || is_next && (is_their_load || is_catching_up || goes_on_as_expected)
+            match is_same_time {
+                // A bucket that fails its own check again has changed since it was accepted.
+                true => !is_same_check,
+                false => is_next && (is_their_load || is_catching_up || goes_on_as_expected),
+            }
         })
     }
 }

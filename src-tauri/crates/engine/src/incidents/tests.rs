@@ -246,3 +246,17 @@ fn a_check_that_is_seldom_right_comes_with_the_rule_that_mutes_it_alone() {
     let muted = records(history.iter(), &[rule], &graph());
     assert!(muted.iter().all(|it| it.mute.is_none() && it.is_muted == (it.kind == Volume)));
 }
+
+#[test]
+fn a_day_that_was_accepted_and_has_changed_again_is_a_new_incident() {
+    let accepted = closed(incident(2, &[metric("sales", "report", HIGH)]), true);
+    assert_eq!(homes(&[accepted], 3, &[metric("sales", "report", &[(1, 130.0)])]), [Home::New]);
+}
+
+#[test]
+fn a_quiet_incident_passes_three_days_after_its_last_bucket_and_an_alarm_does_not() {
+    let opened = incident(2, &[metric("sales", "report", LOW)]);
+    let quiet = Incident { alarm: Alarm::Quiet, alarm_since: Some(at(2, 7)), ..opened };
+    assert_eq!([4, 5].map(|day| alarm::has_passed(&quiet, at(day, 6))), [false, true]);
+    assert!(!alarm::has_passed(&Incident { alarm: Alarm::Raised, ..quiet }, at(9, 6)));
+}

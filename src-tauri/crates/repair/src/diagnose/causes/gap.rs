@@ -60,6 +60,10 @@ impl<'a> Inquiry<'_, 'a> {
             if self.source_of(table).id != table.id && self.loses_them_itself(survey).await? {
                 continue;
             }
+            if let Some(late) = self.caught_up(survey).await? {
+                found.push(late);
+                continue;
+            }
             match self.absent_slice(survey).await? {
                 Some(candidate) => found.push(candidate),
                 None => found.extend(self.thinned_out(survey, &surveys).await?),

@@ -2,6 +2,7 @@
 
 mod broken;
 mod category;
+mod caught_up;
 mod clock;
 mod commit;
 mod copies;

@@ -84,9 +84,12 @@ impl<'a> Inquiry<'_, 'a> {
             bound("max")
         );
         let sql = format!(
-            "select {} as median_flagged,\n    {} as median_earlier,\n    (select count(*) {strays}) as rows_out_of_range",
+            "select {} as median_flagged,\n    {} as median_earlier,\n    (select count(*) {strays}) as rows_out_of_range,\n    {} as share_below_zero",
             median(&flagged),
-            median(&earlier)
+            median(&earlier),
+            format_args!(
+                "(select avg(case when {value} < 0 then 1e0 else 0 end) from {name} where {earlier})"
+            )
         );
         let row = case.row(&sql).await?;
         let typical = row
@@ -98,6 +101,11 @@ impl<'a> Inquiry<'_, 'a> {
         // One large order moves an average too, but not the rows around it.
         let is_typical =
             typical.is_some_and(|it| has_moved(it) && (it - 1.0) * (factor - 1.0) > 0.0);
+        // Delays and balances lie around zero, where any small move is a large factor. A change of
+        // units or of sign would scale the average and the median alike.
+        let is_around_zero = row.number(3).is_some_and(|share| (0.25..0.75).contains(&share));
+        let is_typical =
+            is_typical && (!is_around_zero || typical.is_some_and(|it| !has_moved(it / factor)));
         let are_many =
             out_of_range >= LEAST_OUT_OF_RANGE && out_of_range as f64 >= rows * SHARE_OUT_OF_RANGE;
         if !is_typical && !are_many {
