@@ -1,7 +1,5 @@
 //! Who is told what, from the first failure to the all-clear. dbt's manifest is written here, and dbt never runs.
 
-use std::fs;
-
 use countersign_testkit::{Answer, Mock, Postgres};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
@@ -43,14 +41,8 @@ impl Feeds {
                 "name": "won", "type": "simple", "type_params": { "measure": { "name": "amount" } },
             } },
         });
-        fs::create_dir(folder.path().join("target")).unwrap();
-        fs::write(folder.path().join("target/manifest.json"), manifest.to_string()).unwrap();
-        let config = format!(
-            "[dbt]\nartifacts = 'target'\n\n[connections.main]\nkind = 'postgres'\nurl = '{}'\n",
-            warehouse.reader_url()
-        );
-        fs::write(folder.path().join("countersign.toml"), config).unwrap();
-        let (mut cli, chat) = (Cli::new(folder.path()), Mock::start(|_| Answer::ok("ok")));
+        let mut cli = Cli::on_manifest(folder.path(), &manifest, &warehouse);
+        let chat = Mock::start(|_| Answer::ok("ok"));
         cli.variables.push(("HOOK".to_owned(), chat.url.clone()));
         cli.json(&["connections", "add", "chat", "--kind", "slack", "--password-env", "HOOK"]);
         let feeds = Self { cli, warehouse, chat, count, _folder: folder };

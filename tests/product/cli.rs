@@ -6,7 +6,7 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
-use countersign_testkit::ssh_key;
+use countersign_testkit::{Postgres, ssh_key};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -25,6 +25,16 @@ impl Cli {
             home: TempDir::new().unwrap(),
             variables: Vec::new(),
         }
+    }
+
+    /// A workspace with dbt's artifacts and no project. Its connection is called `main`.
+    pub fn on_manifest(workspace: &Path, manifest: &Value, warehouse: &Postgres) -> Self {
+        fs::create_dir(workspace.join("target")).unwrap();
+        fs::write(workspace.join("target/manifest.json"), manifest.to_string()).unwrap();
+        let connection = format!("kind = 'postgres'\nurl = '{}'\n", warehouse.reader_url());
+        let config = format!("[dbt]\nartifacts = 'target'\n\n[connections.main]\n{connection}");
+        fs::write(workspace.join("countersign.toml"), config).unwrap();
+        Self::new(workspace)
     }
 
     pub fn command(&self, program: &str) -> Command {

@@ -38,14 +38,7 @@ fn shop(folder: &TempDir, warehouse: &Postgres) -> Cli {
             "name": "orders", "source_name": "shop", "relation_name": "public.orders",
         } },
     });
-    fs::create_dir(folder.path().join("target")).unwrap();
-    fs::write(folder.path().join("target/manifest.json"), manifest.to_string()).unwrap();
-    let config = format!(
-        "[dbt]\nartifacts = 'target'\n\n[connections.main]\nkind = 'postgres'\nurl = '{}'\n",
-        warehouse.reader_url()
-    );
-    fs::write(folder.path().join("countersign.toml"), config).unwrap();
-    Cli::new(folder.path())
+    Cli::on_manifest(folder.path(), &manifest, warehouse)
 }
 
 /// Of `large`, `renamed` and `orders`.
@@ -63,6 +56,7 @@ fn a_check_reads_what_changed_until_its_budget_is_spent() {
     assert_eq!(cli.json(&["check", "--estimate"])["read"]["rows"], 3 * 2 * 841);
     assert_eq!(extents(&cli.json(&["check"])), ["sweep"; 3]);
 
+    warehouse.sql("drop view renamed; /* as dbt does */ create view renamed as select id as order_id, amount, loaded_at from public.orders");
     let unchanged = cli.json(&["check"]);
     assert_eq!(extents(&unchanged), ["unchanged", "through_parent", "unchanged"]);
     assert_eq!(unchanged["summary"]["read"]["rows"], 0);

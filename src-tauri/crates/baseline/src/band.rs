@@ -12,6 +12,8 @@ const MIN_BAND: f64 = 0.01;
 pub const COLLAPSE: f64 = 0.15;
 /// Unless the series has been as low on this share of such days.
 const COMMON: f64 = 0.1;
+/// A series whose noise is this share of its value may be empty by chance.
+const THIN: f64 = 0.2;
 /// Counts below this vary by chance more than a short history shows.
 const SMALL_COUNT: f64 = 50.0;
 /// A count this low may be zero by chance.
@@ -90,9 +92,13 @@ impl Gauge<'_> {
         self.history.since(self.next.day - days).iter().filter(is_peer).map(|it| it.sample.value)
     }
 
-    /// Whether next to nothing is common on such days, as where a shop is shut on some weekends.
+    /// Whether next to nothing is common on such days, as where a shop is shut on some weekends, or
+    /// orders are few. In a series that is steady otherwise, an empty working day is an outage.
     pub fn often_collapses(&self, expected: f64) -> bool {
-        let peers = self.fit.has_collapses.then(|| self.peers(90)).into_iter().flatten();
+        let is_thin = self.fit.sigma(expected) > THIN * expected;
+        let may_rest = is_thin || self.fit.rhythm.is_day_off(self.next.sample.weekday);
+        let peers =
+            (self.fit.has_collapses && may_rest).then(|| self.peers(90)).into_iter().flatten();
         let are_low = Vec::from_iter(peers.map(|value| value < COLLAPSE * expected));
         // One long outage is no habit.
         let spells = are_low.chunk_by(|a, b| a == b).filter(|spell| spell[0]).count();

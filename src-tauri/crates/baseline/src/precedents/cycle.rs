@@ -49,6 +49,7 @@ impl Precedents<'_> {
         let newest = &turns.values[..past.len().min(2)];
         let is_first_month = past.len() == 1
             && cycle.is_monthly
+            && !self.is_collapse(newest[0])
             && (cycle.is_at_edge || cycle.alike.is_none())
             && self.next().day - past[0].day < 35;
         let side = self.distance(newest[0]).signum();

@@ -11,7 +11,7 @@ use jiff::ToSpan;
 
 use crate::{
     Country, Grain, Standing,
-    band::{Band, Gauge},
+    band::{Band, COLLAPSE, Gauge},
     calendar::day_number,
     cycles::Cycle,
     history::Record,
@@ -101,6 +101,11 @@ impl Precedents<'_> {
         }
         let Band { expected, low, high } = self.ordinary;
         (value - expected) / if value < expected { expected - low } else { high - expected }
+    }
+
+    /// One such day is more likely an outage than a habit.
+    fn is_collapse(&self, value: f64) -> bool {
+        value < COLLAPSE * self.ordinary.expected
     }
 
     fn hull(&self, values: impl IntoIterator<Item = f64>, margin: f64) -> Option<Band> {

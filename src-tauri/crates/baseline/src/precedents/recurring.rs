@@ -14,9 +14,8 @@ impl Precedents<'_> {
         for anniversary in self.anniversaries() {
             let same_weekday = anniversary + (today - anniversary + 3).rem_euclid(7) - 3;
             let days = [anniversary, same_weekday].into_iter();
-            let is_free = |it: &&Record| it.is_plain();
             let past: Vec<&Record> =
-                days.filter_map(|day| self.settled_on(day)).filter(is_free).collect();
+                days.filter_map(|day| self.settled_on(day)).filter(|it| it.is_plain()).collect();
             years.extend((!past.is_empty()).then_some(past));
         }
         let on_side = |side: f64| {
@@ -26,7 +25,8 @@ impl Precedents<'_> {
                 values.max_by(|a, b| (a.0 * side).total_cmp(&(b.0 * side)))
             };
             let found: Vec<(f64, Role)> = years.iter().filter_map(furthest).collect();
-            let is_usual = found.len() * 2 > years.len();
+            let is_one_outage = matches!(found[..], [(value, _)] if self.is_collapse(value));
+            let is_usual = found.len() * 2 > years.len() && !is_one_outage;
             let values = found.into_iter().filter(|(_, role)| is_usual || *role == Role::Expected);
             self.hull(values.flat_map(|(value, _)| self.loosely(value)), 1.0)
         };

@@ -100,6 +100,24 @@ fn a_collapse_is_outside_the_widest_band() {
 }
 
 #[test]
+fn empty_days_become_normal_in_a_thin_series_and_never_in_a_steady_one() {
+    let with_gaps = |power: i32| {
+        let value = |day: usize| {
+            if day % 5 == 4 && day > 20 { 0.0 } else { 900.5 * noise(day).powi(power) }
+        };
+        judge_days(&days((0..120).map(value)))[119].anomalous
+    };
+    assert_eq!([with_gaps(1), with_gaps(30)], [true, false]);
+}
+
+#[test]
+fn one_outage_excuses_no_other_a_month_or_a_year_later() {
+    let outages = [20, 51, 384];
+    let values = (0..390).map(|day| if outages.contains(&day) { 0.0 } else { 1000.0 * noise(day) });
+    assert_eq!(alarms(&judge_days(&days(values))), outages);
+}
+
+#[test]
 fn a_higher_sensitivity_alarms_at_a_smaller_change() {
     let fall = |day: usize| {
         [(50, 0.96), (55, 0.91), (60, 0.8)]

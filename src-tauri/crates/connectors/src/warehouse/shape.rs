@@ -29,6 +29,9 @@ pub struct Stamp {
     pub version: String,
     /// Grows by one with each row that is added.
     pub inserted: Option<i64>,
+    /// Otherwise `inserted` is just the row count, and an update or a delete may hide among inserts.
+    #[serde(default)]
+    pub shows_updates: bool,
 }
 
 impl TableShape {

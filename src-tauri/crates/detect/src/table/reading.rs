@@ -226,6 +226,7 @@ impl Table<'_> {
             epoch: built.unwrap_or_default(),
             version: rows.to_string(),
             inserted: Some(rows),
+            shows_updates: false,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use countersign_base::Result;
-use countersign_connectors::warehouse::{ColumnShape, TypeClass};
+use countersign_connectors::warehouse::{ColumnShape, Stamp, TypeClass};
 use countersign_sql::time::{self, DAY};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -110,8 +110,13 @@ impl Tail<'_> {
         let mut answer = measures.ask(&self.rows_since(self.arrival, settled.watermark)).await?;
         let mut scan = answer.scan(table, self.memory, keys, days);
         let tail = scan.counts.clone();
-        let inserted = table.stamp.as_ref().and_then(|stamp| stamp.inserted);
-        if inserted.is_none_or(|inserted| inserted - tail.rows > settled.inserted) {
+        // More rows in the tail than were added have moved there, as by a merge. Where updates are
+        // counted, that only means that the count of inserts trails.
+        let is_accounted_for = |stamp: &Stamp| {
+            let elsewhere = stamp.inserted.map(|inserted| inserted - tail.rows - settled.inserted);
+            elsewhere.is_some_and(|rows| rows == 0 || (rows < 0 && stamp.shows_updates))
+        };
+        if !table.stamp.as_ref().is_some_and(is_accounted_for) {
             return Ok(None);
         }
 

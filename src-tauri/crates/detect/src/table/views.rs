@@ -51,8 +51,14 @@ impl Stamps {
                 .short()
                 .to_owned()
         };
-        let inserted = stamps.first()?.inserted.filter(|_| is_row_for_row(graph, model));
-        Some(Stamp { epoch: joined(|it| &it.epoch), version: joined(|it| &it.version), inserted })
+        let Stamp { inserted, shows_updates, .. } = **stamps.first()?;
+        let inserted = inserted.filter(|_| is_row_for_row(graph, model));
+        Some(Stamp {
+            epoch: joined(|it| &it.epoch),
+            version: joined(|it| &it.version),
+            inserted,
+            shows_updates,
+        })
     }
 
     fn of_view(&self, graph: &Graph, view: &Asset, own: &Stamp) -> Option<Stamp> {

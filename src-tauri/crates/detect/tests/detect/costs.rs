@@ -104,6 +104,23 @@ async fn any_other_write_brings_a_sweep_and_so_does_the_next_day() {
 }
 
 #[tokio::test]
+async fn without_metadata_a_count_stands_in_and_a_merge_is_not_taken_for_growth() {
+    let (lab, mut orders) = indexed_orders("").await;
+    orders.lacks_metadata = true;
+    let merge = format!(
+        "update orders set loaded_at = '2026-03-11 08:00' where ticket <= 5; {TODAYS_ROWS}"
+    );
+    for (write, extent) in
+        [("select", Sweep), ("select", Unchanged), (TODAYS_ROWS, NewRows), (&merge, Sweep)]
+    {
+        lab.sql(write);
+        orders.check(&lab, LATER).await;
+        assert_eq!(orders.memory.extent(), Some(extent), "{write}");
+    }
+    assert_eq!(orders.memory.latest.rows, 11_640);
+}
+
+#[tokio::test]
 async fn a_metric_reads_the_open_buckets_and_those_that_late_rows_restate() {
     let (lab, mut orders) = indexed_orders("").await;
     let mut memory = MetricMemory::default();

@@ -91,22 +91,26 @@ pub struct Watch {
     pub scan_rule: TableRule,
     pub features: Features,
     pub calendar: Calendar,
+    /// As on a warehouse that tells of no writes.
+    pub lacks_metadata: bool,
     pub memory: TableMemory,
 }
 
 impl Watch {
     pub fn new(name: &str) -> Self {
-        let (rules, scan_rule, features, calendar, memory) = Default::default();
-        Self { asset: source(name), rules, scan_rule, features, calendar, memory }
+        let (rules, scan_rule, features, calendar, lacks_metadata, memory) = Default::default();
+        Self { asset: source(name), rules, scan_rule, features, calendar, lacks_metadata, memory }
     }
 
     pub async fn check(&mut self, warehouse: &dyn Warehouse, now: &str) -> Results {
-        let shapes = warehouse.describe(self.asset.relation.as_slice()).await.unwrap();
+        let mut shapes = warehouse.describe(self.asset.relation.as_slice()).await.unwrap();
+        let mut shape = shapes.pop().flatten().unwrap();
+        shape.stamp = shape.stamp.filter(|_| !self.lacks_metadata);
         let rules: Vec<_> = self.rules.iter().collect();
         let table = Table {
             warehouse,
             asset: &self.asset,
-            shape: shapes[0].as_ref().unwrap(),
+            shape: &shape,
             rules: &rules,
             scan_rule: Some(&self.scan_rule),
             features: self.features.clone(),
@@ -114,12 +118,7 @@ impl Watch {
             built_until: None,
             now: at(now),
             calendar: &self.calendar,
-            stamp: shapes[0]
-                .as_ref()
-                .unwrap()
-                .stamp
-                .clone()
-                .filter(|_| !shapes[0].as_ref().unwrap().is_view),
+            stamp: shape.stamp.clone().filter(|_| !shape.is_view),
             parent: None,
             sweep_seconds: 24 * 3600,
         };

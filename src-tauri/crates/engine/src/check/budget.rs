@@ -141,6 +141,14 @@ impl Warehouse for Meter<'_> {
     async fn describe_query(&self, sql: &str) -> Result<Vec<ColumnShape>> {
         self.warehouse.describe_query(sql).await
     }
+
+    async fn ensure_sees_all_rows(&self, tables: &[Relation]) -> Result<()> {
+        self.warehouse.ensure_sees_all_rows(tables).await
+    }
+
+    async fn is_building(&self) -> Result<bool> {
+        self.warehouse.is_building().await
+    }
 }
 
 impl Workspace {

@@ -222,6 +222,7 @@ impl BigQuery {
             epoch: stored.creation_time.unwrap_or_default(),
             version,
             inserted: rows,
+            shows_updates: false,
         });
         Ok(Some(TableShape {
             columns: stored.schema.columns(),

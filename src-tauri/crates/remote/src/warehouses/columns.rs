@@ -37,6 +37,7 @@ impl Catalog {
                     epoch: text(6).to_owned(),
                     version: written.to_owned(),
                     inserted: shape.estimated_rows,
+                    shows_updates: false,
                 });
             }
         }

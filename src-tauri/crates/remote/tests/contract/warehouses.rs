@@ -39,6 +39,7 @@ async fn assert_reads(warehouse: &dyn Warehouse) {
     let shapes = warehouse.describe(&["sales", "gone", "firsts"].map(name)).await.unwrap();
     let [Some(sales), None, Some(firsts)] = &shapes[..] else { panic!("{shapes:?}") };
     assert_eq!((sales.is_view, sales.estimated_rows, firsts.is_view), (false, Some(1000), true));
+    assert_eq!(sales.stamp.as_ref().unwrap().inserted, Some(1000));
     use TypeClass::*;
     let classes = [Integer, Number, Text, Boolean, Date, Timestamp, TimestampTz, Text];
     assert!(sales.columns.iter().map(|column| column.class).eq(classes), "{sales:?}");
@@ -126,6 +127,8 @@ async fn bigquery() {
 
     let warehouse = open(&format!("\u{feff}{}", ours.replace('\n', "\r\n"))).unwrap();
     assert_reads(&*warehouse).await;
+    let (_, cost) = warehouse.query_with_cost("select id from warehouse.raw.sales").await.unwrap();
+    assert_eq!(cost.unwrap().bytes, 10 << 20, "the least that a query is billed");
     for (status, reason) in [(403, "rateLimitExceeded"), (401, "authError")] {
         let refusal = json!({ "error": { "errors": [{ "reason": reason }] } });
         mock.fail("queries", 1, Fault::Answer(Answer::new(status, refusal)));

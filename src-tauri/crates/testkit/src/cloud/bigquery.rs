@@ -186,7 +186,7 @@ impl Project {
 
     fn table(&mut self, dataset: &str, table: &str) -> Answer {
         let listing = self.engine.run(&format!(
-            "select row_count, table_type, epoch_ms(last_altered)::text from warehouse.listing.tables \
+            "select row_count, table_type, cast(unix_millis(last_altered) as string) from warehouse.listing.tables \
              where table_schema = '{dataset}' and table_name = '{table}'"
         ));
         let Some(listed) = listing.rows.first() else {

@@ -29,7 +29,11 @@ const COLUMN: &str = "json_build_object(
 /// for that would wait for a writer's lock. Losing the right to see all rows is a change too.
 const STAMP: &str = "case
     when c.relkind = 'v' then json_build_object('version', '', 'epoch', concat_ws(' ',
-        (select md5(r.ev_action::text) from pg_catalog.pg_rewrite r where r.ev_class = c.oid limit 1),
+        (
+            -- dbt makes a view anew at each run, which changes only the ids and places in its parse tree.
+            select md5(regexp_replace(r.ev_action::text, ':(relid|resorigtbl|[a-z_]*location|stmt_len) -?[0-9]+', '', 'g'))
+            from pg_catalog.pg_rewrite r where r.ev_class = c.oid limit 1
+        ),
         has_table_privilege(c.oid, 'select')
     ))
     when not pg_is_in_recovery() and current_setting('track_counts')::boolean then (
@@ -52,6 +56,7 @@ const STAMP: &str = "case
                     where mode = 'AccessExclusiveLock' and relation is not null
                 ) then pg_relation_size(p.oid)
             end)),
+            'shows_updates', true,
             'inserted', sum(pg_stat_get_tuples_inserted(p.oid))::bigint
         )
         from parts join pg_catalog.pg_class p on p.oid = parts.id
