@@ -87,9 +87,9 @@ def measure(bench: Bench) -> Iterator[Figure]:
         copies = (f"create table raw_{number} as select * from raw_0 where shop_id = 1;" for number in range(1, 500))
         server.sql(SALES + "\n".join(copies) + "analyze")
         for what, work, count in [("500 watched tables", tables, 500), ("1,008,000 metric points", metrics, 60)]:
-            usual, (first, later) = work(bench, server, count // 10), work(bench, server, count)
-            yield grown(f"First check of {what}", usual[0], first)
-            yield grown(f"Later check of {what}", usual[1], later)
+            small, (first, later) = work(bench, server, count // 10), work(bench, server, count)
+            yield grown(f"First check of {what}", small[0], first)
+            yield grown(f"Later check of {what}", small[1], later)
         times = first.seconds / later.seconds
         yield Figure("The same", f"{times:.1f} times faster", "The first", f"At least {MIN_TIMES_FASTER} times", times >= MIN_TIMES_FASTER)
     ledgers = [with_ledger(bench, entries) for entries in (10_000, 100_000)]
