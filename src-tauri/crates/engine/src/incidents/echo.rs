@@ -92,7 +92,9 @@ impl<'a> Accepted<'a> {
             let (short, surplus) = (known.expected - known.value, bucket.value - bucket.expected);
             let is_catching_up =
                 is_count && is_same_check && surplus > 0.0 && surplus <= NO_WORSE * short;
-            let goes_on_as_expected = self.closure.expected && is_no_worse;
+            // How far one metric was off is no measure for another, but it is for the rows behind it.
+            let is_comparable = is_count || metric_of(old.check) == metric_of(new);
+            let goes_on_as_expected = self.closure.expected && is_comparable && is_no_worse;
             match is_same_time {
                 // A bucket that fails its own check again has changed since it was accepted.
                 true => !is_same_check,
@@ -100,6 +102,11 @@ impl<'a> Accepted<'a> {
             }
         })
     }
+}
+
+/// `None` for a row count.
+fn metric_of(check: &CheckResult) -> Option<&String> {
+    check.deviation.as_ref()?.metric.as_ref()
 }
 
 /// The rows that never arrived have come after all, and swell the day of their load.

@@ -260,3 +260,10 @@ fn a_quiet_incident_passes_three_days_after_its_last_bucket_and_an_alarm_does_no
     assert_eq!([4, 5].map(|day| alarm::has_passed(&quiet, at(day, 6))), [false, true]);
     assert!(!alarm::has_passed(&Incident { alarm: Alarm::Raised, ..quiet }, at(9, 6)));
 }
+
+#[test]
+fn an_expected_day_excuses_the_next_only_in_the_same_metric() {
+    let accepted = [closed(incident(2, &[metric("sales", "report", LOW)]), true)];
+    let next_day = |name| homes(&accepted, 3, &[metric(name, "report", &[(2, 80.0)])]);
+    assert_eq!([next_day("sales"), next_day("count")], [[Home::Echoes(0)], [Home::New]]);
+}
