@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import checks, diagnosis, growth, importing, mcp_start, window
+from . import checks, diagnosis, growth, history, importing, mcp_start, window
 from .harness import Bench, Failure, Figure
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/performance.md"
@@ -18,6 +18,7 @@ SUITES: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "checks": checks.measure,
     "diagnosis": diagnosis.measure,
     "growth": growth.measure,
+    "history": history.measure,
     "mcp": mcp_start.measure,
 }
 HEAD = "| Measure | Countersign | Against | Target |\n|---|---|---|---|\n"

@@ -73,6 +73,6 @@ def measure(bench: Bench) -> Iterator[Figure]:
         cause, fix = (bench.countersign(workspace, command, "inc-1") for command in ("diagnose", "propose"))
     proposal = json.loads(fix.output)
     if (proposal["cause"]["kind"], proposal["status"]) != ("late_rows_skipped", "pending"):
-        raise Failure(f"countersign did not mend the late rows:\n{fix.output[:3000]}")
+        raise Failure(f"countersign did not fix the late rows:\n{fix.output[:3000]}")
     for name, done, limit in (("A cause", cause, MAX_CAUSE_SECONDS), ("A rehearsed diff", fix, MAX_DIFF_SECONDS)):
         yield Figure(name, duration(done.seconds), "", f"Within {limit} s", done.seconds <= limit)

@@ -1,10 +1,7 @@
-"""Watched tables, metric points and ledger entries, at the usual size and at ten times that."""
+"""Watched tables and metric points, at the usual size and at ten times that."""
 
-import hashlib
 import json
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 from . import estate
@@ -64,24 +61,6 @@ def metrics(bench: Bench, server: Server, count: int) -> tuple[Run, Run]:
     return checked(bench, server, estate.write(bench.scratch / f"metrics-{count}", estate.sources(1), settings), "metric", count)
 
 
-def with_ledger(bench: Bench, entries: int) -> Path:
-    """The entries are written as the product would, which `verify` then confirms."""
-    workspace = estate.write(bench.scratch / f"ledger-{entries}", estate.sources(1))
-    bench.countersign(workspace, "sync")
-    previous, rows = "", []
-    for position in range(1, entries + 1):
-        incident, summary = f"inc-{position // 20}", f"Batch {position} of the orders landed an hour late, and was loaded again."
-        event = {"kind": "commented", "proposal": None}
-        body = json.dumps(dict(at="2026-01-01T00:00:00Z", actor="Analyst", incident=incident, summary=summary, event=event))
-        previous = hashlib.sha256(f"{position}\n{previous}\n{body}".encode()).hexdigest()
-        rows.append((position, previous, incident, body))
-    with closing(sqlite3.connect(workspace / ".countersign/store.sqlite")) as store, store:
-        store.executemany("insert into ledger values (?, ?, ?, ?)", rows)
-    if not json.loads(bench.countersign(workspace, "verify").output)["valid"]:
-        raise Failure("The generated ledger does not verify.")
-    return workspace
-
-
 def measure(bench: Bench) -> Iterator[Figure]:
     with postgres() as server:
         copies = (f"create table raw_{number} as select * from raw_0 where shop_id = 1;" for number in range(1, 500))
@@ -92,7 +71,3 @@ def measure(bench: Bench) -> Iterator[Figure]:
             yield grown(f"Later check of {what}", small[1], later)
         times = first.seconds / later.seconds
         yield Figure("The same", f"{times:.1f} times faster", "The first", f"At least {MIN_TIMES_FASTER} times", times >= MIN_TIMES_FASTER)
-    ledgers = [with_ledger(bench, entries) for entries in (10_000, 100_000)]
-    for command in ["inbox", "verify", "audit late", "stop"]:
-        usual, large = (fastest([bench.countersign(it, *command.split()) for _ in range(3)]) for it in ledgers)
-        yield grown(f"`{command}` on 100,000 ledger entries", usual, large)

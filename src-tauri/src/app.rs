@@ -4,20 +4,20 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
-mod runtime;
 
 use std::{
     collections::HashMap,
     env,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use countersign_api::{Client, Nothing};
-use countersign_base::{Job, Result};
-use countersign_engine::{Duty, Engine, Host, Lookout, News};
+use countersign_base::{Code, Error, Job, Result};
+use countersign_engine::{Engine, Host, WatchEvent, WatchListener, WatchMode};
 use serde_json::{Value, json};
-use tauri::{AppHandle, Emitter, Manager, RunEvent, State};
+use tauri::{AppHandle, Emitter, Manager, State, Url};
+use tauri_plugin_deep_link::DeepLinkExt;
 use tauri_plugin_notification::NotificationExt;
 use tauri_plugin_window_state::StateFlags;
 
@@ -26,11 +26,10 @@ const WATCH_JOB: &str = "watch";
 const REMEMBERED: StateFlags =
     StateFlags::SIZE.union(StateFlags::POSITION).union(StateFlags::MAXIMIZED);
 
-static LINK: Mutex<Option<String>> = Mutex::new(None);
-
 struct Shell {
     app: AppHandle,
     client: Client<Engine>,
+    log_folder: PathBuf,
     /// The calls under way, by the id that the page gave each.
     jobs: Mutex<HashMap<String, Job>>,
 }
@@ -51,9 +50,9 @@ impl Shell {
     }
 }
 
-impl Lookout for Shell {
-    fn tell(&self, news: News) {
-        self.app.emit("changed", ()).ok();
+impl WatchListener for Shell {
+    fn tell(&self, news: WatchEvent) {
+        self.app.emit("changed", news.areas()).ok();
         if let Some(notice) = news.notice() {
             // Linux desktops read a body as markup, and table names come from users' files.
             let body = match cfg!(target_os = "linux") {
@@ -98,20 +97,57 @@ fn cancel(shell: State<'_, Shell>, job: String) {
 
 /// The link that the desktop has handed over. The page has the engine follow it.
 #[tauri::command]
-fn launch_link() -> Option<String> {
-    LINK.lock().unwrap_or_else(PoisonError::into_inner).clone()
+fn launch_link(app: AppHandle) -> Option<String> {
+    app.deep_link().get_current().ok()??.first().map(Url::to_string)
+}
+
+/// Addresses come from users' files and from other machines, so only a web page is opened.
+#[tauri::command]
+fn open_in_browser(url: String) -> Result<()> {
+    let page = Url::parse(&url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    let page = page.ok_or_else(|| {
+        Error::new(Code::BadInput, "This is not a web address.", "Copy it, and open it yourself.")
+    })?;
+    tauri_plugin_opener::open_url(page, None::<&str>).map_err(|error| {
+        Error::new(
+            Code::NotFound,
+            format!("No browser could be started: {error}."),
+            "Copy the link, and open it yourself.",
+        )
+    })
+}
+
+#[tauri::command]
+fn reveal_log(shell: State<'_, Shell>) -> Result<()> {
+    tauri_plugin_opener::open_path(&shell.log_folder, None::<&str>).map_err(|error| {
+        let hint = format!("Open {} yourself.", shell.log_folder.display());
+        Error::new(Code::NotFound, format!("No file manager could be started: {error}."), hint)
+    })
+}
+
+/// The argument is a workspace's folder, unless it is a link, which the deep-link plugin takes.
+fn folder_in(argument: Option<PathBuf>) -> Option<PathBuf> {
+    argument.filter(|it| !it.to_string_lossy().to_lowercase().starts_with("countersign://"))
+}
+
+/// A second start goes to the window that is open, so that there is only ever one watch.
+fn started_again(app: &AppHandle, arguments: Vec<String>, from: String) {
+    if let Some(folder) = folder_in(arguments.get(1).map(PathBuf::from)) {
+        app.emit("folder", Path::new(&from).join(folder)).ok();
+    }
+    for window in app.webview_windows().values() {
+        window.unminimize().and_then(|()| window.set_focus()).ok();
+    }
 }
 
 fn main() -> tauri::Result<()> {
-    let runtime = runtime::start()?;
-    tauri::async_runtime::set(runtime.handle().clone());
-    let argument = env::args_os().nth(1);
-    let link = argument.as_ref().and_then(|it| it.to_str()).map(str::to_owned);
-    let link = link.filter(|text| text.to_lowercase().starts_with("countersign://"));
-    let folder = argument.filter(|_| link.is_none()).map(PathBuf::from);
-    *LINK.lock().unwrap_or_else(PoisonError::into_inner) = link;
-    let engine = Engine::new(Host { asks_for_trust: true, ..Host::from_environment(true) }, folder);
+    let host = Host { asks_for_trust: true, ..Host::from_environment(true) };
+    host.start_log(false);
+    let log_folder = host.log_folder();
+    let engine = Engine::new(host, folder_in(env::args_os().nth(1).map(PathBuf::from)));
     tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(started_again))
+        .plugin(tauri_plugin_deep_link::init())
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_notification::init())
         .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(REMEMBERED).build())
@@ -119,31 +155,26 @@ fn main() -> tauri::Result<()> {
             #[cfg(target_os = "linux")]
             linux::draw_plainly_without_a_gpu(app)?;
             let app = app.handle().clone();
-            app.manage(Shell { app: app.clone(), client: Client(engine), jobs: Mutex::default() });
+            app.manage(Shell {
+                app: app.clone(),
+                client: Client(engine),
+                log_folder,
+                jobs: Mutex::default(),
+            });
             tauri::async_runtime::spawn(async move {
                 let shell = app.state::<Shell>();
                 // The graph loads while the page does. The page asks again, and hears of any error.
                 shell.client.inbox(Nothing {}, &Job::silent()).await.ok();
-                shell.client.0.keep_watch(Duty::WhenOn, shell.inner()).await
+                shell.client.0.keep_watch(WatchMode::WhenOn, shell.inner()).await
             });
             Ok(())
         })
-        .invoke_handler(tauri::generate_handler![call, cancel, launch_link])
-        .build(tauri::generate_context!())?
-        .run(pass_on_link);
-    Ok(())
+        .invoke_handler(tauri::generate_handler![
+            call,
+            cancel,
+            launch_link,
+            open_in_browser,
+            reveal_log
+        ])
+        .run(tauri::generate_context!())
 }
-
-/// macOS hands a link to the running app, where other desktops start the app with it.
-#[cfg(target_os = "macos")]
-fn pass_on_link(app: &AppHandle, event: RunEvent) {
-    if let RunEvent::Opened { urls } = event
-        && let Some(url) = urls.first()
-    {
-        *LINK.lock().unwrap_or_else(PoisonError::into_inner) = Some(url.to_string());
-        app.emit("link", ()).ok();
-    }
-}
-
-#[cfg(not(target_os = "macos"))]
-fn pass_on_link(_: &AppHandle, _: RunEvent) {}

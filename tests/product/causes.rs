@@ -161,7 +161,7 @@ fn a_fault_in_the_rows_of_a_source_is_named_with_its_slice() {
 }
 
 #[test]
-fn a_fault_that_an_edit_mends_gets_one_that_can_be_signed() {
+fn a_fault_that_an_edit_fixes_gets_one_that_can_be_signed() {
     let company = Company::healthy();
     let again = format!(
         "insert into raw.payments select payment_id + 9e8, account_id, paid_at, amount, loaded_at + interval '1 hour', null, state from raw.payments where {THAT_DAY} and account_id <= 10"
@@ -276,7 +276,7 @@ cross join (select unit from {{ ref('units') }} where currency = 'EUR' order by 
 
 #[test]
 #[ignore = "a slow drill"]
-fn models_beside_each_other_are_mended_together_and_a_key_may_have_a_null_part() {
+fn models_beside_each_other_are_fixed_together_and_a_key_may_have_a_null_part() {
     let incremental = |key: &str| {
         format!(
             "{{{{ config(materialized='incremental', unique_key={key}) }}}}

@@ -145,7 +145,7 @@ fn an_incident_is_told_delivered_and_rerun_once_through_the_teams_services() {
     cli.approve(&fix, &key);
     github.mock.fail("POST /pulls", 1, Fault::LostReply);
     for _ in 0..2 {
-        assert!(cli.prints(&["conduct"]).contains("waits for the pull request #1"));
+        assert!(cli.prints(&["conduct"]).contains("The pull request #1 waits"));
     }
     github.merge(&[]);
     assert!(cli.prints(&["conduct"]).contains("waits for the checkout to be pulled"));

@@ -29,7 +29,7 @@ fn a_lost_admin_key_is_replaced_with_the_recovery_key() {
 }
 
 #[test]
-fn resume_lifts_only_the_stop_that_was_seen() {
+fn resume_ends_only_the_pause_that_was_seen() {
     let (_folder, cli, key) = founded();
     succeed(
         cli.command("ssh-keygen").args(["-p", "-a", "1", "-P", "", "-N", "secret", "-f", &key]),
@@ -53,8 +53,8 @@ fn resume_lifts_only_the_stop_that_was_seen() {
 
     stop("Month end");
     let refusal = resume(&|| stop("A bad load"));
-    assert!(refusal.contains("pulled the stop again: A bad load"), "{refusal}");
+    assert!(refusal.contains("paused automation again: A bad load"), "{refusal}");
     assert_eq!(standing(), "A bad load");
-    assert!(resume(&|| ()).contains("The stop is lifted."));
+    assert!(resume(&|| ()).contains("Automation is resumed."));
     assert!(standing().is_null());
 }

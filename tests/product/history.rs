@@ -80,7 +80,7 @@ fn totals_by_a_date_key_keep_their_days_and_an_old_failure_stops_nothing() {
 }
 
 #[test]
-fn a_revert_mends_the_spoilt_days_and_adds_no_test() {
+fn a_revert_fixes_the_spoilt_days_and_adds_no_test() {
     let until = "delete from raw.payments where paid_at >= current_date - 2";
     let shop = Shop::unbuilt(&[STAGING, APPENDING], &format!("{}{until}", Shop::UP_TO_NOW));
     let then = shop.warehouse.sql("select (current_date - 2) || 'T01:00:00Z'");

@@ -21,7 +21,8 @@ fn shop_with_duplicates() -> (Shop, Value) {
 
 fn tamper(shop: &Shop, from: &str, to: &str) {
     shop.cli.write_to_the_store(&format!(
-        "update records set body = replace(body, '{from}', '{to}') where shelf = 'proposal'"
+        "update records set body = replace(body, '{from}', '{to}'), \
+         payload = replace(payload, '{from}', '{to}') where shelf = 'proposal'"
     ));
 }
 
@@ -86,7 +87,7 @@ fn the_keychains_key_signs_exactly_what_is_then_rerun_once() {
     let page = fs::read_to_string(cli.workspace.join(text(&exported["path"])).join("receipt.html"))
         .unwrap();
     assert!(page.contains("&lt;b&gt;BI owner"));
-    assert!(cli.prints(&["asset", "raw.payments"]).contains("Mended by fix-1"));
+    assert!(cli.prints(&["asset", "raw.payments"]).contains("Fixed by fix-1"));
 }
 
 #[test]
@@ -120,9 +121,9 @@ fn an_edit_is_rehearsed_and_a_fix_that_does_not_verify_is_undone() {
     assert_eq!(owner.refusal(&approval(&lossy, &owners_key)), "wrong_state");
     assert_eq!(owner.refusal(&approval(&proposal, &owners_key)), "wrong_state");
 
-    let mended = revise("fix-2", STAGING.0, format!("-- One row for each payment.\n{staging}"));
-    assert_eq!(lead.refusal(&approval(&mended, &leads_key)), "self_approval");
-    assert_eq!(owner.approve(&mended, &owners_key)["status"], "approved");
+    let fixed = revise("fix-2", STAGING.0, format!("-- One row for each payment.\n{staging}"));
+    assert_eq!(lead.refusal(&approval(&fixed, &leads_key)), "self_approval");
+    assert_eq!(owner.approve(&fixed, &owners_key)["status"], "approved");
     lead.json(&["merge", "fix-3"]);
     shop.warehouse.sql("insert into raw.sabotage default values");
     assert_eq!(lead.answer(&["conduct", "inc-1"]).0, 1);

@@ -42,7 +42,7 @@ fn a_restore_that_loses_entries_pulls_the_stop_and_other_machines_notice() {
     assert!(cli.json(&["store", "accept"])["workspace"]["stop"].is_object());
     cli.json(&["resume", "--key", &key]);
 
-    cli.write_to_the_store("update ledger set body = replace(body, 'Lifted', 'Kept')");
+    cli.write_to_the_store("update ledger set body = replace(body, 'Resumed', 'Kept')");
     assert_eq!(cli.refusal(&["store", "accept"]), "ledger_broken");
     assert_eq!(cli.refusal(&["store", "backup", "evidence"]), "ledger_broken");
     assert_eq!(cli.refusal(&["audit", "--csv", "all.csv"]), "ledger_broken");

@@ -132,7 +132,7 @@ fn the_watch_proposes_at_night_and_two_people_sign_on_machines_of_their_own() {
     wait_until("a conductor has seen the merge", || {
         lead.json(&["review", "fix-1"])["checkout"] == "merged"
     });
-    assert!(spare.prints(&["conduct"]).contains("the stop is pulled"));
+    assert!(spare.prints(&["conduct"]).contains("automation is paused"));
     assert_ne!(shop.duplicates(), 0);
     owner.in_a_terminal("people rotate");
     owner.in_a_terminal("resume");

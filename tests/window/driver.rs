@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use countersign_testkit::{free_port, wait_until};
+use countersign_testkit::{SecretService, free_port, wait_until};
 use reqwest::{Client, Method};
 use serde_json::Value;
 use tokio::runtime::Runtime;
@@ -33,13 +33,15 @@ pub struct Driver {
     port: u16,
     client: Client,
     runtime: Runtime,
+    /// What the app is started with.
+    pub variables: Vec<(String, String)>,
     _server: Process,
     _display: Process,
 }
 
 impl Driver {
     /// The app that it launches keeps all its files under `home`.
-    pub fn start(home: &Path) -> Self {
+    pub fn start(home: &Path, bus: Option<&SecretService>) -> Self {
         // Xvfb picks a free display itself, and prints its number once it is ready.
         let mut display = Process::start(
             Command::new("Xvfb")
@@ -50,17 +52,25 @@ impl Driver {
         BufReader::new(display.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
         assert!(!number.is_empty(), "Xvfb ended before it had a display");
 
-        let port = free_port();
+        let place = |name: &str| home.join(name).display().to_string();
+        let own = [
+            ("DISPLAY", format!(":{}", number.trim())),
+            ("GDK_BACKEND", "x11".to_owned()),
+            // On the desktop's own bus, each test's window would go to the first.
+            ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", place("no-bus"))),
+            ("COUNTERSIGN_DATA_DIR", place("countersign")),
+            ("XDG_DATA_HOME", place("data")),
+            ("XDG_CONFIG_HOME", place("config")),
+            ("XDG_CACHE_HOME", place("cache")),
+        ];
+        let own = own.map(|(name, value)| (name.to_owned(), value)).into_iter();
+        let (variables, port) =
+            (Vec::from_iter(own.chain(bus.into_iter().flat_map(SecretService::env))), free_port());
         let server = Process::start(
             Command::new("WebKitWebDriver")
                 .arg(format!("--port={port}"))
-                .env("DISPLAY", format!(":{}", number.trim()))
-                .env("GDK_BACKEND", "x11")
                 .env("TAURI_WEBVIEW_AUTOMATION", "true")
-                .env("COUNTERSIGN_DATA_DIR", home.join("countersign"))
-                .env("XDG_DATA_HOME", home.join("data"))
-                .env("XDG_CONFIG_HOME", home.join("config"))
-                .env("XDG_CACHE_HOME", home.join("cache")),
+                .envs(variables.clone()),
         );
         wait_until("the driver listens", || {
             TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok()
@@ -70,6 +80,7 @@ impl Driver {
             port,
             client: Client::builder().no_proxy().timeout(Duration::from_secs(120)).build().unwrap(),
             runtime: Runtime::new().unwrap(),
+            variables,
             _server: server,
             _display: display,
         }

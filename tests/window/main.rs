@@ -8,10 +8,13 @@ mod connections;
 mod driver;
 mod incident;
 mod keys;
+mod rules;
+mod second_start;
 mod team;
 mod trust;
 mod window;
 
+const COMMAND: &str = env!("CARGO_BIN_EXE_countersign");
 const MAIN: &str = "//main";
 const DIALOG: &str = "//*[@role='dialog']";
 const SETTINGS_TABS: &str = "//nav[@aria-label='Settings']";

@@ -11,10 +11,10 @@ use crate::{
     window::{ENTER, Window},
 };
 
-const BANNER: &str = "//main/*[@role='status'][contains(., 'pulled the stop')]";
+const BANNER: &str = "//main/*[@role='status'][contains(., 'paused automation')]";
 
 #[test]
-fn an_admin_signs_in_a_newcomer_and_lifts_their_stop() {
+fn an_admin_adds_a_member_and_ends_their_pause() {
     let home = tempfile::tempdir().unwrap();
     let home = home.path();
     let [ana, ben] = ["ana", "ben"].map(|name| ssh_key(home, name));
@@ -40,9 +40,9 @@ fn an_admin_signs_in_a_newcomer_and_lifts_their_stop() {
 
     on_bens_machine(&["stop"]);
     window.see(BANNER, "Ben");
-    window.press(BANNER, "Lift");
+    window.press(BANNER, "Resume");
     sign_with(&window, &ana);
-    window.press("", "Pull the stop");
+    window.press("", "Pause automation");
     window.type_into(&format!("{DIALOG}//input"), &format!("Month end{ENTER}"));
     window.press("//nav", "Inbox");
     window.see(BANNER, "Month end");

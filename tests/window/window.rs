@@ -3,11 +3,13 @@
 use std::{
     fs,
     path::Path,
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use countersign_testkit::SecretService;
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -28,13 +30,30 @@ pub struct Window {
 
 impl Window {
     pub fn open(home: &Path) -> Self {
-        let driver = Driver::start(home);
+        Self::open_on(home, None)
+    }
+
+    pub fn open_on(home: &Path, bus: Option<&SecretService>) -> Self {
+        let driver = Driver::start(home, bus);
         let options = json!({ "binary": env!("CARGO_BIN_EXE_countersign-app"), "args": [] });
         let wanted =
             json!({ "capabilities": { "alwaysMatch": { "webkitgtk:browserOptions": options } } });
         let reply = driver.send(Method::POST, "/session", Some(wanted)).unwrap();
         let session = format!("/session/{}", reply["sessionId"].as_str().unwrap());
         Self { driver, session }
+    }
+
+    /// Runs a program to its end, on the window's desktop and with its data folder.
+    pub fn run_beside(&self, program: &str, folder: &Path, arguments: &[&str]) -> String {
+        let mut command = Command::new(program);
+        let output = command
+            .current_dir(folder)
+            .args(arguments)
+            .envs(self.driver.variables.clone())
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     /// From the welcome screen.

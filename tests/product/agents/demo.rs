@@ -40,12 +40,12 @@ fn every_tool_answers_and_an_agents_fix_is_signed_and_receipted() {
     }
     let mut agent = Agent::start(&cli, &[]);
     explore(&mut agent);
-    mend(&mut agent, &cli);
+    have_it_fixed(&mut agent, &cli);
     do_the_other_jobs(&mut agent);
     trigger(&mut agent, &cli);
     agent.call("get_connector_status", json!({ "connectorName": "orders" }));
-    agent.call("send_slack_alert", json!({ "channel": "data", "message": "Mended." }));
-    agent.call("send_teams_alert", json!({ "title": "Orders", "message": "Mended." }));
+    agent.call("send_slack_alert", json!({ "channel": "data", "message": "Fixed." }));
+    agent.call("send_teams_alert", json!({ "title": "Orders", "message": "Fixed." }));
     assert_eq!(agent.called, agent.names());
 }
 
@@ -101,7 +101,7 @@ fn explore(agent: &mut Agent) {
     );
 }
 
-fn mend(agent: &mut Agent, cli: &Cli) {
+fn have_it_fixed(agent: &mut Agent, cli: &Cli) {
     let dashboard = json!({ "assetId": "Daily sales" });
     assert_eq!(agent.call("check_dashboard_health", dashboard.clone())["healthy"], false);
     let signal = json!({ "metric": "gross_sales", "source": "tableau", "value": 2, "expected": 1, "deviation": 9 });

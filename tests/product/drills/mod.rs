@@ -54,7 +54,7 @@ const LATE_ROWS: Drill = Drill {
 };
 
 impl Drill<'_> {
-    /// Gives the shop, mended if it can be, and the proposal.
+    /// Gives the shop, fixed if it can be, and the proposal.
     fn play(&self) -> (Shop, Value) {
         let shop = Shop::open(&[&[STAGING], self.files].concat(), self.prepare);
         if !self.commit.is_empty() {

@@ -7,7 +7,7 @@ const INCREMENTAL: &str = "{{ config(materialized='incremental') }}\n";
 const PLAIN: &str = "select payment_id, paid_at, amount, loaded_at from {{ ref('stg') }}\n";
 const GUARD: &str = "{% if is_incremental() %}\nwhere paid_at > (select max(paid_at) from {{ this }})\n{% endif %}\n";
 
-fn mends(model: &str, others: &[(&str, &str)]) -> String {
+fn fixes(model: &str, others: &[(&str, &str)]) -> String {
     let (_, proposal) =
         Drill { files: &[&[("models/fct.sql", model)], others].concat(), ..LATE_ROWS }.play();
     text(&proposal["diff"]).to_owned()
@@ -18,7 +18,7 @@ fn mends(model: &str, others: &[(&str, &str)]) -> String {
 fn a_plain_watermark_in_a_house_style_without_the_load_time() {
     let model = "{{\r\n  config(\r\n    materialized = \"incremental\"\r\n  )\r\n}}\r\nSELECT\r\n  payment_id\r\n  , paid_at\r\n  , amount -- in euros\r\n\
                  FROM {{ ref('stg') }}\r\nWHERE 1 = 1\r\n{% if is_incremental() %}\r\n  AND paid_at > (SELECT MAX(paid_at) FROM {{ this }})\r\n{% endif %}\r\n";
-    let diff = mends(
+    let diff = fixes(
         model,
         &[(
             "models/stg.sql",
@@ -40,14 +40,14 @@ fn a_null_safe_watermark_on_renamed_columns_behind_an_ephemeral_model() {
     let staging = "{{ config(materialized='ephemeral') }}\nselect payment_id as id, paid_at as happened, amount, loaded_at as synced from {{ source('raw', 'payments') }}";
     let model = "select id as payment_id, happened as paid_at, amount from {{ ref('stg') }}
 {% if is_incremental() %} where cast(happened as timestamp) > coalesce((select max(paid_at) from {{ this }}), '1970-01-01') {% endif %}";
-    mends(&format!("{INCREMENTAL}{model}"), &[("models/stg.sql", staging)]);
+    fixes(&format!("{INCREMENTAL}{model}"), &[("models/stg.sql", staging)]);
 }
 
 #[test]
 #[ignore = "a slow drill"]
 fn a_macro_writes_the_clause() {
     let newer = "{% macro newer(column, operator='>') %}{% if is_incremental() %} where {{ column }} {{ operator }} (select max({{ column }}) from {{ this }}) {% endif %}{% endmacro %}";
-    mends(
+    fixes(
         &format!("{INCREMENTAL}{PLAIN}{{{{ newer('paid_at') }}}}\n"),
         &[("macros/newer.sql", newer)],
     );
@@ -58,7 +58,7 @@ fn a_macro_writes_the_clause() {
 fn the_watermark_is_fetched_at_compile_time() {
     let fetch = "{% set since = '1970-01-01' %}
 {% if execute and is_incremental() %}{% set since = run_query('select max(paid_at) from ' ~ this).columns[0].values()[0] %}{% endif %}\n";
-    mends(&format!("{INCREMENTAL}{fetch}{PLAIN}where paid_at > '{{{{ since }}}}'\n"), &[]);
+    fixes(&format!("{INCREMENTAL}{fetch}{PLAIN}where paid_at > '{{{{ since }}}}'\n"), &[]);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn a_guard_that_is_no_filter_holds_the_watermark() {
     let model = "with {% if is_incremental() %} newest as (select max(paid_at) as moment from {{ this }}), {% endif %}
 fresh as (select * from {{ ref('stg') }} where {% if not is_incremental() %} true {% else %} paid_at > (select moment from newest) {% endif %})
 select *, {% if is_incremental() %} 'later' {% else %} 'first' {% endif %}::text as build from fresh";
-    mends(&format!("{INCREMENTAL}{model}"), &[]);
+    fixes(&format!("{INCREMENTAL}{model}"), &[]);
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn the_config_is_computed() {
     let config = "{{ config(\n    materialized='incremental' if target.type == 'postgres' else 'table',\n    \
                   incremental_strategy='insert_overwrite' if target.type in ('bigquery', 'spark') else 'append',\n    \
                   meta={'team': 'finance', 'tier': 1},\n) }}\n";
-    mends(&format!("{config}{PLAIN}{GUARD}"), &[]);
+    fixes(&format!("{config}{PLAIN}{GUARD}"), &[]);
 }
 
 #[test]
@@ -230,7 +230,7 @@ fn the_late_rows_are_in_the_second_branch_of_a_union() {
     let half = |test: &str| format!("select * from {{{{ ref('stg') }}}} where account_id {test}");
     let branch = |parent: &str| format!("{}{GUARD}", PLAIN.replace("stg", parent));
     let model = format!("{INCREMENTAL}{}union all\n{}", branch("online"), branch("tills"));
-    mends(&model, &[("models/online.sql", &half("> 20")), ("models/tills.sql", &half("<= 20"))]);
+    fixes(&model, &[("models/online.sql", &half("> 20")), ("models/tills.sql", &half("<= 20"))]);
 }
 
 #[test]

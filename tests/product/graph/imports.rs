@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{DATA_SOURCE, MANIFEST, TDS, Workspace, assert_says, each};
 
-/// Breaks one file, and then mends it.
+/// Breaks one file, and then fixes it.
 fn assert_outlives_damage(workspace: &Workspace, path: &str, whole: &str, damaged: &str) {
     let good = workspace.synced_graph();
     assert_eq!(good["problems"], json!([]));

@@ -23,7 +23,7 @@ fn sign_and_merge(shop: &Shop, fix: &str, key: &str) {
     shop.cli.json(&["merge", fix]);
 }
 
-fn mend(shop: &Shop, fault: fn(&Shop)) {
+fn have_it_fixed(shop: &Shop, fault: fn(&Shop)) {
     let key = shop.cli.found("Owner");
     fault(shop);
     shop.cli.json(&["watch", "--once"]);
@@ -33,7 +33,7 @@ fn mend(shop: &Shop, fault: fn(&Shop)) {
 /// A shop whose fix for duplicates is signed and merged, with `connection` added.
 fn signed_fix(shop: &mut Shop, connection: &[&str]) {
     add(shop, "pipeline", connection);
-    mend(shop, Shop::load_duplicates);
+    have_it_fixed(shop, Shop::load_duplicates);
 }
 
 /// Waits until the server answers, and says whether it is healthy.
@@ -129,7 +129,7 @@ fn airflow_2() {
     server.run("airflow db migrate");
     server.run("airflow users create -u admin -p pw -f a -l a -r Admin -e a@example.invalid");
     start_airflow(&mut shop, &mut server, &["airflow webserver -H 127.0.0.1 -p PORT -w 1"]);
-    mend(&shop, Shop::load_duplicates);
+    have_it_fixed(&shop, Shop::load_duplicates);
     unpause(&shop, &server);
     assert_reruns(&shop, &server);
 }
@@ -155,7 +155,7 @@ fn late_rows_with_airflow_3_and_superset() {
     let programs = ["airflow api-server -H 127.0.0.1 -p PORT", "airflow dag-processor -n -1"];
     start_airflow(&mut shop, &mut airflow, &programs);
 
-    mend(&shop, Shop::load_late_rows);
+    have_it_fixed(&shop, Shop::load_late_rows);
     assert_eq!(shop.cli.proposal("fix-1")["cause"]["kind"], "late_rows_skipped");
     let wrong = as_viewer("view");
     unpause(&shop, &airflow);

@@ -155,7 +155,7 @@ fn trino() {
     let truth = shop.count("select distinct payment_id from raw.payments");
     assert!(built().contains(&format!("\"rows_built\": {truth}")), "{} and not {truth}", built());
 
-    // The mended model merges, so copies in its source fail its build.
+    // The fixed model merges, so duplicates in its source fail its build.
     shop.warehouse.sql(Shop::RECENT_HOURS_AGAIN);
     assert!(!shop.dbt_command(&["build"]).output().unwrap().status.success());
     shop.cli.json(&["watch", "--once"]);

@@ -81,14 +81,14 @@ export type Operations = {
   calendar: { request: Nothing; reply: CalendarView };
   /** Replaces the country and the special days in countersign.toml. */
   save_calendar: { request: TeamCalendar; reply: Nothing };
-  /** Adds a rule to countersign.toml, in place of any for the same check. */
-  save_check: { request: CheckRule; reply: Nothing };
+  /** Adds a rule to the team's, in place of any for the same check. */
+  save_check: { request: SaveCheck; reply: Nothing };
   /** Every check that has been in an incident, the noisy ones first. */
   check_records: { request: Nothing; reply: Array<CheckRecord> };
   metrics: { request: Nothing; reply: Array<WatchedMetricView> };
   /** From dbt's semantic layer and the measures that dashboards read, the most read first. */
   suggest_metrics: { request: Nothing; reply: Array<MetricSuggestion> };
-  /** Writes them to countersign.toml, and gives those that it added. */
+  /** Gives those that it added. */
   add_suggested_metrics: { request: AddSuggestions; reply: Array<MetricSuggestion> };
   preview_metric: { request: Metric; reply: MetricView };
   save_metric: { request: SaveMetric; reply: Nothing };
@@ -104,7 +104,7 @@ export type Operations = {
   /** Names the segments that account for the change of one bucket. */
   explain: { request: MetricBucket; reply: Explanation };
   /** Opens an incident on a person's word, and diagnoses it. */
-  investigate: { request: MetricBucket; reply: Investigation };
+  investigate: { request: MetricBucket; reply: InvestigationReport };
   /** Reads a few of a finding's rows with this machine's login. An agent may not. */
   sample_rows: { request: FindingRef; reply: Sample };
   comment: { request: Remark; reply: Nothing };
@@ -113,7 +113,7 @@ export type Operations = {
   close_incident: { request: CloseIncident; reply: Nothing };
   /** Diagnoses, writes the fix and rehearses it. The checkout is left untouched. */
   propose: { request: IncidentRef; reply: Proposal };
-  proposals: { request: Nothing; reply: Array<ProposalSummary> };
+  proposals: { request: Nothing; reply: Array<ProposalRow> };
   review: { request: ProposalRef; reply: Review };
   /** Rehearses a reviewer's edit as a new proposal, which someone else must sign. */
   revise: { request: Revise; reply: Proposal };
@@ -205,6 +205,67 @@ export type Operations = {
   resolution_times: { request: Nothing; reply: ResolutionTimes };
 };
 
+/** What each read depends on, and each write changes. One that is not listed may touch any. */
+export const AREAS: { [O in keyof Operations]?: Area[] } = {
+  discover: [],
+  production: ["connections"],
+  connection_kinds: [],
+  connections: ["connections"],
+  test_connection: ["connections"],
+  team: ["team","graph","proposals"],
+  govern: ["team","proposals"],
+  decline: ["team","proposals"],
+  preview_domain: ["graph"],
+  lower: ["team","proposals"],
+  stop: ["team","proposals"],
+  back_up: [],
+  graph: ["graph"],
+  problems: ["graph"],
+  search: ["graph"],
+  asset: ["graph","rules","checks","incidents"],
+  expand: ["graph","checks","proposals"],
+  blast_radius: ["graph"],
+  lineage: ["graph"],
+  add_note: ["graph"],
+  remove_note: ["graph"],
+  calendar: ["rules","checks"],
+  save_calendar: ["rules"],
+  save_check: ["rules"],
+  check_records: ["graph","rules","checks","incidents"],
+  metrics: ["graph","rules","checks","incidents"],
+  suggest_metrics: ["graph","rules"],
+  add_suggested_metrics: ["rules"],
+  preview_metric: [],
+  save_metric: ["rules"],
+  remove_metric: ["rules"],
+  push_values: ["checks"],
+  new_normal: ["checks"],
+  inbox: ["incidents","proposals","checks","team","graph"],
+  incidents: ["incidents"],
+  incident: ["incidents","proposals","discussion","checks","graph","rules","team"],
+  comment: ["discussion"],
+  snooze: ["incidents"],
+  proposals: ["incidents","proposals","team"],
+  review: ["incidents","proposals","discussion","team"],
+  approve: ["proposals"],
+  reject: ["proposals","incidents","graph"],
+  request_changes: ["proposals"],
+  discuss: ["discussion"],
+  branches: ["connections"],
+  spend: ["tasks","proposals"],
+  measure_spend: ["tasks","graph"],
+  access: ["tasks","proposals"],
+  masking: ["tasks","proposals"],
+  scan_sensitive: ["tasks","graph"],
+  migrations: ["tasks","proposals"],
+  mcp_launch: [],
+  receipts: ["proposals"],
+  export_receipt: [],
+  export_receipts: [],
+  export_audit: [],
+  resolution_times: ["incidents"],
+};
+
 /**
  * An admin's key is needed only where the changed history would bring a revoked member back.
  */
@@ -216,13 +277,15 @@ export type AccessView = {
  */
 grants: Array<GrantView>, };
 
-export type AddNote = { asset: string, body: NoteBody, };
+export type Action = "sign" | "reject" | "request_changes" | "merge" | "send" | "look" | "report_run" | "rerun" | "verify" | "confirm_refresh" | "edit" | "choose" | "propose" | "undo" | "snooze" | "close" | "close_as_expected";
+
+export type AddNote = { asset: string, body: NoteBody, signer?: Signer | null, };
 
 export type AddSuggestions = {
 /**
  * The names of the suggested metrics. Otherwise all.
  */
-names?: Array<string> | null, };
+names?: Array<string> | null, signer?: Signer | null, };
 
 /**
  * Whether an incident has interrupted people.
@@ -251,6 +314,12 @@ digest: string,
  * An OpenSSH key file, in place of the keychain's key.
  */
 key_file?: string | null, passphrase?: Passphrase | null, };
+
+/**
+ * A part of the workspace. In the list below, a read names those that its reply depends on, and a
+ * write those that it changes. An operation that names none may touch any.
+ */
+export type Area = "checks" | "connections" | "discussion" | "graph" | "incidents" | "proposals" | "rules" | "tasks" | "team";
 
 export type Asset = { id: AssetId, kind: AssetKind, tool: Tool, name: string,
 /**
@@ -291,7 +360,7 @@ records: Array<CheckRecord>,
 /**
  * The team's rules on this asset.
  */
-rules: Array<CheckRule>, checked_at: string | null, metrics: Array<MetricView>, notes: Array<Note>, incidents: Array<IncidentSummary>, problems: Array<Problem>, upstream: Neighbours, downstream: Neighbours, };
+rules: Array<RuleView>, checked_at: string | null, metrics: Array<MetricView>, notes: Array<Note>, incidents: Array<IncidentSummary>, problems: Array<Problem>, upstream: Neighbours, downstream: Neighbours, };
 
 export type AssetRef = {
 /**
@@ -394,7 +463,7 @@ commands: Array<string>, };
 
 export type Backtest = { file: string,
 /**
- * The zone of times that name none, and of the daily rhythm. UTC by default.
+ * The zone of times that name none, and of the daily seasonality. UTC by default.
  */
 timezone?: string | null,
 /**
@@ -485,9 +554,9 @@ countries: Array<string>,
  */
 country: string | null, special_days: Array<SpecialDays>, };
 
-export type Cause = { kind: CauseKind,
+export type Cause = { kind: Class,
 /**
- * Where things first go wrong.
+ * Where things first go wrong, or what the request is about.
  */
 asset: AssetId,
 /**
@@ -503,7 +572,7 @@ summary: string, days: Array<string>, segments: Array<Segment>,
  */
 explains: number | null, };
 
-export type CauseKind = "duplicate_delivery" | "late_rows_skipped" | "late_filled_key" | "incremental_drift" | "feed_gap" | "new_category" | "join_miss" | "join_fanout" | "code_change" | "schema_change" | "value_shift" | "failed_run" | "no_fault_found" | "requested" | "spend" | "access" | "masking" | "migration" | "unknown";
+export type CauseKind = "duplicate_delivery" | "late_rows_skipped" | "late_filled_key" | "incremental_drift" | "feed_gap" | "new_category" | "join_miss" | "join_fanout" | "code_change" | "schema_change" | "value_shift" | "failed_run" | "no_fault_found" | "unknown";
 
 export type ChangeRequest = { by: string,
 /**
@@ -568,6 +637,8 @@ export type CheckParity = { migration: string,
  * The default is every wave that has been proposed.
  */
 wave?: number | null, };
+
+export type CheckReason = "schedule" | "load" | "retry";
 
 /**
  * How often one check has been in an incident. The four outcomes add up to `alarms`.
@@ -724,6 +795,11 @@ export type ChooseProduction = { target?: string | null,
  */
 artifacts?: string | null, deployed_by?: Deployer | null, branch?: string | null, };
 
+/**
+ * What a signature calls the class of a change.
+ */
+export type Class = CauseKind | RequestKind;
+
 export type ClassView = { class: CauseKind,
 /**
  * What holds, after the domain's cap.
@@ -842,7 +918,7 @@ error: EngineError | null,
 /**
  * A rerun or its verification failed.
  */
-failed: boolean, };
+failed: boolean, stage: Stage, actions: Array<Action>, };
 
 export type ConfirmHandoff = { proposal: string,
 /**
@@ -1228,7 +1304,7 @@ largest: Array<TableEstimate>, budget: DailyBudget,
  */
 is_large: boolean, };
 
-export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "checks_blocked" } | { "kind": "checks_resumed" } | { "kind": "opened",
+export type Event = { "kind": "decreed", decree: Signed, } | { "kind": "declined", public_key: string, } | { "kind": "rules_changed", changes: Array<RuleChange>, } | { "kind": "lowered", domain: string, class: string | null, level: Level, } | { "kind": "stopped", reason: string, } | { "kind": "rewound" } | { "kind": "moved" } | { "kind": "checks_blocked" } | { "kind": "checks_resumed" } | { "kind": "opened",
 /**
  * Nobody is told yet, since it may be nothing but an unusual number.
  */
@@ -1240,9 +1316,9 @@ quiet: boolean, } | { "kind": "alarmed" } | { "kind": "updated" } | { "kind": "d
 /**
  * It is advice that tells people nothing new.
  */
-quiet?: boolean, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "delivery_started", proposal: string, } | { "kind": "delivered", proposal: string, } | { "kind": "delivery_closed", proposal: string, } | { "kind": "run_reported", proposal: string, succeeded: boolean, } | { "kind": "rerun_started", terms: Terms,
+quiet?: boolean, } | { "kind": "approved", proposal: string, approval: Signed, } | { "kind": "rejected", proposal: string, } | { "kind": "changes_requested", proposal: string, } | { "kind": "withdrawn", proposal: string, } | { "kind": "expired", proposal: string, escalated_to: Array<string>, } | { "kind": "merge_started", proposal: string, } | { "kind": "merged", proposal: string, } | { "kind": "delivery_started", proposal: string, } | { "kind": "delivered", proposal: string, } | { "kind": "delivery_closed", proposal: string, } | { "kind": "run_reported", proposal: string, succeeded: boolean, } | { "kind": "rerun_started", terms: SignedPayload,
 /**
- * A person asked for this very rerun, which the stop therefore lets through.
+ * A person asked for this very rerun, which a pause therefore lets through.
  */
 is_asked_for: boolean, } | { "kind": "run_queued", proposal: string, run: string, link: string | null,
 /**
@@ -1335,11 +1411,6 @@ export type FileChange = { path: string, before: string | null, after: string | 
 export type FileEdit = { path: string, content: string, };
 
 export type FilePath = { path: string, };
-
-/**
- * A hash is null where the file does not exist.
- */
-export type FileTerms = { path: string, before: Digest | null, after: Digest | null, };
 
 /**
  * A whole file, old beside new.
@@ -1569,7 +1640,7 @@ export type GuessedChange = { asset: AssetId, kind: GuessedKind, column: string 
 export type GuessedKind = "column_drop" | "column_rename" | "table_drop" | "model_refactor";
 
 /**
- * What a BI owner must do, since mending the warehouse does not mend their copy of it.
+ * What a BI owner must do, since fixing the warehouse does not fix their copy of it.
  */
 export type Handoff = { tool: Tool, asset: AssetId, name: string, action: HandoffAction, days: Array<string>, owners: Array<string>,
 /**
@@ -1649,10 +1720,10 @@ escalated_to: Array<string>,
 /**
  * The dashboards that it reaches.
  */
-reaches: Array<AssetSummary>, };
+reaches: Array<AssetSummary>, stage: Stage, actions: Array<Action>, };
 
 /**
- * One cause, however many tables, metrics and days it touches.
+ * One cause, however many tables, metrics and days it touches. A request is shown in this shape too.
  */
 export type Incident = { id: string, title: string, severity: Severity, severity_reason: string, opened_at: string, updated_at: string, snoozed_until: string | null, closed: Closure | null,
 /**
@@ -1688,11 +1759,11 @@ charts: Array<MetricView>, timeline: Array<Entry>,
 /**
  * Newest first.
  */
-proposals: Array<ProposalSummary>, blast_radius: Reach, similar: Array<SimilarIncident>, };
+proposals: Array<ProposalSummary>, blast_radius: Reach, similar: Array<SimilarIncident>, stage: Stage, actions: Array<Action>, };
 
 export type IncidentRef = { incident: string, };
 
-export type IncidentSummary = { id: string, title: string, severity: Severity, opened_at: string, snoozed_until: string | null, closed: Closure | null, cause: CauseKind | null, alarm: Alarm, reopened: number, };
+export type IncidentSummary = { id: string, title: string, severity: Severity, opened_at: string, snoozed_until: string | null, closed: Closure | null, cause: Class | null, alarm: Alarm, reopened: number, };
 
 /**
  * A Tableau incremental refresh appends the rows whose `key` is above the highest that it has.
@@ -1729,7 +1800,7 @@ export type InspectTable = { asset: string,
  */
 afresh: boolean, };
 
-export type Investigation = { incident: string, cause: Cause,
+export type InvestigationReport = { incident: string, cause: Cause,
 /**
  * What moved, where, why, and what the number would be without it, in a sentence or two each.
  */
@@ -1899,7 +1970,7 @@ time: string,
  */
 segment?: string | null, };
 
-export type MetricRef = { metric: string, };
+export type MetricRef = { metric: string, signer?: Signer | null, };
 
 /**
  * A number that the team has defined elsewhere, and does not watch yet.
@@ -1943,6 +2014,8 @@ from: string, to: string, planned_at: string, waves: Array<WaveView>, sources: A
  * What the plan leaves out, and why.
  */
 caveats: Array<string>, };
+
+export type Milestone = "sign" | "merge" | "apply" | "rerun" | "verify" | "refresh" | "receipt";
 
 export type ModelChange = { asset: AssetSummary, change: Touch,
 /**
@@ -2007,7 +2080,7 @@ password?: Passphrase | null,
 /**
  * The environment variable that holds the password, in place of the keychain.
  */
-password_env?: string | null, };
+password_env?: string | null, signer?: Signer | null, };
 
 export type MoveView = {
 /**
@@ -2052,7 +2125,7 @@ export type Note = { id: string, asset: AssetId, author: string, at: string, bod
 
 export type NoteBody = { "kind": "text", text: string, } | { "kind": "owner", name: string, } | { "kind": "link", name: string, url: string, } | { "kind": "reads", parent: AssetId, mends: string | null, } | { "kind": "refresh_window", days: number, } | { "kind": "schedule", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "cache_timeout", seconds: number, } | { "kind": "embedded" };
 
-export type NoteRef = { note: string, };
+export type NoteRef = { note: string, signer?: Signer | null, };
 
 /**
  * The request of an operation that needs none, and the reply of one that has none.
@@ -2069,7 +2142,11 @@ export type Outlier = { measurement: Measurement,
 /**
  * In standard deviations. Null when the series had never varied.
  */
-sigmas: number | null, };
+sigmas: number | null,
+/**
+ * It is so far off that it is unlikely to be chance.
+ */
+is_critical: boolean, };
 
 export type Parity = { at: string, verdict: Likeness,
 /**
@@ -2189,7 +2266,7 @@ export type Problem = { kind: ProblemKind, asset: AssetId | null,
  */
 path: string | null, message: string,
 /**
- * How to mend it.
+ * How to fix it.
  */
 hint: string,
 /**
@@ -2302,13 +2379,23 @@ deployment: Deployment | null, run: Run | null, verification: Verification | nul
 /**
  * The run of its undo, after it failed under a level.
  */
-rollback: Run | null, };
+rollback: Run | null, stage: Stage, actions: Array<Action>, };
 
 export type ProposalRef = { proposal: string, };
 
+export type ProposalRow = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, drafted_by: Drafter | null, created_at: string,
+/**
+ * It is on its way to a receipt, so asking again would give it back.
+ */
+is_under_way: boolean, stage: Stage, actions: Array<Action>, };
+
 export type ProposalStatus = "advice" | "draft" | "pending" | "approved" | "running" | "awaiting_handoff" | "done" | "failed" | "rolled_back" | "rejected" | "changes_requested" | "superseded" | "expired";
 
-export type ProposalSummary = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, drafted_by: Drafter | null, created_at: string, };
+export type ProposalSummary = { id: string, incident: string, digest: Digest, status: ProposalStatus, title: string, author: string, drafted_by: Drafter | null, created_at: string,
+/**
+ * It is on its way to a receipt, so asking again would give it back.
+ */
+is_under_way: boolean, };
 
 export type ProposeMasking = { asset: string, column: string,
 /**
@@ -2567,6 +2654,8 @@ export type RequestFix = { incident: string,
  */
 is_dry_run: boolean, };
 
+export type RequestKind = "requested" | "spend" | "access" | "masking" | "migration";
+
 export type RequestRun = {
 /**
  * A kind of orchestrator, and its names for the pipeline. They must be the workspace's own.
@@ -2629,7 +2718,7 @@ key_file?: string | null, passphrase?: Passphrase | null, };
 
 export type Restored = { entries: number,
 /**
- * The backup lacks entries, so unused approvals and levels above L2 lapse, and the stop is pulled.
+ * The backup lacks entries, so unused approvals and levels above L2 lapse, and automation is paused.
  */
 was_rewound: boolean,
 /**
@@ -2641,7 +2730,7 @@ export type Review = { proposal: Proposal, incident: IncidentSummary, files: Arr
 /**
  * Exactly what a signature covers, with the workspace's id. Null for advice.
  */
-terms: Terms | null, workspace: string | null,
+terms: SignedPayload | null, workspace: string | null,
 /**
  * On a reviewer's machine, as the conductor last reported it.
  */
@@ -2773,7 +2862,56 @@ was_busy: boolean,
 /**
  * Null when no check was due.
  */
-trigger: Trigger | null, check: CheckSummary | null, conduct: ConductReport, };
+trigger: CheckReason | null, check: CheckSummary | null, conduct: ConductReport, };
+
+export type RuleChange = { kind: RuleKind,
+/**
+ * It replaces the rule of its kind that has this name.
+ */
+name: string,
+/**
+ * As JSON. Null removes the rule.
+ */
+definition: string | null, };
+
+export type RuleKind = "metric" | "check" | "link";
+
+export type RuleSource = { "kind": "team", by: string, at: string, } | { "kind": "file" } | { "kind": "conductors_file" };
+
+export type RuleView = { source: RuleSource,
+/**
+ * A table, by its id or any unambiguous name.
+ */
+asset: string,
+/**
+ * The kind of check, such as `unique` or `sql`.
+ */
+kind: CheckKind,
+/**
+ * The key of `unique`, or the columns of `nulls` and `drift`. Empty means every check of the kind.
+ */
+columns: Array<string>,
+/**
+ * Silences the kind on this table, or only on `columns`.
+ */
+mute: boolean,
+/**
+ * `nulls`: the share of rows that may be null, 0 by default. `volume`: how far a day may be off, 0.15 by default.
+ * `drift`: the limit of the stability index.
+ */
+tolerance?: number | null,
+/**
+ * `freshness`: how old the newest row may be, on days off too.
+ */
+max_age_hours?: number | null,
+/**
+ * `sql`: the check's name. `test` and `metric`: which one to mute. `sales/north` is one segment.
+ */
+name?: string | null,
+/**
+ * `sql`: a query whose rows are failures. `{table}` stands for the asset's table.
+ */
+sql?: string | null, };
 
 export type Run = {
 /**
@@ -2813,25 +2951,13 @@ seconds: number | null, };
 
 export type RunStatus = "passed" | "warned" | "failed" | "skipped";
 
-export type RunTerms = {
-/**
- * dbt's target.
- */
-target: string | null,
-/**
- * Of every model, test, hook, macro and var that the commands execute.
- */
-code_sha256: Digest,
-/**
- * Of what the rerun and its undo do to each table, which the guard on history goes by.
- */
-plan_sha256: Digest, };
-
 export type Sample = { columns: Array<string>,
 /**
  * The columns whose values are hidden, since they may be sensitive.
  */
 masked: Array<string>, rows: Array<Array<string | null>>, };
+
+export type SaveCheck = { rule: CheckRule, signer?: Signer | null, };
 
 /**
  * Adds a connection, or replaces the settings of the one with this name.
@@ -2858,7 +2984,7 @@ export type SaveMetric = { metric: Metric,
 /**
  * The name of the metric that this one is an edit of.
  */
-replaces?: string | null, };
+replaces?: string | null, signer?: Signer | null, };
 
 export type SavingRef = { saving: string, };
 
@@ -2999,6 +3125,72 @@ cleared: boolean, };
  */
 export type Signed = { document: string, signature: string, };
 
+/**
+ * A hash is null where the file does not exist.
+ */
+export type SignedFile = { path: string, before: Digest | null, after: Digest | null, };
+
+export type SignedPayload = { proposal: string, incident: string, author: Author,
+/**
+ * The people whose earlier edits it carries.
+ */
+coauthors: Array<Author>,
+/**
+ * The kind of cause that it fixes. Autonomy and track records go by this.
+ */
+class: string,
+/**
+ * The proposal that it takes back.
+ */
+undoes: string | null,
+/**
+ * What it changes or rebuilds, which decides whose signatures it needs.
+ */
+assets: Array<Target>, expires_at: string, diff_sha256: Digest, files: Array<SignedFile>,
+/**
+ * The arguments of each dbt command of the rerun, in order.
+ */
+rerun: Array<Array<string>>, undo: SignedUndo,
+/**
+ * Set when an owner carries the change out, and no rerun does.
+ */
+task?: SignedTask,
+/**
+ * Absent where no dbt command is run, and from the terms of release 0.1.
+ */
+run?: SignedRun, };
+
+export type SignedRun = {
+/**
+ * dbt's target.
+ */
+target: string | null,
+/**
+ * Of every model, test, hook, macro and var that the commands execute.
+ */
+code_sha256: Digest,
+/**
+ * Of what the rerun and its undo do to each table, which the guard on history goes by.
+ */
+plan_sha256: Digest, };
+
+export type SignedTask = {
+/**
+ * What holds afterwards, in a sentence.
+ */
+outcome: string, connection: string, statements: Array<string>, undo: Array<string>,
+/**
+ * Of all that its verification goes by.
+ */
+goal_sha256: Digest, };
+
+export type SignedUndo = { diff_sha256: Digest, rerun: Array<Array<string>>, };
+
+/**
+ * The key that signs a change to the rules of a shared store. By default it is the keychain's.
+ */
+export type Signer = { key_file?: string | null, passphrase?: Passphrase | null, };
+
 export type SimilarIncident = { incident: IncidentSummary, likeness: string, fix: ProposalSummary | null, };
 
 /**
@@ -3097,6 +3289,40 @@ report: SpendReport | null,
  */
 savings: Array<SavingView>, };
 
+export type Stage = {
+/**
+ * All that lies on its way, in order. Empty without a proposal, and for advice.
+ */
+milestones: Array<Milestone>,
+/**
+ * Null once it is past them all.
+ */
+at: Milestone | null,
+/**
+ * It will go no further as it is.
+ */
+is_stuck: boolean,
+/**
+ * The level that stands in for the signatures.
+ */
+level: Level | null,
+/**
+ * The team's pipeline runs the repair.
+ */
+is_by_ci: boolean,
+/**
+ * Its group in the inbox.
+ */
+need: Need,
+/**
+ * Where it has got to, in a sentence.
+ */
+summary: string,
+/**
+ * What comes next, for someone who writes no SQL. It may be empty.
+ */
+hint: string, };
+
 export type Standing = "stranger" | "applicant" | "member" | "admin" | "revoked";
 
 export type StartDemo = {
@@ -3142,7 +3368,7 @@ place: string, is_shared: boolean, };
  */
 export type SubmitChange = { title: string, reason: string,
 /**
- * The incident that it mends, or the earlier request that it replaces.
+ * The incident that it fixes, or the earlier request that it replaces.
  */
 incident?: string | null,
 /**
@@ -3222,16 +3448,6 @@ statements: Array<string>,
  */
 undo: Array<string>, goal: Goal, };
 
-export type TaskTerms = {
-/**
- * What holds afterwards, in a sentence.
- */
-outcome: string, connection: string, statements: Array<string>, undo: Array<string>,
-/**
- * Of all that its verification goes by.
- */
-goal_sha256: Digest, };
-
 export type Team = {
 /**
  * The hash of the ledger's founding entry. Null until someone runs `init`.
@@ -3251,36 +3467,6 @@ export type TeamCalendar = {
  * A code from `countries`, or `none`. With null, each series shows its own.
  */
 country: string | null, special_days: Array<SpecialDays>, };
-
-export type Terms = { proposal: string, incident: string, author: Author,
-/**
- * The people whose earlier edits it carries.
- */
-coauthors: Array<Author>,
-/**
- * The kind of cause that it mends. Autonomy and track records go by this.
- */
-class: string,
-/**
- * The proposal that it takes back.
- */
-undoes: string | null,
-/**
- * What it changes or rebuilds, which decides whose signatures it needs.
- */
-assets: Array<Target>, expires_at: string, diff_sha256: Digest, files: Array<FileTerms>,
-/**
- * The arguments of each dbt command of the rerun, in order.
- */
-rerun: Array<Array<string>>, undo: UndoTerms,
-/**
- * Set when an owner carries the change out, and no rerun does.
- */
-task?: TaskTerms,
-/**
- * Absent where no dbt command is run, and from the terms of release 0.1.
- */
-run?: RunTerms, };
 
 /**
  * Where an asset is defined.
@@ -3311,8 +3497,6 @@ export type TrackRecord = { verified: number, failed: number, undone: number,
  */
 in_a_row: number, };
 
-export type Trigger = "schedule" | "load" | "retry";
-
 export type Unattributed = {
 /**
  * Such as "Untagged queries of LOADER" or "Idle time of REPORTING".
@@ -3320,8 +3504,6 @@ export type Unattributed = {
 label: string, amount: number, };
 
 export type Undo = { summary: string, diff: string, rerun: Rerun, };
-
-export type UndoTerms = { diff_sha256: Digest, rerun: Array<Array<string>>, };
 
 export type Unfamiliar = { path: string,
 /**
@@ -3388,7 +3570,7 @@ export type WatchedMetricView = {
 /**
  * Of its segments that have been in an incident.
  */
-records: Array<CheckRecord>, name: string, asset: AssetId | null, grain: Grain, timezone: string,
+records: Array<CheckRecord>, source: RuleSource, name: string, asset: AssetId | null, grain: Grain, timezone: string,
 /**
  * Null for a table's daily row count.
  */

@@ -3,7 +3,7 @@
 import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
 import { open, save } from "@tauri-apps/plugin-dialog";
-import type { EngineError, Operations, Progress } from "./bindings";
+import type { Area, EngineError, Operations, Progress } from "./bindings";
 
 export type Operation = keyof Operations;
 export type RequestOf<O extends Operation> = Operations[O]["request"];
@@ -52,7 +52,20 @@ export function launchLink(): Promise<string | null> {
 
 /** The desktop has handed the running app another link, which `launchLink` now gives. */
 export function onLink(handle: () => void) {
-  return listen("link", () => handle());
+  return listen("deep-link://new-url", () => handle());
+}
+
+/** The app was started again with a workspace's folder. */
+export function onFolder(handle: (path: string) => void) {
+  return listen<string>("folder", ({ payload }) => handle(payload));
+}
+
+export function openInBrowser(url: string): Promise<void> {
+  return invoke("open_in_browser", { url });
+}
+
+export function revealLog(): Promise<void> {
+  return invoke("reveal_log");
 }
 
 export function onProgress(handle: (job: string, progress: Progress) => void) {
@@ -67,8 +80,8 @@ export function onRoundEnded(handle: () => void) {
 }
 
 /** The ledger has grown, on this machine or another, or the watch has checked or failed. */
-export function onChanged(handle: () => void) {
-  return listen("changed", () => handle());
+export function onChanged(handle: (areas: readonly Area[] | undefined) => void) {
+  return listen<Area[] | null>("changed", ({ payload }) => handle(payload ?? undefined));
 }
 
 /** Null when the person closes the picker. */

@@ -1,5 +1,5 @@
-// Screens read with `useRead` and write with `useAction`. Every write refreshes every read, so no
-// screen has to know which others its change touches.
+// Screens read with `useRead` and write with `useAction`. The engine says which areas each operation
+// touches, so a write refreshes the reads that it may have changed, and no others.
 
 import {
   keepPreviousData,
@@ -9,16 +9,18 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
-import type { EngineError } from "./bindings";
+import { areasOf, overlaps } from "./areas";
+import type { Area, EngineError } from "./bindings";
 import { call, onChanged } from "./bridge";
 import type { Operation, ReplyOf, RequestOf } from "./bridge";
 import { runJob } from "./jobs";
+import { withSigner } from "./signer";
 
 declare module "@tanstack/react-query" {
   interface Register {
     defaultError: EngineError;
     /** An orphan's component has gone, so the shell must show its failure. */
-    mutationMeta: { isOrphan?: () => boolean };
+    mutationMeta: { isOrphan?: () => boolean; areas?: readonly Area[] };
   }
 }
 
@@ -33,11 +35,16 @@ export const queryClient: QueryClient = new QueryClient({
     mutations: { networkMode: "always", gcTime: 0 },
   },
   // Failures too: a rerun that fails has still changed the proposal.
-  mutationCache: new MutationCache({ onSettled: () => refreshReads() }),
+  mutationCache: new MutationCache({
+    onSettled: (_reply, _error, _request, _result, { meta }) => refreshReads(meta?.areas),
+  }),
 });
 
-export function refreshReads() {
-  return queryClient.invalidateQueries();
+/** Without `areas`, anything may have changed. */
+export function refreshReads(areas?: readonly Area[]) {
+  return queryClient.invalidateQueries({
+    predicate: ({ queryKey }) => overlaps(areas, areasOf(queryKey[0] as Operation)),
+  });
 }
 
 /** Asks at once for what the first screen would ask for one after the other. Gives the status. */
@@ -61,7 +68,7 @@ export async function readAhead() {
 
 /** Other people, and the conductor, write too. */
 export function followChanges() {
-  return onChanged(() => void refreshReads());
+  return onChanged((areas) => void refreshReads(areas));
 }
 
 /** Drops what was read from a workspace, when it is closed. */
@@ -105,9 +112,11 @@ export function useAction<O extends Operation>(
     return () => void (mounted.current = false);
   }, []);
   return useMutation({
-    meta: { isOrphan: () => alerts || !mounted.current },
+    meta: { isOrphan: () => alerts || !mounted.current, areas: areasOf(operation) },
     mutationFn: (request: RequestOf<O>) =>
-      job ? runJob(job, operation, request) : call(operation, request),
+      withSigner(operation, request, (signed) =>
+        job ? runJob(job, operation, signed) : call(operation, signed),
+      ),
     onSettled: (reply) => {
       if (reply !== undefined) onDone?.(reply);
     },

@@ -6,7 +6,7 @@ import { navigate } from "wouter/use-browser-location";
 import { routes } from "../lib/routes";
 import { currentArrival, setArrival } from "./arrival";
 import type { Status } from "./bindings";
-import { asEngineError, launchLink, onLink } from "./bridge";
+import { asEngineError, call, launchLink, onFolder, onLink } from "./bridge";
 import { forgetWorkspace, queryClient, readOptions } from "./hooks";
 import { runJob } from "./jobs";
 
@@ -49,13 +49,21 @@ export function followLaunchLink() {
   return followHandedLink().catch(() => undefined);
 }
 
-/** Follows the links that the desktop hands to the running app. */
+async function openHandedFolder(path: string) {
+  await call("open", { path });
+  forgetWorkspace();
+  navigate(routes.inbox);
+}
+
+/** Follows the links and folders that the desktop hands to the running app. */
 export function useLaterLinks() {
-  const { mutate } = useMutation({ mutationFn: followHandedLink, meta: { isOrphan: () => true } });
+  const meta = { isOrphan: () => true };
+  const { mutate: followLink } = useMutation({ mutationFn: followHandedLink, meta });
+  const { mutate: openFolder } = useMutation({ mutationFn: openHandedFolder, meta });
   useEffect(() => {
-    const listening = onLink(() => mutate());
-    return () => void listening.then((stop) => stop());
-  }, [mutate]);
+    const listening = [onLink(() => followLink()), onFolder((path) => openFolder(path))];
+    return () => listening.forEach((it) => void it.then((stop) => stop()));
+  }, [followLink, openFolder]);
 }
 
 /** Gives a link that is still waiting for its workspace one more try, when a workspace opens. */

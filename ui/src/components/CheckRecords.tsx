@@ -42,7 +42,7 @@ export function CheckRecords({ records, first = 4, linked }: Props) {
                 icon={BellOff}
                 aria-label={`Mute ${record.label}`}
                 disabled={save.isPending}
-                onClick={() => save.mutate(mute)}
+                onClick={() => save.mutate({ rule: mute })}
               >
                 Mute
               </Button>

@@ -1,12 +1,24 @@
+import { useMutation } from "@tanstack/react-query";
+import { openInBrowser } from "../api/bridge";
 import { CopyButton } from "./Button";
 
-/** The window opens no other site, so an address is shown to be copied. */
+/** It opens in the person's browser, since the window itself loads no other site. */
 export function ExternalLink({ url }: { url: string }) {
+  const open = useMutation({
+    mutationFn: openInBrowser,
+    meta: { isOrphan: () => true, areas: [] },
+  });
   return (
     <span className="flex min-w-0 items-center gap-2">
-      <span className="truncate font-mono text-xs text-muted" title={url}>
+      <button
+        type="button"
+        role="link"
+        className="cursor-pointer truncate link font-mono text-xs"
+        title={`Open ${url} in your browser`}
+        onClick={() => open.mutate(url)}
+      >
         {url}
-      </span>
+      </button>
       <CopyButton text={url} label="Copy link" />
     </span>
   );

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import type { Cause, CauseKind, Diagnosis } from "../api/bindings";
+import type { Cause, Class, Diagnosis } from "../api/bindings";
 import { causeHeading, isSound, noteOf, verdictOf } from "./diagnosis";
 import { percent } from "./format";
 
-const causeOf = (kind: CauseKind) => ({ kind, summary: "Rows came twice." }) as Cause;
+const causeOf = (kind: Class) => ({ kind, summary: "Rows came twice." }) as Cause;
 
 test("an old diagnosis reads as its summary", () => {
   const cause = causeOf("duplicate_delivery");
@@ -18,7 +18,7 @@ test("an incident looks calm only while its diagnosis is current", () => {
   expect(isSound({ diagnosis: null, diagnosis_is_stale: false })).toBe(false);
 });
 
-test.each<[CauseKind, string, string]>([
+test.each<[Class, string, string]>([
   ["join_miss", "What went wrong", "At fault"],
   ["no_fault_found", "What happened", "Noted"],
   ["unknown", "What is known", "Noted"],

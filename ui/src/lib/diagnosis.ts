@@ -1,11 +1,11 @@
 // How a diagnosis is read out.
 
-import type { Cause, CauseKind, Diagnosis, Evidence, Incident } from "../api/bindings";
+import type { Cause, Class, Diagnosis, Evidence, Incident } from "../api/bindings";
 import { isRequest } from "./requests";
 import { NOTED } from "./words";
 import type { Label } from "./words";
 
-export function isFaultless(cause: Pick<Cause, "kind"> | CauseKind | null | undefined): boolean {
+export function isFaultless(cause: Pick<Cause, "kind"> | Class | null | undefined): boolean {
   return (typeof cause === "string" ? cause : cause?.kind) === "no_fault_found";
 }
 

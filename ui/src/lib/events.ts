@@ -42,6 +42,7 @@ const KINDS: Record<Event["kind"], Label> = {
   snoozed: { text: "Snoozed", tone: "neutral" },
   closed: { text: "Closed", tone: "good" },
   settled: { text: "Stayed away", tone: "good" },
+  rules_changed: { text: "Rules changed", tone: "neutral" },
   noted: { text: "Note", tone: "neutral" },
 };
 

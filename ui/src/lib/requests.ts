@@ -1,12 +1,12 @@
 // A request is a change that somebody asks for. Nothing is wrong, so it is never called a fix.
 
-import type { Cause, CauseKind, Proposal } from "../api/bindings";
+import type { Cause, Class, Proposal } from "../api/bindings";
 import { routes } from "./routes";
 
-type Caused = { cause: Cause | CauseKind | null };
+type Caused = { cause: Cause | Class | null };
 
 /** Each kind of request, with the screen that it is made on. An agent's has none. */
-const KINDS: Partial<Record<CauseKind, { name: string; home: string | null }>> = {
+const KINDS: Partial<Record<Class, { name: string; home: string | null }>> = {
   requested: { name: "Request", home: null },
   spend: { name: "Spend", home: routes.spend },
   access: { name: "Access", home: routes.access },

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { teamSeenBy } from "../screens/settings/fixtures";
-import { mayLiftStop } from "./rights";
+import { mayResume } from "./rights";
 
-test("an admin or the owner of any domain may lift the stop", () => {
-  expect(mayLiftStop(teamSeenBy("Ana", "admin"))).toBe(true);
-  expect(mayLiftStop(teamSeenBy("Ben", "member"))).toBe(true);
-  expect(mayLiftStop(teamSeenBy("Cy", "member"))).toBe(false);
+test("an admin or the owner of any domain may resume automation", () => {
+  expect(mayResume(teamSeenBy("Ana", "admin"))).toBe(true);
+  expect(mayResume(teamSeenBy("Ben", "member"))).toBe(true);
+  expect(mayResume(teamSeenBy("Cy", "member"))).toBe(false);
 });
 
 test("an owner's name without their key gives no rights", () => {
-  expect(mayLiftStop(teamSeenBy("Ben", "applicant"))).toBe(false);
-  expect(mayLiftStop(teamSeenBy("Ben", "revoked"))).toBe(false);
+  expect(mayResume(teamSeenBy("Ben", "applicant"))).toBe(false);
+  expect(mayResume(teamSeenBy("Ben", "revoked"))).toBe(false);
 });

@@ -32,6 +32,6 @@ export function domainsOf(team: Team, name: string): Domain[] {
   return team.domains.map(({ domain }) => domain).filter(({ owners }) => owners.includes(name));
 }
 
-export function mayLiftStop(team: Team): boolean {
+export function mayResume(team: Team): boolean {
   return isAdmin(team) || team.domains.some(({ domain }) => isOwner(team, domain));
 }

@@ -1,17 +1,9 @@
 // A task is carried out by an owner, since Countersign only reads the warehouse.
 
-import type { ProposalStatus, ProposalSummary } from "../api/bindings";
-
 /** The statements as one script, ready to paste. */
 export function scriptOf(statements: string[]): string {
   // A semicolon at the end of a comment would be part of it.
   const end = (statement: string) => (/--[^\n]*$/.test(statement) ? "\n;" : ";");
   const between = statements.some((statement) => statement.includes("\n")) ? "\n\n" : "\n";
   return statements.map((statement) => statement + end(statement)).join(between);
-}
-
-const UNDER_WAY: ProposalStatus[] = ["pending", "approved", "running", "awaiting_handoff"];
-
-export function isUnderWay(proposal: Pick<ProposalSummary, "status"> | null): boolean {
-  return proposal !== null && UNDER_WAY.includes(proposal.status);
 }

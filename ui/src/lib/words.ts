@@ -57,7 +57,7 @@ export const PROPOSAL_STATUS: Record<api.ProposalStatus, Label> = {
   expired: { text: "Expired", tone: "neutral" },
 };
 
-export const CAUSE: Record<api.CauseKind, string> = {
+export const CAUSE: Record<api.Class, string> = {
   duplicate_delivery: "Rows delivered twice",
   late_rows_skipped: "Late rows skipped",
   late_filled_key: "Key filled in late",
@@ -84,9 +84,9 @@ export const DRAFTER: Record<api.Drafter, string> = {
   model: "Drafted by a language model",
 };
 
-/** A class of fix is named by the cause that it mends. Terms may name one from a newer version. */
+/** A class of fix is named by the cause that it fixes. Terms may name one from a newer version. */
 export function className(name: string): string {
-  return Object.hasOwn(CAUSE, name) ? CAUSE[name as api.CauseKind] : name;
+  return Object.hasOwn(CAUSE, name) ? CAUSE[name as api.Class] : name;
 }
 
 export const CHECK_KIND: Record<api.CheckKind, string> = {

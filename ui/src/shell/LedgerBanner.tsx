@@ -52,8 +52,8 @@ function AcceptDialog({ problem, onClose }: { problem: EngineError; onClose: () 
       <Bullets
         items={[
           "That is expected after your team restores a backup or starts afresh.",
-          "Otherwise someone who can write the store may have removed a rejection, a revocation or the stop. Ask an admin first.",
-          "If it is still the same workspace, approvals that have not run become void, and the stop is pulled.",
+          "Otherwise someone who can write the store may have removed a rejection, a revocation or a pause. Ask an admin first.",
+          "If it is still the same workspace, approvals that have not run become void, and automation is paused.",
           "If it would bring back a revoked member, an admin’s key signs to revoke them again.",
           "A history whose hashes or signatures do not verify cannot be accepted. Restore a backup instead.",
         ]}

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { useLocation } from "wouter";
+import { useSignerPrompt } from "../api/signer";
 import { useHeldCheck } from "../api/useCheckNow";
 import { deferred } from "../lib/deferred";
 import { routes } from "../lib/routes";
@@ -18,6 +19,7 @@ const FirstCheckDialog = deferred(
 );
 const KeysDialog = deferred(async () => (await import("./KeysDialog")).KeysDialog);
 const LedgerBanner = deferred(async () => (await import("./LedgerBanner")).LedgerBanner);
+const SignerDialog = deferred(async () => (await import("./SignerDialog")).SignerDialog);
 const StopBanner = deferred(async () => (await import("./StopBanner")).StopBanner);
 
 export function Shell() {
@@ -25,6 +27,7 @@ export function Shell() {
   const { stop, ledger_problem } = useWorkspace();
   const [dialog, setDialog] = useState<"search" | "keys" | null>(null);
   const [held, hold] = useHeldCheck();
+  const prompt = useSignerPrompt();
   useShortcuts(setDialog);
   // A search made from the graph stays on the graph.
   const routeOfHit = location === routes.graph() ? routes.graph : routes.asset;
@@ -40,6 +43,7 @@ export function Shell() {
         <Alerts />
       </main>
       {held && <FirstCheckDialog estimate={held} onClose={() => hold(() => null)} />}
+      {prompt && <SignerDialog {...prompt} />}
       {dialog === "keys" && <KeysDialog onClose={() => setDialog(null)} />}
       {dialog === "search" && (
         <SearchDialog

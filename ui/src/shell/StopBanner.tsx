@@ -6,7 +6,7 @@ import { GovernDialog } from "../components/GovernDialog";
 import { Facts } from "../components/Page";
 import { Time } from "../components/Time";
 import { dateTime } from "../lib/format";
-import { mayLiftStop } from "../lib/rights";
+import { mayResume } from "../lib/rights";
 import { Banner } from "./Banner";
 
 export function StopBanner({ stop }: { stop: Stop }) {
@@ -17,28 +17,28 @@ export function StopBanner({ stop }: { stop: Stop }) {
       icon={OctagonPause}
       action={
         // Without a key in the keychain, the person may still hold an owner's key file.
-        team?.me && !mayLiftStop(team) ? (
-          <span className="shrink-0 py-0.5 text-muted">An owner or an admin can lift it</span>
+        team?.me && !mayResume(team) ? (
+          <span className="shrink-0 py-0.5 text-muted">An owner or an admin can resume it</span>
         ) : (
-          <DialogButton small dialog={(close) => <LiftDialog stop={stop} onClose={close} />}>
-            Lift…
+          <DialogButton small dialog={(close) => <ResumeDialog stop={stop} onClose={close} />}>
+            Resume…
           </DialogButton>
         )
       }
     >
-      <span className="font-medium">No fix runs by itself.</span> {stop.by} pulled the stop{" "}
+      <span className="font-medium">No fix runs by itself.</span> {stop.by} paused automation{" "}
       <Time at={stop.at} />
       {stop.reason ? `: ${stop.reason}` : "."}
     </Banner>
   );
 }
 
-function LiftDialog({ stop, onClose }: { stop: Stop; onClose: () => void }) {
+function ResumeDialog({ stop, onClose }: { stop: Stop; onClose: () => void }) {
   return (
     <GovernDialog
-      title="Lift the stop"
+      title="Resume automation"
       description="From the next round, signed fixes are rerun again, and each class at L3 or L4 acts without a signature."
-      submit="Sign and lift"
+      submit="Sign and resume"
       change={{ kind: "resume", stop }}
       onClose={onClose}
     >

@@ -6,18 +6,18 @@ import { useWorkspace } from "../lib/workspace";
 const StopDialog = deferred(async () => (await import("./StopDialog")).StopDialog);
 
 export function StopButton() {
-  const isPulled = useWorkspace().stop !== null;
+  const isPaused = useWorkspace().stop !== null;
   const [open, setOpen] = useState(false);
   return (
     <>
       <button
         type="button"
         aria-haspopup="dialog"
-        disabled={isPulled}
+        disabled={isPaused}
         onClick={() => setOpen(true)}
         className="place enabled:hover:bg-bad-soft enabled:hover:text-bad disabled:text-warn"
       >
-        <OctagonPause /> {isPulled ? "Stopped" : "Pull the stop…"}
+        <OctagonPause /> {isPaused ? "Automation is paused" : "Pause automation…"}
       </button>
       {open && <StopDialog onClose={() => setOpen(false)} />}
     </>

@@ -9,9 +9,9 @@ export function StopDialog({ onClose }: { onClose: () => void }) {
   const stop = useAction("stop", { onDone: onClose });
   return (
     <FormDialog
-      title="Pull the stop"
+      title="Pause automation"
       description="Countersign starts no merge or rerun by itself, on any machine."
-      submit="Pull the stop"
+      submit="Pause automation"
       danger
       action={stop}
       onClose={onClose}
@@ -20,7 +20,7 @@ export function StopDialog({ onClose }: { onClose: () => void }) {
       <Bullets
         items={[
           "Checks go on, and a person can still rerun a signed fix.",
-          "Lifting it takes the signature of an owner or an admin.",
+          "Resuming takes the signature of an owner or an admin.",
         ]}
       />
       <TextField

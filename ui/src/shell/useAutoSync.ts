@@ -30,7 +30,7 @@ export function useAutoSync(): EngineError | null {
       }
     };
     // The command line may have changed the workspace while the window was in the background.
-    const onFocus = () => void sync().then(refreshReads);
+    const onFocus = () => void sync().then(() => refreshReads());
     void sync();
     const timer = setInterval(sync, EVERY_MILLISECONDS);
     addEventListener("focus", onFocus);

@@ -73,8 +73,8 @@ function Grants({ grants }: { grants: GrantView[] }) {
           tone="bad"
           title={count(
             outlived,
-            "grant has outlived its expiry",
-            "grants have outlived their expiry",
+            "grant is expired and still granted",
+            "grants are expired and still granted",
           )}
         >
           A grant does not end by itself. The role can read until an owner signs the revoke and runs

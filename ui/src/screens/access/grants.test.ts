@@ -20,6 +20,10 @@ test.each<[GrantState, ProposalStatus, ProposalStatus | null, boolean]>([
   ["signed", "approved", null, false],
   ["revoked", "done", "done", false],
 ])("revoking one that is %s and %s, after a revoke that is %s", (state, status, revoke, can) => {
-  const view = { state, proposal: { status }, revoke: revoke && { status: revoke } } as GrantView;
+  const view = {
+    state,
+    proposal: { status },
+    revoke: revoke && { is_under_way: revoke === "pending" },
+  } as GrantView;
   expect(canRevoke(view)).toBe(can);
 });

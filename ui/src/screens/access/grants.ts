@@ -1,13 +1,12 @@
 // How a grant's state is shown, and what can be done about it.
 
 import type { GrantState, GrantView } from "../../api/bindings";
-import { isUnderWay } from "../../lib/tasks";
 import type { Label } from "../../lib/words";
 
 const GROUPS = ["Needs attention", "Requested", "Active", "Ended"] as const;
 
 export const GRANT_STATE: Record<GrantState, Label & { group: (typeof GROUPS)[number] }> = {
-  outlived: { text: "Outlived", tone: "bad", group: "Needs attention" },
+  outlived: { text: "Expired and still granted", tone: "bad", group: "Needs attention" },
   unknown: { text: "Could not check", tone: "warn", group: "Needs attention" },
   lost: { text: "Access lost", tone: "warn", group: "Needs attention" },
   requested: { text: "Requested", tone: "accent", group: "Requested" },
@@ -27,5 +26,5 @@ export function grouped<T extends Pick<GrantView, "state">>(grants: T[]): [strin
 
 /** It was signed, may still let the role read, and no revoke is on its way. */
 export function canRevoke({ state, proposal, revoke }: Omit<GrantView, "grant">): boolean {
-  return GRANT_STATE[state].group !== "Ended" && !isUnderWay(proposal) && !isUnderWay(revoke);
+  return GRANT_STATE[state].group !== "Ended" && !proposal?.is_under_way && !revoke?.is_under_way;
 }

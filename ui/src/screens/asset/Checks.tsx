@@ -7,6 +7,7 @@ import { DialogButton } from "../../components/DialogButton";
 import { Rows } from "../../components/Disclosure";
 import { Section } from "../../components/Page";
 import { Prose } from "../../components/Prose";
+import { RuleSourceLabel } from "../../components/RuleSource";
 import { ErrorNotice, None } from "../../components/States";
 import { Time } from "../../components/Time";
 import { CHECK_KIND, CHECK_STATUS } from "../../lib/words";
@@ -42,6 +43,7 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
         <Rows items={checks.toSorted((a, b) => rank(a) - rank(b))} first={6}>
           {(check) => {
             const rule = ruleFor(check);
+            const saved = savedAs(rule, rules);
             return (
               // Keyed, or a dialog left open while the rows reorder would save to another check.
               <div key={check.id} className="row items-start py-1.5">
@@ -52,12 +54,17 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
                 <span className="mr-auto pt-0.5 wrap-anywhere">
                   {check.status === "unknown" ? <Prose text={check.summary} /> : check.summary}
                 </span>
+                {saved && (
+                  <span className="pt-1">
+                    <RuleSourceLabel source={saved.source} />
+                  </span>
+                )}
                 {isTunable(check.kind) && (
                   <DialogButton
                     small
                     variant="quiet"
                     dialog={(close) => (
-                      <RuleDialog asset={asset} existing={savedAs(rule, rules)} onClose={close} />
+                      <RuleDialog asset={asset} existing={saved ?? rule} onClose={close} />
                     )}
                   >
                     Tune…
@@ -68,7 +75,7 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
                     small
                     variant="quiet"
                     disabled={save.isPending}
-                    onClick={() => save.mutate(toggledMute(check, rules))}
+                    onClick={() => save.mutate({ rule: toggledMute(check, rules) })}
                   >
                     {rule.mute ? "Unmute" : "Mute"}
                   </Button>

@@ -44,11 +44,11 @@ export function RuleDialog({ asset, existing, onClose }: Props) {
           ? `Tune the “${CHECK_KIND[kind]}” check on ${asset.name}`
           : `Add a check to ${asset.name}`
       }
-      description="It is saved in countersign.toml, and applies from the next check on."
+      description="The whole team sees it, and it applies from the next check on."
       submit="Save"
       action={save}
       onClose={onClose}
-      onSubmit={() => save.mutate(rule)}
+      onSubmit={() => save.mutate({ rule })}
     >
       {!existing && (
         <SelectField

@@ -15,10 +15,13 @@ export function ruleFor({ id, asset, kind, columns, status }: CheckResult): Chec
   };
 }
 
-/** The rule with the settings that the team has saved for it, if any. */
-export function savedAs(rule: CheckRule, saved: CheckRule[]): CheckRule {
+/** What the team has saved for the rule's check, if anything. */
+export function savedAs<Saved extends CheckRule>(
+  rule: CheckRule,
+  saved: Saved[],
+): Saved | undefined {
   const key = ({ kind, columns, name }: CheckRule) => JSON.stringify([kind, columns, name ?? null]);
-  return saved.find((other) => key(other) === key(rule)) ?? rule;
+  return saved.find((other) => key(other) === key(rule));
 }
 
 /** Mutes or unmutes it. A noisy check's record mutes by a narrower rule, which must go first. */
@@ -27,5 +30,6 @@ export function toggledMute(check: CheckResult, saved: CheckRule[]): CheckRule {
   const subject = check.id.slice(`${check.asset}/${check.kind}/`.length);
   const isOwn = ({ kind, mute, name, columns }: CheckRule) =>
     mute && kind === check.kind && (name ?? columns.join(",")) === subject;
-  return { ...((rule.mute && saved.find(isOwn)) || rule), mute: !rule.mute };
+  const { asset, kind, columns, name } = (rule.mute && saved.find(isOwn)) || rule;
+  return { asset, kind, columns, name, mute: !rule.mute };
 }

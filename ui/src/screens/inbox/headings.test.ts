@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import type { CauseKind, IncidentSummary, Need } from "../../api/bindings";
+import type { Class, IncidentSummary, Need } from "../../api/bindings";
 import { headingOf } from "./headings";
 
-const heading = (need: Need, cause: CauseKind) =>
+const heading = (need: Need, cause: Class) =>
   headingOf({ need, incident: { cause } as IncidentSummary });
 
 test("a request waits for a signature together with the fixes", () => {
@@ -11,5 +11,5 @@ test("a request waits for a signature together with the fixes", () => {
 
 test.each<Need>(["undo", "revision", "source", "diagnosis"])(
   "a request that needs %s is not spoken of as a fault",
-  (need) => expect(heading(need, "requested")).not.toMatch(/fix|mend|diagnosis/),
+  (need) => expect(heading(need, "requested")).not.toMatch(/fix|fix|diagnosis/),
 );

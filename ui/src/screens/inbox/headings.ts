@@ -11,7 +11,7 @@ const HEADINGS: Record<Need, string> = {
   deploy: "Waits for your CI to run the repair",
   handoff: "Waits for a BI refresh",
   revision: "Needs a new fix",
-  source: "Only the source can mend it",
+  source: "Only the source can fix it",
   decision: "Needs a decision",
   diagnosis: "Needs a diagnosis",
   snoozed: "Snoozed",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { CauseKind, InboxItem } from "../../api/bindings";
+import type { Class, InboxItem } from "../../api/bindings";
 import { describeWait, mineFirst, toReview } from "./waiting";
 
 const signature = (...waits_for: string[]) => ({ waits_for, escalated_to: [] });
@@ -17,7 +17,7 @@ test("the reader is called you, and is named first", () => {
 });
 
 test("a question opens its options, and a real change its chart", () => {
-  const decision = (cause: CauseKind) =>
+  const decision = (cause: Class) =>
     ({ need: "decision", incident: { cause }, proposal: { id: "fix-1" } }) as InboxItem;
   expect(toReview(decision("new_category"))?.id).toBe("fix-1");
   expect(toReview(decision("no_fault_found"))).toBeNull();

@@ -16,7 +16,8 @@ import { liveProposal } from "./liveProposal";
 
 const SNOOZE_HOURS = [1, 4, 24, 72, 168];
 
-export function IncidentActions({ detail: { incident, proposals } }: { detail: IncidentDetail }) {
+export function IncidentActions({ detail }: { detail: IncidentDetail }) {
+  const { incident, proposals, actions } = detail;
   const live = liveProposal(proposals);
   // Where nothing is at fault, the page itself says what to do.
   const isSaidHere = live?.status === "advice" && isFaultless(incident.diagnosis?.cause);
@@ -28,20 +29,22 @@ export function IncidentActions({ detail: { incident, proposals } }: { detail: I
       >
         {incident.snoozed_until ? "Snoozed…" : "Snooze…"}
       </DialogButton>
-      {!incident.request && !isSound(incident) && (
+      {actions.includes("close_as_expected") && !isSound(incident) && (
         <DataWasRightButton incident={incident.id} cause={incident.diagnosis?.cause} />
       )}
-      <DialogButton
-        dialog={(close) => (
-          <CloseDialog
-            incident={incident.id}
-            isRequest={incident.request !== null}
-            onClose={close}
-          />
-        )}
-      >
-        Close…
-      </DialogButton>
+      {actions.includes("close") && (
+        <DialogButton
+          dialog={(close) => (
+            <CloseDialog
+              incident={incident.id}
+              isRequest={incident.request !== null}
+              onClose={close}
+            />
+          )}
+        >
+          Close…
+        </DialogButton>
+      )}
       {live && !isSaidHere && (
         <Link href={routes.review(live.id)} className={buttonClass("primary")}>
           {live.status === "advice"

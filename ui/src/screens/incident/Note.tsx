@@ -41,7 +41,7 @@ export function NothingToMend({ detail: { incident, charts } }: { detail: Incide
     <div className="mt-4 flex flex-wrap items-center gap-2 rounded-lg bg-hover px-3 py-2.5">
       <CircleCheck className="mt-0.5 self-start text-good" />
       <div className="min-w-56 flex-1">
-        <p className="font-medium">Nothing needs mending</p>
+        <p className="font-medium">Nothing needs fixing</p>
         <p className="text-muted">
           {failing.length > 0
             ? "If the data was right, say so, and the baseline learns from it. If the level will last, mark the new normal."

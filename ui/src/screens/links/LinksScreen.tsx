@@ -82,29 +82,31 @@ function ProblemRow({ problem }: { problem: Problem }) {
         <span className="mr-auto font-mono text-faint">{path}</span>
         {path && kind !== "unresolved_link" && <CopyButton text={path} label="Copy path" />}
       </div>
-      {kind === "unresolved_link" && asset && <Mend asset={asset} problem={problem} />}
+      {kind === "unresolved_link" && asset && <Fix asset={asset} problem={problem} />}
     </div>
   );
 }
 
 /** The answer is kept as a note on the asset, which outlives every re-import. */
-function Mend({ asset, problem }: { asset: string; problem: Problem }) {
+function Fix({ asset, problem }: { asset: string; problem: Problem }) {
   const note = useAction("add_note");
-  const mend = (parent: string) =>
+  const resolve = (parent: string) =>
     note.mutate({ asset, body: { kind: "reads", parent, mends: problem.message } });
   return (
     <>
       <div className="flex flex-wrap items-center gap-2 text-xs">
         <span className="text-muted">It reads</span>
         {problem.candidates.map((id) => (
-          <Button key={id} small icon={Link2} disabled={note.isPending} onClick={() => mend(id)}>
+          <Button key={id} small icon={Link2} disabled={note.isPending} onClick={() => resolve(id)}>
             {id}
           </Button>
         ))}
         <DialogButton
           small
           icon={Search}
-          dialog={(close) => <SearchDialog onClose={close} onPick={(hit) => mend(hit.asset.id)} />}
+          dialog={(close) => (
+            <SearchDialog onClose={close} onPick={(hit) => resolve(hit.asset.id)} />
+          )}
         >
           {problem.candidates.length > 0 ? "Another table…" : "Choose the table…"}
         </DialogButton>

@@ -9,7 +9,6 @@ import { ProposalLink } from "../../components/ProposalLink";
 import { Prose } from "../../components/Prose";
 import { Caveats } from "../../components/States";
 import { routes } from "../../lib/routes";
-import { isUnderWay } from "../../lib/tasks";
 import { kindOf } from "../../lib/words";
 import { useHasWarehouse } from "../../lib/workspace";
 import { exposureOf } from "./exposure";
@@ -17,7 +16,7 @@ import { MaskDialog } from "./MaskDialog";
 
 export function FindingRow({ finding, means }: { finding: FindingView; means: MaskMeans[] }) {
   const { asset, column, holds, clues, reaches, dashboards, is_masked, proposal } = finding;
-  const canPropose = useHasWarehouse() && means.length > 0 && !is_masked && !isUnderWay(proposal);
+  const canPropose = useHasWarehouse() && means.length > 0 && !is_masked && !proposal?.is_under_way;
   return (
     <div className="space-y-2 px-4 py-3">
       <div className="flex items-start gap-2">

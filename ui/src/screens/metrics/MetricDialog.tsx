@@ -58,7 +58,7 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
   return (
     <FormDialog
       title={existing ? `Edit ${existing.name}` : "Define a metric"}
-      description="It is saved in countersign.toml, and judged against its own history on each check."
+      description="The whole team sees it. Each check judges it against its own history."
       width="wide"
       submit="Save"
       action={save}

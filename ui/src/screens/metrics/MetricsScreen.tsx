@@ -10,6 +10,7 @@ import { DialogButton } from "../../components/DialogButton";
 import { MetricCard } from "../../components/MetricCard";
 import { NewNormalButton } from "../../components/NewNormalButton";
 import { Page } from "../../components/Page";
+import { RuleSourceLabel } from "../../components/RuleSource";
 import { Empty, Loaded } from "../../components/States";
 import { routes } from "../../lib/routes";
 import { nameFromId } from "../../lib/words";
@@ -45,7 +46,7 @@ export default function MetricsScreen() {
               <div className="*:py-6">
                 <Empty icon={ChartLine} title="No metrics yet">
                   Name a number that people rely on, such as daily sales. Countersign learns its
-                  rhythm from its history, and opens an incident when it strays.
+                  usual range from its history, and opens an incident when it leaves that range.
                 </Empty>
               </div>
             )}
@@ -68,6 +69,7 @@ function Defined({ metric }: { metric: WatchedMetricView }) {
       metric={metric}
       actions={(segment) => (
         <>
+          <RuleSourceLabel source={metric.source} />
           <NewNormalButton metric={metric} segment={segment} />
           {asset && (
             <Link href={routes.asset(asset)} className={buttonClass("quiet")}>

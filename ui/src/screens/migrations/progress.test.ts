@@ -2,10 +2,12 @@ import { expect, test } from "vitest";
 import type { ProposalStatus, SourceView, WaveView } from "../../api/bindings";
 import { clearanceOf, isStalled, matching } from "./progress";
 
+const proposalOf = (status: ProposalStatus | null) =>
+  status && { status, is_under_way: status === "pending" || status === "approved" };
 const wave = (status: ProposalStatus | null) =>
-  ({ is_done: status === "done", proposal: status && { status } }) as WaveView;
+  ({ is_done: status === "done", proposal: proposalOf(status) }) as WaveView;
 const source = (status: ProposalStatus | null, ...waits_for: string[]) =>
-  ({ is_cleared: false, waits_for, proposal: status && { status } }) as SourceView;
+  ({ is_cleared: false, waits_for, proposal: proposalOf(status) }) as SourceView;
 
 test.each<[string, WaveView[], SourceView[], boolean]>([
   ["later waves wait their turn", [wave("pending"), wave(null)], [source(null, "orders")], false],

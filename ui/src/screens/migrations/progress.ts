@@ -1,7 +1,6 @@
 // How far a migration has got.
 
 import type { Likeness, MigrationView, MoveView, SourceView, WaveView } from "../../api/bindings";
-import { isUnderWay } from "../../lib/tasks";
 import type { Label } from "../../lib/words";
 
 export function matching({ tables }: Pick<WaveView, "tables">): number {
@@ -12,7 +11,7 @@ export function matching({ tables }: Pick<WaveView, "tables">): number {
 export function isStalled({ waves, sources }: Pick<MigrationView, "waves" | "sources">): boolean {
   const next = waves.find(({ is_done }) => !is_done);
   const ready = sources.filter(({ is_cleared, waits_for }) => !is_cleared && !waits_for.length);
-  return [...(next ? [next] : []), ...ready].some(({ proposal }) => !isUnderWay(proposal));
+  return [...(next ? [next] : []), ...ready].some(({ proposal }) => !proposal?.is_under_way);
 }
 
 export function clearanceOf({ is_cleared, proposal }: Omit<SourceView, "asset">): Label {

@@ -10,7 +10,6 @@ import { EditDialog } from "./EditDialog";
 import { FileDiff } from "../../components/FileDiff";
 import { removalsOf } from "./removal";
 import { SinceRevision } from "./SinceRevision";
-import { isOnlyARerun } from "./stage";
 
 type Props = { review: Review; canEdit: boolean };
 
@@ -20,7 +19,7 @@ export function Changes({ review: { proposal, files, since }, canEdit }: Props) 
   return (
     <>
       {since && <SinceRevision since={since} />}
-      {isOnlyARerun(proposal) && (
+      {proposal.diff === null && proposal.stage.milestones.includes("rerun") && (
         <Section title="Changes">
           <None>
             {removalsOf(proposal).length > 0

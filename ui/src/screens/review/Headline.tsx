@@ -12,10 +12,10 @@ export function Headline({ proposal }: { proposal: Proposal }) {
   if (!rehearsal || undoes) return null;
   const audience = audienceOf(blast_radius);
   const value = rehearsal.metrics[0];
-  // A request mends nothing, so the number that it changes was not wrong.
-  const mends = !isRequest(proposal);
+  // A request fixes nothing, so the number that it changes was not wrong.
+  const fixes = !isRequest(proposal);
   const noun = nounOf(proposal);
-  const check = mends ? rehearsal.checks.find(({ now }) => now) : undefined;
+  const check = fixes ? rehearsal.checks.find(({ now }) => now) : undefined;
   const shown = value ?? check;
   if (!shown || shown.now === null) return null;
   return (
@@ -33,7 +33,7 @@ export function Headline({ proposal }: { proposal: Proposal }) {
         <div>
           <p className="text-xs text-muted">{run ? "Before" : "Now"}</p>
           <p className="text-2xl font-semibold">{number(shown.now)}</p>
-          {mends && (
+          {fixes && (
             <p className="text-xs font-medium text-bad">
               {value ? offBy(value.now, value.after) : "rows at fault"}
             </p>

@@ -11,7 +11,7 @@ import {
   Undo2,
 } from "lucide-react";
 import { Link } from "wouter";
-import type { Review } from "../../api/bindings";
+import type { Action, Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
 import { Button, buttonClass, CopyButton } from "../../components/Button";
@@ -24,27 +24,30 @@ import { isFaultless } from "../../lib/diagnosis";
 import { nounOf, requestKindOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { settingsTab } from "../../lib/settingsTabs";
+import { modelsToEdit } from "./advice";
 import { ReportDialog } from "./Awaited";
-import { isByCi } from "./deployment";
-import type { Machine } from "./deployment";
 import { EditDialog } from "./EditDialog";
-import { guidance } from "./guidance";
 import { handOver } from "./handOver";
-import { offersOf } from "./offers";
-import { needsSettingUp } from "./refusal";
+import { needsSettingUp, whyNotSign } from "./refusal";
 import { SignDialog } from "./SignDialog";
-import { stageOf } from "./stage";
 import { Stepper } from "./Stepper";
 import { CarryOut, NotYet } from "./task/CarryOut";
 import { useCarryOut } from "./task/useCarryOut";
 import { TurnDownDialog } from "./TurnDownDialog";
 import { WriteDialog } from "./WriteDialog";
 
-export function NextStep({ review, machine }: { review: Review; machine: Machine }) {
+export function NextStep({ review }: { review: Review }) {
   const { proposal, incident, refusal } = review;
-  const { status, task } = proposal;
-  const stage = stageOf(proposal, review.checkout, machine.stop !== null);
-  const offers = offersOf(review, machine);
+  const { status, task, stage, actions } = proposal;
+  const may = (action: Action) => actions.includes(action);
+  const isAdvice = status === "advice";
+  const isFine = isAdvice && isFaultless(proposal.cause);
+  // The proposal to go to instead, once this one is at a dead end.
+  const newer = stage.is_stuck
+    ? review.others.find((it) => Date.parse(it.created_at) >= Date.parse(proposal.created_at))
+    : undefined;
+  // Someone who cannot sign still sees the button, with the reason.
+  const isBarred = refusal !== null && stage.at === "sign" && !stage.is_stuck;
   const conduct = useAction("conduct", { job: "Rerunning" });
   const rerun = () => conduct.mutate({ incident: incident.id });
   const send = useAction("conduct", { job: "Sending it out" });
@@ -57,14 +60,12 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
   const undo = useProposing("undo");
   const latest = [conduct, send, look].reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
   const conductError = latest.data?.steps.find(({ error }) => error)?.error ?? latest.error;
-  const signing = offers.rerun || offers.send || offers.look ? "plain" : "primary";
+  const signing = may("rerun") || may("send") || may("look") ? "plain" : "primary";
   return (
     <div className="shrink-0 space-y-2 border-b bg-sunken px-6 py-2.5">
       <div className="flex flex-wrap items-center justify-end gap-2">
         <div className="flex-1 space-y-1.5">
-          {status !== "advice" && !isFaultless(proposal.cause) && (
-            <Stepper stage={stage} isByCi={isByCi(proposal, machine)} />
-          )}
+          {stage.milestones.length > 0 && <Stepper stage={stage} />}
           <p role="status" className="text-xs text-muted">
             {conduct.isPending ? (
               "The models are being rerun. The result is verified as soon as it ends."
@@ -73,9 +74,9 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
             ) : carryOut.isBusy ? (
               "Countersign is looking at the warehouse."
             ) : (
-              <Prose text={guidance(review, machine)} />
+              <Prose text={`${stage.summary} ${isBarred ? whyNotSign(refusal) : stage.hint}`} />
             )}
-            {offers.look && look.isSuccess && !conductError && (
+            {may("look") && look.isSuccess && !conductError && (
               <>
                 {" "}
                 Looked <Time at={new Date(look.submittedAt).toISOString()} />.
@@ -84,10 +85,10 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
           </p>
         </div>
         <div className="flex gap-2 empty:hidden">
-          {status === "advice" && !offers.close && (
+          {isAdvice && !isFine && (
             <CopyButton small={false} text={handOver(proposal)} label="Copy for the owner" />
           )}
-          {offers.write && (
+          {isAdvice && may("edit") && modelsToEdit(proposal).length > 0 && (
             <DialogButton
               icon={Pencil}
               dialog={(close) => <WriteDialog proposal={proposal} onClose={close} />}
@@ -95,7 +96,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               Write a fix…
             </DialogButton>
           )}
-          {offers.close && (
+          {isFine && may("close_as_expected") && (
             <>
               <Link href={routes.incident(incident.id)} className={buttonClass()}>
                 See the chart
@@ -103,27 +104,25 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               <DataWasRightButton primary incident={incident.id} />
             </>
           )}
-          {offers.turnDown && (
-            <>
-              <DialogButton
-                dialog={(close) => (
-                  <TurnDownDialog way="reject" proposal={proposal} onClose={close} />
-                )}
-              >
-                Reject…
-              </DialogButton>
-              {!task && (
-                <DialogButton
-                  dialog={(close) => (
-                    <TurnDownDialog way="request_changes" proposal={proposal} onClose={close} />
-                  )}
-                >
-                  Request changes…
-                </DialogButton>
+          {may("reject") && (
+            <DialogButton
+              dialog={(close) => (
+                <TurnDownDialog way="reject" proposal={proposal} onClose={close} />
               )}
-            </>
+            >
+              Reject…
+            </DialogButton>
           )}
-          {offers.sign &&
+          {may("request_changes") && (
+            <DialogButton
+              dialog={(close) => (
+                <TurnDownDialog way="request_changes" proposal={proposal} onClose={close} />
+              )}
+            >
+              Request changes…
+            </DialogButton>
+          )}
+          {(may("sign") || isBarred) &&
             (refusal && needsSettingUp(refusal) ? (
               <Link href={settingsTab("people")} className={buttonClass(signing)}>
                 Set up signing
@@ -140,7 +139,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
                 Sign…
               </DialogButton>
             ))}
-          {offers.merge && (
+          {may("merge") && (
             <Button
               variant="primary"
               icon={GitMerge}
@@ -150,7 +149,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               {task ? "Merge" : "Merge and rerun"}
             </Button>
           )}
-          {offers.send && (
+          {may("send") && (
             <Button
               variant="primary"
               icon={GitBranch}
@@ -160,13 +159,13 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               Send it out
             </Button>
           )}
-          {offers.report && (
+          {may("report_run") && (
             <DialogButton
               disabled={look.isPending}
               dialog={(close) => (
                 <ReportDialog
                   proposal={proposal}
-                  onReported={() => offers.look && lookAgain()}
+                  onReported={() => may("look") && lookAgain()}
                   onClose={close}
                 />
               )}
@@ -174,12 +173,12 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               Report the run…
             </DialogButton>
           )}
-          {offers.look && (
+          {may("look") && (
             <Button variant="primary" icon={ScanSearch} busy={look.isPending} onClick={lookAgain}>
               Look again
             </Button>
           )}
-          {offers.rerun && (
+          {may("rerun") && (
             <Button variant="primary" icon={Play} busy={conduct.isPending} onClick={rerun}>
               {conduct.isPending
                 ? "Rerunning"
@@ -190,13 +189,13 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
                     : "Rerun"}
             </Button>
           )}
-          {offers.verify && task && <CarryOut task={task} work={carryOut} />}
-          {task && home && stage.stuck && !offers.newer && !offers.propose && (
+          {may("verify") && task && <CarryOut task={task} stage={stage} work={carryOut} />}
+          {task && home && stage.is_stuck && !newer && !may("propose") && (
             <Link href={home} className={buttonClass()}>
               Start again
             </Link>
           )}
-          {offers.propose && (
+          {may("propose") && (
             <Button
               icon={RotateCw}
               busy={propose.isPending}
@@ -205,7 +204,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               Propose again
             </Button>
           )}
-          {status === "changes_requested" && offers.edit && !offers.newer && (
+          {status === "changes_requested" && may("edit") && !newer && (
             <DialogButton
               variant="primary"
               icon={Pencil}
@@ -214,7 +213,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               Edit the {nounOf(proposal)}…
             </DialogButton>
           )}
-          {status === "failed" && offers.undo && !offers.newer && (
+          {status === "failed" && may("undo") && !newer && (
             <Button
               variant="primary"
               icon={Undo2}
@@ -224,8 +223,8 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
               Propose the undo
             </Button>
           )}
-          {offers.newer && (
-            <Link href={routes.review(offers.newer)} className={buttonClass("primary")}>
+          {newer && (
+            <Link href={routes.review(newer.id)} className={buttonClass("primary")}>
               Open the newest
             </Link>
           )}
@@ -236,7 +235,7 @@ export function NextStep({ review, machine }: { review: Review; machine: Machine
           )}
         </div>
       </div>
-      {offers.verify && carryOut.hasLooked && <NotYet look={proposal.last_look} />}
+      {may("verify") && carryOut.hasLooked && <NotYet look={proposal.last_look} />}
       <ErrorNotice
         error={merge.error ?? conductError ?? carryOut.error ?? propose.error ?? undo.error}
       />

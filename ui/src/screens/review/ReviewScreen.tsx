@@ -17,17 +17,14 @@ import { isRequest, matterOf, nounOf, stepsOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { DRAFTER, PROPOSAL_STATUS } from "../../lib/words";
 import type { Label } from "../../lib/words";
-import { useWorkspace } from "../../lib/workspace";
 import { adviceOf } from "./advice";
 import { AwaitedRepair } from "./Awaited";
 import { Changes } from "./Changes";
-import type { Machine } from "./deployment";
 import { Discussion, DiscussionButton } from "./Discussion";
 import { Elsewhere } from "./Elsewhere";
 import { Handoffs } from "./Handoffs";
 import { Headline } from "./Headline";
 import { NextStep } from "./NextStep";
-import { offersOf } from "./offers";
 import { Options } from "./Options";
 import { Outcome } from "./Outcome";
 import { Pager } from "./Pager";
@@ -37,7 +34,6 @@ import { RemovalNotice } from "./RemovalNotice";
 import { RerunPlan } from "./RerunPlan";
 import { Signatures } from "./Signatures";
 import { Replaces } from "./SinceRevision";
-import { isOnlyARerun, stageOf } from "./stage";
 import { Look, TaskHeadline, TaskStatements } from "./task/Sections";
 import { UndoSection } from "./UndoSection";
 
@@ -49,18 +45,16 @@ const bringIntoView = (element: HTMLElement | null) => element?.scrollIntoView()
 export default function ReviewScreen({ id }: { id: string }) {
   const read = useRead("review", { proposal: id });
   const review = read.data;
-  const production = useRead("production", {});
-  const machine = { ...useWorkspace(), production: production.data };
   return (
     <Page
       wide
       parent={INBOX}
       title={review?.incident.title ?? "Review"}
-      pinned={review && production.isFetched && <NextStep review={review} machine={machine} />}
+      pinned={review && <NextStep review={review} />}
       actions={
         review && (
           <>
-            <Badge {...statusOf(review.proposal, machine.stop !== null)} />
+            <Badge {...statusOf(review.proposal)} />
             <DiscussionButton discussion={review.discussion} />
             <Link href={routes.incident(review.incident.id)} className={buttonClass("quiet")}>
               View {matterOf(review.proposal)}
@@ -70,29 +64,26 @@ export default function ReviewScreen({ id }: { id: string }) {
         )
       }
     >
-      <Loaded read={read}>{(review) => <Body review={review} machine={machine} />}</Loaded>
+      <Loaded read={read}>{(review) => <Body review={review} />}</Loaded>
     </Page>
   );
 }
 
-function statusOf(proposal: Proposal, isStopped: boolean): Label {
-  const { status, autonomy, rejection, run } = proposal;
+function statusOf(proposal: Proposal): Label {
+  const { status, stage, rejection, run } = proposal;
   if (adviceOf(proposal) === "question") return { text: "Awaits a decision", tone: "accent" };
   if (status === "superseded" && rejection) return { text: "Withdrawn", tone: "warn" };
   if (status === "running" && run?.is_by_ci) return { text: "Awaits verification", tone: "accent" };
-  const needsNoSignature = status === "pending" && autonomy && !isStopped;
-  return needsNoSignature
-    ? { text: `Allowed by ${autonomy}`, tone: "accent" }
+  return status === "pending" && stage.level
+    ? { text: `Allowed by ${stage.level}`, tone: "accent" }
     : PROPOSAL_STATUS[status];
 }
 
-function Body({ review, machine }: { review: Review; machine: Machine }) {
+function Body({ review }: { review: Review }) {
   const { proposal, others, since } = review;
-  const { rehearsal, run, task } = proposal;
+  const { rehearsal, run, task, stage, actions } = proposal;
   const awaited = review.awaiting;
-  const offers = offersOf(review, machine);
-  const { level } = stageOf(proposal, review.checkout, machine.stop !== null);
-  const isAdvice = !task && proposal.diff === null && !isOnlyARerun(proposal);
+  const isAdvice = stage.milestones.length === 0;
   const target = proposal.rerun.binding?.target;
   const noun = nounOf(proposal);
   const steps = stepsOf(proposal);
@@ -147,10 +138,10 @@ function Body({ review, machine }: { review: Review; machine: Machine }) {
         </div>
         <Headline proposal={proposal} />
       </div>
-      <Options proposal={proposal} canChoose={offers.choose} />
+      <Options proposal={proposal} canChoose={actions.includes("choose")} />
       <Caveats items={proposal.cautions} />
-      <Signatures proposal={proposal} level={level} />
-      <Changes review={review} canEdit={offers.edit} />
+      <Signatures proposal={proposal} level={stage.level} />
+      <Changes review={review} canEdit={actions.includes("edit")} />
       {task && <TaskStatements proposal={proposal} task={task} />}
       {task && <Look proposal={proposal} />}
       {rehearsal && <RehearsalResults rehearsal={rehearsal} />}
@@ -173,7 +164,7 @@ function Body({ review, machine }: { review: Review; machine: Machine }) {
               )}
             </Section>
           )}
-          <UndoSection proposal={proposal} canPropose={offers.undo} />
+          <UndoSection proposal={proposal} canPropose={actions.includes("undo")} />
         </div>
       </div>
       {!handoffFirst && <Handoffs proposal={proposal} />}

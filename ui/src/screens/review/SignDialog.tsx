@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { FileTerms, Review, Target, TaskTerms, Terms } from "../../api/bindings";
+import type { Review, SignedFile, SignedPayload, SignedTask, Target } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { Commands } from "../../components/Code";
 import { Disclosure } from "../../components/Disclosure";
@@ -134,7 +134,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
 }
 
 /** Every statement in full: nothing that is signed is folded away, or scrolls by itself. */
-function Signed({ connection, statements }: Pick<TaskTerms, "connection" | "statements">) {
+function Signed({ connection, statements }: Pick<SignedTask, "connection" | "statements">) {
   if (statements.length === 0) return "No statement.";
   return (
     <div className="space-y-1">
@@ -148,7 +148,7 @@ function Signed({ connection, statements }: Pick<TaskTerms, "connection" | "stat
   );
 }
 
-function fileLine({ path, before, after }: FileTerms): string {
+function fileLine({ path, before, after }: SignedFile): string {
   return `${path}${before === null ? " (new)" : after === null ? " (deleted)" : ""}`;
 }
 
@@ -166,7 +166,7 @@ function Lines({ lines }: { lines: string[] }) {
   );
 }
 
-function Hashes({ terms, workspace }: { terms: Terms; workspace: string | null }) {
+function Hashes({ terms, workspace }: { terms: SignedPayload; workspace: string | null }) {
   const files = terms.files.flatMap(({ path, before, after }) => [
     path,
     `  before  ${before ?? "none"}`,

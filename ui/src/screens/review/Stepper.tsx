@@ -1,13 +1,23 @@
 import clsx from "clsx";
 import { Check, X } from "lucide-react";
-import type { Stage } from "./stage";
+import type { Milestone, Stage } from "../../api/bindings";
 
-export function Stepper({ stage, isByCi }: { stage: Stage; isByCi: boolean }) {
-  const { steps, level } = stage;
-  const reached = stage.step === "finished" ? steps.length : steps.indexOf(stage.step);
+const NAMES: Record<Milestone, string> = {
+  sign: "Sign",
+  merge: "Merge",
+  apply: "Apply",
+  rerun: "Rerun",
+  verify: "Verify",
+  refresh: "BI refresh",
+  receipt: "Receipt",
+};
+
+export function Stepper({ stage }: { stage: Stage }) {
+  const { milestones, at, level, is_by_ci } = stage;
+  const reached = at ? milestones.indexOf(at) : milestones.length;
   return (
     <ol aria-label="Progress" className="flex items-center gap-2">
-      {steps.map((step, index) => {
+      {milestones.map((step, index) => {
         const [done, current] = [index < reached, index === reached];
         return (
           <li
@@ -24,23 +34,23 @@ export function Stepper({ stage, isByCi }: { stage: Stage; isByCi: boolean }) {
                 "flex size-5 items-center justify-center rounded-full",
                 done && "bg-good-soft text-good",
                 current &&
-                  (stage.stuck ? "bg-bad-soft text-bad" : "bg-accent-solid text-on-accent"),
+                  (stage.is_stuck ? "bg-bad-soft text-bad" : "bg-accent-solid text-on-accent"),
                 !done && !current && "border border-line-strong",
               )}
             >
               {done ? (
                 <Check role="img" aria-label="Done" className="size-3 stroke-3" />
-              ) : current && stage.stuck ? (
+              ) : current && stage.is_stuck ? (
                 <X role="img" aria-label="Stopped" className="size-3 stroke-3" />
               ) : (
                 index + 1
               )}
             </span>
-            {step === "Sign" && level
+            {step === "sign" && level
               ? `Allowed by ${level}`
-              : step === "Rerun" && isByCi
+              : step === "rerun" && is_by_ci
                 ? "Run by CI"
-                : step}
+                : NAMES[step]}
           </li>
         );
       })}

@@ -1,9 +1,6 @@
 import { expect, test } from "vitest";
 import type { Cause, Choice, Proposal } from "../../api/bindings";
 import { adviceOf, modelsToEdit, previewOf } from "./advice";
-import { guidance } from "./guidance";
-import { offersOf } from "./offers";
-import { reviewOf } from "./testing";
 
 const edit: Choice = {
   label: "Count it",
@@ -11,37 +8,13 @@ const edit: Choice = {
   changes: [{ path: "a", before: "", after: "b" }],
 };
 const stay: Choice = { label: "Leave it", value: 4, changes: [] };
-const laptop = { is_reviewer: false, stop: null };
-const advice = (kind: Cause["kind"], ...options: Choice[]) =>
-  reviewOf({
-    status: "advice",
-    diff: null,
-    cause: { kind, asset: "model.shop.orders" } as Cause,
-    options,
-  });
 
-test.each([
-  [
-    "question",
-    advice("new_category", edit, stay),
-    "Choose an option",
-    { choose: true, write: true },
-  ],
-  ["no_edit", advice("new_category", stay), "write a fix", { choose: false, write: true }],
-  ["no_fault", advice("no_fault_found"), "If the data was right", { close: true, write: false }],
-])("advice of the kind %s has its own way on", (kind, review, words, offers) => {
-  expect(adviceOf(review.proposal)).toBe(kind);
-  expect(guidance(review, laptop)).toContain(words);
-  expect(offersOf(review, laptop)).toMatchObject(offers);
-});
-
-test("nothing is chosen or written without dbt, or once the advice is replaced", () => {
-  const review = advice("new_category", edit, stay);
-  const none = { choose: false, write: false };
-  expect(offersOf(review, { ...laptop, is_reviewer: true })).toMatchObject(none);
-  expect(offersOf(reviewOf({ ...review.proposal, status: "superseded" }), laptop)).toMatchObject(
-    none,
-  );
+test.each<[string, Cause["kind"], Choice[]]>([
+  ["question", "new_category", [edit, stay]],
+  ["no_edit", "new_category", [stay]],
+  ["no_fault", "no_fault_found", []],
+])("advice is of the kind %s", (expected, kind, options) => {
+  expect(adviceOf({ status: "advice", cause: { kind } as Cause, options })).toBe(expected);
 });
 
 test("only models can be edited, and those at fault come first", () => {

@@ -1,13 +1,20 @@
 import { expect, test } from "vitest";
 import type { Approval, Proposal, Rehearsal } from "../../api/bindings";
 import { provenanceOf } from "./provenance";
-import { reviewOf } from "./testing";
 
 const agent = { name: "Claude Code", public_key: null };
 const rehearsal = {} as Rehearsal;
 
 const words = (rest: Partial<Proposal>) =>
-  provenanceOf(reviewOf({ author: agent, coauthors: [], rehearsal, ...rest }).proposal);
+  provenanceOf({
+    status: "pending",
+    diff: "--- a/orders.sql",
+    approvals: [],
+    author: agent,
+    coauthors: [],
+    rehearsal,
+    ...rest,
+  } as Proposal);
 
 test("a fresh draft says who wrote it, and that only the rehearsal has checked it", () => {
   expect(words({})).toBe(

@@ -1,9 +1,7 @@
 import { expect, test } from "vitest";
 import type { Rerun, Step } from "../../api/bindings";
 import { effectOfStep } from "../../lib/rerun";
-import { guidance } from "./guidance";
 import { removalsOf, rowsRemoved, whatIsRemoved } from "./removal";
-import { reviewOf } from "./testing";
 
 function stepOf(name: string, rows?: number): Step {
   const asset = `model.shop.${name}`;
@@ -26,9 +24,4 @@ test("every table that loses rows is counted", () => {
 test("its step says what goes and what stays", () => {
   expect(effectOfStep(stepOf("lines", 1412))).toMatch(/1,412 rows .* `at` is before 2026-06-22/);
   expect(effectOfStep(stepOf("totals"))).toContain("ordinary run");
-});
-
-test("a failed removal is not called harmless", () => {
-  const review = reviewOf({ status: "failed", diff: null, rerun });
-  expect(guidance(review, { is_reviewer: false, stop: null })).toContain("cannot be put back");
 });

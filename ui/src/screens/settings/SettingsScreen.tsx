@@ -16,7 +16,7 @@ import { ConnectionsTab } from "./connections/ConnectionsTab";
 import { DomainsTab } from "./domains/DomainsTab";
 import { PeopleTab } from "./people/PeopleTab";
 import { ProductionTab } from "./production/ProductionTab";
-import { Unfounded } from "./Unfounded";
+import { SigningNotSetUp } from "./SigningNotSetUp";
 import { WorkspaceTab } from "./workspace/WorkspaceTab";
 
 export default function SettingsScreen() {
@@ -44,7 +44,7 @@ export default function SettingsScreen() {
       ) : (
         <Loaded read={read}>
           {(team) => {
-            if (!team.root) return <Unfounded team={team} />;
+            if (!team.root) return <SigningNotSetUp team={team} />;
             if (tab === "people") return <PeopleTab team={team} />;
             return tab === "domains" ? <DomainsTab team={team} /> : <AutonomyTab team={team} />;
           }}

@@ -7,7 +7,6 @@ import { Section } from "../../components/Page";
 import { ProposalLink } from "../../components/ProposalLink";
 import { Prose } from "../../components/Prose";
 import { ErrorNotice, None } from "../../components/States";
-import { isUnderWay } from "../../lib/tasks";
 import { useHasWarehouse } from "../../lib/workspace";
 import { amount } from "./amounts";
 
@@ -31,7 +30,7 @@ export function Savings({ savings }: { savings: SavingView[] }) {
 function Saving({ saving }: { saving: SavingView }) {
   const { id, title, estimate, unit, basis, cautions, proposal } = saving;
   const propose = useProposing("propose_saving");
-  const canPropose = useHasWarehouse() && !isUnderWay(proposal) && proposal?.status !== "done";
+  const canPropose = useHasWarehouse() && !proposal?.is_under_way && proposal?.status !== "done";
   return (
     <div className="flex items-start gap-4 px-4 py-3">
       <div className="w-28 shrink-0">

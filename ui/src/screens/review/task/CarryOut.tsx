@@ -1,23 +1,22 @@
 // The part of the review's bar that moves a signed task on.
 
 import { FlaskConical, ScanSearch } from "lucide-react";
-import type { Task, Verification } from "../../../api/bindings";
+import type { Stage, Task, Verification } from "../../../api/bindings";
 import { Button, CopyButton } from "../../../components/Button";
 import { Notice } from "../../../components/States";
 import { count } from "../../../lib/format";
 import { scriptOf } from "../../../lib/tasks";
 import { useWorkspace } from "../../../lib/workspace";
-import { needsApplying } from "../stage";
 import type { Work } from "./useCarryOut";
 
-export function CarryOut({ task, work }: { task: Task; work: Work }) {
+export function CarryOut({ task, stage, work }: { task: Task; stage: Stage; work: Work }) {
   const { is_demo } = useWorkspace();
   return (
     <>
       {task.statements.length > 0 && (
         <CopyButton small={false} text={scriptOf(task.statements)} label="Copy SQL" />
       )}
-      {is_demo && needsApplying(task) && (
+      {is_demo && stage.milestones.includes("apply") && (
         <Button
           icon={FlaskConical}
           title="The demo does the owner’s part on its own warehouse, and then verifies it"

@@ -9,7 +9,8 @@ import { VerificationResults } from "../../../components/VerificationResults";
 import { count, dateTime } from "../../../lib/format";
 import { requestKindOf } from "../../../lib/requests";
 import { routes } from "../../../lib/routes";
-import { isUnderWay } from "../../../lib/tasks";
+
+const isUnderWay = ({ stage }: Proposal) => stage.at !== null && !stage.is_stuck;
 
 type Props = { proposal: Proposal; task: Task };
 

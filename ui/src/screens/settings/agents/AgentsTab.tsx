@@ -15,7 +15,7 @@ export function AgentsTab() {
       <Loaded read={useRead("mcp_launch", {})}>{(launch) => <Entry launch={launch} />}</Loaded>
       <Section title="What an agent can never do">
         <div className="rows">
-          <SettingRow title="Approve a change, raise a level or lift the stop">
+          <SettingRow title="Approve a change, raise a level or resume automation">
             Each takes a person’s signature, and nothing signs over MCP. What an agent submits is
             rehearsed, and waits in the Inbox.
           </SettingRow>

@@ -39,7 +39,7 @@ export function RaiseDialog({ team, scope, level, onClose }: Props) {
       )}
       {!refusal && (
         <p className="text-muted">
-          {effectOfSigning(scope, level)} Anyone can lower it again, or pull the stop.
+          {effectOfSigning(scope, level)} Anyone can lower it again, or pause automation.
         </p>
       )}
     </GovernDialog>

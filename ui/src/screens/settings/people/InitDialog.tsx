@@ -13,9 +13,9 @@ export function InitDialog({ team, onClose }: { team: Team; onClose: () => void 
   const fresh = useNewKey();
   const hasKey = team.me !== null && team.me.standing !== "revoked";
   const key = hasKey ? existing.request : { key_file: fresh.file, passphrase: fresh.passphrase };
-  const step = team.root ? "Ask to join" : "Found the workspace";
+  const step = team.root ? "Ask to join" : "Set up signing";
   const outcome = team.root
-    ? "An admin then compares its fingerprint with you, and signs you in."
+    ? "An admin then compares its fingerprint with you, and adds you as a member."
     : "You become the first admin, and the owner of the default domain.";
   return (
     <FormDialog

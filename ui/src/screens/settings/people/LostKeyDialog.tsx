@@ -27,7 +27,7 @@ export function LostKeyDialog({ team, onClose }: { team: Team; onClose: () => vo
         <h3 className="font-medium">While another admin can sign</h3>
         <p className="text-muted">
           Ask {listed(admins, "or") || "that admin"} to revoke the lost key. Then make a new one
-          here, ask to join under the same name, and have them sign you in to your domains.
+          here, ask to join under the same name, and have them add you to your domains.
         </p>
       </div>
       <div>

@@ -16,7 +16,7 @@ export function standingText(team: Team): string {
   if (!team.me) return "You can read everything. To sign, make a key and ask to join.";
   switch (team.me.standing) {
     case "stranger":
-      return "Your key is not known in this workspace. Ask to join, and an admin signs you in.";
+      return "Your key is not known in this workspace. Ask to join, and an admin adds you as a member.";
     case "applicant":
       return `Read this fingerprint to ${listed(adminNames(team), "or")}, in person or on a call, so they know that the request is yours.`;
     case "revoked":

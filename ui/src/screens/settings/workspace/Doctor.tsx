@@ -1,4 +1,6 @@
+import { useMutation } from "@tanstack/react-query";
 import type { Fitness } from "../../../api/bindings";
+import { revealLog } from "../../../api/bridge";
 import { useAction } from "../../../api/hooks";
 import { Dot } from "../../../components/Badge";
 import { Button } from "../../../components/Button";
@@ -17,6 +19,7 @@ const FITNESS: Record<Fitness, Label> = {
 /** It logs in to each connection, so it runs only when asked. */
 export function Doctor() {
   const doctor = useAction("doctor", { job: "Examining this computer" });
+  const reveal = useMutation({ mutationFn: revealLog, meta: { areas: [] } });
   return (
     <Section title="This computer">
       <div className="rows">
@@ -44,8 +47,14 @@ export function Doctor() {
             </div>
           </div>
         ))}
+        <SettingRow
+          title="Log"
+          action={<Button onClick={() => reveal.mutate()}>Show the log</Button>}
+        >
+          What Countersign did on this computer in the last 14 days. It holds no secrets or rows.
+        </SettingRow>
       </div>
-      <ErrorNotice error={doctor.error} />
+      <ErrorNotice error={doctor.error ?? reveal.error} />
     </Section>
   );
 }

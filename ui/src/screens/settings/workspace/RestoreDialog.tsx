@@ -29,8 +29,8 @@ export function RestoreDialog({ onClose }: { onClose: () => void }) {
     >
       <Notice tone="warn" title="Whatever happened after the backup is taken out.">
         That includes signatures and receipts. A member whom this machine saw revoked stays revoked.
-        Approvals that have not run become void, the stop is pulled, and each other machine is asked
-        to accept the shorter history.
+        Approvals that have not run become void, automation is paused, and each other machine is
+        asked to accept the shorter history.
       </Notice>
       <PathField label="Backup file" kind="file" required value={path} onChange={setPath} />
       {key.fields}
@@ -47,8 +47,8 @@ function Result({ restored, onClose }: { restored: Restored; onClose: () => void
     <DoneDialog title="The backup is restored" onClose={onClose}>
       {restored.was_rewound ? (
         <Notice tone="warn" title={`The history went back to ${entries}.`}>
-          Approvals that had not run are void, and the stop is pulled. Check under People that
-          nobody has come back, then lift the stop.
+          Approvals that had not run are void, and automation is paused. Check under People that
+          nobody has come back, then resume automation.
         </Notice>
       ) : (
         <Notice tone="good">{`The ledger has ${entries}, and lost none.`}</Notice>

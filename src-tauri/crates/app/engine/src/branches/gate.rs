@@ -1,0 +1,203 @@
+//! A check for the team's CI: a fix goes to production only as it was signed.
+
+use countersign_api::{Gate, GateReport, GatedFix, ProposalStatus};
+use countersign_base::{Code, Digest, Error, Job, Result, files, words};
+use countersign_ledger::{Event, History, Permission};
+use countersign_repair::FileChange;
+use countersign_store::{Select, Stored};
+use countersign_system::git::{Git, ProductionBranch};
+
+use super::BranchReviews;
+use crate::{
+    config::{Config, FILE, project_of},
+    records::{Proposal, is_intact},
+    refusals::{is_outdated, wrong_state},
+    steps::deliver::matching::{Likeness, compare},
+};
+
+impl BranchReviews {
+    /// A fix that differs is a finding. Whatever keeps it from telling is an error.
+    pub async fn gate(&self, request: Gate, job: &Job) -> Result<GateReport> {
+        let git = self.repository.git().await?.ok_or_else(|| {
+            wrong_state(
+                "The dbt project is not a git checkout.",
+                "Run the gate in a clone with its history.",
+            )
+        })?;
+        let head = git.commit_of(request.head.as_deref().unwrap_or("HEAD")).await?;
+        let base = match &request.base {
+            _ if request.deploy => head.clone(),
+            Some(base) => git.commit_of(base).await?,
+            None => {
+                ProductionBranch::find(
+                    &project_of(&self.env.config()?)?,
+                    self.env.config()?.dbt.branch.as_deref(),
+                )?
+                .commit
+            }
+        };
+        let history = self.ledger.history_afresh().await?;
+        self.ensure_trusted(&history, request.root.as_deref(), &base).await?;
+        let carried = match request.deploy {
+            true => self
+                .delivery
+                .signed_fixes_in(&head)
+                .await?
+                .into_iter()
+                .map(|fix| (fix, Likeness::Exact))
+                .collect(),
+            false => {
+                let changes =
+                    changes_between(&git, &git.fork_point(&base, &head).await?, &head).await?;
+                self.fixes_carried_by(&changes, &history).await?
+            }
+        };
+        let mut fixes = Vec::new();
+        for (fix, likeness) in carried {
+            let refusal = match likeness {
+                Likeness::Differs(paths) => {
+                    Some(format!("The branch differs from it in {}.", words::list(paths)))
+                }
+                _ => Box::pin(self.refusal(&fix, &history, &head, job)).await?,
+            };
+            let commands =
+                if refusal.is_none() { fix.rerun().commands.clone() } else { Vec::new() };
+            let Proposal { id, title, .. } = fix.value;
+            fixes.push(GatedFix { proposal: id, title, refusal, commands });
+        }
+        Ok(GateReport { passed: fixes.iter().all(|fix| fix.refusal.is_none()), fixes })
+    }
+
+    /// Refuses unless the ledger is the one that something outside the branch names.
+    async fn ensure_trusted(
+        &self,
+        history: &History,
+        given: Option<&str>,
+        base: &str,
+    ) -> Result<()> {
+        let cannot_tell =
+            |message: &str, hint: &str| Err(Error::new(Code::Untrusted, message, hint));
+        let file = match Git::open(&self.env.root).await? {
+            Some(git) => git.show(base, FILE).await?.map(files::decode),
+            None => None,
+        };
+        let (ours, theirs) = (self.env.config()?, file.as_deref().map(Config::parse).transpose()?);
+        // A copy of the ledger that stops before a rejection has the same root.
+        if theirs.as_ref().is_some_and(|it| {
+            it.store.is_some() && (&it.store, &it.dbt.project) != (&ours.store, &ours.dbt.project)
+        }) {
+            return cannot_tell(
+                "The branch changes where the store or the dbt project is, so the gate cannot tell what was signed.",
+                "Have an admin merge that change by itself.",
+            );
+        }
+        let named = theirs.and_then(|config| config.store?.root);
+        match given.filter(|root| !root.trim().is_empty()).or(named.as_deref()).map(Digest::typed) {
+            Some(root) if root == history.founded()?.root => Ok(()),
+            Some(_) => Err(Error::new(
+                Code::LedgerBroken,
+                "The store's ledger is not the one that the gate was told to trust.",
+                "Check the store's URL, and the root that `countersign people` shows.",
+            )),
+            None => cannot_tell(
+                "Nothing outside the branch says which ledger to trust.",
+                "Give --root from a CI variable, or commit `root` under [store] to the base branch.",
+            ),
+        }
+    }
+
+    async fn fixes_carried_by(
+        &self,
+        changes: &[FileChange],
+        history: &History,
+    ) -> Result<Vec<(Stored<Proposal>, Likeness)>> {
+        let (proposals, open) =
+            (self.records.proposals(Select::All).await?, self.records.open_items().await?);
+        for entry in self.ledger.entries_after(0, history).await? {
+            if let Event::Proposed { proposal, digest, .. } = &entry.event
+                && !proposals
+                    .iter()
+                    .any(|it| it.id == *proposal && it.digest == *digest && is_intact(it))
+            {
+                let message = format!(
+                    "The store has lost or altered {proposal}, so the gate cannot tell whether the branch carries it."
+                );
+                return Err(Error::new(
+                    Code::DigestMismatch,
+                    message,
+                    "Restore a backup, and find out who can write the store.",
+                ));
+            }
+        }
+        // A fix that has run is in production already, and can only be a branch's starting point.
+        let waiting = proposals.into_iter().rev().filter(|it| it.run.is_none());
+        let mut carried: Vec<_> = waiting.map(|fix| (compare(changes, fix.files()), fix)).collect();
+        carried.retain(|(likeness, fix)| match likeness {
+            Likeness::Unrelated => false,
+            Likeness::Differs(_) => open.iter().any(|incident| incident.id() == fix.incident),
+            Likeness::Exact => true,
+        });
+        // Revisions of one fix are much alike, and the one that could pass speaks for them.
+        let rank = |(likeness, fix): &(Likeness, Stored<Proposal>)| {
+            (*likeness != Likeness::Exact, fix.status != ProposalStatus::Approved)
+        };
+        Ok(carried
+            .into_iter()
+            .min_by_key(rank)
+            .map(|(likeness, fix)| (fix, likeness))
+            .into_iter()
+            .collect())
+    }
+
+    /// The id of the signed fix that these changes are, exactly.
+    pub async fn signed_fix_of(&self, changes: &[FileChange]) -> Result<Option<String>> {
+        let is_it = |fix: &Stored<Proposal>| {
+            fix.status == ProposalStatus::Approved
+                && compare(changes, fix.files()) == Likeness::Exact
+        };
+        Ok(self.records.proposals_under_way().await?.into_iter().find(is_it).map(|fix| fix.key))
+    }
+
+    /// Why a commit that holds the fix's files may not be deployed.
+    async fn refusal(
+        &self,
+        fix: &Proposal,
+        history: &History,
+        head: &str,
+        job: &Job,
+    ) -> Result<Option<String>> {
+        if let Err(refusal) = self.signing.authorization(
+            history,
+            fix,
+            Permission::RequestedMerge,
+            &*self.catalog.graph(job).await?,
+        ) {
+            return Ok(Some(refusal.message));
+        }
+        if fix.task().is_some() {
+            return Ok(None);
+        }
+        match self
+            .reruns
+            .preflight(fix, self.runner.dbt(job).await?.export(head).await?, false, job)
+            .await
+        {
+            Err(refusal) if is_outdated(&refusal) => Ok(Some(refusal.message)),
+            checked => checked.map(|_| None),
+        }
+    }
+}
+
+/// A file outside the dbt project is listed without its content.
+async fn changes_between(git: &Git, base: &str, head: &str) -> Result<Vec<FileChange>> {
+    let mut changes = Vec::new();
+    for path in git.changed_between(base, head).await? {
+        let (mut before, mut after) = (None, None);
+        if !path.starts_with(":/") {
+            before = git.show(base, &path).await?.map(files::decode);
+            after = git.show(head, &path).await?.map(files::decode);
+        }
+        changes.push(FileChange { path: path.trim_start_matches(':').to_owned(), before, after });
+    }
+    Ok(changes)
+}

@@ -1,0 +1,29 @@
+//! Reviews a branch, and gates one for the team's CI.
+
+pub mod gate;
+pub mod review;
+
+use std::sync::Arc;
+
+use crate::{
+    parts::{
+        catalog::Catalog, connections::Connections, env::Env, ledger::Ledger, records::Records,
+        repository::Repository, runner::Runner, scrubbing::Scrubbing,
+    },
+    steps::{deliver::Courier, diagnose::Diagnoser, rerun::Reruns, sign::Signing},
+};
+
+pub struct BranchReviews {
+    pub env: Arc<Env>,
+    pub ledger: Arc<Ledger>,
+    pub scrubbing: Arc<Scrubbing>,
+    pub connections: Arc<Connections>,
+    pub records: Arc<Records>,
+    pub repository: Arc<Repository>,
+    pub catalog: Arc<Catalog>,
+    pub runner: Arc<Runner>,
+    pub diagnoser: Arc<Diagnoser>,
+    pub signing: Arc<Signing>,
+    pub delivery: Arc<Courier>,
+    pub reruns: Arc<Reruns>,
+}

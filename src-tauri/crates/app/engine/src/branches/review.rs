@@ -1,0 +1,296 @@
+//! Reviews a branch, a pull request or the working tree against its base.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use countersign_api::{Branches, PostReview, PostedReview, ReviewChange, ReviewedChange};
+use countersign_base::{Code, Error, Job, Result, files};
+use countersign_connection::Role;
+use countersign_dbt::{Compiled, Scratch};
+use countersign_graph::AssetId;
+use countersign_repair::{FileChange, patched_copy};
+use countersign_review::{ChangeReview, ChangeVerdict, Comparison, Version};
+use countersign_system::git::Git;
+
+use super::BranchReviews;
+use crate::{
+    config::project_of,
+    parts::{catalog::assets::target_of, repository::edits::between},
+    refusals::wrong_state,
+};
+
+/// The files that can change what dbt builds.
+const READ_BY_DBT: [&str; 7] = [".sql", ".yml", ".yaml", ".md", ".py", ".csv", ".jinja"];
+const MAX_FILES: usize = 5000;
+const MAX_FILE_BYTES: u64 = 64 * files::MIB;
+/// A seed is not worth reading line by line.
+const MAX_SHOWN_BYTES: usize = 256 * 1024;
+
+/// The incremental models as an ordinary run compiles them.
+type NextRuns = Result<BTreeMap<AssetId, Compiled>>;
+
+struct Side {
+    name: String,
+    /// `None` for the working tree.
+    commit: Option<String>,
+}
+
+impl BranchReviews {
+    pub async fn branches(&self, job: &Job) -> Result<Branches> {
+        let git = self.checkout_in_git().await?;
+        let pulls = match self.hosting() {
+            Ok(via) => {
+                Some(async { self.connections.github(&via, job).await?.open_pulls().await }.await)
+            }
+            Err(_) => None,
+        };
+        Ok(Branches {
+            names: git.branches().await?,
+            current: git.current_branch().await?,
+            usual_base: git.usual_base().await?,
+            pulls_error: pulls.clone().and_then(Result::err),
+            pulls: pulls.map(Result::unwrap_or_default),
+        })
+    }
+
+    pub async fn review_change(&self, request: ReviewChange, job: &Job) -> Result<ReviewedChange> {
+        let git = self.checkout_in_git().await?;
+        let [base, head] = job.unless_cancelled(self.sides(&git, request, job)).await?;
+        let (to_base, to_head) =
+            (self.changes_to(&git, &base).await?, self.changes_to(&git, &head).await?);
+        let files = fit_to_show(between(&to_base, &to_head));
+        self.catalog.sync(job).await?;
+        let names = [base.name, head.name];
+        let signed_fix = self.signed_fix_of(&files).await?;
+        let ([base, head], next_runs) =
+            match self.versions(&names, [&to_base, &to_head], &files, job).await? {
+                // Its signed repair brings the tables into line.
+                Ok((versions, _)) if signed_fix.is_some() => (versions, Ok(Default::default())),
+                Ok(versions) => versions,
+                Err((verdict, why)) => {
+                    return Ok(reviewed(ChangeReview::cut_short(names, &files, verdict, why)));
+                }
+            };
+        let warehouse = self.connections.warehouse(job).await;
+        let comparison = Comparison {
+            base: &base,
+            head: &head,
+            files: &files,
+            next_runs: &next_runs,
+            warehouse: warehouse.as_deref().map_err(Error::clone),
+            metrics: &self.diagnoser.watched_metrics(&base.graph).await?,
+            now: self.env.now(),
+            job,
+        };
+        let mut review = comparison.review().await?;
+        review.signed_fix = signed_fix;
+        let changed = review.changed().filter_map(|id| head.graph.get(id).or(base.graph.get(id)));
+        let (targets, history) =
+            (Vec::from_iter(changed.map(target_of)), self.ledger.history_to_show().await?);
+        let domains =
+            history.policy().domains.of(&targets).into_iter().filter(|_| !targets.is_empty());
+        let signers = domains.flat_map(|domain| domain.owners.clone());
+        review.owners = Vec::from_iter(signers.chain(review.owners).collect::<BTreeSet<_>>());
+        Ok(reviewed(review))
+    }
+
+    pub async fn post_review(&self, request: PostReview, job: &Job) -> Result<PostedReview> {
+        let (via, markdown) =
+            (self.hosting()?, self.scrubbing.fit_to_send(&request.review.markdown()).await?);
+        let posted = async {
+            self.connections.github(&via, job).await?.keep_comment(request.pull, &markdown).await
+        };
+        Ok(PostedReview { url: self.connections.noting(&via, posted.await).await? })
+    }
+
+    /// The base is where the head left it, so that others' later work is not taken for a change.
+    async fn sides(&self, git: &Git, request: ReviewChange, job: &Job) -> Result<[Side; 2]> {
+        let [(base, base_revision), (head, head_revision)] = match request {
+            ReviewChange { base: Some(base), head, .. } => [
+                (base.clone(), Some(base)),
+                (head.clone().unwrap_or_else(|| "The working tree".to_owned()), head),
+            ],
+            ReviewChange { pull: Some(number), head: None, .. } => {
+                job.report(format!("Fetching the pull request #{number}"));
+                let pull =
+                    self.connections.github(&self.hosting()?, job).await?.open_pull(number).await?;
+                if pull.is_from_fork {
+                    let message = format!(
+                        "#{number} comes from a fork, and compiling it would run its Jinja with your logins."
+                    );
+                    return Err(wrong_state(
+                        message,
+                        "Read it, check it out, then review the working tree.",
+                    ));
+                }
+                git.fetch(&[
+                    format!("refs/pull/{number}/head"),
+                    format!("refs/heads/{}", pull.base),
+                ])
+                .await?;
+                [(pull.base, Some(pull.base_commit)), (pull.branch, Some(pull.head_commit))]
+            }
+            _ => {
+                let hint = "Give a base, such as main, or else a pull request's number.";
+                return Err(Error::new(Code::BadInput, "There is nothing to compare with.", hint));
+            }
+        };
+        let tip = git.commit_of(head_revision.as_deref().unwrap_or("HEAD")).await?;
+        let base_tip = git.commit_of(base_revision.as_deref().unwrap_or_default()).await?;
+        Ok([
+            Side { name: base, commit: Some(git.fork_point(&base_tip, &tip).await?) },
+            Side { name: head, commit: head_revision.map(|_| tip) },
+        ])
+    }
+
+    /// What turns the working tree into that side.
+    async fn changes_to(&self, git: &Git, side: &Side) -> Result<Vec<FileChange>> {
+        let Some(commit) = &side.commit else { return Ok(Vec::new()) };
+        let config = self.env.config()?;
+        let (project, artifacts) = (project_of(&config)?, config.artifacts());
+        let mut paths = git.differing_from(commit).await?;
+        paths.retain(|path| {
+            let is_generated =
+                artifacts.as_ref().is_some_and(|it| project.join(path).starts_with(it))
+                    || path.starts_with("dbt_packages/");
+            let is_private = path.starts_with('.') || path == "profiles.yml";
+            READ_BY_DBT.iter().any(|ending| path.to_lowercase().ends_with(ending))
+                && !is_generated
+                && !is_private
+        });
+        if paths.len() > MAX_FILES {
+            let message =
+                format!("{} differs from the working tree in over {MAX_FILES} files.", side.name);
+            return Err(Error::new(
+                Code::TooLarge,
+                message,
+                "Check that the base is the right one.",
+            ));
+        }
+        let mut changes = Vec::new();
+        for path in BTreeSet::from_iter(paths) {
+            let file = project.join(&path);
+            let before =
+                file.is_file().then(|| files::read_text(&file, MAX_FILE_BYTES)).transpose()?;
+            let after = git.show(commit, &path).await?.map(files::decode);
+            changes.extend((before != after).then_some(FileChange { path, before, after }));
+        }
+        Ok(changes)
+    }
+
+    /// The base and the head, or what it means that the head does not compile.
+    async fn versions(
+        &self,
+        [base, head]: &[String; 2],
+        [to_base, to_head]: [&[FileChange]; 2],
+        files: &[FileChange],
+        job: &Job,
+    ) -> Result<Result<([Version; 2], NextRuns), (ChangeVerdict, String)>> {
+        if files.is_empty() {
+            let graph = self.catalog.graph(job).await?;
+            let unchanged = |name: &String| Version {
+                name: name.clone(),
+                graph: graph.clone(),
+                compiled: Default::default(),
+            };
+            return Ok(Ok(([base, head].map(unchanged), Ok(Default::default()))));
+        }
+        let (dbt, quiet) = (self.runner.dbt(job).await?, job.quiet());
+        let (old, new) = (patched_copy(&dbt, to_base).await?, patched_copy(&dbt, to_head).await?);
+        job.report_step(format!("Reading {base}"), 0, 3);
+        old.parse(&quiet).await.map_err(|error| on(base, error))?;
+        self.runner.ensure_same_target(&old, job).await?;
+        // dbt's own comparison does not see a variable change.
+        let is_whole = files.iter().any(|file| file.path == "dbt_project.yml");
+        job.report_step(format!("Compiling {head}"), 1, 3);
+        let mut after = match self.version(head, &new, (!is_whole).then_some(&old), &quiet).await {
+            Err(error) if error.code == Code::DbtFailed => {
+                // Compiling can fail for want of the warehouse. Parsing fails only by the code.
+                let is_broken = new.parse(&quiet).await.is_err();
+                job.ensure_active()?;
+                return Ok(Err((
+                    if is_broken { ChangeVerdict::Breaking } else { ChangeVerdict::Unknown },
+                    error.message,
+                )));
+            }
+            version => version?,
+        };
+        job.report_step(format!("Compiling {base}"), 2, 3);
+        let mut before = self.version(base, &old, (!is_whole).then_some(&new), &quiet).await?;
+        if is_whole {
+            Version::narrow(&mut before, &mut after);
+        }
+        let next_runs = next_runs(&new, &after, &quiet).await;
+        job.ensure_active()?;
+        Ok(Ok(([before, after], next_runs)))
+    }
+
+    /// Compiles what differs from `other`, or else every model.
+    async fn version(
+        &self,
+        name: &str,
+        copy: &Scratch,
+        other: Option<&Scratch>,
+        job: &Job,
+    ) -> Result<Version> {
+        let compiled = match other {
+            Some(other) => copy.compile_changed(other, job).await,
+            None => copy.compile(&[], true, job).await,
+        };
+        let compiled = compiled.map_err(|error| on(name, error))?;
+        let graph = self.runner.graph_of(copy, &compiled, job).await?;
+        let compiled = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
+        Ok(Version { name: name.to_owned(), graph, compiled })
+    }
+
+    async fn checkout_in_git(&self) -> Result<Git> {
+        self.env.ensure_no_reviewer()?;
+        let hint = "Put it under git, since a review compares two of its commits.";
+        self.repository
+            .git()
+            .await?
+            .ok_or_else(|| wrong_state("The dbt project is not a git checkout.", hint))
+    }
+
+    fn hosting(&self) -> Result<String> {
+        let config = self.env.config()?;
+        let found = config.with_role(Role::Delivery).next().map(|(name, _)| name.to_owned());
+        let hint = "Add one in Settings, or with `countersign connections add NAME --kind github`.";
+        found.ok_or_else(|| Error::new(Code::BadConfig, "There is no GitHub connection.", hint))
+    }
+}
+
+async fn next_runs(copy: &Scratch, head: &Version, job: &Job) -> NextRuns {
+    let incremental = head.compiled.iter().filter(|(_, model)| model.is_incremental());
+    let selectors: Vec<_> = incremental
+        .filter_map(|(id, _)| Some(head.graph.get(id)?.dbt.as_ref()?.selector()))
+        .collect();
+    if selectors.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let compiled = copy.compile(&selectors, false, job).await?;
+    Ok(compiled.into_iter().map(|(id, model)| (id.into(), model)).collect())
+}
+
+fn on(side: &str, error: Error) -> Error {
+    Error { message: format!("{side}: {}", error.message), ..error }
+}
+
+fn reviewed(review: ChangeReview) -> ReviewedChange {
+    ReviewedChange { markdown: review.markdown(), review }
+}
+
+/// Leaves out the files that differ only in their line ends.
+fn fit_to_show(changes: Vec<FileChange>) -> Vec<FileChange> {
+    let shown = |text: Option<String>| {
+        text.map(|text| match text.len() > MAX_SHOWN_BYTES {
+            true => format!("(too long to show: {})\n", countersign_base::Digest::of(text).short()),
+            false => files::unix_lines(&text).into_owned(),
+        })
+    };
+    let change = |FileChange { path, before, after }| FileChange {
+        path,
+        before: shown(before),
+        after: shown(after),
+    };
+    changes.into_iter().map(change).filter(|change| change.before != change.after).collect()
+}

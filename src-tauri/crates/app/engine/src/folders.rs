@@ -1,0 +1,50 @@
+//! Where a workspace's files are, and those that this machine keeps about it.
+
+use std::path::{Path, PathBuf};
+
+use countersign_base::{Code, Digest, Error, Result};
+
+use crate::config::FILE;
+
+pub(crate) const STATE_FOLDER: &str = ".countersign";
+
+pub(crate) const SQLITE_FILE: &str = "store.sqlite";
+
+/// A workspace's file in a folder of the machine's own data.
+pub(crate) fn own_file(root: &Path, folder: &str) -> String {
+    format!("{folder}/{}.json", Digest::of(root.as_os_str().as_encoded_bytes()))
+}
+
+/// The folder with the countersign.toml that `folder` is under.
+pub(crate) fn root_of(folder: &Path) -> Result<PathBuf> {
+    let folder = existing_folder(folder)?;
+    let root = folder.ancestors().find(|folder| folder.join(FILE).exists());
+    root.map(Path::to_owned).ok_or_else(|| {
+        Error::new(
+            Code::NoWorkspace,
+            format!("There is no {} in {} or above it.", FILE, folder.display()),
+            "Run `countersign setup` in your dbt project's folder, or try `countersign demo DIR`.",
+        )
+    })
+}
+
+pub(crate) fn existing_folder(folder: &Path) -> Result<PathBuf> {
+    // Not `fs::canonicalize`, whose Windows paths neither dbt nor git takes.
+    let found = dunce::canonicalize(folder).map_err(|error| Error::io("open", folder, &error))?;
+    if !found.is_dir() {
+        return Err(Error::new(
+            Code::BadInput,
+            format!("{} is not a folder.", folder.display()),
+            "Choose a folder.",
+        ));
+    }
+    Ok(found)
+}
+
+/// No shell has read a path that was typed into the window.
+pub(crate) fn from_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}

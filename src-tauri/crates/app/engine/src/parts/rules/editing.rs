@@ -1,0 +1,160 @@
+//! Saves and removes metrics and check rules. On a store of one machine, a rule that comes from
+//! countersign.toml is changed there. Every other change is the team's.
+
+use countersign_api::{MetricRef, RuleSource, SaveCheck, SaveMetric, Signer};
+use countersign_base::{Code, Error, Job, Result, words};
+use countersign_detect::{CheckRule, Metric};
+use countersign_ledger::{Event, RuleChange, RuleKind};
+
+use super::{TeamRules, reading::check_name, signing::change_of};
+use crate::{
+    config::{ConfigFile, FILE},
+    parts::catalog::assets::asset_of,
+    refusals::wrong_state,
+};
+
+impl TeamRules {
+    pub async fn save_metric(
+        &self,
+        SaveMetric { metric, replaces, signer }: SaveMetric,
+        job: &Job,
+    ) -> Result<()> {
+        metric.validate()?;
+        asset_of(&*self.catalog.graph(job).await?, &metric)?;
+        let all = self.metrics_to_show().await?;
+        if all.iter().any(|(it, _)| it.name == metric.name)
+            && replaces.as_ref() != Some(&metric.name)
+        {
+            let message = format!("Two metrics are called {}.", metric.name);
+            return Err(Error::new(Code::BadConfig, message, "Give each a name of its own."));
+        }
+        let summary = format!(
+            "Set the metric {}: {} of {}",
+            metric.name,
+            metric.value.as_deref().unwrap_or("pushed values"),
+            metric.asset
+        );
+        let old = all.iter().find(|(it, _)| Some(&it.name) == replaces.as_ref());
+        if let Some((old, RuleSource::File)) = old
+            && !self.must_sign().await?
+        {
+            let place = self.env.config()?.metrics.iter().position(|it| it == old);
+            return self.edit_file(summary, |file| file.put("metrics", place, &metric)).await;
+        }
+        let saved = change_of(RuleKind::Metric, &metric.name, Some(&metric))?;
+        match old.filter(|(old, _)| old.name != metric.name) {
+            Some((renamed, _)) => {
+                self.replace_metric(&renamed.name, vec![saved], summary, signer).await
+            }
+            None => self.commit_rules(vec![saved], summary, signer).await,
+        }
+    }
+
+    /// What was learnt and pushed stays in the store, in case the metric comes back.
+    pub async fn remove_metric(&self, MetricRef { metric, signer }: MetricRef) -> Result<()> {
+        self.replace_metric(&metric, Vec::new(), format!("Removed the metric {metric}"), signer)
+            .await
+    }
+
+    async fn replace_metric(
+        &self,
+        name: &str,
+        mut changes: Vec<RuleChange>,
+        summary: String,
+        signer: Option<Signer>,
+    ) -> Result<()> {
+        let (history, place) = (
+            self.ledger.history().await?,
+            self.env.config()?.metrics.iter().position(|it| it.name == name),
+        );
+        let rules = &history.policy().rules;
+        let is_teams = rules
+            .in_force(true)
+            .iter()
+            .chain(rules.unsigned())
+            .any(|it| it.is(RuleKind::Metric, name));
+        if !is_teams && place.is_none() {
+            if self.conductors().await?.0.iter().any(|it| it.name == name) {
+                let message = format!("{name} comes from the {FILE} of the team's conductor.");
+                return Err(wrong_state(message, "Remove it from that file."));
+            }
+            self.env.config()?.metric(name)?;
+        }
+        if is_teams {
+            changes.insert(0, change_of(RuleKind::Metric, name, None::<&Metric>)?);
+        }
+        if !changes.is_empty() {
+            self.commit_rules(changes, summary.clone(), signer).await?;
+        }
+        match place {
+            Some(place) => self.edit_file(summary, |file| file.remove("metrics", place)).await,
+            None => Ok(()),
+        }
+    }
+
+    /// A rule without settings only mutes or unmutes, and keeps those of the rule that is there.
+    pub async fn save_check(&self, SaveCheck { rule, signer }: SaveCheck, job: &Job) -> Result<()> {
+        let graph = self.catalog.graph(job).await?;
+        let (table, name) = (graph.resolve_table(&rule.asset)?, check_name(&rule, &graph));
+        for column in rule.columns.iter().filter(|_| !table.columns.is_empty()) {
+            table.resolve_column(column)?;
+        }
+        let is_same = |other: &CheckRule| check_name(other, &graph) == name;
+        let is_bare = |it: &CheckRule| {
+            it.tolerance.is_none() && it.max_age_hours.is_none() && it.sql.is_none()
+        };
+        let old = self.checks_to_show().await?.into_iter().find(|it| is_same(&it.rule));
+        let toggled =
+            old.as_ref().map(|it| &it.rule).filter(|old| is_bare(&rule) && old.mute != rule.mute);
+        let new = toggled.map_or(rule.clone(), |old| CheckRule { mute: rule.mute, ..old.clone() });
+        new.validate()?;
+        let verb = match (rule.mute, toggled) {
+            (true, _) => "Muted",
+            (false, Some(_)) => "Unmuted",
+            (false, None) => "Set",
+        };
+        let subject = words::list(rule.name.iter().chain(&rule.columns));
+        let subject = if subject.is_empty() { subject } else { format!(" ({subject})") };
+        let summary = format!("{verb} the {} check{subject} of {}", rule.kind.name(), table.name);
+        let says_nothing = toggled.is_some() && is_bare(&new) && !new.mute;
+        let place = self.env.config()?.checks.iter().position(is_same);
+        if let Some(place) = place.filter(|_| old.is_some_and(|it| it.source == RuleSource::File))
+            && !self.must_sign().await?
+        {
+            let edit = |file: &mut ConfigFile| {
+                if says_nothing {
+                    file.remove("checks", place)
+                } else {
+                    file.put("checks", Some(place), &new)
+                }
+            };
+            return self.edit_file(summary, edit).await;
+        }
+        // Without the team's rule, a file's would count again.
+        let is_needed =
+            !says_nothing || place.is_some() || self.conductors().await?.1.iter().any(is_same);
+        self.commit_rules(
+            vec![change_of(RuleKind::Check, &name, is_needed.then_some(&new))?],
+            summary,
+            signer,
+        )
+        .await
+    }
+
+    async fn edit_file(
+        &self,
+        summary: String,
+        edit: impl FnOnce(&mut ConfigFile) -> Result<()>,
+    ) -> Result<()> {
+        let mut file = ConfigFile::open(&self.env.root)?;
+        edit(&mut file)?;
+        file.save()?;
+        let entry = self.env.entry(
+            &self.identity.actor().await?,
+            None,
+            format!("{summary}, in {FILE}"),
+            Event::Noted,
+        );
+        self.store.commit(entry.into()).await
+    }
+}

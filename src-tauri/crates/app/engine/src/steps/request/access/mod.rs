@@ -1,0 +1,6 @@
+//! Grants that expire.
+
+pub mod grants;
+pub mod listing;
+pub mod request;
+pub mod revoke;

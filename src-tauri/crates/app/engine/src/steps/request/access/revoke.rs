@@ -1,0 +1,121 @@
+//! Drafts a grant's revoke, and raises it when the grant expires.
+
+use std::collections::BTreeMap;
+
+use countersign_api::{Goal, Task};
+use countersign_base::{Error, Job, Result, words};
+use countersign_ledger::Author;
+use countersign_privacy::access::Grant;
+use countersign_repair::Verification;
+use countersign_store::Batch;
+
+use super::grants::TimedGrant;
+use crate::{
+    parts::locks::Lock,
+    records::{EXPIRIES, Proposal},
+    steps::{file::requests::TaskDraft, request::Requests},
+};
+
+impl Requests {
+    /// At any level and while automation is paused, since the expiry was signed and a revoke is only proposed.
+    /// Gives what kept each request's revoke from being drafted.
+    pub async fn raise_revokes(&self, lock: &Lock, job: &Job) -> Result<BTreeMap<String, Error>> {
+        let mut stuck = BTreeMap::new();
+        for due in self
+            .store
+            .all(&EXPIRIES)
+            .await?
+            .into_iter()
+            .filter(|until| until.value <= self.env.now())
+        {
+            let raised = Box::pin(self.raise_revoke(lock, &due.key, job)).await;
+            job.ensure_active()?;
+            stuck.extend(raised.err().map(|error| (due.key, error)));
+        }
+        Ok(stuck)
+    }
+
+    async fn raise_revoke(&self, lock: &Lock, request: &str, job: &Job) -> Result<()> {
+        let timed_grants = self.timed_grants().await?;
+        let timed = timed_grants.iter().find(|timed| timed.proposal.incident == request);
+        if let Some(timed) =
+            timed.filter(|it| !it.is_revoked && !it.revoke.as_ref().is_some_and(Proposal::is_open))
+        {
+            let draft = match timed.was_signed {
+                true => {
+                    self.revoke_among(&timed_grants, &timed.connection, &timed.grant, job).await?
+                }
+                false => None,
+            };
+            let item = self.records.item(request).await?;
+            match draft {
+                Some(draft) => drop(
+                    self.filing
+                        .file_undo(lock, &timed.proposal, draft, Author::COUNTERSIGN, job)
+                        .await?,
+                ),
+                None if item.closed().is_some() => {}
+                None => {
+                    let reason = "Its time has passed, and there is nothing to revoke.".to_owned();
+                    self.triage.close(item, Author::COUNTERSIGN, reason, Batch::default()).await?;
+                }
+            }
+        }
+        let mut batch = Batch::default();
+        batch.remove(&EXPIRIES, request);
+        self.store.commit(batch).await
+    }
+
+    pub async fn draft_revoke(
+        &self,
+        connection: &str,
+        grant: &Grant,
+        job: &Job,
+    ) -> Result<Option<TaskDraft>> {
+        self.revoke_among(&self.timed_grants().await?, connection, grant, job).await
+    }
+
+    async fn revoke_among(
+        &self,
+        timed_grants: &[TimedGrant],
+        connection: &str,
+        grant: &Grant,
+        job: &Job,
+    ) -> Result<Option<TaskDraft>> {
+        let grant_reader = self.grant_reader(connection, job).await?;
+        let rest = grant_reader
+            .gate()
+            .remainder(grant, &self.running_beside(grant, connection, timed_grants))
+            .await?;
+        if rest.privileges.is_empty() {
+            return Ok(None);
+        }
+        let (role, dialect) = (&rest.role, grant_reader.warehouse.dialect());
+        let why = if grant.until <= self.env.now() { "expired" } else { "would expire" };
+        let is_partial = rest.privileges.len() < grant.privileges.len();
+        Ok(Some(TaskDraft {
+            title: format!("Revoke {role}'s access to {}", words::list(&grant.wanted)),
+            assets: Vec::new(),
+            steps: vec![format!(
+                "The grant {why} at {}. This takes away what it gave.",
+                words::when(grant.until)
+            )],
+            cautions: Vec::from_iter(is_partial.then(|| {
+                "It leaves out what is gone already, and what another grant still needs.".to_owned()
+            })),
+            changes: Vec::new(),
+            undo: "Ask for the access again.".to_owned(),
+            look: Some(Verification::of(
+                grant_reader.gate().look_for_revoke(&rest).await?,
+                self.env.now(),
+            )),
+            task: Task {
+                outcome: format!("{role} no longer holds this grant on {}.", grant.table_names()),
+                connection: connection.to_owned(),
+                statements: rest.revoking_statements(dialect),
+                undo: rest.statements(dialect),
+                goal: Goal::Revoked { grant: rest },
+            },
+        }))
+    }
+}

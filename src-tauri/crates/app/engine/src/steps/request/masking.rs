@@ -1,0 +1,172 @@
+//! Sensitive columns, and the proposals that mask them.
+
+use countersign_api::{FindingView, Goal, MaskingView, ProposeMasking, RequestKind, Task};
+use countersign_base::{Job, Result, words};
+use countersign_graph::AssetId;
+use countersign_privacy::masking::{self, Edits, Means, Policy, Subject};
+use countersign_repair::{Plan, Purpose, Requirements, Verification};
+use countersign_store::Batch;
+
+use super::Requests;
+use crate::{
+    parts::locks::{Lock, LockOn},
+    records::{Ask, ONLY, Origin, Proposal, SENSITIVE, Scanned, WorkItem},
+    refusals::wrong_state,
+    steps::file::requests::{TaskDraft, title_of},
+};
+
+fn subject_of(asset: &AssetId, column: &str) -> String {
+    format!("masking {asset} {}", column.to_lowercase())
+}
+
+fn shows_nothing(subject: &Subject) -> countersign_base::Error {
+    wrong_state(
+        format!("{} shows no values as it is.", subject.name()),
+        "There is nothing to mask.",
+    )
+}
+
+impl Requests {
+    pub async fn masking(&self) -> Result<MaskingView> {
+        let Scanned { at, findings, unknown, means } =
+            self.store.get_or_default(&SENSITIVE, ONLY).await?;
+        let subjects = self.subjects().await?;
+        let view = |finding: masking::Finding| FindingView {
+            proposal: subjects.summary(&subject_of(&finding.asset.id, &finding.column)),
+            finding,
+        };
+        Ok(MaskingView {
+            scanned_at: at,
+            findings: findings.into_iter().map(view).collect(),
+            unknown,
+            means,
+        })
+    }
+
+    pub async fn scan_sensitive(&self, job: &Job) -> Result<MaskingView> {
+        self.env.ensure_no_reviewer()?;
+        self.catalog.sync(job).await?;
+        let (graph, warehouse) =
+            (self.catalog.graph(job).await?, self.connections.warehouse(job).await?);
+        let masking::Scan { findings, unknown } = masking::scan(&graph, &*warehouse, job).await?;
+        let (means, mut batch) = (Means::of(warehouse.dialect()), Batch::default());
+        batch.put(
+            &SENSITIVE,
+            ONLY,
+            &Scanned { at: Some(self.env.now()), findings, unknown, means },
+        )?;
+        self.store.commit(batch).await?;
+        self.masking().await
+    }
+
+    pub async fn propose_masking(&self, request: ProposeMasking, job: &Job) -> Result<Proposal> {
+        self.env.ensure_no_reviewer()?;
+        let lock = self.locks.lock(LockOn::Requests, job).await?;
+        self.catalog.sync(job).await?;
+        let (graph, warehouse) =
+            (self.catalog.graph(job).await?, self.connections.warehouse(job).await?);
+        let table = graph.resolve_table(&request.asset)?;
+        let subject =
+            Subject::find(&graph, &*warehouse, table, &request.column, request.method).await?;
+        let key = subject_of(&table.id, subject.column());
+        if let Some(open) = self.subjects().await?.in_hand(&key) {
+            return Ok(open.clone());
+        }
+        let dashboards = subject.dashboards().into_iter().map(|it| match it.is_embedded {
+            true => format!("{} (embedded)", it.asset.name),
+            false => it.asset.name,
+        });
+        let reach = match words::list(dashboards).as_str() {
+            "" => "no dashboard that is known".to_owned(),
+            dashboards => dashboards.to_owned(),
+        };
+        let asked = Ask {
+            kind: RequestKind::Masking,
+            subject: Some(key),
+            title: title_of(&format!("Mask {}", subject.name())),
+            reason: format!("The values of {} are sensitive, and reach {reach}.", subject.name()),
+            by: self.identity.actor().await?,
+            asset: table.id.clone(),
+            models: Vec::new(),
+        };
+        if request.means != Some(Means::Policy) {
+            return self.mask_by_diff(&lock, asked, &subject, job).await;
+        }
+        let Policy { mask, statements, undo, cautions } = subject.policy(&request.exempt)?;
+        let look = Verification::of(mask.look(&*warehouse).await?, self.env.now());
+        if look.passed {
+            return Err(shows_nothing(&subject));
+        }
+        let roles = match words::list(&request.exempt).as_str() {
+            "" => "every role".to_owned(),
+            exempt => format!("every role but {exempt}"),
+        };
+        let draft = TaskDraft {
+            title: asked.title.clone(),
+            assets: vec![table.id.clone()],
+            steps: vec![format!(
+                "One policy covers the column and its copies: {} in all.",
+                words::count(mask.columns.len(), "column")
+            )],
+            changes: Vec::new(),
+            undo: "Takes the policy off each column, and drops it.".to_owned(),
+            look: Some(look),
+            task: Task {
+                outcome: format!(
+                    "The warehouse hides the values of {} from {roles}.",
+                    subject.name()
+                ),
+                connection: self.connections.warehouse_name()?,
+                goal: Goal::Masked { mask },
+                statements,
+                undo,
+            },
+            cautions,
+        };
+        self.filing.file_task(&lock, asked, draft, None, job).await
+    }
+
+    /// An ordinary fix: it is rehearsed, merged, rerun and handed over to the BI owners.
+    async fn mask_by_diff(
+        &self,
+        _: &Lock,
+        asked: Ask,
+        subject: &Subject<'_>,
+        job: &Job,
+    ) -> Result<Proposal> {
+        let Edits { outputs, proofs, steps, cautions } = subject.edits()?;
+        let (origin, models) =
+            (Origin::asked(&asked), outputs.iter().map(|it| it.model.id.clone()).collect());
+        let title = asked.title.clone();
+        let mut request =
+            WorkItem::Request(self.filing.request(None, Ask { models, ..asked }).await?);
+        let context = self.diagnoser.context(job).await?;
+        let investigation = context.investigation(&request, &[], job).await?;
+        let requirements = Requirements {
+            proofs,
+            only_changes: Some(subject.carriers()),
+            ..Requirements::to(Purpose::Fix)
+        };
+        let mut plan = investigation
+            .plan_changes(
+                origin.to_plan_for(),
+                investigation.edit_outputs(&outputs)?,
+                &requirements,
+            )
+            .await?;
+        let rehearsed = plan.rehearsal.as_ref().map_or(&[][..], |rehearsal| &rehearsal.checks);
+        let is_clean = |sql: &str| rehearsed.iter().any(|it| it.sql == sql && it.now == Some(0));
+        if !requirements.proofs.is_empty()
+            && requirements.proofs.iter().all(|proof| is_clean(&proof.sql))
+        {
+            return Err(shows_nothing(subject));
+        }
+        plan.cautions.splice(0..0, cautions);
+        let new =
+            self.filing.draw_up(request.id(), Plan { title, steps, ..plan }, origin, job).await?;
+        let mut batch = Batch::default();
+        request.save(&mut batch)?;
+        let filed = self.filing.file(new, batch, job).await?;
+        self.alerts.send_alerts(false, job).await.map(|()| filed)
+    }
+}

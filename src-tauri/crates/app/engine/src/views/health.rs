@@ -1,0 +1,115 @@
+//! An asset's health follows from its own checks and from all that feeds it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use countersign_api::{Expand, GraphNode, Health, Neighbours, ProposalStatus};
+use countersign_base::Result;
+use countersign_graph::{Asset, AssetId, Bounds, Graph, ProblemKind, Reason};
+use countersign_store::Select;
+
+use super::Views;
+use crate::records::{LAST_CHECK, ONLY, PROPOSALS, UNDER_WAY};
+
+pub(crate) struct HealthBoard {
+    checked: BTreeMap<AssetId, Health>,
+    /// BI assets that still hold the wrong numbers.
+    unrefreshed: HashSet<AssetId>,
+}
+
+impl Views {
+    pub async fn health_board(&self) -> Result<HealthBoard> {
+        let checked = self
+            .store
+            .get(&LAST_CHECK, ONLY)
+            .await?
+            .map(|last| last.value.health)
+            .unwrap_or_default();
+        let proposals = self.store.select(&PROPOSALS, Select::Status(UNDER_WAY)).await?;
+        let handoffs = proposals
+            .iter()
+            .filter(|p| p.status == ProposalStatus::AwaitingHandoff)
+            .flat_map(|p| &p.handoff);
+        Ok(HealthBoard {
+            checked,
+            unrefreshed: handoffs
+                .filter(|step| step.is_waiting())
+                .map(|step| step.asset.clone())
+                .collect(),
+        })
+    }
+}
+
+impl HealthBoard {
+    /// Of the assets and all that feeds them.
+    pub fn health<'g, 'i>(
+        &self,
+        graph: &'g Graph,
+        assets: impl IntoIterator<Item = &'i AssetId>,
+    ) -> HashMap<&'g AssetId, Health> {
+        let gaps = graph
+            .problems()
+            .iter()
+            .filter(|p| matches!(p.kind, ProblemKind::Unreadable | ProblemKind::UnresolvedLink));
+        let gaps: HashSet<_> = gaps.filter_map(|problem| problem.asset.as_ref()).collect();
+        let mut known = HashMap::new();
+        for asset in graph.with_ancestors(assets) {
+            let own = self.checked.get(&asset.id).copied();
+            let upstream =
+                asset.parents.iter().filter_map(|parent| known.get(parent).copied()).min();
+            let health = match (own, upstream) {
+                (Some(Health::Failing), _) => Health::Failing,
+                (_, Some(Health::Failing | Health::AtRisk)) => Health::AtRisk,
+                _ if self.unrefreshed.contains(&asset.id) => Health::AtRisk,
+                (Some(Health::Unknown), _) | (_, Some(Health::Unknown)) => Health::Unknown,
+                _ if gaps.contains(&asset.id) => Health::Unknown,
+                (Some(own), _) => own,
+                (None, Some(upstream)) if asset.relation.is_none() => upstream,
+                (None, _) => Health::Unwatched,
+            };
+            known.insert(&asset.id, health);
+        }
+        known
+    }
+}
+
+pub(crate) fn expand(
+    graph: &Graph,
+    health_board: &HealthBoard,
+    request: &Expand,
+) -> Result<Neighbours> {
+    let asset = graph.resolve(&request.asset)?;
+    let columns =
+        request.columns.iter().map(|name| Ok(Some(asset.resolve_column(name)?.name.as_str())));
+    let mut starts: Vec<_> =
+        columns.map(|column: Result<_>| Ok((&asset.id, column?))).collect::<Result<_>>()?;
+    if starts.is_empty() {
+        starts.push((&asset.id, None));
+    }
+    let hits =
+        graph.reach(&starts, request.direction, Bounds { depth: Some(1), listed: None }).assets;
+    let health =
+        health_board.health(graph, hits.iter().map(|hit| &hit.asset.id).chain([&asset.id]));
+    let node = |asset: &Asset, columns: Vec<String>, reason| GraphNode {
+        asset: asset.summary(),
+        health: health[&asset.id],
+        parents: asset.parents.clone(),
+        child_count: graph.children(&asset.id).len(),
+        columns,
+        reason,
+    };
+    let mut order: Vec<_> = hits.iter().collect();
+    order.sort_by_key(|hit| (health[&hit.asset.id], &hit.asset.name));
+    let page = order.into_iter().skip(request.offset).take(request.limit);
+    Ok(Neighbours {
+        of: node(asset, request.columns.clone(), Reason::Table),
+        nodes: page
+            .filter_map(|hit| {
+                Some(node(graph.get(&hit.asset.id)?, hit.columns.clone(), hit.reason))
+            })
+            .collect(),
+        total: hits.len(),
+        reach: graph
+            .reach(&starts, request.direction, Bounds { depth: None, listed: Some(0) })
+            .total,
+    })
+}

@@ -1,0 +1,36 @@
+//! What the screens show. Nothing here writes.
+
+pub mod asset;
+pub mod audit;
+pub mod health;
+pub mod inbox;
+pub mod metrics;
+pub mod review;
+pub mod rules;
+pub mod status;
+
+use std::sync::Arc;
+
+use countersign_store::Store;
+
+use crate::{
+    parts::{
+        catalog::Catalog, connections::Connections, env::Env, identity::Identity, ledger::Ledger,
+        records::Records, repository::Repository, rules::TeamRules, stages::Stages,
+    },
+    steps::sign::Signing,
+};
+
+pub struct Views {
+    pub store: Store,
+    pub env: Arc<Env>,
+    pub ledger: Arc<Ledger>,
+    pub identity: Arc<Identity>,
+    pub connections: Arc<Connections>,
+    pub records: Arc<Records>,
+    pub repository: Arc<Repository>,
+    pub stages: Arc<Stages>,
+    pub catalog: Arc<Catalog>,
+    pub rules: Arc<TeamRules>,
+    pub signing: Arc<Signing>,
+}

@@ -1,0 +1,6 @@
+//! An open workspace.
+
+pub mod parts;
+pub mod restore;
+pub mod set_up;
+pub mod sharing;

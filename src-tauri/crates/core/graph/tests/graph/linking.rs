@@ -1,0 +1,80 @@
+//! Ties what BI files read to dbt's tables and to each other.
+
+use countersign_base::Relation;
+use countersign_graph::{
+    Asset, AssetKind, Column, ColumnRead, Fragment, Graph, Note, NoteBody, Read, Target, Tool,
+    Tracing,
+};
+
+use crate::fixture::{blast_radius, explanations, fragment, names, note, traced};
+
+fn workbook_reading(target: Target) -> Fragment {
+    let sheet = Asset {
+        columns: vec![Column::named("Total")],
+        tracing: Tracing::Full,
+        ..Asset::new("sheet", AssetKind::Workbook, Tool::Tableau, "sheet")
+    };
+    let columns = vec![ColumnRead { from: "AMOUNT".into(), to: Some("Total".into()) }];
+    let reads = vec![Read { reader: "sheet".into(), target, columns }];
+    Fragment { reads, ..fragment([sheet]) }
+}
+
+fn reading(table: &str, notes: Vec<Note>) -> Graph {
+    let in_raw = |name| Asset {
+        relation: Some(Relation::new(["db", "raw", "orders"])),
+        ..traced(name, "amount")
+    };
+    let dbt = fragment([traced("orders", "id amount"), in_raw("seed"), in_raw("source")]);
+    let workbook = workbook_reading(Target::Table(Relation::new(table.split('.'))));
+    Graph::build(vec![workbook, dbt], notes)
+}
+
+fn parents(graph: &Graph) -> Vec<&str> {
+    graph.parents(&"sheet".into()).iter().map(|parent| parent.id.as_str()).collect()
+}
+
+#[test]
+fn a_read_finds_the_dbt_table_and_its_column_in_any_case() {
+    let graph = reading("MART.ORDERS", Vec::new());
+    let found = blast_radius(&graph, "orders.amount");
+    assert_eq!(explanations(&found), ["Column: orders.amount sheet.Total"]);
+    assert_eq!((blast_radius(&graph, "orders.id").total, graph.problems().len()), (0, 0));
+    assert_eq!(parents(&reading("raw.orders", Vec::new())), ["seed", "source"]);
+}
+
+#[test]
+fn a_table_that_dbt_does_not_know_is_an_asset_of_its_own() {
+    let graph = reading("crm.Leads", Vec::new());
+    assert_eq!((parents(&graph), graph.problems().len()), (vec!["warehouse:table:crm.leads"], 0));
+    assert_eq!(graph.resolve("leads").unwrap().columns, [Column::named("AMOUNT")]);
+}
+
+#[test]
+fn a_doubtful_read_is_shown_until_a_note_fixes_it() {
+    for table in ["orders", "prod.orders"] {
+        let graph = reading(table, Vec::new());
+        let problem = &graph.problems()[0];
+        assert_eq!(problem.candidates, ["orders", "seed", "source"].map(Into::into));
+        let unsure = blast_radius(&graph, "orders");
+        assert_eq!((unsure.total, unsure.caveats.len()), (0, 1));
+
+        let body =
+            NoteBody::Reads { parent: "orders".into(), mends: Some(problem.message.clone()) };
+        let fixed = reading(table, vec![note("sheet", body)]);
+        assert_eq!(names(&blast_radius(&fixed, "orders.amount")), ["sheet"]);
+        assert_eq!(fixed.problems(), []);
+    }
+}
+
+#[test]
+fn a_published_source_must_be_defined_exactly_once() {
+    let with_copies = |copies: usize| {
+        let define =
+            |n| Asset::new(format!("tds{n}"), AssetKind::DataSource, Tool::Tableau, "Sales");
+        let mut fragments: Vec<_> = (0..copies).map(|n| fragment([define(n)])).collect();
+        fragments.push(workbook_reading(Target::Published(vec!["sales".into()])));
+        let graph = Graph::build(fragments, Vec::new());
+        (parents(&graph).len(), graph.problems().first().map(|problem| problem.candidates.len()))
+    };
+    assert_eq!([0, 1, 2].map(with_copies), [(0, Some(0)), (1, None), (0, Some(2))]);
+}

@@ -1,0 +1,89 @@
+//! A seed as a change would make it, as a query.
+
+use countersign_base::{Code, Error, Result, words};
+use countersign_graph::{Asset, AssetKind};
+use countersign_sql::Dialect;
+use countersign_warehouses::ColumnShape;
+
+use crate::{FileChange, Investigation, overlay::Overlay};
+
+const MAX_ROWS: usize = 5000;
+
+impl<'a> Investigation<'a> {
+    /// The warehouse with the changed seeds loaded.
+    pub(crate) fn with_seeds(&self, changes: &[FileChange]) -> Result<Overlay<'a>> {
+        let mut overlay = Overlay::new(self.dialect());
+        for (seed, text) in self.edited_seeds(changes) {
+            let sql = as_query(self.dialect(), text, self.columns(seed)).map_err(|why| {
+                let message = format!("The seed {} cannot be rehearsed: {why}.", seed.name);
+                Error::new(Code::Unreadable, message, "Change it with an ordinary commit.")
+            })?;
+            overlay.rebuild(seed, &sql);
+        }
+        Ok(overlay)
+    }
+
+    pub(crate) fn edited_seeds<'c>(&self, changes: &'c [FileChange]) -> Vec<(&'a Asset, &'c str)> {
+        let edited = |seed: &'a Asset| {
+            let change = changes.iter().find(|change| seed.path.as_ref() == Some(&change.path))?;
+            Some((seed, change.after.as_deref()?))
+        };
+        self.graph.assets().filter(|it| it.kind == AssetKind::Seed).filter_map(edited).collect()
+    }
+}
+
+/// A column has the type that the seed's table gives it today, and a new one is text.
+fn as_query(
+    dialect: Dialect,
+    text: &str,
+    today: &[ColumnShape],
+) -> std::result::Result<String, String> {
+    let unreadable = |error: csv::Error| match error.position() {
+        Some(position) => format!("line {} is not CSV", position.line()),
+        None => "it is not CSV".to_owned(),
+    };
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let header = reader.headers().map_err(unreadable)?.clone();
+    let literal = |value: &str| match value.trim() {
+        "" | "null" => dialect.text("null"),
+        _ => dialect.literal(value),
+    };
+    let rows = reader
+        .records()
+        .map(|record| Ok(record.map_err(unreadable)?.iter().map(literal).collect()));
+    let rows = rows.collect::<std::result::Result<Vec<Vec<String>>, String>>()?;
+    if !(1..=MAX_ROWS).contains(&rows.len()) {
+        return Err(format!("it has {}, and the most is 5,000", words::count(rows.len(), "row")));
+    }
+    let item = |(name, place): (&str, usize)| match today
+        .iter()
+        .find(|it| it.name.eq_ignore_ascii_case(name.trim()))
+    {
+        Some(column) => {
+            format!(
+                "cast(c{place} as {}) as {}",
+                column.data_type,
+                dialect.quote_ident(&column.name)
+            )
+        }
+        None => format!("c{place} as {}", dialect.quote_ident(&dialect.fold(name.trim(), false))),
+    };
+    let list = Vec::from_iter(header.iter().zip(1..).map(item)).join(", ");
+    Ok(format!("select {list} from ({}) as seed", dialect.rows_of_literals(&rows)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn its_text_stays_text() {
+        let today = [ColumnShape::new("rate".to_owned(), "numeric".to_owned())];
+        assert_eq!(
+            as_query(Dialect::Postgres, "\u{feff}Name,rate\r\n\"O'Neil, J\",\r\n", &today).unwrap(),
+            "select c1 as name, cast(c2 as numeric) as rate from \
+             (select * from (values ('O''Neil, J', cast(null as text))) as listed (c1, c2)) as seed"
+        );
+        assert_eq!(as_query(Dialect::Postgres, "a,b\n1\n", &[]).unwrap_err(), "line 2 is not CSV");
+    }
+}

@@ -1,0 +1,134 @@
+//! What the review of a branch says.
+
+use countersign_graph::{AssetId, AssetSummary};
+use countersign_repair::{RehearsedValue, diff::FileView};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct ChangeReview {
+    /// What was compared with, such as `main`.
+    pub base: String,
+    /// A branch, a pull request, or the working tree.
+    pub head: String,
+    pub verdict: ChangeVerdict,
+    /// Parents first. It has those that only feel a change upstream too.
+    pub models: Vec<ModelChange>,
+    /// The dashboards, reports and exposures that break.
+    pub broken: Vec<Reached>,
+    /// The watched metrics that can be read on the base and not on the head.
+    pub broken_metrics: Vec<String>,
+    /// The buckets that change, the largest change first. `now` is the base and `after` the head.
+    pub metrics: Vec<RehearsedValue>,
+    /// Of the changed models, of their domains, and of what breaks.
+    pub owners: Vec<String>,
+    pub files: Vec<FileView>,
+    /// What could not be told, and why.
+    pub unknown: Vec<String>,
+    /// The signed fix that the change is, exactly. Its owners have accepted the numbers that it moves.
+    #[serde(default)]
+    pub signed_fix: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeVerdict {
+    /// A model would not build, or something reads what is taken away.
+    Breaking,
+    /// Nothing is known to break, but not all could be told.
+    Unknown,
+    /// Nothing breaks, but a watched metric, a row count or a column's values move.
+    ChangesNumbers,
+    /// Nothing breaks, and the change brings in risky incremental logic.
+    Risky,
+    Safe,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct ModelChange {
+    pub asset: AssetSummary,
+    pub change: Touch,
+    /// The names of the tables that it starts to read, and stops reading.
+    pub parents_added: Vec<String>,
+    pub parents_removed: Vec<String>,
+    pub columns: Vec<ColumnChange>,
+    /// In a full build. Null where it does not exist, or could not be counted.
+    pub rows_before: Option<i64>,
+    pub rows_after: Option<i64>,
+    /// How many rows are added, removed or given other values. Null where that is not known.
+    #[serde(default)]
+    pub rows_changed: Option<i64>,
+    /// Why it would not build.
+    pub failure: Option<String>,
+    /// What breaks because the whole model is removed, is moved or would not build.
+    pub breaks: Vec<Reached>,
+    /// Every dashboard, report and exposure that it feeds.
+    pub reaches: Vec<AssetSummary>,
+    pub risks: Vec<Risk>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Touch {
+    Added,
+    Removed,
+    /// Its code or its settings differ.
+    Edited,
+    /// Its table has another name.
+    Moved,
+    /// Only something upstream has changed.
+    Downstream,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct ColumnChange {
+    /// As in the base, unless it is added.
+    pub name: String,
+    pub kind: ColumnTouch,
+    /// Its old name, type or inputs, as `kind` says.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub breaks: Vec<Reached>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ColumnTouch {
+    Added,
+    Removed,
+    Renamed,
+    Retyped,
+    /// It is made from other columns than before.
+    Rewired,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Reached {
+    #[serde(flatten)]
+    pub asset: AssetSummary,
+    /// False when it is not known which columns it reads, as with an exposure.
+    pub is_certain: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Risk {
+    pub kind: RiskKind,
+    /// What can go wrong, and what to do about it.
+    pub warning: String,
+    /// The base did not have it.
+    pub is_new: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum RiskKind {
+    KeylessAppend,
+    EventTimeWatermark,
+    InnerJoinUnderWatermark,
+}
+
+impl ChangeReview {
+    pub fn changed(&self) -> impl Iterator<Item = &AssetId> {
+        self.models.iter().filter(|it| it.change != Touch::Downstream).map(|it| &it.asset.id)
+    }
+}
