@@ -225,7 +225,6 @@ fn a_number_is_looked_into_on_a_persons_word_and_without_dbt_no_lesser_cause_is_
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_source_of_json_is_judged_by_what_its_staging_model_unpacks() {
     let events = "create table raw.changes (rate json, loaded_at timestamp);
         insert into raw.changes select to_json(rates), '2026-01-01' from (
@@ -275,7 +274,6 @@ cross join (select unit from {{ ref('units') }} where currency = 'EUR' order by 
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn models_beside_each_other_are_fixed_together_and_a_key_may_have_a_null_part() {
     let incremental = |key: &str| {
         format!(
@@ -318,7 +316,6 @@ where p.paid_at > (select max(paid_at) from {{{{ this }}}})
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_join_that_has_lost_its_old_matches_too_and_a_row_that_is_sent_again_fuller() {
     let joined = "{{ config(materialized='incremental') }}
 select p.payment_id, p.paid_at, p.amount

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::cli::{Cli, items, succeed, text};
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn the_demo_plays_to_receipts_that_verify_until_they_are_edited() {
     let folder = TempDir::new().unwrap();
     let cli = Cli::new(folder.path());

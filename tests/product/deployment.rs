@@ -157,7 +157,6 @@ fn the_pipeline_deploys_exactly_what_was_signed_and_countersign_builds_nothing()
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_withdrawn_fix_loses_its_branch_and_a_failed_one_gets_a_revert() {
     let (team, _) = Team::with_a_signed_fix();
     let cli = &team.shop.cli;
@@ -196,7 +195,6 @@ fn commands_that_would_now_lose_history_are_taken_back_while_they_wait() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_pipeline_that_skips_the_gate_and_loses_history_gets_no_receipt() {
     let (team, _) = Team::with_a_source_of(99);
     let cli = &team.shop.cli;

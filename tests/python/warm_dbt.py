@@ -1,8 +1,8 @@
-"""Starts the real dbt from a process that has imported it already.
+"""Starts the real dbt from a process that has run it already.
 
-The tests start dbt hundreds of times, and importing it is most of a short run. `scripts/test` runs
-this file as a server. `sitecustomize` hands it each start of dbt, with its arguments, folder,
-variables and open files, and a fork of the server does the work. The fork dies with its caller.
+The tests start dbt hundreds of times, and loading its code and its own macros is most of a short run.
+`scripts/test` runs this file as a server. `sitecustomize` hands it each start of dbt, with its arguments,
+folder, variables and open files, and a fork of the server does the work. The fork dies with its caller.
 """
 
 import marshal
@@ -13,8 +13,13 @@ from typing import NoReturn
 
 ADDRESS = "WARM_DBT"
 # dbt imports these only once a command is under way.
-LATE_IMPORTS = """dbt.adapters.postgres dbt.parser.manifest dbt.task.build dbt.task.compile dbt.task.run_operation
-dbt_common.clients.agate_helper dbt.contracts.graph.semantic_manifest babel.numbers multiprocessing.synchronize""".split()
+LATE_IMPORTS = ["dbt.task.build", "dbt.task.run_operation", "dbt_common.clients.agate_helper", "babel.numbers"]
+PROJECT = {
+    "dbt_project.yml": "{name: warm, profile: warm}",
+    "profiles.yml": "warm: {target: t, outputs: {t: {type: postgres, host: '', port: 0, user: '', password: '', dbname: d, schema: s}}}",
+    "models/a.sql": "select id from {{ source('raw', 'a') }}",
+    "models/a.yml": "{sources: [{name: raw, tables: [{name: a}]}], models: [{name: a, columns: [{name: id, data_tests: [unique]}]}]}",
+}
 
 
 def hand_over() -> None:
@@ -67,13 +72,34 @@ def run_for(caller: socket.socket) -> NoReturn:
         os._exit(code)
 
 
+def warm_up() -> None:
+    """Compiles a project without a connection. The second run also reads dbt's parse cache."""
+    import tempfile
+    from pathlib import Path
+
+    from dbt.cli.main import dbtRunner
+    from dbt_common.tests import enable_test_caching
+
+    # dbt's own switch for its tests, by which it parses each text of Jinja only once.
+    enable_test_caching()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "models").mkdir()
+        for name, content in PROJECT.items():
+            Path(folder, name).write_text(content)
+        # The static parser would start threads, which no fork has.
+        flags = "--no-static-parser --no-introspect --no-populate-cache --no-send-anonymous-usage-stats --quiet --log-level-file none".split()
+        for _ in range(2):
+            assert dbtRunner().invoke(["compile", *flags, "--project-dir", folder, "--profiles-dir", folder]).success
+
+
 def serve() -> None:
     import gc
     import importlib
     import signal
 
-    for name in ["dbt.cli.main", *LATE_IMPORTS]:
+    for name in LATE_IMPORTS:
         importlib.import_module(name)
+    warm_up()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.create_server(os.environ[ADDRESS], family=socket.AF_UNIX)

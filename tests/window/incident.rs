@@ -6,7 +6,7 @@ use crate::{
 };
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn an_owner_takes_the_demo_from_the_inbox_to_a_receipt() {
     let home = tempfile::tempdir().unwrap();
     let window = Window::open(home.path());

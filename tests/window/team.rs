@@ -1,4 +1,4 @@
-//! An admin founds a workspace and signs a newcomer in, while another machine writes to it too.
+//! An admin sets up signing and adds a member, while another machine writes to it too.
 
 use std::{fs, process::Command};
 

@@ -25,7 +25,7 @@ fn names(list: &Value) -> Vec<&str> {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn every_tool_answers_and_an_agents_fix_is_signed_and_receipted() {
     let folder = TempDir::new().unwrap();
     let mut cli = Cli::new(folder.path());

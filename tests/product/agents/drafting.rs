@@ -17,7 +17,6 @@ const IN_EUROS: &str = "select payment_id, account_id, paid_at, loaded_at, updat
 from {{ source('raw', 'payments') }}\n";
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_model_is_asked_only_when_turned_on_sees_no_rows_and_its_draft_is_rehearsed() {
     let mut shop = Shop::open(&[STAGING, TABLE], "");
     let files = json!([{ "path": "models/stg.sql", "content": IN_EUROS }]);

@@ -24,7 +24,6 @@ fn change(path: &str, content: &str) -> Value {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_submitted_diff_neither_writes_nor_reads_secrets_nor_leaves_the_project() {
     let mut shop = Shop::open(&[STAGING, APPENDING, PURGE, PURGING], "");
     shop.cli.variables.push(("API_KEY".into(), "hunter2".into()));

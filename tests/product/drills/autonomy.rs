@@ -47,7 +47,6 @@ impl Owned {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn each_level_does_what_it_says_and_a_failure_rolls_back() {
     let owned = Owned::new();
     let (shop, cli) = (&owned.shop, &owned.shop.cli);
@@ -108,7 +107,6 @@ fn each_level_does_what_it_says_and_a_failure_rolls_back() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn at_l3_a_build_that_failed_by_chance_is_rerun_without_anyone() {
     let owned = Owned::new();
     let (shop, cli) = (&owned.shop, &owned.shop.cli);

@@ -23,7 +23,6 @@ const AT_THE_SOURCE: Drill = Drill {
 };
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_dimension_gains_versions_and_fans_the_join_out() {
     let versions = |at: &str, accounts: &str| {
         format!(
@@ -44,7 +43,6 @@ fn a_dimension_gains_versions_and_fans_the_join_out() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_small_lookup_table_fans_out_under_a_total() {
     let model = "{{ config(materialized='table') }}
 select date_trunc('hour', paid_at) as paid_at, tier, sum(amount) as amount
@@ -83,7 +81,6 @@ fn a_key_is_filled_in_after_the_join_dropped_its_row() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_dimension_row_arrives_after_its_facts() {
     let newcomer = |id: u32, since: &str| {
         format!(
@@ -107,7 +104,6 @@ fn a_dimension_row_arrives_after_its_facts() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_commit_drops_good_rows() {
     Drill {
         files: &[APPENDING],
@@ -126,7 +122,6 @@ fn a_commit_drops_good_rows() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_feed_gap_becomes_skipped_rows_once_the_files_arrive() {
     let model =
         APPENDING.1.replace("loaded_at > (select max(loaded_at)", "paid_at > (select max(paid_at)");
@@ -162,7 +157,7 @@ fn a_build_fails_on_a_row_that_it_cannot_handle() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_commit_to_a_seed_or_a_var_is_taken_back_and_what_else_it_did_stays() {
     let model = "{{ config(materialized='table') }}
 select payment_id, paid_at, (amount * rate * {{ var('scale') }})::numeric(10, 2) as amount
@@ -195,7 +190,7 @@ from {{ ref('stg') }} join {{ ref('rates') }} on parity = account_id % 2";
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn copies_are_removed_behind_a_package_a_var_and_a_union_macro() {
     let copies = Drill {
         faults: &[&format!("{NEXT_DAYS}{}", crate::shop::REPEATED_HOURS)],
@@ -230,7 +225,6 @@ fn copies_are_removed_behind_a_package_a_var_and_a_union_macro() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_month_that_is_overwritten_with_its_last_days() {
     let model = "{{ config(materialized='incremental', unique_key='month') }}
 select date_trunc('month', paid_at) as month, date_trunc('month', max(paid_at)) as paid_at, sum(amount) as amount from {{ ref('stg') }}

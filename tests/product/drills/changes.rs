@@ -58,7 +58,7 @@ fn columns(model: &Value) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_review_names_what_breaks_what_is_risky_and_nothing_else() {
     let folder = TempDir::new().unwrap();
     let mut demo = Demo(Cli::new(folder.path()));
@@ -80,9 +80,10 @@ fn a_review_names_what_breaks_what_is_risky_and_nothing_else() {
         (STORES, "sales.net_sales", "cast(sales.net_sales as text) as net_sales"),
     ];
     let (code, review) = demo.review("reshape", &edits);
+    // No sheet shows channel, but the next run of fct_orders fails without it.
     assert_eq!(
         (code, broken(&review)),
-        (1, vec![("Orders", true), ("Store performance", true)]),
+        (1, vec![("Daily sales", true), ("Orders", true), ("Store performance", true)]),
         "{review:#}"
     );
     assert_eq!(columns(model(&review, "fct_orders")), ["channel renamed"]);

@@ -145,7 +145,6 @@ impl Gauntlet {
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn two_hundred_kills_lose_nothing_and_repeat_nothing() {
     let gauntlet = Gauntlet::new();
     let closing = ["handoff_confirmed", "receipt_issued", "closed"];

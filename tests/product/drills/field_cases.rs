@@ -4,7 +4,6 @@ use super::{Drill, LATE_ROWS};
 use crate::shop::{NEXT_DAYS, REPEATED_HOURS};
 
 #[test]
-#[ignore = "a slow drill"]
 fn late_rows_outrun_a_lookback_and_the_fix_fills_an_empty_target() {
     let model = "{{ config(materialized='incremental', unique_key='payment_id') }}
 select payment_id, paid_at, amount, loaded_at from {{ ref('stg') }}
@@ -21,7 +20,6 @@ where paid_at > (select {{ dbt.dateadd('day', -var('lookback_days', 1), 'max(pai
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_null_in_the_merge_key_still_gives_one_row() {
     let model = "{{ config(materialized='incremental', incremental_strategy='merge', unique_key=['paid_at', 'account_id']) }}
 select paid_at, account_id, amount from {{ ref('stg') }}
@@ -48,7 +46,6 @@ where paid_at > (select max(paid_at) - interval '1 day' from {{ this }})
 }
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_unique_key_does_not_dedupe_so_the_fix_does_it_in_sql() {
     let model = "{{ config(materialized='incremental', unique_key='payment_id') }}
 select * from {{ ref('stg') }}

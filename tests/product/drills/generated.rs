@@ -70,7 +70,7 @@ proptest! {
     #![proptest_config(Config { cases: 6, rng_seed: RngSeed::Fixed(7), max_shrink_iters: 0, failure_persistence: None, ..Config::default() })]
 
     #[test]
-    #[ignore = "a slow drill"]
+    #[ignore = "a slow second case of what CI covers"]
     fn a_fix_that_passes_holds_when_the_fault_recurs_and_keeps_history(
         (config, filter, is_in_a_cte) in link(),
         [columns, grouping, key, compared] in select(&ENDINGS[..]),

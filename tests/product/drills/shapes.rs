@@ -14,7 +14,7 @@ fn fixes(model: &str, others: &[(&str, &str)]) -> String {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_plain_watermark_in_a_house_style_without_the_load_time() {
     let model = "{{\r\n  config(\r\n    materialized = \"incremental\"\r\n  )\r\n}}\r\nSELECT\r\n  payment_id\r\n  , paid_at\r\n  , amount -- in euros\r\n\
                  FROM {{ ref('stg') }}\r\nWHERE 1 = 1\r\n{% if is_incremental() %}\r\n  AND paid_at > (SELECT MAX(paid_at) FROM {{ this }})\r\n{% endif %}\r\n";
@@ -35,7 +35,7 @@ fn a_plain_watermark_in_a_house_style_without_the_load_time() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_null_safe_watermark_on_renamed_columns_behind_an_ephemeral_model() {
     let staging = "{{ config(materialized='ephemeral') }}\nselect payment_id as id, paid_at as happened, amount, loaded_at as synced from {{ source('raw', 'payments') }}";
     let model = "select id as payment_id, happened as paid_at, amount from {{ ref('stg') }}
@@ -44,7 +44,7 @@ fn a_null_safe_watermark_on_renamed_columns_behind_an_ephemeral_model() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_macro_writes_the_clause() {
     let newer = "{% macro newer(column, operator='>') %}{% if is_incremental() %} where {{ column }} {{ operator }} (select max({{ column }}) from {{ this }}) {% endif %}{% endmacro %}";
     fixes(
@@ -54,7 +54,7 @@ fn a_macro_writes_the_clause() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn the_watermark_is_fetched_at_compile_time() {
     let fetch = "{% set since = '1970-01-01' %}
 {% if execute and is_incremental() %}{% set since = run_query('select max(paid_at) from ' ~ this).columns[0].values()[0] %}{% endif %}\n";
@@ -62,7 +62,7 @@ fn the_watermark_is_fetched_at_compile_time() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn two_guards_in_ctes_and_a_start_date_for_full_builds() {
     let model = "with payments as (
     select payment_id, paid_at from {{ ref('stg') }}
@@ -92,7 +92,7 @@ const DAILY: Drill = Drill {
 };
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn changed_keys_are_reread_with_all_their_history() {
     let model = "{{ config(materialized='incremental', unique_key=['account_id', 'paid_at']) }}
 select account_id, date_trunc('day', paid_at) as paid_at, sum(amount) as amount
@@ -107,7 +107,7 @@ group by 1, 2";
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn daily_totals_replace_whole_days() {
     let model = "{{ config(materialized='incremental', incremental_strategy='delete+insert', unique_key='paid_at') }}
 select account_id, date_trunc('day', paid_at) as paid_at, sum(amount) as amount
@@ -118,7 +118,7 @@ group by 1, 2";
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_guard_that_is_no_filter_holds_the_watermark() {
     let model = "with {% if is_incremental() %} newest as (select max(paid_at) as moment from {{ this }}), {% endif %}
 fresh as (select * from {{ ref('stg') }} where {% if not is_incremental() %} true {% else %} paid_at > (select moment from newest) {% endif %})
@@ -127,7 +127,7 @@ select *, {% if is_incremental() %} 'later' {% else %} 'first' {% endif %}::text
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn only_the_latest_batch_is_read() {
     let model = "{{ config(materialized='incremental', unique_key='payment_id') }}
 select payment_id, paid_at, amount from {{ ref('stg') }}
@@ -137,7 +137,7 @@ select payment_id, paid_at, amount from {{ ref('stg') }}
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn key_exclusion_misses_corrections() {
     let model = "{% if is_incremental() %} where payment_id not in (select payment_id from {{ this }}) {% endif %}";
     let understated = format!(
@@ -155,7 +155,7 @@ fn key_exclusion_misses_corrections() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn the_config_is_computed() {
     let config = "{{ config(\n    materialized='incremental' if target.type == 'postgres' else 'table',\n    \
                   incremental_strategy='insert_overwrite' if target.type in ('bigquery', 'spark') else 'append',\n    \
@@ -164,7 +164,7 @@ fn the_config_is_computed() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn the_config_is_in_the_project_file_and_another_incremental_model_follows() {
     let project = "name: shop\nprofile: shop\nmodels:\n  shop:\n    +materialized: incremental\n    +incremental_strategy: append\n    stg:\n      +materialized: view\n";
     let (first, second) = (
@@ -178,7 +178,7 @@ fn the_config_is_in_the_project_file_and_another_incremental_model_follows() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_microbatch_model_gets_advice_and_no_diff() {
     let config = "{{ config(materialized='incremental', incremental_strategy='microbatch', unique_key='payment_id', \
                   event_time='paid_at', batch_size='year', begin='2026-01-01') }}\n";
@@ -200,7 +200,7 @@ fn a_microbatch_model_gets_advice_and_no_diff() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_model_without_a_filter_adds_everything_again() {
     let files = [("models/fct.sql", &*format!("{INCREMENTAL}{PLAIN}"))];
     Drill {
@@ -214,7 +214,7 @@ fn a_model_without_a_filter_adds_everything_again() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn the_guard_holds_only_an_operand_and_the_key_is_computed() {
     let model = "{{ config(materialized='incremental', unique_key='payment_key', full_refresh=false) }}
 select md5(payment_id::text) as payment_key, paid_at, amount, loaded_at from {{ ref('stg') }}
@@ -225,7 +225,7 @@ where paid_at > {% if is_incremental() %} (select max(paid_at) from {{ this }}) 
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn the_late_rows_are_in_the_second_branch_of_a_union() {
     let half = |test: &str| format!("select * from {{{{ ref('stg') }}}} where account_id {test}");
     let branch = |parent: &str| format!("{}{GUARD}", PLAIN.replace("stg", parent));
@@ -234,7 +234,7 @@ fn the_late_rows_are_in_the_second_branch_of_a_union() {
 }
 
 #[test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 fn a_fix_that_leaves_the_next_model_behind_is_refused() {
     let (first, second) = (
         format!("{INCREMENTAL}{PLAIN}{GUARD}"),

@@ -29,7 +29,6 @@ const MODELS: [(&str, &str); 7] = [
 ];
 
 #[test]
-#[ignore = "a slow drill"]
 fn a_masked_column_stops_showing_its_values_downstream() {
     let shop = Shop::unbuilt(
         &[&MODELS[..], &[APPENDING]].concat(),

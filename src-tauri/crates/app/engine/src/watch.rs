@@ -12,7 +12,7 @@ use countersign_base::{Code, Error, Job, Result};
 use futures_util::future::{BoxFuture, select_all};
 use tokio::{sync::Mutex, time::sleep};
 
-use crate::{news::WatchEvent, session::Engine, workspace::parts::Workspace};
+use crate::{session::Engine, watch_event::WatchEvent, workspace::parts::Workspace};
 
 const POLL: Duration = Duration::from_secs(2);
 /// An idle round still looks at every open incident, which is most of what a resting app costs.
@@ -39,7 +39,7 @@ pub trait WatchListener: Sync {
 
     fn end_round(&self) {}
 
-    /// News starts here. What the shell has read before may be out of date, and is not told.
+    /// Events start here. What the shell has read before may be out of date, and is not told.
     fn begin_following(&self) {}
 }
 

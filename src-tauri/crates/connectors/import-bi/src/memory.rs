@@ -8,7 +8,7 @@ use crate::limits;
 
 /// How many more bytes of memory one source may take, by a generous estimate.
 #[derive(Clone, Copy)]
-pub struct Room(u64);
+pub struct MemoryBudget(u64);
 
 /// The text is held as it was read, as it was parsed, and in the assets that quote it.
 const PER_BYTE: u64 = 3;
@@ -22,7 +22,7 @@ fn cost_in_code(byte: u8) -> u64 {
     }
 }
 
-impl Room {
+impl MemoryBudget {
     pub fn new() -> Self {
         Self(limits::PARSED_BYTES)
     }
@@ -74,6 +74,6 @@ impl Room {
 
 /// JSON that a file keeps inside a string. It is parsed beside that file, so it gets less room.
 pub fn inner_json(text: &str) -> Option<Value> {
-    Room(limits::PARSED_BYTES / 4).take_for_json(text, "").ok()?;
+    MemoryBudget(limits::PARSED_BYTES / 4).take_for_json(text, "").ok()?;
     serde_json::from_str(text).ok()
 }

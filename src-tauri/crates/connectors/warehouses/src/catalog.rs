@@ -8,7 +8,7 @@ use countersign_sql::Dialect;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{ColumnShape, Row, Rows, Stamp, TableShape, TypeClass};
+use super::{ColumnShape, Row, Rows, TableShape, TypeClass, WriteMarker};
 
 #[derive(Deserialize)]
 struct Table {
@@ -17,7 +17,7 @@ struct Table {
     is_view: bool,
     estimated_rows: Option<i64>,
     indexed: Option<Vec<String>>,
-    stamp: Option<Stamp>,
+    stamp: Option<WriteMarker>,
 }
 
 #[derive(Deserialize)]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_base::{Code, Relation, Result};
 
-use crate::{ColumnShape, Row, Stamp, TableShape, Warehouse};
+use crate::{ColumnShape, Row, TableShape, Warehouse, WriteMarker};
 
 /// What a warehouse's views have beyond the standard, as expressions on `c` and `t`.
 pub(super) struct Catalog {
@@ -34,7 +34,7 @@ impl Catalog {
                 (shape.is_view, shape.estimated_rows) = (text(4) == "VIEW", row.integer(5));
                 // An external table's files change without its knowing.
                 let is_tracked = ["BASE TABLE", "VIEW"].contains(&text(4));
-                shape.stamp = row.text(7).filter(|_| is_tracked).map(|written| Stamp {
+                shape.stamp = row.text(7).filter(|_| is_tracked).map(|written| WriteMarker {
                     epoch: text(6).to_owned(),
                     version: written.to_owned(),
                     inserted: shape.estimated_rows,

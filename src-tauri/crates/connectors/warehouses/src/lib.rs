@@ -20,7 +20,7 @@ use countersign_connection::{Connector, Kind, Settings};
 pub use duckdb::{DuckDb, KIND as DUCKDB};
 pub use postgres::{KIND as POSTGRES, Postgres, login_url};
 pub use rows::{Cost, Row, Rows};
-pub use shape::{ColumnShape, Stamp, TableShape, TypeClass};
+pub use shape::{ColumnShape, TableShape, TypeClass, WriteMarker};
 pub use snowflake::Snowflake;
 pub use warehouse::{MAX_ROWS, Warehouse};
 

@@ -17,12 +17,12 @@ pub struct TableShape {
     pub indexed: Vec<String>,
     /// `None` where the warehouse does not tell of writes. A view's covers only its definition.
     #[serde(default)]
-    pub stamp: Option<Stamp>,
+    pub stamp: Option<WriteMarker>,
 }
 
 /// What the warehouse's metadata says of the writes to a table.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct WriteMarker {
     /// Changes when the table is replaced, and with each update or delete where those are counted.
     pub epoch: String,
     /// Changes with any write.

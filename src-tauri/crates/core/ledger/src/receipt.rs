@@ -39,8 +39,8 @@ struct Sealed {
     cause: Cause,
     diff: String,
     task: Option<Task>,
-    approval: Signatory,
-    approvals: Vec<Signatory>,
+    approval: ReceiptSigner,
+    approvals: Vec<ReceiptSigner>,
     autonomy: Option<Level>,
     files: BTreeMap<String, Digest>,
     seal: Digest,
@@ -60,7 +60,7 @@ struct Task {
 }
 
 #[derive(Deserialize)]
-struct Signatory {
+struct ReceiptSigner {
     by: Person,
 }
 
@@ -118,7 +118,7 @@ pub fn verify(folder: &Path) -> Result<Verified> {
     agrees(DIFF, listed(DIFF)? == sealed.diff)?;
     agrees(RECORD, sealed.approvals.first().is_some_and(|first| first.by == sealed.approval.by))?;
     let mut authorization = Authorization { level: sealed.autonomy, signatures: Vec::new() };
-    for (index, Signatory { by }) in sealed.approvals.iter().enumerate() {
+    for (index, ReceiptSigner { by }) in sealed.approvals.iter().enumerate() {
         let (document, signature) = signed_files(index);
         let signed = Signed { document: listed(&document)?, signature: listed(&signature)? };
         let signature = sealed.covered_by(&signed)?;

@@ -24,7 +24,7 @@ pub enum Alarm {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Life {
+pub struct IncidentState {
     pub alarm: Alarm,
     pub alarm_since: Option<Timestamp>,
     pub closed: Option<Closed>,
@@ -61,12 +61,16 @@ pub enum Event {
 
 /// What people must hear at once.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tell {
+pub enum Announcement {
     Alarm,
     AllClear,
 }
 
-pub fn apply(life: Life, event: Event, now: Timestamp) -> (Life, Option<Tell>) {
+pub fn apply(
+    life: IncidentState,
+    event: Event,
+    now: Timestamp,
+) -> (IncidentState, Option<Announcement>) {
     use Alarm::{Over, Quiet, Raised, Waiting};
     let closed = match event {
         Event::Closed { has_recovered } => Some(Closed { at: now, has_recovered }),
@@ -76,31 +80,31 @@ pub fn apply(life: Life, event: Event, now: Timestamp) -> (Life, Option<Tell>) {
     let has_lasted = |since: Timestamp, time| now.duration_since(since) >= time;
     let is_overdue = life.alarm_since.is_some_and(|since| has_lasted(since, DIAGNOSIS_WAIT))
         && life.snoozed_until.is_none_or(|until| until <= now);
-    let unchanged = (Life { closed, ..life }, None);
+    let unchanged = (IncidentState { closed, ..life }, None);
     let (alarm, tell) = match (event, life.alarm, closed) {
         (Event::Signalled { .. }, Raised, _) | (Event::Signalled { .. }, _, Some(_)) => {
             return unchanged;
         }
-        (Event::Signalled { has_only_numbers: false }, ..) => (Raised, Some(Tell::Alarm)),
+        (Event::Signalled { has_only_numbers: false }, ..) => (Raised, Some(Announcement::Alarm)),
         (Event::Signalled { .. }, Quiet | Over, _) => (Waiting, None),
         (Event::Diagnosed { found_no_fault: false, .. }, Waiting | Quiet, None) => {
-            (Raised, Some(Tell::Alarm))
+            (Raised, Some(Announcement::Alarm))
         }
         (Event::Diagnosed { is_stale: false, .. }, Waiting, None) => (Quiet, None),
         // It comes and goes, so the all-clear waits.
         (Event::Closed { has_recovered: true }, Raised, _) if life.was_reopened => {
             return unchanged;
         }
-        (Event::Closed { .. }, was, _) => (Over, (was == Raised).then_some(Tell::AllClear)),
+        (Event::Closed { .. }, was, _) => (Over, (was == Raised).then_some(Announcement::AllClear)),
         // The proposal has a message of its own.
         (Event::UndoProposed, ..) => (Raised, None),
-        (Event::TimePassed, Waiting, None) if is_overdue => (Raised, Some(Tell::Alarm)),
+        (Event::TimePassed, Waiting, None) if is_overdue => (Raised, Some(Announcement::Alarm)),
         (Event::TimePassed, Raised, Some(it))
             if it.has_recovered && has_lasted(it.at, SETTLES_AFTER) =>
         {
-            (Over, Some(Tell::AllClear))
+            (Over, Some(Announcement::AllClear))
         }
         _ => return unchanged,
     };
-    (Life { alarm, alarm_since: Some(now), closed, ..life }, tell)
+    (IncidentState { alarm, alarm_since: Some(now), closed, ..life }, tell)
 }

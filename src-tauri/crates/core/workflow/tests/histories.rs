@@ -5,7 +5,7 @@ use countersign_ledger::{Hold, Level, Permission::*};
 use countersign_workflow::{
     Action, Advice, Alarm, Caller, Change, Checkout, Deployment, FixBranch, Item, Machine, Need,
     Policy, Proposal, ProposalStatus as Status, PullRequest, Run, State, Step, Trigger,
-    incident::{self, Life, Tell},
+    incident::{self, Announcement, IncidentState},
     next, progress,
     proposal::{Event, apply},
 };
@@ -317,18 +317,18 @@ fn people_hear_of_a_fault_once_and_then_of_its_end() {
     let [number, fault] = [true, false].map(|has_only_numbers| Signalled { has_only_numbers });
     let [sound, faulty] = [true, false].map(|found_no_fault| Diagnosed { found_no_fault, is_stale: false });
     let recovers = Closed { has_recovered: true };
-    let both = &[Tell::Alarm, Tell::AllClear];
-    let table: &[(bool, &[incident::Event], &[Tell], Alarm)] = &[
+    let both = &[Announcement::Alarm, Announcement::AllClear];
+    let table: &[(bool, &[incident::Event], &[Announcement], Alarm)] = &[
         (false, &[fault, fault, faulty, recovers], both, Alarm::Over),
         (false, &[number, sound, TimePassed, recovers], &[], Alarm::Over),
-        (false, &[number, faulty, number], &[Tell::Alarm], Alarm::Raised),
-        (false, &[number, sound, fault], &[Tell::Alarm], Alarm::Raised),
-        (false, &[number, Diagnosed { found_no_fault: true, is_stale: true }, TimePassed], &[Tell::Alarm], Alarm::Raised),
-        (true, &[fault, recovers, TimePassed], &[Tell::Alarm], Alarm::Raised),
+        (false, &[number, faulty, number], &[Announcement::Alarm], Alarm::Raised),
+        (false, &[number, sound, fault], &[Announcement::Alarm], Alarm::Raised),
+        (false, &[number, Diagnosed { found_no_fault: true, is_stale: true }, TimePassed], &[Announcement::Alarm], Alarm::Raised),
+        (true, &[fault, recovers, TimePassed], &[Announcement::Alarm], Alarm::Raised),
         (true, &[fault, recovers, TimePassed, TimePassed, TimePassed], both, Alarm::Over),
     ];
     for (was_reopened, events, told, alarm) in table {
-        let mut life = Life { alarm: Alarm::Over, alarm_since: None, closed: None, was_reopened: *was_reopened, snoozed_until: None };
+        let mut life = IncidentState { alarm: Alarm::Over, alarm_since: None, closed: None, was_reopened: *was_reopened, snoozed_until: None };
         let mut heard = Vec::new();
         for (hours, event) in (0..).step_by(13).zip(*events) {
             let (next, tell) = incident::apply(life, *event, Timestamp::UNIX_EPOCH + SignedDuration::from_hours(hours));

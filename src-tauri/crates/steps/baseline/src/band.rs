@@ -43,7 +43,7 @@ impl Band {
 }
 
 /// Makes bands for the next point of a series.
-pub struct Gauge<'g> {
+pub struct BandMaker<'g> {
     pub fit: &'g Fit,
     pub history: &'g History,
     pub next: &'g Record,
@@ -51,7 +51,7 @@ pub struct Gauge<'g> {
     pub width: f64,
 }
 
-impl Gauge<'_> {
+impl BandMaker<'_> {
     pub fn ordinary(&self) -> Band {
         if let Some(band) = self.of_rare_events() {
             return band;

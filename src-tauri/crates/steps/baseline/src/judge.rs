@@ -4,7 +4,7 @@ use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use crate::{
     Calendar, Country, Grain, Holidays, Note, Observation, Point, Role, Sensitivity, Standing,
-    band::{Band, Gauge},
+    band::{Band, BandMaker},
     calendar::{day_number, infer},
     cycles::{self, Cycle},
     history::{History, Record},
@@ -22,7 +22,7 @@ const MIN_LESSONS: usize = 7;
 const HIGHEST_PEAK: f64 = 100.0;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Terms<'t> {
+pub struct SeriesSettings<'t> {
     pub grain: Grain,
     pub zone: &'t TimeZone,
     pub calendar: &'t Calendar,
@@ -30,7 +30,7 @@ pub struct Terms<'t> {
 }
 
 pub struct Baseline<'t> {
-    terms: Terms<'t>,
+    terms: SeriesSettings<'t>,
     values: Track,
     /// What each day has added to its month, in case the series is a running total.
     steps: Track,
@@ -48,13 +48,13 @@ struct Track {
 }
 
 /// One point for each observation. They must be in time order.
-pub fn judge(observations: &[Observation], terms: Terms) -> Vec<Point> {
+pub fn judge(observations: &[Observation], terms: SeriesSettings) -> Vec<Point> {
     let mut baseline = Baseline::new(terms);
     observations.iter().map(|observation| baseline.judge(observation).0).collect()
 }
 
 impl<'t> Baseline<'t> {
-    pub fn new(terms: Terms<'t>) -> Self {
+    pub fn new(terms: SeriesSettings<'t>) -> Self {
         Self { terms, values: Track::default(), steps: Track::default(), country: None }
     }
 
@@ -152,7 +152,7 @@ impl Track {
     fn assess(
         &mut self,
         next: &mut Record,
-        terms: Terms,
+        terms: SeriesSettings,
         country: Option<Country>,
     ) -> Option<Band> {
         self.refit(next, terms.grain);
@@ -165,7 +165,8 @@ impl Track {
             next.standing = Standing::Holiday;
         }
         let (fit, ..) = self.fit.as_ref().filter(|(fit, ..)| fit.knows(&next.sample))?;
-        let gauge = Gauge { fit, history: &self.history, next, width: terms.sensitivity.width() };
+        let gauge =
+            BandMaker { fit, history: &self.history, next, width: terms.sensitivity.width() };
         let ordinary = gauge.ordinary();
         let precedents = Precedents { gauge: &gauge, ordinary, grain: terms.grain, country };
         let Outlook { mut band, standing } = precedents.outlook(&self.cycles.1);

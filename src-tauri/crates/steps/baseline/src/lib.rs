@@ -20,6 +20,6 @@ mod stats;
 mod tails;
 
 pub use calendar::{Calendar, Country, Event, Holidays};
-pub use judge::{Baseline, Terms, judge};
+pub use judge::{Baseline, SeriesSettings, judge};
 pub use outlier::{Distance, outlier};
 pub use series::{Grain, Note, Observation, Point, Role, Sensitivity, Standing};

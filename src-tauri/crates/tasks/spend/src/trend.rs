@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use countersign_baseline::{Calendar, Grain, Observation, Role, Sensitivity, Terms, judge};
+use countersign_baseline::{
+    Calendar, Grain, Observation, Role, Sensitivity, SeriesSettings, judge,
+};
 use countersign_graph::Graph;
 use jiff::{civil::Date, tz::TimeZone};
 
@@ -24,7 +26,7 @@ pub(crate) fn days(tally: &Tally, graph: &Graph) -> Vec<DaySpend> {
         role: Role::Ordinary,
     };
     let calendar = &Calendar::default();
-    let terms = Terms {
+    let terms = SeriesSettings {
         grain: Grain::Day,
         zone: &TimeZone::UTC,
         calendar,

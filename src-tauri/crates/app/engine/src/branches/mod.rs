@@ -10,7 +10,7 @@ use crate::{
         catalog::Catalog, connections::Connections, env::Env, ledger::Ledger, records::Records,
         repository::Repository, runner::Runner, scrubbing::Scrubbing,
     },
-    steps::{deliver::Courier, diagnose::Diagnoser, rerun::Reruns, sign::Signing},
+    steps::{deliver::Deliveries, diagnose::Diagnoser, rerun::Reruns, sign::Signing},
 };
 
 pub struct BranchReviews {
@@ -24,6 +24,6 @@ pub struct BranchReviews {
     pub runner: Arc<Runner>,
     pub diagnoser: Arc<Diagnoser>,
     pub signing: Arc<Signing>,
-    pub delivery: Arc<Courier>,
+    pub delivery: Arc<Deliveries>,
     pub reruns: Arc<Reruns>,
 }

@@ -14,7 +14,7 @@ use crate::{
         repository::Repository, runner::Runner, stages::Stages,
     },
     steps::{
-        alert::Alerts, check::Checks, deliver::Courier, diagnose::Diagnoser, handoff::Handoffs,
+        alert::Alerts, check::Checks, deliver::Deliveries, diagnose::Diagnoser, handoff::Handoffs,
         propose::Proposer, request::Requests, rerun::Reruns, sign::Signing, triage::Triage,
     },
 };
@@ -36,7 +36,7 @@ pub struct Conductor {
     pub signing: Arc<Signing>,
     pub requests: Arc<Requests>,
     pub proposer: Arc<Proposer>,
-    pub delivery: Arc<Courier>,
+    pub delivery: Arc<Deliveries>,
     pub reruns: Arc<Reruns>,
     pub handoffs: Arc<Handoffs>,
 }

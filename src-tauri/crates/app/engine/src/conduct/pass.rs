@@ -160,7 +160,7 @@ impl<'p> Pass<'p> {
         }
     }
 
-    /// Nothing is read at L0. An incident that only waits is diagnosed again only on new grounds.
+    /// Nothing is read at L0. An incident that only waits is diagnosed again only when its inputs have changed.
     async fn is_worth_diagnosing(
         &self,
         item: &WorkItem,
@@ -187,7 +187,7 @@ impl<'p> Pass<'p> {
             || self
                 .conductor
                 .diagnoser
-                .has_new_grounds(incident, self.trigger == Trigger::AfterCheck, self.job)
+                .has_new_inputs(incident, self.trigger == Trigger::AfterCheck, self.job)
                 .await?)
     }
 

@@ -12,8 +12,8 @@ use super::{
     item::Request,
     proposal::{Heading, Proposal},
     state::{
-        FileRules, Grounds, Imports, IssuedReceipt, LastCheck, Measured, MetricState, Migration,
-        Outbox, Publisher, Scanned, Spending, TableState,
+        DiagnosisInputs, FileRules, Imports, IssuedReceipt, LastCheck, Measured, MetricState,
+        Migration, Outbox, Publisher, Scanned, Spending, TableState,
     },
 };
 
@@ -60,7 +60,7 @@ pub const HEADINGS: Collection<Heading> = Collection::new(PROPOSALS.name());
 /// The rules in the countersign.toml of the machine that checks for a team, so that the others see them.
 pub const FILE_RULES: Collection<FileRules> = Collection::new("file_rules");
 /// By the id of an open incident.
-pub const GROUNDS: Collection<Grounds> = Collection::new("grounds");
+pub const DIAGNOSIS_INPUTS: Collection<DiagnosisInputs> = Collection::new("grounds");
 /// By the proposal's id.
 pub const RECEIPTS: Collection<IssuedReceipt> = Collection::new("receipt");
 /// By the proposal's id: how the conductor's checkout stands to it, for those who have none.

@@ -5,7 +5,7 @@ use countersign_detect::{CheckKind, CheckResult};
 use countersign_graph::AssetId;
 use countersign_repair::Diagnosis;
 use countersign_store::Index;
-use countersign_workflow::incident::{self, Closed, Event, Life, Tell};
+use countersign_workflow::incident::{self, Announcement, Closed, Event, IncidentState};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -89,12 +89,17 @@ impl Incident {
     }
 
     /// Its alarm changes only here.
-    pub fn apply(&mut self, event: Event, now: Timestamp) -> Option<Tell> {
+    pub fn apply(&mut self, event: Event, now: Timestamp) -> Option<Announcement> {
         let closed =
             self.closed.as_ref().map(|it| Closed { at: it.at, has_recovered: it.recovered });
         let Self { alarm, alarm_since, snoozed_until, .. } = *self;
-        let life =
-            Life { alarm, alarm_since, closed, was_reopened: self.reopened > 0, snoozed_until };
+        let life = IncidentState {
+            alarm,
+            alarm_since,
+            closed,
+            was_reopened: self.reopened > 0,
+            snoozed_until,
+        };
         let (life, tell) = incident::apply(life, event, now);
         (self.alarm, self.alarm_since) = (life.alarm, life.alarm_since);
         tell

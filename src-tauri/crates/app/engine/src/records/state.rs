@@ -108,7 +108,7 @@ pub struct Outbox {
 
 /// What an incident's last diagnosis rested on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Grounds {
+pub struct DiagnosisInputs {
     pub at: Timestamp,
     pub signals: Vec<Signal>,
     pub commit: Option<String>,

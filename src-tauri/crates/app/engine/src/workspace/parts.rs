@@ -30,7 +30,7 @@ use crate::{
     records::upgrade,
     setup::Setup,
     steps::{
-        alert::Alerts, check::Checks, deliver::Courier, diagnose::Diagnoser, file::Filing,
+        alert::Alerts, check::Checks, deliver::Deliveries, diagnose::Diagnoser, file::Filing,
         handoff::Handoffs, propose::Proposer, request::Requests, rerun::Reruns, sign::Signing,
         triage::Triage,
     },
@@ -77,7 +77,7 @@ parts! {
     filing: Filing(store, env, locks, ledger, scrubbing, records, catalog, alerts),
     requests: Requests(store, env, locks, ledger, identity, connections, records, repository, catalog, runner, triage, diagnoser, alerts, filing),
     proposer: Proposer(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, diagnoser, alerts, filing, requests),
-    delivery: Courier(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, signing),
+    delivery: Deliveries(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, signing),
     reruns: Reruns(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, runner, checks, diagnoser, signing, requests, delivery),
     handoffs: Handoffs(store, env, locks, ledger, identity, scrubbing, connections, records, triage, signing),
     conductor: Conductor(store, env, locks, ledger, records, repository, stages, catalog, runner, triage, checks, diagnoser, alerts, signing, requests, proposer, delivery, reruns, handoffs),

@@ -28,13 +28,14 @@ use self::{
 use crate::{
     draft::Draft,
     limits,
-    memory::Room,
+    memory::MemoryBudget,
     paths::{self, extension, stem},
     texts::{Allowance, Archive},
 };
 
 pub fn import(draft: &mut Draft, project: &Project, workspace: &Path) -> Result<()> {
-    let mut reader = Reader { draft, workspace, allowance: Allowance::new(), room: Room::new() };
+    let mut reader =
+        Reader { draft, workspace, allowance: Allowance::new(), room: MemoryBudget::new() };
     let model = project.model.as_ref().map(|item| reader.model(item)).transpose()?;
     for item in &project.reports {
         match reader.report(item, model.as_ref()) {
@@ -50,7 +51,7 @@ struct Reader<'a> {
     workspace: &'a Path,
     allowance: Allowance,
     /// The model stays in memory and uses it up. A report's pages are dropped one by one.
-    room: Room,
+    room: MemoryBudget,
 }
 
 impl Reader<'_> {
@@ -171,7 +172,7 @@ fn template(
     file: &Path,
     label: &str,
     fields: &mut FieldsUsed,
-    room: &mut Room,
+    room: &mut MemoryBudget,
 ) -> Result<Vec<Object>> {
     let is_page = |name: &str| {
         name == "Report/Layout"
@@ -196,7 +197,7 @@ fn ensure_few_enough(model: &Model, label: &str) -> Result<()> {
     limits::ensure_at_most(limits::FIELDS, "columns", count("column"), label)
 }
 
-fn parse_json(text: &str, label: &str, room: &mut Room) -> Result<Value> {
+fn parse_json(text: &str, label: &str, room: &mut MemoryBudget) -> Result<Value> {
     room.take_for_json(text, label)?;
     serde_json::from_str(text).map_err(|error| {
         Error::new(

@@ -3,14 +3,14 @@
 use countersign_base::{Code, Error, Result};
 use roxmltree::{Document, Error as XmlError, Node};
 
-use crate::{limits, memory::Room};
+use crate::{limits, memory::MemoryBudget};
 
 /// Tableau's one prefix, which is left undeclared when a data source is cut out of a workbook.
 const USER_PREFIX: &str = " xmlns:user='user'";
 
 /// Makes `text` fit to be parsed, and parses it.
 pub fn parse<'a>(text: &'a mut String, label: &str) -> Result<Document<'a>> {
-    Room::new().take_for_xml(text, label)?;
+    MemoryBudget::new().take_for_xml(text, label)?;
     limits::ensure_at_most(limits::NAMESPACES, "namespaces", text.matches("xmlns").count(), label)?;
     check_shape(text, label)?;
     if !text.contains("xmlns:user") {

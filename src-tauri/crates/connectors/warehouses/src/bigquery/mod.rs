@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    ColumnShape, Cost, Rows, Stamp, TableShape, TypeClass, Warehouse, failure,
+    ColumnShape, Cost, Rows, TableShape, TypeClass, Warehouse, WriteMarker, failure,
     over_http::{Running, Table, existing, in_doubt, in_time, printed, request_id},
     signing::SigningKey,
 };
@@ -244,7 +244,7 @@ impl BigQuery {
         let rows = stored.num_rows.filter(|_| !is_view).and_then(|rows| rows.parse().ok());
         // Rows that are streamed in, and an external table's files, leave its metadata as it was.
         let is_tracked = (is_view || stored.kind == "TABLE") && stored.streaming_buffer.is_none();
-        let stamp = stored.last_modified_time.filter(|_| is_tracked).map(|version| Stamp {
+        let stamp = stored.last_modified_time.filter(|_| is_tracked).map(|version| WriteMarker {
             epoch: stored.creation_time.unwrap_or_default(),
             version,
             inserted: rows,

@@ -24,7 +24,7 @@ use self::{
     shell::{Access, LOCK_PATIENCE, Shell},
     snapshot::Snapshots,
 };
-use super::{ColumnShape, MAX_ROWS, Row, Rows, Stamp, TableShape, Warehouse, failure};
+use super::{ColumnShape, MAX_ROWS, Row, Rows, TableShape, Warehouse, WriteMarker, failure};
 
 pub const KIND: Kind = Kind {
     name: "duckdb",
@@ -130,7 +130,7 @@ impl Warehouse for DuckDb {
         let listed = self.query(&catalog::tables(tables)).await?;
         let mut shapes = super::catalog::shapes(tables.len(), &listed)?;
         for shape in shapes.iter_mut().flatten() {
-            shape.stamp = Some(Stamp { epoch: epoch.clone(), ..Stamp::default() });
+            shape.stamp = Some(WriteMarker { epoch: epoch.clone(), ..WriteMarker::default() });
         }
         let found =
             tables.iter().zip(&mut shapes).filter_map(|(name, it)| Some((name, it.as_mut()?)));

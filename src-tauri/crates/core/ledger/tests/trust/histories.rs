@@ -174,11 +174,11 @@ fn people_and_domains() {
             t.write(t.history.sign_change_as("Newcomer", PolicyChange::Ask, &key, t.now).unwrap()).unwrap();
             t.approve("Newcomer", &marketing())
         }),
-        ("signed in by an admin", None, |t| {
+        ("added by an admin", None, |t| {
             admit(t, "Admin", "Newcomer", "Newcomer").and(t.approve("Newcomer", &marketing()))
         }),
-        ("signed in by an owner", Some(NotAnAdmin), |t| admit(t, "Marketer", "Newcomer", "Newcomer")),
-        ("signed in by themselves", Some(NotAnAdmin), |t| admit(t, "Newcomer", "Newcomer", "Newcomer")),
+        ("added by an owner", Some(NotAnAdmin), |t| admit(t, "Marketer", "Newcomer", "Newcomer")),
+        ("added by themselves", Some(NotAnAdmin), |t| admit(t, "Newcomer", "Newcomer", "Newcomer")),
         ("a second name for a key", Some(Conflict), |t| admit(t, "Admin", "Newcomer", "Clerk")),
         ("a second key for a name", Some(Conflict), |t| admit(t, "Admin", "CLERK!", "next")),
         ("a revoked key again", Some(Conflict), |t| t.revoke("Clerk").and(admit(t, "Admin", "Clerk", "Clerk"))),

@@ -11,7 +11,7 @@ use jiff::ToSpan;
 
 use crate::{
     Country, Grain, Standing,
-    band::{Band, COLLAPSE, Gauge},
+    band::{Band, BandMaker, COLLAPSE},
     calendar::day_number,
     cycles::Cycle,
     history::Record,
@@ -27,7 +27,7 @@ pub struct Outlook {
 }
 
 pub struct Precedents<'p> {
-    pub gauge: &'p Gauge<'p>,
+    pub gauge: &'p BandMaker<'p>,
     pub ordinary: Band,
     pub grain: Grain,
     pub country: Option<Country>,

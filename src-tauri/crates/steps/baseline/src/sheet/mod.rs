@@ -8,7 +8,7 @@ use std::path::Path;
 use countersign_base::{Code, Error, Result, files, words};
 use jiff::{Timestamp, tz::TimeZone};
 
-use crate::{Calendar, Grain, Observation, Point, Role, Sensitivity, Terms, judge, stats};
+use crate::{Calendar, Grain, Observation, Point, Role, Sensitivity, SeriesSettings, judge, stats};
 
 const MAX_BYTES: u64 = 64 * files::MIB;
 const TIME_HEADINGS: [&str; 9] =
@@ -84,8 +84,9 @@ pub fn backtest(
         _ => Grain::Week,
     };
     let mut points: Vec<Point> = readings.iter().map(|r| Point::unjudged(r.0, r.1)).collect();
-    for (row, point) in
-        rows.into_iter().zip(judge(&observations, Terms { grain, zone, calendar, sensitivity }))
+    for (row, point) in rows
+        .into_iter()
+        .zip(judge(&observations, SeriesSettings { grain, zone, calendar, sensitivity }))
     {
         points[row] = point;
     }

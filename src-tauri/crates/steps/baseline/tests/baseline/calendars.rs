@@ -16,9 +16,9 @@ fn by_date(count: usize, value: impl Fn(Date) -> f64) -> Vec<Observation> {
     observations
 }
 
-fn terms(calendar: &Calendar) -> Terms<'_> {
+fn terms(calendar: &Calendar) -> SeriesSettings<'_> {
     static UTC: TimeZone = TimeZone::UTC;
-    Terms { grain: Grain::Day, zone: &UTC, calendar, sensitivity: Sensitivity::Normal }
+    SeriesSettings { grain: Grain::Day, zone: &UTC, calendar, sensitivity: Sensitivity::Normal }
 }
 
 fn alarm_dates(observations: &[Observation], calendar: &Calendar, since: Date) -> Vec<Date> {

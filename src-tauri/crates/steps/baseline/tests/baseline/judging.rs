@@ -127,7 +127,7 @@ fn a_higher_sensitivity_alarms_at_a_smaller_change() {
     };
     let observations = days((0..62).map(|day| 1000.0 * fall(day)));
     let alarmed = |sensitivity| {
-        let terms = Terms {
+        let terms = SeriesSettings {
             grain: Grain::Day,
             zone: &TimeZone::UTC,
             calendar: &Calendar::default(),

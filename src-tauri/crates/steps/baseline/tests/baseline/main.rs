@@ -6,7 +6,9 @@ mod judging;
 mod properties;
 mod sheets;
 
-use countersign_baseline::{Calendar, Grain, Observation, Point, Role, Sensitivity, Terms};
+use countersign_baseline::{
+    Calendar, Grain, Observation, Point, Role, Sensitivity, SeriesSettings,
+};
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 
 /// A Monday.
@@ -30,8 +32,12 @@ fn days(values: impl IntoIterator<Item = f64>) -> Vec<Observation> {
 }
 
 fn judge(observations: &[Observation], grain: Grain, zone: &TimeZone) -> Vec<Point> {
-    let terms =
-        Terms { grain, zone, calendar: &Calendar::default(), sensitivity: Sensitivity::Normal };
+    let terms = SeriesSettings {
+        grain,
+        zone,
+        calendar: &Calendar::default(),
+        sensitivity: Sensitivity::Normal,
+    };
     countersign_baseline::judge(observations, terms)
 }
 

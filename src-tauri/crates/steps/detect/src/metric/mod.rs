@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::series::bucket_label;
 use crate::{
     Bucket, CheckKind, CheckResult, CheckStatus, Deviation, LearnedSeriesState, Metric,
-    series::{Terms, verdict},
+    series::{SeriesRules, verdict},
 };
 
 /// A smaller change is no incident, however steady the metric.
@@ -176,8 +176,9 @@ impl LearnedMetricState {
 
         let matters = |bucket: &Bucket| bucket.change().abs() >= MIN_CHANGE;
         let sensitivity = metric.sensitivity.unwrap_or_default();
-        let baseline = countersign_baseline::Terms { grain, zone: &zone, calendar, sensitivity };
-        let terms = Terms { baseline, matters: &matters };
+        let baseline =
+            countersign_baseline::SeriesSettings { grain, zone: &zone, calendar, sensitivity };
+        let terms = SeriesRules { baseline, matters: &matters };
         // Half a bucket may divide by zero. In any other aggregate, more rows fix no NaN.
         let may_fix = metric.value.as_deref().is_some_and(|value| value.contains('/'));
         let busy = readings.values().flat_map(BTreeMap::keys).copied().collect();

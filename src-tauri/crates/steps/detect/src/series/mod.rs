@@ -76,8 +76,8 @@ impl Seen {
     }
 }
 
-pub(crate) struct Terms<'a> {
-    pub baseline: countersign_baseline::Terms<'a>,
+pub(crate) struct SeriesRules<'a> {
+    pub baseline: countersign_baseline::SeriesSettings<'a>,
     /// Whether a value outside its band is far enough off to matter.
     pub matters: &'a (dyn Fn(&Bucket) -> bool + Sync),
 }

@@ -5,7 +5,7 @@ use countersign_baseline::{Baseline, Grain, Note, Observation, Point, Role};
 use countersign_sql::time::DAY;
 use jiff::Timestamp;
 
-use super::{Kept, LearnedSeriesState, Seen, Terms, at};
+use super::{Kept, LearnedSeriesState, Seen, SeriesRules, at};
 use crate::{Bucket, metric::history_seconds};
 
 const SHOWN_POINTS: usize = 24 * 14;
@@ -49,7 +49,7 @@ impl LearnedSeriesState {
         &mut self,
         since: Timestamp,
         fresh: &[(Timestamp, f64)],
-        terms: &Terms,
+        terms: &SeriesRules,
     ) -> Vec<Bucket> {
         let is_accepted = |start: &i64| self.not_finite.get(start) == Some(&true);
         let older = self.not_finite.range(..since.as_second()).map(|(start, _)| *start);
@@ -112,7 +112,7 @@ impl LearnedSeriesState {
     }
 
     /// Judges the last `count` of the pairs, and adds their points.
-    fn judge(&mut self, pairs: &[Pair], count: usize, terms: &Terms) -> Vec<Kept> {
+    fn judge(&mut self, pairs: &[Pair], count: usize, terms: &SeriesRules) -> Vec<Kept> {
         let Some(newest) = pairs.last().filter(|_| count > 0) else { return Vec::new() };
         let (grain, zone) = (terms.baseline.grain, terms.baseline.zone);
         // On the first run, what went wrong long ago is history and no incident.
@@ -177,7 +177,7 @@ impl LearnedSeriesState {
         judged
     }
 
-    fn flagged_buckets(&self, terms: &Terms) -> Vec<Bucket> {
+    fn flagged_buckets(&self, terms: &SeriesRules) -> Vec<Bucket> {
         let bucket = |kept: &Kept| {
             let Seen::Flagged { now, was } = kept.seen else { return None };
             let start = at(kept.start).filter(|_| !self.not_finite.contains_key(&kept.start))?;

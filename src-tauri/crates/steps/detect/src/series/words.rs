@@ -4,7 +4,7 @@ use countersign_base::words;
 use countersign_baseline::Grain;
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::{LearnedSeriesState, Terms, at};
+use super::{LearnedSeriesState, SeriesRules, at};
 use crate::{CheckResult, CheckStatus, Deviation};
 
 pub fn bucket_label(start: Timestamp, grain: Grain, zone: &TimeZone) -> String {
@@ -21,7 +21,7 @@ pub(crate) fn verdict(
     subject: &str,
     deviation: Deviation,
     learned: &LearnedSeriesState,
-    terms: &Terms,
+    terms: &SeriesRules,
 ) -> CheckResult {
     let not_finite = not_finite_in_words(subject, learned, terms);
     let Some(worst) = deviation.worst() else {
@@ -73,7 +73,7 @@ pub(crate) fn verdict(
 fn not_finite_in_words(
     subject: &str,
     learned: &LearnedSeriesState,
-    terms: &Terms,
+    terms: &SeriesRules,
 ) -> Option<String> {
     let (newest, _) = learned.not_finite.last_key_value()?;
     let when = bucket_label(at(*newest)?, terms.baseline.grain, terms.baseline.zone);

@@ -2,11 +2,13 @@
 
 use countersign_base::{Code, Result, words};
 use countersign_graph::{Asset, Graph};
-use countersign_warehouses::{ColumnShape, Stamp, TableShape, TypeClass};
+use countersign_warehouses::{ColumnShape, TableShape, TypeClass, WriteMarker};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{LearnedState, ReadPosition, Stamps, Table, TimeRole, code_of, deletions, totals};
+use super::{
+    LearnedState, ReadPosition, Table, TimeRole, WriteMarkers, code_of, deletions, totals,
+};
 use crate::{CheckKind, CheckResult, CheckStatus};
 
 /// Real projects drift a little every day. Less than this only warns.
@@ -20,7 +22,7 @@ const SHARE_OF_DAY: f64 = 0.1;
 pub(super) struct Comparison {
     at: Timestamp,
     own: ReadPosition,
-    parents: Stamp,
+    parents: WriteMarker,
     /// The parent had been updated, and whether the model follows shows only after its next run.
     awaits_a_run: bool,
     result: Option<CheckResult>,
@@ -32,7 +34,7 @@ impl Comparison {
         &self,
         table: &Table<'_>,
         own: &ReadPosition,
-        parents: &Stamp,
+        parents: &WriteMarker,
         adds_up: bool,
     ) -> bool {
         let is_clean = self.result.as_ref().is_none_or(|it| it.status == CheckStatus::Passed);
@@ -59,7 +61,7 @@ impl Table<'_> {
     pub async fn compare_with_parent(
         &self,
         graph: &Graph,
-        stamps: &Stamps,
+        stamps: &WriteMarkers,
         learned: &mut LearnedState,
     ) -> Result<Option<CheckResult>> {
         if !self.asset.is_incremental() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use countersign_graph::AssetId;
-use countersign_warehouses::{ColumnShape, Stamp, TableShape};
+use countersign_warehouses::{ColumnShape, TableShape, WriteMarker};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -58,7 +58,7 @@ pub struct LearnedState {
     pub(super) last_read: Option<LastRead>,
     /// A view's own stamp at its last read.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) definition: Option<Stamp>,
+    pub(super) definition: Option<WriteMarker>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) comparison: Option<Comparison>,
     /// It holds the month so far, and dropped the rows before this when the month began.

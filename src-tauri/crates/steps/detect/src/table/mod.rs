@@ -28,7 +28,7 @@ use countersign_base::{Code, Error, Result, words};
 use countersign_baseline::Calendar;
 use countersign_graph::Asset;
 use countersign_sql::{single_query, time};
-use countersign_warehouses::{Stamp, TableShape, Warehouse};
+use countersign_warehouses::{TableShape, Warehouse, WriteMarker};
 use jiff::Timestamp;
 
 use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
@@ -39,7 +39,7 @@ pub use learned::{Key, LearnedState, Profile};
 pub use presence::{Presence, Search, missing};
 pub use reading::{Extent, ReadPosition};
 pub use retention::{Deletions, deletions};
-pub use views::{Parent, Stamps};
+pub use views::{Parent, WriteMarkers};
 
 /// Past this many rows, only the newest days are scanned unless a rule says otherwise.
 const VERY_LARGE_ROWS: i64 = 100_000_000;
@@ -64,8 +64,8 @@ pub struct Table<'a> {
     pub built_until: Option<Timestamp>,
     pub now: Timestamp,
     pub calendar: &'a Calendar,
-    /// From [`Stamps`].
-    pub stamp: Option<Stamp>,
+    /// From [`WriteMarkers`].
+    pub stamp: Option<WriteMarker>,
     /// For a view that only passes rows on.
     pub parent: Option<Parent<'a>>,
     /// How long a table that has changed may go without a sweep. Zero sweeps any table now.

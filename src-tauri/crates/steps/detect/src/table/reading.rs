@@ -1,7 +1,7 @@
 //! How little of a table must be read to know what a scan of all of it would find.
 
 use countersign_base::{Digest, Result};
-use countersign_warehouses::Stamp;
+use countersign_warehouses::WriteMarker;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -37,7 +37,7 @@ pub(super) struct LastRead {
     pub tail_rows: Option<i64>,
     pub scan: Scan,
     pub mark: ReadPosition,
-    stamp: Option<Stamp>,
+    stamp: Option<WriteMarker>,
     /// What it was read for: the rules, the declared keys and the window.
     terms: Digest,
     /// The stamp's version at the sweep.
@@ -138,7 +138,7 @@ impl Table<'_> {
         if self.is_unchanged(learned) && days.iter().all(|day| last.scan.rows_on(*day).is_some()) {
             return Ok(Some(read(Extent::Unchanged, last.scan.clone(), None)));
         }
-        let inserted = |stamp: &Option<Stamp>| stamp.as_ref()?.inserted;
+        let inserted = |stamp: &Option<WriteMarker>| stamp.as_ref()?.inserted;
         let has_grown = inserted(&self.stamp) > inserted(&last.stamp) || self.stamp == last.stamp;
         let Some((settled, arrival)) =
             last.settled.as_ref().zip(learned.arrival.as_deref()).filter(|_| has_grown)
@@ -222,11 +222,11 @@ impl Table<'_> {
     }
 
     /// Stands in for the stamp of a table whose warehouse tells of no writes.
-    pub(super) async fn probe(&self) -> Result<Stamp> {
+    pub(super) async fn probe(&self) -> Result<WriteMarker> {
         let sql = format!("select count(*) from {}", self.name_in_sql());
         let rows = self.warehouse.query(&sql).await?.into_first().count(0);
         let built = self.built_until.map(|it| it.to_string());
-        Ok(Stamp {
+        Ok(WriteMarker {
             epoch: built.unwrap_or_default(),
             version: rows.to_string(),
             inserted: Some(rows),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use countersign_base::Result;
 use countersign_sql::time::{self, DAY};
-use countersign_warehouses::{ColumnShape, Stamp, TypeClass};
+use countersign_warehouses::{ColumnShape, TypeClass, WriteMarker};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -112,7 +112,7 @@ impl Tail<'_> {
         let tail = scan.counts.clone();
         // More rows in the tail than were added have moved there, as by a merge. Where updates are
         // counted, that only means that the count of inserts trails.
-        let is_accounted_for = |stamp: &Stamp| {
+        let is_accounted_for = |stamp: &WriteMarker| {
             let elsewhere = stamp.inserted.map(|inserted| inserted - tail.rows - settled.inserted);
             elsewhere.is_some_and(|rows| rows == 0 || (rows < 0 && stamp.shows_updates))
         };

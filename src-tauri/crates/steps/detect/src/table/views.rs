@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use countersign_base::Digest;
 use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tracing};
-use countersign_warehouses::{Stamp, TableShape};
+use countersign_warehouses::{TableShape, WriteMarker};
 use jiff::Timestamp;
 
 use super::{
@@ -14,9 +14,9 @@ use super::{
 
 /// The stamps of the watched tables. A view's is made from those of what it reads.
 #[derive(Debug, Default)]
-pub struct Stamps(BTreeMap<AssetId, Stamp>);
+pub struct WriteMarkers(BTreeMap<AssetId, WriteMarker>);
 
-impl Stamps {
+impl WriteMarkers {
     /// Parents come before their children.
     pub fn of<'a>(
         graph: &Graph,
@@ -33,12 +33,12 @@ impl Stamps {
         stamps
     }
 
-    pub fn get(&self, table: &AssetId) -> Option<&Stamp> {
+    pub fn get(&self, table: &AssetId) -> Option<&WriteMarker> {
         self.0.get(table)
     }
 
     /// One stamp for all that a model reads.
-    pub fn of_parents(&self, graph: &Graph, model: &Asset) -> Option<Stamp> {
+    pub fn of_parents(&self, graph: &Graph, model: &Asset) -> Option<WriteMarker> {
         let (mut stamps, mut open) = (Vec::new(), graph.parents(&model.id));
         while let Some(parent) = open.pop() {
             match parent.relation {
@@ -46,14 +46,14 @@ impl Stamps {
                 None => open.extend(graph.parents(&parent.id)),
             }
         }
-        let joined = |part: fn(&Stamp) -> &String| {
+        let joined = |part: fn(&WriteMarker) -> &String| {
             Digest::of(format!("{:?}", Vec::from_iter(stamps.iter().map(|it| part(it)))))
                 .short()
                 .to_owned()
         };
-        let Stamp { inserted, shows_updates, .. } = **stamps.first()?;
+        let WriteMarker { inserted, shows_updates, .. } = **stamps.first()?;
         let inserted = inserted.filter(|_| is_row_for_row(graph, model));
-        Some(Stamp {
+        Some(WriteMarker {
             epoch: joined(|it| &it.epoch),
             version: joined(|it| &it.version),
             inserted,
@@ -61,7 +61,7 @@ impl Stamps {
         })
     }
 
-    fn of_view(&self, graph: &Graph, view: &Asset, own: &Stamp) -> Option<Stamp> {
+    fn of_view(&self, graph: &Graph, view: &Asset, own: &WriteMarker) -> Option<WriteMarker> {
         let goes_by_the_clock = code_of(view).tokens.iter().any(|token| {
             let text = token.text.to_lowercase();
             ["current_", "now", "today", "getdate", "sysdate", "localtime"]
@@ -71,7 +71,10 @@ impl Stamps {
         let parents = self
             .of_parents(graph, view)
             .filter(|_| view.kind == AssetKind::Model && !goes_by_the_clock)?;
-        Some(Stamp { epoch: format!("{} {} {}", own.epoch, own.version, parents.epoch), ..parents })
+        Some(WriteMarker {
+            epoch: format!("{} {} {}", own.epoch, own.version, parents.epoch),
+            ..parents
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use super::{LearnedState, Table, TimeRole, scan::Scan};
 use crate::{
     Bucket, CheckKind, CheckResult, CheckStatus, Deviation,
-    series::{Terms, verdict},
+    series::{SeriesRules, verdict},
 };
 
 /// Last year's holidays and seasons are among them.
@@ -180,13 +180,13 @@ pub(super) fn check(
             bucket.change().abs() > tolerance
                 && (bucket.value - bucket.expected).abs() >= MIN_ROWS_OFF
         };
-        let baseline = countersign_baseline::Terms {
+        let baseline = countersign_baseline::SeriesSettings {
             grain: Grain::Day,
             zone: &TimeZone::UTC,
             calendar: table.calendar,
             sensitivity: Sensitivity::Normal,
         };
-        let terms = Terms { baseline, matters: &matters };
+        let terms = SeriesRules { baseline, matters: &matters };
         let buckets = learned.volume.review(since, &series, &terms);
         let mut daily = CheckResult::new(CheckKind::Volume, &table.asset.id, "daily");
         daily.columns.extend(learned.arrival.clone());

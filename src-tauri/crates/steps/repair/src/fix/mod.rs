@@ -61,7 +61,7 @@ impl<'a> Investigation<'a> {
                     words::list(models.iter().map(|it| &it.name))
                 );
                 let mut remedies = Vec::new();
-                for mark in [Some(WatermarkKind::Stamp), Some(WatermarkKind::Event), None] {
+                for mark in [Some(WatermarkKind::WriteMarker), Some(WatermarkKind::Event), None] {
                     let draft = self.load_all_late_rows(blank.clone(), all, mark).await.transpose();
                     remedies.extend(draft.map(|draft| titled(title.clone(), draft)));
                 }

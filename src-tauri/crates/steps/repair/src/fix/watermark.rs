@@ -22,7 +22,7 @@ const LOOKBACK_DAYS: u32 = 3;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum WatermarkKind {
     /// The newest stamp in the model, which gains the column if it lacks it.
-    Stamp,
+    WriteMarker,
     /// The newest event in the model. No row is loaded before its event, so this is early enough.
     Event,
 }
@@ -45,7 +45,7 @@ impl<'a> Investigation<'a> {
         let (select, picks_keys) = self.find_filter(draft, model, wanted[0]).await?;
         // Without a key to merge on, no row may be read twice.
         let (row_key, mut tests) = (self.row_key(model).await?, Vec::new());
-        let only_appends = mark == WatermarkKind::Stamp
+        let only_appends = mark == WatermarkKind::WriteMarker
             && entity.is_none()
             && appends(model)
             && row_key.as_ref().is_some_and(|key| !self.will_hold(model, key));
@@ -53,7 +53,7 @@ impl<'a> Investigation<'a> {
         for stamp in &wanted {
             let found = in_scope(draft, model, select, *stamp)?;
             let newest = match mark {
-                WatermarkKind::Stamp => stamp.export(draft, model)?,
+                WatermarkKind::WriteMarker => stamp.export(draft, model)?,
                 WatermarkKind::Event => self.dialect().quote_ident(
                     &self
                         .event_column(model)

@@ -61,7 +61,6 @@ async fn any_key_leads_to_the_rows() {
 }
 
 #[tokio::test]
-#[ignore = "a slow drill"]
 async fn the_search_ends_at_its_limit() {
     let lab = Lab::start().await;
     lab.in_both(

@@ -42,7 +42,7 @@ async fn timed(lab: &Lab, table: &Move, what: &str) -> Parity {
 }
 
 #[tokio::test]
-#[ignore = "a slow drill"]
+#[ignore = "a slow second case of what CI covers"]
 async fn ten_changed_rows_in_a_million() {
     let lab = Lab::start().await;
     lab.server.sql(PAYMENTS);

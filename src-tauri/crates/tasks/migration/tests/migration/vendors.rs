@@ -89,7 +89,6 @@ impl Warehouse for Respelled {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "a slow drill"]
 async fn snowflake_as_a_mock() {
     let lab = Lab::start().await;
     lab.server.sql(format!("{SALES}; {COPY}"));
@@ -107,7 +106,6 @@ async fn snowflake_as_a_mock() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "a slow drill"]
 async fn bigquery_as_a_mock() {
     let lab = Lab::start().await;
     lab.server.sql(format!("{SALES}; {COPY}"));

@@ -117,7 +117,6 @@ const SESSION: &str = "
 {% macro run_query(sql) %}{% do print(model.name ~ ': ' ~ sql) %}{% endmacro %}";
 
 #[test]
-#[ignore = "runs dbt"]
 fn dbt_takes_the_drafts() {
     let folder = tempfile::tempdir().unwrap();
     let write = |path: &str, text: &str| {

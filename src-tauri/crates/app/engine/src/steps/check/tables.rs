@@ -9,7 +9,7 @@ use countersign_base::{Error, Job, Result};
 use countersign_baseline::Calendar;
 use countersign_detect::{
     CheckKind, CheckResult, Checked, built_until,
-    table::{Features, KeyHints, LearnedState, Parent, Presence, Search, Stamps, Table},
+    table::{Features, KeyHints, LearnedState, Parent, Presence, Search, Table, WriteMarkers},
 };
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_warehouses::{Cost, TableShape, Warehouse};
@@ -67,7 +67,7 @@ impl Checks {
             .filter_map(|(asset, shape)| Some((*asset, shape.as_ref()?)));
         let round = &Round {
             run,
-            stamps: Stamps::of(run.graph, found),
+            stamps: WriteMarkers::of(run.graph, found),
             search: Search::start(self.env.now()),
             now: self.env.now(),
         };
@@ -138,7 +138,7 @@ fn waves<'w>(
 
 struct Round<'a> {
     run: &'a Run<'a>,
-    stamps: Stamps,
+    stamps: WriteMarkers,
     search: Search,
     now: Timestamp,
 }

@@ -12,7 +12,7 @@ use countersign_ledger::{Author, Authorization, Event, Permission};
 use countersign_repair::FileChange;
 use countersign_store::Stored;
 
-use super::{Courier, matching::is_same, sending::commit_message};
+use super::{Deliveries, matching::is_same, sending::commit_message};
 use crate::{
     config::project_of,
     parts::{identity::is_an_agent, locks::LockOn},
@@ -20,7 +20,7 @@ use crate::{
     refusals::{moved, wrong_state},
 };
 
-impl Courier {
+impl Deliveries {
     pub async fn merge_signed(&self, id: &str, job: &Job) -> Result<Proposal> {
         self.env.ensure_no_reviewer()?;
         let mut proposal = self.records.proposal(id).await?;

@@ -16,7 +16,7 @@ use crate::{
     steps::sign::Signing,
 };
 
-pub struct Courier {
+pub struct Deliveries {
     pub store: Store,
     pub env: Arc<Env>,
     pub locks: Arc<Locks>,

@@ -7,13 +7,13 @@ use countersign_ledger::{Author, Authorization, Event, Permission};
 use countersign_store::{Select, Stored};
 use countersign_workflow::proposal::Event as ProposalEvent;
 
-use super::Courier;
+use super::Deliveries;
 use crate::{
     records::{LEFT_OVER, Proposal, terms},
     refusals::{moved, wrong_state},
 };
 
-impl Courier {
+impl Deliveries {
     /// It takes the authorization for `permission`. A revert needs none yet, since sending it out merges nothing.
     pub async fn deliver(
         &self,

@@ -9,7 +9,7 @@ use countersign_warehouses::Row;
 
 use super::Diagnoser;
 use crate::{
-    records::{GROUNDS, Grounds, Incident, TABLES},
+    records::{DIAGNOSIS_INPUTS, DiagnosisInputs, Incident, TABLES},
     steps::triage::symptom::buckets_of,
 };
 
@@ -25,7 +25,7 @@ impl Diagnoser {
         diagnosis: &Diagnosis,
         job: &Job,
     ) -> Result<()> {
-        let grounds = Grounds {
+        let grounds = DiagnosisInputs {
             at: self.env.now(),
             signals,
             commit: self.commit().await,
@@ -36,13 +36,13 @@ impl Diagnoser {
     }
 
     /// Git and the warehouse are asked only after a check, and not every few seconds.
-    pub async fn has_new_grounds(
+    pub async fn has_new_inputs(
         &self,
         incident: &Incident,
         is_after_check: bool,
         job: &Job,
     ) -> Result<bool> {
-        let known = self.store.get(&GROUNDS, &incident.id).await?;
+        let known = self.store.get(&DIAGNOSIS_INPUTS, &incident.id).await?;
         let Some((mut known, diagnosis)) = known.zip(incident.diagnosis.as_ref()) else {
             return Ok(true);
         };
@@ -68,8 +68,8 @@ impl Diagnoser {
         self.save_grounds(&incident.id, &known).await.map(|()| false)
     }
 
-    async fn save_grounds(&self, id: &str, grounds: &Grounds) -> Result<()> {
-        self.store.put(&GROUNDS, id, grounds).await
+    async fn save_grounds(&self, id: &str, grounds: &DiagnosisInputs) -> Result<()> {
+        self.store.put(&DIAGNOSIS_INPUTS, id, grounds).await
     }
 
     async fn commit(&self) -> Option<String> {

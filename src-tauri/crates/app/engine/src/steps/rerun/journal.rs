@@ -32,7 +32,7 @@ pub enum Ending {
 
 /// How long a run in an orchestrator is followed.
 #[derive(Debug, Clone, Copy)]
-pub struct Patience {
+pub struct WaitPolicy {
     /// The watch has other work, and so does not wait for its end.
     pub waits: bool,
     /// A person has named the incident while its run was stuck, so what cannot go on is given up.

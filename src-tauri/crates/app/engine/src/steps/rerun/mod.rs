@@ -21,7 +21,7 @@ use crate::{
         scrubbing::Scrubbing,
     },
     steps::{
-        check::Checks, deliver::Courier, diagnose::Diagnoser, request::Requests, sign::Signing,
+        check::Checks, deliver::Deliveries, diagnose::Diagnoser, request::Requests, sign::Signing,
     },
 };
 
@@ -41,5 +41,5 @@ pub struct Reruns {
     pub diagnoser: Arc<Diagnoser>,
     pub signing: Arc<Signing>,
     pub requests: Arc<Requests>,
-    pub delivery: Arc<Courier>,
+    pub delivery: Arc<Deliveries>,
 }

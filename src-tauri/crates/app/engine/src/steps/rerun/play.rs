@@ -8,7 +8,7 @@ use countersign_repair::Rerun;
 
 use super::{
     Reruns,
-    journal::{Ending, Patience},
+    journal::{Ending, WaitPolicy},
 };
 use crate::{records::Proposal, refusals::wrong_state};
 
@@ -22,13 +22,13 @@ impl Reruns {
         commands: &[Vec<String>],
         run: &mut Run,
         ensure_fit: impl Fn(bool) -> Result<()>,
-        patience: Patience,
+        wait_policy: WaitPolicy,
         job: &Job,
     ) -> Result<Option<Ending>> {
         let journal = self.journal(proposal, run);
         match run.via {
             Some(_) => {
-                self.play_remotely(proposal, commands, run, || ensure_fit(true), patience, job)
+                self.play_remotely(proposal, commands, run, || ensure_fit(true), wait_policy, job)
                     .await
             }
             None if journal.is_here() => {
@@ -70,7 +70,7 @@ impl Reruns {
         commands: &[Vec<String>],
         run: &mut Run,
         ensure_fit: impl Fn() -> Result<()>,
-        patience: Patience,
+        wait_policy: WaitPolicy,
         job: &Job,
     ) -> Result<Option<Ending>> {
         let via =
@@ -106,7 +106,7 @@ impl Reruns {
                     Error { code: Code::BaseMoved | Code::KeyRevoked, .. } if is_unsent => {
                         Some(Ending::Failed)
                     }
-                    _ if !patience.gives_up => None,
+                    _ if !wait_policy.gives_up => None,
                     _ if is_unsent => Some(Ending::Failed),
                     _ => self.env.config()?.connection(&via).is_err().then_some(Ending::Unknown),
                 };
@@ -124,7 +124,7 @@ impl Reruns {
                 .await?;
         }
         run.link.clone_from(&queued.link);
-        if queued.succeeded.is_none() && !patience.waits {
+        if queued.succeeded.is_none() && !wait_policy.waits {
             // It also reports what would keep the run from ever ending.
             return orchestrator.look_at(&queued.id).await.map(|_| None);
         }

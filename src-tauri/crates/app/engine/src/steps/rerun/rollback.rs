@@ -9,7 +9,7 @@ use countersign_workflow::{Trigger, proposal::Event as ProposalEvent};
 
 use super::{
     Reruns,
-    journal::{Ending, Patience},
+    journal::{Ending, WaitPolicy},
 };
 use crate::{
     parts::locks::{Lock, LockOn},
@@ -75,7 +75,7 @@ impl Reruns {
                     &dispatch.terms.undo.rerun,
                     &mut run,
                     ensure_fit,
-                    Patience { waits: trigger.waits(), gives_up: false },
+                    WaitPolicy { waits: trigger.waits(), gives_up: false },
                     job,
                 )
                 .await?

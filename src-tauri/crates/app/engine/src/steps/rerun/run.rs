@@ -8,7 +8,7 @@ use countersign_workflow::{Trigger, proposal::Event as ProposalEvent};
 
 use super::{
     Reruns,
-    journal::{Ending, Patience},
+    journal::{Ending, WaitPolicy},
 };
 use crate::{
     parts::locks::{Lock, LockOn},
@@ -101,8 +101,8 @@ impl Reruns {
         job: &Job,
     ) -> Result<()> {
         let is_named = trigger == Trigger::Named;
-        let patience =
-            Patience { waits: trigger.waits(), gives_up: is_named && rerun_lock.is_none() };
+        let wait_policy =
+            WaitPolicy { waits: trigger.waits(), gives_up: is_named && rerun_lock.is_none() };
         let dispatch = self.signing.dispatch_of(proposal).await?;
         let mut run = proposal.run.clone().ok_or_else(|| altered(proposal))?;
         if dispatch.held.is_some() {
@@ -135,7 +135,7 @@ impl Reruns {
                 fitness.clone()
             };
             let ending = match self
-                .play(proposal, &dispatch.terms.rerun, &mut run, ensure_fit, patience, job)
+                .play(proposal, &dispatch.terms.rerun, &mut run, ensure_fit, wait_policy, job)
                 .await?
             {
                 Some(ending) => ending,

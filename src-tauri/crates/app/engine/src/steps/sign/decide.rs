@@ -52,7 +52,7 @@ impl Signing {
         self.ledger
             .decide(|history| Ok(history.approve(terms.clone(), &key, self.env.now())?.into()))
             .await?;
-        // Whoever was signed in by their public key has now shown that this machine is theirs.
+        // Whoever was added by their public key has now shown that this machine is theirs.
         let holder = history.policy().people.holder(&key.public_key());
         if let (None, Some(person)) =
             (self.identity.me(&history)?, holder.and_then(|(member, _)| member.person()))

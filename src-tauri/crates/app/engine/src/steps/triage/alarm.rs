@@ -4,7 +4,7 @@ use countersign_api::{Alarm, Signal};
 use countersign_ledger::Event;
 use countersign_repair::CauseKind;
 use countersign_sql::time::{self, DAY};
-use countersign_workflow::incident::{Event as IncidentEvent, Tell};
+use countersign_workflow::incident::{Announcement, Event as IncidentEvent};
 use jiff::Timestamp;
 
 use super::symptom::{buckets_of, is_a_number};
@@ -46,10 +46,10 @@ pub fn on_closure(incident: &mut Incident, now: Timestamp) -> bool {
 /// What time alone changes, with its entry for the ledger.
 pub fn on_time(incident: &mut Incident, now: Timestamp) -> Option<(&'static str, Event)> {
     Some(match incident.apply(IncidentEvent::TimePassed, now)? {
-        Tell::Alarm => {
+        Announcement::Alarm => {
             ("It has not been diagnosed in time, so a fault is not ruled out.", Event::Alarmed)
         }
-        Tell::AllClear => ("It has not come back for a day.", Event::Settled),
+        Announcement::AllClear => ("It has not come back for a day.", Event::Settled),
     })
 }
 

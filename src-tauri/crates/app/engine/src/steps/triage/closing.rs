@@ -16,7 +16,7 @@ use super::{Triage, alarm::on_closure};
 use crate::{
     host::random_id,
     parts::locks::LockOn,
-    records::{ACCEPTANCE, GROUNDS, METRICS, NOTES, ONLY, Proposal, TABLES, WorkItem},
+    records::{ACCEPTANCE, DIAGNOSIS_INPUTS, METRICS, NOTES, ONLY, Proposal, TABLES, WorkItem},
     refusals::{typed_text, wrong_state},
 };
 
@@ -157,7 +157,7 @@ impl Triage {
                 all_clear = on_closure(incident, self.env.now()) && is_worth_telling;
                 // A fault that comes and goes would bury the asset's page in notes.
                 is_noted = incident.reopened > 0 && by == Author::COUNTERSIGN && is_worth_telling;
-                batch.remove(&GROUNDS, &id);
+                batch.remove(&DIAGNOSIS_INPUTS, &id);
             }
         }
         let summary = format!("Closed{}: {reason}", if expected { " as expected" } else { "" });
