@@ -130,7 +130,8 @@ impl Operations for Engine {
 
     async fn demo(&self, request: StartDemo, job: &Job) -> Result<DemoReport> {
         let workspace = build_demo(&self.host, request.path.as_deref(), job).await?;
-        let receipts = if request.play { play_demo(&workspace, job).await? } else { Vec::new() };
+        let receipts =
+            if request.play { Box::pin(play_demo(&workspace, job)).await? } else { Vec::new() };
         let path = workspace.env.root.display().to_string();
         let proposals = workspace.records.summaries(Select::All).await?.into_iter().rev().collect();
         self.enter(workspace).await.map(|_| DemoReport { path, proposals, receipts })
@@ -377,7 +378,7 @@ impl Operations for Engine {
     }
 
     async fn choose(&self, request: Choose, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.proposer.choose(&request, job).await).await
+        self.shown(Box::pin(self.workspace().await?.proposer.choose(&request, job)).await).await
     }
 
     async fn comment(&self, request: Remark, _: &Job) -> Result<Nothing> {
@@ -405,7 +406,7 @@ impl Operations for Engine {
     }
 
     async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.proposer.revise(request, job).await).await
+        self.shown(Box::pin(self.workspace().await?.proposer.revise(request, job)).await).await
     }
 
     async fn undo(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {

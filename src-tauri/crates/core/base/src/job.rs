@@ -54,8 +54,15 @@ impl Job {
     }
 
     /// Runs `work` to its end, or drops it as soon as the job is cancelled.
-    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.ensure_active()?;
-        self.cancellation.run_until_cancelled(work).await.ok_or_else(Error::cancelled)?
+    pub fn unless_cancelled<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> impl Future<Output = Result<T>> {
+        // Boxed at once, or each caller's future would hold it three times.
+        let work = Box::pin(work);
+        async move {
+            self.ensure_active()?;
+            self.cancellation.run_until_cancelled(work).await.ok_or_else(Error::cancelled)?
+        }
     }
 }

@@ -34,16 +34,21 @@ impl Agents {
             Some(proposal) => proposal.value,
             None => {
                 let trigger = if request.is_dry_run { Trigger::DryRun } else { Trigger::Proposing };
-                self.proposer
-                    .propose(&lock, item.id(), trigger, &self.diagnoser.context(job).await?, job)
-                    .await?
+                Box::pin(self.proposer.propose(
+                    &lock,
+                    item.id(),
+                    trigger,
+                    &self.diagnoser.context(job).await?,
+                    job,
+                ))
+                .await?
             }
         };
         if request.is_dry_run {
             return self.attempt(proposal, usize::MAX, None).await;
         }
         drop(lock);
-        self.go_on(proposal, true, start, job).await
+        Box::pin(self.go_on(proposal, true, start, job)).await
     }
 
     pub async fn request_run(&self, request: RequestRun, job: &Job) -> Result<Attempt> {
@@ -93,7 +98,7 @@ impl Agents {
             }
         };
         drop(lock);
-        self.go_on(proposal, false, start, job).await
+        Box::pin(self.go_on(proposal, false, start, job)).await
     }
 
     async fn ensure_is_orchestrator(&self, request: &RequestRun, job: &Job) -> Result<()> {

@@ -80,7 +80,7 @@ impl<'p> Pass<'p> {
                 }
                 continue;
             };
-            match self.take(step, lock, &mut proposal).await {
+            match Box::pin(self.take(step, lock, &mut proposal)).await {
                 Err(refusal) if is_outdated(&refusal) && proposal.run.is_none() => {
                     conductor.records.withdraw(&mut proposal, &refusal.message).await?;
                     self.context = None;
@@ -146,7 +146,7 @@ impl<'p> Pass<'p> {
                     .await
             }
             Step::ProposeUndo => {
-                conductor.proposer.propose_undo(lock, &proposal.id, job).await.map(drop)
+                Box::pin(conductor.proposer.propose_undo(lock, &proposal.id, job)).await.map(drop)
             }
             Step::RollBack => conductor.reruns.roll_back(lock, proposal, trigger, job).await,
             Step::LookForRefreshes => {
@@ -197,10 +197,14 @@ impl<'p> Pass<'p> {
             Some(context) => context,
             None => conductor.diagnoser.context(job).await?,
         };
-        let proposal = conductor
-            .proposer
-            .propose(lock, id, trigger, self.context.insert(context), job)
-            .await?;
+        let proposal = Box::pin(conductor.proposer.propose(
+            lock,
+            id,
+            trigger,
+            self.context.insert(context),
+            job,
+        ))
+        .await?;
         if let Some(cause) = proposal.origin.cause() {
             conductor.triage.fold_into_twin(id, cause, job).await?;
         }

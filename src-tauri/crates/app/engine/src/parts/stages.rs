@@ -134,7 +134,8 @@ impl Stages {
             deployment: proposal.deployment.clone(),
             run: proposal.run.clone(),
             rollback: proposal.rollback.clone(),
-            unmet_check: unmet.map(|check| format!("{}: {}", check.label, check.detail)),
+            unmet_check: unmet
+                .map(|check| format!("The check \"{}\" fails. {}", check.label, check.detail)),
             awaited_refreshes: proposal
                 .handoff
                 .iter()

@@ -136,7 +136,7 @@ impl Proposer {
 
     pub async fn undo(&self, id: &str, job: &Job) -> Result<Proposal> {
         let lock = self.records.lock_item(&self.records.proposal(id).await?.incident, job).await?;
-        self.propose_undo(&lock, id, job).await
+        Box::pin(self.propose_undo(&lock, id, job)).await
     }
 
     pub async fn propose_undo(&self, lock: &Lock, id: &str, job: &Job) -> Result<Proposal> {

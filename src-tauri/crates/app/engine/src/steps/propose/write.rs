@@ -28,7 +28,7 @@ impl Proposer {
         let latest = self.records.latest_proposal(item.id()).await?;
         if let Some(latest) = latest.as_ref().filter(|latest| latest.task().is_some()) {
             return match trigger {
-                Trigger::Proposing => self.requests.renew_task(lock, latest, job).await,
+                Trigger::Proposing => Box::pin(self.requests.renew_task(lock, latest, job)).await,
                 _ => Ok(latest.value.clone()),
             };
         }
@@ -99,7 +99,14 @@ impl Proposer {
     pub async fn propose_now(&self, id: &str, job: &Job) -> Result<Proposal> {
         let lock = self.records.lock_item(id, job).await?;
         self.records.open_item(id).await?;
-        self.propose(&lock, id, Trigger::Proposing, &self.diagnoser.context(job).await?, job).await
+        Box::pin(self.propose(
+            &lock,
+            id,
+            Trigger::Proposing,
+            &self.diagnoser.context(job).await?,
+            job,
+        ))
+        .await
     }
 
     /// Whether proposing again must leave `latest` in place.
