@@ -69,7 +69,6 @@ function Defined({ metric }: { metric: WatchedMetricView }) {
       metric={metric}
       actions={(segment) => (
         <>
-          <RuleSourceLabel source={metric.source} />
           <NewNormalButton metric={metric} segment={segment} />
           {asset && (
             <Link href={routes.asset(asset)} className={buttonClass("quiet")}>
@@ -96,6 +95,9 @@ function Defined({ metric }: { metric: WatchedMetricView }) {
       )}
     >
       {records.length > 0 && <CheckRecords records={records} first={2} />}
+      <p>
+        <RuleSourceLabel source={metric.source} />
+      </p>
     </MetricCard>
   );
 }
