@@ -104,7 +104,7 @@ impl PolicyChange {
                 let roles = words::list(admin.into_iter().chain(owner));
                 let roles = if roles.is_empty() { "a member" } else { &roles };
                 let key = fingerprint(&person.public_key);
-                format!("Signed {} in as {roles}, with the key {key}", person.name)
+                format!("Added {} as {roles}, with the key {key}", person.name)
             }
             Self::SetAdmin { name, is_admin: true } => format!("Made {name} an admin"),
             Self::SetAdmin { name, is_admin: false } => format!("Took the admin role from {name}"),

@@ -116,9 +116,10 @@ impl ProposalStatus {
             Self::Advice => ("has no diff", "Hand its evidence to the owner."),
             Self::Draft => ("failed its rehearsal", "Edit it into a revision that passes."),
             Self::Pending => ("has not been signed", "Have an owner approve it."),
-            Self::Approved => {
-                ("is signed already", "Merge or apply it, then run `countersign conduct`.")
-            }
+            Self::Approved => (
+                "is signed already, and has not run yet",
+                "`countersign review` shows its next step.",
+            ),
             Self::Running => ("is being rerun", "Run `countersign conduct` to see it through."),
             Self::AwaitingHandoff => ("has been rerun", "Confirm its BI handoff."),
             Self::Done => ("is done", "See its receipt."),

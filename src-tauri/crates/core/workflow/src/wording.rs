@@ -175,7 +175,7 @@ fn on_the_way(proposal: &Proposal, policy: &Policy, wait: Wait) -> (String, Stri
         }
         (Wait::Pipeline, _) => said("", ""),
         (_, Some(hold)) => said(
-            &format!(" and merged, but {}", reason(hold)),
+            &format!(", but {}", reason(hold)),
             "It runs only when a person asks for this rerun.",
         ),
         _ if machine.is_reviewer => said(", and waits for its rerun", "The conductor reruns it."),

@@ -85,7 +85,11 @@ impl Investigation<'_> {
             watched.and_then(|watched| Some((&watched.metric, self.graph.get(&watched.asset)?)))
         else {
             let message = format!("The metric {name} has been removed since the rehearsal.");
-            return Err(Error::new(Code::NotFound, message, "Put it back."));
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "Add it again under that name, and run `countersign conduct`.",
+            ));
         };
         let actual = self.read_metric(metric, table, &Overlay::new(self.dialect())).await?;
         let promised: Vec<_> =

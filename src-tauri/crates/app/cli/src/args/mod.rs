@@ -119,7 +119,7 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<Autonomy>,
     },
-    /// Halt all autonomous dispatch, on every machine
+    /// Pause automation on every machine
     Stop {
         #[arg(long)]
         reason: Option<String>,

@@ -109,7 +109,7 @@ impl Show for IncidentDetail {
         let incident = &self.incident;
         let signals = incident.signals.iter().map(|signal| {
             [
-                if signal.cleared { "recovered" } else { "failing" }.to_owned(),
+                if signal.cleared { "cleared" } else { "failing" }.to_owned(),
                 signal.check.summary.clone(),
             ]
         });
@@ -161,7 +161,10 @@ fn against_band(point: &Point) -> [String; 3] {
 impl Show for MetricView {
     fn show(&self) -> String {
         let rows = self.segments.iter().map(|segment| {
-            let [time, value, band] = segment.points.last().map(against_band).unwrap_or_default();
+            let has_failed = segment.status == CheckStatus::Failed;
+            let flagged = segment.points.iter().rfind(|point| has_failed && point.anomalous);
+            let [time, value, band] =
+                flagged.or(segment.points.last()).map(against_band).unwrap_or_default();
             [word(segment.status), segment.segment.clone().unwrap_or_default(), time, value, band]
         });
         let mut lines = table(rows);

@@ -21,7 +21,10 @@ pub fn next_step(proposal: &Proposal) -> String {
         lines.push(format!("Sign before {}:", when(proposal.expires_at)));
         lines.push(format!("  countersign approve {} --digest {}", proposal.id, proposal.digest));
     } else {
-        let commands = actions.iter().filter_map(|action| command(*action, proposal));
+        let is_a_way_on =
+            |action: &&Action| stage.is_stuck || !matches!(action, Action::Edit | Action::Undo);
+        let commands =
+            actions.iter().filter(is_a_way_on).filter_map(|action| command(*action, proposal));
         lines.extend(commands.map(|command| format!("  countersign {command}")));
     }
     lines.join("\n")

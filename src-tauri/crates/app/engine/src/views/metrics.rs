@@ -31,7 +31,11 @@ impl Views {
     pub async fn metric_views(&self, job: &Job) -> Result<Vec<(MetricView, RuleSource)>> {
         let (graph, mut views) = (self.catalog.graph(job).await?, Vec::new());
         for (metric, source) in self.rules.metrics_to_show().await? {
-            let state = self.store.get_or_default(&METRICS, &metric.name).await?;
+            let mut state = self.store.get_or_default(&METRICS, &metric.name).await?;
+            // Until the next check, the values are those of its earlier definition.
+            if state.definition.as_ref().is_some_and(|checked| !checked.reads_as(&metric)) {
+                state = Default::default();
+            }
             views.push((metric_view(&metric, &state, &graph), source));
         }
         Ok(views)

@@ -92,6 +92,43 @@ async fn on_a_shared_store_only_a_members_signature_mutes_a_check() {
 }
 
 #[tokio::test]
+async fn on_a_shared_store_no_command_edits_the_teams_file() {
+    let (warehouse, server) = (warehouse(), Postgres::start());
+    let lead =
+        Machine::watching(&warehouse, "[[metrics]]\nname = 'in_git'\nasset = 'orders'\n").await;
+    lead.share_with_an_owner(&server).await;
+    let removal = json!({ "metric": "in_git", "signer": lead.signer() });
+    assert_eq!(lead.refusal("remove_metric", removal.clone()).await, Code::WrongState);
+
+    lead.ask(
+        "save_metric",
+        json!({ "metric": metric("in_git"), "replaces": "in_git", "signer": lead.signer() }),
+    )
+    .await;
+    assert_eq!(metrics(&lead).await, ["in_git: Lead"]);
+    lead.ask("remove_metric", removal).await;
+    assert_eq!(metrics(&lead).await, ["in_git: file"]);
+}
+
+#[tokio::test]
+async fn an_edited_metric_shows_none_of_its_old_values() {
+    let warehouse = warehouse();
+    warehouse.sql("update orders set sold_at = sold_at - id * interval '1 hour'");
+    let (lead, mut sales) = (Machine::watching(&warehouse, "").await, metric("sales"));
+    lead.ask("save_metric", json!({ "metric": sales })).await;
+    lead.read("check").await;
+    assert_ne!(lead.read("metrics").await[0]["segments"], json!([]));
+    sales["where"] = "id > 100".into();
+    lead.ask("save_metric", json!({ "metric": sales, "replaces": "sales" })).await;
+    assert_eq!(lead.read("metrics").await[0]["segments"], json!([]));
+    let audit = lead.ask("audit", json!({ "filter": {}, "offset": 0, "limit": 1 })).await;
+    assert_eq!(
+        audit["rows"][0]["summary"],
+        "Set the metric sales: sum(amount) of orders, each day, by sold_at, where id > 100"
+    );
+}
+
+#[tokio::test]
 async fn on_one_machine_a_rule_from_the_file_is_changed_in_the_file() {
     let warehouse = warehouse();
     let lead = Machine::watching(&warehouse, &format!("# Kept in git\n{UNIQUE}")).await;

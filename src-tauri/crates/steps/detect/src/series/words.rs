@@ -61,7 +61,7 @@ pub(crate) fn verdict(
     let others = match deviation.buckets.len() - 1 {
         0 => String::new(),
         more => format!(
-            ", and is off for {}",
+            ", and was also off for {}",
             words::count(more, &format!("more {}", terms.baseline.grain.name()))
         ),
     };

@@ -28,12 +28,7 @@ impl TeamRules {
             let message = format!("Two metrics are called {}.", metric.name);
             return Err(Error::new(Code::BadConfig, message, "Give each a name of its own."));
         }
-        let summary = format!(
-            "Set the metric {}: {} of {}",
-            metric.name,
-            metric.value.as_deref().unwrap_or("pushed values"),
-            metric.asset
-        );
+        let summary = format!("Set the metric {}: {}", metric.name, describe(&metric));
         let old = all.iter().find(|(it, _)| Some(&it.name) == replaces.as_ref());
         if let Some((old, RuleSource::File)) = old
             && !self.must_sign().await?
@@ -63,25 +58,31 @@ impl TeamRules {
         summary: String,
         signer: Option<Signer>,
     ) -> Result<()> {
-        let (history, place) = (
-            self.ledger.history().await?,
-            self.env.config()?.metrics.iter().position(|it| it.name == name),
-        );
-        let rules = &history.policy().rules;
+        let (history, config) = (self.ledger.history().await?, self.env.config()?);
+        let (rules, place) =
+            (&history.policy().rules, config.metrics.iter().position(|it| it.name == name));
         let is_teams = rules
             .in_force(true)
             .iter()
             .chain(rules.unsigned())
             .any(|it| it.is(RuleKind::Metric, name));
-        if !is_teams && place.is_none() {
-            if self.conductors().await?.0.iter().any(|it| it.name == name) {
-                let message = format!("{name} comes from the {FILE} of the team's conductor.");
-                return Err(wrong_state(message, "Remove it from that file."));
-            }
-            self.env.config()?.metric(name)?;
-        }
+        // A team's file is in git, and an edit of one copy would reach nobody else.
+        let is_in_the_teams_file = self.must_sign().await?
+            && (place.is_some() || self.conductors().await?.0.iter().any(|it| it.name == name));
         if is_teams {
             changes.insert(0, change_of(RuleKind::Metric, name, None::<&Metric>)?);
+        } else if is_in_the_teams_file {
+            let message = format!("{name} comes from {FILE}, and the store is shared.");
+            return Err(wrong_state(
+                message,
+                "Remove it from the file that the team's conductor reads.",
+            ));
+        } else {
+            config.metric(name)?;
+        }
+        if is_in_the_teams_file {
+            let summary = format!("{summary}. The {name} in {FILE} counts again");
+            return self.commit_rules(changes, summary, signer).await;
         }
         if !changes.is_empty() {
             self.commit_rules(changes, summary.clone(), signer).await?;
@@ -157,4 +158,22 @@ impl TeamRules {
         );
         self.store.commit(entry.into()).await
     }
+}
+
+/// All of its definition, so that the audit shows what an edit has changed.
+fn describe(metric: &Metric) -> String {
+    let value = metric.value.as_deref().unwrap_or("pushed values");
+    let mut text = format!("{value} of {}, each {}", metric.asset, metric.grain.name());
+    let sensitivity = metric.sensitivity.map(|it| format!("{it:?}").to_lowercase());
+    let settings = [
+        ("by", &metric.time),
+        ("split by", &metric.by),
+        ("where", &metric.filter),
+        ("in", &metric.timezone),
+        ("sensitivity", &sensitivity),
+    ];
+    for (label, setting) in settings {
+        text.extend(setting.iter().map(|it| format!(", {label} {it}")));
+    }
+    text
 }

@@ -10,7 +10,8 @@ pub fn title(headline: &CheckResult, failing: &[&CheckResult], graph: &Graph) ->
     let title = stopped_sources(headline, failing, graph)
         .or_else(|| daily_rows(headline, graph))
         .unwrap_or_else(|| {
-            let details = if headline.kind == CheckKind::Drift { ". " } else { ", and is off for" };
+            let details =
+                if headline.kind == CheckKind::Drift { ". " } else { ", and was also off for" };
             headline.summary.split(details).next().unwrap_or_default().to_owned()
         });
     title.trim_end_matches('.').chars().take(MAX_CHARS).collect()

@@ -184,7 +184,7 @@ impl<'a> Diagnoser<'_, 'a> {
             Some(key) => (
                 CauseKind::LateFilledKey,
                 format!(
-                    "{rows} got their {key} only after {name} had passed them by, and it never looks back."
+                    "{rows} got their {key} after {name} had loaded that period, and it does not read older rows again."
                 ),
             ),
             None if missing > skipped => (
@@ -252,7 +252,7 @@ impl<'a> Diagnoser<'_, 'a> {
             Some(key) => (
                 CauseKind::LateFilledKey,
                 format!(
-                    "{rows} got their {key} only after {name} had passed them by, and it never looks back."
+                    "{rows} got their {key} after {name} had loaded that period, and it does not read older rows again."
                 ),
             ),
             None => (
