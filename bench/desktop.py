@@ -105,6 +105,8 @@ def desktop(home: Path) -> Iterator[Desktop]:
     with running("Xvfb", "-displayfd", "1", *screen, environment=dict(os.environ)) as server:
         assert server.stdout
         environment = os.environ | {"DISPLAY": f":{int(server.stdout.readline())}", "GDK_BACKEND": "x11"}
+        # A scrollbar that fades out would count as part of the start.
+        environment["GTK_OVERLAY_SCROLLING"] = "0"
         environment |= {f"XDG_{name}_HOME": str(home / name) for name in ("DATA", "CACHE", "CONFIG")}
         with open(home / "Xvfb_screen0", "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as pixels:
             yield Desktop(environment, pixels)

@@ -20,6 +20,7 @@ drop table if exists raw_0, raw_1;
 create table raw_0 as select id, 1 as shop_id, localtimestamp as sold_at from generate_series(1, 500) as id;
 create table raw_1 as table raw_0;
 """
+EVERYDAY = {"`inbox`": "inbox", "A round of the watch": "watch --once", "`check`": "check", "A write: `comment`": "comment inc-5 Seen"}
 RULES = "".join(f'\n[[checks]]\nasset = "raw_{number}"\nkind = "unique"\ncolumns = ["id"]\n' for number in range(2))
 
 
@@ -58,7 +59,8 @@ def with_history(bench: Bench, server: Server, closed: int) -> Path:
     with closing(sqlite3.connect(workspace / ".countersign/store.sqlite")) as store, store:
         multiply(store, closed)
     server.sql("insert into raw_1 table raw_1")
-    bench.countersign(workspace, "watch", "--once")
+    for command in ["check", "watch --once"]:
+        bench.countersign(workspace, *command.split())
     incidents = json.loads(bench.countersign(workspace, "incidents", "--all").output)
     if len(incidents) != closed + 1 or not json.loads(bench.countersign(workspace, "verify").output)["valid"]:
         raise Failure("The generated history is not as the product would have written it.")
@@ -72,7 +74,7 @@ def best(bench: Bench, workspace: Path, command: str) -> Run:
 def measure(bench: Bench) -> Iterator[Figure]:
     with postgres() as server:
         few, usual, many = (with_history(bench, server, closed) for closed in (10, 1_000, 10_000))
-        for name, command in [("`inbox`", "inbox"), ("A round of the watch", "watch --once"), ("A write: `comment`", "comment inc-5 Seen")]:
+        for name, command in EVERYDAY.items():
             small, large = best(bench, few, command), best(bench, many, command)
             times = large.seconds / small.seconds
             yield Figure(name, f"{large}: {times:.2f} times", f"Ten closed incidents: {small}", f"At most {MAX_TIMES} times", times <= MAX_TIMES)
