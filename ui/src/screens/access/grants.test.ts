@@ -22,7 +22,7 @@ test.each<[GrantState, ProposalStatus, ProposalStatus | null, boolean]>([
 ])("revoking one that is %s and %s, after a revoke that is %s", (state, status, revoke, can) => {
   const view = {
     state,
-    proposal: { status },
+    proposal: { is_under_way: status === "approved" },
     revoke: revoke && { is_under_way: revoke === "pending" },
   } as GrantView;
   expect(canRevoke(view)).toBe(can);
