@@ -23,8 +23,13 @@ pub(crate) async fn bring_up_to_date(store: &Store) -> Result<()> {
     if found == MIGRATIONS.len() as i64 {
         return Ok(());
     }
-    // Another process may be doing the same work at this moment, and one of the two then fails.
-    if migrate(store).await.is_err() { migrate(store).await } else { Ok(()) }
+    // Another process may be doing the same work, and can get ahead of this one once at each step.
+    for _ in 0..=MIGRATIONS.len() {
+        if migrate(store).await.is_ok() {
+            return Ok(());
+        }
+    }
+    migrate(store).await
 }
 
 /// Zero for a database that holds no store.

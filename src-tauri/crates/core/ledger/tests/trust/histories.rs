@@ -380,7 +380,7 @@ fn a_pin_tells_how_a_history_was_changed() {
     fork.log(Event::Closed { all_clear: false }).unwrap();
     let (pin, links) = (team.history.pin().unwrap(), team.links.clone());
     let mut edited = links.clone();
-    edited[1].body = edited[1].body.replace("Signed", "Waved");
+    edited[1].body = edited[1].body.replace("Added", "Waved");
     let with_gap = [&links[..2], &links[3..]].concat();
     let histories: [(&[Link], &str); 6] = [
         (&edited, "changed at or before entry 2"),
