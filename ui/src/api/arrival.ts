@@ -1,7 +1,7 @@
 // The link that brought a person here. It is kept until they can act on its page, since on the way
 // they may have to join a team, trust a folder and make a key.
 
-import { useSyncExternalStore } from "react";
+import { observable } from "../lib/observable";
 import type { EngineError } from "./bindings";
 
 type Arrival = {
@@ -12,23 +12,8 @@ type Arrival = {
   page?: { workspace: string; href: string; id: string };
 };
 
-let arrival: Arrival | null = null;
-const listeners = new Set<() => void>();
-
-export function currentArrival() {
-  return arrival;
-}
-
-export function setArrival(next: Arrival | null) {
-  arrival = next;
-  listeners.forEach((notify) => notify());
-}
-
-function subscribe(notify: () => void) {
-  listeners.add(notify);
-  return () => listeners.delete(notify);
-}
-
-export function useArrival() {
-  return useSyncExternalStore(subscribe, currentArrival);
-}
+export const {
+  get: currentArrival,
+  set: setArrival,
+  useValue: useArrival,
+} = observable<Arrival | null>(null);
