@@ -36,9 +36,18 @@ pub(crate) use self::causes::{
     Duplicated, Respelled, Skipped, Unlisted, WatermarkColumns, compared_literal,
 };
 
+/// Each number that is tried costs a whole search.
+const MOST_NUMBERS: usize = 3;
+
 pub struct Finding<'a> {
     pub diagnosis: Diagnosis,
     pub(crate) fault: Fault<'a>,
+}
+
+impl Finding<'_> {
+    fn is_unknown(&self) -> bool {
+        self.diagnosis.cause.kind == CauseKind::Unknown
+    }
 }
 
 /// What a fix needs to know about a cause.
@@ -97,7 +106,30 @@ impl<'a> Investigation<'a> {
             Error::new(Code::NotFound, message, "Close it if they were removed on purpose.")
         })?;
         let (symptom, ()) =
-            tokio::join!(Box::pin(Symptom::of(self)), Box::pin(self.compile_ahead()));
+            tokio::join!(Box::pin(Symptom::of(self, &[])), Box::pin(self.compile_ahead()));
+        let name_of = |symptom: &Symptom| symptom.number.metric.name.clone();
+        let mut unexplained = Vec::from_iter(symptom.iter().flatten().map(name_of));
+        let finding = self.account_for(first, symptom).await?;
+        // One number that nothing explains must not hide the fault that explains another.
+        while finding.is_unknown() && (1..MOST_NUMBERS).contains(&unexplained.len()) {
+            let Ok(Some(next)) = Box::pin(Symptom::of(self, &unexplained)).await else { break };
+            let name = name_of(&next);
+            let mut other = self.account_for(first, Ok(Some(next))).await?;
+            if !other.is_unknown() && other.diagnosis.cause.kind != CauseKind::NoFaultFound {
+                let left = words::list(&unexplained);
+                other.diagnosis.note.push(format!("It does not account for the change in {left}."));
+                return Ok(other);
+            }
+            unexplained.push(name);
+        }
+        Ok(finding)
+    }
+
+    async fn account_for(
+        &self,
+        first: &'a Asset,
+        symptom: Result<Option<Symptom<'a>>>,
+    ) -> Result<Finding<'a>> {
         let (symptom, unread) = match symptom {
             Err(error) if is_query_error(&error) => (None, Some(error)),
             symptom => (symptom?, None),
@@ -114,7 +146,7 @@ impl<'a> Investigation<'a> {
         };
         unread.iter().for_each(|error| diagnoser.could_not(first, "read the number", error));
         let (candidates, untested) = Box::pin(diagnoser.gather(first)).await?;
-        diagnoser.conclude(first, candidates, &untested).await
+        Box::pin(diagnoser.conclude(first, candidates, &untested)).await
     }
 }
 

@@ -25,8 +25,9 @@ pub(super) struct Symptom<'a> {
 }
 
 impl<'a> Symptom<'a> {
-    /// The metric that is furthest off. A row count will do, unless a table is plainly broken.
-    pub async fn of(investigation: &Investigation<'a>) -> Result<Option<Self>> {
+    /// The metric that is furthest off, apart from those named in `except`. A row count will do,
+    /// unless a table is plainly broken.
+    pub async fn of(investigation: &Investigation<'a>, except: &[String]) -> Result<Option<Self>> {
         let is_broken = investigation.signals.iter().any(|signal| {
             use CheckKind::*;
             matches!(signal.kind, Run | Schema | Unique | Completeness | Consistency | Test)
@@ -36,7 +37,9 @@ impl<'a> Symptom<'a> {
             .iter()
             .filter_map(|signal| series_of(investigation, signal))
             .collect();
-        series.retain(|(signal, ..)| signal.kind == CheckKind::Metric || !is_broken);
+        series.retain(|(signal, _, metric)| {
+            (signal.kind == CheckKind::Metric || !is_broken) && !except.contains(&metric.name)
+        });
         let size =
             |deviation: &Deviation| deviation.worst().map_or(0.0, |it| it.change().abs().min(1.0));
         series.sort_by(|a, b| a.0.kind.cmp(&b.0.kind).then(size(b.1).total_cmp(&size(a.1))));

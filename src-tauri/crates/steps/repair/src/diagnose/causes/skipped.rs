@@ -257,7 +257,7 @@ impl<'a> Diagnoser<'_, 'a> {
             ),
             None => (
                 CauseKind::IncrementalDrift,
-                format!("{rows} changed after {name} had loaded them, and it never looks back."),
+                format!("{rows} changed after {name} had loaded them, and it does not read older rows again."),
             ),
         };
         let mut cause = self.flagged_cause(kind, model, Some(stale), summary);
@@ -322,7 +322,7 @@ impl<'a> Diagnoser<'_, 'a> {
         } else {
             (
                 CauseKind::IncrementalDrift,
-                format!("What {rows} of {name} add up has changed since, and it never looks back."),
+                format!("What {rows} of {name} add up has changed since, and it does not read older rows again."),
             )
         };
         let mut cause = self.flagged_cause(kind, model, Some(wrong), summary);
