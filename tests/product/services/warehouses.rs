@@ -18,10 +18,12 @@ use crate::{
     },
 };
 
-/// One column of each kind of time, and a metric by local day and by segment.
+/// One column of each kind of time, and a metric by local day and by segment. With India's holidays,
+/// a low day would pass for one at some times of the year.
 const ZONED: &str = "alter table raw.payments alter loaded_at type timestamptz;";
 const BY_LOCAL_DAY: &str = "\n[[metrics]]\nname = 'local'\nasset = 'fct'\nvalue = 'count(*)'\n\
-    time = 'loaded_at'\nby = 'account_id > 20'\ntimezone = 'Asia/Kolkata'\n";
+    time = 'loaded_at'\nby = 'account_id > 20'\ntimezone = 'Asia/Kolkata'\n\
+    [calendar]\ncountry = 'none'\n";
 
 const COPIES: &str = "select payment_id from raw.payments group by 1 having count(*) > 1";
 
