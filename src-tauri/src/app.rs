@@ -45,7 +45,14 @@ impl Shell {
             // A page that has gone needs no progress.
             app.emit("progress", json!({ "job": own_id, "progress": progress })).ok();
         });
-        self.jobs().insert(id.to_owned(), job.clone());
+        // Calls run side by side, so a cancellation can overtake its own.
+        if self
+            .jobs()
+            .insert(id.to_owned(), job.clone())
+            .is_some_and(|early| early.ensure_active().is_err())
+        {
+            job.cancel();
+        }
         job
     }
 }
@@ -92,7 +99,10 @@ async fn call(
 
 #[tauri::command]
 fn cancel(shell: State<'_, Shell>, job: String) {
-    shell.jobs().get(&job).into_iter().for_each(Job::cancel);
+    match job.as_str() {
+        WATCH_JOB => shell.jobs().get(&job).into_iter().for_each(Job::cancel),
+        _ => shell.jobs().entry(job).or_insert_with(Job::silent).cancel(),
+    }
 }
 
 /// The link that the desktop has handed over. The page has the engine follow it.

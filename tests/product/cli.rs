@@ -6,6 +6,9 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
+use countersign_api::Client;
+use countersign_base::Job;
+use countersign_engine::{Engine, Host};
 use countersign_testkit::{Postgres, ssh_key};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -73,6 +76,17 @@ impl Cli {
         let error = json.get("error").unwrap_or(&json["steps"][0]["error"]);
         assert_ne!(text(&error["hint"]), "");
         text(&error["code"]).to_owned()
+    }
+
+    /// For an operation that has no command of its own.
+    pub fn as_the_window_reads(&self, operation: &str) -> Value {
+        let host = Host { data_dir: self.home.path().to_owned(), ..Host::from_environment(false) };
+        let (client, job) =
+            (Client(Engine::new(host, Some(self.workspace.clone()))), Job::silent());
+        tokio::runtime::Runtime::new()
+            .unwrap()
+            .block_on(client.call(operation, serde_json::json!({}), &job))
+            .unwrap()
     }
 
     pub fn prints(&self, args: &[&str]) -> String {

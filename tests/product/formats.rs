@@ -19,6 +19,10 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
                 .iter()
                 .for_each(|(name, it)| assert_holds(&now[name], it, &format!("{place}.{name}")));
         }
+        // These are worked out from what is stored, and a later release may trace more.
+        Value::Array(all) if place.ends_with(".column_edges") => {
+            assert!(all.iter().all(|edge| items(now).contains(edge)), "{place}");
+        }
         Value::Array(all) => {
             assert_eq!(items(now).len(), all.len(), "{place}");
             items(now).iter().zip(all).for_each(|(now, then)| assert_holds(now, then, place));

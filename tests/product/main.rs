@@ -23,6 +23,7 @@ mod last_runs;
 mod leaks;
 mod manual;
 mod production;
+mod second_thoughts;
 mod services;
 mod settings;
 mod shop;

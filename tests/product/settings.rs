@@ -63,10 +63,11 @@ async fn the_chosen_bi_files_are_read_and_no_others() {
 
     assert_eq!(choose(json!("sales")).await.unwrap_err().code, Code::BadInput);
     assert_eq!(settings.status().await["bi"], json!(["fleet"]));
-    let report = choose(json!(["gone"])).await.unwrap();
+    fs::remove_dir_all(settings.workspace.join("fleet")).unwrap();
+    let report = choose(json!(["fleet"])).await.unwrap();
     assert_eq!(
         (items(&report["problems"]).len(), text(&report["problems"][0]["path"])),
-        (1, "gone")
+        (1, "fleet")
     );
 }
 

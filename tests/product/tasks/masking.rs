@@ -71,6 +71,7 @@ fn a_masked_column_stops_showing_its_values_downstream() {
     };
     carry_out(&mask);
     assert_eq!((shown(), shop.count("select distinct address from analytics.mailing")), (0, 39));
+    assert_eq!(cli.as_the_window_reads("masking")["findings"][0]["is_masked"], true);
     let after = cli.json(&["masking"]);
     let last = &after["findings"][2];
     assert_eq!(

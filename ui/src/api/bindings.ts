@@ -18,6 +18,8 @@ export type Operations = {
   production: { request: Nothing; reply: Production };
   /** Names production's target, artifacts and branch, and who deploys there. It reads the graph anew. */
   choose_production: { request: ChooseProduction; reply: Production };
+  /** Names the folder of the dbt project, or one with only its manifest, and reads it. */
+  choose_project: { request: Folder; reply: SyncReport };
   /** Replaces the BI files that countersign.toml names, and reads them. */
   choose_bi: { request: ChooseBi; reply: SyncReport };
   /** Has dbt write the manifest, and reads it. */
@@ -25,7 +27,7 @@ export type Operations = {
   /** Looks at all that Countersign needs. It works without a workspace. */
   doctor: { request: Nothing; reply: Array<Checkup> };
   close: { request: Nothing; reply: Status };
-  /** Builds the demo up to its pending proposals, and opens it. */
+  /** Opens the demo at once, and then builds it up to its pending proposals. */
   demo: { request: StartDemo; reply: DemoReport };
   /** Opens the workspace that a `countersign://` link is about, if this machine knows it. */
   follow_link: { request: FollowLink; reply: LinkTarget };
@@ -54,8 +56,8 @@ export type Operations = {
   move_store: { request: MoveStore; reply: Status };
   /** Opens a team's store from this machine. It is also the answer to `password_needed`. */
   join_store: { request: JoinStore; reply: Status };
-  /** Writes the whole store to a new file. */
-  back_up: { request: FilePath; reply: FilePath };
+  /** Writes the whole store to a file. */
+  back_up: { request: BackUp; reply: FilePath };
   /** Replaces the whole store with a backup. An admin signs for it. */
   restore: { request: Restore; reply: Restored };
   /** Trusts a ledger that is sound, but is not the one that this machine saw before. */
@@ -67,6 +69,10 @@ export type Operations = {
   /** An empty query lists dashboards first. */
   search: { request: Search; reply: SearchResults };
   asset: { request: AssetRef; reply: AssetPage };
+  catalog: { request: CatalogQuery; reply: CatalogPage };
+  story: { request: AssetRef; reply: AssetStory };
+  /** Reads the table with this machine's login. An agent may not. */
+  profile: { request: AssetRef; reply: TableProfile };
   expand: { request: Expand; reply: Neighbours };
   blast_radius: { request: Trace; reply: Reach };
   /** Everything upstream. */
@@ -83,6 +89,8 @@ export type Operations = {
   save_calendar: { request: TeamCalendar; reply: Nothing };
   /** Adds a rule to the team's, in place of any for the same check. */
   save_check: { request: SaveCheck; reply: Nothing };
+  /** The check goes back to what Countersign does by itself. */
+  remove_check: { request: RemoveCheck; reply: Nothing };
   /** Every check that has been in an incident, the noisy ones first. */
   check_records: { request: Nothing; reply: Array<CheckRecord> };
   metrics: { request: Nothing; reply: Array<WatchedMetricView> };
@@ -97,6 +105,7 @@ export type Operations = {
   /** The baseline follows the new level from the next check on. */
   new_normal: { request: NewNormal; reply: Nothing };
   backtest: { request: Backtest; reply: Array<Point> };
+  overview: { request: Nothing; reply: Overview };
   inbox: { request: Nothing; reply: Inbox };
   incidents: { request: ListIncidents; reply: Array<IncidentSummary> };
   incident: { request: IncidentRef; reply: IncidentDetail };
@@ -111,6 +120,15 @@ export type Operations = {
   snooze: { request: Snooze; reply: Nothing };
   /** What fails now is accepted, and opens no incident until it changes. */
   close_incident: { request: CloseIncident; reply: Nothing };
+  /** Takes back what closing it has accepted. `text` may be empty. */
+  reopen: { request: Remark; reply: Nothing };
+  assign: { request: Assign; reply: Nothing };
+  /** Says that somebody has seen them, so no reminder is sent. */
+  acknowledge: { request: IncidentRefs; reply: Nothing };
+  merge_incidents: { request: MergeIncidents; reply: Nothing };
+  /** Every member and every owner of a dashboard, with the addresses that are known. */
+  contacts: { request: Nothing; reply: Array<Contact> };
+  save_contact: { request: SaveContact; reply: Nothing };
   /** Diagnoses, writes the fix and rehearses it. The checkout is left untouched. */
   propose: { request: IncidentRef; reply: Proposal };
   proposals: { request: Nothing; reply: Array<ProposalRow> };
@@ -126,6 +144,9 @@ export type Operations = {
   /** Sends a proposal back for a revision, and voids its signatures. */
   request_changes: { request: Reject; reply: Proposal };
   discuss: { request: Discuss; reply: Nothing };
+  resolve_thread: { request: ResolveThread; reply: Nothing };
+  /** Null when either has no files to compare. */
+  compare_revisions: { request: Revisions; reply: Since | null };
   /** Commits the signed files to the checkout, or sends them out as a branch where production has its own. */
   merge: { request: ProposalRef; reply: Proposal };
   /** Takes incidents as far as policy and signatures allow: diagnose, propose, rerun, verify, receipt. */
@@ -223,14 +244,18 @@ export const AREAS: { [O in keyof Operations]?: Area[] } = {
   problems: ["graph"],
   search: ["graph"],
   asset: ["graph","rules","checks","incidents"],
+  catalog: ["graph","checks","proposals","rules","team"],
+  story: ["graph","checks","incidents","proposals"],
+  profile: [],
   expand: ["graph","checks","proposals"],
   blast_radius: ["graph"],
   lineage: ["graph"],
-  add_note: ["graph"],
+  add_note: ["graph","proposals"],
   remove_note: ["graph"],
   calendar: ["rules","checks"],
   save_calendar: ["rules"],
   save_check: ["rules"],
+  remove_check: ["rules"],
   check_records: ["graph","rules","checks","incidents"],
   metrics: ["graph","rules","checks","incidents"],
   suggest_metrics: ["graph","rules"],
@@ -240,17 +265,24 @@ export const AREAS: { [O in keyof Operations]?: Area[] } = {
   remove_metric: ["rules"],
   push_values: ["checks"],
   new_normal: ["checks"],
+  overview: ["incidents","proposals","checks","graph","rules"],
   inbox: ["incidents","proposals","checks","team","graph"],
   incidents: ["incidents"],
   incident: ["incidents","proposals","discussion","checks","graph","rules","team"],
   comment: ["discussion"],
   snooze: ["incidents"],
+  assign: ["incidents"],
+  acknowledge: ["incidents"],
+  contacts: ["rules","team","graph"],
+  save_contact: ["rules"],
   proposals: ["incidents","proposals","team"],
   review: ["incidents","proposals","discussion","team"],
   approve: ["proposals"],
   reject: ["proposals","incidents","graph"],
   request_changes: ["proposals"],
   discuss: ["discussion"],
+  resolve_thread: ["discussion"],
+  compare_revisions: [],
   branches: ["connections"],
   spend: ["tasks","proposals"],
   measure_spend: ["tasks","graph"],
@@ -277,7 +309,7 @@ export type AccessView = {
  */
 grants: Array<GrantView>, };
 
-export type Action = "sign" | "reject" | "request_changes" | "merge" | "send" | "look" | "report_run" | "rerun" | "verify" | "confirm_refresh" | "edit" | "choose" | "propose" | "undo" | "snooze" | "close" | "close_as_expected";
+export type Action = "sign" | "reject" | "request_changes" | "merge" | "send" | "look" | "report_run" | "rerun" | "verify" | "confirm_refresh" | "edit" | "choose" | "propose" | "undo" | "snooze" | "close" | "close_as_expected" | "assign" | "acknowledge" | "merge_into" | "reopen";
 
 export type AddNote = { asset: string, body: NoteBody, signer?: Signer | null, };
 
@@ -286,6 +318,15 @@ export type AddSuggestions = {
  * The names of the suggested metrics. Otherwise all.
  */
 names?: Array<string> | null, signer?: Signer | null, };
+
+/**
+ * What one incident does to a dashboard.
+ */
+export type AffectedNumbers = { incident: string, title: string, since: string,
+/**
+ * The names of the charts and measures that read what is wrong. Empty when its file names none.
+ */
+numbers: Array<string>, };
 
 /**
  * Whether an incident has interrupted people.
@@ -369,6 +410,35 @@ export type AssetRef = {
 asset: string, };
 
 /**
+ * What has happened to an asset, as far as the checks have seen it.
+ */
+export type AssetStory = {
+/**
+ * With the range that was expected of each day.
+ */
+rows_a_day: Array<Point>,
+/**
+ * The last check of each day, oldest first.
+ */
+days: Array<TableDay>,
+/**
+ * Newest first.
+ */
+events: Array<StoryEvent>,
+/**
+ * The sets of columns that are unique.
+ */
+keys: Array<Array<string>>,
+/**
+ * Those that it reaches.
+ */
+dashboards: Array<DashboardStatus>,
+/**
+ * Set when the asset is itself a dashboard.
+ */
+report: DashboardReport | null, };
+
+/**
  * Enough of an asset to show it in a list.
  */
 export type AssetSummary = { id: AssetId, kind: AssetKind, tool: Tool, name: string,
@@ -376,6 +446,12 @@ export type AssetSummary = { id: AssetId, kind: AssetKind, tool: Tool, name: str
  * The warehouse name, dotted and unquoted.
  */
 relation: string | null, owners: Array<string>, };
+
+export type Assign = { incidents: Array<string>,
+/**
+ * A member's name. Without it, nobody has them.
+ */
+to?: string | null, };
 
 /**
  * What came of asking for a fix or a run.
@@ -460,6 +536,12 @@ summary: string,
  * What to run, as lines for a POSIX shell.
  */
 commands: Array<string>, };
+
+export type BackUp = { path: string,
+/**
+ * Replaces what is there. Otherwise that is refused as a conflict.
+ */
+overwrite?: boolean, };
 
 export type Backtest = { file: string,
 /**
@@ -553,6 +635,42 @@ countries: Array<string>,
  * A code from `countries`, or `none`. With null, each series shows its own.
  */
 country: string | null, special_days: Array<SpecialDays>, };
+
+export type CatalogOrder = "name" | "kind" | "health" | "owner" | "tests" | "readers";
+
+export type CatalogPage = { rows: Array<CatalogRow>,
+/**
+ * The assets that match, on all pages.
+ */
+total: number,
+/**
+ * Each facet's commonest values among the assets that match the other facets. Only the first page has them.
+ */
+facets: { [key in Facet]?: Array<FacetValue> }, };
+
+export type CatalogQuery = {
+/**
+ * Words that must all occur in the name, the table's name or the description.
+ */
+text: string,
+/**
+ * An asset must have one of the values of each facet.
+ */
+filters: { [key in Facet]?: Array<string> }, order: CatalogOrder, descending: boolean, offset: number, limit: number, };
+
+export type CatalogRow = { asset: AssetSummary, health: Health,
+/**
+ * The start of its description, in Markdown.
+ */
+excerpt: string,
+/**
+ * Null for what dbt cannot test.
+ */
+tests: number | null,
+/**
+ * The assets and metrics that read it directly. Null for a dashboard, which people read.
+ */
+readers: number | null, };
 
 export type Cause = { kind: Class,
 /**
@@ -830,7 +948,11 @@ expected: boolean,
 /**
  * Its checks passed again by themselves.
  */
-recovered: boolean, };
+recovered: boolean,
+/**
+ * The incident in which it goes on.
+ */
+merged_into?: string, };
 
 export type Column = { name: string, data_type: string | null, description: string,
 /**
@@ -869,6 +991,16 @@ to_column: string | null,
  * Kept from an earlier import, because the latest had no compiled SQL.
  */
 older: boolean, };
+
+export type ColumnProfile = { name: string, nulls: number,
+/**
+ * Null for a type that cannot be compared, such as JSON.
+ */
+distinct: number | null,
+/**
+ * Only of numbers and times that are not sensitive.
+ */
+least: string | null, greatest: string | null, };
 
 export type ColumnRef = { asset: AssetId, column: string, };
 
@@ -1034,9 +1166,41 @@ trace: string | null, };
 export type ConnectorStatus = { connector: ConnectorPart, tasks: Array<ConnectorPart>, type: string | null, };
 
 /**
+ * Where a person gets their messages.
+ */
+export type Contact = {
+/**
+ * A member's name, or an owner's as the dbt or BI files give it.
+ */
+name: string,
+/**
+ * Teams knows people by it too.
+ */
+email?: string | null,
+/**
+ * A member ID, such as U024BE7LH.
+ */
+slack?: string | null, };
+
+/**
+ * Of the tables that feed a dashboard.
+ */
+export type Coverage = { tables: number,
+/**
+ * The last check could judge them.
+ */
+checked: number, with_dbt_tests: number, with_an_owner: number, };
+
+/**
  * What checks may read from the warehouse in a UTC day.
  */
 export type DailyBudget = { limit: Read, spent: Read, };
+
+export type DashboardReport = { status: DashboardStatus, affected: Array<AffectedNumbers>,
+/**
+ * For the people who read it.
+ */
+message: string, };
 
 export type DashboardSpend = { asset: AssetSummary,
 /**
@@ -1047,6 +1211,18 @@ share: number,
  * The whole amount of every model that feeds it.
  */
 upstream: number, models: number, };
+
+export type DashboardState = "at_risk" | "not_checked" | "right";
+
+export type DashboardStatus = { asset: AssetSummary, state: DashboardState, reason: string,
+/**
+ * The open incidents that reach it, the most severe first.
+ */
+incidents: Array<string>,
+/**
+ * Each of its tables has passed its checks since then. Null when one never has.
+ */
+verified_at: string | null, next_refresh: string | null, next_mail: string | null, };
 
 export type DaySpend = { day: string, amount: number,
 /**
@@ -1113,6 +1289,19 @@ export type DbtTest = { id: string, name: string,
  * `unique`, `not_null` and so on; none for a test written in SQL.
  */
 kind: string | null, column: string | null, last_run: RunResult | null, };
+
+/**
+ * The next moment at which a wrong number would be copied or sent out.
+ */
+export type Deadline = { at: string,
+/**
+ * Otherwise it is a refresh.
+ */
+is_mail: boolean,
+/**
+ * The name of the dashboard or data source.
+ */
+of: string, };
 
 /**
  * The code that defines an asset, as its author wrote it.
@@ -1189,6 +1378,8 @@ unknown_files: Array<string>, };
 
 export type DiffRow = { changed: boolean, old: DiffLine | null, new: DiffLine | null, };
 
+export type DiffSide = "old" | "new";
+
 export type DiffSpan = { text: string,
 /**
  * These words differ from the other side's.
@@ -1219,9 +1410,21 @@ export type Discovery = { path: string,
 /**
  * It already has a countersign.toml, so `open` is enough.
  */
-is_workspace: boolean, projects: Array<FoundProject>, bi: Array<FoundBi>, };
+is_workspace: boolean, projects: Array<FoundProject>,
+/**
+ * The folders with a dbt manifest, which is enough for a catalog where there is no project.
+ */
+manifests: Array<string>, bi: Array<FoundBi>, };
 
-export type Discuss = { proposal: string, text: string, };
+export type Discuss = { proposal: string, text: string,
+/**
+ * Starts a thread there.
+ */
+line?: LineRef | null,
+/**
+ * Answers in this one.
+ */
+thread?: string | null, };
 
 export type Domain = { name: string,
 /**
@@ -1324,7 +1527,15 @@ is_asked_for: boolean, } | { "kind": "run_queued", proposal: string, run: string
 /**
  * The orchestrator's own id for it.
  */
-remote_id?: string | null, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "snoozed" } | { "kind": "closed",
+remote_id?: string | null, } | { "kind": "rerun_finished", proposal: string, succeeded: boolean, } | { "kind": "verified", proposal: string, passed: boolean, } | { "kind": "rollback_started", proposal: string, } | { "kind": "rollback_finished", proposal: string, succeeded: boolean, } | { "kind": "handoff_confirmed", proposal: string, } | { "kind": "receipt_issued", proposal: string, seal: Digest, } | { "kind": "commented", proposal: string | null, } | { "kind": "commented_in_thread", proposal: string, thread: string, line: QuotedLine | null, } | { "kind": "thread_resolved", proposal: string, thread: string,
+/**
+ * False opens it again.
+ */
+is_resolved: boolean, } | { "kind": "assigned", to: string | null,
+/**
+ * Nobody needs telling: they took it themselves, or it was only freed.
+ */
+quiet: boolean, } | { "kind": "acknowledged" } | { "kind": "reminded" } | { "kind": "channel_failed", connection: string, } | { "kind": "snoozed" } | { "kind": "closed",
 /**
  * Those who were alarmed are told.
  */
@@ -1387,7 +1598,11 @@ export type ExportAudit = { filter: AuditFilter,
 /**
  * The CSV file to write.
  */
-file: string, };
+file: string,
+/**
+ * Replaces what is there. Otherwise that is refused as a conflict.
+ */
+overwrite?: boolean, };
 
 export type ExportReceipt = { proposal: string,
 /**
@@ -1402,6 +1617,13 @@ export type Exposed = { asset: AssetSummary, is_embedded: boolean,
 is_traced: boolean, };
 
 export type Extent = "unchanged" | "through_parent" | "new_rows" | "sweep";
+
+/**
+ * What the catalog is filtered by.
+ */
+export type Facet = "kind" | "health" | "lacks" | "project" | "folder" | "schema" | "domain" | "owner" | "tag" | "tool";
+
+export type FacetValue = { value: string, assets: number, };
 
 /**
  * One file of the dbt project, whole. Null where it does not exist.
@@ -1693,7 +1915,7 @@ relation: string | null, owners: Array<string>, };
 
 export type Inbox = {
 /**
- * Most pressing first.
+ * By their deadlines, and then the most pressing first.
  */
 items: Array<InboxItem>,
 /**
@@ -1720,7 +1942,15 @@ escalated_to: Array<string>,
 /**
  * The dashboards that it reaches.
  */
-reaches: Array<AssetSummary>, stage: Stage, actions: Array<Action>, };
+reaches: Array<AssetSummary>,
+/**
+ * When one of them is next refreshed or mailed out. Null unless its data may be wrong.
+ */
+deadline: Deadline | null, domains: Array<string>,
+/**
+ * It is assigned to this machine's person, or waits for their signature.
+ */
+is_mine: boolean, is_in_my_domains: boolean, stage: Stage, actions: Array<Action>, };
 
 /**
  * One cause, however many tables, metrics and days it touches. A request is shown in this shape too.
@@ -1745,7 +1975,11 @@ reopened: number, reopened_at: string | null,
 /**
  * Nothing was at fault in the buckets up to here, so a diagnosis starts from later ones.
  */
-faultless_until: string | null, };
+faultless_until: string | null, assignee: string | null,
+/**
+ * Who has said that they have seen it.
+ */
+acknowledged_by: string | null, reminded_at: string | null, };
 
 export type IncidentDetail = { incident: Incident,
 /**
@@ -1763,7 +1997,13 @@ proposals: Array<ProposalSummary>, blast_radius: Reach, similar: Array<SimilarIn
 
 export type IncidentRef = { incident: string, };
 
-export type IncidentSummary = { id: string, title: string, severity: Severity, opened_at: string, snoozed_until: string | null, closed: Closure | null, cause: Class | null, alarm: Alarm, reopened: number, };
+export type IncidentRefs = { incidents: Array<string>, };
+
+export type IncidentSummary = { id: string, title: string, severity: Severity, opened_at: string, snoozed_until: string | null, closed: Closure | null, cause: Class | null, alarm: Alarm, reopened: number, assignee: string | null,
+/**
+ * Who has said that they have seen it.
+ */
+acknowledged_by: string | null, reminded_at: string | null, };
 
 /**
  * A Tableau incremental refresh appends the rows whose `key` is above the highest that it has.
@@ -1833,6 +2073,22 @@ export type Language = "sql" | "python" | "m" | "dax";
 export type Level = "L0" | "L1" | "L2" | "L3" | "L4";
 
 export type Likeness = "same" | "different" | "missing" | "unknown";
+
+export type LineRef = { path: string, side: DiffSide,
+/**
+ * From 1.
+ */
+number: number, };
+
+export type LineThread = { id: string,
+/**
+ * As it was when the thread began.
+ */
+line: QuotedLine,
+/**
+ * That line's number in this revision. Null when it no longer has the line.
+ */
+number: number | null, comments: Array<Entry>, resolved_by: string | null, };
 
 export type LinkTarget = {
 /**
@@ -1918,6 +2174,12 @@ export type Member = { name: string, is_admin: boolean,
  * Oldest first. Only the last can be current.
  */
 keys: Array<PersonKey>, };
+
+export type MergeIncidents = {
+/**
+ * They close, and their signals go on in `into`.
+ */
+incidents: Array<string>, into: string, };
 
 export type Metric = {
 /**
@@ -2123,7 +2385,7 @@ since?: string | null, };
 
 export type Note = { id: string, asset: AssetId, author: string, at: string, body: NoteBody, };
 
-export type NoteBody = { "kind": "text", text: string, } | { "kind": "owner", name: string, } | { "kind": "link", name: string, url: string, } | { "kind": "reads", parent: AssetId, mends: string | null, } | { "kind": "refresh_window", days: number, } | { "kind": "schedule", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "cache_timeout", seconds: number, } | { "kind": "embedded" };
+export type NoteBody = { "kind": "text", text: string, } | { "kind": "owner", name: string, } | { "kind": "link", name: string, url: string, } | { "kind": "reads", parent: AssetId, mends: string | null, } | { "kind": "refresh_window", days: number, } | { "kind": "schedule", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "mailing", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "cache_timeout", seconds: number, } | { "kind": "embedded" };
 
 export type NoteRef = { note: string, signer?: Signer | null, };
 
@@ -2147,6 +2409,20 @@ sigmas: number | null,
  * It is so far off that it is unlikely to be chance.
  */
 is_critical: boolean, };
+
+export type Overview = {
+/**
+ * Those at risk first, and among them the one that is read soonest.
+ */
+dashboards: Array<DashboardStatus>,
+/**
+ * What has happened in the last 24 hours, newest first.
+ */
+news: Array<Entry>,
+/**
+ * Each with its worst segment alone, and its newest points.
+ */
+metrics: Array<MetricView>, coverage: Coverage, last_check: CheckSummary | null, };
 
 export type Parity = { at: string, verdict: Likeness,
 /**
@@ -2196,6 +2472,10 @@ export type People = { members: Array<Member>,
  * They have asked to join, and wait for an admin.
  */
 applicants: Array<Applicant>,
+/**
+ * The keys whose last request was turned down.
+ */
+declined: Array<string>,
 /**
  * Kept offline. All that it can sign is a new key for an admin.
  */
@@ -2272,7 +2552,11 @@ hint: string,
 /**
  * Assets that an unresolved link may have meant.
  */
-candidates: Array<AssetId>, };
+candidates: Array<AssetId>,
+/**
+ * The id of a note whose asset has gone.
+ */
+orphan?: string, };
 
 export type ProblemKind = "unreadable" | "unresolved_link" | "untraced_columns" | "not_compiled";
 
@@ -2387,7 +2671,11 @@ export type ProposalRow = { id: string, incident: string, digest: Digest, status
 /**
  * It is on its way to a receipt, so asking again would give it back.
  */
-is_under_way: boolean, stage: Stage, actions: Array<Action>, };
+is_under_way: boolean,
+/**
+ * Whose signatures would be void if it were replaced, or its incident closed.
+ */
+signed_by: Array<string>, stage: Stage, actions: Array<Action>, };
 
 export type ProposalStatus = "advice" | "draft" | "pending" | "approved" | "running" | "awaiting_handoff" | "done" | "failed" | "rolled_back" | "rejected" | "changes_requested" | "superseded" | "expired";
 
@@ -2395,7 +2683,11 @@ export type ProposalSummary = { id: string, incident: string, digest: Digest, st
 /**
  * It is on its way to a receipt, so asking again would give it back.
  */
-is_under_way: boolean, };
+is_under_way: boolean,
+/**
+ * Whose signatures would be void if it were replaced, or its incident closed.
+ */
+signed_by: Array<string>, };
 
 export type ProposeMasking = { asset: string, column: string,
 /**
@@ -2435,6 +2727,15 @@ export type Quorum = { domain: string, needed: number, signed: Array<string>,
  * The owners who could still sign.
  */
 waiting: Array<string>, };
+
+/**
+ * A line of a diff. Its text finds it again in a later revision.
+ */
+export type QuotedLine = { path: string, side: DiffSide,
+/**
+ * From 1.
+ */
+number: number, text: string, };
 
 export type Reach = {
 /**
@@ -2601,6 +2902,12 @@ column: string,
  */
 from: string, rows: number, };
 
+export type RemoveCheck = {
+/**
+ * Only its table, kind, columns and name count.
+ */
+rule: CheckRule, signer?: Signer | null, };
+
 export type Repair = {
 /**
  * Without one, the key alone says which rows are replaced.
@@ -2708,6 +3015,8 @@ median_seconds: number | null, longest_seconds: number | null,
  */
 median_seconds_to_sign: number | null, };
 
+export type ResolveThread = { proposal: string, thread: string, is_resolved: boolean, };
+
 export type Resolved = { incident: string, title: string, severity: Severity, opened_at: string, closed_at: string, seconds: number, };
 
 export type Restore = { path: string,
@@ -2762,7 +3071,11 @@ since: Since | null,
 /**
  * Comments, signatures and requests for changes on every revision, oldest first.
  */
-discussion: Array<Entry>, };
+discussion: Array<Entry>,
+/**
+ * Comments on lines, of every revision, oldest first.
+ */
+threads: Array<LineThread>, };
 
 /**
  * Give `base`, `pull` or both.
@@ -2829,6 +3142,11 @@ export type Revise = { proposal: string,
  */
 files: Array<FileEdit>, };
 
+/**
+ * Two proposals of one incident.
+ */
+export type Revisions = { from: string, to: string, };
+
 export type Risk = { kind: RiskKind,
 /**
  * What can go wrong, and what to do about it.
@@ -2874,7 +3192,7 @@ name: string,
  */
 definition: string | null, };
 
-export type RuleKind = "metric" | "check" | "link";
+export type RuleKind = "metric" | "check" | "link" | "contact";
 
 export type RuleSource = { "kind": "team", by: string, at: string, } | { "kind": "file" } | { "kind": "conductors_file" };
 
@@ -2957,7 +3275,11 @@ export type Sample = { columns: Array<string>,
  */
 masked: Array<string>, rows: Array<Array<string | null>>, };
 
-export type SaveCheck = { rule: CheckRule, signer?: Signer | null, };
+export type SaveCheck = { rule: CheckRule,
+/**
+ * Replaces what is there. Otherwise that is refused as a conflict.
+ */
+overwrite?: boolean, signer?: Signer | null, };
 
 /**
  * Adds a connection, or replaces the settings of the one with this name.
@@ -2979,6 +3301,11 @@ secret?: Passphrase | null,
  * Makes it the warehouse or the orchestrator that is used. The first of each is anyway.
  */
 use_it?: boolean | null, };
+
+/**
+ * A contact without any address is removed.
+ */
+export type SaveContact = { contact: Contact, signer?: Signer | null, };
 
 export type SaveMetric = { metric: Metric,
 /**
@@ -3323,7 +3650,7 @@ summary: string,
  */
 hint: string, };
 
-export type Standing = "stranger" | "applicant" | "member" | "admin" | "revoked";
+export type Standing = "stranger" | "applicant" | "declined" | "member" | "admin" | "revoked";
 
 export type StartDemo = {
 /**
@@ -3363,6 +3690,14 @@ export type StoreStatus = {
  */
 place: string, is_shared: boolean, };
 
+export type StoryEvent = { at: string, kind: StoryKind, text: string,
+/**
+ * The incident or the proposal to open.
+ */
+id: string | null, };
+
+export type StoryKind = "build" | "failed_build" | "schema" | "incident" | "fix";
+
 /**
  * Give `diff`, `files` or both.
  */
@@ -3382,7 +3717,27 @@ export type SyncReport = {
  */
 changed: boolean, assets: number, edges: number, problems: Array<Problem>, };
 
+export type TableDay = { at: string, rows: number,
+/**
+ * Of its newest row, in seconds.
+ */
+age: number | null,
+/**
+ * The share of rows in which a column is null. Columns that never are have no entry.
+ */
+null_shares: { [key in string]: number }, };
+
 export type TableEstimate = { asset: AssetId, name: string, read: Read, };
+
+export type TableProfile = {
+/**
+ * How many were read.
+ */
+rows: number,
+/**
+ * False when the table has more.
+ */
+is_whole: boolean, columns: Array<ColumnProfile>, };
 
 export type TableReport = { asset: AssetSummary,
 /**
@@ -3598,7 +3953,11 @@ is_done: boolean,
  */
 proposal: ProposalSummary | null, tables: Array<MoveView>, };
 
-export type WorkspaceStatus = { name: string, path: string, is_demo: boolean, dbt_project: string | null,
+export type WorkspaceStatus = { name: string, path: string, is_demo: boolean,
+/**
+ * The demo is still being built, or was stopped before its end.
+ */
+is_unfinished_demo: boolean, dbt_project: string | null, dbt_artifacts: string | null,
 /**
  * The dbt that this machine would run.
  */

@@ -80,6 +80,10 @@ pub struct ExportAudit {
     pub filter: AuditFilter,
     /// The CSV file to write.
     pub file: String,
+    /// Replaces what is there. Otherwise that is refused as a conflict.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub overwrite: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    Alarm, Class, DailyBudget, Diagnosis, MetricView, Need, Progress, ProposalSummary, Read,
+    Alarm, Class, DailyBudget, Deadline, Diagnosis, Duty, MetricView, Need, Progress,
+    ProposalSummary, Read,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
@@ -46,6 +47,8 @@ pub struct Incident {
     pub reopened_at: Option<Timestamp>,
     /// Nothing was at fault in the buckets up to here, so a diagnosis starts from later ones.
     pub faultless_until: Option<Timestamp>,
+    #[serde(flatten)]
+    pub duty: Duty,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -75,9 +78,17 @@ pub struct Closure {
     /// Its checks passed again by themselves.
     #[serde(default)]
     pub recovered: bool,
+    /// The incident in which it goes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub merged_into: Option<String>,
 }
 
 impl Closure {
+    pub fn new(at: Timestamp, by: impl Into<String>, reason: String) -> Self {
+        Self { at, by: by.into(), reason, expected: false, recovered: false, merged_into: None }
+    }
+
     pub fn is_by_a_person(&self) -> bool {
         self.by != Author::COUNTERSIGN
     }
@@ -94,6 +105,8 @@ pub struct IncidentSummary {
     pub cause: Option<Class>,
     pub alarm: Alarm,
     pub reopened: u32,
+    #[serde(flatten)]
+    pub duty: Duty,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
@@ -134,13 +147,19 @@ pub struct InboxItem {
     pub escalated_to: Vec<String>,
     /// The dashboards that it reaches.
     pub reaches: Vec<AssetSummary>,
+    /// When one of them is next refreshed or mailed out. Null unless its data may be wrong.
+    pub deadline: Option<Deadline>,
+    pub domains: Vec<String>,
+    /// It is assigned to this machine's person, or waits for their signature.
+    pub is_mine: bool,
+    pub is_in_my_domains: bool,
     #[serde(flatten)]
     pub progress: Progress,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Inbox {
-    /// Most pressing first.
+    /// By their deadlines, and then the most pressing first.
     pub items: Vec<InboxItem>,
     /// Null until the first check, when an empty inbox means nothing.
     pub last_check: Option<CheckSummary>,

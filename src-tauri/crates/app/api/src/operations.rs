@@ -9,7 +9,7 @@ use countersign_detect::Metric;
 use countersign_graph::{Note, Problem, Reach, SearchResults};
 use countersign_integrations::kafka::ConnectorStatus;
 use countersign_migration::Parity;
-use countersign_repair::{Explanation, Sample};
+use countersign_repair::{Explanation, Sample, TableProfile};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use ts_rs::TS;
@@ -63,6 +63,7 @@ macro_rules! operations {
             $($(#[doc = $doc])*
             pub async fn $name(&self, request: $request, job: &Job) -> Result<$reply> {
                 self.0.authorise(Effect::$effect)?;
+                job.ensure_active()?;
                 let reply = self.0.$name(request, job).await;
                 log(stringify!($name), Effect::$effect, reply.as_ref().err());
                 reply
@@ -107,6 +108,8 @@ operations! {
     Reads production(Nothing) -> Production [Connections];
     /// Names production's target, artifacts and branch, and who deploys there. It reads the graph anew.
     Acts choose_production(ChooseProduction) -> Production;
+    /// Names the folder of the dbt project, or one with only its manifest, and reads it.
+    Acts choose_project(Folder) -> SyncReport;
     /// Replaces the BI files that countersign.toml names, and reads them.
     Acts choose_bi(ChooseBi) -> SyncReport;
     /// Has dbt write the manifest, and reads it.
@@ -114,7 +117,7 @@ operations! {
     /// Looks at all that Countersign needs. It works without a workspace.
     Acts doctor(Nothing) -> Vec<Checkup>;
     Reads close(Nothing) -> Status;
-    /// Builds the demo up to its pending proposals, and opens it.
+    /// Opens the demo at once, and then builds it up to its pending proposals.
     Acts demo(StartDemo) -> DemoReport;
     /// Opens the workspace that a `countersign://` link is about, if this machine knows it.
     Reads follow_link(FollowLink) -> LinkTarget;
@@ -146,8 +149,8 @@ operations! {
     Acts move_store(MoveStore) -> Status;
     /// Opens a team's store from this machine. It is also the answer to `password_needed`.
     Records join_store(JoinStore) -> Status;
-    /// Writes the whole store to a new file.
-    Reads back_up(FilePath) -> FilePath [];
+    /// Writes the whole store to a file.
+    Reads back_up(BackUp) -> FilePath [];
     /// Replaces the whole store with a backup. An admin signs for it.
     Acts restore(Restore) -> Restored;
     /// Trusts a ledger that is sound, but is not the one that this machine saw before.
@@ -160,11 +163,15 @@ operations! {
     /// An empty query lists dashboards first.
     Reads search(Search) -> SearchResults [Graph];
     Reads asset(AssetRef) -> AssetPage [Graph, Rules, Checks, Incidents];
+    Reads catalog(CatalogQuery) -> CatalogPage [Graph, Checks, Proposals, Rules, Team];
+    Reads story(AssetRef) -> AssetStory [Graph, Checks, Incidents, Proposals];
+    /// Reads the table with this machine's login. An agent may not.
+    Reads profile(AssetRef) -> TableProfile [];
     Reads expand(Expand) -> Neighbours [Graph, Checks, Proposals];
     Reads blast_radius(Trace) -> Reach [Graph];
     /// Everything upstream.
     Reads lineage(Trace) -> Reach [Graph];
-    Records add_note(AddNote) -> Note [Graph];
+    Records add_note(AddNote) -> Note [Graph, Proposals];
     Records remove_note(NoteRef) -> Nothing [Graph];
 
     /// Runs every check and metric, and opens, updates and closes incidents.
@@ -177,6 +184,8 @@ operations! {
     Records save_calendar(TeamCalendar) -> Nothing [Rules];
     /// Adds a rule to the team's, in place of any for the same check.
     Records save_check(SaveCheck) -> Nothing [Rules];
+    /// The check goes back to what Countersign does by itself.
+    Records remove_check(RemoveCheck) -> Nothing [Rules];
     /// Every check that has been in an incident, the noisy ones first.
     Reads check_records(Nothing) -> Vec<CheckRecord> [Graph, Rules, Checks, Incidents];
     Reads metrics(Nothing) -> Vec<WatchedMetricView> [Graph, Rules, Checks, Incidents];
@@ -192,6 +201,7 @@ operations! {
     Records new_normal(NewNormal) -> Nothing [Checks];
     Reads backtest(Backtest) -> Vec<Point>;
 
+    Reads overview(Nothing) -> Overview [Incidents, Proposals, Checks, Graph, Rules];
     Reads inbox(Nothing) -> Inbox [Incidents, Proposals, Checks, Team, Graph];
     Reads incidents(ListIncidents) -> Vec<IncidentSummary> [Incidents];
     Reads incident(IncidentRef) -> IncidentDetail [Incidents, Proposals, Discussion, Checks, Graph, Rules, Team];
@@ -206,6 +216,15 @@ operations! {
     Records snooze(Snooze) -> Nothing [Incidents];
     /// What fails now is accepted, and opens no incident until it changes.
     Acts close_incident(CloseIncident) -> Nothing;
+    /// Takes back what closing it has accepted. `text` may be empty.
+    Acts reopen(Remark) -> Nothing;
+    Acts assign(Assign) -> Nothing [Incidents];
+    /// Says that somebody has seen them, so no reminder is sent.
+    Acts acknowledge(IncidentRefs) -> Nothing [Incidents];
+    Acts merge_incidents(MergeIncidents) -> Nothing;
+    /// Every member and every owner of a dashboard, with the addresses that are known.
+    Reads contacts(Nothing) -> Vec<Contact> [Rules, Team, Graph];
+    Acts save_contact(SaveContact) -> Nothing [Rules];
 
     /// Diagnoses, writes the fix and rehearses it. The checkout is left untouched.
     Records propose(IncidentRef) -> Proposal;
@@ -222,6 +241,9 @@ operations! {
     /// Sends a proposal back for a revision, and voids its signatures.
     Acts request_changes(Reject) -> Proposal [Proposals];
     Records discuss(Discuss) -> Nothing [Discussion];
+    Acts resolve_thread(ResolveThread) -> Nothing [Discussion];
+    /// Null when either has no files to compare.
+    Reads compare_revisions(Revisions) -> Option<Since> [];
     /// Commits the signed files to the checkout, or sends them out as a branch where production has its own.
     Acts merge(ProposalRef) -> Proposal;
     /// Takes incidents as far as policy and signatures allow: diagnose, propose, rerun, verify, receipt.

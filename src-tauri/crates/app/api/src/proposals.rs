@@ -4,7 +4,9 @@ use countersign_base::{Digest, Error};
 use countersign_graph::Reach;
 use countersign_handoff::Handoff;
 use countersign_integrations::github::PullRequest;
-use countersign_ledger::{Author, Entry, Level, Person, Quorum, SignedPayload, Target};
+use countersign_ledger::{
+    Author, DiffSide, Entry, Level, Person, Quorum, QuotedLine, SignedPayload, Target,
+};
 use countersign_repair::{
     Choice, Evidence, FileChange, Rehearsal, Rerun, Undo, Verification, diff::FileView,
 };
@@ -99,6 +101,13 @@ pub struct Approval {
     pub expires_at: Option<Timestamp>,
 }
 
+impl Approval {
+    /// The signers of a proposal that has not run yet.
+    pub fn at_stake(status: ProposalStatus, approvals: &[Self]) -> Vec<String> {
+        approvals.iter().filter(|_| status.is_open()).map(|it| it.by.name.clone()).collect()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
 pub struct ProposalSummary {
     pub id: String,
@@ -111,6 +120,8 @@ pub struct ProposalSummary {
     pub created_at: Timestamp,
     /// It is on its way to a receipt, so asking again would give it back.
     pub is_under_way: bool,
+    /// Whose signatures would be void if it were replaced, or its incident closed.
+    pub signed_by: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
@@ -133,6 +144,7 @@ impl Proposal {
             drafted_by: self.drafted_by,
             created_at: self.created_at,
             is_under_way: self.status.is_under_way(),
+            signed_by: Approval::at_stake(self.status, &self.approvals),
         };
         ProposalRow { summary, progress: self.progress.clone() }
     }
@@ -162,6 +174,44 @@ pub struct Review {
     pub since: Option<Since>,
     /// Comments, signatures and requests for changes on every revision, oldest first.
     pub discussion: Vec<Entry>,
+    /// Comments on lines, of every revision, oldest first.
+    pub threads: Vec<LineThread>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct LineThread {
+    pub id: String,
+    /// As it was when the thread began.
+    pub line: QuotedLine,
+    /// That line's number in this revision. Null when it no longer has the line.
+    pub number: Option<usize>,
+    pub comments: Vec<Entry>,
+    pub resolved_by: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct LineRef {
+    pub path: String,
+    pub side: DiffSide,
+    /// From 1.
+    pub number: usize,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct ResolveThread {
+    pub proposal: String,
+    pub thread: String,
+    pub is_resolved: bool,
+}
+
+/// Two proposals of one incident.
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Revisions {
+    pub from: String,
+    pub to: String,
 }
 
 /// What has changed since the revision before.
@@ -261,9 +311,14 @@ pub struct Approve {
 
 #[derive(Debug, Clone, Deserialize, TS)]
 #[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
 pub struct Discuss {
     pub proposal: String,
     pub text: String,
+    /// Starts a thread there.
+    pub line: Option<LineRef>,
+    /// Answers in this one.
+    pub thread: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize, TS)]

@@ -39,5 +39,18 @@ pub struct Signer {
 #[ts(optional_fields = nullable)]
 pub struct SaveCheck {
     pub rule: CheckRule,
+    /// Replaces what is there. Otherwise that is refused as a conflict.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub overwrite: bool,
+    pub signer: Option<Signer>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields = nullable)]
+pub struct RemoveCheck {
+    /// Only its table, kind, columns and name count.
+    pub rule: CheckRule,
     pub signer: Option<Signer>,
 }

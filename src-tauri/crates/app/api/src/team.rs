@@ -34,6 +34,8 @@ pub enum Standing {
     /// The key is from another workspace. `init` asks to join with it.
     Stranger,
     Applicant,
+    /// An admin has turned their request down. `init` asks again.
+    Declined,
     Member,
     Admin,
     /// `init` makes a new key, and asks to join again.

@@ -120,3 +120,13 @@ pub struct Restored {
     /// A backup of what was replaced. Null when that could not be read.
     pub replaced: Option<String>,
 }
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct BackUp {
+    pub path: String,
+    /// Replaces what is there. Otherwise that is refused as a conflict.
+    #[serde(default)]
+    #[ts(as = "Option<bool>", optional)]
+    pub overwrite: bool,
+}

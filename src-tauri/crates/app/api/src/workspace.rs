@@ -67,7 +67,10 @@ pub struct WorkspaceStatus {
     pub name: String,
     pub path: String,
     pub is_demo: bool,
+    /// The demo is still being built, or was stopped before its end.
+    pub is_unfinished_demo: bool,
     pub dbt_project: Option<String>,
+    pub dbt_artifacts: Option<String>,
     /// The dbt that this machine would run.
     pub dbt_program: Option<String>,
     pub bi: Vec<String>,
@@ -106,6 +109,8 @@ pub struct Discovery {
     /// It already has a countersign.toml, so `open` is enough.
     pub is_workspace: bool,
     pub projects: Vec<FoundProject>,
+    /// The folders with a dbt manifest, which is enough for a catalog where there is no project.
+    pub manifests: Vec<String>,
     pub bi: Vec<FoundBi>,
 }
 

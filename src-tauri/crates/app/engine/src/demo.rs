@@ -10,28 +10,37 @@ use countersign_api::{
     ProposeMasking, RequestAccess,
 };
 use countersign_base::{Code, Error, Job, Relation, Result, files};
+use countersign_dbt::Dbt;
 use countersign_demo as demo;
+use countersign_demo::Load;
 use countersign_ledger::{History, SigningKey};
 use countersign_sql::{
     Dialect,
     time::{self, DAY},
 };
+use countersign_store::Batch;
 use countersign_system::git::Git;
 use countersign_warehouses::DuckDb;
 
 use crate::{
-    folders::existing_folder,
+    folders::{existing_folder, from_home},
     host::Host,
     parts::{connections::open::tool_locator, identity::DEMO_KEY, locks::LockOn},
-    records::Proposal,
+    records::{ONLY, Proposal, UNFINISHED_DEMO},
     refusals::wrong_state,
     steps::check::run::Scope,
     workspace::parts::Workspace,
 };
 
+/// Writes the demo's files, and opens it with its BI files read. It needs neither dbt nor data.
 /// The app's own demo folder is replaced each time. A folder that the user names must be empty.
-pub(crate) async fn build_demo(host: &Host, folder: Option<&str>, job: &Job) -> Result<Workspace> {
-    let root = folder.map_or(host.data_dir.join("demo"), PathBuf::from);
+pub(crate) async fn start_demo(
+    host: &Host,
+    folder: Option<&str>,
+    loads: &[Load],
+    job: &Job,
+) -> Result<Workspace> {
+    let root = folder.map_or(host.data_dir.join("demo"), |it| from_home(Path::new(it)));
     if folder.is_some() && fs::read_dir(&root).is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Error::new(
             Code::Conflict,
@@ -39,7 +48,6 @@ pub(crate) async fn build_demo(host: &Host, folder: Option<&str>, job: &Job) -> 
             "Name a new or empty folder.",
         ));
     }
-    let tools = tool_locator(host, None, &[]).duckdb_pair(job).await?;
     if folder.is_none() && root.exists() {
         fs::remove_dir_all(&root).map_err(|error| Error::io("clear", &root, &error))?;
     }
@@ -47,43 +55,66 @@ pub(crate) async fn build_demo(host: &Host, folder: Option<&str>, job: &Job) -> 
         files::write(&root.join(path), content)?;
     }
     host.trust(&existing_folder(&root)?)?;
-    let loads = demo::loads(host.now());
+    let first = loads.first().map(|load| load.at);
     let git = Git::init(&root.join(demo::PROJECT)).await?;
-    git.commit(&[], "Start the demo project", demo::ENGINEER, loads.first().map(|load| load.at))
-        .await?;
+    git.commit(&[], "Start the demo project", demo::ENGINEER, first).await?;
 
+    let past = Workspace::open(Host { replay_at: first, ..host.clone() }, &root).await?;
+    found(&past).await?;
+    past.store.put(&UNFINISHED_DEMO, ONLY, &true).await?;
+    // The watch would check last week's data by today's clock.
+    past.conductor.set_watching(false).await?;
+    past.catalog.sync(&job.quiet()).await?;
+    Workspace::open(host.clone(), &root).await
+}
+
+/// Lives through the loads, and works out each fix. The window shows each result as it comes.
+pub(crate) async fn build_demo(workspace: &Workspace, loads: &[Load], job: &Job) -> Result<()> {
+    let (host, root) = (&workspace.env.host, &workspace.env.root);
+    // DuckDB takes one writer, so a fix that is signed meanwhile is rerun afterwards.
+    let rerun_lock = workspace.locks.lock(LockOn::Rerun, job).await?;
+    let tools = tool_locator(host, None, &[]).duckdb_pair(job).await?;
+    // The details of each step would drown its story.
+    let quiet = &job.quiet();
     for (step, load) in loads.iter().enumerate() {
-        let workspace =
-            Workspace::open(Host { replay_at: Some(load.at), ..host.clone() }, &root).await?;
-        // The details of each step would drown its story.
-        let quiet = job.quiet();
-        job.report_step(load.story, step, loads.len());
+        let past = Workspace::open(Host { replay_at: Some(load.at), ..host.clone() }, root).await?;
+        let (dbt, warehouse) = (past.runner.dbt(quiet).await?, root.join(demo::WAREHOUSE));
+        let loading = DuckDb::execute_for_setup(&tools.duckdb, &warehouse, &load.sql, quiet);
         if step == 0 {
-            found(&workspace).await?;
+            job.report("Reading the dbt project");
+            tokio::try_join!(Box::pin(loading), Box::pin(run(&dbt, "parse", quiet)))?;
+            past.catalog.sync(quiet).await?;
+            job.report_step(load.story, step, loads.len());
+        } else {
+            job.report_step(load.story, step, loads.len());
+            loading.await?;
         }
-        DuckDb::execute_for_setup(
-            &tools.duckdb,
-            &workspace.env.root.join(demo::WAREHOUSE),
-            &load.sql,
-            &quiet,
-        )
-        .await?;
-        let run = workspace.runner.dbt(&quiet).await?.run(&["build".to_owned()], &quiet).await?;
-        if !run.succeeded {
-            return Err(Error::new(
-                Code::DbtFailed,
-                format!("dbt could not build the demo: {}", run.log),
-                "Check that dbt-duckdb works on this machine.",
-            ));
-        }
-        workspace.checks.check(Scope::All, &quiet).await?;
+        run(&dbt, "build", quiet).await?;
+        past.checks.check(Scope::All, quiet).await?;
     }
-    let workspace = Workspace::open(host.clone(), &root).await?;
     ensure_smooth(workspace.conductor.conduct(None, job).await?)?;
-    let second = workspace.env.root.join(demo::SECOND_WAREHOUSE);
-    DuckDb::execute_for_setup(&tools.duckdb, &second, "checkpoint;", job).await?;
-    Box::pin(file_requests(&workspace, job)).await?;
-    Ok(workspace)
+    DuckDb::execute_for_setup(
+        &tools.duckdb,
+        &root.join(demo::SECOND_WAREHOUSE),
+        "checkpoint;",
+        job,
+    )
+    .await?;
+    Box::pin(file_requests(workspace, job)).await?;
+    drop(rerun_lock);
+
+    let mut batch = Batch::default();
+    batch.remove(&UNFINISHED_DEMO, ONLY);
+    workspace.store.commit(batch).await?;
+    workspace.conductor.set_watching(true).await
+}
+
+async fn run(dbt: &Dbt, command: &str, job: &Job) -> Result<()> {
+    let run = dbt.run(&[command.to_owned()], job).await?;
+    run.succeeded.then_some(()).ok_or_else(|| {
+        let message = format!("dbt could not {command} the demo: {}", run.log);
+        Error::new(Code::DbtFailed, message, "Check that dbt-duckdb works on this machine.")
+    })
 }
 
 /// One for each of a data team's other jobs.
@@ -171,12 +202,15 @@ pub(crate) async fn play_demo(workspace: &Workspace, job: &Job) -> Result<Vec<St
         let (id, quiet) = (&pending.id, job.quiet());
         workspace
             .signing
-            .approve(Approve {
-                proposal: id.clone(),
-                digest: pending.digest.to_string(),
-                key_file: None,
-                passphrase: None,
-            })
+            .approve(
+                Approve {
+                    proposal: id.clone(),
+                    digest: pending.digest.to_string(),
+                    key_file: None,
+                    passphrase: None,
+                },
+                job,
+            )
             .await?;
         workspace.delivery.merge_signed(id, job).await?;
         if pending.task().is_some() {

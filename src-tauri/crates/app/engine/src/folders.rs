@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use countersign_base::{Code, Digest, Error, Result};
+use countersign_base::{Code, Digest, Error, Result, files};
 
 use crate::config::FILE;
 
@@ -30,7 +30,8 @@ pub(crate) fn root_of(folder: &Path) -> Result<PathBuf> {
 
 pub(crate) fn existing_folder(folder: &Path) -> Result<PathBuf> {
     // Not `fs::canonicalize`, whose Windows paths neither dbt nor git takes.
-    let found = dunce::canonicalize(folder).map_err(|error| Error::io("open", folder, &error))?;
+    let found = dunce::canonicalize(from_home(folder))
+        .map_err(|error| Error::io("open", folder, &error))?;
     if !found.is_dir() {
         return Err(Error::new(
             Code::BadInput,
@@ -47,4 +48,29 @@ pub(crate) fn from_home(path: &Path) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),
     }
+}
+
+/// A file that a person has named. One that is there is replaced only on their word.
+pub(crate) fn file_to_write(typed: &str, overwrite: bool) -> Result<PathBuf> {
+    let path = from_home(Path::new(typed.trim()));
+    let is_ours =
+        dunce::canonicalize(&path).is_ok_and(|it| it.iter().any(|part| part == STATE_FOLDER));
+    let (code, what, hint) = match () {
+        () if path.is_dir() => (Code::BadInput, "is a folder", "Add the name of a file."),
+        () if is_ours => {
+            (Code::BadInput, "is one of Countersign's own files", "Give another name.")
+        }
+        () if path.exists() && !overwrite => {
+            (Code::Conflict, "exists already", "Give the name of a new file.")
+        }
+        () => return Ok(path),
+    };
+    Err(Error::new(code, format!("{} {what}.", path.display()), hint))
+}
+
+/// As countersign.toml names it.
+pub(crate) fn relative(folder: &Path, root: &Path) -> String {
+    Some(files::relative(folder, root))
+        .filter(|path| !path.is_empty())
+        .unwrap_or_else(|| ".".to_owned())
 }

@@ -11,13 +11,13 @@ use countersign_detect::Metric;
 use countersign_graph::{Direction, Note, Problem, Reach, SearchResults};
 use countersign_integrations::kafka::ConnectorStatus;
 use countersign_migration::Parity;
-use countersign_repair::{Explanation, Sample};
+use countersign_repair::{Explanation, Sample, TableProfile};
 use countersign_store::Select;
 
 use crate::{
     config::{ConfigFile, kinds},
-    demo::{apply_in_demo, build_demo, play_demo},
-    folders::root_of,
+    demo::{apply_in_demo, build_demo, play_demo, start_demo},
+    folders::{file_to_write, root_of},
     host::blocking,
     links::Link,
     parts::{
@@ -107,6 +107,12 @@ impl Operations for Engine {
         workspace.setup.production()
     }
 
+    async fn choose_project(&self, folder: Folder, job: &Job) -> Result<SyncReport> {
+        let workspace = self.workspace().await?;
+        workspace.setup.choose_project(&folder.path, job).await?;
+        workspace.catalog.sync(job).await
+    }
+
     async fn choose_bi(&self, request: ChooseBi, job: &Job) -> Result<SyncReport> {
         let workspace = self.workspace().await?;
         workspace.setup.choose_bi(&request.bi).await?;
@@ -129,12 +135,16 @@ impl Operations for Engine {
     }
 
     async fn demo(&self, request: StartDemo, job: &Job) -> Result<DemoReport> {
-        let workspace = build_demo(&self.host, request.path.as_deref(), job).await?;
+        let loads = countersign_demo::loads(self.host.now());
+        self.enter(Box::pin(start_demo(&self.host, request.path.as_deref(), &loads, job)).await?)
+            .await?;
+        let workspace = self.workspace().await?;
+        Box::pin(build_demo(&workspace, &loads, job)).await?;
         let receipts =
             if request.play { Box::pin(play_demo(&workspace, job)).await? } else { Vec::new() };
         let path = workspace.env.root.display().to_string();
         let proposals = workspace.records.summaries(Select::All).await?.into_iter().rev().collect();
-        self.enter(workspace).await.map(|_| DemoReport { path, proposals, receipts })
+        Ok(DemoReport { path, proposals, receipts })
     }
 
     async fn follow_link(&self, request: FollowLink, _: &Job) -> Result<LinkTarget> {
@@ -168,8 +178,8 @@ impl Operations for Engine {
         self.workspace().await?.team.team(job).await
     }
 
-    async fn init(&self, request: Init, _: &Job) -> Result<Me> {
-        self.workspace().await?.identity.init(request).await
+    async fn init(&self, request: Init, job: &Job) -> Result<Me> {
+        self.workspace().await?.identity.init(request, job).await
     }
 
     async fn rotate_key(&self, request: RotateKey, _: &Job) -> Result<Me> {
@@ -215,11 +225,12 @@ impl Operations for Engine {
         self.enter(job.unless_cancelled(join_store(&self.host, &folder, request)).await?).await
     }
 
-    async fn back_up(&self, file: FilePath, job: &Job) -> Result<FilePath> {
-        let workspace = self.workspace().await?;
+    async fn back_up(&self, request: BackUp, job: &Job) -> Result<FilePath> {
+        let (workspace, file) =
+            (self.workspace().await?, file_to_write(&request.path, request.overwrite)?);
         job.report("Copying the store");
-        job.unless_cancelled(workspace.back_up(Path::new(&file.path))).await?;
-        Ok(file)
+        job.unless_cancelled(workspace.back_up(&file)).await?;
+        Ok(FilePath { path: file.display().to_string() })
     }
 
     async fn restore(&self, request: Restore, job: &Job) -> Result<Restored> {
@@ -254,6 +265,18 @@ impl Operations for Engine {
         self.workspace().await?.views.asset_page(&request.asset, job).await
     }
 
+    async fn catalog(&self, query: CatalogQuery, job: &Job) -> Result<CatalogPage> {
+        self.workspace().await?.views.catalog_page(&query, job).await
+    }
+
+    async fn story(&self, request: AssetRef, job: &Job) -> Result<AssetStory> {
+        self.workspace().await?.views.story(&request.asset, job).await
+    }
+
+    async fn profile(&self, request: AssetRef, job: &Job) -> Result<TableProfile> {
+        self.workspace().await?.diagnoser.profile(&request.asset, job).await
+    }
+
     async fn expand(&self, request: Expand, job: &Job) -> Result<Neighbours> {
         let workspace = self.workspace().await?;
         expand(
@@ -272,7 +295,9 @@ impl Operations for Engine {
     }
 
     async fn add_note(&self, request: AddNote, job: &Job) -> Result<Note> {
-        self.workspace().await?.rules.add_note(request, job).await
+        let workspace = self.workspace().await?;
+        let note = workspace.rules.add_note(request, job).await?;
+        workspace.signing.withdraw_retirements(job).await.map(|()| note)
     }
 
     async fn remove_note(&self, request: NoteRef, job: &Job) -> Result<Nothing> {
@@ -302,7 +327,13 @@ impl Operations for Engine {
     }
 
     async fn save_check(&self, request: SaveCheck, job: &Job) -> Result<Nothing> {
-        nothing(self.workspace().await?.rules.save_check(request, job).await)
+        let workspace = self.workspace().await?;
+        workspace.checks.try_rule(&request.rule, job).await?;
+        nothing(workspace.rules.save_check(request, job).await)
+    }
+
+    async fn remove_check(&self, request: RemoveCheck, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.rules.remove_check(request, job).await)
     }
 
     async fn metrics(&self, _: Nothing, job: &Job) -> Result<Vec<WatchedMetricView>> {
@@ -330,7 +361,10 @@ impl Operations for Engine {
     }
 
     async fn save_metric(&self, request: SaveMetric, job: &Job) -> Result<Nothing> {
-        nothing(self.workspace().await?.rules.save_metric(request, job).await)
+        let workspace = self.workspace().await?;
+        request.metric.validate()?;
+        workspace.checks.try_metric(&request.metric, job).await?;
+        nothing(workspace.rules.save_metric(request, job).await)
     }
 
     async fn remove_metric(&self, request: MetricRef, _: &Job) -> Result<Nothing> {
@@ -347,6 +381,10 @@ impl Operations for Engine {
 
     async fn backtest(&self, request: Backtest, job: &Job) -> Result<Vec<Point>> {
         job.unless_cancelled(blocking(move || backtest(&request))).await
+    }
+
+    async fn overview(&self, _: Nothing, job: &Job) -> Result<Overview> {
+        self.workspace().await?.views.overview(job).await
     }
 
     async fn inbox(&self, _: Nothing, job: &Job) -> Result<Inbox> {
@@ -393,6 +431,30 @@ impl Operations for Engine {
         nothing(self.workspace().await?.triage.close_incident(request, job).await)
     }
 
+    async fn reopen(&self, request: Remark, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.triage.reopen_by_hand(request, job).await)
+    }
+
+    async fn assign(&self, request: Assign, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.triage.assign(request, job).await)
+    }
+
+    async fn acknowledge(&self, request: IncidentRefs, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.triage.acknowledge(&request.incidents, job).await)
+    }
+
+    async fn merge_incidents(&self, request: MergeIncidents, job: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.triage.merge(request, job).await)
+    }
+
+    async fn contacts(&self, _: Nothing, job: &Job) -> Result<Vec<Contact>> {
+        self.workspace().await?.rules.contacts(job).await
+    }
+
+    async fn save_contact(&self, request: SaveContact, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.rules.save_contact(request).await)
+    }
+
     async fn propose(&self, request: IncidentRef, job: &Job) -> Result<Proposal> {
         self.shown(self.workspace().await?.proposer.propose_now(&request.incident, job).await).await
     }
@@ -413,14 +475,14 @@ impl Operations for Engine {
         self.shown(self.workspace().await?.proposer.undo(&request.proposal, job).await).await
     }
 
-    async fn approve(&self, request: Approve, _: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.signing.approve(request).await).await
+    async fn approve(&self, request: Approve, job: &Job) -> Result<Proposal> {
+        self.shown(self.workspace().await?.signing.approve(request, job).await).await
     }
 
     async fn reject(&self, request: Reject, _: &Job) -> Result<Proposal> {
         let workspace = self.workspace().await?;
         let rejected = workspace.signing.refuse(request, Refusal::Reject).await?;
-        self.shown(workspace.triage.close_if_a_request(&rejected).await.map(|()| rejected)).await
+        self.shown(workspace.triage.close_after_rejection(&rejected).await.map(|()| rejected)).await
     }
 
     async fn request_changes(&self, request: Reject, _: &Job) -> Result<Proposal> {
@@ -430,6 +492,14 @@ impl Operations for Engine {
 
     async fn discuss(&self, request: Discuss, _: &Job) -> Result<Nothing> {
         nothing(self.workspace().await?.signing.discuss(request).await)
+    }
+
+    async fn resolve_thread(&self, request: ResolveThread, _: &Job) -> Result<Nothing> {
+        nothing(self.workspace().await?.signing.resolve_thread(request).await)
+    }
+
+    async fn compare_revisions(&self, request: Revisions, _: &Job) -> Result<Option<Since>> {
+        self.workspace().await?.views.compare_revisions(request).await
     }
 
     async fn merge(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
@@ -617,8 +687,7 @@ impl Operations for Engine {
     }
 
     async fn export_audit(&self, request: ExportAudit, _: &Job) -> Result<FilePath> {
-        let path = request.file.clone();
-        self.workspace().await?.views.export_audit(request).await.map(|()| FilePath { path })
+        self.workspace().await?.views.export_audit(request).await
     }
 
     async fn resolution_times(&self, _: Nothing, _: &Job) -> Result<ResolutionTimes> {

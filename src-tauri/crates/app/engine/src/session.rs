@@ -79,6 +79,11 @@ impl Engine {
                 *self.current.lock().await = Current::Near(folder.to_owned());
                 self.describe().await
             }
+            // It stays the one in question, so that a backup can be restored into it.
+            Err(error) if error.code == Code::Store => {
+                *self.current.lock().await = Current::Near(folder.to_owned());
+                Err(error)
+            }
             workspace => self.enter(workspace?).await,
         }
     }

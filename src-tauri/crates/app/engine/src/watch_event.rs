@@ -35,13 +35,25 @@ impl WatchEvent {
     /// What it may have changed. `None` for anything.
     pub fn areas(&self) -> Option<&'static [Area]> {
         match self {
-            Self::Entry { entry: Entry { event: Event::Commented { .. }, .. } } => {
-                Some(&[Area::Discussion])
-            }
+            Self::Entry {
+                entry:
+                    Entry {
+                        event:
+                            Event::Commented { .. }
+                            | Event::CommentedInThread { .. }
+                            | Event::ThreadResolved { .. },
+                        ..
+                    },
+            } => Some(&[Area::Discussion]),
             Self::Entry {
                 entry: Entry { event: Event::Approved { .. } | Event::Proposed { .. }, .. },
             } => Some(&[Area::Proposals, Area::Incidents]),
-            Self::Entry { entry: Entry { event: Event::Snoozed, .. } } => Some(&[Area::Incidents]),
+            Self::Entry {
+                entry:
+                    Entry {
+                        event: Event::Snoozed | Event::Assigned { .. } | Event::Acknowledged, ..
+                    },
+            } => Some(&[Area::Incidents]),
             Self::Entry { entry: Entry { event: Event::RulesChanged { .. }, .. } } => {
                 Some(&[Area::Rules])
             }

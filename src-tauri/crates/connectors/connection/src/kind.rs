@@ -87,6 +87,9 @@ impl Kind {
             Some(_) if key == "timeout_seconds" && value.parse::<u64>().is_err() => {
                 ("has a wrong value", "Write a whole number of seconds.".to_owned())
             }
+            Some(_) if key == MIN_SEVERITY.key && !SEVERITIES.contains(&&*value.to_lowercase()) => {
+                ("has a wrong value", "Write low, medium, high or critical.".to_owned())
+            }
             Some(_)
                 if key == DAILY_ROWS.key
                     && !value.replace('_', "").parse().is_ok_and(|rows: i64| rows > 0) =>
@@ -129,3 +132,10 @@ pub const DAILY_ROWS: Field =
 pub const DAILY_GIB: Field =
     usually("daily_budget_gib", "GiB that checks may bill in a day", "100");
 pub const CA_FILE: Field = optional("ca_file", "Private CA", "A PEM file to trust as well");
+
+const SEVERITIES: [&str; 4] = ["low", "medium", "high", "critical"];
+pub const DOMAINS: Field =
+    optional("domains", "Only these domains", "Names, with commas between them");
+pub const OWNERS: Field =
+    optional("owners", "Only these owners", "Of a table or a dashboard, with commas");
+pub const MIN_SEVERITY: Field = usually("min_severity", "Least severity to send at once", "low");

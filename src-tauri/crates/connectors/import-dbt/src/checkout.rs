@@ -1,6 +1,10 @@
 //! Finds dbt projects on disk, and reads the few settings of `dbt_project.yml` that matter here.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use countersign_base::{Code, Error, Result, files};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -10,6 +14,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::env_var::render;
 
 const PROJECT_FILE: &str = "dbt_project.yml";
+const MANIFEST_HEAD_BYTES: u64 = 64 * 1024;
 const MAX_DEPTH: usize = 8;
 const MAX_YAML_BYTES: u64 = 4 * files::MIB;
 const SKIPPED_FOLDERS: [&str; 6] = [
@@ -23,14 +28,36 @@ const SKIPPED_FOLDERS: [&str; 6] = [
 
 /// The folders in and under `folder` that hold a dbt project, shallowest first.
 pub fn find_projects(folder: &Path) -> Vec<PathBuf> {
+    folders_where(folder, |it| it.join(PROJECT_FILE).is_file())
+}
+
+/// The same for dbt's manifest, which is enough to browse. A web app has a file of that name too.
+pub fn find_manifests(folder: &Path) -> Vec<PathBuf> {
+    let holds_one = |it: &Path| {
+        let mut head = Vec::new();
+        let read = File::open(it.join("manifest.json"))
+            .and_then(|file| file.take(MANIFEST_HEAD_BYTES).read_to_end(&mut head));
+        // Without its zeros, UTF-16 reads the same.
+        head.retain(|byte| *byte != 0);
+        let head = String::from_utf8_lossy(&head);
+        read.is_ok()
+            && ["dbt_schema_version", "\"child_map\"", "\"resource_type\""]
+                .iter()
+                .any(|it| head.contains(it))
+    };
+    let near = folders_where(folder, |it| holds_one(it) || holds_one(&it.join("target")));
+    near.into_iter().map(|it| if holds_one(&it) { it } else { it.join("target") }).collect()
+}
+
+fn folders_where(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let walk = WalkDir::new(folder).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
-    let mut projects: Vec<_> = walk
+    let mut found: Vec<_> = walk
         .filter_entry(|entry| entry.depth() == 0 || may_hold_a_project(entry))
         .flatten()
-        .filter(|entry| entry.path().join(PROJECT_FILE).is_file())
+        .filter(|entry| is_wanted(entry.path()))
         .collect();
-    projects.sort_by_key(DirEntry::depth);
-    projects.into_iter().map(DirEntry::into_path).collect()
+    found.sort_by_key(DirEntry::depth);
+    found.into_iter().map(DirEntry::into_path).collect()
 }
 
 fn may_hold_a_project(entry: &DirEntry) -> bool {

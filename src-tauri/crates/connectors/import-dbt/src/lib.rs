@@ -20,7 +20,7 @@ mod trace;
 mod variables;
 
 pub use artifacts::artifact_files;
-pub use checkout::{find_projects, target_path};
+pub use checkout::{find_manifests, find_projects, target_path};
 pub use profiles::{WarehouseOffer, likely_production, warehouse_offers};
 pub use project::Project;
 pub use variables::Variables;

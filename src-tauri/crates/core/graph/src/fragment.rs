@@ -76,6 +76,10 @@ pub struct Problem {
     pub hint: String,
     /// Assets that an unresolved link may have meant.
     pub candidates: Vec<AssetId>,
+    /// The id of a note whose asset has gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub orphan: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, TS)]
@@ -94,7 +98,7 @@ pub enum ProblemKind {
 impl Problem {
     pub fn new(kind: ProblemKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
         let (message, hint) = (message.into(), hint.into());
-        Self { kind, asset: None, path: None, message, hint, candidates: Vec::new() }
+        Self { kind, asset: None, path: None, message, hint, candidates: Vec::new(), orphan: None }
     }
 
     pub fn unreadable(path: impl Into<String>, error: Error) -> Self {

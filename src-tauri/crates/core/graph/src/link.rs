@@ -20,6 +20,8 @@ pub(crate) struct Linker {
     tables: HashMap<String, Vec<usize>>,
     /// Assets that other files may name, with the fragment that defines each.
     published: Vec<(usize, usize)>,
+    /// What a person says that an unresolved link leads to, by its reader and its message.
+    answers: HashMap<(AssetId, String), AssetId>,
 }
 
 impl Linker {
@@ -39,9 +41,15 @@ impl Linker {
             linker.problems.extend(fragment.problems);
         }
         linker.reported = linker.problems.iter().cloned().collect();
+        for Note { asset, body, .. } in notes {
+            if let NoteBody::Reads { parent, mends: Some(message) } = body {
+                linker.answers.insert((asset.clone(), message.clone()), parent.clone());
+            }
+        }
         for (origin, read) in reads {
             linker.tie(origin, &read);
         }
+        (0..linker.assets.len()).for_each(|position| linker.trace_listed_columns(position));
         // A link adds an asset, which an older note may be about.
         let (links, others): (Vec<_>, Vec<_>) =
             notes.iter().partition(|note| matches!(note.body, NoteBody::Link { .. }));
@@ -94,9 +102,9 @@ impl Linker {
             return matches;
         }
         let name = &self.assets[reader].name;
-        if !matches.is_empty() {
+        let answer = if !matches.is_empty() {
             let message = format!("{name} reads {relation}, which fits more than one dbt table.");
-            self.unresolved(reader, message, "Say which table it reads.", &matches);
+            self.unresolved(reader, message, "Say which table it reads.", &matches)
         } else if !in_dbt.is_empty() {
             let message = format!(
                 "{name} reads {relation}, but dbt builds {} in another schema or database.",
@@ -104,7 +112,12 @@ impl Linker {
             );
             let hint = "If they are the same table, link them. If the artifacts come from a \
                         development target, use production's.";
-            self.unresolved(reader, message, hint, &in_dbt);
+            self.unresolved(reader, message, hint, &in_dbt)
+        } else {
+            None
+        };
+        if let Some(table) = answer {
+            return vec![table];
         }
         let id = format!("warehouse:table:{}", relation.to_string().to_lowercase());
         let mut table = Asset::new(id, AssetKind::Table, Tool::Warehouse, relation.table());
@@ -140,24 +153,73 @@ impl Linker {
             self.assets[reader].name,
             names.first().map_or("source", String::as_str)
         );
-        if matches.is_empty() {
+        let answer = if matches.is_empty() {
             let message = format!("{subject}, which none of the files defines.");
             let hint = "Download it into a BI folder of this workspace, or say what it reads.";
-            self.unresolved(reader, message, hint, &[]);
+            self.unresolved(reader, message, hint, &[])
         } else {
             let paths = matches.iter().filter_map(|&found| self.assets[found].path.as_ref());
             let message = format!("{subject}, which {} each define.", words::list(paths));
-            self.unresolved(reader, message, "Say which one it reads.", &matches);
-        }
-        Vec::new()
+            self.unresolved(reader, message, "Say which one it reads.", &matches)
+        };
+        // A table may be only one of those under the published source, which is still missing.
+        Vec::from_iter(answer.filter(|it| self.assets[*it].relation.is_none()))
     }
 
-    fn unresolved(&mut self, reader: usize, message: String, hint: &str, candidates: &[usize]) {
+    /// Reports the link, and gives the asset that a note says it leads to. That note clears the report.
+    fn unresolved(
+        &mut self,
+        reader: usize,
+        message: String,
+        hint: &str,
+        candidates: &[usize],
+    ) -> Option<usize> {
+        let answer = self.answers.get(&(self.assets[reader].id.clone(), message.clone()));
+        let answer = answer.and_then(|id| self.positions.get(id)).copied();
         let mut problem =
             Problem::new(ProblemKind::UnresolvedLink, message, hint).about(&self.assets[reader]);
         problem.candidates = candidates.iter().map(|&c| self.assets[c].id.clone()).collect();
         if self.reported.insert(problem.clone()) {
             self.problems.push(problem);
+        }
+        answer
+    }
+
+    /// An exposure may list the columns that it reads. It counts as traced only if each of them is
+    /// found, and each parent has one.
+    fn trace_listed_columns(&mut self, position: usize) {
+        let exposure = &self.assets[position];
+        let Some(dbt) = exposure.dbt.as_ref().filter(|it| !it.read_columns.is_empty()) else {
+            return;
+        };
+        let parents = Vec::from_iter(
+            exposure.parents.iter().filter_map(|id| Some(&self.assets[*self.positions.get(id)?])),
+        );
+        let holders = |listed: &String| {
+            let (model, name) = listed
+                .rsplit_once('.')
+                .map_or((None, &**listed), |(model, name)| (Some(model), name));
+            let is_meant = |parent: &&&Asset| {
+                let mut names = parent.dbt.iter().map(|dbt| &dbt.name).chain([&parent.name]);
+                model.is_none_or(|model| names.any(|own| own.eq_ignore_ascii_case(model)))
+            };
+            Vec::from_iter(parents.iter().filter(is_meant).filter_map(|parent| {
+                Some(ColumnRef {
+                    asset: parent.id.clone(),
+                    column: parent.column(name)?.name.clone(),
+                })
+            }))
+        };
+        let found = Vec::from_iter(dbt.read_columns.iter().map(holders));
+        let is_whole = found.iter().all(|it| !it.is_empty())
+            && exposure.parents.iter().all(|id| found.iter().flatten().any(|it| it.asset == *id));
+        let exposure = &mut self.assets[position];
+        found
+            .into_iter()
+            .flatten()
+            .for_each(|input| push_new(&mut exposure.indirect_inputs, input));
+        if is_whole && exposure.kind == AssetKind::Exposure {
+            exposure.tracing = Tracing::Full;
         }
     }
 
@@ -197,9 +259,17 @@ impl Linker {
                 self.orphaned(note, parent);
             }
             NoteBody::Reads { parent, mends } => {
+                let table = &self.assets[self.positions[parent]];
+                let reader = &self.assets[position];
+                let inputs =
+                    reader.columns.iter().flat_map(|it| &it.inputs).chain(&reader.indirect_inputs);
+                let are_carried_over = reader.parents.contains(parent)
+                    && inputs
+                        .filter(|it| it.asset == *parent)
+                        .all(|it| table.column(&it.column).is_some());
                 let asset = &mut self.assets[position];
                 push_new(&mut asset.parents, parent.clone());
-                if asset.tracing != Tracing::None {
+                if asset.tracing != Tracing::None && !are_carried_over {
                     asset.tracing = Tracing::Partial;
                 }
                 self.problems.retain(|problem| {
@@ -213,7 +283,7 @@ impl Linker {
 
     fn orphaned(&mut self, note: &Note, missing: &AssetId) {
         if !matches!(note.body, NoteBody::Text { .. }) {
-            self.problems.push(Problem::new(
+            let problem = Problem::new(
                 ProblemKind::UnresolvedLink,
                 format!(
                     "The note \"{}\" is about {missing}, which is no longer in the graph.",
@@ -224,7 +294,8 @@ impl Linker {
                      and run `countersign note remove {}`.",
                     note.id
                 ),
-            ));
+            );
+            self.problems.push(Problem { orphan: Some(note.id.clone()), ..problem });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What people record on an asset because no file says it.
 
 use countersign_base::{Code, Error, Result, words};
-use jiff::{Timestamp, civil::Time, tz::TimeZone};
+use jiff::{Span, Timestamp, Zoned, civil::Time, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -48,6 +48,12 @@ pub enum NoteBody {
         weekdays: Vec<i8>,
         timezone: String,
     },
+    /// When the dashboard is mailed out, in the same terms.
+    Mailing {
+        times: Vec<Time>,
+        weekdays: Vec<i8>,
+        timezone: String,
+    },
     CacheTimeout {
         seconds: u32,
     },
@@ -71,18 +77,42 @@ impl NoteBody {
             Self::RefreshWindow { days } if !(1..=36_500).contains(days) => {
                 refuse("The refresh window is out of range.", "Give between 1 and 36,500 days.")
             }
-            Self::Schedule { times, .. } if times.is_empty() => {
+            Self::Schedule { times, .. } | Self::Mailing { times, .. } if times.is_empty() => {
                 refuse("The schedule has no time of day.", "Give at least one, such as 06:00.")
             }
-            Self::Schedule { weekdays, .. } if weekdays.iter().any(|d| !(1..=7).contains(d)) => {
+            Self::Schedule { weekdays, .. } | Self::Mailing { weekdays, .. }
+                if weekdays.iter().any(|d| !(1..=7).contains(d)) =>
+            {
                 refuse("The schedule has an unknown weekday.", "Count from Monday as 1 to 7.")
             }
-            Self::Schedule { timezone, .. } if TimeZone::get(timezone).is_err() => refuse(
-                &format!("There is no time zone called {timezone}."),
-                "Use an IANA name, such as Europe/Oslo or UTC.",
-            ),
+            Self::Schedule { timezone, .. } | Self::Mailing { timezone, .. }
+                if TimeZone::get(timezone).is_err() =>
+            {
+                refuse(
+                    &format!("There is no time zone called {timezone}."),
+                    "Use an IANA name, such as Europe/Oslo or UTC.",
+                )
+            }
             _ => Ok(()),
         }
+    }
+
+    /// The next time of a schedule or a mailing, in its own zone.
+    pub fn next_after(&self, now: Timestamp) -> Option<Zoned> {
+        let (Self::Schedule { times, weekdays, timezone }
+        | Self::Mailing { times, weekdays, timezone }) = self
+        else {
+            return None;
+        };
+        let zone = TimeZone::get(timezone).ok()?;
+        let week = zone.to_datetime(now).date().series(Span::new().days(1)).take(8);
+        week.filter(|day| {
+            weekdays.is_empty() || weekdays.contains(&day.weekday().to_monday_one_offset())
+        })
+        .flat_map(|day| times.iter().map(move |time| day.to_datetime(*time)))
+        .filter_map(|local| local.to_zoned(zone.clone()).ok())
+        .filter(|time| time.timestamp() > now)
+        .min()
     }
 
     pub fn describe(&self) -> String {
@@ -94,14 +124,20 @@ impl NoteBody {
             Self::RefreshWindow { days } => {
                 format!("Each refresh reloads the last {}", words::count(*days, "day"))
             }
-            Self::Schedule { times, weekdays, timezone } => {
+            Self::Schedule { times, weekdays, timezone }
+            | Self::Mailing { times, weekdays, timezone } => {
                 let times = words::list(times.iter().map(|t| t.strftime("%H:%M").to_string()));
                 let named = (1..).zip(WEEKDAYS).filter(|(number, _)| weekdays.contains(number));
                 let days = match weekdays.is_empty() {
                     true => "every day".to_owned(),
                     false => format!("on {}", words::list(named.map(|(_, name)| name))),
                 };
-                format!("Refreshes {days} at {times} {timezone}")
+                let what = if matches!(self, Self::Mailing { .. }) {
+                    "Is mailed out"
+                } else {
+                    "Refreshes"
+                };
+                format!("{what} {days} at {times} {timezone}")
             }
             Self::CacheTimeout { seconds } => {
                 format!("Cached for {}", words::duration(i64::from(*seconds)))

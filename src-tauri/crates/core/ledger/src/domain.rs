@@ -194,7 +194,7 @@ impl fmt::Display for Selector {
 }
 
 /// The default domain comes first.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Domains(Vec<Domain>);
 
 impl Default for Domains {

@@ -157,6 +157,30 @@ pub enum Event {
     Commented {
         proposal: Option<String>,
     },
+    /// Starts a thread on a line of the diff, or without a `line` answers in one.
+    CommentedInThread {
+        proposal: String,
+        thread: String,
+        line: Option<QuotedLine>,
+    },
+    ThreadResolved {
+        proposal: String,
+        thread: String,
+        /// False opens it again.
+        is_resolved: bool,
+    },
+    Assigned {
+        to: Option<String>,
+        /// Nobody needs telling: they took it themselves, or it was only freed.
+        quiet: bool,
+    },
+    Acknowledged,
+    /// Nobody has acknowledged an alarm in time.
+    Reminded,
+    /// Messages do not get through this connection, or not to everyone.
+    ChannelFailed {
+        connection: String,
+    },
     Snoozed,
     Closed {
         /// Those who were alarmed are told.
@@ -167,6 +191,23 @@ pub enum Event {
     /// A fault that came and went has stayed away, and those who were alarmed are told.
     Settled,
     Noted,
+}
+
+/// A line of a diff. Its text finds it again in a later revision.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct QuotedLine {
+    pub path: String,
+    pub side: DiffSide,
+    /// From 1.
+    pub number: usize,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum DiffSide {
+    Old,
+    New,
 }
 
 impl Event {
@@ -191,6 +232,8 @@ impl Event {
             | Self::RollbackStarted { proposal }
             | Self::RollbackFinished { proposal, .. }
             | Self::HandoffConfirmed { proposal }
+            | Self::CommentedInThread { proposal, .. }
+            | Self::ThreadResolved { proposal, .. }
             | Self::ReceiptIssued { proposal, .. } => Some(proposal),
             Self::RerunStarted { terms, .. } => Some(&terms.proposal),
             Self::Commented { proposal } => proposal.as_deref(),

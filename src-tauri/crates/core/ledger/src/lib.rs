@@ -31,7 +31,7 @@ pub use chain::Link;
 pub use change::{POLICY_NAMESPACE, PolicyChange};
 pub use checkpoint::Checkpoint;
 pub use domain::{Domain, Domains, SelectBy, Selector, Target};
-pub use entry::{Author, Entry, Event, Person, Signature, Signed};
+pub use entry::{Author, DiffSide, Entry, Event, Person, QuotedLine, Signature, Signed};
 pub use history::{Genesis, History};
 pub use key::{SigningKey, fingerprint, plain_key};
 pub use people::{Applicant, Key, KeyState, Member, People};

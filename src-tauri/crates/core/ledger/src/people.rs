@@ -12,6 +12,9 @@ pub struct People {
     pub members: Vec<Member>,
     /// They have asked to join, and wait for an admin.
     pub applicants: Vec<Applicant>,
+    /// The keys whose last request was turned down.
+    #[serde(default)]
+    pub declined: Vec<String>,
     /// Kept offline. All that it can sign is a new key for an admin.
     pub recovery_key: Option<Key>,
 }
@@ -124,13 +127,19 @@ impl People {
 
     pub(crate) fn ask(&mut self, person: &Person, at: Timestamp) -> Result<()> {
         self.ensure_unused(&person.public_key)?;
-        self.decline(&person.public_key);
+        self.forget_request(&person.public_key);
         let key = Key::new(&person.public_key, at);
         self.applicants.push(Applicant { name: person.name.clone(), key });
         Ok(())
     }
 
     pub(crate) fn decline(&mut self, public_key: &str) {
+        self.forget_request(public_key);
+        self.declined.push(public_key.to_owned());
+    }
+
+    fn forget_request(&mut self, public_key: &str) {
+        self.declined.retain(|key| key != public_key);
         self.applicants.retain(|applicant| applicant.key.public_key != public_key);
     }
 
@@ -143,7 +152,7 @@ impl People {
             let hint = "If their key is lost, revoke it first. Otherwise use another name.";
             return Err(Error::new(Code::Conflict, message, hint));
         }
-        self.decline(&person.public_key);
+        self.forget_request(&person.public_key);
         let key = Key::new(&person.public_key, at);
         match self.member_mut(&person.name) {
             Some(member) => {
@@ -160,7 +169,7 @@ impl People {
     pub(crate) fn rotate(&mut self, person: &Person, at: Timestamp) -> Result<()> {
         person.ensure_plain()?;
         self.ensure_unused(&person.public_key)?;
-        self.decline(&person.public_key);
+        self.forget_request(&person.public_key);
         self.change(&person.name, |member| {
             member.retire_keys(KeyState::Rotated);
             member.keys.push(Key::new(&person.public_key, at));

@@ -1,4 +1,4 @@
-//! The team's metrics, check rules and links. The ledger keeps each as text, and knows who set it.
+//! The team's metrics, check rules, links and contacts. The ledger keeps each as text, and knows who set it.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,8 @@ pub enum RuleKind {
     Metric,
     Check,
     Link,
+    /// Where a person gets their messages.
+    Contact,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]

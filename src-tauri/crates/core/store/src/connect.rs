@@ -15,7 +15,7 @@ use crate::{
     schema,
 };
 
-const LOGIN_PATIENCE: Duration = Duration::from_secs(15);
+const LOGIN_PATIENCE: Duration = Duration::from_secs(10);
 const SQLITE_SETTINGS: &str = "pragma busy_timeout = 15000";
 /// With these, a machine that vanishes lets go of its locks within two minutes.
 const POSTGRES_SETTINGS: &str = "set search_path = countersign; set lock_timeout = '15s';
@@ -48,6 +48,12 @@ impl Store {
         Ok(store)
     }
 
+    /// Writes nothing, so a wrong address leaves no trace.
+    pub async fn exists_at(url: &str) -> Result<bool> {
+        let store = Self::connect_as_it_is(url).await?;
+        Ok(patiently(schema::found_version(&store)).await? > 0)
+    }
+
     pub(crate) async fn connect_as_it_is(url: &str) -> Result<Self> {
         sqlx::any::install_default_drivers();
         // The pool would retry a refused connection until its timeout, and then hide the cause.
@@ -57,8 +63,9 @@ impl Store {
         let is_sqlite = url.starts_with("sqlite:");
         let settings = if is_sqlite { SQLITE_SETTINGS } else { POSTGRES_SETTINGS };
         let pool = AnyPoolOptions::new()
-            .max_connections(8)
-            .acquire_timeout(LOGIN_PATIENCE * 2)
+            // Each lock that is held keeps one.
+            .max_connections(16)
+            .acquire_timeout(LOGIN_PATIENCE)
             .after_connect(move |session, _| {
                 Box::pin(async move { session.execute(settings).await.map(drop) })
             });

@@ -39,7 +39,12 @@ pub(crate) fn failed(error: sqlx::Error) -> Error {
         ),
         _ if is_lost => Error::new(
             Code::Unreachable,
-            format!("Could not reach the store: {cause}."),
+            match error {
+                sqlx::Error::PoolTimedOut => {
+                    "Could not reach the store: it does not answer.".to_owned()
+                }
+                _ => format!("Could not reach the store: {cause}."),
+            },
             "Check the network and the server, then look again. A step is saved whole or not at all.",
         ),
         _ if matches!(error, sqlx::Error::Tls(_)) => Error::new(

@@ -84,17 +84,13 @@ impl Snapshot {
     /// Writes a new file, which appears whole or not at all, and which only its owner can read.
     pub async fn save(&self, path: &Path) -> Result<()> {
         let unwritable = |error| Error::io("write", path, &error);
-        if path.exists() {
-            let message = format!("{} exists already.", path.display());
-            return Err(Error::new(Code::Conflict, message, "Give the name of a new file."));
-        }
         let folder = path.parent().filter(|folder| *folder != Path::new(""));
         let draft = NamedTempFile::new_in(folder.unwrap_or(Path::new("."))).map_err(unwritable)?;
         let store = Store::open(draft.path()).await?;
         let written = store.replace(self).await;
         store.pool.close().await;
         written?;
-        draft.persist_noclobber(path).map(drop).map_err(|error| unwritable(error.error))
+        draft.persist(path).map(drop).map_err(|error| unwritable(error.error))
     }
 
     /// Reads a copy, so that a backup from an older release is migrated and yet left as it is.

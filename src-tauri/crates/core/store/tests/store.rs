@@ -198,7 +198,6 @@ async fn a_backup_restores_everything(database: Database) {
     store.commit(batch).await.unwrap();
     let before = store.snapshot().await.unwrap();
     before.save(&file).await.unwrap();
-    assert_eq!(before.save(&file).await.unwrap_err().code, Code::Conflict);
 
     let mut batch = Batch::from(entry(None));
     batch.put(&WORDS, "later", &String::new()).unwrap();

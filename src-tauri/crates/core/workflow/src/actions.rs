@@ -36,6 +36,11 @@ pub enum Action {
     Snooze,
     Close,
     CloseAsExpected,
+    Assign,
+    Acknowledge,
+    /// Folds the incident into another.
+    MergeInto,
+    Reopen,
 }
 
 /// A part of every reply about an incident, a request or a proposal.
@@ -56,6 +61,10 @@ pub fn progress(state: &State, policy: &Policy) -> Progress {
         (Action::Snooze, is_open),
         (Action::Close, may_close),
         (Action::CloseAsExpected, may_close && !item.is_request),
+        (Action::Assign, is_open),
+        (Action::Acknowledge, is_open && !item.is_request && !item.is_acknowledged),
+        (Action::MergeInto, may_close && !item.is_request),
+        (Action::Reopen, !is_open && !item.is_request && !item.was_merged),
     ];
     let of_the_proposal = proposal.into_iter().flat_map(|it| due(state, it, policy));
     let actions =
@@ -82,11 +91,14 @@ fn due(State { item, .. }: &State, proposal: &Proposal, policy: &Policy) -> [(Ac
         !(item.is_request && checkout == Checkout::Moved || is_manual && proposal.run.is_some());
     let is_taken_back =
         proposal.successor.is_some_and(|it| it.is_under_way() || it == ProposalStatus::Done);
+    let is_stranded =
+        is_current && checkout == Checkout::Merged && proposal.run.is_none() && is_stuck;
     let has_an_undo = match change {
         Change::Manual { .. } => {
             status == ProposalStatus::Done && !proposal.is_undo && !is_taken_back
         }
-        _ => status.is_undoable() && change == Change::Patch,
+        // What was merged by hand and then turned down must be taken back as well.
+        _ => change == Change::Patch && (status.is_undoable() || is_stranded),
     };
     [
         (Action::Sign, status == Pending && !is_stuck),
@@ -144,7 +156,10 @@ impl Action {
             (Propose, Caller::Agent) => true,
             (Merge | Send | Look | Rerun | Verify, Caller::Agent) => hold.is_none(),
             (_, Caller::Agent) => false,
-            (Reject | RequestChanges | Edit | Close | CloseAsExpected, Caller::Guest) => false,
+            (
+                Reject | RequestChanges | Edit | Close | CloseAsExpected | MergeInto | Reopen,
+                Caller::Guest,
+            ) => false,
             _ => true,
         };
         is_allowed && !(needs_dbt && machine.is_reviewer)

@@ -54,8 +54,8 @@ pub enum Event {
     Closed {
         has_recovered: bool,
     },
-    /// It is opened again, to take its fix back.
-    UndoProposed,
+    /// A person opens it again, or proposes to take its fix back.
+    Reopened,
     TimePassed,
 }
 
@@ -74,7 +74,7 @@ pub fn apply(
     use Alarm::{Over, Quiet, Raised, Waiting};
     let closed = match event {
         Event::Closed { has_recovered } => Some(Closed { at: now, has_recovered }),
-        Event::UndoProposed => None,
+        Event::Reopened => None,
         _ => life.closed,
     };
     let has_lasted = |since: Timestamp, time| now.duration_since(since) >= time;
@@ -96,8 +96,8 @@ pub fn apply(
             return unchanged;
         }
         (Event::Closed { .. }, was, _) => (Over, (was == Raised).then_some(Announcement::AllClear)),
-        // The proposal has a message of its own.
-        (Event::UndoProposed, ..) => (Raised, None),
+        // That has a message of its own.
+        (Event::Reopened, ..) => (Raised, None),
         (Event::TimePassed, Waiting, None) if is_overdue => (Raised, Some(Announcement::Alarm)),
         (Event::TimePassed, Raised, Some(it))
             if it.has_recovered && has_lasted(it.at, SETTLES_AFTER) =>
@@ -107,4 +107,19 @@ pub fn apply(
         _ => return unchanged,
     };
     (IncidentState { alarm, alarm_since: Some(now), closed, ..life }, tell)
+}
+
+/// Whether an alarm has gone unanswered for `patience`. Each alarm is recalled once.
+pub fn is_reminder_due(
+    life: IncidentState,
+    reminded_at: Option<Timestamp>,
+    patience: SignedDuration,
+    now: Timestamp,
+) -> bool {
+    let is_raised = life.alarm == Alarm::Raised && life.closed.is_none() && !patience.is_zero();
+    is_raised
+        && life.snoozed_until.is_none_or(|until| until <= now)
+        && life.alarm_since.is_some_and(|since| {
+            now.duration_since(since) >= patience && reminded_at.is_none_or(|at| at < since)
+        })
 }

@@ -22,6 +22,9 @@ pub struct Item {
     /// It has no diagnosis, or its signals have changed since.
     pub has_news: bool,
     pub was_reopened: bool,
+    pub is_acknowledged: bool,
+    /// It was closed, and goes on in another incident.
+    pub was_merged: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

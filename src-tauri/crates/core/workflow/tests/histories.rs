@@ -235,6 +235,7 @@ fn each_person_is_told_the_stage_and_what_they_may_do() {
         (&[Raised(Level::L4), Foreign, Called(Caller::Guest)], Need::Signature, &[], "waits for a signature"),
         (&[Signed, FilesMove], Need::Revision, &[Reject, RequestChanges, Propose], "is out of date"),
         (&[SentBack], Need::Revision, &[Reject, Edit, Propose], "was sent back"),
+        (&[Merged, SentBack], Need::Revision, &[Reject, Propose, Undo], "was sent back"),
         (&[Expires, WATCH, Reviewer], Need::Revision, &[], "escalated to Admin"),
         (&[Signed, Merged, WillFail, WATCH], Need::Undo, &[Propose, Undo], "failed in dbt"),
         (&[Is(Change::Rerun), Signed, WillFail, WATCH], Need::Revision, &[Propose], "nothing to undo"),
@@ -246,7 +247,7 @@ fn each_person_is_told_the_stage_and_what_they_may_do() {
     for (history, need, actions, words) in table {
         let world = World::after(history);
         let mut shown = progress(&world.state(), &world.policy);
-        shown.actions.retain(|action| ![Snooze, Close, CloseAsExpected].contains(action));
+        shown.actions.retain(|action| ![Snooze, Close, CloseAsExpected, Assign, Acknowledge, MergeInto].contains(action));
         assert_eq!((shown.stage.need, &shown.actions[..]), (*need, *actions), "{history:?}");
         assert!(format!("{} {}", shown.stage.summary, shown.stage.hint).contains(words), "{shown:?}");
     }

@@ -112,8 +112,9 @@ impl Bucket {
 }
 
 impl Deviation {
+    /// The first of those that are furthest off.
     pub fn worst(&self) -> Option<&Bucket> {
-        self.buckets.iter().max_by(|a, b| a.change().abs().total_cmp(&b.change().abs()))
+        self.buckets.iter().rev().max_by(|a, b| a.change().abs().total_cmp(&b.change().abs()))
     }
 }
 

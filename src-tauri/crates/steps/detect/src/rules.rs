@@ -113,16 +113,30 @@ pub fn mute(results: &mut [CheckResult], rules: &[&CheckRule]) {
 impl CheckRule {
     fn covers(&self, result: &CheckResult) -> bool {
         let is_listed = |column: &String| self.has_column(column);
-        let is_on_columns = !result.columns.is_empty() && result.columns.iter().all(is_listed);
+        // A key is all of its columns, and a part of it is another key.
+        let is_whole = self.kind != CheckKind::Unique || self.columns.len() == result.columns.len();
+        let is_on_columns =
+            !result.columns.is_empty() && is_whole && result.columns.iter().all(is_listed);
         // A metric's subject goes on with its segment.
         let is_named = |name: &String| {
             let rest = result.subject().strip_prefix(name.as_str());
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            rest.is_some_and(|rest| {
+                rest.is_empty() || self.kind == CheckKind::Metric && rest.starts_with('/')
+            })
         };
         self.kind == result.kind
             && self.kind != CheckKind::Scan
             && (self.columns.is_empty() || is_on_columns)
             && self.name.as_ref().is_none_or(is_named)
+    }
+
+    /// It silences a check, and adds or tunes none.
+    pub fn only_mutes(&self) -> bool {
+        self.mute && self.is_bare()
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.tolerance.is_none() && self.max_age_hours.is_none() && self.sql.is_none()
     }
 
     pub(crate) fn has_column(&self, name: &str) -> bool {
@@ -131,7 +145,9 @@ impl CheckRule {
 
     pub fn validate(&self) -> Result<()> {
         let fault = match self.kind {
-            CheckKind::Sql if self.name.is_none() || self.sql.is_none() => "needs `name` and `sql`",
+            CheckKind::Sql if self.name.is_none() || self.sql.is_none() && !self.mute => {
+                "needs `name` and `sql`"
+            }
             CheckKind::Unique | CheckKind::Nulls if !self.mute && self.columns.is_empty() => {
                 "needs `columns`"
             }

@@ -1,7 +1,7 @@
 //! When a BI asset is next refreshed.
 
 use countersign_graph::NoteBody;
-use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 /// Today and the day of the next refresh, which is tomorrow unless a note gives the schedule.
 pub(super) fn refresh_days<'n>(
@@ -9,14 +9,8 @@ pub(super) fn refresh_days<'n>(
     now: Timestamp,
 ) -> (Date, Date) {
     let scheduled = notes.find_map(|note| {
-        let NoteBody::Schedule { times, weekdays, timezone } = note else { return None };
-        let local = TimeZone::get(timezone).ok()?.to_datetime(now);
-        let is_run_day = |day: &Date| {
-            weekdays.is_empty() || weekdays.contains(&day.weekday().to_monday_one_offset())
-        };
-        let is_ahead = |day: &Date| times.iter().any(|time| day.to_datetime(*time) > local);
-        let mut week = local.date().series(Span::new().days(1)).take(8);
-        Some((local.date(), week.find(|day| is_run_day(day) && is_ahead(day))?))
+        let next = note.next_after(now).filter(|_| matches!(note, NoteBody::Schedule { .. }))?;
+        Some((next.time_zone().to_datetime(now).date(), next.date()))
     });
     let today = TimeZone::UTC.to_datetime(now).date();
     scheduled.unwrap_or((today, today.tomorrow().unwrap_or(today)))

@@ -1,4 +1,5 @@
 mod calendar;
+mod catalog;
 mod connections;
 mod production;
 #[cfg(test)]
@@ -8,17 +9,19 @@ mod team;
 
 use std::path::PathBuf;
 
+pub use calendar::Calendar;
+pub use catalog::Catalog;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+pub use connections::Connections;
+use countersign_api::LineRef;
 use countersign_baseline::{Grain, Sensitivity};
 use countersign_detect::CheckKind;
+use countersign_ledger::DiffSide;
 use countersign_review::ChangeVerdict;
 use jiff::{Timestamp, civil, tz::TimeZone};
-use serde::de::DeserializeOwned;
-
-pub use calendar::Calendar;
-pub use connections::Connections;
 pub use production::{Gate, Production};
+use serde::de::DeserializeOwned;
 pub use tasks::*;
 pub use team::*;
 
@@ -143,6 +146,12 @@ pub enum Command {
         #[arg(long, default_value_t = 20)]
         limit: usize,
     },
+    /// List the assets, with filters
+    Catalog(Catalog),
+    /// Show what has happened to an asset, and the dashboards that it reaches
+    Story { asset: String },
+    /// Read the nulls, the distinct values and the range of each column
+    Profile { asset: String },
     /// Show an asset with its checks, notes and trust score
     Asset { asset: String },
     /// List everything downstream
@@ -171,10 +180,13 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<Calendar>,
     },
-    /// Add, tune or mute a check
+    /// Add, tune, mute or remove a check
     Rule {
         #[command(flatten)]
         rule: Rule,
+        /// Remove the rule, and any mute of it
+        #[arg(long, conflicts_with = "mute")]
+        remove: bool,
         #[command(flatten)]
         key: Key,
     },
@@ -183,6 +195,8 @@ pub enum Command {
     #[command(subcommand, about = "List, define and backtest metrics")]
     Metrics(Metrics),
 
+    /// Say of each dashboard whether it is right
+    Overview,
     /// Show what each open incident waits for
     Inbox,
     /// List the open incidents
@@ -209,7 +223,54 @@ pub enum Command {
     /// Have one of a proposal's options rehearsed
     Choose { proposal: String, option: usize },
     /// Comment on an incident or a proposal
-    Comment { id: String, text: String },
+    Comment {
+        id: String,
+        text: String,
+        /// Start a thread on a line of the proposal's new text, such as models/orders.sql:12
+        #[arg(long, value_name = "PATH:LINE", value_parser = line_of)]
+        on: Option<LineRef>,
+        /// Answer in this thread
+        #[arg(long, conflicts_with = "on")]
+        thread: Option<String>,
+    },
+    /// Mark a thread of a proposal as resolved
+    Resolve { proposal: String, thread: String },
+    /// Give incidents to a member, or without --to to nobody
+    Assign {
+        #[arg(required = true)]
+        incidents: Vec<String>,
+        #[arg(long)]
+        to: Option<String>,
+    },
+    /// Say that you have seen incidents, so that no reminder is sent
+    Acknowledge {
+        #[arg(required = true)]
+        incidents: Vec<String>,
+    },
+    /// Fold incidents into another that has the same cause
+    MergeIncidents {
+        #[arg(required = true)]
+        incidents: Vec<String>,
+        #[arg(long)]
+        into: String,
+    },
+    /// Open a closed incident again, and take back what closing it accepted
+    Reopen {
+        incident: String,
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// List where people get their messages, or set that for one. Without an address, it is removed
+    Contacts {
+        name: Option<String>,
+        #[arg(long, requires = "name")]
+        email: Option<String>,
+        /// A Slack member ID
+        #[arg(long, requires = "name")]
+        slack: Option<String>,
+        #[command(flatten)]
+        key: Key,
+    },
     /// Put an incident aside. Zero hours wakes it
     Snooze {
         incident: String,
@@ -396,23 +457,28 @@ pub enum Note {
     /// How many days each refresh reloads
     Window { asset: String, days: u32 },
     /// When it is refreshed
-    Schedule {
-        asset: String,
-        /// Such as 06:00
-        #[arg(required = true)]
-        times: Vec<civil::Time>,
-        /// From Monday as 1. Every day by default
-        #[arg(long, value_delimiter = ',')]
-        weekdays: Vec<i8>,
-        #[arg(long, default_value = "UTC")]
-        timezone: String,
-    },
+    Schedule(Times),
+    /// When it is mailed out
+    Mailing(Times),
     /// How long its results are cached
     Cache { asset: String, seconds: u32 },
     /// It is shown inside another site or product
     Embedded { asset: String },
     /// Delete a note
     Remove { note: String },
+}
+
+#[derive(clap::Args)]
+pub struct Times {
+    pub asset: String,
+    /// Such as 06:00
+    #[arg(required = true)]
+    pub times: Vec<civil::Time>,
+    /// From Monday as 1. Every day by default
+    #[arg(long, value_delimiter = ',')]
+    pub weekdays: Vec<i8>,
+    #[arg(long, default_value = "UTC")]
+    pub timezone: String,
 }
 
 #[derive(clap::Args)]
@@ -546,6 +612,13 @@ fn moment(text: &str) -> Result<Timestamp, String> {
         .or_else(in_utc)
         .filter(is_sane)
         .ok_or_else(|| "write a time such as 2026-09-28T02:41:00Z".to_owned())
+}
+
+fn line_of(text: &str) -> Result<LineRef, String> {
+    let line = text.rsplit_once(':').and_then(|(path, number)| {
+        Some(LineRef { path: path.to_owned(), side: DiffSide::New, number: number.parse().ok()? })
+    });
+    line.ok_or_else(|| "write it as models/orders.sql:12".to_owned())
 }
 
 fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {

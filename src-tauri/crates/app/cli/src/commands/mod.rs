@@ -89,6 +89,9 @@ impl Session<'_> {
             Command::Search { words, limit } => {
                 self.reply(client.search(Search { query: words.join(" "), limit }, job).await)
             }
+            Command::Catalog(query) => self.reply(client.catalog(query.into(), job).await),
+            Command::Story { asset } => self.reply(client.story(AssetRef { asset }, job).await),
+            Command::Profile { asset } => self.reply(client.profile(AssetRef { asset }, job).await),
             Command::Asset { asset } => self.reply(client.asset(AssetRef { asset }, job).await),
             Command::BlastRadius(trace) => self.reply(client.blast_radius(trace.into(), job).await),
             Command::Lineage(trace) => self.reply(client.lineage(trace.into(), job).await),
@@ -98,14 +101,23 @@ impl Session<'_> {
             }
             Command::Check { sweep, .. } => self.reply(self.check(sweep).await),
             Command::Calendar { command } => self.reply(self.calendar(command).await),
-            Command::Rule { rule, key } => {
+            Command::Rule { rule, remove: true, key } => {
                 let rule = CheckRule::from(rule);
-                let save =
-                    |signer| client.save_check(SaveCheck { rule: rule.clone(), signer }, job);
+                let remove =
+                    |signer| client.remove_check(RemoveCheck { rule: rule.clone(), signer }, job);
+                self.reply(self.signing(&key, remove).await)
+            }
+            Command::Rule { rule, key, .. } => {
+                let rule = CheckRule::from(rule);
+                let save = |signer| {
+                    client
+                        .save_check(SaveCheck { rule: rule.clone(), overwrite: true, signer }, job)
+                };
                 self.reply(self.signing(&key, save).await)
             }
             Command::Alarms => self.reply(client.check_records(nothing, job).await),
             Command::Metrics(command) => self.metrics(command).await,
+            Command::Overview => self.reply(client.overview(nothing, job).await),
             Command::Inbox => self.reply(client.inbox(nothing, job).await),
             Command::Incidents { all } => {
                 self.reply(client.incidents(ListIncidents { include_closed: all }, job).await)
@@ -128,11 +140,38 @@ impl Session<'_> {
             Command::Choose { proposal, option } => {
                 self.reply(client.choose(Choose { proposal, option }, job).await)
             }
-            Command::Comment { id, text } if id.trim().to_lowercase().starts_with("fix-") => {
-                self.reply(client.discuss(Discuss { proposal: id, text }, job).await)
-            }
-            Command::Comment { id: incident, text } => {
+            Command::Comment { id: incident, text, on: None, thread: None }
+                if !incident.trim().to_lowercase().starts_with("fix-") =>
+            {
                 self.reply(client.comment(Remark { incident, text }, job).await)
+            }
+            Command::Comment { id: proposal, text, on: line, thread } => {
+                self.reply(client.discuss(Discuss { proposal, text, line, thread }, job).await)
+            }
+            Command::Resolve { proposal, thread } => self.reply(
+                client
+                    .resolve_thread(ResolveThread { proposal, thread, is_resolved: true }, job)
+                    .await,
+            ),
+            Command::Assign { incidents, to } => {
+                self.reply(client.assign(Assign { incidents, to }, job).await)
+            }
+            Command::Acknowledge { incidents } => {
+                self.reply(client.acknowledge(IncidentRefs { incidents }, job).await)
+            }
+            Command::MergeIncidents { incidents, into } => {
+                self.reply(client.merge_incidents(MergeIncidents { incidents, into }, job).await)
+            }
+            Command::Reopen { incident, reason } => self.reply(
+                client.reopen(Remark { incident, text: reason.unwrap_or_default() }, job).await,
+            ),
+            Command::Contacts { name: None, .. } => self.reply(client.contacts(nothing, job).await),
+            Command::Contacts { name: Some(name), email, slack, key } => {
+                let contact = Contact { name, email, slack };
+                let save = |signer| {
+                    client.save_contact(SaveContact { contact: contact.clone(), signer }, job)
+                };
+                self.reply(self.signing(&key, save).await)
             }
             Command::Snooze { incident, hours } => {
                 self.reply(client.snooze(Snooze { incident, hours }, job).await)
@@ -259,8 +298,11 @@ impl Session<'_> {
                 (asset, NoteBody::Reads { parent: table.into(), mends: None })
             }
             Note::Window { asset, days } => (asset, NoteBody::RefreshWindow { days }),
-            Note::Schedule { asset, times, weekdays, timezone } => {
+            Note::Schedule(args::Times { asset, times, weekdays, timezone }) => {
                 (asset, NoteBody::Schedule { times, weekdays, timezone })
+            }
+            Note::Mailing(args::Times { asset, times, weekdays, timezone }) => {
+                (asset, NoteBody::Mailing { times, weekdays, timezone })
             }
             Note::Cache { asset, seconds } => (asset, NoteBody::CacheTimeout { seconds }),
             Note::Embedded { asset } => (asset, NoteBody::Embedded),

@@ -28,6 +28,9 @@ impl Session<'_> {
         }
         let (project, mut production) =
             (found.projects.into_iter().next(), ChooseProduction::from(production));
+        if project.is_none() && production.artifacts.is_none() {
+            production.artifacts = found.manifests.into_iter().next();
+        }
         let offered = project.as_ref().map_or(&[][..], |project| &project.targets);
         if production.target.is_none() {
             production.target = match offered {

@@ -121,7 +121,7 @@ impl Session<'_> {
                 self.reply(client.join_store(request, job).await)
             }
             args::Store::Backup { file } => {
-                self.reply(client.back_up(FilePath { path: file }, job).await)
+                self.reply(client.back_up(BackUp { path: file, overwrite: false }, job).await)
             }
             args::Store::Restore { file, key } => {
                 let request = |passphrase| Restore {
@@ -145,7 +145,9 @@ impl Session<'_> {
         let (client, job) = (self.client, self.job);
         match csv {
             _ if times => self.reply(client.resolution_times(Nothing {}, job).await),
-            Some(file) => self.reply(client.export_audit(ExportAudit { filter, file }, job).await),
+            Some(file) => self.reply(
+                client.export_audit(ExportAudit { filter, file, overwrite: true }, job).await,
+            ),
             None => self.reply(client.audit(AuditQuery { filter, offset: 0, limit }, job).await),
         }
     }

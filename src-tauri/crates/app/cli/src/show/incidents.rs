@@ -93,6 +93,16 @@ impl Show for Inbox {
             };
             let id = item.proposal.as_ref().map_or(&item.incident.id, |proposal| &proposal.id);
             let due = item.due.map_or(String::new(), |due| format!(", until {}", when(due)));
+            let read = item.deadline.iter().map(|it| {
+                format!(
+                    ", before {} is {} at {}",
+                    it.of,
+                    if it.is_mail { "mailed" } else { "refreshed" },
+                    when(it.at)
+                )
+            });
+            let assignee = item.incident.duty.assignee.iter().map(|name| format!(", with {name}"));
+            let due = due + &String::from_iter(read.chain(assignee));
             format!(
                 "{need} {id} ({}{due})\n  {}\n  {}\n",
                 word(item.incident.severity),

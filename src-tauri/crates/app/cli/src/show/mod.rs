@@ -3,6 +3,7 @@
 mod alarms;
 mod assets;
 mod audit;
+mod catalog;
 pub mod changes;
 mod checks;
 mod conduct;
@@ -10,6 +11,7 @@ mod connections;
 mod diagnosis;
 mod incidents;
 mod migrations;
+mod overview;
 mod privacy;
 pub mod production;
 mod proposals;
@@ -22,11 +24,10 @@ mod workspace;
 use comfy_table::{Table, presets::NOTHING};
 use countersign_api::ProposalSummary;
 use countersign_base::words::when;
+pub use proposals::next_step;
 use serde::Serialize;
 
 use crate::reply::Exit;
-
-pub use proposals::next_step;
 
 pub trait Show {
     fn show(&self) -> String;

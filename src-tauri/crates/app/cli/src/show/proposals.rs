@@ -1,6 +1,6 @@
 use countersign_api::{
-    Action, Class, Milestone, Progress, Proposal, ProposalRow, ProposalStatus, ProposalSummary,
-    Review, Since,
+    Action, Class, LineThread, Milestone, Progress, Proposal, ProposalRow, ProposalStatus,
+    ProposalSummary, Review, Since,
 };
 use countersign_base::words::{self, amount, grouped};
 use countersign_handoff::Handoff;
@@ -41,6 +41,7 @@ fn command(action: Action, Proposal { id, incident, .. }: &Proposal) -> Option<S
         Choose => format!("choose {id} NUMBER"),
         Propose => format!("propose {incident}"),
         Undo => format!("undo {id}"),
+        Assign | Acknowledge | MergeInto | Reopen => return None,
         Sign | Reject | RequestChanges | Snooze | Close | CloseAsExpected => return None,
     })
 }
@@ -240,7 +241,7 @@ impl Show for Review {
         let refusal =
             self.refusal.as_ref().filter(|_| self.proposal.status == ProposalStatus::Pending);
         format!(
-            "{}\n{}{}{}",
+            "{}\n{}{}{}{}",
             self.proposal.show(),
             self.since.as_ref().map(Show::show).unwrap_or_default(),
             section(
@@ -250,6 +251,21 @@ impl Show for Review {
                     it.actor.clone(),
                     it.summary.clone()
                 ]))
+            ),
+            section(
+                "Threads",
+                self.threads.iter().map(|thread| {
+                    let LineThread { id, line, number, comments, resolved_by } = thread;
+                    let place =
+                        number.map_or("outdated".to_owned(), |number| format!("line {number}"));
+                    let state = resolved_by
+                        .as_ref()
+                        .map_or(String::new(), |name| format!(", resolved by {name}"));
+                    let said = String::from_iter(
+                        comments.iter().map(|it| format!("\n  {}: {}", it.actor, it.summary)),
+                    );
+                    format!("{id}  {}, {place}{state}{said}", line.path)
+                })
             ),
             section(
                 "You cannot sign it now",

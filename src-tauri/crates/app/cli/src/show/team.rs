@@ -14,6 +14,7 @@ impl Show for Me {
                 "You have asked to join. Tell an admin the fingerprint in person, to run:\n  \
                  countersign people admit {fingerprint}"
             ),
+            Standing::Declined => "An admin has turned down your request to join.".to_owned(),
             Standing::Stranger | Standing::Revoked => "This key does not count here.".to_owned(),
         };
         format!("{} ({fingerprint})\n{}\n{standing}", person.name, person.public_key)

@@ -60,8 +60,7 @@ impl Agents {
             id: format!("agent-{}", random_id()?),
             title: title.map_or(format!("From {actor}"), |title| format!("{actor}: {title}")),
             facts: vec![("Message", text.clone())],
-            link: None,
-            contacts: Vec::new(),
+            ..Message::default()
         };
         let entry = self.env.entry(
             &actor,

@@ -41,6 +41,7 @@ impl Conductor {
         {
             stuck = self.requests.raise_revokes(&lock, job).await?;
         }
+        self.signing.withdraw_retirements(job).await?;
         let items = match only {
             Some(id) => vec![self.records.item(id).await?],
             None => self.records.open_items().await?,

@@ -108,6 +108,12 @@ impl ConfigFile {
         old: &[T],
         new: &[T],
     ) -> Result<()> {
+        // An entry that is changed where it stands keeps its comments.
+        if old.len() == new.len() {
+            let mut changed =
+                new.iter().enumerate().filter(|(place, entry)| old[*place] != **entry);
+            return changed.try_for_each(|(place, entry)| self.put(list, Some(place), entry));
+        }
         for (place, _) in old.iter().enumerate().rev().filter(|(_, entry)| !new.contains(entry)) {
             self.remove(list, place)?;
         }

@@ -45,9 +45,9 @@ pub(crate) struct Dbt {
     pub project: Option<String>,
     /// The folder with manifest.json: the project's own by default. Alone, it is enough for browsing.
     pub artifacts: Option<String>,
-    /// The connection that holds the project's tables. Needed when there are several.
+    /// The connection that holds the project's tables. Needed when there are several. Empty for none.
     pub warehouse: Option<String>,
-    /// The connection that reruns go through. Without any, they use local dbt.
+    /// The connection that reruns go through. Without any, or when empty, they use local dbt.
     pub orchestrator: Option<String>,
     /// Where profiles.yml is. Otherwise wherever dbt looks.
     pub profiles_dir: Option<String>,
@@ -98,11 +98,13 @@ pub(crate) struct Watch {
     pub every_minutes: u32,
     /// How long a table that has changed may go without being read whole: 24 by default. With zero, every check reads every table whole.
     pub sweep_hours: u32,
+    /// How long an alarm may go unacknowledged before its one reminder: 60 by default. With zero, none is sent.
+    pub remind_after_minutes: u32,
 }
 
 impl Default for Watch {
     fn default() -> Self {
-        Self { every_minutes: 60, sweep_hours: 24 }
+        Self { every_minutes: 60, sweep_hours: 24, remind_after_minutes: 60 }
     }
 }
 
@@ -220,6 +222,13 @@ impl Config {
         Ok(found.filter(|(_, entry)| entry.kind != "dbt").map(|(name, _)| name))
     }
 
+    /// Whether `[dbt]` says that no connection of this role is in use.
+    pub fn uses_none(&self, role: Role) -> bool {
+        let named =
+            if role == Role::Warehouse { &self.dbt.warehouse } else { &self.dbt.orchestrator };
+        named.as_deref() == Some("")
+    }
+
     /// The warehouse or the orchestrator that `[dbt]` names, or else the only one.
     pub fn chosen(&self, role: Role) -> Result<Option<(&str, &Entry)>> {
         let (key, named) = match role {
@@ -229,7 +238,7 @@ impl Config {
         let candidates: Vec<_> = self.with_role(role).collect();
         let has_role = |(_, entry): &(_, &Entry)| entry.role().is_none_or(|own| own == role);
         let found = match (named, candidates.as_slice()) {
-            (None, []) => return Ok(None),
+            (None, []) | (Some(""), _) => return Ok(None),
             (None, [only]) => Some(*only),
             (None, _) => None,
             (Some(name), _) => self.connection(name).ok().filter(has_role),

@@ -3,14 +3,18 @@
 use std::{path::Path, sync::Arc};
 
 use countersign_api::{Init, Me, Passphrase, Recover, RotateKey, Standing};
-use countersign_base::{Code, Error, Result, files};
+use countersign_base::{Code, Error, Job, Result, files};
 use countersign_ledger::{
     History, KeyState, Member, Person, PolicyChange, SigningKey, fingerprint,
 };
 use countersign_system::Secret;
 
-use super::env::Env;
+use super::{
+    env::Env,
+    locks::{LockOn, Locks},
+};
 use crate::{
+    folders::from_home,
     parts::ledger::Ledger,
     refusals::{no_key, wrong_state},
 };
@@ -22,6 +26,7 @@ pub(crate) const DEMO_KEY: &str = "demo-keys/owner";
 
 pub struct Identity {
     pub env: Arc<Env>,
+    pub locks: Arc<Locks>,
     pub ledger: Arc<Ledger>,
 }
 
@@ -35,7 +40,7 @@ impl Identity {
         let standings = own.into_iter().map(|person| standing_of(person, history));
         Ok(standings.min_by_key(|me| match me.standing {
             Standing::Admin | Standing::Member => 0,
-            Standing::Applicant => 1,
+            Standing::Applicant | Standing::Declined => 1,
             Standing::Revoked => 2,
             Standing::Stranger => 3,
         }))
@@ -46,8 +51,11 @@ impl Identity {
         if let Some(agent) = &self.env.host.agent {
             return Ok(agent_name(agent));
         }
-        let me = self.me(&*self.ledger.history_to_show().await?)?;
-        Ok(me.map_or(self.env.host.login.clone(), |me| me.person.name))
+        self.name_in(&*self.ledger.history_to_show().await?)
+    }
+
+    pub fn name_in(&self, history: &History) -> Result<String> {
+        Ok(self.me(history)?.map_or(self.env.host.login.clone(), |me| me.person.name))
     }
 
     /// The actor, provided that they are a member wherever there are members.
@@ -78,7 +86,9 @@ impl Identity {
         SigningKey::from_openssh(text.expose(), words_of(passphrase))
     }
 
-    pub async fn init(&self, request: Init) -> Result<Me> {
+    pub async fn init(&self, request: Init, job: &Job) -> Result<Me> {
+        // Two at once would make two keys, and the second would ask to join.
+        let _lock = self.locks.lock(LockOn::Key, job).await?;
         let (history, passphrase) = (self.ledger.history().await?, request.passphrase.as_ref());
         let is_revoked = self.me(&history)?.is_some_and(|me| me.standing == Standing::Revoked);
         if request.key_file.is_none() {
@@ -222,10 +232,25 @@ fn standing_of(Person { name, public_key }: Person, history: &History) -> Me {
         (Some((member, KeyState::Current)), _) => (&member.name, Standing::Member),
         (Some((member, _)), _) => (&member.name, Standing::Revoked),
         (None, Some(applicant)) => (&applicant.name, Standing::Applicant),
+        (None, None) if people.declined.contains(&public_key) => (&name, Standing::Declined),
         (None, None) => (&name, Standing::Stranger),
     };
     let fingerprint = fingerprint(&public_key);
     Me { person: Person { name: name.clone(), public_key }, fingerprint, standing }
+}
+
+/// Why somebody who has asked to join cannot sign.
+pub(crate) fn not_admitted(standing: Standing) -> Option<Error> {
+    let (message, hint) = match standing {
+        Standing::Applicant => {
+            ("You have asked to join, and wait for an admin.", "Read them your fingerprint.")
+        }
+        Standing::Declined => {
+            ("An admin has turned down your request to join.", "Talk to them before you ask again.")
+        }
+        _ => return None,
+    };
+    Some(Error::new(Code::NotAMember, message, hint))
 }
 
 fn ensure_no_demo(history: &History) -> Result<()> {
@@ -243,7 +268,7 @@ fn account_of(person: &Person) -> String {
 }
 
 fn key_text(file: &Path) -> Result<Secret> {
-    files::read_text(file, files::MIB).map(Secret::new)
+    files::read_text(&from_home(file), files::MIB).map(Secret::new)
 }
 
 fn words_of(passphrase: Option<&Passphrase>) -> Option<&str> {

@@ -31,6 +31,8 @@ pub(crate) enum LockOn<'t> {
     Checkout,
     /// To judge the values that an agent has sent.
     Series,
+    /// To make this machine's key.
+    Key,
     // These claim a piece of long work.
     Check,
     Sync,
@@ -93,11 +95,13 @@ impl Locks {
 
     pub async fn lock(&self, subject: LockOn<'_>, job: &Job) -> Result<Lock> {
         loop {
-            if let Some(lock) = self.try_lock(subject).await? {
+            let lock = self.try_lock(subject).await?;
+            // Also with the lock in hand, so that what was cancelled while it waited never happens.
+            job.ensure_active()?;
+            if let Some(lock) = lock {
                 return Ok(lock);
             }
             job.report(subject.waiting());
-            job.ensure_active()?;
             tokio::time::sleep(POLL).await;
         }
     }

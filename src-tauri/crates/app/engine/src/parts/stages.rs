@@ -62,6 +62,8 @@ impl Stages {
             has_news: item
                 .incident()
                 .is_some_and(|it| it.diagnosis.is_none() || it.diagnosis_is_stale),
+            is_acknowledged: item.incident().is_some_and(|it| it.duty.acknowledged_by.is_some()),
+            was_merged: item.closed().is_some_and(|it| it.merged_into.is_some()),
             was_reopened: item.incident().is_some_and(|it| it.reopened > 0),
         };
         Ok((

@@ -2,12 +2,14 @@
 
 use countersign_api::{Checkout, ConnectionStatus, Heartbeat};
 use countersign_graph::{Fragment, Note, NoteBody};
+use countersign_integrations::bi::Schedule;
 use countersign_migration::Parity;
 use countersign_spend::ModelRun;
 use countersign_store::{Collection, Index};
 use jiff::Timestamp;
 
 use super::{
+    BeforeClosing, TableHistory,
     incident::Incident,
     item::Request,
     proposal::{Heading, Proposal},
@@ -28,6 +30,15 @@ pub const NOTES: Collection<Note> =
 pub const LAST_CHECK: Collection<LastCheck> = Collection::new("last_check");
 /// By the asset's id.
 pub const TABLES: Collection<TableState> = Collection::new("table");
+/// By the asset's id.
+pub const TABLE_HISTORIES: Collection<TableHistory> = Collection::new("table_history");
+/// By the id of a closed incident.
+pub const BEFORE_CLOSING: Collection<BeforeClosing> =
+    Collection::new("before_closing").with_payload(&["tables", "metrics"]);
+/// By the name of a BI connection.
+pub const SCHEDULES: Collection<Vec<Schedule>> = Collection::new("schedules");
+/// Set from the start of the demo until all of it is built.
+pub const UNFINISHED_DEMO: Collection<bool> = Collection::new("unfinished_demo");
 /// By the metric's name.
 pub const METRICS: Collection<MetricState> = Collection::new("metric");
 /// By `source:metric`: the newest values that an agent has sent, oldest first.

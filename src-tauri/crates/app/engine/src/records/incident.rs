@@ -1,9 +1,11 @@
 //! An incident as it is stored.
 
-use countersign_api::{self as api, Alarm, Class, Closure, IncidentSummary, Severity, Signal};
+use countersign_api::{
+    self as api, Alarm, Class, Closure, Duty, IncidentSummary, Severity, Signal,
+};
 use countersign_detect::{CheckKind, CheckResult};
 use countersign_graph::AssetId;
-use countersign_repair::Diagnosis;
+use countersign_repair::{CauseKind, Diagnosis};
 use countersign_store::Index;
 use countersign_workflow::incident::{self, Announcement, Closed, Event, IncidentState};
 use jiff::Timestamp;
@@ -47,6 +49,11 @@ pub struct Incident {
     pub reopened: u32,
     pub reopened_at: Option<Timestamp>,
     pub faultless_until: Option<Timestamp>,
+    #[serde(flatten)]
+    pub duty: Duty,
+    /// How it had closed, while it is open only for an undo that has not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed_before_undo: Option<Closure>,
 }
 
 impl Incident {
@@ -69,6 +76,8 @@ impl Incident {
             reopened: 0,
             reopened_at: None,
             faultless_until: None,
+            duty: Duty::default(),
+            closed_before_undo: None,
         }
     }
 
@@ -88,19 +97,30 @@ impl Incident {
         self.signals.iter().any(|signal| is_reported(&signal.check))
     }
 
-    /// Its alarm changes only here.
-    pub fn apply(&mut self, event: Event, now: Timestamp) -> Option<Announcement> {
+    /// Whether the data that it is about may be wrong now.
+    pub fn endangers_data(&self) -> bool {
+        let is_cleared =
+            |it: &Diagnosis| it.cause.kind == CauseKind::NoFaultFound && !self.diagnosis_is_stale;
+        self.closed.is_none()
+            && self.closed_before_undo.is_none()
+            && !self.diagnosis.as_ref().is_some_and(is_cleared)
+    }
+
+    pub fn life(&self) -> IncidentState {
         let closed =
             self.closed.as_ref().map(|it| Closed { at: it.at, has_recovered: it.recovered });
         let Self { alarm, alarm_since, snoozed_until, .. } = *self;
-        let life = IncidentState {
-            alarm,
-            alarm_since,
-            closed,
-            was_reopened: self.reopened > 0,
-            snoozed_until,
-        };
-        let (life, tell) = incident::apply(life, event, now);
+        IncidentState { alarm, alarm_since, closed, was_reopened: self.reopened > 0, snoozed_until }
+    }
+
+    /// Its data is right for as long as the undo has not run.
+    fn severity_now(&self) -> Severity {
+        if self.closed_before_undo.is_some() { Severity::Low } else { self.severity }
+    }
+
+    /// Its alarm changes only here.
+    pub fn apply(&mut self, event: Event, now: Timestamp) -> Option<Announcement> {
+        let (life, tell) = incident::apply(self.life(), event, now);
         (self.alarm, self.alarm_since) = (life.alarm, life.alarm_since);
         tell
     }
@@ -122,7 +142,8 @@ impl Incident {
         IncidentSummary {
             id: self.id.clone(),
             title: self.title.clone(),
-            severity: self.severity,
+            severity: self.severity_now(),
+            duty: self.duty.clone(),
             opened_at: self.opened_at,
             snoozed_until: self.snoozed_until,
             closed: self.closed.clone(),
@@ -134,10 +155,14 @@ impl Incident {
 
     pub fn view(self) -> api::Incident {
         api::Incident {
+            severity: self.severity_now(),
+            severity_reason: match self.closed_before_undo {
+                Some(_) => "It is open only because an undo is proposed.".to_owned(),
+                None => self.severity_reason,
+            },
             id: self.id,
             title: self.title,
-            severity: self.severity,
-            severity_reason: self.severity_reason,
+            duty: self.duty,
             opened_at: self.opened_at,
             updated_at: self.updated_at,
             snoozed_until: self.snoozed_until,

@@ -2,7 +2,7 @@
 //! inbox, and proposals.
 
 use countersign_api as api;
-use countersign_api::{Cause, ChangeRequest, Class, Closure, IncidentSummary, RequestKind};
+use countersign_api::{Cause, ChangeRequest, Class, Closure, Duty, IncidentSummary, RequestKind};
 use countersign_base::Result;
 use countersign_graph::AssetId;
 use countersign_store::{Batch, Index, Stored};
@@ -22,6 +22,8 @@ pub struct Request {
     pub asked_at: Timestamp,
     pub snoozed_until: Option<Timestamp>,
     pub closed: Option<Closure>,
+    #[serde(flatten)]
+    pub duty: Duty,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -52,7 +54,7 @@ impl Request {
 
     /// The documented JSON has one shape for both kinds of item, so the rest is as in a new incident.
     fn view(self) -> api::Incident {
-        let Self { id, ask, opened_at, asked_at, snoozed_until, closed } = self;
+        let Self { id, ask, opened_at, asked_at, snoozed_until, closed, duty } = self;
         let Ask { kind, subject, title, reason, by, asset, models } = ask;
         let (note, side_findings, evidence) = Default::default();
         let cause = Cause::of_request(kind, asset, reason);
@@ -60,6 +62,7 @@ impl Request {
             title,
             snoozed_until,
             closed,
+            duty,
             diagnosis: Some(api::Diagnosis { cause, note, side_findings, evidence, at: asked_at }),
             request: Some(ChangeRequest { by, models, subject }),
             ..Incident::new(id, opened_at).view()
@@ -71,6 +74,7 @@ impl Request {
             title: self.ask.title.clone(),
             snoozed_until: self.snoozed_until,
             closed: self.closed.clone(),
+            duty: self.duty.clone(),
             cause: Some(Class::Request(self.ask.kind)),
             ..Incident::new(self.id.clone(), self.opened_at).summary()
         }
@@ -127,6 +131,13 @@ impl WorkItem {
         match self {
             Self::Incident(incident) => incident.snoozed_until = until,
             Self::Request(request) => request.snoozed_until = until,
+        }
+    }
+
+    pub fn duty_mut(&mut self) -> &mut Duty {
+        match self {
+            Self::Incident(incident) => &mut incident.duty,
+            Self::Request(request) => &mut request.duty,
         }
     }
 

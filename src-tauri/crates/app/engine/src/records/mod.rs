@@ -8,6 +8,8 @@ mod item;
 mod proposal;
 mod schemas;
 mod state;
+mod table_history;
+mod threads;
 mod upgrade;
 
 pub use change::*;
@@ -18,4 +20,6 @@ pub use item::*;
 pub use proposal::*;
 pub(crate) use schemas::*;
 pub use state::*;
+pub use table_history::*;
+pub(crate) use threads::*;
 pub use upgrade::*;

@@ -98,6 +98,7 @@ impl Heading {
             drafted_by,
             created_at,
             is_under_way,
+            signed_by: Vec::new(),
         }
     }
 }
@@ -203,7 +204,12 @@ impl Proposal {
         let Self { status, drafted_by, created_at, .. } = *self;
         let (id, incident, title) = (self.id.clone(), self.incident.clone(), self.title.clone());
         let (digest, author) = (self.digest.clone(), self.author.clone());
-        Heading { id, incident, digest, status, title, author, drafted_by, created_at }.summary()
+        let heading =
+            Heading { id, incident, digest, status, title, author, drafted_by, created_at };
+        ProposalSummary {
+            signed_by: api::Approval::at_stake(status, &self.consent.approvals),
+            ..heading.summary()
+        }
     }
 
     /// The diff is made from the files, so what is shown is what a signature covers.

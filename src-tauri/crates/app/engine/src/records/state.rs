@@ -33,6 +33,8 @@ pub struct Imports {
     /// Where the watched models are, and the settings that named production then.
     pub schemas: Schemas,
     pub production: String,
+    /// The name of the dbt project.
+    pub project: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -59,6 +61,9 @@ pub struct LastCheck {
     /// There were tables to check, and none could be read.
     #[serde(default)]
     pub read_nothing: bool,
+    /// When each table last passed its checks.
+    #[serde(default)]
+    pub passed_at: BTreeMap<AssetId, Timestamp>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -104,6 +109,19 @@ pub struct Outbox {
     /// The incidents whose all-clear it is owed.
     pub alarmed: BTreeSet<String>,
     pub digest_at: Option<Timestamp>,
+    /// The incidents that were too slight to send at once.
+    pub held: BTreeSet<String>,
+    /// The trouble with it that the other channels have been told of.
+    pub reported: Option<String>,
+}
+
+/// What the checks had learnt just before a person closed an incident, for them to reopen it by.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BeforeClosing {
+    pub at: Timestamp,
+    pub tables: BTreeMap<String, TableState>,
+    pub metrics: BTreeMap<String, MetricState>,
 }
 
 /// What an incident's last diagnosis rested on.

@@ -92,6 +92,7 @@ fn request(id: &str, old: Value) -> Option<Request> {
     let OldAsk { by, models, subject } = request;
     let ask = Ask { kind, subject, title, reason, by, asset, models };
     Some(Request {
+        duty: Default::default(),
         id: id.to_owned(),
         ask,
         opened_at,

@@ -5,11 +5,12 @@ use std::{
     path::Path,
 };
 
-use countersign_base::Result;
+use countersign_base::{Code, Error, Result};
 
 use super::Setup;
 use crate::{
     config::{Bi, ConfigFile},
+    folders::from_home,
     host::blocking,
 };
 
@@ -17,8 +18,10 @@ impl Setup {
     /// An entry that stays keeps its place and its comment.
     pub async fn choose_bi(&self, chosen: &[String]) -> Result<()> {
         self.env.ensure_no_reviewer()?;
-        let paths = bi_to_watch(&self.env.root, chosen).await?;
         let (mut file, known) = (ConfigFile::open(&self.env.root)?, self.env.config()?.bi);
+        let typed = |path: &String| from_home(Path::new(path)).display().to_string();
+        let chosen = Vec::from_iter(chosen.iter().map(typed));
+        let paths = bi_to_watch(&self.env.root, &chosen, &known).await?;
         for (index, _) in
             known.iter().enumerate().rev().filter(|(_, bi)| !paths.contains(&*bi.path))
         {
@@ -29,7 +32,22 @@ impl Setup {
     }
 }
 
-pub async fn bi_to_watch<'a>(root: &Path, chosen: &'a [String]) -> Result<BTreeSet<&'a str>> {
+/// An entry that is `known` may be on a drive that is away today.
+pub async fn bi_to_watch<'a>(
+    root: &Path,
+    chosen: &'a [String],
+    known: &[Bi],
+) -> Result<BTreeSet<&'a str>> {
+    let is_missing = |path: &&String| {
+        known.iter().all(|bi| bi.path != **path) && !root.join(path.replace('\\', "/")).exists()
+    };
+    if let Some(path) = chosen.iter().find(is_missing) {
+        return Err(Error::new(
+            Code::NotFound,
+            format!("There is no file or folder at {path}."),
+            "Check its spelling.",
+        ));
+    }
     let root = root.to_owned();
     let (found, _) = blocking(move || Ok(countersign_import_bi::find(&root, &root))).await?;
     let found: Vec<_> = found.iter().map(|source| source.key.as_str()).collect();

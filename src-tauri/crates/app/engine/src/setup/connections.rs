@@ -12,7 +12,7 @@ use countersign_system::Secret;
 use super::Setup;
 use crate::{
     config::{Config, ConfigFile, Entry, kind_named},
-    records::{CONNECTIONS, OUTBOXES},
+    records::{CONNECTIONS, OUTBOXES, SCHEDULES},
 };
 
 const MAX_NAME_CHARS: usize = 64;
@@ -43,8 +43,9 @@ impl Setup {
         file.set_connection(name, &entry.as_toml())?;
         if let Some(key) = key_under_dbt(kind.role) {
             // A second of its role must not make the first ambiguous.
-            let chosen = if use_it == Some(true) { None } else { in_use(&config, kind.role) };
-            file.set_dbt(key, chosen.unwrap_or(name));
+            let stays_unused = config.uses_none(kind.role) && config.connections.contains_key(name);
+            let chosen = in_use(&config, kind.role).or(stays_unused.then_some(""));
+            file.set_dbt(key, chosen.filter(|_| use_it != Some(true)).unwrap_or(name));
         }
         let secret = secret.map(|it| Secret::new(it.0)).filter(|it| !it.expose().is_empty());
         if let Some(secret) = secret {
@@ -73,13 +74,21 @@ impl Setup {
 
     pub async fn remove_connection(&self, name: &str) -> Result<()> {
         let (config, mut file) = (self.env.config()?, ConfigFile::open(&self.env.root)?);
-        let (name, _) = config.connection(name)?;
+        let (name, entry) = config.connection(name)?;
         self.connections.vault().forget(name).await?;
         file.remove_connection(name);
+        // The one that is left would take over, and it may be staging's.
+        if let Some((role, key)) = entry.role().and_then(|role| Some((role, key_under_dbt(role)?)))
+            && in_use(&config, role) == Some(name)
+            && config.with_role(role).count() > 1
+        {
+            file.set_dbt(key, "");
+        }
         file.save()?;
         let mut batch = Batch::default();
         batch.remove(&CONNECTIONS, name);
         batch.remove(&OUTBOXES, name);
+        batch.remove(&SCHEDULES, name);
         self.store.commit(batch).await
     }
 

@@ -6,23 +6,24 @@ use countersign_api::{
     Connection, ConnectionOffer, Discovery, FoundBi, FoundProject, FoundTarget, TargetChoice,
 };
 use countersign_base::{Result, files};
-use countersign_import_dbt::{WarehouseOffer, find_projects, target_path};
+use countersign_import_dbt::{WarehouseOffer, find_manifests, find_projects, target_path};
 
 use super::production::choices;
 use crate::{
     config::FILE,
-    folders::{existing_folder, from_home},
+    folders::{existing_folder, relative},
     host::Host,
     parts::{connections::open::tool_locator, runner::target::offers},
 };
 
 pub(crate) fn discover(host: &Host, folder: &Path) -> Result<Discovery> {
-    let root = existing_folder(&from_home(folder))?;
+    let root = existing_folder(folder)?;
     let (sources, _) = countersign_import_bi::find(&root, &root);
     Ok(Discovery {
         path: root.display().to_string(),
         is_workspace: root.join(FILE).exists(),
         projects: find_projects(&root).iter().map(|project| offer(host, &root, project)).collect(),
+        manifests: find_manifests(&root).iter().map(|folder| relative(folder, &root)).collect(),
         bi: sources
             .into_iter()
             .map(|source| FoundBi { path: source.key, tool: source.tool })
@@ -31,7 +32,6 @@ pub(crate) fn discover(host: &Host, folder: &Path) -> Result<Discovery> {
 }
 
 fn offer(host: &Host, root: &Path, project: &Path) -> FoundProject {
-    let relative = Some(files::relative(project, root)).filter(|path| !path.is_empty());
     // Nothing is run yet, so the folder need not be trusted.
     let tools = tool_locator(host, Some(root), &[project, root]);
     let (offers, remark) = match offers(host, project, None) {
@@ -43,7 +43,7 @@ fn offer(host: &Host, root: &Path, project: &Path) -> FoundProject {
     };
     let targets = choices(&offers).into_iter().zip(offers);
     FoundProject {
-        path: relative.unwrap_or_else(|| ".".to_owned()),
+        path: relative(project, root),
         has_manifest: target_path(project).join("manifest.json").exists(),
         dbt_program: tools.dbt().map(|program| program.display().to_string()),
         targets: targets.map(|(choice, offer)| found_target(root, choice, offer)).collect(),
@@ -68,8 +68,7 @@ fn found_target(root: &Path, choice: TargetChoice, offer: WarehouseOffer) -> Fou
         found.warehouse = Some(Connection { kind, url, path, password_env, timeout_seconds: None });
     } else if !settings.is_empty() {
         found.remark = Some(format!(
-            "The profile's {kind} target needs a login that can only read. Add one next, in \
-             Settings or with `countersign connections add warehouse --kind {kind}`."
+            "The profile's {kind} target needs a login that can only read. Add one next."
         ));
         found.to_connect = Some(ConnectionOffer { kind, settings });
     } else {

@@ -1,13 +1,16 @@
 //! A person names production.
 
+use std::path::Path;
+
 use countersign_api::{ChooseProduction, Deployer, Production, TargetChoice};
 use countersign_base::{Code, Error, Job, Result, words};
-use countersign_import_dbt::{WarehouseOffer, likely_production};
+use countersign_import_dbt::{WarehouseOffer, find_manifests, find_projects, likely_production};
 use countersign_system::git::ProductionBranch;
 
 use super::Setup;
 use crate::{
     config::{ConfigFile, project_of},
+    folders::{existing_folder, from_home, relative},
     parts::runner::artifacts::OWN_ARTIFACTS,
     records::Publisher,
 };
@@ -63,6 +66,31 @@ impl Setup {
             return self.runner.follow_production(job).await;
         }
         self.runner.find_artifacts(job).await?;
+        self.take_up_the_graph(job).await
+    }
+
+    /// A project is compiled if it has no manifest. A manifest alone is enough for the catalog.
+    pub async fn choose_project(&self, folder: &str, job: &Job) -> Result<()> {
+        let root = &self.env.root;
+        let folder = existing_folder(&root.join(from_home(Path::new(folder.trim()))))?;
+        let (project, mut file) =
+            (find_projects(&folder).into_iter().next(), ConfigFile::open(root)?);
+        match (&project, find_manifests(&folder).first()) {
+            (Some(project), _) => file.set_dbt("project", &relative(project, root)),
+            (None, Some(manifest)) => file.set_dbt("artifacts", &relative(manifest, root)),
+            (None, None) => {
+                let message = format!("{} has no dbt project and no manifest.", folder.display());
+                return Err(Error::new(
+                    Code::NotFound,
+                    message,
+                    "Choose the folder that holds dbt_project.yml or manifest.json.",
+                ));
+            }
+        }
+        file.save()?;
+        if project.is_some() {
+            self.runner.find_artifacts(job).await?;
+        }
         self.take_up_the_graph(job).await
     }
 

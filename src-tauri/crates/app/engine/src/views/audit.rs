@@ -3,14 +3,15 @@
 use std::{collections::BTreeSet, path::Path};
 
 use countersign_api::{
-    AuditFilter, AuditPage, AuditQuery, AuditRow, ExportAudit, ResolutionTimes, Resolved, Topic,
+    AuditFilter, AuditPage, AuditQuery, AuditRow, ExportAudit, FilePath, ResolutionTimes, Resolved,
+    Topic,
 };
 use countersign_base::{Code, Digest, Error, Result, files};
 use countersign_ledger::{Entry, Event, Link};
 use countersign_store::Select;
 
 use super::Views;
-use crate::{parts::ledger::history::sound_part, records::INCIDENTS};
+use crate::{folders::file_to_write, parts::ledger::history::sound_part, records::INCIDENTS};
 
 const COLUMNS: [&str; 10] = [
     "entry", "time", "actor", "topic", "kind", "incident", "proposal", "summary", "signed", "hash",
@@ -47,7 +48,11 @@ impl Views {
         Ok(AuditPage { total, rows, actors: actors.into_iter().collect(), problem })
     }
 
-    pub async fn export_audit(&self, ExportAudit { filter, file }: ExportAudit) -> Result<()> {
+    pub async fn export_audit(
+        &self,
+        ExportAudit { filter, file, overwrite }: ExportAudit,
+    ) -> Result<FilePath> {
+        let file = file_to_write(&file, overwrite)?;
         let page = self.audit(AuditQuery { filter, offset: 0, limit: usize::MAX }).await?;
         // The mark tells Excel that the file is UTF-8.
         let mut csv = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
@@ -67,9 +72,10 @@ impl Views {
             ];
             csv.write_record(cells.map(|cell| inert(&cell))).map_err(Error::internal)?;
         }
-        files::write(Path::new(&file), csv.into_inner().map_err(Error::internal)?)?;
-        let hint = format!("{file} was written, but what it holds does not verify.");
-        page.problem.map_or(Ok(()), |problem| Err(problem.with_hint(hint)))
+        files::write(&file, csv.into_inner().map_err(Error::internal)?)?;
+        let path = file.display().to_string();
+        let hint = format!("{path} was written, but what it holds does not verify.");
+        page.problem.map_or(Ok(FilePath { path }), |problem| Err(problem.with_hint(hint)))
     }
 
     pub async fn resolution_times(&self) -> Result<ResolutionTimes> {
@@ -161,6 +167,10 @@ pub(crate) fn topic(event: &Event) -> Topic {
         | Updated
         | Diagnosed
         | Observed
+        | Assigned { .. }
+        | Acknowledged
+        | Reminded
+        | ChannelFailed { .. }
         | Snoozed
         | Closed { .. }
         | Settled => Topic::Incident,
@@ -191,7 +201,7 @@ pub(crate) fn topic(event: &Event) -> Topic {
         | Rewound
         | Moved
         | RulesChanged { .. } => Topic::Policy,
-        Commented { .. } | Noted => Topic::Note,
+        Commented { .. } | CommentedInThread { .. } | ThreadResolved { .. } | Noted => Topic::Note,
     }
 }
 
@@ -205,12 +215,23 @@ fn matches(filter: &AuditFilter, row: &AuditRow) -> bool {
         [&row.incident, &row.proposal].map(|id| id.as_deref().unwrap_or_default());
     let all =
         [&row.summary, &row.actor, &row.kind, own_incident, proposal].join(" ").to_lowercase();
-    text.iter().flat_map(|text| text.split_whitespace()).all(|it| all.contains(&it.to_lowercase()))
+    text.iter()
+        .flat_map(|text| text.split_whitespace())
+        .all(|it| has_word(&all, &it.to_lowercase()))
         && topic.is_none_or(|topic| topic == row.topic)
         && is(actor, &row.actor)
         && is(incident, own_incident)
         && since.is_none_or(|since| row.at >= since)
         && until.is_none_or(|until| row.at < until)
+}
+
+/// An id ends with its number, so `fix-1` is not in `fix-10`.
+fn has_word(text: &str, word: &str) -> bool {
+    let is_an_id = word.rsplit_once('-').is_some_and(|(kind, number)| {
+        kind.chars().all(char::is_alphabetic) && number.parse::<u64>().is_ok()
+    });
+    let goes_on = |at: usize| text[at + word.len()..].starts_with(|c: char| c.is_ascii_digit());
+    text.match_indices(word).any(|(at, _)| !is_an_id || !goes_on(at))
 }
 
 /// Puts an apostrophe before whatever a spreadsheet would take for a formula. Where the list

@@ -2,28 +2,30 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use countersign_api::{Expand, GraphNode, Health, Neighbours, ProposalStatus};
+use countersign_api::{CheckSummary, Expand, GraphNode, Health, Neighbours, ProposalStatus};
 use countersign_base::Result;
-use countersign_graph::{Asset, AssetId, Bounds, Graph, ProblemKind, Reason};
-use countersign_store::Select;
+use countersign_graph::{Asset, AssetId, Bounds, Graph, Problem, ProblemKind, Reason};
+use countersign_store::{Select, Stored};
+use jiff::Timestamp;
 
 use super::Views;
 use crate::records::{LAST_CHECK, ONLY, PROPOSALS, UNDER_WAY};
 
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct HealthBoard {
-    checked: BTreeMap<AssetId, Health>,
+    pub checked: BTreeMap<AssetId, Health>,
+    pub passed_at: BTreeMap<AssetId, Timestamp>,
+    pub last_check: Option<CheckSummary>,
     /// BI assets that still hold the wrong numbers.
-    unrefreshed: HashSet<AssetId>,
+    pub unrefreshed: HashSet<AssetId>,
 }
 
 impl Views {
     pub async fn health_board(&self) -> Result<HealthBoard> {
-        let checked = self
-            .store
-            .get(&LAST_CHECK, ONLY)
-            .await?
-            .map(|last| last.value.health)
-            .unwrap_or_default();
+        let (checked, passed_at, last_check) = match self.store.get(&LAST_CHECK, ONLY).await? {
+            Some(Stored { value, .. }) => (value.health, value.passed_at, Some(value.summary)),
+            None => Default::default(),
+        };
         let proposals = self.store.select(&PROPOSALS, Select::Status(UNDER_WAY)).await?;
         let handoffs = proposals
             .iter()
@@ -31,6 +33,8 @@ impl Views {
             .flat_map(|p| &p.handoff);
         Ok(HealthBoard {
             checked,
+            passed_at,
+            last_check,
             unrefreshed: handoffs
                 .filter(|step| step.is_waiting())
                 .map(|step| step.asset.clone())
@@ -46,11 +50,7 @@ impl HealthBoard {
         graph: &'g Graph,
         assets: impl IntoIterator<Item = &'i AssetId>,
     ) -> HashMap<&'g AssetId, Health> {
-        let gaps = graph
-            .problems()
-            .iter()
-            .filter(|p| matches!(p.kind, ProblemKind::Unreadable | ProblemKind::UnresolvedLink));
-        let gaps: HashSet<_> = gaps.filter_map(|problem| problem.asset.as_ref()).collect();
+        let gaps = with_gaps(graph);
         let mut known = HashMap::new();
         for asset in graph.with_ancestors(assets) {
             let own = self.checked.get(&asset.id).copied();
@@ -70,6 +70,13 @@ impl HealthBoard {
         }
         known
     }
+}
+
+/// The assets that read something which could not be identified.
+pub(crate) fn with_gaps(graph: &Graph) -> HashSet<&AssetId> {
+    let is_a_gap =
+        |it: &&Problem| matches!(it.kind, ProblemKind::Unreadable | ProblemKind::UnresolvedLink);
+    graph.problems().iter().filter(is_a_gap).filter_map(|problem| problem.asset.as_ref()).collect()
 }
 
 pub(crate) fn expand(

@@ -3,7 +3,8 @@
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use countersign_api::{
-    Inbox, InboxItem, IncidentDetail, MetricView, ProposalStatus, SegmentView, SimilarIncident,
+    Inbox, InboxItem, IncidentDetail, MetricView, Need, ProposalStatus, SegmentView,
+    SimilarIncident,
 };
 use countersign_base::{Job, Result};
 use countersign_baseline::Grain;
@@ -11,10 +12,11 @@ use countersign_detect::{CheckKind, CheckStatus};
 use countersign_graph::{Asset, AssetId, Bounds, Direction, Graph};
 use countersign_repair::{CauseKind, LISTED_ASSETS};
 use countersign_store::Select;
+use jiff::Timestamp;
 
 use super::Views;
 use crate::{
-    parts::catalog::assets::audiences,
+    parts::catalog::assets::{audiences, domains_of},
     records::{INCIDENTS, Incident, LAST_CHECK, ONLY, Proposal, TABLES, WorkItem},
 };
 
@@ -23,23 +25,46 @@ const MAX_SIMILAR: usize = 5;
 impl Views {
     pub async fn inbox(&self, job: &Job) -> Result<Inbox> {
         let (graph, mut items) = (self.catalog.graph(job).await?, Vec::new());
+        let (history, deadlines) =
+            (self.ledger.history_to_show().await?, self.catalog.deadlines().await?);
+        let (me, all_domains) = (self.identity.name_in(&history)?, &history.policy().domains);
         for item in self.records.open_items().await? {
             let (proposal, incident) = (self.current_proposal(&item).await?, item.summary());
             let expiry = proposal.as_ref().filter(|it| it.is_open()).map(|it| it.expires_at);
             let progress = self.stages.progress(&item, proposal.as_ref()).await?;
+            let waits_for = Vec::from_iter(proposal.iter().flat_map(Proposal::waits_for));
+            let escalated_to =
+                proposal.iter().flat_map(|it| it.escalated_to.clone()).collect::<Vec<_>>();
+            let domains = domains_of(&graph, all_domains, item.assets());
+            let is_urgent = item.incident().is_some_and(Incident::endangers_data)
+                && progress.stage.need != Need::Snoozed;
             items.push(InboxItem {
+                deadline: is_urgent.then(|| deadlines.first_below(&graph, item.assets())).flatten(),
+                is_mine: waits_for
+                    .iter()
+                    .chain(&escalated_to)
+                    .chain(&incident.duty.assignee)
+                    .any(|it| *it == me),
+                is_in_my_domains: all_domains
+                    .all()
+                    .iter()
+                    .any(|it| domains.contains(&it.name) && it.owners.contains(&me)),
+                domains,
                 need: progress.stage.need,
                 proposal: proposal.as_ref().map(Proposal::summary),
                 summary: item.why().to_owned(),
                 due: incident.snoozed_until.filter(|until| *until > self.env.now()).or(expiry),
-                waits_for: proposal.iter().flat_map(Proposal::waits_for).collect(),
-                escalated_to: proposal.map(|it| it.escalated_to).unwrap_or_default(),
+                waits_for,
+                escalated_to,
                 reaches: audiences(&graph, item.assets()).into_iter().map(Asset::summary).collect(),
                 incident,
                 progress,
             });
         }
-        items.sort_by_key(|item| (item.need, Reverse(item.incident.severity), item.due));
+        items.sort_by_key(|item| {
+            let deadline = item.deadline.as_ref().map_or(Timestamp::MAX, |it| it.at);
+            (deadline, item.need, Reverse(item.incident.severity), item.due)
+        });
         Ok(Inbox {
             items,
             last_check: self.store.get(&LAST_CHECK, ONLY).await?.map(|last| last.value.summary),

@@ -2,16 +2,22 @@
 
 pub mod asset;
 pub mod audit;
+pub mod catalog;
+pub mod catalog_index;
+pub mod dashboards;
 pub mod health;
 pub mod inbox;
 pub mod metrics;
+pub mod overview;
 pub mod review;
 pub mod rules;
 pub mod status;
+pub mod story;
 
 use std::sync::Arc;
 
 use countersign_store::Store;
+use tokio::sync::Mutex;
 
 use crate::{
     parts::{
@@ -33,4 +39,5 @@ pub struct Views {
     pub catalog: Arc<Catalog>,
     pub rules: Arc<TeamRules>,
     pub signing: Arc<Signing>,
+    pub indexed: Mutex<Option<catalog::IndexedCatalog>>,
 }

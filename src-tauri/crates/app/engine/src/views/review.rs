@@ -1,6 +1,6 @@
 //! Everything that a reviewer sees. It needs the store alone: no warehouse, and no dbt.
 
-use countersign_api::{AwaitedStep, ProposalRow, Review, Since, Topic};
+use countersign_api::{AwaitedStep, ProposalRow, Review, Revisions, Since, Topic};
 use countersign_base::Result;
 use countersign_ledger::{Entry, Event, History};
 use countersign_repair::{FileChange, Rerun};
@@ -9,8 +9,8 @@ use countersign_workflow::{awaiting, progress};
 
 use super::{Views, audit::topic};
 use crate::{
-    parts::repository::edits::between,
-    records::{Change, Proposal, shown, terms},
+    parts::{identity::not_admitted, repository::edits::between},
+    records::{Change, Proposal, shown, terms, threads},
     refusals::no_key,
 };
 
@@ -26,6 +26,7 @@ impl Views {
         };
         others.retain(|other| other.id != proposal.id);
         let mut discussion = self.store.timeline(item.id()).await?;
+        let threads = threads(&discussion, proposal.files());
         discussion.retain(is_discussion);
         let (state, policy) = self.stages.state(&item, Some(&proposal)).await?;
         let commands =
@@ -50,7 +51,17 @@ impl Views {
             awaiting,
             commands,
             discussion,
+            threads,
         })
+    }
+
+    pub async fn compare_revisions(
+        &self,
+        Revisions { from, to }: Revisions,
+    ) -> Result<Option<Since>> {
+        let (old, new) = (self.records.proposal(&from).await?, self.records.proposal(&to).await?);
+        Ok(since(&old, &new, &*self.ledger.history_to_show().await?)
+            .filter(|_| old.incident == new.incident))
     }
 
     /// Oldest first.
@@ -71,6 +82,9 @@ impl Views {
         let terms = self.signing.signable_terms(proposal).await?;
         history.founded()?;
         let me = self.identity.me(&history)?.ok_or_else(no_key)?;
+        if let Some(refusal) = not_admitted(me.standing) {
+            return Err(refusal);
+        }
         history.approver(&me.person.public_key, &terms, self.env.now()).map(drop)
     }
 }

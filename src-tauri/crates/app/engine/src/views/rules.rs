@@ -10,7 +10,7 @@ pub fn apply_rules(asset: &AssetId, results: &mut Vec<CheckResult>, rules: &[&Ch
     }
     for rule in rules {
         let (added, what) = match (rule.kind, &rule.name) {
-            (CheckKind::Sql, Some(name)) => {
+            (CheckKind::Sql, Some(name)) if !rule.only_mutes() => {
                 (CheckResult::new(rule.kind, asset, name), name.clone())
             }
             (CheckKind::Unique, _) if !rule.mute => {

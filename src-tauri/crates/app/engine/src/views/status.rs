@@ -9,7 +9,7 @@ use super::Views;
 use crate::{
     folders::STATE_FOLDER,
     parts::connections::open::{describe, postgres_at},
-    records::{HEARTBEAT, IMPORTS, ONLY},
+    records::{HEARTBEAT, IMPORTS, ONLY, UNFINISHED_DEMO},
 };
 
 impl Views {
@@ -40,7 +40,14 @@ impl Views {
         let imports = self.store.get_or_default(&IMPORTS, ONLY).await?;
         let open = self.records.open_incidents().await?;
         Ok(WorkspaceStatus {
-            name: self.env.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            // A reviewer's folder is named after the store's database.
+            name: match self.env.is_reviewer() && !imports.project.is_empty() {
+                true => imports.project,
+                false => {
+                    self.env.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+                }
+            },
+            is_unfinished_demo: history.is_demo() && self.store.count(&UNFINISHED_DEMO).await? > 0,
             path: self.env.root.display().to_string(),
             is_demo: history.is_demo(),
             warehouse: config.warehouse().ok().map(|(_, connection)| describe(connection)),
@@ -53,6 +60,7 @@ impl Views {
             metrics: self.rules.metrics_to_show().await.map_or(0, |all| all.len()),
             channels: config.with_role(Role::Messages).count(),
             dbt_project: config.dbt.project,
+            dbt_artifacts: config.dbt.artifacts,
             bi: config.bi.into_iter().map(|bi| bi.path).collect(),
             owners: people.active().filter(is_owner).filter_map(Member::person).collect(),
             me: self.identity.me(&history)?.map(|me| me.person),

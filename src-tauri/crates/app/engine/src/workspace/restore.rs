@@ -9,7 +9,7 @@ use countersign_store::{Batch, Snapshot};
 
 use crate::{
     config::{Config, SharedStore, name_store},
-    folders::{SQLITE_FILE, STATE_FOLDER, root_of},
+    folders::{SQLITE_FILE, STATE_FOLDER, from_home, root_of},
     host::Host,
     parts::ledger::history::sound_part,
     records::{OUTBOXES, upgrade},
@@ -25,7 +25,7 @@ pub(crate) async fn restore(
     job: &Job,
 ) -> Result<(Workspace, Restored)> {
     job.report("Checking the backup");
-    let backup = Snapshot::load(Path::new(&request.path)).await?;
+    let backup = Snapshot::load(&from_home(Path::new(&request.path))).await?;
     let history =
         History::verify(&backup.links).map_err(|it| it.with_hint("Use another backup."))?;
     let root = root_of(folder)?;

@@ -27,15 +27,16 @@ use crate::{
 
 pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Workspace> {
     let root = existing_folder(Path::new(&request.path))?;
-    if request.project.is_none() && request.bi.is_empty() {
-        let message = format!("{} has no dbt project and no BI files.", root.display());
+    let chosen = request.production.unwrap_or_default();
+    let manifest = chosen.artifacts.as_deref().filter(|_| request.project.is_none());
+    if request.project.is_none() && manifest.is_none() && request.bi.is_empty() {
+        let message = format!("{} has no dbt project, manifest or BI file.", root.display());
         return Err(Error::new(
             Code::NotFound,
             message,
-            "Choose the folder that holds dbt_project.yml.",
+            "Choose the folder that holds dbt_project.yml or manifest.json.",
         ));
     }
-    let chosen = request.production.unwrap_or_default();
     if let Some(project) = &request.project {
         let targets = offers(host, &root.join(project), None).unwrap_or_default();
         ensure_named(&targets, &chosen)?;
@@ -48,6 +49,9 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
     if let Some(project) = &request.project {
         file.set_dbt("project", project);
     }
+    if let Some(folder) = manifest {
+        file.set_dbt("artifacts", folder);
+    }
     if let Some(connection) = &request.warehouse {
         add_warehouse(host, &root, &mut file, connection, request.password, job).await?;
     }
@@ -55,7 +59,7 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
         set_country(&mut file, Some(country))?;
     }
     let known = Config::read(&root).unwrap_or_default().bi;
-    add_bi(&mut file, &known, &bi_to_watch(&root, &request.bi).await?)?;
+    add_bi(&mut file, &known, &bi_to_watch(&root, &request.bi, &known).await?)?;
     let is_new = !root.join(FILE).exists();
     file.save()?;
     let workspace = Workspace::open(host.clone(), &root).await?;
@@ -89,10 +93,10 @@ pub(crate) async fn add_warehouse(
     vault
         .allow(connection.password_env.as_deref(), connection.url.as_deref().unwrap_or_default())?;
     let entry = Entry::from(connection);
-    let warehouse = connect(host, root, &entry, password.clone(), job).await?;
-    job.unless_cancelled(warehouse.query("select 1")).await?;
     let config = Config::read(root).unwrap_or_default();
     let name = config.warehouse().map_or("warehouse", |(name, _)| name);
+    let warehouse = connect(host, root, name, &entry, password.clone(), job).await?;
+    job.unless_cancelled(warehouse.query("select 1")).await?;
     if let Some(password) = password.filter(|_| connection.url.is_some()) {
         vault.save(name, &vault.bare(&entry)?, password).await?;
     }

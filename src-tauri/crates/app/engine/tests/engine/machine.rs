@@ -1,6 +1,7 @@
 //! One person's machine, and the warehouse that it watches.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     io,
     path::{Path, PathBuf},
@@ -9,7 +10,7 @@ use std::{
 
 use async_trait::async_trait;
 use countersign_api::Client;
-use countersign_base::{Code, Job, Result};
+use countersign_base::{Code, Error, Job, Result};
 use countersign_dbt::{Detached, Launcher};
 use countersign_engine::{Clock, Engine, Host};
 use countersign_system::{Secret, keychain::Keychain};
@@ -67,28 +68,49 @@ impl Launcher for FakeDbt {
     }
 }
 
-struct EmptyKeychain;
+#[derive(Default)]
+pub struct MemoryKeychain(pub Mutex<BTreeMap<String, Secret>>);
 
-impl Keychain for EmptyKeychain {
-    fn get(&self, _: &str) -> Result<Option<Secret>> {
-        Ok(None)
+impl Keychain for MemoryKeychain {
+    fn get(&self, account: &str) -> Result<Option<Secret>> {
+        Ok(self.0.lock().unwrap().get(account).cloned())
     }
 
-    fn set(&self, _: &str, _: &Secret) -> Result<()> {
-        panic!("nothing here may store a secret")
+    fn set(&self, account: &str, secret: &Secret) -> Result<()> {
+        self.0.lock().unwrap().insert(account.to_owned(), secret.clone());
+        Ok(())
     }
 
-    fn delete(&self, _: &str) -> Result<()> {
+    fn delete(&self, account: &str) -> Result<()> {
+        self.0.lock().unwrap().remove(account);
         Ok(())
     }
 }
 
-fn write_manifest(folder: &Path) {
-    let orders = json!({
-        "unique_id": "model.shop.orders", "resource_type": "model", "name": "orders", "package_name": "shop",
-        "database": "warehouse", "schema": "public", "alias": "orders", "original_file_path": "models/orders.sql",
-        "relation_name": "\"warehouse\".\"public\".\"orders\"", "config": { "materialized": "table" },
-    });
+pub const UNIQUE: &str = "[[checks]]\nasset = 'orders'\nkind = 'unique'\ncolumns = ['id']\n";
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap_or_else(|| panic!("{list} is no list"))
+}
+
+/// The text at `pointer` in each item.
+pub fn each<'v>(list: &'v Value, pointer: &str) -> Vec<&'v str> {
+    items(list)
+        .iter()
+        .map(|it| it.pointer(pointer).and_then(Value::as_str).unwrap_or("-"))
+        .collect()
+}
+
+fn model(name: &str) -> Value {
+    json!({
+        "unique_id": format!("model.shop.{name}"), "resource_type": "model", "name": name, "package_name": "shop",
+        "database": "warehouse", "schema": "public", "alias": name, "original_file_path": format!("models/{name}.sql"),
+        "relation_name": format!("\"warehouse\".\"public\".\"{name}\""), "config": { "materialized": "table" },
+    })
+}
+
+pub fn write_manifest(folder: &Path) {
+    let orders = model("orders");
     let metadata = json!({
         "dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json",
         "adapter_type": "postgres", "project_name": "shop",
@@ -112,6 +134,7 @@ pub struct Machine {
     pub host: Host,
     pub clock: Arc<SetClock>,
     pub dbt: Arc<FakeDbt>,
+    pub keychain: Arc<MemoryKeychain>,
     pub key: String,
     _folder: TempDir,
 }
@@ -124,15 +147,24 @@ impl Machine {
         fs::write(workspace.join("countersign.toml"), settings).unwrap();
         let usual = Host::from_environment(false);
         let (clock, dbt) = (Arc::new(SetClock(usual.now().into())), Arc::<FakeDbt>::default());
+        let keychain = Arc::<MemoryKeychain>::default();
         let host = Host {
             data_dir: folder.path().join("data"),
             profile_folders: Vec::new(),
-            keychain: Arc::new(EmptyKeychain),
+            keychain: keychain.clone(),
             clock: clock.clone(),
             dbt: dbt.clone(),
             ..usual
         };
-        Self { workspace, host, clock, dbt, key: ssh_key(folder.path(), "key"), _folder: folder }
+        Self {
+            workspace,
+            host,
+            clock,
+            dbt,
+            keychain,
+            key: ssh_key(folder.path(), "key"),
+            _folder: folder,
+        }
     }
 
     /// Its person, the lead, has set up signing. `rules` go into countersign.toml.
@@ -147,10 +179,53 @@ impl Machine {
         machine
     }
 
+    /// Adds a model that has a copy of the orders, and no check but those that it gets by itself.
+    pub async fn add_table(&self, warehouse: &Postgres, name: &str, tags: &[&str]) {
+        warehouse.sql(format!("create table {name} as table orders"));
+        let mut node = model(name);
+        node["tags"] = json!(tags);
+        self.add_node("nodes", node).await;
+    }
+
+    /// Adds an exposure, which the BI team owns.
+    pub async fn add_dashboard(&self, name: &str, tables: &[&str]) {
+        let nodes = Vec::from_iter(tables.iter().map(|it| format!("model.shop.{it}")));
+        let exposure = json!({
+            "unique_id": format!("exposure.shop.{name}"), "resource_type": "exposure", "name": name, "type": "dashboard",
+            "package_name": "shop", "original_file_path": "models/exposures.yml", "owner": { "name": "BI team" },
+            "depends_on": { "nodes": nodes },
+        });
+        self.add_node("exposures", exposure).await;
+    }
+
+    async fn add_node(&self, group: &str, node: Value) {
+        let file = self.workspace.join("target/manifest.json");
+        let mut manifest: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        manifest[group][node["unique_id"].as_str().unwrap()] = node.clone();
+        fs::write(file, manifest.to_string()).unwrap();
+        self.read("sync").await;
+    }
+
+    pub fn settings(&self) -> String {
+        fs::read_to_string(self.workspace.join("countersign.toml")).unwrap()
+    }
+
     /// On an engine of its own, as a command has.
-    async fn call(&self, operation: &str, request: Value) -> Result<Value> {
+    pub async fn call_in(&self, job: &Job, operation: &str, request: Value) -> Result<Value> {
         let client = Client(Engine::new(self.host.clone(), Some(self.workspace.clone())));
-        client.call(operation, request, &Job::silent()).await
+        client.call(operation, request, job).await
+    }
+
+    async fn call(&self, operation: &str, request: Value) -> Result<Value> {
+        self.call_in(&Job::silent(), operation, request).await
+    }
+
+    pub async fn sweep(&self) -> Value {
+        self.ask("check", json!({ "sweep": true })).await
+    }
+
+    pub async fn error(&self, operation: &str, request: Value) -> Error {
+        self.call(operation, request).await.expect_err(operation)
     }
 
     pub async fn ask(&self, operation: &str, request: Value) -> Value {
@@ -162,7 +237,7 @@ impl Machine {
     }
 
     pub async fn refusal(&self, operation: &str, request: Value) -> Code {
-        self.call(operation, request).await.expect_err(operation).code
+        self.error(operation, request).await.code
     }
 
     pub fn signer(&self) -> Value {

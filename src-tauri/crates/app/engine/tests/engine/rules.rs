@@ -1,14 +1,10 @@
 //! What one member decides, every machine sees.
 
-use std::fs;
-
 use countersign_base::{Code, Digest};
 use countersign_testkit::Postgres;
 use serde_json::{Value, json};
 
-use crate::machine::{Machine, warehouse};
-
-const UNIQUE: &str = "[[checks]]\nasset = 'orders'\nkind = 'unique'\ncolumns = ['id']\n";
+use crate::machine::{Machine, UNIQUE, items, warehouse};
 
 fn metric(name: &str) -> Value {
     json!({ "name": name, "asset": "orders", "value": "sum(amount)", "time": "sold_at" })
@@ -42,14 +38,14 @@ async fn a_reviewers_metric_joins_the_teams_and_hides_none_of_them() {
     lead.ask("save_metric", json!({ "metric": metric("sales") })).await;
     let owner = lead.share_with_an_owner(&server).await;
     lead.read("check").await;
-    let settings = fs::read_to_string(owner.workspace.join("countersign.toml")).unwrap();
+    let settings = owner.settings();
 
     owner
         .ask("save_metric", json!({ "metric": metric("takings"), "signer": owner.signer() }))
         .await;
     assert_eq!(metrics(&lead).await, ["in_git: file", "sales: Lead", "takings: Owner"]);
     assert_eq!(metrics(&owner).await, ["in_git: conductors_file", "sales: Lead", "takings: Owner"]);
-    assert_eq!(fs::read_to_string(owner.workspace.join("countersign.toml")).unwrap(), settings);
+    assert_eq!(owner.settings(), settings);
 
     lead.ask("remove_metric", json!({ "metric": "takings", "signer": lead.signer() })).await;
     assert_eq!(metrics(&owner).await.len(), 2);
@@ -132,9 +128,84 @@ async fn an_edited_metric_shows_none_of_its_old_values() {
 async fn on_one_machine_a_rule_from_the_file_is_changed_in_the_file() {
     let warehouse = warehouse();
     let lead = Machine::watching(&warehouse, &format!("# Kept in git\n{UNIQUE}")).await;
-    lead.ask("save_check", json!({ "rule": mute() })).await;
-    let settings = fs::read_to_string(lead.workspace.join("countersign.toml")).unwrap();
-    assert!(settings.contains("# Kept in git") && settings.contains("mute = true"), "{settings}");
+    let rule = json!({ "asset": "orders", "kind": "unique", "columns": ["id"], "tolerance": 0.5 });
+    lead.ask("save_check", json!({ "rule": rule, "overwrite": true })).await;
+    let settings = lead.settings();
+    assert!(
+        settings.contains("# Kept in git") && settings.contains("tolerance = 0.5"),
+        "{settings}"
+    );
     let page = lead.ask("asset", json!({ "asset": "orders" })).await;
     assert_eq!(page["rules"][0]["source"]["kind"], "file");
+}
+
+async fn statuses(machine: &Machine, kind: &str) -> Vec<String> {
+    let report = machine.ask("check", json!({ "sweep": true })).await;
+    let of_the_kind = items(&report["results"]).iter().filter(|it| it["kind"] == kind);
+    of_the_kind.map(|it| format!("{} {}", it["columns"], it["status"]).replace('"', "")).collect()
+}
+
+#[tokio::test]
+async fn a_mute_silences_one_key_and_lifting_it_loses_no_rule() {
+    let warehouse = warehouse();
+    warehouse.sql("insert into orders table orders");
+    let lead = Machine::watching(&warehouse, "").await;
+    let save = async |columns: &[&str], mute: bool| {
+        let rule = json!({ "asset": "orders", "kind": "unique", "columns": columns, "mute": mute });
+        lead.ask("save_check", json!({ "rule": rule })).await;
+    };
+    save(&["id"], false).await;
+    save(&["id", "sold_at"], true).await;
+    for (mute, status) in [(false, "failed"), (true, "muted"), (false, "failed"), (false, "failed")]
+    {
+        save(&["id"], mute).await;
+        assert_eq!(statuses(&lead, "unique").await, [format!("[id] {status}")]);
+    }
+}
+
+#[tokio::test]
+async fn a_query_of_any_name_is_muted_and_removed_and_replaced_only_on_a_persons_word() {
+    let warehouse = warehouse();
+    let lead = Machine::watching(&warehouse, "").await;
+    let rule = |sql: Option<&str>, mute: bool| json!({ "asset": "orders", "kind": "sql", "name": "km/h sane", "sql": sql, "mute": mute });
+    lead.ask("save_check", json!({ "rule": rule(Some("select * from {table}"), false) })).await;
+    let other = rule(Some("select * from {table} where false"), false);
+    assert_eq!(lead.refusal("save_check", json!({ "rule": other })).await, Code::Conflict);
+    assert_eq!(statuses(&lead, "sql").await, ["[] failed"]);
+
+    lead.ask("save_check", json!({ "rule": rule(None, true) })).await;
+    assert_eq!(statuses(&lead, "sql").await, ["[] muted"]);
+    lead.ask("remove_check", json!({ "rule": other })).await;
+    assert_eq!(statuses(&lead, "sql").await, [""; 0]);
+}
+
+#[tokio::test]
+async fn sql_that_the_warehouse_cannot_run_is_not_saved() {
+    let warehouse = warehouse();
+    let lead = Machine::watching(&warehouse, "").await;
+    for sql in ["selec * form {table}", "select amont from {table}"] {
+        let rule = json!({ "asset": "orders", "kind": "sql", "name": "sane", "sql": sql });
+        assert_eq!(
+            lead.refusal("save_check", json!({ "rule": rule })).await,
+            Code::BadInput,
+            "{sql}"
+        );
+    }
+    let mut sales = metric("sales");
+    sales["value"] = "sum(amont)".into();
+    assert!(lead.error("save_metric", json!({ "metric": sales })).await.message.contains("amont"));
+    assert_eq!(metrics(&lead).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_renamed_metric_loses_its_old_name_on_every_machine() {
+    let (warehouse, server) = (warehouse(), Postgres::start());
+    let lead = Machine::watching(&warehouse, "").await;
+    lead.ask("save_metric", json!({ "metric": metric("sales") })).await;
+    let owner = lead.share_with_an_owner(&server).await;
+    lead.read("check").await;
+    let renamed =
+        json!({ "metric": metric("takings"), "replaces": "sales", "signer": lead.signer() });
+    lead.ask("save_metric", renamed).await;
+    assert_eq!(metrics(&owner).await, ["takings: Lead"]);
 }

@@ -4,9 +4,7 @@ use countersign_base::Code;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use crate::machine::{Machine, warehouse};
-
-const UNIQUE: &str = "[[checks]]\nasset = 'orders'\nkind = 'unique'\ncolumns = ['id']\n";
+use crate::machine::{Machine, UNIQUE, warehouse};
 
 async fn ask_for_access(machine: &Machine, hours: i64) -> Value {
     let until = machine.host.now() + SignedDuration::from_hours(hours);

@@ -1,6 +1,7 @@
 //! BI servers, read-only. Each hands over its own export files, so that one importer serves both a
 //! folder of files and a live server, and says when its copies of the data were made.
 
+mod schedule;
 mod superset;
 mod tableau;
 
@@ -8,6 +9,8 @@ use async_trait::async_trait;
 use countersign_base::{Job, Result, words};
 use countersign_connection::{Connector, Health, Settings};
 use jiff::Timestamp;
+
+pub use self::schedule::{Schedule, When};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Document {
@@ -46,6 +49,9 @@ pub trait BiServer: Send + Sync {
     async fn download(&self, document: &Document) -> Result<Vec<u8>>;
 
     async fn look_at(&self, holder: Holder<'_>) -> Result<Sighting>;
+
+    /// Those that are active, and that this login may see.
+    async fn schedules(&self) -> Result<Vec<Schedule>>;
 
     async fn test(&self) -> Result<Health> {
         let documents = self.documents().await?;

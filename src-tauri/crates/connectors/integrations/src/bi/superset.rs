@@ -11,7 +11,7 @@ use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{BiServer, Document, Holder, Sighting};
+use super::{BiServer, Document, Holder, Schedule, Sighting, When};
 
 pub const KIND: Kind = Kind {
     name: "superset",
@@ -154,6 +154,32 @@ impl BiServer for Superset {
         let request =
             Request::get(document.source.iter().map(String::as_str)).header("accept", "*/*");
         self.0.send(request).await?.bytes().map(<[u8]>::to_vec)
+    }
+
+    /// An alert has a schedule too, but sends nothing unless its condition holds.
+    async fn schedules(&self) -> Result<Vec<Schedule>> {
+        let mut reports = self.list("report").await?;
+        reports.retain(|it| it["active"] == true && it["type"] == "Report");
+        let mut schedules = Vec::new();
+        for kind in ["dashboard", "chart"] {
+            let key = format!("{kind}_id");
+            if reports.iter().all(|it| it[&key].is_null()) {
+                continue;
+            }
+            let documents = self.list(kind).await?;
+            schedules.extend(reports.iter().filter_map(|report| {
+                let document =
+                    documents.iter().find(|it| it["id"] == report[&key])?["uuid"].as_str()?;
+                let pattern = report["crontab"].as_str()?.to_owned();
+                let timezone = report["timezone"].as_str().unwrap_or("UTC").to_owned();
+                Some(Schedule {
+                    document: document.to_owned(),
+                    is_mail: true,
+                    when: When::Cron { pattern, timezone },
+                })
+            }));
+        }
+        Ok(schedules)
     }
 
     async fn look_at(&self, holder: Holder<'_>) -> Result<Sighting> {

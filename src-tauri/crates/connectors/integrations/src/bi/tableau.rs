@@ -10,7 +10,7 @@ use countersign_connection::{
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{BiServer, Document, Holder, Sighting};
+use super::{BiServer, Document, Holder, Schedule, Sighting, When};
 
 pub const KIND: Kind = Kind {
     name: "tableau",
@@ -67,12 +67,9 @@ impl Tableau {
     }
 
     /// `kind` is `workbook` or `datasource`.
-    async fn list(&self, kind: &str, extension: &str) -> Result<Vec<Document>> {
+    async fn documents_of(&self, kind: &str, extension: &str) -> Result<Vec<Document>> {
         let plural = format!("{kind}s");
         let path = ["api", VERSION, "sites", &self.site, &plural];
-        let page = |number: usize| {
-            Request::get(path).query("pageSize", PAGE_SIZE).query("pageNumber", number)
-        };
         let document = |item: &Value| {
             let (id, name) = (item["id"].as_str()?, item["name"].as_str()?);
             Some(Document {
@@ -80,6 +77,16 @@ impl Tableau {
                 version: item["updatedAt"].to_string(),
                 source: path.into_iter().chain([id, "content"]).map(str::to_owned).collect(),
             })
+        };
+        Ok(self.list(&["sites", &self.site], kind).await?.iter().filter_map(document).collect())
+    }
+
+    /// Every item of a kind, of the site or with no `scope` of the server.
+    async fn list(&self, scope: &[&str], kind: &str) -> Result<Vec<Value>> {
+        let plural = format!("{kind}s");
+        let path = [&["api", VERSION], scope, &[&plural]].concat();
+        let page = |number: usize| {
+            Request::get(path.clone()).query("pageSize", PAGE_SIZE).query("pageNumber", number)
         };
         let (mut all, mut number) = (Vec::new(), 1);
         self.http
@@ -90,12 +97,45 @@ impl Tableau {
                 let total =
                     body["pagination"]["totalAvailable"].to_string().trim_matches('"').parse();
                 let total: usize = total.map_err(|_| partial("its list has no total"))?;
-                all.extend(items.iter().filter_map(document));
+                all.extend_from_slice(items);
                 number += 1;
                 Ok((!items.is_empty() && all.len() < total).then(|| page(number)))
             })
             .await?;
         Ok(all)
+    }
+
+    /// Tableau Cloud gives each subscription's schedule with it. Tableau Server only names one.
+    async fn subscriptions(&self) -> Result<Vec<Schedule>> {
+        let site = ["sites", &*self.site];
+        let mut all = self.list(&site, "subscription").await?;
+        all.retain(|it| it["suspended"] != true && it["suspended"] != "true");
+        let named = match all.iter().any(|it| it["schedule"]["nextRunAt"].is_null()) {
+            true => self.list(&[], "schedule").await?,
+            false => Vec::new(),
+        };
+        let views = match all.iter().any(|it| it["content"]["type"] == "View") {
+            true => self.list(&site, "view").await?,
+            false => Vec::new(),
+        };
+        let mailing = |subscription: &Value| {
+            let (own, content) = (&subscription["schedule"], &subscription["content"]);
+            let schedule = named.iter().find(|it| it["id"] == own["id"]).unwrap_or(own);
+            let view = views.iter().find(|it| it["id"] == content["id"]);
+            scheduled(view.map_or(content, |view| &view["workbook"]), schedule, true)
+        };
+        Ok(all.iter().filter_map(mailing).collect())
+    }
+
+    async fn refreshes(&self) -> Result<Vec<Schedule>> {
+        let path = ["api", VERSION, "sites", &self.site, "tasks", "extractRefreshes"];
+        let body: Value = self.http.json(Request::get(path)).await?;
+        let tasks =
+            body["tasks"]["task"].as_array().into_iter().flatten().map(|it| &it["extractRefresh"]);
+        let refresh = |task: &Value| {
+            scheduled(task.get("workbook").or(task.get("datasource"))?, &task["schedule"], false)
+        };
+        Ok(tasks.filter_map(refresh).collect())
     }
 
     async fn extracts_called(&self, name: &str) -> Result<Vec<Value>> {
@@ -115,13 +155,25 @@ impl Tableau {
 #[async_trait]
 impl BiServer for Tableau {
     async fn documents(&self) -> Result<Vec<Document>> {
-        Ok([self.list("datasource", "tds").await?, self.list("workbook", "twb").await?].concat())
+        Ok([
+            self.documents_of("datasource", "tds").await?,
+            self.documents_of("workbook", "twb").await?,
+        ]
+        .concat())
     }
 
     async fn download(&self, document: &Document) -> Result<Vec<u8>> {
         let request =
             Request::get(document.source.iter().map(String::as_str)).header("accept", "*/*");
         self.http.send(request.query("includeExtract", "False")).await?.bytes().map(<[u8]>::to_vec)
+    }
+
+    /// A login may be allowed to see only one of the two lists.
+    async fn schedules(&self) -> Result<Vec<Schedule>> {
+        match (self.subscriptions().await, self.refreshes().await) {
+            (Err(error), Err(_)) => Err(error),
+            (mailings, refreshes) => Ok(mailings.into_iter().chain(refreshes).flatten().collect()),
+        }
     }
 
     /// Names are not unique, so only an extract that came from this server's own document counts.
@@ -140,6 +192,15 @@ impl BiServer for Tableau {
         let newest = time("extractLastRefreshTime").max(update).max(increment);
         Ok(newest.map_or(Sighting::Unknown, Sighting::Extract))
     }
+}
+
+fn scheduled(document: &Value, schedule: &Value, is_mail: bool) -> Option<Schedule> {
+    let next = schedule["nextRunAt"].as_str().filter(|_| schedule["state"] != "Suspended")?;
+    Some(Schedule {
+        document: document["id"].as_str()?.to_owned(),
+        is_mail,
+        when: When::Next(next.parse().ok()?),
+    })
 }
 
 /// The name as one part of a path, on any system.

@@ -5,7 +5,7 @@ use countersign_base::{Code, Error, Job, Result, words};
 use countersign_connection::{
     Connector, Kind, Role, Settings,
     http::is_loopback,
-    kind::{CA_FILE, TIMEOUT, optional, required},
+    kind::{CA_FILE, DOMAINS, MIN_SEVERITY, OWNERS, TIMEOUT, optional, required},
 };
 use lettre::{
     AsyncSmtpTransport, AsyncTransport, Tokio1Executor,
@@ -16,7 +16,7 @@ use lettre::{
     },
 };
 
-use super::{Channel, Message};
+use super::{Channel, Message, Unreached};
 
 pub const KIND: Kind = Kind {
     name: "email",
@@ -27,6 +27,9 @@ pub const KIND: Kind = Kind {
         required("from", "From", "countersign@example.com"),
         required("to", "To", "Addresses, with commas between them"),
         optional("user", "User", "Empty for a server that asks for no login"),
+        DOMAINS,
+        OWNERS,
+        MIN_SEVERITY,
         CA_FILE,
         TIMEOUT,
     ],
@@ -101,18 +104,15 @@ impl Email {
         Error::new(code, format!("The mail was not sent: {cause}."), hint)
     }
 
-    async fn send_as_it_is(&self, message: &Message) -> Result<()> {
+    async fn send_to(&self, recipients: &[Mailbox], message: &Message) -> Result<()> {
         let mut mail = lettre::Message::builder()
             .from(self.from.clone())
             .subject(message.short_title())
             // A mail program shows one copy of a mail that had to be sent again.
             .message_id(Some(format!("<{}@{}>", message.id, self.from.email.domain())))
             .header(ContentType::TEXT_PLAIN);
-        let contacts =
-            message.contacts.iter().filter_map(|contact| contact.parse::<Mailbox>().ok());
-        let contacts = contacts.filter(|new| self.to.iter().all(|old| old.email != new.email));
-        for recipient in self.to.iter().cloned().chain(contacts) {
-            mail = mail.to(recipient);
+        for recipient in recipients {
+            mail = mail.to(recipient.clone());
         }
         let link = message.link.iter().map(|link| ("Open it in Countersign", link.clone()));
         let lines =
@@ -134,15 +134,35 @@ impl Email {
 
 #[async_trait]
 impl Channel for Email {
-    /// One recipient whom the server refuses fails the whole mail, so it goes again without the contacts.
-    async fn send(&self, message: &Message) -> Result<()> {
-        match self.send_as_it_is(message).await {
-            Err(error) if error.code == Code::ServiceFailed && !message.contacts.is_empty() => {
-                let mut plain = Message { contacts: Vec::new(), ..message.clone() };
-                plain.facts.push(("Not reached", words::list(&message.contacts)));
-                self.send_as_it_is(&plain).await
+    /// One recipient whom the server refuses fails the whole mail, so it then goes to each alone.
+    async fn send(&self, message: &Message) -> Result<Unreached> {
+        let mut all = if message.is_personal { Vec::new() } else { self.to.clone() };
+        for person in
+            message.people.iter().filter_map(|it| it.email.as_ref()?.parse::<Mailbox>().ok())
+        {
+            if all.iter().all(|known| known.email != person.email) {
+                all.push(person);
             }
-            outcome => outcome,
+        }
+        if all.is_empty() && message.is_personal {
+            return Ok(Vec::new());
+        }
+        let refusal = match self.send_to(&all, message).await {
+            Err(error) if error.code == Code::ServiceFailed => error,
+            outcome => return outcome.map(|()| Vec::new()),
+        };
+        let mut unreached = Vec::new();
+        for recipient in all.chunks(1) {
+            if all.len() == 1 || self.send_to(recipient, message).await.is_err() {
+                unreached.push(recipient[0].email.to_string());
+            }
+        }
+        self.job.ensure_active()?;
+        // Trying a person's dead address again would hold up every later message.
+        if unreached.len() == all.len() && !message.is_personal {
+            Err(refusal)
+        } else {
+            Ok(unreached)
         }
     }
 }

@@ -5,11 +5,11 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_connection::{
     Connector, Kind, Role, Settings,
     http::{Http, Login, Request},
-    kind::{CA_FILE, TIMEOUT, optional, usually},
+    kind::{CA_FILE, DOMAINS, MIN_SEVERITY, OWNERS, TIMEOUT, optional, usually},
 };
 use serde_json::{Value, json};
 
-use super::{Channel, Message};
+use super::{Channel, Message, Unreached, ensure_no_web_page};
 
 pub const KIND: Kind = Kind {
     name: "slack",
@@ -18,6 +18,9 @@ pub const KIND: Kind = Kind {
     fields: &[
         optional("channel", "Channel", "For a bot token. Empty for a webhook"),
         usually("url", "API URL", "https://slack.com/api"),
+        DOMAINS,
+        OWNERS,
+        MIN_SEVERITY,
         CA_FILE,
         TIMEOUT,
     ],
@@ -54,11 +57,36 @@ impl Slack {
 
 #[async_trait]
 impl Channel for Slack {
-    async fn send(&self, message: &Message) -> Result<()> {
-        let mut body = payload(message);
+    /// A bot writes to each person. A webhook cannot, and mentions them in its channel.
+    async fn send(&self, message: &Message) -> Result<Unreached> {
+        let members = Vec::from_iter(message.people.iter().filter_map(|it| it.slack.as_deref()));
         let Some(channel) = &self.channel else {
-            return self.http.send(Request::post([], &body)).await?.bytes().map(drop);
+            if !message.is_personal || !members.is_empty() {
+                ensure_no_web_page(
+                    &self.http.send(Request::post([], &payload(message, &members))).await?,
+                )?;
+            }
+            return Ok(Vec::new());
         };
+        if !message.is_personal {
+            self.post(channel, message).await?;
+        }
+        let mut unreached = Vec::new();
+        for member in members {
+            match self.post(member, message).await {
+                Err(error) if message.is_personal && error.code != Code::ServiceFailed => {
+                    return Err(error);
+                }
+                outcome => unreached.extend(outcome.err().map(|_| member.to_owned())),
+            }
+        }
+        Ok(unreached)
+    }
+}
+
+impl Slack {
+    async fn post(&self, channel: &str, message: &Message) -> Result<()> {
+        let mut body = payload(message, &[]);
         body["channel"] = json!(channel);
         let reply = self.http.send(Request::post(["chat.postMessage"], &body)).await?;
         let answer: Value = reply.json()?;
@@ -77,7 +105,7 @@ impl Channel for Slack {
     }
 }
 
-fn payload(message: &Message) -> Value {
+fn payload(message: &Message, mentions: &[&str]) -> Value {
     let plain = |text: String| json!({ "type": "plain_text", "text": text, "emoji": false });
     let section = |text: Value| json!({ "type": "section", "text": text });
     let mut blocks = vec![json!({ "type": "header", "text": plain(message.short_title()) })];
@@ -88,6 +116,11 @@ fn payload(message: &Message) -> Value {
         let text = format!("<{}|Open it in Countersign>", escaped(link));
         section(json!({ "type": "mrkdwn", "text": text, "verbatim": true }))
     }));
+    if !mentions.is_empty() {
+        let text =
+            Vec::from_iter(mentions.iter().map(|id| format!("<@{}>", escaped(id)))).join(" ");
+        blocks.push(section(json!({ "type": "mrkdwn", "text": text, "verbatim": true })));
+    }
     json!({
         "text": escaped(&message.short_title()),
         "mrkdwn": false,

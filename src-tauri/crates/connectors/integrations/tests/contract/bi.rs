@@ -1,5 +1,5 @@
 use countersign_base::{Code, Job};
-use countersign_integrations::bi::{Holder, Sighting, connect};
+use countersign_integrations::bi::{Holder, Schedule, Sighting, connect};
 use countersign_testkit::{Answer, Fault, Mock};
 use serde_json::{Value, json};
 
@@ -163,4 +163,69 @@ async fn superset_and_preset_give_the_age_of_the_oldest_cached_chart() {
         );
         assert_eq!(server.look_at(holder).await, Ok(Sighting::Unknown));
     }
+}
+
+async fn next_runs(settings: &countersign_connection::Settings) -> Vec<String> {
+    let schedules = connect(settings, &Job::silent()).await.unwrap().schedules().await.unwrap();
+    let now = "2026-03-01T00:00:00Z".parse().unwrap();
+    let line =
+        |it: &Schedule| format!("{} {} {}", it.document, it.is_mail, it.next_after(now).unwrap());
+    schedules.iter().map(line).collect()
+}
+
+#[tokio::test]
+async fn tableau_gives_the_next_subscription_and_refresh_of_each_document() {
+    let list = |kind: &str, items: Value| {
+        let total = items.as_array().unwrap().len().to_string();
+        json!({ "pagination": { "totalAvailable": total }, format!("{kind}s"): { kind: items } })
+    };
+    let mock = Mock::start(move |call| {
+        Answer::ok(match call.route().1.last().copied().unwrap() {
+            "signin" => json!({ "credentials": { "token": "t", "site": { "id": "s-1" } } }),
+            "subscriptions" => list(
+                "subscription",
+                json!([
+                    { "content": { "type": "View", "id": "v-1" }, "schedule": { "id": "daily" } },
+                    { "content": { "type": "Workbook", "id": "w-2" }, "schedule": { "nextRunAt": INCREMENT } },
+                    { "content": { "type": "Workbook", "id": "w-3" }, "schedule": { "id": "daily" }, "suspended": true },
+                    { "content": { "type": "Workbook", "id": "w-4" }, "schedule": { "id": "off" } },
+                ]),
+            ),
+            "schedules" => list(
+                "schedule",
+                json!([
+                    { "id": "daily", "state": "Active", "nextRunAt": FULL },
+                    { "id": "off", "state": "Suspended", "nextRunAt": FULL },
+                ]),
+            ),
+            "views" => list("view", json!([{ "id": "v-1", "workbook": { "id": "w-1" } }])),
+            "extractRefreshes" => {
+                let task =
+                    json!({ "schedule": { "nextRunAt": FULL }, "datasource": { "id": "d-1" } });
+                json!({ "tasks": { "task": [{ "extractRefresh": task }] } })
+            }
+            _ => panic!("{call:?}"),
+        })
+    });
+    let settings = settings("tableau", SECRET, &[("url", &mock.url), ("token_name", "ours")]);
+    let expected =
+        [format!("w-1 true {FULL}"), format!("w-2 true {INCREMENT}"), format!("d-1 false {FULL}")];
+    assert_eq!(next_runs(&settings).await, expected);
+}
+
+#[tokio::test]
+async fn superset_gives_the_next_mail_of_each_active_report_in_its_own_zone() {
+    let mock = Mock::start(|call| {
+        let report = |kind, active| json!({ "type": kind, "active": active, "dashboard_id": 7, "crontab": "0 7 * * *", "timezone": "Europe/Oslo" });
+        Answer::ok(match call.path.trim_start_matches("/api/v1") {
+            "/security/login" => json!({ "access_token": "a-jwt" }),
+            "/report/" => {
+                json!({ "count": 3, "result": [report("Report", true), report("Report", false), report("Alert", true)] })
+            }
+            "/dashboard/" => json!({ "count": 1, "result": [{ "id": 7, "uuid": "u7" }] }),
+            _ => panic!("{call:?}"),
+        })
+    });
+    let settings = settings("superset", SECRET, &[("url", &mock.url), ("user", "admin")]);
+    assert_eq!(next_runs(&settings).await, [format!("u7 true {FULL}")]);
 }

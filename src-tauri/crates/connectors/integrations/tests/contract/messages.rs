@@ -1,6 +1,6 @@
 use countersign_base::{Code, Job, Result};
 use countersign_connection::Settings;
-use countersign_integrations::messages::{Message, connect};
+use countersign_integrations::messages::{Contact, Message, Unreached, connect};
 use countersign_testkit::{Answer, Fault, MailServer, Mock};
 use serde_json::{Value, json};
 
@@ -9,12 +9,16 @@ use crate::{SECRET, settings};
 const HOSTILE: &str = "<!channel> *x* [y](http://z)\r\nBcc: a@example.invalid &";
 const LINK: &str = "countersign://proposal/fix-1?ledger=ab";
 
-async fn send(settings: &Settings) -> Result<()> {
-    send_to(settings, "lead@example.invalid").await
+async fn send(settings: &Settings) -> Result<Unreached> {
+    deliver(settings, &alert()).await
 }
 
-async fn send_to(settings: &Settings, contact: &str) -> Result<()> {
-    let message = Message {
+async fn deliver(settings: &Settings, message: &Message) -> Result<Unreached> {
+    connect(settings, &Job::silent()).await?.send(message).await
+}
+
+fn alert() -> Message {
+    Message {
         id: "1-ab".into(),
         title: format!("Broken: {HOSTILE}"),
         facts: vec![
@@ -23,9 +27,18 @@ async fn send_to(settings: &Settings, contact: &str) -> Result<()> {
             ("Nothing", " ".into()),
         ],
         link: Some(LINK.into()),
-        contacts: vec!["Head of data".into(), contact.into()],
+        ..Message::default()
+    }
+}
+
+/// For people who are each known by their name at example.invalid, and by it in capitals in Slack.
+fn personal(names: &[&str]) -> Message {
+    let contact = |name: &&str| Contact {
+        name: (*name).to_owned(),
+        email: Some(format!("{name}@example.invalid")),
+        slack: Some(format!("U{}", name.to_uppercase())),
     };
-    connect(settings, &Job::silent()).await?.send(&message).await
+    Message { people: names.iter().map(contact).collect(), is_personal: true, ..alert() }
 }
 
 /// A message is a write, so only a rate limit is tried again at once. The outbox does the rest.
@@ -140,16 +153,69 @@ async fn email_on_a_real_server() {
     for (settings, code) in refusals {
         assert_eq!(send(&settings).await.unwrap_err().code, code);
     }
-    send(&with(&server.url, right, to)).await.unwrap();
-    send_to(&with(&server.url, right, to), "gone@example.invalid").await.unwrap();
-    let [mail, second] = &server.mails()[..] else { panic!("{:?}", server.mails()) };
+    let settings = with(&server.url, right, to);
+    deliver(&settings, &Message { is_personal: false, ..personal(&["lead"]) }).await.unwrap();
+    let one_is_dead = with(&server.url, right, "gone@example.invalid, b@example.invalid");
+    assert_eq!(send(&one_is_dead).await.unwrap(), ["gone@example.invalid"]);
+    let unreached = deliver(&settings, &personal(&["gone", "signer"])).await.unwrap();
+    assert_eq!(unreached, ["gone@example.invalid"]);
+
+    let [mail, to_the_rest, in_person] = &server.mails()[..] else {
+        panic!("{:?}", server.mails())
+    };
     assert_eq!(
         mail["to"],
         json!(["a@example.invalid", "b@example.invalid", "lead@example.invalid"])
     );
-    assert!(second["body"].as_str().unwrap().contains("Not reached: Head of data and gone@"));
+    assert_eq!(to_the_rest["to"], json!(["b@example.invalid"]));
+    assert_eq!(in_person["to"], json!(["signer@example.invalid"]));
     assert!(
         mail["type"] == "text/plain" && mail["body"].as_str().unwrap().contains(LINK),
         "{mail}"
     );
+}
+
+#[tokio::test]
+async fn a_slack_bot_writes_to_each_person_and_names_those_it_cannot_reach() {
+    let mock = Mock::start(|call| {
+        let is_gone = call.json()["channel"] == "UGONE";
+        Answer::ok(json!({ "ok": !is_gone, "error": is_gone.then_some("channel_not_found") }))
+    });
+    let bot = settings("slack", SECRET, &[("url", &mock.url), ("channel", "#data")]);
+    assert_eq!(deliver(&bot, &personal(&["gone", "signer"])).await.unwrap(), ["UGONE"]);
+    let channels = Vec::from_iter(mock.calls("").iter().map(|it| it.json()["channel"].clone()));
+    assert_eq!(channels, ["UGONE", "USIGNER"]);
+}
+
+#[tokio::test]
+async fn a_webhook_mentions_the_person_and_is_silent_when_it_knows_nobody() {
+    for (kind, mention) in [("slack", "<@USIGNER>"), ("teams", "<at>signer@example.invalid</at>")] {
+        let mock = Mock::start(|_| Answer::ok("ok"));
+        let hook = settings(kind, &format!("{}/hooks/{SECRET}", mock.url), &[]);
+        deliver(&hook, &personal(&[])).await.unwrap();
+        deliver(&hook, &personal(&["signer"])).await.unwrap();
+        let [call] = &mock.calls("")[..] else { panic!("{kind} posted twice") };
+        assert!(call.json().to_string().contains(mention), "{kind}");
+    }
+}
+
+#[tokio::test]
+async fn a_web_page_is_no_webhook() {
+    let mock = Mock::start(|_| Answer::ok("\n<!doctype html><title>Sign in</title>"));
+    for kind in ["slack", "teams"] {
+        let error = send(&settings(kind, &format!("{}/hooks/x", mock.url), &[])).await.unwrap_err();
+        assert!(error.message.contains("a web page"), "{error:?}");
+    }
+}
+
+#[test]
+fn an_address_cannot_carry_markup() {
+    let with = |email: &str, slack: &str| {
+        let contact =
+            Contact { name: "Lead".into(), email: Some(email.into()), slack: Some(slack.into()) };
+        contact.validate().is_ok()
+    };
+    assert!(with("lead@example.invalid", "U024BE7LH"));
+    assert!(!with("lead@example.invalid", "U1><!channel"));
+    assert!(!with("\"</at>\"@example.invalid", "U024BE7LH"));
 }

@@ -2,8 +2,8 @@
 
 use countersign_base::Relation;
 use countersign_graph::{
-    Asset, AssetKind, Column, ColumnRead, Fragment, Graph, Note, NoteBody, Read, Target, Tool,
-    Tracing,
+    Asset, AssetKind, Column, ColumnRead, DbtFacts, Fragment, Graph, Note, NoteBody, Read, Target,
+    Tool, Tracing,
 };
 
 use crate::fixture::{blast_radius, explanations, fragment, names, note, traced};
@@ -61,7 +61,10 @@ fn a_doubtful_read_is_shown_until_a_note_fixes_it() {
         let body =
             NoteBody::Reads { parent: "orders".into(), mends: Some(problem.message.clone()) };
         let fixed = reading(table, vec![note("sheet", body)]);
-        assert_eq!(names(&blast_radius(&fixed, "orders.amount")), ["sheet"]);
+        assert_eq!(
+            explanations(&blast_radius(&fixed, "orders.amount")),
+            ["Column: orders.amount sheet.Total"]
+        );
         assert_eq!(fixed.problems(), []);
     }
 }
@@ -77,4 +80,35 @@ fn a_published_source_must_be_defined_exactly_once() {
         (parents(&graph).len(), graph.problems().first().map(|problem| problem.candidates.len()))
     };
     assert_eq!([0, 1, 2].map(with_copies), [(0, Some(0)), (1, None), (0, Some(2))]);
+}
+
+#[test]
+fn an_answer_clears_only_the_link_that_it_is_for() {
+    let with = |notes| {
+        let mut workbook = workbook_reading(Target::Published(vec!["sales".into()]));
+        workbook.reads.extend(workbook_reading(Target::Published(vec!["costs".into()])).reads);
+        Graph::build(vec![workbook, fragment([traced("orders", "amount")])], notes)
+    };
+    let [first, second] = &with(Vec::new()).problems().to_vec()[..] else { panic!() };
+    let answer = NoteBody::Reads { parent: "orders".into(), mends: Some(first.message.clone()) };
+    assert_eq!(with(vec![note("sheet", answer)]).problems(), std::slice::from_ref(second));
+}
+
+#[test]
+fn an_exposure_that_lists_its_columns_is_reached_only_through_them() {
+    let reached = |listed: &str, column: &str| {
+        let exposure = Asset {
+            parents: vec!["orders".into()],
+            dbt: Some(
+                DbtFacts { read_columns: vec![listed.to_owned()], ..DbtFacts::default() }.into(),
+            ),
+            ..Asset::new("board", AssetKind::Exposure, Tool::Dbt, "board")
+        };
+        let graph =
+            Graph::build(vec![fragment([traced("orders", "id amount"), exposure])], Vec::new());
+        blast_radius(&graph, column).total == 1
+    };
+    assert!(reached("amount", "orders.amount") && reached("orders.AMOUNT", "orders.amount"));
+    assert!(!reached("amount", "orders.id"));
+    assert!(reached("a_typo", "orders.id"), "a list that is wrong rules nothing out");
 }

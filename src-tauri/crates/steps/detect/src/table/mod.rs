@@ -23,23 +23,21 @@ mod volume;
 
 pub use clocks::TimeRole;
 pub use copies::{Copies, compare_copies, surplus_sql};
-
 use countersign_base::{Code, Error, Result, words};
 use countersign_baseline::Calendar;
 use countersign_graph::Asset;
 use countersign_sql::{single_query, time};
 use countersign_warehouses::{TableShape, Warehouse, WriteMarker};
-use jiff::Timestamp;
-
-use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
-
 pub use drift::Features;
 pub use hints::{KeyHints, code_of};
+use jiff::Timestamp;
 pub use learned::{Key, LearnedState, Profile};
 pub use presence::{Presence, Search, missing};
 pub use reading::{Extent, ReadPosition};
 pub use retention::{Deletions, deletions};
 pub use views::{Parent, WriteMarkers};
+
+use crate::{CheckKind, CheckResult, CheckRule, CheckStatus, TableRule};
 
 /// Past this many rows, only the newest days are scanned unless a rule says otherwise.
 const VERY_LARGE_ROWS: i64 = 100_000_000;
@@ -90,7 +88,7 @@ impl Table<'_> {
                 results.push(result.unknown(&self.asset.name, &error));
             }
         }
-        for rule in self.rules_of(CheckKind::Sql) {
+        for rule in self.rules_of(CheckKind::Sql).filter(|rule| !rule.only_mutes()) {
             results.push(self.run_custom(rule).await);
         }
         Ok(results)

@@ -19,7 +19,7 @@ pub enum Identity {
 }
 
 impl Grant {
-    pub(super) fn has_the_role_of(&self, other: &Self) -> bool {
+    pub fn has_the_role_of(&self, other: &Self) -> bool {
         match (&self.identity, &other.identity) {
             (Some(Identity::Ids { role: ours, .. }), Some(Identity::Ids { role: theirs, .. })) => {
                 ours == theirs

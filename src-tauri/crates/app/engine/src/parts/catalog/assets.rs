@@ -6,7 +6,7 @@ use countersign_api::{ColumnEdge, Edge, GraphDump, Trace};
 use countersign_base::Result;
 use countersign_detect::Metric;
 use countersign_graph::{Asset, AssetId, Bounds, ColumnRef, Direction, Graph, Reach, Tracing};
-use countersign_ledger::Target;
+use countersign_ledger::{Domains, Target};
 
 /// Only these assets, and the edges between them.
 pub(crate) fn subgraph(graph: &Graph, ids: &[AssetId]) -> GraphDump {
@@ -88,4 +88,27 @@ pub(crate) fn asset_of<'g>(graph: &'g Graph, metric: &Metric) -> Result<&'g Asse
     } else {
         graph.resolve_table(&metric.asset)
     }
+}
+
+/// The package of a dbt node, whose id is `kind.package.name`.
+pub(crate) fn project_of(asset: &Asset) -> Option<&str> {
+    asset.dbt.as_ref().and(asset.id.as_str().split('.').nth(1))
+}
+
+/// Whether people open it, and it is no part of another that they open.
+pub(crate) fn is_dashboard(graph: &Graph, asset: &Asset) -> bool {
+    use countersign_graph::AssetKind::{Chart, Dataset, Measure};
+    asset.is_consumer()
+        && !matches!(asset.kind, Chart | Dataset | Measure)
+        && graph.children(&asset.id).is_empty()
+}
+
+/// The names of the domains that hold any of these assets.
+pub(crate) fn domains_of<'i>(
+    graph: &Graph,
+    domains: &Domains,
+    assets: impl IntoIterator<Item = &'i AssetId>,
+) -> Vec<String> {
+    let targets = Vec::from_iter(assets.into_iter().filter_map(|id| graph.get(id)).map(target_of));
+    domains.of(&targets).into_iter().map(|domain| domain.name.clone()).collect()
 }

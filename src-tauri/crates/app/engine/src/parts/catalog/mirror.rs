@@ -13,7 +13,7 @@ use countersign_graph::Problem;
 use countersign_integrations::bi;
 
 use super::Catalog;
-use crate::config::Config;
+use crate::{config::Config, records::SCHEDULES};
 
 /// Each command asks once. A window or a watch asks again after this.
 const ASK_EVERY: Duration = Duration::from_secs(15 * 60);
@@ -74,6 +74,8 @@ impl Catalog {
                 "Give it the privileges that Settings lists.",
             ));
         }
+        // Not every server has schedules, nor may every login see them. Notes can stand in.
+        self.store.put(&SCHEDULES, name, &server.schedules().await.unwrap_or_default()).await?;
         let kept = files::read(&folder.join(VERSIONS_FILE), 64 * files::MIB).unwrap_or_default();
         let mut versions: BTreeMap<String, String> =
             serde_json::from_slice(&kept).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! The graph of dbt, the warehouse and BI, and the files that it is made from.
 
 pub mod assets;
+pub mod deadlines;
 pub mod mirror;
 pub mod publisher;
 pub mod sources;

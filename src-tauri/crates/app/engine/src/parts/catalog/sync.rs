@@ -14,6 +14,7 @@ use futures_util::future::BoxFuture;
 
 use super::{
     Catalog,
+    assets::project_of,
     sources::{DBT, Source, find_sources, place_of, provisional},
 };
 use crate::{
@@ -227,6 +228,8 @@ impl Catalog {
         let graph = self.build_graph(&imports, fresh, notes).await?;
         (imports.assets, imports.edges, imports.problems) =
             (graph.asset_count(), graph.edge_count(), graph.problems().to_vec());
+        let own = graph.assets().find(|it| it.dbt.as_ref().is_some_and(|dbt| dbt.in_root_project));
+        imports.project = own.and_then(project_of).unwrap_or_default().to_owned();
         *self.graph_cache.lock().await = Some((imports.version.clone(), graph));
         Ok(imports)
     }

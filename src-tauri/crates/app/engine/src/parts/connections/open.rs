@@ -11,7 +11,7 @@ use countersign_warehouses::{DUCKDB, POSTGRES, Postgres, Warehouse};
 
 use super::{
     Connections,
-    secrets::{Vault, postgres_account, unset_variable},
+    secrets::{Vault, shared_account, unset_variable},
 };
 use crate::{
     config::{Config, Entry, ensure_no_secret, kind_named, project_of},
@@ -30,7 +30,7 @@ impl Connections {
         let config = self.env.config()?;
         let (name, entry) = config.connection(name)?;
         match [POSTGRES.name, DUCKDB.name].contains(&entry.kind.as_str()) {
-            true => connect(&self.env.host, &self.env.root, entry, None, job).await,
+            true => connect(&self.env.host, &self.env.root, name, entry, None, job).await,
             false => countersign_warehouses::connect(&self.settings_of(name).await?, job).await,
         }
     }
@@ -108,6 +108,7 @@ pub(crate) fn dbt_missing() -> Error {
 pub(crate) async fn connect(
     host: &Host,
     root: &Path,
+    name: &str,
     connection: &Entry,
     password: Option<Secret>,
     job: &Job,
@@ -134,7 +135,8 @@ pub(crate) async fn connect(
                     Err(refusal) => refusal,
                 };
             // Only now, so that a server which needs no password needs no keychain either.
-            let account = postgres_account(url);
+            let account =
+                Vault { host, root }.bound_account(name, &settings)?.unwrap_or(shared_account(url));
             match host
                 .with_keychain(
                     move |keychain| if has_password { Ok(None) } else { keychain.get(&account) },

@@ -21,6 +21,7 @@ use crate::{
     host::Host,
 };
 
+const BINDINGS: &str = "bindings";
 const DRIVERS_VARIABLE: &str = "PGPASSWORD";
 
 #[derive(Default, Serialize, Deserialize)]
@@ -105,13 +106,19 @@ impl Vault<'_> {
     }
 
     pub fn has_secret(&self, name: &str, settings: &Settings) -> Result<bool> {
-        Ok(self.bindings()?.accounts.get(name) == Some(&self.account(name, settings)))
+        Ok(self.bound_account(name, settings)?.is_some())
+    }
+
+    /// The connection's account in the keychain, if it was saved for this address.
+    pub fn bound_account(&self, name: &str, settings: &Settings) -> Result<Option<String>> {
+        let known = [self.account(name, settings), shared_account(&settings.destination())];
+        Ok(self.bindings()?.accounts.remove(name).filter(|account| known.contains(account)))
     }
 
     pub async fn save(&self, name: &str, settings: &Settings, secret: Secret) -> Result<()> {
         ensure_no_secret(&settings.destination())?;
         let account = self.account(name, settings);
-        let (new, old) = (account.clone(), self.bindings()?.accounts.remove(name));
+        let (new, old) = (account.clone(), self.own_account(name)?);
         self.host
             .with_keychain(move |keychain| {
                 keychain.set(&new, &secret)?;
@@ -122,26 +129,37 @@ impl Vault<'_> {
     }
 
     pub async fn forget(&self, name: &str) -> Result<()> {
-        let Some(account) = self.bindings()?.accounts.remove(name) else { return Ok(()) };
-        self.host.with_keychain(move |keychain| keychain.delete(&account)).await?;
+        if let Some(account) = self.own_account(name)? {
+            self.host.with_keychain(move |keychain| keychain.delete(&account)).await?;
+        }
         self.change(|bindings| drop(bindings.accounts.remove(name)))
     }
 
-    /// The address is part of it, so an edited one finds nothing.
+    /// The connection's account, unless another connection on this machine has it too.
+    fn own_account(&self, name: &str) -> Result<Option<String>> {
+        let files = self.host.data_dir.join(BINDINGS).read_dir().into_iter().flatten().flatten();
+        let all = files.filter_map(|file| {
+            self.host
+                .recall::<Bindings>(&format!("{BINDINGS}/{}", file.file_name().display()))
+                .ok()?
+        });
+        let all = Vec::from_iter(all.flat_map(|bindings| bindings.accounts.into_values()));
+        Ok(self
+            .bindings()?
+            .accounts
+            .remove(name)
+            .filter(|own| all.iter().filter(|it| *it == own).count() < 2))
+    }
+
+    /// The address is part of it, so an edited one finds nothing. The workspace and the name are too,
+    /// so no two connections share one.
     fn account(&self, name: &str, settings: &Settings) -> String {
-        let (kind, address) = (settings.kind.name, settings.destination());
-        match kind {
-            "postgres" => postgres_account(&address),
-            // A webhook has no address in the file, and two workspaces may give theirs one name.
-            _ => {
-                let workspace = Digest::of(self.root.as_os_str().as_encoded_bytes());
-                format!("{kind} {name} {} {address}", workspace.short())
-            }
-        }
+        let workspace = Digest::of(self.root.as_os_str().as_encoded_bytes());
+        format!("{} {name} {} {}", settings.kind.name, workspace.short(), settings.destination())
     }
 
     fn bindings(&self) -> Result<Bindings> {
-        Ok(self.host.recall(&own_file(self.root, "bindings"))?.unwrap_or_default())
+        Ok(self.host.recall(&own_file(self.root, BINDINGS))?.unwrap_or_default())
     }
 
     fn change(&self, change: impl FnOnce(&mut Bindings)) -> Result<()> {
@@ -151,11 +169,12 @@ impl Vault<'_> {
         for addresses in bindings.variables.values_mut() {
             addresses.retain(|address| !Secret::is_in(address));
         }
-        self.host.remember(&own_file(self.root, "bindings"), &bindings)
+        self.host.remember(&own_file(self.root, BINDINGS), &bindings)
     }
 }
 
-pub fn postgres_account(url: &str) -> String {
+/// Where release 0.1 keeps the password of every PostgreSQL connection to this address.
+pub fn shared_account(url: &str) -> String {
     format!("connection {url}")
 }
 
@@ -172,8 +191,9 @@ impl Connections {
         if let Some(variable) = &entry.password_env {
             settings.secret = vault.variable(variable, &settings.destination())?;
         }
-        if settings.secret.is_none() && vault.has_secret(name, &settings)? {
-            let account = vault.account(name, &settings);
+        if let Some(account) =
+            vault.bound_account(name, &settings)?.filter(|_| settings.secret.is_none())
+        {
             settings.secret =
                 self.env.host.with_keychain(move |keychain| keychain.get(&account)).await?;
         }

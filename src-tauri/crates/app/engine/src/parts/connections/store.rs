@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use countersign_api::Passphrase;
-use countersign_base::{Code, Result};
+use countersign_base::{Code, Error, Result};
 use countersign_store::Store;
 use countersign_system::Secret;
 use countersign_warehouses::login_url;
@@ -21,30 +21,57 @@ pub(crate) async fn open_store(
     shared: Option<&SharedStore>,
 ) -> Result<Store> {
     match shared {
-        Some(shared) => log_in(Vault { host, root }, shared, None).await,
+        Some(shared) => {
+            Store::connect(log_in(Vault { host, root }, shared, None).await?.url.expose()).await
+        }
         None => Store::open(&root.join(STATE_FOLDER).join(SQLITE_FILE)).await,
     }
 }
 
+/// A login that has worked. Nothing has been written yet, to the database or the keychain.
+pub(crate) struct Login {
+    url: Secret,
+    pub password: Option<Secret>,
+    /// The keychain's account, for a password that was typed.
+    save_as: Option<String>,
+    pub has_a_store: bool,
+}
+
+impl Login {
+    /// Makes the store if there is none.
+    pub async fn open(self, host: &Host) -> Result<Store> {
+        let store = Store::connect(self.url.expose()).await?;
+        if let Some((account, password)) = self.save_as.zip(self.password) {
+            host.with_keychain(move |keychain| keychain.set(&account, &password)).await?;
+        }
+        Ok(store)
+    }
+}
+
 /// One file serves the server, which has the variable, and the laptops, which have a keychain.
-/// A password that was typed is saved once it has worked.
 async fn log_in(
     vault: Vault<'_>,
     shared: &SharedStore,
     typed: Option<Passphrase>,
-) -> Result<Store> {
-    let (host, url) = (vault.host, &shared.url);
-    let account = format!("store {url}");
+) -> Result<Login> {
+    let account = format!("store {}", shared.url);
+    let attempt = async |password: Option<Secret>, save_as| {
+        let url = login_url(&shared.url, password.as_ref())?;
+        Ok::<_, Error>(Login {
+            has_a_store: Store::exists_at(url.expose()).await?,
+            url,
+            password,
+            save_as,
+        })
+    };
     if let Some(password) = typed.map(|it| Secret::new(it.0)).filter(|it| !it.expose().is_empty()) {
-        let store = Store::connect(login_url(url, Some(&password))?.expose()).await?;
-        host.with_keychain(move |keychain| keychain.set(&account, &password)).await?;
-        return Ok(store);
+        return attempt(Some(password), Some(account)).await;
     }
-    let given = vault.postgres_password(shared.password_env.as_deref(), url)?;
-    match Store::connect(login_url(url, given.as_ref())?.expose()).await {
+    let given = vault.postgres_password(shared.password_env.as_deref(), &shared.url)?;
+    match attempt(given.clone(), None).await {
         Err(refusal) if refusal.code == Code::PasswordNeeded && given.is_none() => {
-            match host.with_keychain(move |keychain| keychain.get(&account)).await {
-                Ok(Some(saved)) => Store::connect(login_url(url, Some(&saved))?.expose()).await,
+            match vault.host.with_keychain(move |keychain| keychain.get(&account)).await {
+                Ok(Some(saved)) => attempt(Some(saved), None).await,
                 _ => Err(refusal),
             }
         }
@@ -57,7 +84,7 @@ pub async fn first_log_in(
     vault: Vault<'_>,
     shared: &SharedStore,
     typed: Option<Passphrase>,
-) -> Result<Store> {
+) -> Result<Login> {
     login_url(&shared.url, None)?;
     vault.allow(shared.password_env.as_deref(), &shared.url)?;
     log_in(vault, shared, typed).await

@@ -1,4 +1,4 @@
-//! Saves and removes metrics and check rules. On a store of one machine, a rule that comes from
+//! Saves and removes metrics. On a store of one machine, a rule that comes from
 //! countersign.toml is changed there. Every other change is the team's.
 
 use countersign_api::{MetricRef, RuleSource, SaveCheck, SaveMetric, Signer};
@@ -93,56 +93,7 @@ impl TeamRules {
         }
     }
 
-    /// A rule without settings only mutes or unmutes, and keeps those of the rule that is there.
-    pub async fn save_check(&self, SaveCheck { rule, signer }: SaveCheck, job: &Job) -> Result<()> {
-        let graph = self.catalog.graph(job).await?;
-        let (table, name) = (graph.resolve_table(&rule.asset)?, check_name(&rule, &graph));
-        for column in rule.columns.iter().filter(|_| !table.columns.is_empty()) {
-            table.resolve_column(column)?;
-        }
-        let is_same = |other: &CheckRule| check_name(other, &graph) == name;
-        let is_bare = |it: &CheckRule| {
-            it.tolerance.is_none() && it.max_age_hours.is_none() && it.sql.is_none()
-        };
-        let old = self.checks_to_show().await?.into_iter().find(|it| is_same(&it.rule));
-        let toggled =
-            old.as_ref().map(|it| &it.rule).filter(|old| is_bare(&rule) && old.mute != rule.mute);
-        let new = toggled.map_or(rule.clone(), |old| CheckRule { mute: rule.mute, ..old.clone() });
-        new.validate()?;
-        let verb = match (rule.mute, toggled) {
-            (true, _) => "Muted",
-            (false, Some(_)) => "Unmuted",
-            (false, None) => "Set",
-        };
-        let subject = words::list(rule.name.iter().chain(&rule.columns));
-        let subject = if subject.is_empty() { subject } else { format!(" ({subject})") };
-        let summary = format!("{verb} the {} check{subject} of {}", rule.kind.name(), table.name);
-        let says_nothing = toggled.is_some() && is_bare(&new) && !new.mute;
-        let place = self.env.config()?.checks.iter().position(is_same);
-        if let Some(place) = place.filter(|_| old.is_some_and(|it| it.source == RuleSource::File))
-            && !self.must_sign().await?
-        {
-            let edit = |file: &mut ConfigFile| {
-                if says_nothing {
-                    file.remove("checks", place)
-                } else {
-                    file.put("checks", Some(place), &new)
-                }
-            };
-            return self.edit_file(summary, edit).await;
-        }
-        // Without the team's rule, a file's would count again.
-        let is_needed =
-            !says_nothing || place.is_some() || self.conductors().await?.1.iter().any(is_same);
-        self.commit_rules(
-            vec![change_of(RuleKind::Check, &name, is_needed.then_some(&new))?],
-            summary,
-            signer,
-        )
-        .await
-    }
-
-    async fn edit_file(
+    pub async fn edit_file(
         &self,
         summary: String,
         edit: impl FnOnce(&mut ConfigFile) -> Result<()>,

@@ -1,5 +1,7 @@
 //! The team's metrics, check rules, mutes and notes.
 
+pub mod checks;
+pub mod contacts;
 pub mod editing;
 pub mod notes;
 pub mod reading;

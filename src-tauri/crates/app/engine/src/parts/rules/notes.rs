@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use countersign_api::{AddNote, NoteRef, Signer};
 use countersign_base::{Code, Error, Job, Result};
-use countersign_graph::{Note, NoteBody, Problem, ProblemKind};
+use countersign_graph::{AssetKind, Note, NoteBody, Problem, ProblemKind};
 use countersign_ledger::{Event, RuleKind};
-use countersign_store::{Batch, Stored};
+use countersign_store::{Batch, Select, Stored};
 
 use super::{TeamRules, signing::change_of};
 use crate::{
@@ -30,7 +30,12 @@ impl TeamRules {
             {
                 *mends = Some(only.message.clone());
             }
-            *parent = graph.resolve(parent.as_str())?.id.clone();
+            let table = graph.resolve(parent.as_str())?;
+            if matches!(table.kind, AssetKind::Metric | AssetKind::Measure | AssetKind::Function) {
+                let message = format!("{} has no rows to read.", table.name);
+                return Err(Error::new(Code::BadInput, message, "Name a table or a data source."));
+            }
+            *parent = table.id.clone();
             if graph.feeds(&asset.id, parent) {
                 let message = format!(
                     "{} feeds {}, so it cannot read it too.",
@@ -41,6 +46,10 @@ impl TeamRules {
             }
         }
         let _lock = self.locks.lock(LockOn::Graph, job).await?;
+        let known = self.store.select(&NOTES, Select::Parent(asset.id.as_str())).await?;
+        if let Some(same) = known.into_iter().find(|it| it.body == body) {
+            return Ok(same.value);
+        }
         let summary = format!("Noted on {}: {}", asset.name, body.describe());
         let note = self.catalog.new_note(&asset.id, self.identity.actor().await?, body).await?;
         self.commit_note(&note, true, summary, request.signer).await.map(|()| note.value)

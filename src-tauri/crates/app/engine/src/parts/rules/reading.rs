@@ -93,7 +93,7 @@ impl TeamRules {
         Ok(all.into_iter().map(|(rule, source)| RuleView { rule, source }).collect())
     }
 
-    async fn teams<T: DeserializeOwned>(
+    pub async fn teams<T: DeserializeOwned>(
         &self,
         kind: RuleKind,
         validate: fn(&T) -> Result<()>,
@@ -112,11 +112,15 @@ impl TeamRules {
     }
 }
 
-/// The same for every rule that is about one check.
+/// The same for every rule that sets one check. A mute has a name of its own, so that it replaces no setting.
 pub fn check_name(rule: &CheckRule, graph: &Graph) -> String {
     let table = graph.resolve_table(&rule.asset).map_or(rule.asset.as_str(), |it| it.id.as_str());
     let (columns, name) = (rule.columns.join(","), rule.name.as_deref().unwrap_or_default());
-    format!("{table}/{}/{columns}/{name}", rule.kind.name())
+    format!(
+        "{table}/{}/{columns}/{name}{}",
+        rule.kind.name(),
+        if rule.only_mutes() { " muted" } else { "" }
+    )
 }
 
 /// The files' rules come first, as they are the older.

@@ -31,6 +31,9 @@ pub(crate) fn headline(event: &Event) -> Option<&'static str> {
         Event::ChangesRequested { .. } => "Changes were requested",
         Event::Rejected { .. } => "A fix was rejected",
         Event::Delivered { .. } => "A pull request to merge",
+        Event::Assigned { quiet: false, .. } => "It is assigned to you",
+        Event::Reminded => "Nobody is on it yet",
+        Event::ChannelFailed { .. } => "Messages are not getting through",
         Event::ChecksBlocked => "The checks cannot read the warehouse",
         Event::ChecksResumed => "The checks read the warehouse again",
         Event::Expired { .. } => "A request has expired",
@@ -75,7 +78,10 @@ impl Outbox {
     pub fn due(&self, entries: &Tail) -> Vec<Vec<usize>> {
         let (mut messages, mut by_subject) = (Vec::<Vec<usize>>::new(), HashMap::new());
         for (place, entry) in entries.from(self.told) {
-            if headline(&entry.event).is_none() || self.ahead.contains(&place) {
+            // One that was too slight may have got worse.
+            let is_held = entry.event == Event::Updated
+                && entry.incident.as_ref().is_some_and(|id| self.held.contains(id));
+            if headline(&entry.event).is_none() && !is_held || self.ahead.contains(&place) {
                 continue;
             }
             let subject = match (&entry.incident, &entry.event) {
@@ -98,7 +104,7 @@ impl Outbox {
     pub fn sent(&mut self, places: &[usize], entries: &Tail) {
         for entry in places.iter().filter_map(|place| entries.get(*place)) {
             let Some(id) = &entry.incident else { continue };
-            if is_alarm(&entry.event) {
+            if self.held.remove(id) && !is_all_clear(&entry.event) || is_alarm(&entry.event) {
                 self.alarmed.insert(id.clone());
             } else if is_all_clear(&entry.event)
                 || matches!(entry.event, Event::ReceiptIssued { .. })
@@ -106,6 +112,11 @@ impl Outbox {
                 self.alarmed.remove(id);
             }
         }
+        self.pass_over(places);
+    }
+
+    /// The first of the messages that were due is not for the channel's readers.
+    pub fn pass_over(&mut self, places: &[usize]) {
         self.told = places.first().map_or(self.told, |first| first + 1);
         self.ahead.extend(places);
         self.ahead = self.ahead.split_off(&self.told);

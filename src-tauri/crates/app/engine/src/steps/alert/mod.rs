@@ -2,6 +2,7 @@
 
 pub mod digest;
 pub mod due;
+pub mod route;
 pub mod sending;
 pub mod wording;
 
@@ -12,7 +13,7 @@ use countersign_store::Store;
 use crate::{
     parts::{
         catalog::Catalog, connections::Connections, env::Env, ledger::Ledger, locks::Locks,
-        records::Records, scrubbing::Scrubbing, stages::Stages,
+        records::Records, rules::TeamRules, scrubbing::Scrubbing, stages::Stages,
     },
     steps::triage::Triage,
 };
@@ -27,5 +28,6 @@ pub struct Alerts {
     pub records: Arc<Records>,
     pub stages: Arc<Stages>,
     pub catalog: Arc<Catalog>,
+    pub rules: Arc<TeamRules>,
     pub triage: Arc<Triage>,
 }

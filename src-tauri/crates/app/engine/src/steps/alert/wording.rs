@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use countersign_api::ProposalStatus;
+use countersign_api::{Deadline, ProposalStatus};
 use countersign_base::{Digest, Error, Job, Result, words};
 use countersign_graph::Graph;
 use countersign_integrations::messages::Message;
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     links::link_to,
     parts::catalog::assets::{audiences, target_of},
-    records::{Proposal, WorkItem},
+    records::{Incident, Proposal, WorkItem},
 };
 
 /// A message that is sent later than this says when its news was.
@@ -41,11 +41,7 @@ impl Alerts {
         };
         let is_late = self.env.now().duration_since(first.at).as_secs() > LATE_SECONDS;
         let when = if is_late { format!(" ({})", words::when(first.at)) } else { String::new() };
-        let title = headline(&last.event).unwrap_or_default();
-        let escalations = entries.iter().flat_map(|entry| match &entry.event {
-            Event::Expired { escalated_to, .. } => escalated_to.as_slice(),
-            _ => &[],
-        });
+        let title = headline(&last.event).unwrap_or("An incident has got worse");
         let mut message = Message {
             id: format!("{index}-{}", Digest::of(format!("{entries:?}")).short()),
             title: title.to_owned(),
@@ -54,7 +50,7 @@ impl Alerts {
                 ("Since then", since(places, tail)),
             ],
             link: link_to(last, history),
-            contacts: escalations.cloned().collect(),
+            ..Message::default()
         };
         let Some(incident) = &last.incident else { return Ok(message) };
         let (item, graph) = (self.records.item(incident).await?, self.catalog.graph(job).await?);
@@ -65,7 +61,21 @@ impl Alerts {
         let proposal = proposal.filter(|it| it.status != ProposalStatus::Superseded);
         let (state, policy) = self.stages.state(&item, proposal.as_ref()).await?;
         let waiting = proposal.as_ref().zip(state.proposal.map(|it| wait(&it, &policy)));
-        let reached = words::list(audiences(&graph, item.assets()).iter().map(|it| &it.name));
+        let mut reached = words::list(audiences(&graph, item.assets()).iter().map(|it| &it.name));
+        if let Some(Deadline { at, is_mail, of }) =
+            self.catalog.deadlines().await?.first_below(&graph, item.assets())
+            && item.incident().is_some_and(Incident::endangers_data)
+        {
+            reached += &format!(
+                ". {of} is next {} at {}.",
+                if is_mail { "mailed out" } else { "refreshed" },
+                words::when(at)
+            );
+        }
+        let names = entries
+            .iter()
+            .flat_map(|entry| in_person(&entry.event, &item, waiting, history, &graph));
+        message.people = self.rules.contacts_of(&Vec::from_iter(names)).await?;
         // A closure by a person shows nothing about the data.
         let has_recovered = item.closed().is_some_and(|closure| closure.recovered);
         let title = match (&first.event, &last.event) {
@@ -77,6 +87,12 @@ impl Alerts {
         };
         message.title = format!("{title}: {}", item.summary().title);
         message.facts.extend([
+            (
+                "The number",
+                item.incident()
+                    .and_then(|it| the_number(it, proposal.as_ref()))
+                    .unwrap_or_default(),
+            ),
             (if item.is_request() { "Why" } else { "What broke" }, item.why().to_owned()),
             (
                 "It reaches",
@@ -85,6 +101,64 @@ impl Alerts {
             ("Who must act", who_must_act(&item, waiting, history, &graph)),
         ]);
         Ok(message)
+    }
+}
+
+/// The metric that is furthest off, with what the fix makes of it.
+fn the_number(incident: &Incident, proposal: Option<&Proposal>) -> Option<String> {
+    let name = |metric: &str, segment: &Option<String>| match segment {
+        Some(segment) => format!("{metric} for {segment}"),
+        None => metric.to_owned(),
+    };
+    if let Some(value) = proposal.and_then(Proposal::rehearsal).and_then(|it| it.metrics.first()) {
+        let [now, after] = [value.now, value.after].map(words::amount);
+        return Some(format!(
+            "{} on {}: {now} without the fix, and {after} with it.",
+            name(&value.metric, &value.segment),
+            value.label
+        ));
+    }
+    let deviations =
+        incident.signals.iter().filter(|it| !it.cleared).flat_map(|it| &it.check.deviation);
+    let off =
+        deviations.filter_map(|it| Some((name(it.metric.as_ref()?, &it.segment), it.worst()?)));
+    let (name, bucket) = off.max_by(|a, b| a.1.change().abs().total_cmp(&b.1.change().abs()))?;
+    Some(format!(
+        "{name} is {}, where {} is usual.",
+        words::amount(bucket.value),
+        words::amount(bucket.expected)
+    ))
+}
+
+/// The names of those whom an entry asks to do something.
+fn in_person(
+    event: &Event,
+    item: &WorkItem,
+    waiting: Option<(&Proposal, Wait)>,
+    history: &History,
+    graph: &Graph,
+) -> Vec<String> {
+    match (event, waiting) {
+        (Event::Assigned { to, .. }, _) => Vec::from_iter(to.clone()),
+        (Event::Expired { escalated_to, .. }, _) => escalated_to.clone(),
+        (Event::Proposed { .. }, Some((proposal, Wait::Signatures))) => {
+            Vec::from_iter(proposal.waits_for())
+        }
+        (Event::Verified { .. }, Some((proposal, Wait::Refresh))) => proposal
+            .handoff
+            .iter()
+            .filter(|step| step.is_waiting())
+            .flat_map(|step| step.owners.clone())
+            .collect(),
+        (Event::Reminded, _) => {
+            let targets = Vec::from_iter(
+                item.assets().into_iter().filter_map(|id| graph.get(id)).map(target_of),
+            );
+            let owners =
+                history.policy().domains.of(&targets).into_iter().flat_map(|it| it.owners.clone());
+            owners.chain(item.summary().duty.assignee).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -6,6 +6,7 @@ pub mod metrics;
 pub mod run;
 pub mod schedule;
 pub mod tables;
+pub mod trial;
 
 use std::sync::Arc;
 

@@ -24,7 +24,10 @@ use crate::{
         locks::{Lock, LockOn},
         rules::tables::{Rules, watched},
     },
-    records::{ACCEPTANCE, LAST_CHECK, LastCheck, METRICS, ONLY, RUN_TIMES, TABLES, TableState},
+    records::{
+        ACCEPTANCE, LAST_CHECK, LastCheck, METRICS, ONLY, RUN_TIMES, TABLE_HISTORIES, TABLES,
+        TableState,
+    },
 };
 
 /// Each conductor may see dbt's results of its own.
@@ -89,7 +92,8 @@ impl Checks {
         job: &Job,
     ) -> Result<Option<CheckReport>> {
         let acceptance = self.store.get_or_default(&ACCEPTANCE, ONLY).await?;
-        let loads = self.loads_with(self.load_mark().await?).await?;
+        let last = self.store.get(&LAST_CHECK, ONLY).await?.map(|it| it.value);
+        let loads = loads_with(last.as_ref(), self.load_mark().await?);
         self.catalog.sync(job).await?;
         let (config, graph) = (self.rules.team_config().await?, self.catalog.graph(job).await?);
         let rules = Rules::of(&config, &graph);
@@ -158,9 +162,12 @@ impl Checks {
             of_metrics.extend(state.results.clone());
             batch.put(&METRICS, &metric.name, &state)?;
         }
-        for asset in due {
-            let Checked { mut learned, results: mut own } =
-                tables.remove(&asset.id).unwrap_or_default();
+        for asset in &due {
+            let checked = tables.remove(&asset.id).unwrap_or_default();
+            if checked.was_scanned() {
+                self.note_history(asset, &checked, &mut batch).await?;
+            }
+            let Checked { mut learned, results: mut own } = checked;
             own.extend(dbt_results(asset));
             learned.excuse(&mut own);
             mute(&mut own, rules.on(&asset.id));
@@ -190,12 +197,16 @@ impl Checks {
         if watched.is_empty() && results.is_empty() {
             summary.unknown.push("There is nothing to check: the graph has no tables. Run `countersign problems` to see why.".to_owned());
         }
-        let health =
-            by_table.iter().map(|(asset, results)| (asset.clone(), health_of(results))).collect();
+        let health = by_table.iter().map(|(asset, results)| (asset.clone(), health_of(results)));
+        let health = BTreeMap::from_iter(health);
+        let mut passed_at = last.map(|last| last.passed_at).unwrap_or_default();
+        passed_at.retain(|table, _| health.contains_key(table));
+        let passed = due.iter().filter(|it| health.get(&it.id) == Some(&Health::Healthy));
+        passed_at.extend(passed.map(|it| (it.id.clone(), self.env.now())));
         batch.put(
             &LAST_CHECK,
             ONLY,
-            &LastCheck { summary: summary.clone(), health, loads, read_nothing },
+            &LastCheck { summary: summary.clone(), health, loads, read_nothing, passed_at },
         )?;
         let lock = self.locks.lock(LockOn::Incidents, job).await?;
         if acceptance != self.store.get_or_default(&ACCEPTANCE, ONLY).await? {
@@ -218,12 +229,17 @@ impl Checks {
         }))
     }
 
-    async fn loads_with(&self, mark: Digest) -> Result<Vec<Digest>> {
-        let last = self.store.get(&LAST_CHECK, ONLY).await?;
-        let mut loads = last.map(|last| last.value.loads).unwrap_or_default();
-        loads.retain(|known| *known != mark);
-        loads.push(mark);
-        Ok(loads.split_off(loads.len().saturating_sub(LOADS_REMEMBERED)))
+    async fn note_history(
+        &self,
+        asset: &Asset,
+        checked: &Checked,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        let mut history = self.store.get_or_default(&TABLE_HISTORIES, asset.id.as_str()).await?;
+        match history.note(asset, &checked.learned.latest, self.env.now()) {
+            true => batch.put(&TABLE_HISTORIES, asset.id.as_str(), &history),
+            false => Ok(()),
+        }
     }
 
     fn summarise(&self, results: &[CheckResult], watched: usize, budget: &Budget) -> CheckSummary {
@@ -250,6 +266,13 @@ impl Checks {
             budget: Some(budget.view()).filter(|it| it.limit != Read::default()),
         }
     }
+}
+
+fn loads_with(last: Option<&LastCheck>, mark: Digest) -> Vec<Digest> {
+    let mut loads = last.map(|last| last.loads.clone()).unwrap_or_default();
+    loads.retain(|known| *known != mark);
+    loads.push(mark);
+    loads.split_off(loads.len().saturating_sub(LOADS_REMEMBERED))
 }
 
 fn health_of(results: &[CheckResult]) -> Health {

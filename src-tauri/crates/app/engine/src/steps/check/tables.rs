@@ -48,7 +48,11 @@ impl Checks {
     /// `watched` has parents before their children.
     pub async fn check_tables(&self, run: &Run<'_>, watched: &[&Asset]) -> Result<Tables> {
         let mut tables = Tables::default();
-        let (warehouse, shapes) = match describe(run, watched).await {
+        let mut described = describe(run, watched).await;
+        if let Ok(name) = self.connections.warehouse_name() {
+            described = self.connections.noting(&name, described).await;
+        }
+        let (warehouse, shapes) = match described {
             Ok(described) => described,
             Err(error) => {
                 run.job.ensure_active()?;

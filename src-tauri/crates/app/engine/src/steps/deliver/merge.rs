@@ -23,6 +23,7 @@ use crate::{
 impl Deliveries {
     pub async fn merge_signed(&self, id: &str, job: &Job) -> Result<Proposal> {
         self.env.ensure_no_reviewer()?;
+        self.signing.withdraw_retirements(job).await?;
         let mut proposal = self.records.proposal(id).await?;
         self.resume_merge(&proposal, job).await?;
         proposal.ensure(ProposalStatus::is_open)?;

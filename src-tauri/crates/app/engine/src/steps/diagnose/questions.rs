@@ -3,7 +3,7 @@
 use countersign_api::{FindingRef, InvestigationReport, MetricBucket, Signal};
 use countersign_base::{Code, Error, Job, Result};
 use countersign_detect::{Bucket, CheckKind, CheckResult, CheckStatus, Deviation};
-use countersign_repair::{Explanation, Sample};
+use countersign_repair::{Explanation, Sample, TableProfile};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
 use super::Diagnoser;
@@ -80,14 +80,27 @@ impl Diagnoser {
         Ok(InvestigationReport { diagnosis: self.diagnose(&incident, job).await?, incident })
     }
 
-    pub async fn sample_rows(&self, request: &FindingRef, job: &Job) -> Result<Sample> {
-        if self.env.host.agent.is_some() {
-            return Err(Error::new(
+    pub async fn profile(&self, table: &str, job: &Job) -> Result<TableProfile> {
+        self.ensure_a_person()?;
+        let context =
+            self.context_with(Err(Error::internal("a profile asked for dbt")), job).await?;
+        let investigation = context.investigation_of(None, Vec::new(), &[], job).await?;
+        investigation.profile(context.graph().resolve_table(table)?).await
+    }
+
+    fn ensure_a_person(&self) -> Result<()> {
+        match self.env.host.agent {
+            Some(_) => Err(Error::new(
                 Code::NotInteractive,
                 "Rows are shown to people only.",
                 "Ask a person to look at them.",
-            ));
+            )),
+            None => Ok(()),
         }
+    }
+
+    pub async fn sample_rows(&self, request: &FindingRef, job: &Job) -> Result<Sample> {
+        self.ensure_a_person()?;
         let evidence = match request.id.trim().to_lowercase().starts_with("fix-") {
             true => self.records.proposal(&request.id).await?.origin.evidence().to_vec(),
             false => self

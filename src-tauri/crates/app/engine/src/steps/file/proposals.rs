@@ -136,8 +136,9 @@ impl Filing {
             WorkItem::Request(request) => request.closed.take(),
             WorkItem::Incident(incident) if incident.closed.is_none() => return Ok(batch),
             WorkItem::Incident(incident) => {
-                incident.apply(IncidentEvent::UndoProposed, self.env.now());
-                incident.closed.take()
+                incident.apply(IncidentEvent::Reopened, self.env.now());
+                incident.closed_before_undo = incident.closed.take();
+                incident.closed_before_undo.clone()
             }
         };
         item.save(&mut batch)?;

@@ -64,7 +64,15 @@ impl Filing {
         let id = format!("req-{}", self.store.next_number(&REQUESTS).await?);
         Ok(REQUESTS.create(
             id.clone(),
-            Request { id, ask, opened_at: now, asked_at: now, snoozed_until: None, closed: None },
+            Request {
+                id,
+                ask,
+                opened_at: now,
+                asked_at: now,
+                snoozed_until: None,
+                closed: None,
+                duty: Default::default(),
+            },
         ))
     }
 

@@ -14,7 +14,10 @@ use countersign_ledger::{
 use countersign_store::Stored;
 
 use super::Handoffs;
-use crate::records::{IssuedReceipt, RECEIPTS};
+use crate::{
+    folders::from_home,
+    records::{IssuedReceipt, RECEIPTS},
+};
 
 impl Handoffs {
     pub fn receipt_folder(&self, id: &str) -> PathBuf {
@@ -32,7 +35,7 @@ impl Handoffs {
             let verdict = history
                 .as_ref()
                 .map_err(Error::clone)
-                .and_then(|history| verify_folder(&folder, Some(history)));
+                .and_then(|history| verify_one(&folder, Some(history)));
             let IssuedReceipt { receipt, .. } = issued.value;
             let audit_commands = audit_commands(&receipt);
             views.push(ReceiptView {
@@ -49,7 +52,7 @@ impl Handoffs {
 
     pub async fn export_receipt(&self, request: ExportReceipt) -> Result<PathBuf> {
         let issued = self.records.find(&RECEIPTS, "receipt", &request.proposal).await?;
-        let folder = Path::new(&request.folder).join(export_name(&issued));
+        let folder = from_home(Path::new(&request.folder)).join(export_name(&issued));
         ensure_new(&folder)?;
         write_receipt(&folder, &issued.files)?;
         Ok(folder)
@@ -61,7 +64,8 @@ impl Handoffs {
             let hint = "One is issued when a fix has been verified and handed over.";
             return Err(Error::new(Code::NotFound, "There are no receipts yet.", hint));
         }
-        let folder = parent.join(format!("receipts-{}", self.env.now().strftime("%Y-%m-%d")));
+        let folder =
+            from_home(parent).join(format!("receipts-{}", self.env.now().strftime("%Y-%m-%d")));
         ensure_new(&folder)?;
         all.iter().try_for_each(|issued| {
             write_receipt(&folder.join(export_name(issued)), &issued.files)
@@ -118,7 +122,37 @@ impl Handoffs {
     }
 }
 
+/// One receipt, or a folder that holds only receipts.
 pub fn verify_folder(folder: &Path, history: Option<&History>) -> Result<Verdict> {
+    let folder = from_home(folder);
+    let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut receipts = Vec::from_iter(inside.filter(|it| it.is_dir()));
+    if folder.join("receipt.json").exists()
+        || !receipts.iter().any(|it| it.join("receipt.json").exists())
+    {
+        return verify_one(&folder, history);
+    }
+    receipts.sort();
+    let mut caveats = BTreeSet::new();
+    for receipt in &receipts {
+        let verdict = verify_one(receipt, history).unwrap_or_else(invalid);
+        if !verdict.valid {
+            let name = receipt.file_name().unwrap_or_default().display();
+            return Ok(Verdict {
+                summary: format!("{name} does not verify. {}", verdict.summary),
+                ..verdict
+            });
+        }
+        caveats.extend(verdict.caveats);
+    }
+    let summary = format!(
+        "The folder holds {}, and no file has changed.",
+        words::count(receipts.len(), "valid receipt")
+    );
+    Ok(Verdict { valid: true, summary, caveats: caveats.into_iter().collect() })
+}
+
+fn verify_one(folder: &Path, history: Option<&History>) -> Result<Verdict> {
     let Verified { proposal, workspace, is_demo, authorization, seal } =
         match receipt::verify(folder) {
             Err(error) if error.code == Code::BadSignature => return Ok(invalid(error)),

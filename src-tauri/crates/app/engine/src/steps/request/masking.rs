@@ -31,9 +31,15 @@ impl Requests {
         let Scanned { at, findings, unknown, means } =
             self.store.get_or_default(&SENSITIVE, ONLY).await?;
         let subjects = self.subjects().await?;
-        let view = |finding: masking::Finding| FindingView {
-            proposal: subjects.summary(&subject_of(&finding.asset.id, &finding.column)),
-            finding,
+        let view = |mut finding: masking::Finding| {
+            let latest = subjects.latest(&subject_of(&finding.asset.id, &finding.column));
+            // A verification that has passed since the scan is the newer look at the column.
+            if let Some(done) = latest.filter(|it| {
+                it.verification.as_ref().is_some_and(|it| it.passed && Some(it.at) >= at)
+            }) {
+                finding.is_masked = done.undoes.is_none();
+            }
+            FindingView { proposal: latest.map(Proposal::summary), finding }
         };
         Ok(MaskingView {
             scanned_at: at,

@@ -53,6 +53,7 @@ impl Reruns {
         let journal = self.journal(proposal, &run);
         journal.keep(compiler.export(), proposal.files())?;
         let is_asked_for = permission == Permission::AskedRerun;
+        let actor = self.actor_if(is_asked_for).await?;
         let decided = self
             .ledger
             .decide(|history| {
@@ -69,7 +70,7 @@ impl Reruns {
                 );
                 let event =
                     Event::RerunStarted { terms: intact_terms(proposal)?.into(), is_asked_for };
-                let mut batch = self.env.step(&mut started, Author::COUNTERSIGN, summary, event)?;
+                let mut batch = self.env.step(&mut started, &actor, summary, event)?;
                 if let Some(mut undone) = undone.clone() {
                     undone.apply(ProposalEvent::Undone)?;
                     batch.save(&mut undone)?;
@@ -155,8 +156,14 @@ impl Reruns {
             if !succeeded {
                 proposal.apply(ProposalEvent::Failed)?;
             }
-            let summary = if succeeded { "The rerun finished" } else { "The rerun failed" };
-            self.conclude(proposal, &dispatch, summary, event).await?;
+            let was_stopped = !succeeded && job.ensure_active().is_err();
+            let summary = match (succeeded, was_stopped) {
+                (true, _) => "The rerun finished",
+                (_, true) => "Stopped the rerun",
+                _ => "The rerun failed",
+            };
+            self.conclude(proposal, &dispatch, &self.actor_if(was_stopped).await?, summary, event)
+                .await?;
             journal.remove();
             if !succeeded {
                 return Ok(());
@@ -170,7 +177,15 @@ impl Reruns {
         };
         proposal.verification = Some(verification);
         proposal.apply(change)?;
-        self.conclude(proposal, &dispatch, summary, event).await
+        self.conclude(proposal, &dispatch, Author::COUNTERSIGN, summary, event).await
+    }
+
+    async fn actor_if(&self, is_by_a_person: bool) -> Result<String> {
+        if is_by_a_person {
+            self.identity.actor().await
+        } else {
+            Ok(Author::COUNTERSIGN.to_owned())
+        }
     }
 
     async fn undone_by(&self, proposal: &Proposal) -> Result<Option<Stored<Proposal>>> {
@@ -186,10 +201,11 @@ impl Reruns {
         &self,
         proposal: &mut Stored<Proposal>,
         dispatch: &Dispatch,
+        actor: &str,
         summary: &str,
         event: Event,
     ) -> Result<()> {
-        let mut batch = self.env.step(proposal, Author::COUNTERSIGN, summary.to_owned(), event)?;
+        let mut batch = self.env.step(proposal, actor, summary.to_owned(), event)?;
         if proposal.status == ProposalStatus::Failed && dispatch.terms.is_countersigns_own() {
             let (history, class) =
                 (self.ledger.history().await?, Some(dispatch.terms.class.as_str()));

@@ -2,9 +2,10 @@
 //!
 //! None of this waits for the conductor's lock. The ledger's one order settles who was first.
 
-use countersign_api::{Approve, Checkout, Discuss, ProposalStatus, Reject};
-use countersign_base::{Code, Digest, Error, Result, words};
+use countersign_api::{Approve, Checkout, Discuss, Goal, ProposalStatus, Reject, RequestKind};
+use countersign_base::{Code, Digest, Error, Job, Result, words};
 use countersign_ledger::{Author, Event, SignedPayload};
+use countersign_spend::SpendGoal;
 use countersign_store::Stored;
 use countersign_workflow::proposal::Event as ProposalEvent;
 
@@ -30,7 +31,8 @@ impl Signing {
         }
     }
 
-    pub async fn approve(&self, request: Approve) -> Result<Proposal> {
+    pub async fn approve(&self, request: Approve, job: &Job) -> Result<Proposal> {
+        self.withdraw_retirements(job).await?;
         let history = self.ledger.history().await?;
         let proposal = self.records.proposal(&request.proposal).await?;
         let terms = self.signable_terms(&proposal).await?;
@@ -49,6 +51,8 @@ impl Signing {
             .identity
             .signing_key(&history, request.key_file.as_deref(), request.passphrase.as_ref())
             .await?;
+        // The keychain may have kept the person waiting.
+        job.ensure_active()?;
         self.ledger
             .decide(|history| Ok(history.approve(terms.clone(), &key, self.env.now())?.into()))
             .await?;
@@ -86,13 +90,30 @@ impl Signing {
         Ok(self.records.proposal(&proposal.id).await?.value)
     }
 
-    pub async fn discuss(&self, request: Discuss) -> Result<()> {
-        let (proposal, actor) =
-            (self.records.proposal(&request.proposal).await?, self.identity.actor().await?);
-        let event = Event::Commented { proposal: Some(proposal.id.clone()) };
-        self.store
-            .commit(self.env.about(&proposal, &actor, typed_text(&request.text)?, event).into())
-            .await
+    /// A model is retired because nothing reads it. Once something does, that no longer holds.
+    pub async fn withdraw_retirements(&self, job: &Job) -> Result<()> {
+        for request in self
+            .records
+            .open_requests()
+            .await?
+            .iter()
+            .filter(|it| it.ask.kind == RequestKind::Spend)
+        {
+            let Some(mut proposal) = self.records.latest_proposal(&request.id).await? else {
+                continue;
+            };
+            if let Some(Goal::Saved { saving: SpendGoal::Retired { model, .. } }) =
+                proposal.goal().filter(|_| proposal.is_open())
+            {
+                let graph = self.catalog.graph(job).await?;
+                let readers = words::list(graph.children(model).iter().map(|it| &it.name));
+                if !readers.is_empty() {
+                    let reason = format!("{} is now read by {readers}.", graph.name(model));
+                    self.records.withdraw(&mut proposal, &reason).await?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Tells the domains' contacts, once, that a request has expired.

@@ -2,6 +2,7 @@
 
 pub mod authorization;
 pub mod decide;
+pub mod discuss;
 pub mod scope;
 
 use std::sync::Arc;
@@ -9,7 +10,8 @@ use std::sync::Arc;
 use countersign_store::Store;
 
 use crate::parts::{
-    env::Env, identity::Identity, ledger::Ledger, records::Records, repository::Repository,
+    catalog::Catalog, env::Env, identity::Identity, ledger::Ledger, records::Records,
+    repository::Repository,
 };
 
 pub struct Signing {
@@ -18,5 +20,6 @@ pub struct Signing {
     pub ledger: Arc<Ledger>,
     pub identity: Arc<Identity>,
     pub records: Arc<Records>,
+    pub catalog: Arc<Catalog>,
     pub repository: Arc<Repository>,
 }

@@ -76,28 +76,41 @@ impl Triage {
             let message = format!("{} is a request, and has no data to be right.", item.id());
             return Err(wrong_state(message, "Close it with a reason."));
         }
-        match self.records.latest_proposal(item.id()).await? {
-            Some(latest) if latest.status == ProposalStatus::AwaitingHandoff => {
-                let hint = "Confirm each handoff. The last one closes the incident.";
-                return Err(wrong_state(format!("{} waits for a BI refresh.", latest.id), hint));
-            }
-            Some(latest) if latest.status == ProposalStatus::Running => {
-                let hint = "Run `countersign conduct` to see it through.";
-                return Err(wrong_state(format!("{} is being rerun.", latest.id), hint));
-            }
-            _ => {}
-        }
-        let closure =
-            Closure { at: self.env.now(), by, reason, expected: *expected, recovered: false };
-        self.close_as(item, closure, Batch::default()).await
+        self.ensure_not_finishing(item.id()).await?;
+        let batch = match item.incident() {
+            Some(incident) => self.before_closing(incident).await?,
+            None => Batch::default(),
+        };
+        job.ensure_active()?;
+        self.close_as(
+            item,
+            Closure { expected: *expected, ..Closure::new(self.env.now(), by, reason) },
+            batch,
+        )
+        .await
     }
 
-    /// A fault outlives the rejection of its fix, and a request does not.
-    pub async fn close_if_a_request(&self, rejected: &Proposal) -> Result<()> {
+    pub async fn ensure_not_finishing(&self, item: &str) -> Result<()> {
+        let Some(latest) = self.records.latest_proposal(item).await? else { return Ok(()) };
+        let (what, hint) = match latest.status {
+            ProposalStatus::AwaitingHandoff => (
+                "waits for a BI refresh",
+                "Confirm each handoff. The last one closes the incident.",
+            ),
+            ProposalStatus::Running => {
+                ("is being rerun", "Run `countersign conduct` to see it through.")
+            }
+            _ => return Ok(()),
+        };
+        Err(wrong_state(format!("{} {what}.", latest.id), hint))
+    }
+
+    /// A fault outlives the rejection of its fix. A request does not, nor what was opened only for an undo.
+    pub async fn close_after_rejection(&self, rejected: &Proposal) -> Result<()> {
         let item = self.records.item(&rejected.incident).await?;
         // A grant that has expired and is still there stays in the inbox.
         let is_owed = matches!(rejected.goal(), Some(Goal::Revoked { grant }) if grant.until <= self.env.now());
-        if !item.is_request()
+        if item.incident().is_some_and(|it| it.closed_before_undo.is_none())
             || item.closed().is_some()
             || is_owed
             || self.repository.is_in_checkout(rejected)
@@ -120,14 +133,7 @@ impl Triage {
         reason: String,
         batch: Batch,
     ) -> Result<()> {
-        let closure = Closure {
-            at: self.env.now(),
-            by: by.to_owned(),
-            reason,
-            expected: false,
-            recovered: false,
-        };
-        self.close_as(item, closure, batch).await
+        self.close_as(item, Closure::new(self.env.now(), by, reason), batch).await
     }
 
     /// Commits `batch` with the closure, and leaves a note where the cause was.
@@ -137,6 +143,21 @@ impl Triage {
         closure: Closure,
         mut batch: Batch,
     ) -> Result<()> {
+        if let WorkItem::Incident(incident) = &mut item
+            && let Some(before) = incident.closed_before_undo.take()
+            && self.records.latest_proposal(&incident.id).await?.is_none_or(|it| it.run.is_none())
+        {
+            self.records.supersede_proposal(&incident.id, &mut batch).await?;
+            incident.closed = Some(before);
+            on_closure(incident, self.env.now());
+            let (summary, event) = (
+                "The undo has not run, so it is closed as before",
+                Event::Closed { all_clear: false },
+            );
+            batch.log(self.env.entry(&closure.by, Some(&incident.id), summary, event));
+            batch.save(incident)?;
+            return self.store.commit(batch).await;
+        }
         let Closure { by, reason, expected, .. } = closure.clone();
         let IncidentSummary { id, title, opened_at, cause, .. } = item.summary();
         let what = if cause.is_some() { item.why().to_owned() } else { format!("{title}.") };

@@ -107,7 +107,8 @@ pub(crate) fn incident(day: i64, checks: &[CheckResult]) -> Incident {
 /// By a person, some hours after it opened.
 pub(crate) fn closed(incident: Incident, expected: bool) -> Incident {
     let (at, by) = (time::shifted(incident.opened_at, 4 * HOUR), "Ada".to_owned());
-    let closure = Closure { at, by, reason: String::new(), expected, recovered: false };
+    let closure =
+        Closure { at, by, reason: String::new(), expected, recovered: false, merged_into: None };
     Incident { closed: Some(closure), ..incident }
 }
 

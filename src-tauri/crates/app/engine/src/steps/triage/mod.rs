@@ -3,10 +3,12 @@
 pub mod alarm;
 pub mod closing;
 pub mod correlation;
+pub mod duty;
 pub mod echo;
 #[cfg(test)]
 pub mod fixtures;
 pub mod opening;
+pub mod reopening;
 pub mod severity;
 pub mod signals;
 pub mod sorting;
@@ -22,7 +24,7 @@ use std::sync::Arc;
 use countersign_store::Store;
 
 use crate::parts::{
-    catalog::Catalog, env::Env, identity::Identity, locks::Locks, records::Records,
+    catalog::Catalog, env::Env, identity::Identity, ledger::Ledger, locks::Locks, records::Records,
     repository::Repository, rules::TeamRules,
 };
 
@@ -30,6 +32,7 @@ pub struct Triage {
     pub store: Store,
     pub env: Arc<Env>,
     pub locks: Arc<Locks>,
+    pub ledger: Arc<Ledger>,
     pub identity: Arc<Identity>,
     pub records: Arc<Records>,
     pub repository: Arc<Repository>,

@@ -120,7 +120,7 @@ impl Triage {
         if incident.closed.take().is_some() {
             (incident.reopened, incident.reopened_at) =
                 (incident.reopened + 1, Some(self.env.now()));
-            incident.severity = Severity::Low;
+            (incident.severity, incident.duty.acknowledged_by) = (Severity::Low, None);
         }
     }
 
@@ -134,6 +134,7 @@ impl Triage {
         let has_news = before.is_none_or(|before| differ(&before.signals, &incident.signals));
         let is_failing = incident.signals.iter().any(|signal| !signal.cleared);
         incident.updated_at = self.env.now();
+        incident.closed_before_undo.take_if(|_| is_failing);
         if let Some(cleared) = before.filter(|it| has_news && it.alarm == Alarm::Quiet) {
             let buckets = cleared.signals.iter().flat_map(|signal| buckets_of(&signal.check));
             incident.faultless_until = buckets.map(|bucket| bucket.end).max();
@@ -196,8 +197,10 @@ impl Triage {
         if !holders.is_empty() {
             reason += &format!(" {holders} may still hold the wrong numbers until refreshed.");
         }
-        let by = Author::COUNTERSIGN.to_owned();
-        Closure { at: self.env.now(), by, reason, expected: false, recovered: !is_muted }
+        Closure {
+            recovered: !is_muted,
+            ..Closure::new(self.env.now(), Author::COUNTERSIGN, reason)
+        }
     }
 
     /// The open incident that signals from outside belong to, or else a new one with them.
@@ -228,13 +231,12 @@ impl Triage {
             if is_same
                 && self.records.latest_proposal(&first.id).await?.is_none_or(|it| it.run.is_none())
             {
-                let (mut twin, mut batch) = (self.records.incident(id).await?, Batch::default());
-                first.signals.append(&mut twin.signals);
+                let (twin, mut batch) = (self.records.incident(id).await?, Batch::default());
+                first.signals.extend(twin.signals.iter().cloned());
                 batch.save(&mut first)?;
                 let reason = format!("It has the same cause as {}.", first.id);
-                return self
-                    .close(WorkItem::Incident(twin), Author::COUNTERSIGN, reason, batch)
-                    .await;
+                let closure = Closure::new(self.env.now(), Author::COUNTERSIGN, reason);
+                return self.close_as_merged(twin, &first.id, closure, batch).await;
             }
         }
         Ok(())

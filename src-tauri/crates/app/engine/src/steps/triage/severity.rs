@@ -1,6 +1,6 @@
 //! Severity rises with the evidence that a number is wrong, and with who would see it.
 
-use countersign_api::{Alarm, Severity};
+use countersign_api::{Alarm, Severity, Signal};
 use countersign_base::words;
 use countersign_detect::{CheckKind, CheckResult};
 use countersign_graph::Graph;
@@ -43,7 +43,11 @@ pub fn assess(incident: &mut Incident, graph: &Graph) {
         .filter(|check| check.kind != CheckKind::Metric)
         .min_by_key(|check| check.kind);
     let Some(headline) = metric.or(table) else { return };
-    incident.title = title(headline, &failing, graph);
+    // A fix clears the signals one by one, and the title still says what was seen.
+    let has_named_it = |it: &Signal| it.cleared && title(&it.check, &[], graph) == incident.title;
+    if incident.reopened > 0 || !incident.signals.iter().any(has_named_it) {
+        incident.title = title(headline, &failing, graph);
+    }
     if let Some(reason) = why_low(incident, &failing) {
         (incident.severity, incident.severity_reason) = (Severity::Low, reason.to_owned());
         return;

@@ -136,7 +136,14 @@ fn what_was_accepted_opens_nothing_unless_it_is_later_different_or_worse() {
 
 fn recovered(day: i64) -> Option<Closure> {
     let (by, reason) = (Author::COUNTERSIGN.to_owned(), String::new());
-    Some(Closure { at: at(day, 6), by, reason, expected: false, recovered: true })
+    Some(Closure {
+        at: at(day, 6),
+        by,
+        reason,
+        expected: false,
+        recovered: true,
+        merged_into: None,
+    })
 }
 
 #[test]

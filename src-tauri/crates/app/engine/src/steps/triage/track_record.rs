@@ -49,7 +49,7 @@ pub fn check_records<'i>(
         let is_noisy =
             false_alarms >= NOISY_FROM && record.real * RIGHT_ENOUGH < false_alarms + record.real;
         let can_be_muted = graph.resolve_table(check.asset.as_str()).is_ok() && !record.is_muted;
-        record.mute = (is_noisy && can_be_muted).then(|| muting_rule(check, &rules));
+        record.mute = (is_noisy && can_be_muted).then(|| muting_rule(check));
         records.push(record);
     }
     records.sort_by_key(|it| std::cmp::Reverse((it.mute.is_some(), it.expected + it.no_fault)));
@@ -84,10 +84,9 @@ fn blank(check: &CheckResult, graph: &Graph) -> CheckRecord {
 }
 
 /// The narrowest rule that silences it.
-fn muting_rule(check: &CheckResult, rules: &[&CheckRule]) -> CheckRule {
+fn muting_rule(check: &CheckResult) -> CheckRule {
     let is_by_column = !check.columns.is_empty() && check.subject() == check.columns.join(",");
     let name = Some(check.subject().to_owned()).filter(|it| !it.is_empty() && !is_by_column);
-    let own = rules.iter().find(|it| it.kind == CheckKind::Sql && it.name == name);
     CheckRule {
         asset: check.asset.to_string(),
         kind: check.kind,
@@ -95,7 +94,7 @@ fn muting_rule(check: &CheckResult, rules: &[&CheckRule]) -> CheckRule {
         mute: true,
         tolerance: None,
         max_age_hours: None,
-        sql: own.filter(|_| check.kind == CheckKind::Sql).and_then(|it| it.sql.clone()),
+        sql: None,
         name,
     }
 }

@@ -257,7 +257,9 @@ impl<'a> Diagnoser<'_, 'a> {
             ),
             None => (
                 CauseKind::IncrementalDrift,
-                format!("{rows} changed after {name} had loaded them, and it does not read older rows again."),
+                format!(
+                    "{rows} changed after {name} had loaded them, and it does not read older rows again."
+                ),
             ),
         };
         let mut cause = self.flagged_cause(kind, model, Some(stale), summary);
@@ -322,7 +324,9 @@ impl<'a> Diagnoser<'_, 'a> {
         } else {
             (
                 CauseKind::IncrementalDrift,
-                format!("What {rows} of {name} add up has changed since, and it does not read older rows again."),
+                format!(
+                    "What {rows} of {name} add up has changed since, and it does not read older rows again."
+                ),
             )
         };
         let mut cause = self.flagged_cause(kind, model, Some(wrong), summary);

@@ -80,15 +80,16 @@ impl Requests {
         })
     }
 
-    /// The other grants that are verified or on their way, and have not expired.
+    /// The other grants that are verified or on their way, and are neither expired nor being revoked.
     pub fn running_beside<'l>(
         &self,
         grant: &Grant,
         connection: &str,
         timed_grants: &'l [TimedGrant],
     ) -> Vec<&'l Grant> {
-        let others =
-            out_on(timed_grants, connection).filter(|it| it.stands()).map(|timed| &timed.grant);
+        let stays =
+            |it: &&TimedGrant| it.stands() && !it.revoke.as_ref().is_some_and(Proposal::is_open);
+        let others = out_on(timed_grants, connection).filter(stays).map(|timed| &timed.grant);
         others.filter(|other| *other != grant && other.until > self.env.now()).collect()
     }
 

@@ -72,7 +72,13 @@ impl Requests {
         grant: &Grant,
         job: &Job,
     ) -> Result<Option<TaskDraft>> {
-        self.revoke_among(&self.timed_grants().await?, connection, grant, job).await
+        let timed_grants = self.timed_grants().await?;
+        let draft = self.revoke_among(&timed_grants, connection, grant, job).await?;
+        let is_covered = self
+            .running_beside(grant, connection, &timed_grants)
+            .iter()
+            .any(|it| it.has_the_role_of(grant));
+        Ok(draft.or_else(|| is_covered.then(|| ending_of_a_covered(grant, connection))))
     }
 
     async fn revoke_among(
@@ -117,5 +123,28 @@ impl Requests {
                 goal: Goal::Revoked { grant: rest },
             },
         }))
+    }
+}
+
+/// It takes nothing away, and leaves all that to the revoke of the other grant.
+fn ending_of_a_covered(grant: &Grant, connection: &str) -> TaskDraft {
+    let role = &grant.role;
+    TaskDraft {
+        title: format!("End one of {role}'s grants on {}", words::list(&grant.wanted)),
+        assets: Vec::new(),
+        steps: vec!["This grant ends, and no statement has to be run.".to_owned()],
+        cautions: vec![format!(
+            "Another grant gives {role} the same access. Revoke that one too, to end it."
+        )],
+        changes: Vec::new(),
+        undo: "Ask for the access again.".to_owned(),
+        look: None,
+        task: Task {
+            outcome: format!("{role} reads {} only by its other grant.", grant.table_names()),
+            connection: connection.to_owned(),
+            statements: Vec::new(),
+            undo: Vec::new(),
+            goal: Goal::Revoked { grant: Grant { privileges: Vec::new(), ..grant.clone() } },
+        },
     }
 }
