@@ -5,12 +5,13 @@ import { createRoot } from "react-dom/client";
 import { followChanges, queryClient } from "./api/hooks";
 import { followProgress } from "./api/jobs";
 import { loadDeferred } from "./lib/deferred";
+import { ignoreSecondClicks } from "./lib/doubleClicks";
 import { followTheme } from "./lib/theme";
 import { revealTruncated } from "./lib/truncation";
 import { App, prepareApp } from "./shell/App";
 import "./styles.css";
 
-/** Drawing the window once is quicker than drawing a spinner, a fallback font and then the inbox. */
+/** Drawing the window once is quicker than drawing a spinner, a fallback font and then the first screen. */
 const SPINNER_AFTER_MILLISECONDS = 500;
 const LOAD_THE_REST_AFTER_MILLISECONDS = 400;
 
@@ -18,6 +19,7 @@ async function start(element: HTMLElement) {
   const prepared = Promise.allSettled([prepareApp(), document.fonts.load('1em "Inter Variable"')]);
   followTheme();
   revealTruncated();
+  ignoreSecondClicks();
   const root = createRoot(element);
   const draw = (isPrepared: boolean) =>
     root.render(

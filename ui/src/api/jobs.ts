@@ -2,16 +2,19 @@
 
 import { useSyncExternalStore } from "react";
 import type { Progress } from "./bindings";
-import { call, cancel, newJobId, onProgress, onRoundEnded } from "./bridge";
 import type { Operation, RequestOf } from "./bridge";
+import { call, cancel, newJobId, onProgress, onRoundEnded } from "./bridge";
 
-type Job = {
+export type Job = {
   id: string;
-  label: string;
+  /** Null for a step that is usually quick, which only its own dialog shows. */
+  label: string | null;
   progress: Progress | null;
   cancelling: boolean;
   /** The window started it by itself, and would only start it again if it were stopped. */
   automatic: boolean;
+  /** Stopping it may end a signed rerun. */
+  mayRerun: boolean;
 };
 
 /** Automatic work that ends sooner than this is never shown. */
@@ -22,6 +25,7 @@ const WATCH = "watch";
 
 let jobs: Job[] = [];
 let round: { job: Job; timer: ReturnType<typeof setTimeout> } | null = null;
+const followers = new Map<string, () => void>();
 const listeners = new Set<() => void>();
 
 function publish(next: Job[]) {
@@ -37,7 +41,14 @@ function update(id: string, change: Partial<Job>) {
 /** Most rounds are idle, so one is shown only once it has reported work and kept at it. */
 function reportRound(progress: Progress) {
   round ??= {
-    job: { id: WATCH, label: "Watching", progress, cancelling: false, automatic: false },
+    job: {
+      id: WATCH,
+      label: "Watching",
+      progress,
+      cancelling: false,
+      automatic: false,
+      mayRerun: true,
+    },
     timer: setTimeout(() => round && publish([...jobs, round.job]), UNNOTICED_MILLISECONDS),
   };
   round.job = { ...round.job, progress };
@@ -60,26 +71,37 @@ export function followProgress() {
     onProgress((id, progress) => {
       if (id === WATCH) reportRound(progress);
       update(id, { progress });
+      followers.get(id)?.();
     }),
   ]);
 }
 
+type RunOptions = { id?: string; automatic?: boolean; signal?: AbortSignal; onStep?: () => void };
+
 export async function runJob<O extends Operation>(
-  label: string,
+  label: string | null,
   operation: O,
   request: RequestOf<O>,
-  { automatic = false, signal }: { automatic?: boolean; signal?: AbortSignal } = {},
+  { id = newJobId(), automatic = false, signal, onStep }: RunOptions = {},
 ) {
-  const id = newJobId();
   const abandon = () => cancelJob(id);
   signal?.addEventListener("abort", abandon);
-  const show = () =>
-    publish([...jobs, { id, label, progress: null, cancelling: false, automatic }]);
+  if (onStep) followers.set(id, onStep);
+  const job = {
+    id,
+    label,
+    progress: null,
+    cancelling: false,
+    automatic,
+    mayRerun: operation === "conduct",
+  };
+  const show = () => publish([...jobs, job]);
   const timer = automatic ? setTimeout(show, UNNOTICED_MILLISECONDS) : void show();
   try {
     return await call(operation, request, id);
   } finally {
     signal?.removeEventListener("abort", abandon);
+    followers.delete(id);
     clearTimeout(timer);
     publish(jobs.filter((job) => job.id !== id));
   }

@@ -52,7 +52,7 @@ export function followLaunchLink() {
 async function openHandedFolder(path: string) {
   await call("open", { path });
   forgetWorkspace();
-  navigate(routes.inbox);
+  navigate(routes.overview);
 }
 
 /** Follows the links and folders that the desktop hands to the running app. */

@@ -14,13 +14,14 @@ const JOBS = {
 };
 
 /** Makes a new proposal and opens it, unless the person has gone to another screen meanwhile. */
-export function useProposing<O extends keyof typeof JOBS>(operation: O) {
+export function useProposing<O extends keyof typeof JOBS>(operation: O, onFiled?: () => void) {
   const [startedAt, navigate] = useLocation();
-  const action = useAction<keyof typeof JOBS>(operation, { job: JOBS[operation] });
-  const mutate = (request: RequestOf<O>) =>
-    void action.mutateAsync(request).then(
-      ({ id }) => location.pathname === startedAt && navigate(routes.review(id)),
-      () => undefined, // Shown from `error`.
-    );
-  return { mutate, isPending: action.isPending, error: action.error };
+  const action = useAction<keyof typeof JOBS>(operation, {
+    job: JOBS[operation],
+    onDone: ({ id }) => {
+      onFiled?.();
+      if (location.pathname === startedAt) navigate(routes.review(id));
+    },
+  });
+  return { ...action, mutate: (request: RequestOf<O>) => action.mutate(request) };
 }

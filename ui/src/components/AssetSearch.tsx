@@ -1,7 +1,7 @@
 import { Autocomplete } from "@base-ui/react/autocomplete";
 import { Search } from "lucide-react";
 import { useState } from "react";
-import type { EngineError, SearchHit } from "../api/bindings";
+import type { AssetKind, AssetSummary, EngineError, SearchHit } from "../api/bindings";
 import { useRead } from "../api/hooks";
 import { isLink } from "../api/useFollowLink";
 import { count } from "../lib/format";
@@ -13,21 +13,28 @@ const MAX_HITS = 30;
 
 type Props = {
   onPick: (hit: SearchHit) => void;
+  /** Leaves out the assets that would make no sense. */
+  only?: (asset: AssetSummary) => boolean;
   /** Takes a `countersign://` link, as soon as it is pasted. */
   links?: { open: (url: string) => void; error: EngineError | null };
 };
 
 /** The engine's search, answered on each key, with the arrow keys and Enter to choose. */
-export function AssetSearch({ onPick, links }: Props) {
+export function AssetSearch({ onPick, only, links }: Props) {
   const [query, setQuery] = useState("");
-  const { data, error } = useRead("search", { query, limit: MAX_HITS }, { keepPrevious: true });
+  const { data, error } = useRead(
+    "search",
+    { query, limit: only ? 10 * MAX_HITS : MAX_HITS },
+    { keepPrevious: true },
+  );
+  const hits = data?.hits.filter(({ asset }) => !only || only(asset)).slice(0, MAX_HITS) ?? [];
   const link = isLink(query) ? links : undefined;
   return (
     <Autocomplete.Root
       open
       inline
       mode="none"
-      items={link ? [] : (data?.hits ?? [])}
+      items={link ? [] : hits}
       value={query}
       onValueChange={(text, { reason }) => reason === "input-change" && setQuery(text)}
       itemToStringValue={(hit: SearchHit) => hit.asset.name}
@@ -78,7 +85,11 @@ export function AssetSearch({ onPick, links }: Props) {
         )}
       </Autocomplete.List>
       <p role="status" className="shrink-0 border-t px-4 py-2 text-xs text-faint">
-        {link ? "Enter opens this link." : data ? tally(data.hits.length, data.total) : "Searching"}
+        {link
+          ? "Enter opens this link."
+          : data
+            ? tally(hits.length, only ? hits.length : data.total)
+            : "Searching"}
       </p>
     </Autocomplete.Root>
   );
@@ -87,4 +98,11 @@ export function AssetSearch({ onPick, links }: Props) {
 function tally(shown: number, total: number): string {
   if (total === 0) return "Nothing matches.";
   return `${shown < total ? `The best ${shown} of ` : ""}${count(total, "match", "matches")}`;
+}
+
+const HOLDERS: AssetKind[] = ["data_source", "dataset", "semantic_model"];
+
+/** A table, or a BI tool's copy of some. */
+export function holdsRows({ relation, kind, tool }: AssetSummary): boolean {
+  return (relation !== null && kind !== "function") || (tool !== "dbt" && HOLDERS.includes(kind));
 }

@@ -11,11 +11,12 @@ type Props = {
   label: string;
   help: string;
   value: AssetSummary[];
+  only?: (asset: AssetSummary) => boolean;
   onChange: (assets: AssetSummary[]) => void;
 };
 
 /** Chooses any number of assets by searching for each. */
-export function AssetsField({ label, help, value, onChange }: Props) {
+export function AssetsField({ label, help, value, only, onChange }: Props) {
   const without = ({ id }: AssetSummary) => value.filter((asset) => asset.id !== id);
   return (
     <FieldGroup label={label} help={help}>
@@ -38,12 +39,13 @@ export function AssetsField({ label, help, value, onChange }: Props) {
         className="w-full justify-start font-normal"
         dialog={(close) => (
           <SearchDialog
+            only={only}
             onClose={close}
             onPick={({ asset }) => onChange([...without(asset), asset])}
           />
         )}
       >
-        Add a table or a dashboard…
+        {only ? "Add a table…" : "Add a table or a dashboard…"}
       </DialogButton>
     </FieldGroup>
   );

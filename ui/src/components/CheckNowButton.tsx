@@ -10,7 +10,7 @@ import { NeedsWarehouse } from "./NeedsWarehouse";
 
 export function CheckNowButton({ primary }: { primary?: boolean }) {
   const { start, running } = useCheckNow();
-  const { is_reviewer } = useWorkspace();
+  const { is_reviewer, is_unfinished_demo } = useWorkspace();
   const variant = primary ? "primary" : "plain";
   if (is_reviewer) return <LeftToConductor />;
   return (
@@ -19,6 +19,7 @@ export function CheckNowButton({ primary }: { primary?: boolean }) {
         variant={variant}
         icon={RefreshCw}
         busy={running}
+        disabled={is_unfinished_demo}
         onClick={start}
         className="min-w-32"
       >

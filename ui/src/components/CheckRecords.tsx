@@ -4,7 +4,6 @@ import type { CheckRecord } from "../api/bindings";
 import { useAction } from "../api/hooks";
 import { describeRecord } from "../lib/records";
 import { routes } from "../lib/routes";
-import { useWorkspace } from "../lib/workspace";
 import { Badge } from "./Badge";
 import { Button } from "./Button";
 import { Rows } from "./Disclosure";
@@ -16,7 +15,6 @@ type Props = { records: CheckRecord[]; first?: number; linked?: boolean };
 /** How often each check has alarmed and was right. A noisy one can be muted in a click. */
 export function CheckRecords({ records, first = 4, linked }: Props) {
   const save = useAction("save_check");
-  const { is_reviewer } = useWorkspace();
   return (
     <>
       <Rows items={records} first={first}>
@@ -36,7 +34,7 @@ export function CheckRecords({ records, first = 4, linked }: Props) {
               {mute && <p className="text-xs text-warn">It is seldom right. Consider muting it.</p>}
             </div>
             {record.is_muted && <Badge text="Muted" />}
-            {mute && !is_reviewer && (
+            {mute && (
               <Button
                 small
                 icon={BellOff}

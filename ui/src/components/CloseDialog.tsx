@@ -1,7 +1,9 @@
-import { useState } from "react";
-import { useAction } from "../api/hooks";
+import { useForEach } from "../api/useForEach";
+import { listed } from "../lib/format";
+import { useSaved } from "../lib/useSaved";
 import { TextArea } from "./Fields";
 import { FormDialog } from "./Modal";
+import { useVoidingOf } from "./useVoiding";
 
 const CLOSING = {
   incident: {
@@ -18,25 +20,32 @@ const CLOSING = {
 };
 
 type Props = {
-  incident: string;
+  incidents: string[];
   isRequest?: boolean;
   /** A reason to start from. */
   reason?: string;
   onClose: () => void;
 };
 
-export function CloseDialog({ incident, isRequest, reason = "", onClose }: Props) {
-  const [text, setText] = useState(reason);
-  const close = useAction("close_incident", { onDone: onClose });
+export function CloseDialog({ incidents, isRequest, reason = "", onClose }: Props) {
+  const [text, setText] = useSaved(`closing ${incidents.join()}`, reason);
+  const close = useForEach("close_incident", () => {
+    setText(reason);
+    onClose();
+  });
+  const voiding = useVoidingOf(incidents);
   return (
     <FormDialog
       {...(isRequest ? CLOSING.request : CLOSING.incident)}
+      {...(incidents.length > 1 && { submit: `Close ${listed(incidents)}` })}
       action={close}
-      disabled={!text.trim()}
+      keepsDraft
+      disabled={!text.trim() || voiding.isUnanswered}
       onClose={onClose}
-      onSubmit={() => close.mutate({ incident, text })}
+      onSubmit={() => close.start(incidents.map((incident) => ({ incident, text })))}
     >
       <TextArea label="Why" value={text} onChange={setText} />
+      {voiding.question}
     </FormDialog>
   );
 }

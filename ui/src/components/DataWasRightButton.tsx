@@ -7,6 +7,7 @@ import { DialogButton } from "./DialogButton";
 import { TextArea } from "./Fields";
 import { FormDialog } from "./Modal";
 import { Notice } from "./States";
+import { useVoidingOf } from "./useVoiding";
 
 type Props = { incident: string; cause?: Cause };
 
@@ -25,6 +26,7 @@ export function DataWasRightButton({ primary, ...props }: Props & { primary?: bo
 
 function ExpectedDialog({ incident, cause, onClose }: Props & { onClose: () => void }) {
   const [text, setText] = useState("");
+  const voiding = useVoidingOf([incident]);
   const close = useAction("close_incident", { onDone: onClose });
   return (
     <FormDialog
@@ -32,6 +34,7 @@ function ExpectedDialog({ incident, cause, onClose }: Props & { onClose: () => v
       description="The incident closes, and the baseline learns from it, so that the same event does not alarm again."
       submit="Close as expected"
       action={close}
+      disabled={voiding.isUnanswered}
       onClose={onClose}
       onSubmit={() => close.mutate({ incident, text, expected: true })}
     >
@@ -47,6 +50,7 @@ function ExpectedDialog({ incident, cause, onClose }: Props & { onClose: () => v
         value={text}
         onChange={setText}
       />
+      {voiding.question}
     </FormDialog>
   );
 }

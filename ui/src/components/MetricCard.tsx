@@ -1,5 +1,5 @@
-import { lazy, Suspense, useRef, useState } from "react";
 import type { ReactNode } from "react";
+import { lazy, Suspense, useRef, useState } from "react";
 import type { MetricView, SegmentView } from "../api/bindings";
 import { isExplainable } from "../lib/explain";
 import { bucketLabel } from "../lib/format";
@@ -48,7 +48,10 @@ export function MetricCard({ metric, isPreview, isCalm, actions, children }: Pro
       className="space-y-2 card p-3"
     >
       <figcaption className="flex min-h-8 flex-wrap items-center gap-2 [&>a]:block [&>a]:max-w-48 [&>a]:truncate [&>a]:leading-7.5">
-        <span className="truncate font-semibold">{metric.name}</span>
+        <span className="truncate font-semibold">
+          {metric.name}
+          {options.length === 1 && segment?.segment && ` for ${segment.segment}`}
+        </span>
         <span className="shrink-0 text-muted">by {metric.grain}</span>
         {segment && (
           <Badge

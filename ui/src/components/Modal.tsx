@@ -1,10 +1,11 @@
 import { Dialog } from "@base-ui/react/dialog";
 import clsx from "clsx";
 import type { ReactNode } from "react";
+import { useState } from "react";
 import type { EngineError } from "../api/bindings";
 import { Button } from "./Button";
 import { JobProgress } from "./JobProgress";
-import { ErrorNotice } from "./States";
+import { ErrorNotice, Notice } from "./States";
 
 const WIDTHS = { narrow: "w-120", medium: "w-168", wide: "w-240" };
 
@@ -67,7 +68,12 @@ export function PlainDialog({ title, description, buttons, children, ...modal }:
 }
 
 /** As much of an action as a form shows. */
-export type ActionState = { isPending: boolean; error: EngineError | null };
+export type ActionState = {
+  isPending: boolean;
+  error: EngineError | null;
+  jobId?: string;
+  cancel?: () => void;
+};
 
 type FormProps = Omit<ModalProps, "holdsInput"> &
   Heading & {
@@ -77,6 +83,8 @@ type FormProps = Omit<ModalProps, "holdsInput"> &
     onSubmit: () => void;
     action: ActionState;
     disabled?: boolean;
+    /** What is typed is saved as it goes, so leaving loses nothing. */
+    keepsDraft?: boolean;
     /** Submitting halts or destroys something. */
     danger?: boolean;
     /** The text takes the first focus, so that it opens at its top and a held Enter cannot submit. */
@@ -87,13 +95,29 @@ type FormProps = Omit<ModalProps, "holdsInput"> &
     pinned?: ReactNode;
   };
 
+/** Leaving it cancels its action, which may be waiting for other work. */
 export function FormDialog({ title, description, action, onClose, ...form }: FormProps) {
+  const [typing, setTyping] = useState<"none" | "begun" | "warned">("none");
+  const leave = () => {
+    action.cancel?.();
+    onClose();
+  };
+  const escape = () =>
+    typing === "begun" && !form.keepsDraft && !action.isPending ? setTyping("warned") : leave();
   return (
-    <Modal onClose={onClose} width={form.width} holdsInput>
+    <Modal onClose={escape} width={form.width} holdsInput>
       <form
+        onInput={({ target }) =>
+          target instanceof Element &&
+          target.matches("textarea, input:not([type=checkbox], [type=radio])") &&
+          setTyping("begun")
+        }
         className="flex min-h-0 flex-col"
         onSubmit={(event) => {
           event.preventDefault();
+          // A dialog inside another form would submit that one too.
+          event.stopPropagation();
+          setTyping("none");
           if (!action.isPending && !form.disabled) form.onSubmit();
         }}
       >
@@ -104,11 +128,14 @@ export function FormDialog({ title, description, action, onClose, ...form }: For
         <div className="space-y-2 px-5 pb-4 empty:hidden">
           {form.pinned}
           <ErrorNotice error={action.error} />
-          {action.isPending && <JobProgress />}
+          {action.isPending && action.jobId && <JobProgress id={action.jobId} />}
+          {typing === "warned" && (
+            <Notice tone="warn">What you typed is not saved. Press Esc again to discard it.</Notice>
+          )}
         </div>
         <div className={FOOTER}>
           <div className="mr-auto">{form.secondary}</div>
-          <Button onClick={onClose}>{form.dismiss ?? "Cancel"}</Button>
+          <Button onClick={leave}>{form.dismiss ?? "Cancel"}</Button>
           <Button
             type="submit"
             variant={form.danger ? "danger" : "primary"}

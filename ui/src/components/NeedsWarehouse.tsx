@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { settingsTab } from "../lib/settingsTabs";
+import { ADD_THE_WAREHOUSE } from "../lib/settingsTabs";
 import { useWorkspace } from "../lib/workspace";
 import { buttonClass } from "./Button";
 
@@ -12,7 +12,7 @@ export function NeedsWarehouse({ variant, children }: Props) {
   if (is_reviewer) return <span className="text-muted">Done on a machine with the warehouse</span>;
   if (warehouse) return children;
   return (
-    <Link href={settingsTab("connections")} className={buttonClass(variant)}>
+    <Link href={ADD_THE_WAREHOUSE} className={buttonClass(variant)}>
       Connect a warehouse
     </Link>
   );

@@ -54,7 +54,7 @@ export function Page({ children, wide, pinned, ...header }: PageProps) {
 
 export function WithAside({ children, aside }: { children: ReactNode; aside: ReactNode }) {
   return (
-    <div className="grid grid-cols-[minmax(0,1fr)_18rem] items-start gap-7">
+    <div className="grid grid-cols-[minmax(0,1fr)_15rem] items-start gap-6 xl:grid-cols-[minmax(0,1fr)_18rem] xl:gap-7">
       <div className="space-y-6">{children}</div>
       <aside className="space-y-6">{aside}</aside>
     </div>

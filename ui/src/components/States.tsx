@@ -2,13 +2,15 @@
 
 import type { UseQueryResult } from "@tanstack/react-query";
 import clsx from "clsx";
-import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { LucideIcon } from "lucide-react";
-import { use } from "react";
+import { CircleAlert, CircleCheck, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
+import { use } from "react";
+import { Link, useLocation } from "wouter";
 import type { EngineError } from "../api/bindings";
-import { settingsTab } from "../lib/settingsTabs";
+import { remedyOf, withoutCommands } from "../lib/remedies";
+import { routes } from "../lib/routes";
+import { settingsTab, tabNamed } from "../lib/settingsTabs";
 import { useQueryString } from "../lib/useQueryString";
 import type { Tone } from "../lib/words";
 import { WorkspaceContext } from "../lib/workspace";
@@ -24,6 +26,9 @@ const ICONS = {
   bad: CircleAlert,
 };
 
+/** So long a text may scroll, which the keyboard must be able to do too. */
+const LONG_CHARACTERS = 400;
+
 type NoticeProps = { tone: Tone; title?: string; children?: ReactNode; action?: ReactNode };
 
 export function Notice({ tone, title, children, action }: NoticeProps) {
@@ -34,7 +39,10 @@ export function Notice({ tone, title, children, action }: NoticeProps) {
       className={clsx("flex items-start gap-2.5 rounded-lg px-3 py-2.5", TONE_FILL[tone])}
     >
       <Icon className={clsx("mt-0.5", TONE_TEXT[tone])} />
-      <div className="max-h-72 min-w-0 flex-1 overflow-y-auto wrap-anywhere whitespace-pre-line">
+      <div
+        tabIndex={typeof children === "string" && children.length > LONG_CHARACTERS ? 0 : undefined}
+        className="max-h-[min(18rem,25vh)] min-w-0 flex-1 overflow-y-auto wrap-anywhere whitespace-pre-line"
+      >
         {title && (
           <p className="font-medium">
             <Prose text={title} />
@@ -51,6 +59,7 @@ export function Notice({ tone, title, children, action }: NoticeProps) {
 
 /** Shows nothing for no error, nor for work that the person cancelled. */
 export function ErrorNotice({ error, action }: { error: EngineError | null; action?: ReactNode }) {
+  const isInside = use(WorkspaceContext) !== null;
   if (!error || error.code === "cancelled") return null;
   return (
     <Notice
@@ -58,22 +67,25 @@ export function ErrorNotice({ error, action }: { error: EngineError | null; acti
       title={error.message}
       action={
         <>
-          {error.code === "wrong_target" && <NameProduction />}
+          <RemedyButton error={error} />
           {action}
         </>
       }
     >
-      {error.hint}
+      {isInside ? withoutCommands(error.hint) : error.hint}
     </Notice>
   );
 }
 
-function NameProduction() {
-  const isThere = useQueryString().get("tab") === "production";
-  if (!use(WorkspaceContext) || isThere) return null;
+function RemedyButton({ error }: { error: EngineError }) {
+  const [path] = useLocation();
+  const tab = useQueryString().get("tab");
+  const remedy = remedyOf(error);
+  const here = path === routes.settings ? settingsTab(tabNamed(tab)) : path;
+  if (!use(WorkspaceContext) || !remedy || remedy.href === here) return null;
   return (
-    <Link href={settingsTab("production")} className={buttonClass()}>
-      Name production
+    <Link href={remedy.href} className={buttonClass()}>
+      {remedy.label}
     </Link>
   );
 }

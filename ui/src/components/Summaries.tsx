@@ -1,11 +1,13 @@
 // One line for an incident or a proposal, wherever they are listed.
 
+import { UserRound } from "lucide-react";
 import { Link } from "wouter";
 import type { IncidentSummary, ProposalSummary } from "../api/bindings";
-import { closureLabel, isQuiet, reopenedText } from "../lib/alarm";
+import { closureLabel, isQuiet, isSnoozed, reopenedText } from "../lib/alarm";
 import { isFaultless } from "../lib/diagnosis";
 import { requestKindOf } from "../lib/requests";
 import { routes } from "../lib/routes";
+import { useNow } from "../lib/useNow";
 import { CAUSE, NO_FAULT, PROPOSAL_STATUS, SEVERITY, UNUSUAL } from "../lib/words";
 import { Badge } from "./Badge";
 import { Time } from "./Time";
@@ -22,7 +24,17 @@ export function ReopenedBadge({ incident }: { incident: IncidentSummary }) {
   return incident.reopened > 0 && <Badge text={reopenedText(incident)} />;
 }
 
+export function Assignee({ incident }: { incident: IncidentSummary }) {
+  if (!incident.assignee || incident.closed) return null;
+  return (
+    <span className="flex max-w-40 shrink-0 items-center gap-1 text-xs text-muted" title="Assigned">
+      <UserRound className="size-3.5" /> <span className="truncate">{incident.assignee}</span>
+    </span>
+  );
+}
+
 export function IncidentRow({ incident }: { incident: IncidentSummary }) {
+  const now = useNow();
   return (
     <Link href={routes.incident(incident.id)} data-row className="row hover:bg-hover">
       <span className="flex w-20 shrink-0">
@@ -35,7 +47,8 @@ export function IncidentRow({ incident }: { incident: IncidentSummary }) {
       <span className="mr-auto truncate font-medium">{incident.title}</span>
       <ReopenedBadge incident={incident} />
       {isQuiet(incident) && incident.alarm === "quiet" && <Badge text="Digest only" />}
-      {incident.snoozed_until && !incident.closed && <Badge text="Snoozed" />}
+      {isSnoozed(incident, now) && <Badge text="Snoozed" />}
+      <Assignee incident={incident} />
       <span className="shrink-0 text-xs text-muted">
         {incident.cause ? CAUSE[incident.cause] : "Not diagnosed"} ·{" "}
         <Time at={incident.opened_at} />

@@ -51,10 +51,13 @@ type FormProps = {
   onChange: (text: string) => void;
   onSubmit: () => void;
   action: ActionState;
+  autoFocus?: boolean;
+  /** Another button. */
+  beside?: ReactNode;
 };
 
 /** Ctrl-Enter, or Cmd-Enter, sends it. Esc hands the keys back to the screen. */
-export function CommentForm({ submit, text, onSubmit, action, ...field }: FormProps) {
+export function CommentForm({ submit, text, onSubmit, action, beside, ...field }: FormProps) {
   const isBlank = !text.trim();
   return (
     <form
@@ -73,9 +76,12 @@ export function CommentForm({ submit, text, onSubmit, action, ...field }: FormPr
           if (key === "Escape") currentTarget.blur();
         }}
       />
-      <Button type="submit" busy={action.isPending} disabled={isBlank}>
-        {submit}
-      </Button>
+      <div className="flex gap-2">
+        <Button type="submit" busy={action.isPending} disabled={isBlank}>
+          {submit}
+        </Button>
+        {beside}
+      </div>
       <ErrorNotice error={action.error} />
     </form>
   );

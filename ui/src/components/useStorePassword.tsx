@@ -7,12 +7,13 @@ import type { ActionState } from "./Modal";
 const RETYPE = "Type it again, or ask an admin for it.";
 
 /** The password of a team's store: for the keychain, or else the variable that holds it. */
-export function useStorePassword({ error, isPending }: ActionState) {
+export function useStorePassword(action: ActionState) {
+  const { error } = action;
   const [{ password, variable }, bind] = useFields({ password: "", variable: "" });
   const [usesVariable, setUsesVariable] = useState(false);
   return {
     action: {
-      isPending,
+      ...action,
       error: error?.code === "password_needed" ? { ...error, hint: RETYPE } : error,
     },
     request: usesVariable ? { password_env: variable.trim() } : { password: password || null },

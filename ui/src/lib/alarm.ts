@@ -35,12 +35,22 @@ export function reopenedText({
   return reopened === 1 ? "Reopened" : `Reopened ${times}`;
 }
 
-export function closureLabel({ expected, recovered }: Closure): Label {
+export function closureLabel({ expected, recovered, merged_into }: Closure): Label {
+  if (merged_into) return { text: "Merged", tone: "neutral" };
   if (expected) return { text: "Expected", tone: "neutral" };
   return recovered ? { text: "Recovered", tone: "good" } : { text: "Closed", tone: "neutral" };
 }
 
-export function closureTitle({ expected, recovered, by }: Closure): string {
+export function closureTitle({ expected, recovered, by, merged_into }: Closure): string {
+  if (merged_into) return `Merged into ${merged_into} by ${by}`;
   if (expected) return `Closed as expected by ${by}`;
   return recovered ? "Recovered by itself" : `Closed by ${by}`;
+}
+
+/** The engine keeps the end of a snooze after it has passed. */
+export function isSnoozed(
+  { snoozed_until, closed }: Pick<IncidentSummary, "snoozed_until" | "closed">,
+  now: number,
+): boolean {
+  return !closed && snoozed_until !== null && Date.parse(snoozed_until) > now;
 }

@@ -88,6 +88,22 @@ export function dateTime(time: string): string {
   return Number.isNaN(date.getTime()) ? time : moment.format(date);
 }
 
+/** Such as "today 07:00", "Mon 07:00" or "Feb 1 07:00", in the reader's time zone. */
+export function dayAndClock(time: string, now: number): string {
+  const date = new Date(time);
+  const days = (Date.parse(dayOf(date)) - Date.parse(dayOf(new Date(now)))) / 86_400_000;
+  const named = date.toLocaleString(
+    "en-US",
+    days < 7 ? { weekday: "short" } : { month: "short", day: "numeric" },
+  );
+  const clock = date.toLocaleString("en-US", {
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+  });
+  return `${["today", "tomorrow"][days] ?? named} ${clock}`;
+}
+
 /** A bucket's start, in its metric's time zone and not the reader's. */
 export function bucketLabel(time: string | number, hourly: boolean, timeZone: string): string {
   const clock = hourly ? ({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const) : {};

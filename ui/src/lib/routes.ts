@@ -1,7 +1,9 @@
 // Asset ids hold slashes, percent signs and anything else, so they travel in the query string.
 
 export const routes = {
-  inbox: "/",
+  overview: "/",
+  inbox: "/inbox",
+  catalog: "/catalog",
   incidents: "/incidents",
   incident: (id: string) => `/incidents/${id}`,
   review: (id: string) => `/review/${id}`,

@@ -19,6 +19,8 @@ export function settingsTab(tab: Tab): string {
 
 export const ADD_A_CHANNEL = `${settingsTab("connections")}&add=messages`;
 
+export const ADD_THE_WAREHOUSE = `${settingsTab("connections")}&add=warehouse`;
+
 export function tabNamed(name: string | null): Tab {
   return name !== null && Object.hasOwn(TABS, name) ? (name as Tab) : "workspace";
 }

@@ -20,9 +20,15 @@ export const NOTED: Label = { text: "Noted", tone: "neutral" };
 export const HEALTH: Record<api.Health, Label> = {
   failing: { text: "Failing", tone: "bad" },
   at_risk: { text: "At risk", tone: "warn" },
-  unknown: { text: "Unknown", tone: "neutral" },
-  unwatched: { text: "Not watched", tone: "neutral" },
+  unknown: { text: "Could not check", tone: "neutral" },
+  unwatched: { text: "Not checked", tone: "neutral" },
   healthy: { text: "Healthy", tone: "good" },
+};
+
+export const DASHBOARD_STATE: Record<api.DashboardState, Label> = {
+  at_risk: { text: "At risk", tone: "bad" },
+  not_checked: { text: "Not checked", tone: "neutral" },
+  right: { text: "Right", tone: "good" },
 };
 
 export const CHECK_STATUS: Record<api.CheckStatus, Label> = {

@@ -1,15 +1,16 @@
 import { X } from "lucide-react";
 import { useEffect, useState } from "react";
 import type { ConductReport, EngineError } from "../api/bindings";
-import { queryClient } from "../api/hooks";
+import { queryClient, tooLate } from "../api/hooks";
 import { CHECK_NOW } from "../api/useCheckNow";
 import { IconButton } from "../components/Button";
-import { ErrorNotice } from "../components/States";
+import { ErrorNotice, Notice } from "../components/States";
 import { useAutoSync } from "./useAutoSync";
 
 /** Failures of work that no screen is waiting for: the sync, a check, or a job left behind. */
 export function Alerts() {
   const syncError = useAutoSync();
+  const wasTooLate = tooLate.useValue();
   const [errors, setErrors] = useState<EngineError[]>([]);
   useEffect(
     () =>
@@ -32,6 +33,15 @@ export function Alerts() {
   return (
     <div className="max-h-56 shrink-0 space-y-2 overflow-y-auto border-t p-2 empty:hidden">
       <ErrorNotice error={syncError} />
+      {wasTooLate && (
+        <Notice
+          tone="warn"
+          title="It was already done when you cancelled"
+          action={<IconButton label="Dismiss" icon={X} onClick={() => tooLate.set(false)} />}
+        >
+          Audit shows what happened.
+        </Notice>
+      )}
       {errors.map((error, index) => (
         <ErrorNotice
           key={index}

@@ -41,7 +41,7 @@ function Opened() {
   useWaitingLink(read.data?.workspace?.path);
   const failure = read.data ? read.error : lastError;
   // The workspace named at launch may be broken, and there is no sidebar yet to leave it by.
-  if (failure && (!read.data || failure.code === "password_needed")) {
+  if (failure && (!read.data?.workspace || failure.code === "password_needed")) {
     return <CannotOpen error={failure} path={read.data?.workspace?.path} retry={read.refetch} />;
   }
   return (

@@ -13,6 +13,7 @@ const ANYWHERE: Shortcut[] = [
   ["Search", `${MODIFIER} K`],
   ["Next or previous row", "J", "K"],
   ["Open the row", "Enter"],
+  ["Select it in the inbox", "X"],
   ["Move along a chart", "←", "→"],
   ["Explain its point", "Enter"],
   ["Back or forward", "Alt ←", "Alt →"],

@@ -3,7 +3,7 @@ import { Redirect, Route, Switch } from "wouter";
 import { Loading } from "../components/States";
 import { deferred } from "../lib/deferred";
 import { routes } from "../lib/routes";
-import { InboxScreen } from "../screens/inbox/InboxScreen";
+import { OverviewScreen } from "../screens/overview/OverviewScreen";
 
 function screen<Props extends object>(importIt: () => Promise<{ default: ComponentType<Props> }>) {
   return deferred(async () => (await importIt()).default, <Loading />);
@@ -12,6 +12,8 @@ function screen<Props extends object>(importIt: () => Promise<{ default: Compone
 const AccessScreen = screen(() => import("../screens/access/AccessScreen"));
 const AssetScreen = screen(() => import("../screens/asset/AssetScreen"));
 const AuditScreen = screen(() => import("../screens/audit/AuditScreen"));
+const CatalogScreen = screen(() => import("../screens/catalog/CatalogScreen"));
+const InboxScreen = screen(() => import("../screens/inbox/InboxScreen"));
 const ChangesScreen = screen(() => import("../screens/changes/ChangesScreen"));
 const IncidentScreen = screen(() => import("../screens/incident/IncidentScreen"));
 const IncidentsScreen = screen(() => import("../screens/incidents/IncidentsScreen"));
@@ -28,7 +30,9 @@ const GraphScreen = screen(() => import("../screens/graph/GraphScreen"));
 export function Screens() {
   return (
     <Switch>
+      <Route path={routes.overview} component={OverviewScreen} />
       <Route path={routes.inbox} component={InboxScreen} />
+      <Route path={routes.catalog} component={CatalogScreen} />
       <Route path={routes.incidents} component={IncidentsScreen} />
       <Route path="/incidents/:id">{({ id }) => <IncidentScreen id={id} />}</Route>
       <Route path="/review/:id">{({ id }) => <ReviewScreen id={id} />}</Route>
@@ -44,7 +48,7 @@ export function Screens() {
       <Route path={routes.receipts()} component={ReceiptsScreen} />
       <Route path={routes.audit} component={AuditScreen} />
       <Route path={routes.settings} component={SettingsScreen} />
-      <Redirect to={routes.inbox} replace />
+      <Redirect to={routes.overview} replace />
     </Switch>
   );
 }

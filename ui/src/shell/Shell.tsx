@@ -1,11 +1,12 @@
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { useSignerPrompt } from "../api/signer";
+import { useReplacePrompt, useSignerPrompt } from "../api/prompts";
 import { useHeldCheck } from "../api/useCheckNow";
 import { deferred } from "../lib/deferred";
 import { routes } from "../lib/routes";
 import { useWorkspace } from "../lib/workspace";
 import { Alerts } from "./Alerts";
+import { DemoBanner } from "./DemoBanner";
 import { ScreenBoundary } from "./ScreenBoundary";
 import { Screens } from "./Screens";
 import { Sidebar } from "./Sidebar";
@@ -19,15 +20,17 @@ const FirstCheckDialog = deferred(
 );
 const KeysDialog = deferred(async () => (await import("./KeysDialog")).KeysDialog);
 const LedgerBanner = deferred(async () => (await import("./LedgerBanner")).LedgerBanner);
+const ReplaceDialog = deferred(async () => (await import("./ReplaceDialog")).ReplaceDialog);
 const SignerDialog = deferred(async () => (await import("./SignerDialog")).SignerDialog);
 const StopBanner = deferred(async () => (await import("./StopBanner")).StopBanner);
 
 export function Shell() {
   const [location, navigate] = useLocation();
-  const { stop, ledger_problem } = useWorkspace();
+  const { stop, ledger_problem, is_unfinished_demo } = useWorkspace();
   const [dialog, setDialog] = useState<"search" | "keys" | null>(null);
   const [held, hold] = useHeldCheck();
   const prompt = useSignerPrompt();
+  const replacing = useReplacePrompt();
   useShortcuts(setDialog);
   // A search made from the graph stays on the graph.
   const routeOfHit = location === routes.graph() ? routes.graph : routes.asset;
@@ -37,6 +40,7 @@ export function Shell() {
       <main className="flex min-w-0 flex-1 flex-col">
         {ledger_problem && <LedgerBanner problem={ledger_problem} />}
         {stop && <StopBanner stop={stop} />}
+        {is_unfinished_demo && <DemoBanner />}
         <ScreenBoundary key={location}>
           <Screens />
         </ScreenBoundary>
@@ -44,6 +48,7 @@ export function Shell() {
       </main>
       {held && <FirstCheckDialog estimate={held} onClose={() => hold(() => null)} />}
       {prompt && <SignerDialog {...prompt} />}
+      {replacing && <ReplaceDialog {...replacing} />}
       {dialog === "keys" && <KeysDialog onClose={() => setDialog(null)} />}
       {dialog === "search" && (
         <SearchDialog

@@ -1,4 +1,5 @@
 import { Keyboard, LogOut, Search } from "lucide-react";
+import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { forgetWorkspace, useAction, useRead } from "../api/hooks";
 import { useJobs } from "../api/jobs";
@@ -12,14 +13,14 @@ import { isAdmin } from "../lib/rights";
 import { routes } from "../lib/routes";
 import { settingsTab } from "../lib/settingsTabs";
 import { useWorkspace } from "../lib/workspace";
-import { GROUPS } from "./places";
+import { GROUPS, type Place, SETTINGS } from "./places";
 import { StopButton } from "./StopButton";
 import { MODIFIER } from "./useShortcuts";
 
 export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: () => void }) {
   const workspace = useWorkspace();
-  const [location, navigate] = useLocation();
-  const working = useJobs().length > 0;
+  const [, navigate] = useLocation();
+  const working = useJobs().some(({ label }) => label !== null);
   const waiting = useRead("inbox", {}).data?.items.filter(({ need }) => need !== "snoozed");
   const team = useRead("team", {}).data;
   const applicants = team && isAdmin(team) ? workspace.applicants : 0;
@@ -27,7 +28,7 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
   const wanting = applicants > 0 ? "people" : failing > 0 && "connections";
   const close = useAction("close", {
     onDone: () => {
-      navigate(routes.inbox);
+      navigate(routes.overview);
       forgetWorkspace();
     },
   });
@@ -50,55 +51,44 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
       >
         <Search /> <span className="mr-auto">Search</span> <Key>{`${MODIFIER} K`}</Key>
       </button>
-      <nav className="mb-auto min-h-0 space-y-2 overflow-y-auto">
-        {GROUPS.map(({ title, places }, index) => (
-          <div key={index} role="group" aria-label={title} className="space-y-px">
-            {title && (
-              <p aria-hidden className="px-2 text-xs text-faint">
-                {title}
-              </p>
-            )}
-            {places.map(({ name, href, icon: Icon, key, also }) => (
-              <Link
-                key={href}
-                href={href === routes.settings && wanting ? settingsTab(wanting) : href}
-                title={`G then ${key.toUpperCase()}`}
-                aria-current={location === href || also?.test(location) ? "page" : undefined}
-                className="place hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink"
-              >
-                <Icon /> <span className="mr-auto">{name}</span>
-                {!!counts[href] && (
-                  <span className="text-xs tabular-nums">{number(counts[href])}</span>
-                )}
-                {href === routes.settings && failing > 0 && (
-                  <span className="-mr-1 flex" title={count(failing, "failing connection")}>
-                    <Badge text={number(failing)} tone="warn" />
-                  </span>
-                )}
-                {href === routes.settings && applicants > 0 && (
-                  <span className="-mr-1 flex" title={`${count(applicants, "request")} to join`}>
-                    <Badge text={number(applicants)} tone="accent" />
-                  </span>
-                )}
-              </Link>
-            ))}
-          </div>
-        ))}
+      <nav className="flex min-h-0 flex-1 flex-col gap-1">
+        <div className="mb-auto min-h-0 space-y-2 overflow-y-auto">
+          {GROUPS.map(({ title, places }, index) => (
+            <div key={index} role="group" aria-label={title} className="space-y-px">
+              {title && (
+                <p aria-hidden className="px-2 text-xs text-faint">
+                  {title}
+                </p>
+              )}
+              {places.map((place) => (
+                <PlaceLink key={place.href} place={place}>
+                  {!!counts[place.href] && (
+                    <span className="text-xs tabular-nums">{number(counts[place.href] ?? 0)}</span>
+                  )}
+                </PlaceLink>
+              ))}
+            </div>
+          ))}
+        </div>
+        <PlaceLink place={SETTINGS} href={wanting ? settingsTab(wanting) : undefined}>
+          {failing > 0 && (
+            <span className="-mr-1 flex" title={count(failing, "failing connection")}>
+              <Badge text={number(failing)} tone="warn" />
+            </span>
+          )}
+          {applicants > 0 && (
+            <span className="-mr-1 flex" title={`${count(applicants, "request")} to join`}>
+              <Badge text={number(applicants)} tone="accent" />
+            </span>
+          )}
+        </PlaceLink>
       </nav>
-      <JobProgress />
-      <ErrorNotice error={close.error} />
-      <div className="flex shrink-0 flex-col gap-px">
-        <button
-          type="button"
-          aria-haspopup="dialog"
-          onClick={onKeys}
-          className="place hover:bg-hover"
-        >
-          <Keyboard /> <span className="mr-auto">Shortcuts</span> <Key>?</Key>
-        </button>
+      <div className="-mt-2 flex shrink-0 flex-col pt-px">
         <StopButton />
       </div>
-      <div className="flex items-center gap-2 border-t px-2 pt-2.5 pb-1">
+      <JobProgress />
+      <ErrorNotice error={close.error} />
+      <div className="flex items-center border-t pt-2.5 pb-1 pl-2">
         <Link href={settingsTab("people")} className="mr-auto min-w-0 hover:underline">
           <span className="block truncate font-medium">
             {workspace.me?.name ??
@@ -108,6 +98,7 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
             {workspace.is_reviewer ? "Reviewer" : (workspace.warehouse ?? "No warehouse")}
           </span>
         </Link>
+        <IconButton label="Shortcuts (?)" aria-haspopup="dialog" icon={Keyboard} onClick={onKeys} />
         <IconButton
           label="Close workspace"
           icon={LogOut}
@@ -116,5 +107,29 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
         />
       </div>
     </div>
+  );
+}
+
+function PlaceLink({
+  place,
+  href,
+  children,
+}: {
+  place: Place;
+  href?: string;
+  children: ReactNode;
+}) {
+  const [location] = useLocation();
+  return (
+    <Link
+      href={href ?? place.href}
+      title={`G then ${place.key.toUpperCase()}`}
+      aria-current={location === place.href || place.also?.test(location) ? "page" : undefined}
+      className="place shrink-0 hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink"
+    >
+      <place.icon />
+      <span className="mr-auto">{place.name}</span>
+      {children}
+    </Link>
   );
 }

@@ -1,11 +1,14 @@
+import type { LucideIcon } from "lucide-react";
 import {
   ArrowRightLeft,
   ChartLine,
   Coins,
   EyeOff,
   GitCompareArrows,
+  House,
   Inbox,
   KeyRound,
+  Library,
   ReceiptText,
   ScrollText,
   Settings,
@@ -13,13 +16,13 @@ import {
   Unlink,
   Workflow,
 } from "lucide-react";
-import type { LucideIcon } from "lucide-react";
 import { routes } from "../lib/routes";
 
 /** G and then `key` goes to it; `also` matches the screens under it. */
-type Place = { name: string; href: string; icon: LucideIcon; key: string; also?: RegExp };
+export type Place = { name: string; href: string; icon: LucideIcon; key: string; also?: RegExp };
 
 const EVERY_DAY: Place[] = [
+  { name: "Overview", href: routes.overview, icon: House, key: "o" },
   { name: "Inbox", href: routes.inbox, icon: Inbox, key: "i", also: /^\/(review|incidents\/req-)/ },
   {
     name: "Incidents",
@@ -29,7 +32,8 @@ const EVERY_DAY: Place[] = [
     also: /^\/incidents\/(?!req-)/,
   },
   { name: "Changes", href: routes.changes, icon: GitCompareArrows, key: "c" },
-  { name: "Graph", href: routes.graph(), icon: Workflow, key: "l", also: /^\/asset/ },
+  { name: "Catalog", href: routes.catalog, icon: Library, key: "t", also: /^\/asset/ },
+  { name: "Graph", href: routes.graph(), icon: Workflow, key: "l" },
   { name: "Metrics", href: routes.metrics, icon: ChartLine, key: "m" },
 ];
 
@@ -44,8 +48,15 @@ const WORKSPACE: Place[] = [
   { name: "Receipts", href: routes.receipts(), icon: ReceiptText, key: "r" },
   { name: "Audit", href: routes.audit, icon: ScrollText, key: "a" },
   { name: "Unresolved links", href: routes.links, icon: Unlink, key: "u" },
-  { name: "Settings", href: routes.settings, icon: Settings, key: "s" },
 ];
+
+/** It stays in view, however far the others scroll. */
+export const SETTINGS: Place = {
+  name: "Settings",
+  href: routes.settings,
+  icon: Settings,
+  key: "s",
+};
 
 /** The sidebar's entries. */
 export const GROUPS = [
@@ -54,4 +65,4 @@ export const GROUPS = [
   { title: "Workspace", places: WORKSPACE },
 ];
 
-export const PLACES = GROUPS.flatMap(({ places }) => places);
+export const PLACES = [...GROUPS.flatMap(({ places }) => places), SETTINGS];

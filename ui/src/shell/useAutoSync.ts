@@ -5,13 +5,14 @@ import { queryClient, refreshReads } from "../api/hooks";
 import { isRoundAtWork, runJob } from "../api/jobs";
 import { useWorkspace } from "../lib/workspace";
 
-const EVERY_MILLISECONDS = 5000;
+/** Coming back to the window looks at once, so this only serves a window that is left in view. */
+const EVERY_MILLISECONDS = 20_000;
 
 /** Notices new dbt artifacts and BI files. Returns why the last attempt failed, if it did. */
 export function useAutoSync(): EngineError | null {
-  const { store, watch, is_reviewer } = useWorkspace();
+  const { store, watch, is_reviewer, is_unfinished_demo } = useWorkspace();
   // A shared graph is the conductor's to write: this machine's checkout may be on any branch.
-  const isMine = !is_reviewer && (!store.is_shared || watch.is_on);
+  const isMine = !is_reviewer && !is_unfinished_demo && (!store.is_shared || watch.is_on);
   const [error, setError] = useState<EngineError | null>(null);
   useEffect(() => {
     let syncing = false;

@@ -35,6 +35,8 @@ const ON_THE_SCREEN: Record<string, () => void> = {
   p: () => move("[data-file]", -1),
   s: () => press("S"),
   c: () => press("C"),
+  x: () =>
+    document.activeElement?.closest("li")?.querySelector<HTMLElement>("[data-select]")?.click(),
 };
 
 const LETTERS = [...new Set([...PLACES.map(({ key }) => key), ...Object.keys(ON_THE_SCREEN)])];

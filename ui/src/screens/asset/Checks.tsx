@@ -10,14 +10,20 @@ import { Prose } from "../../components/Prose";
 import { RuleSourceLabel } from "../../components/RuleSource";
 import { ErrorNotice, None } from "../../components/States";
 import { Time } from "../../components/Time";
+import { withoutCommands } from "../../lib/remedies";
 import { CHECK_KIND, CHECK_STATUS } from "../../lib/words";
-import { isTunable, RuleDialog } from "./RuleDialog";
-import { ruleFor, savedAs, toggledMute } from "./rules";
+import { isTunable, RemoveRuleDialog, RuleDialog } from "./RuleDialog";
+import { limitOf, onlyMutes, ruleFor, savedAs, toggledMute } from "./rules";
 
 const WORST_FIRST = Object.keys(CHECK_STATUS);
 const rank = ({ status }: CheckResult) => WORST_FIRST.indexOf(status);
 
-export function Checks({ page: { asset, checks, rules, checked_at } }: { page: AssetPage }) {
+export function Checks({
+  page: { asset, checks, rules, checked_at, metrics },
+}: {
+  page: AssetPage;
+}) {
+  const names = metrics.map(({ name }) => name);
   const save = useAction("save_check");
   return (
     <Section
@@ -42,7 +48,7 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
       ) : (
         <Rows items={checks.toSorted((a, b) => rank(a) - rank(b))} first={6}>
           {(check) => {
-            const rule = ruleFor(check);
+            const rule = ruleFor(check, names);
             const saved = savedAs(rule, rules);
             return (
               // Keyed, or a dialog left open while the rows reorder would save to another check.
@@ -51,20 +57,39 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
                   <Badge {...CHECK_STATUS[check.status]} />
                 </span>
                 <span className="w-24 shrink-0 pt-0.5 text-muted">{CHECK_KIND[check.kind]}</span>
-                <span className="mr-auto pt-0.5 wrap-anywhere">
-                  {check.status === "unknown" ? <Prose text={check.summary} /> : check.summary}
-                </span>
-                {saved && (
-                  <span className="pt-1">
-                    <RuleSourceLabel source={saved.source} />
-                  </span>
+                <div className="mr-auto min-w-0 pt-0.5">
+                  <p>
+                    {check.status === "unknown" ? (
+                      <Prose text={withoutCommands(check.summary)} />
+                    ) : (
+                      check.summary
+                    )}
+                  </p>
+                  {saved && (
+                    <p className="flex flex-wrap gap-x-2 text-xs text-muted">
+                      {limitOf(saved)} <RuleSourceLabel source={saved.source} />
+                    </p>
+                  )}
+                </div>
+                {saved && !onlyMutes(saved) && (
+                  <DialogButton
+                    small
+                    variant="quiet"
+                    dialog={(close) => <RemoveRuleDialog rule={rule} onClose={close} />}
+                  >
+                    Remove…
+                  </DialogButton>
                 )}
                 {isTunable(check.kind) && (
                   <DialogButton
                     small
                     variant="quiet"
                     dialog={(close) => (
-                      <RuleDialog asset={asset} existing={saved ?? rule} onClose={close} />
+                      <RuleDialog
+                        asset={asset}
+                        existing={saved && !onlyMutes(saved) ? saved : { ...rule, mute: false }}
+                        onClose={close}
+                      />
                     )}
                   >
                     Tune…
@@ -75,7 +100,7 @@ export function Checks({ page: { asset, checks, rules, checked_at } }: { page: A
                     small
                     variant="quiet"
                     disabled={save.isPending}
-                    onClick={() => save.mutate({ rule: toggledMute(check, rules) })}
+                    onClick={() => save.mutate({ rule: toggledMute(check, rules, names) })}
                   >
                     {rule.mute ? "Unmute" : "Mute"}
                   </Button>

@@ -2,6 +2,7 @@ import { useState } from "react";
 import type { Asset, NoteBody } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { AssetField } from "../../components/AssetField";
+import { holdsRows } from "../../components/AssetSearch";
 import { Checkbox, SelectField, TextArea, TextField, useFields } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { commaList } from "../../lib/format";
@@ -17,6 +18,7 @@ const KINDS: [Kind, string][] = [
   ["reads", "A table that it reads"],
   ["refresh_window", "How many days each refresh reloads"],
   ["schedule", "When it refreshes"],
+  ["mailing", "When it is mailed out"],
   ["cache_timeout", "How long it is cached"],
   ["embedded", "That it is embedded in another site or product"],
 ];
@@ -24,8 +26,10 @@ const KINDS: [Kind, string][] = [
 const TIMES = String.raw`\s*([01]\d|2[0-3]):[0-5]\d(\s*,\s*([01]\d|2[0-3]):[0-5]\d)*\s*`;
 const AMOUNT = { type: "number", min: 1, max: 1_000_000, required: true };
 
-export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => void }) {
-  const [kind, setKind] = useState<Kind>("text");
+type Props = { asset: Asset; first?: Kind; onClose: () => void };
+
+export function NoteDialog({ asset, first = "text", onClose }: Props) {
+  const [kind, setKind] = useState<Kind>(first);
   const [weekdays, setWeekdays] = useState([1, 2, 3, 4, 5, 6, 7]);
   const [{ text, name, url, parent, amount, times, timezone }, bind] = useFields({
     text: "",
@@ -37,6 +41,12 @@ export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => vo
     timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   });
   const add = useAction("add_note", { onDone: onClose });
+  const isTimed = kind === "schedule" || kind === "mailing";
+  const when = {
+    times: commaList(times),
+    weekdays: weekdays.length === WEEKDAYS.length ? [] : weekdays,
+    timezone,
+  };
   const bodies: { [K in Kind]: Extract<NoteBody, { kind: K }> } = {
     text: { kind: "text", text },
     owner: { kind: "owner", name },
@@ -45,12 +55,8 @@ export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => vo
     reads: { kind: "reads", parent, mends: null },
     refresh_window: { kind: "refresh_window", days: Number(amount) },
     cache_timeout: { kind: "cache_timeout", seconds: Number(amount) * 60 },
-    schedule: {
-      kind: "schedule",
-      times: commaList(times),
-      weekdays: weekdays.length === WEEKDAYS.length ? [] : weekdays,
-      timezone,
-    },
+    schedule: { kind: "schedule", ...when },
+    mailing: { kind: "mailing", ...when },
   };
 
   return (
@@ -59,7 +65,7 @@ export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => vo
       description="Notes outlive every re-import. All but free text count in blast radii, BI refreshes or masking."
       submit="Save note"
       action={add}
-      disabled={(kind === "reads" && !parent) || (kind === "schedule" && weekdays.length === 0)}
+      disabled={(kind === "reads" && !parent) || (isTimed && weekdays.length === 0)}
       onClose={onClose}
       onSubmit={() => add.mutate({ asset: asset.id, body: bodies[kind] })}
     >
@@ -69,7 +75,7 @@ export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => vo
         <TextField label="Name" required {...bind("name")} />
       )}
       {kind === "link" && <TextField label="Address" type="url" required {...bind("url")} />}
-      {kind === "reads" && <AssetField label="Table" {...bind("parent")} />}
+      {kind === "reads" && <AssetField label="Table" only={holdsRows} {...bind("parent")} />}
       {kind === "refresh_window" && <TextField label="Days" {...AMOUNT} {...bind("amount")} />}
       {kind === "cache_timeout" && <TextField label="Minutes" {...AMOUNT} {...bind("amount")} />}
       {kind === "embedded" && (
@@ -78,7 +84,7 @@ export function NoteDialog({ asset, onClose }: { asset: Asset; onClose: () => vo
           that it shows first.
         </p>
       )}
-      {kind === "schedule" && (
+      {isTimed && (
         <>
           <div className="flex gap-3">
             <TextField

@@ -48,7 +48,7 @@ export function RuleDialog({ asset, existing, onClose }: Props) {
       submit="Save"
       action={save}
       onClose={onClose}
-      onSubmit={() => save.mutate({ rule })}
+      onSubmit={() => save.mutate(existing ? { rule, overwrite: true } : { rule })}
     >
       {!existing && (
         <SelectField
@@ -105,6 +105,27 @@ export function RuleDialog({ asset, existing, onClose }: Props) {
           />
         </>
       )}
+    </FormDialog>
+  );
+}
+
+export function RemoveRuleDialog({ rule, onClose }: { rule: CheckRule; onClose: () => void }) {
+  const remove = useAction("remove_check", { onDone: onClose });
+  return (
+    <FormDialog
+      title={`Remove the rule for “${rule.name ?? CHECK_KIND[rule.kind]}”?`}
+      submit="Remove"
+      danger
+      readFirst
+      action={remove}
+      onClose={onClose}
+      onSubmit={() => remove.mutate({ rule })}
+    >
+      <p>
+        {rule.kind === "sql"
+          ? "Its query is no longer run."
+          : "From the next check on, Countersign goes by what it learns and what dbt declares."}
+      </p>
     </FormDialog>
   );
 }

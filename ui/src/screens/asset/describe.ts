@@ -1,7 +1,7 @@
 // Refresh policies and structured notes, in words.
 
-import type { NoteBody, Refresh } from "../../api/bindings";
-import { count, duration } from "../../lib/format";
+import type { AssetStory, NoteBody, Refresh, TableProfile } from "../../api/bindings";
+import { count, duration, number, percent } from "../../lib/format";
 import { nameFromId } from "../../lib/words";
 
 /** The engine counts from Monday as 1. */
@@ -64,10 +64,32 @@ export function describeNote(body: NoteBody): string {
       return `Cached for ${duration(body.seconds)}`;
     case "embedded":
       return "Embedded in another site or product";
-    case "schedule": {
+    case "schedule":
+    case "mailing": {
       const days = body.weekdays.map((day) => WEEKDAYS[day - 1]).join(", ") || "every day";
       const times = body.times.map((time) => time.slice(0, 5)).join(", ");
-      return `Refreshes ${days} at ${times} (${body.timezone})`;
+      return `${body.kind === "mailing" ? "Mailed out" : "Refreshes"} ${days} at ${times} (${body.timezone})`;
     }
   }
+}
+
+/** From a live profile if there is one, and otherwise from the last check. */
+export function describeColumn(
+  name: string,
+  { days, keys }: Pick<AssetStory, "days" | "keys">,
+  profile?: TableProfile,
+): string[] {
+  const isIt = (other: string) => other.toLowerCase() === name.toLowerCase();
+  const key = keys.find((columns) => columns.some(isIt));
+  const live = profile?.columns.find((column) => isIt(column.name));
+  const checked = Object.entries(days.at(-1)?.null_shares ?? {}).find(([column]) =>
+    isIt(column),
+  )?.[1];
+  const nulls = profile && live ? live.nulls / Math.max(1, profile.rows) : checked;
+  return [
+    key && (key.length === 1 ? "Key" : "Part of the key"),
+    nulls === 0 ? "Never null" : nulls !== undefined && `${percent(nulls)} null`,
+    live?.distinct != null && `${number(live.distinct)} distinct`,
+    live?.least && `${live.least} to ${live.greatest}`,
+  ].filter((fact) => typeof fact === "string");
 }

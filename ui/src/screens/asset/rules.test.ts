@@ -8,7 +8,14 @@ const check = (status: string) => ({ ...north, status }) as unknown as CheckResu
 
 test("unmuting lifts the rule of the one segment, where that is what mutes it", () => {
   const rule: CheckRule = { asset, kind: "metric", columns: [], name: "sales/north", mute: true };
-  expect(toggledMute(check("muted"), [rule])).toEqual({ ...rule, mute: false });
-  expect(toggledMute(check("muted"), [])).toMatchObject({ name: "sales", mute: false });
-  expect(toggledMute(check("passed"), [])).toMatchObject({ name: "sales", mute: true });
+  expect(toggledMute(check("muted"), [rule], ["sales"])).toEqual({ ...rule, mute: false });
+  expect(toggledMute(check("muted"), [], ["sales"])).toMatchObject({ name: "sales", mute: false });
+  expect(toggledMute(check("passed"), [], ["sales"])).toMatchObject({ name: "sales", mute: true });
+});
+
+test("a slash in a check's name is part of the name", () => {
+  const sane = { ...check("passed"), kind: "sql", id: `${asset}/sql/km/h sane` } as CheckResult;
+  expect(toggledMute(sane, [], [])).toMatchObject({ name: "km/h sane", mute: true });
+  const speed = { ...check("passed"), id: `${asset}/metric/km/h/north` };
+  expect(toggledMute(speed, [], ["km", "km/h"])).toMatchObject({ name: "km/h" });
 });

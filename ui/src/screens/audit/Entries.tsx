@@ -7,7 +7,7 @@ import { dateTime } from "../../lib/format";
 import { routes } from "../../lib/routes";
 
 const COLUMNS =
-  "grid grid-cols-[2rem_11.5rem_minmax(0,1fr)_9rem] items-start gap-x-3 px-3 xl:grid-cols-[2rem_11.5rem_8.5rem_minmax(0,1fr)_12rem_3.5rem]";
+  "grid grid-cols-[2rem_11.5rem_minmax(0,1fr)_8rem_3.5rem] items-start gap-x-3 px-3 xl:grid-cols-[2rem_11.5rem_8.5rem_minmax(0,1fr)_12rem_3.5rem]";
 
 export function Entries({ rows }: { rows: AuditRow[] }) {
   return (
@@ -18,7 +18,7 @@ export function Entries({ rows }: { rows: AuditRow[] }) {
         <span className="max-xl:hidden">Event</span>
         <span>What happened</span>
         <span>Who</span>
-        <span className="text-right max-xl:hidden">About</span>
+        <span className="text-right">About</span>
       </div>
       <ol className="divide-y">
         {rows.map((row) => (
@@ -46,7 +46,9 @@ function Entry({ row }: { row: AuditRow }) {
       <span className="flex items-center gap-2 text-muted max-xl:hidden">
         <Dot {...kind} /> {kind.text}
       </span>
-      <span className="wrap-anywhere">{row.summary}</span>
+      <span title={row.summary} className="line-clamp-4 wrap-anywhere">
+        {row.summary}
+      </span>
       <span className="flex flex-wrap items-center gap-x-1.5 wrap-anywhere">
         {row.actor}
         {row.is_signed && (
@@ -55,7 +57,7 @@ function Entry({ row }: { row: AuditRow }) {
           </span>
         )}
       </span>
-      <span className="truncate text-right text-xs leading-5 text-muted max-xl:hidden">
+      <span className="truncate text-right text-xs leading-5 text-muted">
         {proposal ?? incident}
       </span>
     </>

@@ -1,74 +1,100 @@
-import {
-  BellOff,
-  Bot,
-  CircleCheck,
-  LayoutDashboard,
-  ScanSearch,
-  TriangleAlert,
-  Users,
-  Wrench,
-} from "lucide-react";
+import { CircleCheck, ScanSearch, TriangleAlert, UserRound } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
-import type { CheckSummary, Inbox, InboxItem } from "../../api/bindings";
+import type { CheckSummary, InboxItem } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
-import { Badge } from "../../components/Badge";
 import { BudgetNotice } from "../../components/BudgetNotice";
+import { Button } from "../../components/Button";
 import { CheckNowButton } from "../../components/CheckNowButton";
+import { Segmented } from "../../components/Fields";
 import { Page, Section } from "../../components/Page";
-import { Prose } from "../../components/Prose";
 import { Empty, Loaded } from "../../components/States";
-import { ReopenedBadge, SeverityBadge } from "../../components/Summaries";
-import { Time } from "../../components/Time";
-import { quietNote } from "../../lib/alarm";
-import { isBeforeFirstCheck, isSpent } from "../../lib/budget";
-import { dateTime, number } from "../../lib/format";
-import { isRequest } from "../../lib/requests";
+import { isSpent } from "../../lib/budget";
+import { count } from "../../lib/format";
+import { toggled } from "../../lib/lists";
 import { routes } from "../../lib/routes";
-import { DRAFTER } from "../../lib/words";
-import { useHasWarehouse, useWorkspace } from "../../lib/workspace";
-import { FirstCheck } from "./FirstCheck";
-import { GettingStarted } from "./GettingStarted";
+import { useSaved } from "../../lib/useSaved";
+import { BulkActions } from "./BulkActions";
 import { grouped } from "./headings";
+import { InboxRow } from "./InboxRow";
 import { LastCheck } from "./LastCheck";
 import { Notices } from "./Notices";
-import { useGettingStarted } from "./useGettingStarted";
-import { describeWait, toReview, waitsFor } from "./waiting";
 
-const MAX_NAMED_DASHBOARDS = 3;
+type Scope = "all" | "mine" | "domains";
 
-export function InboxScreen() {
+const IS_IN: Record<Scope, (item: InboxItem) => boolean> = {
+  all: () => true,
+  mine: ({ is_mine }) => is_mine,
+  domains: ({ is_in_my_domains }) => is_in_my_domains,
+};
+
+export default function InboxScreen() {
+  const read = useRead("inbox", {});
+  const [scope, setScope] = useSaved<Scope>("inbox", "all");
+  const [ticked, setTicked] = useState<string[]>([]);
+  const items = read.data?.items.filter(IS_IN[scope]) ?? [];
+  const selected = items.filter(({ incident }) => ticked.includes(incident.id));
+  const named = (scope: Scope, name: string): [Scope, string] => [
+    scope,
+    `${name} ${read.data?.items.filter(IS_IN[scope]).length ?? ""}`,
+  ];
   return (
-    <Page title="Inbox" actions={<CheckNowButton />}>
-      <Loaded read={useRead("inbox", {})}>{(inbox) => <Groups inbox={inbox} />}</Loaded>
-    </Page>
-  );
-}
-
-function Groups({ inbox: { items, last_check } }: { inbox: Inbox }) {
-  const workspace = useWorkspace();
-  const me = workspace.me?.name;
-  const isFirst = useHasWarehouse() && isBeforeFirstCheck(last_check);
-  const start = useGettingStarted(last_check);
-  const nothing = items.length === 0 && !start && <NothingWaits check={last_check} />;
-  // More to watch makes a larger first check, so it is sized again.
-  const watched = [workspace.warehouse, workspace.assets, workspace.metrics].join();
-  return (
-    <>
-      <BudgetNotice />
-      <Notices />
-      {isFirst ? <FirstCheck key={watched}>{nothing}</FirstCheck> : nothing}
-      {grouped(items, me).map(([heading, group]) => (
-        <Section key={heading} title={heading} detail={group.length}>
-          <div className="rows">
-            {group.map((item) => (
-              <Item key={item.incident.id} item={item} me={me} />
+    <Page
+      title="Inbox"
+      actions={<CheckNowButton />}
+      pinned={
+        <div className="flex h-12 shrink-0 items-center gap-2 border-b px-6">
+          {selected.length > 0 ? (
+            <BulkActions
+              items={selected}
+              onAll={() => setTicked(items.map(({ incident }) => incident.id))}
+              onDone={() => setTicked([])}
+            />
+          ) : (
+            <Segmented
+              label="Show"
+              options={[named("all", "All"), named("mine", "Mine"), named("domains", "My domains")]}
+              value={scope}
+              onChange={setScope}
+            />
+          )}
+        </div>
+      }
+    >
+      <Loaded read={read}>
+        {({ items: all, last_check }) => (
+          <>
+            <BudgetNotice />
+            <Notices />
+            {all.length === 0 && <NothingWaits check={last_check} />}
+            {all.length > 0 && items.length === 0 && (
+              <Empty
+                icon={UserRound}
+                title={scope === "mine" ? "Nothing is yours" : "Nothing is in your domains"}
+                action={<Button onClick={() => setScope("all")}>Show all</Button>}
+              >
+                The inbox has {count(all.length, "other item")}.
+              </Empty>
+            )}
+            {grouped(items).map(([heading, group]) => (
+              <Section key={heading} title={heading} detail={group.length}>
+                <ul className="rows">
+                  {group.map((item) => (
+                    <InboxRow
+                      key={item.incident.id}
+                      item={item}
+                      isSelected={ticked.includes(item.incident.id)}
+                      onSelect={(isOn) => setTicked(toggled(ticked, item.incident.id, isOn))}
+                    />
+                  ))}
+                </ul>
+              </Section>
             ))}
-          </div>
-        </Section>
-      ))}
-      {start && <GettingStarted {...start} />}
-      {last_check && <LastCheck check={last_check} />}
-    </>
+            {last_check && <LastCheck check={last_check} />}
+          </>
+        )}
+      </Loaded>
+    </Page>
   );
 }
 
@@ -106,77 +132,5 @@ function NothingWaits({ check }: { check: CheckSummary | null }) {
     <Empty icon={check.unknown.length > 0 ? TriangleAlert : CircleCheck} title="Nothing needs you">
       No incident is open{check.unknown.length > 0 && ", but not everything could be checked"}.
     </Empty>
-  );
-}
-
-function Item({ item, me }: { item: InboxItem; me?: string }) {
-  const { need, incident, summary, due, reaches } = item;
-  const wait = describeWait(item, me);
-  const proposal = toReview(item);
-  const quiet = !isRequest(incident) && quietNote(incident);
-  const named = reaches.slice(0, MAX_NAMED_DASHBOARDS).map(({ name }) => name);
-  const others = reaches.length - named.length;
-  return (
-    <Link
-      href={proposal ? routes.review(proposal.id) : routes.incident(incident.id)}
-      data-row
-      className="flex items-start gap-3 px-4 py-3 hover:bg-hover/60"
-    >
-      <span className="flex w-18 shrink-0">
-        <SeverityBadge incident={incident} />
-      </span>
-      <div className="min-w-0 flex-1 space-y-1">
-        <p className="flex items-start gap-2 font-semibold">
-          <span className="min-w-0 wrap-anywhere">{incident.title}</span>
-          {waitsFor(item, me) && <Badge text="Waits for you" tone="accent" />}
-          <ReopenedBadge incident={incident} />
-          {item.escalated_to.length > 0 && <Badge text="Escalated" tone="warn" />}
-          {proposal?.drafted_by && <Badge text={DRAFTER[proposal.drafted_by]} tone="warn" />}
-        </p>
-        <p className={isRequest(incident) ? "line-clamp-3 wrap-anywhere text-muted" : "text-muted"}>
-          {isRequest(incident) ? summary : <Prose text={summary} />}
-        </p>
-        <div className="flex flex-wrap gap-x-4 gap-y-1 text-xs text-faint *:flex *:min-w-0 *:items-center *:gap-1.5">
-          {quiet && (
-            <p>
-              <BellOff className="size-3.5" />
-              <span className="truncate">{quiet.brief}</span>
-            </p>
-          )}
-          {proposal?.drafted_by && (
-            <p>
-              <Bot className="size-3.5" />
-              <span className="truncate">By {proposal.author}</span>
-            </p>
-          )}
-          {proposal && !isRequest(incident) && !quiet && (
-            <p>
-              <Wrench className="size-3.5" />
-              <span className="truncate">{proposal.title}</span>
-            </p>
-          )}
-          {wait && (
-            <p>
-              <Users className="size-3.5" />
-              <span className="truncate">{wait}</span>
-            </p>
-          )}
-          {named.length > 0 && (
-            <p>
-              <LayoutDashboard className="size-3.5" />
-              <span className="truncate">
-                Reaches {named.join(", ")}
-                {others > 0 && ` and ${number(others)} more`}
-              </span>
-            </p>
-          )}
-        </div>
-      </div>
-      <span className="min-w-40 shrink-0 text-right text-xs leading-5 whitespace-nowrap text-muted">
-        {due ? (need === "snoozed" ? "Wakes " : "Due ") : "Opened "}
-        <Time at={due ?? incident.opened_at} />
-        {due && <span className="block text-faint">{dateTime(due)}</span>}
-      </span>
-    </Link>
   );
 }

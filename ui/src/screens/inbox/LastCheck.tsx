@@ -8,6 +8,7 @@ import { Notice } from "../../components/States";
 import { Time } from "../../components/Time";
 import { amountOf, budgetToday, describeBudget } from "../../lib/budget";
 import { count, number } from "../../lib/format";
+import { withoutCommands } from "../../lib/remedies";
 import { settingsTab } from "../../lib/settingsTabs";
 import { useHasWarehouse } from "../../lib/workspace";
 
@@ -16,15 +17,21 @@ export function LastCheck({ check }: { check: CheckSummary }) {
     <>
       {check.unknown.length > 0 && (
         <Notice tone="warn" title="Not everything could be checked">
-          {check.unknown.join("\n")}
+          {check.unknown.map(withoutCommands).join("\n")}
         </Notice>
       )}
       <div className="space-y-1 text-center text-xs text-faint">
-        <p>
-          Checked {count(check.tables, "table")} <Time at={check.at} />:{" "}
-          {count(check.passed, "check")} passed, {number(check.failed)} failed
-          {check.learning > 0 && `, ${number(check.learning)} still learning`}.
-        </p>
+        {check.tables === 0 ? (
+          <p>
+            The last check, <Time at={check.at} />, read no table.
+          </p>
+        ) : (
+          <p>
+            Checked {count(check.tables, "table")} <Time at={check.at} />:{" "}
+            {count(check.passed, "check")} passed, {number(check.failed)} failed
+            {check.learning > 0 && `, ${number(check.learning)} still learning`}.
+          </p>
+        )}
         <Cost key={check.at} check={check} />
       </div>
     </>

@@ -26,7 +26,8 @@ const CompileButton = deferred(
 
 export function Notices() {
   const problems = useRead("problems", {}).data ?? [];
-  const { dbt_project, is_reviewer } = useWorkspace();
+  const { dbt_project, is_reviewer, is_unfinished_demo } = useWorkspace();
+  if (is_unfinished_demo) return null;
   const runsDbt = dbt_project !== null && !is_reviewer;
   const isManifest = ({ kind, path, message }: Problem) =>
     runsDbt && kind === "unreadable" && `${path} ${message}`.includes("manifest.json");
@@ -122,7 +123,11 @@ function Joining() {
   return (
     <Notice
       tone="accent"
-      title="You cannot sign yet"
+      title={
+        team.me?.standing === "declined"
+          ? "Your request to join was turned down"
+          : "You cannot sign yet"
+      }
       action={
         <Link href={settingsTab("people")} className={buttonClass()}>
           {hasAsked ? "Show my fingerprint" : "Set up signing"}

@@ -1,6 +1,5 @@
 import type { InboxItem, Need } from "../../api/bindings";
 import { isRequest } from "../../lib/requests";
-import { mineFirst } from "./waiting";
 
 const HEADINGS: Record<Need, string> = {
   undo: "A fix did not hold",
@@ -31,10 +30,7 @@ export function headingOf({ need, incident }: Pick<InboxItem, "need" | "incident
 }
 
 /** The engine puts the most pressing first, so the groups keep the order they first appear in. */
-export function grouped(items: InboxItem[], me?: string): [heading: string, items: InboxItem[]][] {
+export function grouped(items: InboxItem[]): [heading: string, items: InboxItem[]][] {
   const under = (heading: string) => items.filter((item) => headingOf(item) === heading);
-  return [...new Set(items.map(headingOf))].map((heading) => [
-    heading,
-    mineFirst(under(heading), me),
-  ]);
+  return [...new Set(items.map(headingOf))].map((heading) => [heading, under(heading)]);
 }

@@ -1,14 +1,9 @@
 import { expect, test } from "vitest";
 import type { Class, InboxItem } from "../../api/bindings";
-import { describeWait, mineFirst, toReview } from "./waiting";
+import { describeWait, toReview } from "./waiting";
 
 const signature = (...waits_for: string[]) => ({ waits_for, escalated_to: [] });
 const escalation = { waits_for: [], escalated_to: ["Ben"] };
-
-test("what waits for me, or was escalated to me, comes first", () => {
-  const [hers, ours] = [signature("Ana"), signature("Ana", "Ben")];
-  expect(mineFirst([hers, ours, escalation], "Ben")).toEqual([ours, escalation, hers]);
-});
 
 test("the reader is called you, and is named first", () => {
   expect(describeWait(signature("Ana", "Ben"), "Ben")).toBe("Can be signed by you and Ana");

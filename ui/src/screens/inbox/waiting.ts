@@ -1,21 +1,18 @@
 // Who an item in the inbox waits for. `me` is undefined on a machine without a key.
 
-import type { InboxItem } from "../../api/bindings";
+import type { InboxItem, IncidentSummary } from "../../api/bindings";
 import { isFaultless } from "../../lib/diagnosis";
 import { listed } from "../../lib/format";
+import { routes } from "../../lib/routes";
 
 type Waiting = Pick<InboxItem, "waits_for" | "escalated_to">;
 
-export function waitsFor({ waits_for, escalated_to }: Waiting, me?: string): boolean {
-  return me !== undefined && (waits_for.includes(me) || escalated_to.includes(me));
-}
-
-/** Otherwise in the order given. */
-export function mineFirst<T extends Waiting>(items: T[], me?: string): T[] {
-  return [
-    ...items.filter((item) => waitsFor(item, me)),
-    ...items.filter((item) => !waitsFor(item, me)),
-  ];
+export function describeDuty({
+  assignee,
+  acknowledged_by,
+}: Pick<IncidentSummary, "assignee" | "acknowledged_by">): string {
+  if (!assignee) return acknowledged_by ? `Acknowledged by ${acknowledged_by}` : "Nobody is on it";
+  return acknowledged_by ? `${assignee} is on it` : `Assigned to ${assignee}`;
 }
 
 export function describeWait({ waits_for, escalated_to }: Waiting, me?: string): string | null {
@@ -33,4 +30,9 @@ export function toReview({ need, incident, proposal }: InboxItem): InboxItem["pr
   // A real change is judged by its chart.
   if (need === "decision" && isFaultless(incident.cause)) return null;
   return need === "diagnosis" || need === "snoozed" ? null : proposal;
+}
+
+export function pageOf(item: InboxItem): string {
+  const proposal = toReview(item);
+  return proposal ? routes.review(proposal.id) : routes.incident(item.incident.id);
 }

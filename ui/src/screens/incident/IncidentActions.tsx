@@ -1,23 +1,20 @@
 import { AlarmClock } from "lucide-react";
-import { useState } from "react";
 import { Link } from "wouter";
-import type { Incident, IncidentDetail } from "../../api/bindings";
-import { useAction } from "../../api/hooks";
+import type { IncidentDetail } from "../../api/bindings";
 import { buttonClass } from "../../components/Button";
 import { CloseDialog } from "../../components/CloseDialog";
 import { DataWasRightButton } from "../../components/DataWasRightButton";
 import { DialogButton } from "../../components/DialogButton";
-import { SelectField } from "../../components/Fields";
-import { FormDialog } from "../../components/Modal";
+import { SnoozeDialog } from "../../components/Triage";
+import { isSnoozed } from "../../lib/alarm";
 import { isFaultless, isSound } from "../../lib/diagnosis";
-import { duration } from "../../lib/format";
 import { routes } from "../../lib/routes";
+import { useNow } from "../../lib/useNow";
 import { liveProposal } from "./liveProposal";
-
-const SNOOZE_HOURS = [1, 4, 24, 72, 168];
 
 export function IncidentActions({ detail }: { detail: IncidentDetail }) {
   const { incident, proposals, actions } = detail;
+  const isAsleep = isSnoozed(incident, useNow());
   const live = liveProposal(proposals);
   // Where nothing is at fault, the page itself says what to do.
   const isSaidHere = live?.status === "advice" && isFaultless(incident.diagnosis?.cause);
@@ -25,9 +22,11 @@ export function IncidentActions({ detail }: { detail: IncidentDetail }) {
     <>
       <DialogButton
         icon={AlarmClock}
-        dialog={(close) => <SnoozeDialog incident={incident} onClose={close} />}
+        dialog={(close) => (
+          <SnoozeDialog incidents={[incident.id]} isAsleep={isAsleep} onClose={close} />
+        )}
       >
-        {incident.snoozed_until ? "Snoozed…" : "Snooze…"}
+        {isAsleep ? "Snoozed…" : "Snooze…"}
       </DialogButton>
       {actions.includes("close_as_expected") && !isSound(incident) && (
         <DataWasRightButton incident={incident.id} cause={incident.diagnosis?.cause} />
@@ -36,7 +35,7 @@ export function IncidentActions({ detail }: { detail: IncidentDetail }) {
         <DialogButton
           dialog={(close) => (
             <CloseDialog
-              incident={incident.id}
+              incidents={[incident.id]}
               isRequest={incident.request !== null}
               onClose={close}
             />
@@ -53,30 +52,5 @@ export function IncidentActions({ detail }: { detail: IncidentDetail }) {
         </Link>
       )}
     </>
-  );
-}
-
-type Props = { incident: Incident; onClose: () => void };
-
-function SnoozeDialog({ incident, onClose }: Props) {
-  const choices = incident.snoozed_until ? [0, ...SNOOZE_HOURS] : SNOOZE_HOURS;
-  const [hours, setHours] = useState(incident.snoozed_until ? "0" : "24");
-  const snooze = useAction("snooze", { onDone: onClose });
-  return (
-    <FormDialog
-      title={`Snooze this ${incident.request ? "request" : "incident"}`}
-      description="It stays open, and waits at the foot of the inbox."
-      submit={hours === "0" ? "Wake" : "Snooze"}
-      action={snooze}
-      onClose={onClose}
-      onSubmit={() => snooze.mutate({ incident: incident.id, hours: Number(hours) })}
-    >
-      <SelectField
-        label="For"
-        options={choices.map((n) => [String(n), n ? duration(n * 3600) : "No longer: wake it now"])}
-        value={hours}
-        onChange={setHours}
-      />
-    </FormDialog>
   );
 }

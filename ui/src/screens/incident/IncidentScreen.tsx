@@ -1,9 +1,12 @@
+import { RotateCcw } from "lucide-react";
 import { Link } from "wouter";
 import type { IncidentDetail, SimilarIncident } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { AssetLink } from "../../components/AssetLink";
 import { Badge } from "../../components/Badge";
+import { buttonClass } from "../../components/Button";
 import { CauseSummary } from "../../components/Cause";
+import { DialogButton } from "../../components/DialogButton";
 import { Rows } from "../../components/Disclosure";
 import { EvidenceSection } from "../../components/Evidence";
 import { MetricCard } from "../../components/MetricCard";
@@ -13,12 +16,14 @@ import { ReachList, reachSummary } from "../../components/ReachList";
 import { Loaded, Notice } from "../../components/States";
 import { ProposalRow } from "../../components/Summaries";
 import { Time } from "../../components/Time";
-import { closureTitle, isQuiet, quietNote } from "../../lib/alarm";
+import { closureTitle, isQuiet, isSnoozed, quietNote } from "../../lib/alarm";
 import { causeHeading, isSound } from "../../lib/diagnosis";
 import { count } from "../../lib/format";
 import { routes } from "../../lib/routes";
+import { useNow } from "../../lib/useNow";
 import { CHECK_KIND, CHECK_STATUS, NO_FAULT, NOTED, SEVERITY, UNUSUAL } from "../../lib/words";
 import { DiagnosisSection } from "./DiagnosisSection";
+import { Duty, ReopenDialog } from "./Duty";
 import { IncidentActions } from "./IncidentActions";
 import { SideFindings } from "./Note";
 import { Timeline } from "./Timeline";
@@ -48,7 +53,26 @@ function Body({ detail }: { detail: IncidentDetail }) {
   return (
     <WithAside aside={<Aside detail={detail} />}>
       {closed && (
-        <Notice tone={request ? "neutral" : "good"} title={closureTitle(closed)}>
+        <Notice
+          tone={closed.recovered || closed.expected ? "good" : "neutral"}
+          title={closureTitle(closed)}
+          action={
+            closed.merged_into ? (
+              <Link href={routes.incident(closed.merged_into)} className={buttonClass()}>
+                Open {closed.merged_into}
+              </Link>
+            ) : (
+              detail.actions.includes("reopen") && (
+                <DialogButton
+                  icon={RotateCcw}
+                  dialog={(close) => <ReopenDialog incident={incident.id} onClose={close} />}
+                >
+                  Reopen…
+                </DialogButton>
+              )
+            )
+          }
+        >
           {closed.expected ? `${closed.reason}\nThe baseline learns from it.` : closed.reason}
         </Notice>
       )}
@@ -102,15 +126,14 @@ function Body({ detail }: { detail: IncidentDetail }) {
   );
 }
 
-function Aside({
-  detail: { incident, assets, similar, blast_radius, timeline },
-}: {
-  detail: IncidentDetail;
-}) {
+function Aside({ detail }: { detail: IncidentDetail }) {
+  const { incident, assets, similar, blast_radius, timeline } = detail;
+  const now = useNow();
   const { request, reopened, reopened_at } = incident;
   const quiet = quietNote(incident);
   return (
     <>
+      <Duty detail={detail} />
       {!request && (
         <Section
           title="Severity"
@@ -141,7 +164,9 @@ function Aside({
           ["Updated", <Time at={incident.updated_at} />],
           [
             "Wakes",
-            !incident.closed && incident.snoozed_until && <Time at={incident.snoozed_until} />,
+            isSnoozed(incident, now) && incident.snoozed_until && (
+              <Time at={incident.snoozed_until} />
+            ),
           ],
           ["Affects", blast_radius.owners.join(", ")],
         ]}

@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { Link } from "wouter";
 import type { Entry } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
@@ -7,9 +6,10 @@ import { Section } from "../../components/Page";
 import { CommentForm, Thread } from "../../components/Thread";
 import { proposalOf } from "../../lib/events";
 import { routes } from "../../lib/routes";
+import { useSaved } from "../../lib/useSaved";
 
 export function Timeline({ incident, entries }: { incident: string; entries: Entry[] }) {
-  const [text, setText] = useState("");
+  const [text, setText] = useSaved(`note on ${incident} ${entries[0]?.at}`, "");
   const comment = useAction("comment", { onDone: () => setText("") });
   return (
     <Section

@@ -1,5 +1,5 @@
 import { Siren } from "lucide-react";
-import { useState } from "react";
+import { useLocation } from "wouter";
 import { useRead } from "../../api/hooks";
 import { BudgetNotice } from "../../components/BudgetNotice";
 import { CheckNowButton } from "../../components/CheckNowButton";
@@ -9,9 +9,15 @@ import { Segmented } from "../../components/Fields";
 import { Page } from "../../components/Page";
 import { Empty, Loaded } from "../../components/States";
 import { IncidentRow } from "../../components/Summaries";
+import { routes } from "../../lib/routes";
+import { useQueryString } from "../../lib/useQueryString";
 
 export default function IncidentsScreen() {
-  const [shown, setShown] = useState<"open" | "closed" | "checks">("open");
+  // In the address, so that Back returns to it.
+  const [, navigate] = useLocation();
+  const tab = useQueryString().get("show");
+  const shown = tab === "closed" || tab === "checks" ? tab : "open";
+  const setShown = (tab: string) => navigate(`${routes.incidents}?show=${tab}`, { replace: true });
   return (
     <Page title="Incidents" actions={<CheckNowButton />}>
       <BudgetNotice />

@@ -1,15 +1,20 @@
-import { Link2, Search } from "lucide-react";
+import { Link2, Search, Trash } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
-import type { Problem, ProblemKind } from "../../api/bindings";
+import type { AddNote, AssetSummary, Problem, ProblemKind } from "../../api/bindings";
 import { useAction, useRead } from "../../api/hooks";
+import { useForEach } from "../../api/useForEach";
+import { holdsRows } from "../../components/AssetSearch";
+import { AssetsField } from "../../components/AssetsField";
 import { Button, CopyButton } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { Rows } from "../../components/Disclosure";
+import { FormDialog } from "../../components/Modal";
 import { Page, Section } from "../../components/Page";
 import { Prose } from "../../components/Prose";
-import { SearchDialog } from "../../components/SearchDialog";
 import { Empty, ErrorNotice, Loaded } from "../../components/States";
 import { number } from "../../lib/format";
+import { withoutCommands } from "../../lib/remedies";
 import { routes } from "../../lib/routes";
 import { useWorkspace } from "../../lib/workspace";
 import { CompileButton } from "../settings/workspace/Dbt";
@@ -71,7 +76,7 @@ function ProblemRow({ problem }: { problem: Problem }) {
         <Prose text={message} />
       </p>
       <p className="text-muted">
-        <Prose text={hint} />
+        <Prose text={withoutCommands(hint)} />
       </p>
       <div className="flex items-center gap-3 text-xs">
         {asset && (
@@ -82,6 +87,7 @@ function ProblemRow({ problem }: { problem: Problem }) {
         <span className="mr-auto font-mono text-faint">{path}</span>
         {path && kind !== "unresolved_link" && <CopyButton text={path} label="Copy path" />}
       </div>
+      {problem.orphan && <RemoveOrphan note={problem.orphan} />}
       {kind === "unresolved_link" && asset && <Fix asset={asset} problem={problem} />}
     </div>
   );
@@ -104,14 +110,74 @@ function Fix({ asset, problem }: { asset: string; problem: Problem }) {
         <DialogButton
           small
           icon={Search}
-          dialog={(close) => (
-            <SearchDialog onClose={close} onPick={(hit) => resolve(hit.asset.id)} />
-          )}
+          dialog={(close) => <TablesDialog asset={asset} problem={problem} onClose={close} />}
         >
-          {problem.candidates.length > 0 ? "Another table…" : "Choose the table…"}
+          {problem.candidates.length > 0 ? "Other tables…" : "Choose the tables…"}
         </DialogButton>
       </div>
       <ErrorNotice error={note.error} />
     </>
+  );
+}
+
+function TablesDialog({
+  asset,
+  problem,
+  onClose,
+}: {
+  asset: string;
+  problem: Problem;
+  onClose: () => void;
+}) {
+  const [tables, setTables] = useState<AssetSummary[]>([]);
+  const note = useForEach("add_note", onClose);
+  // Only the last note clears the problem, so it stays if one before is refused.
+  const noteOf = ({ id }: AssetSummary, place: number): AddNote => ({
+    asset,
+    body: { kind: "reads", parent: id, mends: place === tables.length - 1 ? problem.message : "" },
+  });
+  return (
+    <FormDialog
+      title="What does it read?"
+      description={problem.message}
+      submit="These are all"
+      action={note}
+      disabled={tables.length === 0}
+      onClose={onClose}
+      onSubmit={() => note.start(tables.map(noteOf))}
+    >
+      <AssetsField
+        label="Tables"
+        help="Add every table behind this link. A fault in one that is left out is not seen to reach it."
+        only={holdsRows}
+        value={tables}
+        onChange={setTables}
+      />
+    </FormDialog>
+  );
+}
+
+function RemoveOrphan({ note }: { note: string }) {
+  const remove = useAction("remove_note");
+  return (
+    <DialogButton
+      small
+      icon={Trash}
+      dialog={(close) => (
+        <FormDialog
+          title="Remove this note?"
+          submit="Remove"
+          danger
+          readFirst
+          action={remove}
+          onClose={close}
+          onSubmit={() => remove.mutate({ note })}
+        >
+          <p>If its asset comes back, it has to be recorded again.</p>
+        </FormDialog>
+      )}
+    >
+      Remove the note…
+    </DialogButton>
   );
 }

@@ -1,9 +1,9 @@
 import { ChartLine, Trash } from "lucide-react";
-import { useState } from "react";
 import type { Grain, Metric } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { AssetField } from "../../components/AssetField";
 import { Button } from "../../components/Button";
+import { DialogButton } from "../../components/DialogButton";
 import { SelectField, TextField, useFields } from "../../components/Fields";
 import { JobProgress } from "../../components/JobProgress";
 import { MetricCard } from "../../components/MetricCard";
@@ -50,9 +50,7 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
       onSaved?.();
     },
   });
-  const remove = useAction("remove_metric", { onDone: onClose });
   const preview = useAction("preview_metric", { job: PREVIEWING });
-  const [removing, setRemoving] = useState(false);
   const previewIsCurrent = JSON.stringify(preview.variables) === JSON.stringify(metric);
   const complete = metric.name !== "" && metric.asset !== "";
   return (
@@ -77,17 +75,15 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
             Preview
           </Button>
           {existing && (
-            <Button
+            <DialogButton
               variant="quiet"
               icon={Trash}
-              busy={remove.isPending}
-              onBlur={() => setRemoving(false)}
-              onClick={() =>
-                removing ? remove.mutate({ metric: existing.name }) : setRemoving(true)
-              }
+              dialog={(close) => (
+                <RemoveDialog metric={existing.name} onRemoved={onClose} onClose={close} />
+              )}
             >
-              {removing ? "Press again to remove" : "Remove"}
-            </Button>
+              Remove…
+            </DialogButton>
           )}
         </div>
       }
@@ -116,12 +112,34 @@ export function MetricDialog({ existing, onSaved, onClose }: Props) {
           from the command line.
         </p>
       )}
-      <ErrorNotice error={remove.error ?? preview.error} />
+      <ErrorNotice error={preview.error} />
       {preview.data && (
         <div className={previewIsCurrent ? undefined : "opacity-50"}>
           <MetricCard isPreview metric={preview.data} />
         </div>
       )}
+    </FormDialog>
+  );
+}
+
+type RemoveProps = { metric: string; onRemoved: () => void; onClose: () => void };
+
+function RemoveDialog({ metric, onRemoved, onClose }: RemoveProps) {
+  const remove = useAction("remove_metric", { onDone: onRemoved });
+  return (
+    <FormDialog
+      title={`Remove ${metric}?`}
+      submit="Remove"
+      danger
+      readFirst
+      action={remove}
+      onClose={onClose}
+      onSubmit={() => remove.mutate({ metric })}
+    >
+      <p>
+        It is no longer watched, for the whole team. An incident that rests on it alone closes at
+        the next check.
+      </p>
     </FormDialog>
   );
 }

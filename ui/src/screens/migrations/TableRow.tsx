@@ -2,12 +2,15 @@ import { useState } from "react";
 import { Link } from "wouter";
 import type { MigrationView, MoveView, Parity } from "../../api/bindings";
 import { Badge, Dot } from "../../components/Badge";
+import { DialogButton } from "../../components/DialogButton";
 import { Caret } from "../../components/Disclosure";
 import { Facts } from "../../components/Page";
 import { Time } from "../../components/Time";
 import { count, dateTime } from "../../lib/format";
 import { routes } from "../../lib/routes";
+import { useHasWarehouse } from "../../lib/workspace";
 import { DifferingKeys } from "./DifferingKeys";
+import { KeyDialog } from "./KeyDialog";
 import { checksOf, keysFor, LIKENESS, NOT_COMPARED } from "./parity";
 import { useKeptKeys } from "./useParity";
 
@@ -51,6 +54,7 @@ export function TableRow({ migration, table }: Props) {
 function Details({ migration, table }: Props) {
   const [latest, ...earlier] = table.checks;
   const [kept] = useKeptKeys();
+  const hasWarehouse = useHasWarehouse();
   const found = keysFor(kept, migration.id, table);
   return (
     <div className="space-y-3 border-t bg-sunken py-3 pr-3 pl-9">
@@ -77,7 +81,22 @@ function Details({ migration, table }: Props) {
               to <span className="font-mono text-xs">{table.to.join(".")}</span>
             </>,
           ],
-          ["Key", table.key.join(" + ") || "None is known"],
+          [
+            "Key",
+            <span className="flex items-center gap-3">
+              {table.key.join(" + ") || "None is known"}
+              {hasWarehouse && (
+                <DialogButton
+                  small
+                  dialog={(close) => (
+                    <KeyDialog migration={migration} table={table} onClose={close} />
+                  )}
+                >
+                  Compare by a key…
+                </DialogButton>
+              )}
+            </span>,
+          ],
           [
             "Compared",
             latest && (

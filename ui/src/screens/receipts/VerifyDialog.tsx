@@ -19,7 +19,7 @@ export function VerifyDialog({ onClose }: { onClose: () => void }) {
       onSubmit={() => verify.mutate({ folder: folder.trim() || null })}
     >
       <PathField
-        label="An exported receipt’s folder"
+        label="A folder of exported receipts"
         remark="optional"
         kind="folder"
         value={folder}

@@ -1,24 +1,48 @@
 import { Pencil } from "lucide-react";
 import type { Review } from "../../api/bindings";
+import { useRead } from "../../api/hooks";
 import { CopyButton } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { Section } from "../../components/Page";
 import { None } from "../../components/States";
 import { count, listed } from "../../lib/format";
+import { useEditDraft } from "./EditDialog";
+import { editsOf } from "./edits";
+import { ReviewedFile } from "./ReviewedFile";
+import { OutdatedThreads } from "./Threads";
+import type { LastLook } from "./useLastLook";
 
 import { EditDialog } from "./EditDialog";
-import { FileDiff } from "../../components/FileDiff";
 import { removalsOf } from "./removal";
 import { SinceRevision } from "./SinceRevision";
 
-type Props = { review: Review; canEdit: boolean };
+type Props = { review: Review; canEdit: boolean; lastLook: LastLook | null };
 
-/** The diff, after what has changed since the previous revision. */
-export function Changes({ review: { proposal, files, since }, canEdit }: Props) {
+/** The diff, after what has changed since this person's last look, or else since the previous revision. */
+export function Changes({ review, canEdit, lastLook }: Props) {
+  const { proposal, files } = review;
+  const seen =
+    lastLook &&
+    lastLook.proposal !== proposal.id &&
+    Date.parse(lastLook.created_at) <= Date.parse(proposal.created_at)
+      ? lastLook.proposal
+      : null;
+  const sinceSeen = useRead(
+    "compare_revisions",
+    { from: seen ?? "", to: proposal.id },
+    { enabled: seen !== null },
+  ).data;
+  const since = sinceSeen ?? review.since;
+  const [draft] = useEditDraft(proposal);
   const authors = [proposal.author, ...proposal.coauthors].map(({ name }) => name);
   return (
     <>
-      {since && <SinceRevision since={since} />}
+      {since && (
+        <SinceRevision
+          since={since}
+          title={sinceSeen ? "Since your last look" : "Since the previous revision"}
+        />
+      )}
       {proposal.diff === null && proposal.stage.milestones.includes("rerun") && (
         <Section title="Changes">
           <None>
@@ -41,17 +65,18 @@ export function Changes({ review: { proposal, files, since }, canEdit }: Props) 
                   icon={Pencil}
                   dialog={(close) => <EditDialog proposal={proposal} onClose={close} />}
                 >
-                  Edit…
+                  {editsOf(proposal.changes, draft).length > 0 ? "Go on editing…" : "Edit…"}
                 </DialogButton>
               )}
             </>
           }
         >
           {files.map((file) => (
-            <FileDiff key={file.path} file={file} />
+            <ReviewedFile key={file.path} review={review} file={file} seenAt={lastLook?.at} />
           ))}
         </Section>
       )}
+      <OutdatedThreads review={review} seenAt={lastLook?.at} />
     </>
   );
 }

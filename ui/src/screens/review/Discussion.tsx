@@ -1,5 +1,4 @@
 import { MessageSquare } from "lucide-react";
-import { useState } from "react";
 import { Link } from "wouter";
 import type { Entry, Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
@@ -9,11 +8,12 @@ import { CommentForm, Thread } from "../../components/Thread";
 import { proposalOf } from "../../lib/events";
 import { count } from "../../lib/format";
 import { routes } from "../../lib/routes";
+import { useSaved } from "../../lib/useSaved";
 
 const ANCHOR = "discussion";
 
-export function Discussion({ review: { proposal, discussion } }: { review: Review }) {
-  const [text, setText] = useState("");
+export function Discussion({ review: { proposal, incident, discussion } }: { review: Review }) {
+  const [text, setText] = useSaved(`comment on ${incident.id} ${incident.opened_at}`, "");
   const discuss = useAction("discuss", { onDone: () => setText("") });
   const otherRevision = ({ event }: Entry) => {
     const about = proposalOf(event);
@@ -46,8 +46,10 @@ export function Discussion({ review: { proposal, discussion } }: { review: Revie
 }
 
 /** The discussion is at the foot of a long page. */
-export function DiscussionButton({ discussion }: { discussion: Entry[] }) {
-  const comments = discussion.filter(({ event }) => event.kind === "commented").length;
+export function DiscussionButton({ review: { discussion, threads } }: { review: Review }) {
+  const comments =
+    discussion.filter(({ event }) => event.kind === "commented").length +
+    threads.flatMap((it) => it.comments).length;
   const jump = () => {
     const section = document.getElementById(ANCHOR);
     section?.scrollIntoView();

@@ -1,17 +1,21 @@
 import { useState } from "react";
 import type { Proposal } from "../../api/bindings";
 import { useProposing } from "../../api/useProposing";
-import { SelectField, TextArea } from "../../components/Fields";
+import { Select } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
+import { useVoidingOf } from "../../components/useVoiding";
 import { nounOf } from "../../lib/requests";
+import { useSaved } from "../../lib/useSaved";
 import { editsOf } from "./edits";
+import { FileEditor } from "./FileEditor";
 
 export function EditDialog({ proposal, onClose }: { proposal: Proposal; onClose: () => void }) {
   const editable = proposal.changes.filter(({ after }) => after !== null);
-  const [path, setPath] = useState(editable[0]?.path ?? "");
-  const [typed, setTyped] = useState<Record<string, string>>({});
-  const revise = useProposing("revise");
+  const [typed, setTyped] = useEditDraft(proposal);
   const files = editsOf(editable, typed);
+  const [path, setPath] = useState(files[0]?.path ?? editable[0]?.path ?? "");
+  const revise = useProposing("revise", () => setTyped({}));
+  const voiding = useVoidingOf([proposal.incident]);
   const isEdited = (path: string) => files.some((file) => file.path === path);
   return (
     <FormDialog
@@ -20,24 +24,29 @@ export function EditDialog({ proposal, onClose }: { proposal: Proposal; onClose:
       width="wide"
       submit="Rehearse the edit"
       action={revise}
-      disabled={files.length === 0}
+      keepsDraft
+      disabled={files.length === 0 || voiding.isUnanswered}
+      pinned={voiding.question}
       onClose={onClose}
       onSubmit={() => revise.mutate({ proposal: proposal.id, files })}
     >
-      <SelectField
+      <Select
         label="File"
         options={editable.map(({ path }) => [path, isEdited(path) ? `${path} (edited)` : path])}
         value={path}
         onChange={setPath}
       />
-      <TextArea
-        key={path}
-        label={`As it would be after the ${nounOf(proposal)}`}
-        code
-        rows={20}
-        value={typed[path] ?? editable.find((file) => file.path === path)?.after ?? ""}
+      <FileEditor
+        path={path}
+        original={editable.find((file) => file.path === path)?.after ?? ""}
+        typed={typed[path]}
         onChange={(text) => setTyped({ ...typed, [path]: text })}
       />
     </FormDialog>
   );
+}
+
+/** The text of each file that has been typed in, by its path. */
+export function useEditDraft({ digest }: Proposal) {
+  return useSaved<Record<string, string | undefined>>(`edit ${digest}`, {});
 }

@@ -1,9 +1,10 @@
-import { ArrowRight, LayoutDashboard } from "lucide-react";
+import clsx from "clsx";
+import { ArrowRight, LayoutDashboard, PenLine } from "lucide-react";
 import type { Proposal } from "../../api/bindings";
 import { PassMark } from "../../components/Badge";
-import { bucketName, number, offBy } from "../../lib/format";
+import { bucketName, number } from "../../lib/format";
 import { isRequest, nounOf } from "../../lib/requests";
-import { audienceOf } from "./impact";
+import { audienceOf, commitmentOf, remarksOn } from "./impact";
 
 /** The one number that says what the fix is worth: the largest change, or else the worst check. */
 export function Headline({ proposal }: { proposal: Proposal }) {
@@ -18,8 +19,9 @@ export function Headline({ proposal }: { proposal: Proposal }) {
   const check = fixes ? rehearsal.checks.find(({ now }) => now) : undefined;
   const shown = value ?? check;
   if (!shown || shown.now === null) return null;
+  const remarks = value && remarksOn(value, rehearsal.passed);
   return (
-    <div className="w-88 shrink-0 space-y-3 card p-4">
+    <div className="w-80 shrink-0 space-y-3 card p-4 xl:w-88">
       <p className="font-medium wrap-anywhere">
         {value ? bucketName(value) : check?.label}
         {rehearsal.metrics.length > 1 && (
@@ -35,7 +37,7 @@ export function Headline({ proposal }: { proposal: Proposal }) {
           <p className="text-2xl font-semibold">{number(shown.now)}</p>
           {fixes && (
             <p className="text-xs font-medium text-bad">
-              {value ? offBy(value.now, value.after) : "rows at fault"}
+              {remarks ? remarks.now : "rows at fault"}
             </p>
           )}
         </div>
@@ -43,9 +45,14 @@ export function Headline({ proposal }: { proposal: Proposal }) {
         <div>
           <p className="text-xs text-muted">With the {noun}</p>
           <p className="text-2xl font-semibold">{number(shown.after)}</p>
-          {value && value.expected !== null && (
-            <p className="text-xs text-muted">usually about {number(value.expected)}</p>
-          )}
+          <p
+            className={clsx(
+              "text-xs",
+              fixes && remarks?.isSuspect ? "font-medium text-bad" : "text-muted",
+            )}
+          >
+            {remarks?.after}
+          </p>
         </div>
       </div>
       <div className="space-y-1.5 border-t pt-3 text-xs text-muted *:flex *:gap-1.5 [&_svg]:mt-px">
@@ -55,6 +62,11 @@ export function Headline({ proposal }: { proposal: Proposal }) {
             ? "Rehearsed on your data, without changing it"
             : "It failed its rehearsal"}
         </p>
+        {proposal.status === "pending" && (
+          <p>
+            <PenLine className="text-faint" /> {commitmentOf(proposal)}
+          </p>
+        )}
         {audience && (
           <p>
             <LayoutDashboard className="text-faint" /> The {noun} reaches {audience}

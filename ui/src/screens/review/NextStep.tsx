@@ -13,6 +13,7 @@ import {
 import { Link } from "wouter";
 import type { Action, Review } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
+import { useIsRunning } from "../../api/jobs";
 import { useProposing } from "../../api/useProposing";
 import { Button, buttonClass, CopyButton } from "../../components/Button";
 import { DataWasRightButton } from "../../components/DataWasRightButton";
@@ -21,6 +22,7 @@ import { Prose } from "../../components/Prose";
 import { ErrorNotice } from "../../components/States";
 import { Time } from "../../components/Time";
 import { isFaultless } from "../../lib/diagnosis";
+import { withoutCommands } from "../../lib/remedies";
 import { nounOf, requestKindOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
 import { settingsTab } from "../../lib/settingsTabs";
@@ -48,7 +50,10 @@ export function NextStep({ review }: { review: Review }) {
     : undefined;
   // Someone who cannot sign still sees the button, with the reason.
   const isBarred = refusal !== null && stage.at === "sign" && !stage.is_stuck;
-  const conduct = useAction("conduct", { job: "Rerunning" });
+  const job = `Rerunning ${proposal.id}`;
+  const conduct = useAction("conduct", { job });
+  // It may have been started on an earlier visit.
+  const isRerunning = useIsRunning(job) || conduct.isPending;
   const rerun = () => conduct.mutate({ incident: incident.id });
   const send = useAction("conduct", { job: "Sending it out" });
   const look = useAction("conduct", { job: "Looking again" });
@@ -67,14 +72,16 @@ export function NextStep({ review }: { review: Review }) {
         <div className="flex-1 space-y-1.5">
           {stage.milestones.length > 0 && <Stepper stage={stage} />}
           <p role="status" className="text-xs text-muted">
-            {conduct.isPending ? (
+            {isRerunning ? (
               "The models are being rerun. The result is verified as soon as it ends."
             ) : look.isPending ? (
               "Countersign is looking at production."
             ) : carryOut.isBusy ? (
               "Countersign is looking at the warehouse."
             ) : (
-              <Prose text={`${stage.summary} ${isBarred ? whyNotSign(refusal) : stage.hint}`} />
+              <Prose
+                text={`${stage.summary} ${isBarred ? whyNotSign(refusal) : withoutCommands(stage.hint)}`}
+              />
             )}
             {may("look") && look.isSuccess && !conductError && (
               <>
@@ -179,8 +186,8 @@ export function NextStep({ review }: { review: Review }) {
             </Button>
           )}
           {may("rerun") && (
-            <Button variant="primary" icon={Play} busy={conduct.isPending} onClick={rerun}>
-              {conduct.isPending
+            <Button variant="primary" icon={Play} busy={isRerunning} onClick={rerun}>
+              {isRerunning
                 ? "Rerunning"
                 : status === "running"
                   ? "Resume"
@@ -213,7 +220,7 @@ export function NextStep({ review }: { review: Review }) {
               Edit the {nounOf(proposal)}…
             </DialogButton>
           )}
-          {status === "failed" && may("undo") && !newer && (
+          {stage.is_stuck && may("undo") && !newer && (
             <Button
               variant="primary"
               icon={Undo2}

@@ -24,7 +24,7 @@ export function Options({ proposal, canChoose }: Props) {
           <DialogButton
             disabled={choose.isPending}
             dialog={(close) => (
-              <CloseDialog incident={proposal.incident} reason={`${label}.`} onClose={close} />
+              <CloseDialog incidents={[proposal.incident]} reason={`${label}.`} onClose={close} />
             )}
           >
             Close incident…

@@ -4,13 +4,12 @@ import type { InboxItem } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { IconButton } from "../../components/Button";
 import { routes } from "../../lib/routes";
-import { useWorkspace } from "../../lib/workspace";
 import { grouped } from "../inbox/headings";
 import { toReview } from "../inbox/waiting";
 
 /** The proposals that the inbox leads to, in the order that it shows them. */
-function queueOf(items: InboxItem[], me?: string): string[] {
-  return grouped(items, me)
+function queueOf(items: InboxItem[]): string[] {
+  return grouped(items)
     .flatMap(([, group]) => group)
     .flatMap((item) => toReview(item)?.id ?? []);
 }
@@ -18,7 +17,7 @@ function queueOf(items: InboxItem[], me?: string): string[] {
 /** Steps through the inbox without going back to it. It goes round, since a signed item moves to the end. */
 export function Pager({ proposal }: { proposal: string }) {
   const [, navigate] = useLocation();
-  const queue = queueOf(useRead("inbox", {}).data?.items ?? [], useWorkspace().me?.name);
+  const queue = queueOf(useRead("inbox", {}).data?.items ?? []);
   const at = queue.indexOf(proposal);
   const others = [...queue.slice(at + 1), ...queue.slice(0, Math.max(0, at))];
   const [previous, next] = [others.at(-1), others[0]];

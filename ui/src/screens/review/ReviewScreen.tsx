@@ -15,8 +15,8 @@ import { causeHeading } from "../../lib/diagnosis";
 import { count } from "../../lib/format";
 import { isRequest, matterOf, nounOf, stepsOf } from "../../lib/requests";
 import { routes } from "../../lib/routes";
-import { DRAFTER, PROPOSAL_STATUS } from "../../lib/words";
 import type { Label } from "../../lib/words";
+import { DRAFTER, PROPOSAL_STATUS } from "../../lib/words";
 import { adviceOf } from "./advice";
 import { AwaitedRepair } from "./Awaited";
 import { Changes } from "./Changes";
@@ -36,6 +36,7 @@ import { Signatures } from "./Signatures";
 import { Replaces } from "./SinceRevision";
 import { Look, TaskHeadline, TaskStatements } from "./task/Sections";
 import { UndoSection } from "./UndoSection";
+import { useLastLook } from "./useLastLook";
 
 const INBOX = { title: "Inbox", href: routes.inbox };
 
@@ -55,7 +56,7 @@ export default function ReviewScreen({ id }: { id: string }) {
         review && (
           <>
             <Badge {...statusOf(review.proposal)} />
-            <DiscussionButton discussion={review.discussion} />
+            <DiscussionButton review={review} />
             <Link href={routes.incident(review.incident.id)} className={buttonClass("quiet")}>
               View {matterOf(review.proposal)}
             </Link>
@@ -82,6 +83,7 @@ function statusOf(proposal: Proposal): Label {
 function Body({ review }: { review: Review }) {
   const { proposal, others, since } = review;
   const { rehearsal, run, task, stage, actions } = proposal;
+  const lastLook = useLastLook(review);
   const awaited = review.awaiting;
   const isAdvice = stage.milestones.length === 0;
   const target = proposal.rerun.binding?.target;
@@ -141,7 +143,7 @@ function Body({ review }: { review: Review }) {
       <Options proposal={proposal} canChoose={actions.includes("choose")} />
       <Caveats items={proposal.cautions} />
       <Signatures proposal={proposal} level={stage.level} />
-      <Changes review={review} canEdit={actions.includes("edit")} />
+      <Changes review={review} canEdit={actions.includes("edit")} lastLook={lastLook} />
       {task && <TaskStatements proposal={proposal} task={task} />}
       {task && <Look proposal={proposal} />}
       {rehearsal && <RehearsalResults rehearsal={rehearsal} />}

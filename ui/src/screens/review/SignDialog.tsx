@@ -35,6 +35,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
   const domains = proposal.quorums.map(
     ({ domain, needed, signed }) => `${domain} (${signed.length} of ${needed} signed)`,
   );
+  const openThreads = review.threads.filter(({ resolved_by }) => !resolved_by).length;
   const removals = removalsOf(proposal);
   const removed = removals.length > 0 && rowsRemoved(removals);
   const sign = me && !key.request.key_file ? `Sign as ${me.name}` : "Sign";
@@ -57,6 +58,9 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
       }
     >
       <RemovalNotice proposal={proposal} />
+      {openThreads > 0 && (
+        <Notice tone="warn">{`${count(openThreads, "thread")} on its diff ${openThreads === 1 ? "is" : "are"} not resolved.`}</Notice>
+      )}
       {since?.reason && <Replaces since={since} isOpen />}
       <Facts
         facts={[

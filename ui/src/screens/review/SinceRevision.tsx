@@ -17,17 +17,17 @@ export function Replaces({ since, isOpen }: { since: Since; isOpen: boolean }) {
   );
 }
 
-export function SinceRevision({ since }: { since: Since }) {
+export function SinceRevision({ since, title }: { since: Since; title: string }) {
   const { files, rerun_changed, voided } = since;
   const signers = voided.map(({ by }) => by.name);
   const edits =
     files.length > 0
-      ? `${count(files.length, "file differs", "files differ")}: the previous revision is on the left, and this one on the right.`
+      ? `${count(files.length, "file differs", "files differ")}: ${since.proposal} is on the left, and this one on the right.`
       : "The files are the same.";
-  const voiding = `${listed(signers)} signed the previous revision. ${signers.length === 1 ? "That signature is" : "Those signatures are"} void.`;
+  const voiding = `${listed(signers)} signed ${since.proposal}. ${signers.length === 1 ? "That signature is" : "Those signatures are"} void.`;
   return (
     <Section
-      title="Since the previous revision"
+      title={title}
       action={
         <Link href={routes.review(since.proposal)} className={buttonClass("plain", true)}>
           Open {since.proposal}

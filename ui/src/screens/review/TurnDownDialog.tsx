@@ -1,4 +1,3 @@
-import { useState } from "react";
 import type { Proposal } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { TextArea } from "../../components/Fields";
@@ -6,6 +5,7 @@ import { FormDialog } from "../../components/Modal";
 import { Notice } from "../../components/States";
 import { isRequest, nounOf } from "../../lib/requests";
 import { signersOf } from "../../lib/signers";
+import { useSaved } from "../../lib/useSaved";
 
 const waysFor = (proposal: Proposal) => ({
   reject: {
@@ -27,14 +27,20 @@ const waysFor = (proposal: Proposal) => ({
 type Props = { way: "reject" | "request_changes"; proposal: Proposal; onClose: () => void };
 
 export function TurnDownDialog({ way, proposal, onClose }: Props) {
-  const [reason, setReason] = useState("");
-  const action = useAction(way, { onDone: onClose });
+  const [reason, setReason] = useSaved(`${way} ${proposal.digest}`, "");
+  const action = useAction(way, {
+    onDone: () => {
+      setReason("");
+      onClose();
+    },
+  });
   const { question, ...words } = waysFor(proposal)[way];
   const signers = signersOf(proposal);
   return (
     <FormDialog
       {...words}
       action={action}
+      keepsDraft
       disabled={!reason.trim()}
       onClose={onClose}
       onSubmit={() => action.mutate({ proposal: proposal.id, reason })}

@@ -2,12 +2,14 @@ import { useState } from "react";
 import type { Asset, FileChange, Proposal } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { useProposing } from "../../api/useProposing";
-import { SelectField, TextArea } from "../../components/Fields";
+import { SelectField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { Loaded, None } from "../../components/States";
+import { useSaved } from "../../lib/useSaved";
 import { nameFromId } from "../../lib/words";
 import { modelsToEdit } from "./advice";
 import { editsOf } from "./edits";
+import { FileEditor } from "./FileEditor";
 
 /** dbt's manifest drops the line end that a file closes with. */
 function fileOf({ path, definition }: Asset): FileChange | null {
@@ -20,10 +22,20 @@ function fileOf({ path, definition }: Asset): FileChange | null {
 export function WriteDialog({ proposal, onClose }: { proposal: Proposal; onClose: () => void }) {
   const models = modelsToEdit(proposal);
   const [model, setModel] = useState(models[0] ?? "");
-  const [opened, setOpened] = useState<Record<string, FileChange>>({});
-  const [typed, setTyped] = useState<Record<string, string>>({});
+  // Advice is written afresh at each diagnosis, so the draft goes by the incident.
+  const [opened, setOpened] = useSaved<Record<string, FileChange>>(
+    `opened ${proposal.incident}`,
+    {},
+  );
+  const [typed, setTyped] = useSaved<Record<string, string | undefined>>(
+    `written ${proposal.incident}`,
+    {},
+  );
   const read = useRead("asset", { asset: model });
-  const revise = useProposing("revise");
+  const revise = useProposing("revise", () => {
+    setOpened({});
+    setTyped({});
+  });
   const files = editsOf(Object.values(opened), typed);
   const isEdited = (id: string) => files.some(({ path }) => path === opened[id]?.path);
   return (
@@ -33,6 +45,7 @@ export function WriteDialog({ proposal, onClose }: { proposal: Proposal; onClose
       width="wide"
       submit="Rehearse the edit"
       action={revise}
+      keepsDraft
       disabled={files.length === 0}
       onClose={onClose}
       onSubmit={() => revise.mutate({ proposal: proposal.id, files })}
@@ -48,13 +61,10 @@ export function WriteDialog({ proposal, onClose }: { proposal: Proposal; onClose
           const file = fileOf(asset);
           if (!file) return <None>The manifest does not hold this model’s code.</None>;
           return (
-            <TextArea
-              key={file.path}
-              label={file.path}
-              help="It starts from the code in dbt’s manifest, and replaces the whole file."
-              code
-              rows={20}
-              value={typed[file.path] ?? file.after ?? ""}
+            <FileEditor
+              path={file.path}
+              original={file.after ?? ""}
+              typed={typed[file.path]}
               onChange={(text) => {
                 setOpened({ ...opened, [model]: file });
                 setTyped({ ...typed, [file.path]: text });

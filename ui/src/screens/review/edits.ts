@@ -3,7 +3,10 @@ import type { FileChange, FileEdit } from "../../api/bindings";
 const withPlainEnds = (text: string) => text.replaceAll("\r\n", "\n");
 
 /** The files that really differ. A text box turns CRLF into LF, so line ends are put back. */
-export function editsOf(changes: FileChange[], typed: Record<string, string>): FileEdit[] {
+export function editsOf(
+  changes: FileChange[],
+  typed: Record<string, string | undefined>,
+): FileEdit[] {
   return changes.flatMap(({ path, after }) => {
     const text = typed[path];
     if (after === null || text === undefined) return [];

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { AssetKind, Hit, Rehearsal } from "../../api/bindings";
-import { audienceOf, effectOf } from "./impact";
+import { audienceOf, effectOf, remarksOn } from "./impact";
 
 const hit = (kind: AssetKind, name: string) => ({ kind, name }) as Hit;
 
@@ -21,4 +21,14 @@ test("the effect counts only the values that move", () => {
   expect(effectOf(moving([1200, 1000], [5, 5], [3, 4]))).toBe(
     "The value of sales (West) for 2026-03-01 changes from 1,200 to 1,000. So does 1 other value.",
   );
+});
+
+test("the present value is not called wrong for differing from a fix that is further off", () => {
+  expect(remarksOn({ now: 110, after: 100, expected: 101 }, true).now).toBe("10% too high");
+  expect(remarksOn({ now: 110, after: 1000, expected: 100 }, false)).toEqual({
+    now: "10% above usual",
+    after: "900% above usual",
+    isSuspect: true,
+  });
+  expect(remarksOn({ now: 110, after: 1000, expected: null }, false).now).toBeNull();
 });

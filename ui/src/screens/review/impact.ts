@@ -1,7 +1,8 @@
 // What a fix changes for the people who read the numbers.
 
-import type { AssetKind, Reach, Rehearsal } from "../../api/bindings";
-import { count, number } from "../../lib/format";
+import type { AssetKind, Proposal, Reach, Rehearsal } from "../../api/bindings";
+import { count, number, offBy } from "../../lib/format";
+import { removalsOf } from "./removal";
 
 const OPENED_BY_PEOPLE: AssetKind[] = ["workbook", "report", "dashboard", "exposure"];
 const MAX_NAMED = 3;
@@ -23,4 +24,30 @@ export function effectOf({ metrics }: Pick<Rehearsal, "metrics">): string | null
       ? ` So ${others.length === 1 ? "does" : "do"} ${count(others.length, "other value")}.`
       : "";
   return `The value of ${name} for ${first.label} changes from ${number(first.now)} to ${number(first.after)}.${rest}`;
+}
+
+type Moved = { now: number; after: number; expected: number | null };
+
+/**
+ * What to say under each of the two numbers. The present one is measured against the fix only if
+ * the fix is the nearer of the two to what is usual.
+ */
+export function remarksOn({ now, after, expected }: Moved, hasPassed: boolean) {
+  const usual = expected === null ? null : `usually about ${number(expected)}`;
+  const isNearer =
+    expected === null ? hasPassed : Math.abs(after - expected) <= Math.abs(now - expected);
+  if (isNearer) return { now: offBy(now, after), after: usual, isSuspect: false };
+  if (expected === null) return { now: null, after: null, isSuspect: false };
+  const against = (value: number) =>
+    offBy(value, expected).replace("too high", "above usual").replace("too low", "below usual");
+  return { now: against(now), after: against(after), isSuspect: true };
+}
+
+/** What a signature allows, for someone who reads no SQL. */
+export function commitmentOf({ changes, rerun }: Pick<Proposal, "changes" | "rerun">): string {
+  const rebuilds = `rebuilds ${count(rerun.models.length, "table")}`;
+  if (removalsOf({ rerun }).length > 0) return `Signing ${rebuilds}, and deletes rows for good`;
+  return changes.length > 0
+    ? `Signing changes ${count(changes.length, "file")} and ${rebuilds}. It can be undone`
+    : `Signing ${rebuilds}, and changes no code`;
 }

@@ -1,4 +1,5 @@
 import type { EngineError, ErrorCode } from "../../api/bindings";
+import { withoutCommands } from "../../lib/remedies";
 
 const NEEDS_SETTING_UP: ErrorCode[] = ["no_key", "no_owner", "not_a_member"];
 
@@ -8,6 +9,9 @@ export function needsSettingUp({ code }: EngineError): boolean {
 
 /** The engine's own hint would send a data owner to a terminal. */
 export function whyNotSign(refusal: EngineError): string {
-  const next = needsSettingUp(refusal) ? "Choose Set up signing." : refusal.hint;
+  const next =
+    refusal.hint.includes("`countersign") && needsSettingUp(refusal)
+      ? "Choose Set up signing."
+      : withoutCommands(refusal.hint);
   return `${refusal.message} ${next}`;
 }

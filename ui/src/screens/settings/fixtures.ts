@@ -25,7 +25,7 @@ export function teamSeenBy(name: string, standing: Standing): Team {
   const members = [member("Ana", true), member("Ben"), member("Cy")];
   return {
     root: "root",
-    people: { members, applicants: [], recovery_key: null },
+    people: { members, applicants: [], declined: [], recovery_key: null },
     domains: [domain("default", ["Ana"]), domain("finance", ["Ana", "Ben"], 2)],
     stop: null,
     me: { person: { name, public_key: name }, fingerprint: name, standing },

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useLocation } from "wouter";
 import type { Discovery, FoundTarget } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
 import { Checkbox, SelectField } from "../../components/Fields";
@@ -13,8 +14,9 @@ import {
 import { Notice } from "../../components/States";
 import { INFER } from "../../lib/countries";
 import { loginOf } from "../../lib/login";
-import { firstChoice, firstDraft, missingFrom, productionAmong } from "../../lib/production";
 import type { ProductionDraft } from "../../lib/production";
+import { firstChoice, firstDraft, missingFrom, productionAmong } from "../../lib/production";
+import { ADD_THE_WAREHOUSE } from "../../lib/settingsTabs";
 import { DbtField } from "../settings/workspace/Dbt";
 import { BiChoices } from "./BiChoices";
 import { ConnectionFields, draftOf, requestOf } from "./ConnectionFields";
@@ -34,7 +36,13 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
   const [bi, setBi] = useState(found.bi.map(({ path }) => path));
   const [dbt, setDbt] = useState("");
   const [country, setCountry] = useState(INFER);
-  const setUp = useAction("set_up", { job: "Reading your project" });
+  const [manifest, setManifest] = useState(found.manifests[0]);
+  const [, navigate] = useLocation();
+  const setUp = useAction("set_up", {
+    job: "Reading your project",
+    // A cloud warehouse has a form of its own, which starts from what the profile says.
+    onDone: () => target?.to_connect && !draft && navigate(ADD_THE_WAREHOUSE),
+  });
   const chooseProject = (path: string) => {
     const chosen = found.projects.find((each) => each.path === path);
     setProject(chosen);
@@ -56,7 +64,7 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
       width="wide"
       submit="Set up"
       action={setUp}
-      disabled={missing !== null || (!project && bi.length === 0)}
+      disabled={missing !== null || (!project && !manifest && bi.length === 0)}
       secondary={<p className="leading-8 text-muted">{missing}</p>}
       onClose={onClose}
       onSubmit={() =>
@@ -64,7 +72,7 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
           path: found.path,
           project: project?.path,
           dbt_program: dbt.trim() || null,
-          production: project && firstChoice(production),
+          production: project ? firstChoice(production) : { artifacts: manifest },
           bi,
           country: country || null,
           ...(draft && requestOf(draft)),
@@ -88,9 +96,20 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
             <DbtField remark="It was not found on this computer" value={dbt} onChange={setDbt} />
           )}
         </div>
+      ) : manifest ? (
+        <SelectField
+          label="dbt manifest"
+          help="It is enough for the catalog and the checks. Fixes need the project itself, which you can add in Settings."
+          options={found.manifests.map((path) => [
+            path,
+            path === "." ? "manifest.json" : `${path}/manifest.json`,
+          ])}
+          value={manifest}
+          onChange={setManifest}
+        />
       ) : (
-        <Notice tone="warn" title="There is no dbt project in this folder.">
-          Choose the folder that holds dbt_project.yml, or one above it.
+        <Notice tone="neutral" title="This folder has only BI files.">
+          You can add a dbt project or its manifest later, in Settings.
         </Notice>
       )}
       {project?.remark && <Notice tone="neutral">{project.remark}</Notice>}
@@ -106,7 +125,13 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
           </div>
         </Section>
       )}
-      {production.target !== null && (
+      {target?.to_connect && (
+        <Notice tone="accent" title="Next: the warehouse">
+          Its form opens after this one, filled in from your profile. It needs a login that can only
+          read.
+        </Notice>
+      )}
+      {production.target !== null && !target?.to_connect && (
         <div className="space-y-2">
           <Checkbox
             value={draft !== null}
@@ -122,7 +147,7 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
             <ConnectionFields draft={draft} onChange={setDraft} />
           ) : (
             <p className="text-muted">
-              Without one you can browse the graph, but nothing is checked. You can connect it
+              Without one you can browse the catalog, but nothing is checked. You can connect it
               later.
             </p>
           )}

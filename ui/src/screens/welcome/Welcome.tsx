@@ -4,6 +4,7 @@ import { useState } from "react";
 import { useArrival } from "../../api/arrival";
 import type { Status } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
+import { useDemo } from "../../api/useDemo";
 import { Button } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
 import { PathField } from "../../components/Fields";
@@ -20,7 +21,7 @@ export function Welcome({ status }: { status: Status }) {
   const linkError = useArrival()?.error;
   const isInvited = linkError?.code === "not_found";
   const [path, setPath] = useState("");
-  const demo = useAction("demo", { job: "Building the demo" });
+  const demo = useDemo();
   const open = useAction("open", { job: "Opening the workspace" });
   const discover = useAction("discover", {
     onDone: (found) => found.is_workspace && open.mutate({ path: found.path }),
@@ -29,7 +30,8 @@ export function Welcome({ status }: { status: Status }) {
   const busy = actions.some((action) => action.isPending);
   const latest = actions.reduce((a, b) => (b.submittedAt > a.submittedAt ? b : a));
   const found = discover.data?.is_workspace === false ? discover.data : null;
-  const toSetUp = found && found.projects.length + found.bi.length > 0 ? found : null;
+  const toSetUp =
+    found && found.projects.length + found.manifests.length + found.bi.length > 0 ? found : null;
   const hasRecent = status.recent.length > 0;
   const locked = open.error?.code === "password_needed";
   return (
@@ -57,8 +59,9 @@ export function Welcome({ status }: { status: Status }) {
               <div>
                 <h2 className="font-semibold">See it work</h2>
                 <p className="text-muted">
-                  A small dbt project whose dashboards have gone wrong. It is built on this computer
-                  in a minute or two, and installs dbt if need be.
+                  A small dbt project whose dashboards have gone wrong. It opens at once, and its
+                  incidents are worked out on this computer while you look. It installs dbt if need
+                  be.
                 </p>
               </div>
               <Button
@@ -66,7 +69,7 @@ export function Welcome({ status }: { status: Status }) {
                 icon={Play}
                 busy={demo.isPending}
                 disabled={busy}
-                onClick={() => demo.mutate({ play: false })}
+                onClick={demo.start}
               >
                 Try the demo
               </Button>
@@ -81,7 +84,8 @@ export function Welcome({ status }: { status: Status }) {
               <div>
                 <h2 className="font-semibold">Open my dbt project</h2>
                 <p className="text-muted">
-                  Choose the folder that holds it, with any Tableau, Power BI or Superset files.
+                  Choose the folder that holds it or its manifest.json, with any Tableau, Power BI
+                  or Superset files.
                 </p>
               </div>
               <div className="flex flex-wrap items-end gap-2">
@@ -126,8 +130,8 @@ export function Welcome({ status }: { status: Status }) {
           {busy && !toSetUp && <JobProgress />}
           {!locked && <ErrorNotice error={latest.error} />}
           {found && !toSetUp && latest === discover && (
-            <Notice tone="warn" title={`${found.path} has no dbt project and no BI files.`}>
-              Choose the folder that holds dbt_project.yml, or one above it.
+            <Notice tone="warn" title={`${found.path} has no dbt project, manifest or BI file.`}>
+              Choose the folder that holds dbt_project.yml or manifest.json, or one above it.
             </Notice>
           )}
         </div>

@@ -5,7 +5,8 @@ const URL = "postgres://team@db.internal:5432/shop?sslmode=require";
 
 test("the address is found in a pasted invitation, whatever became of its line ends", () => {
   const text = invitation("shop", URL, "Admin");
-  for (const end of ["\n", " ", ""]) expect(addressIn(text.replaceAll("\n", end))).toBe(URL);
+  for (const end of ["\n", " ", "", "\n> ", "> > "])
+    expect(addressIn(text.replaceAll("\n", end))).toBe(URL);
   expect(addressIn(` ${URL} `)).toBe(URL);
 });
 

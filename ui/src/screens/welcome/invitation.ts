@@ -15,7 +15,8 @@ export function invitation(workspace: string, storeUrl: string, admin: string): 
 
 /** The whole invitation may be pasted. A field of one line drops or replaces its line ends. */
 export function addressIn(text: string): string {
-  const invited = /Paste this address: (\S+?)\s*3\. Enter/.exec(text);
+  // A mail program puts its mark before each line that it quotes, and may break one anywhere.
+  const invited = /address:[\s>]*(\S+?)[\s>]*3\.[\s>]+Enter/.exec(text);
   return invited?.[1] ?? text.trim();
 }
 

@@ -5,8 +5,8 @@ import { Button } from "../../../components/Button";
 import { Checkbox, TextField } from "../../../components/Fields";
 import { FormDialog } from "../../../components/Modal";
 import { Notice } from "../../../components/States";
-import { hasMoved, isOn, isTaken, requestOf } from "./draft";
 import type { Draft } from "./draft";
+import { hasMoved, isOn, isTaken, requestOf } from "./draft";
 import { DRAFTING_SENDS, ROLES } from "./roles";
 import { SecretField } from "./SecretField";
 import { statusLabel } from "./status";
@@ -59,7 +59,7 @@ export function ConnectionDialog({ kind, initial, existing, all, inUse, onBack, 
       description={`${existing ? `${kind.label}. ` : ""}${role.purpose}. ${role.testWarning ?? ""}`}
       submit="Save and test"
       dismiss={saves > 0 ? "Close" : undefined}
-      action={{ isPending, error }}
+      action={{ ...(test.isPending ? test : save), error }}
       disabled={clashes}
       secondary={
         onBack &&

@@ -1,19 +1,21 @@
 import { Plug, Plus } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
+import { useLocation } from "wouter";
 import type { ConnectionRole } from "../../../api/bindings";
 import { useRead } from "../../../api/hooks";
 import { Button } from "../../../components/Button";
 import { Section } from "../../../components/Page";
 import { Empty, Loaded, None, Notice } from "../../../components/States";
 import { productionAmong } from "../../../lib/production";
+import { routes } from "../../../lib/routes";
 import { useQueryString } from "../../../lib/useQueryString";
 import { useWorkspace } from "../../../lib/workspace";
 import { AddDialog } from "./AddDialog";
-import { kindNamed, withRole } from "./catalog";
 import type { Catalog } from "./catalog";
+import { kindNamed, withRole } from "./catalog";
 import { ConnectionRow } from "./ConnectionRow";
-import { offerOf } from "./draft";
 import type { Offer } from "./draft";
+import { offerOf } from "./draft";
 import { DRAFTING_SENDS, ROLE_NAMES, ROLES } from "./roles";
 
 export function ConnectionsTab() {
@@ -30,7 +32,9 @@ export function ConnectionsTab() {
 
 function Connections({ catalog }: { catalog: Catalog }) {
   const { is_reviewer } = useWorkspace();
-  const only = useQueryString().get("add") === "messages" ? "messages" : undefined;
+  const wanted = useQueryString().get("add");
+  const only = wanted === "messages" ? "messages" : undefined;
+  const [, navigate] = useLocation();
   // The dialog outlasts the empty state and the notice, which its own save removes.
   const [adding, setAdding] = useState<{ offer?: Offer; only?: ConnectionRole } | null>(
     only ? { only } : null,
@@ -56,7 +60,11 @@ function Connections({ catalog }: { catalog: Catalog }) {
   return (
     <>
       {!is_reviewer && withRole(catalog, "warehouse").length === 0 && (
-        <NoWarehouse catalog={catalog} onConnect={(offer) => setAdding({ offer })} />
+        <NoWarehouse
+          catalog={catalog}
+          atOnce={wanted === "warehouse"}
+          onConnect={(offer) => setAdding({ offer, only: "warehouse" })}
+        />
       )}
       {isEmpty ? (
         <Empty icon={Plug} title="Nothing is connected" action={add}>
@@ -73,7 +81,15 @@ function Connections({ catalog }: { catalog: Catalog }) {
       {[...ROLE_NAMES, undefined].map((role) => (
         <Group key={role ?? ""} catalog={catalog} role={role} />
       ))}
-      {adding && <AddDialog catalog={catalog} {...adding} onClose={() => setAdding(null)} />}
+      {adding && (
+        <AddDialog
+          catalog={catalog}
+          {...adding}
+          onClose={() =>
+            wanted === "warehouse" ? navigate(routes.overview, { replace: true }) : setAdding(null)
+          }
+        />
+      )}
     </>
   );
 }
@@ -111,15 +127,21 @@ function Group({ catalog, role }: { catalog: Catalog; role?: ConnectionRole }) {
   );
 }
 
-type NoWarehouseProps = { catalog: Catalog; onConnect: (offer?: Offer) => void };
+/** With `atOnce`, the form opens as soon as it is known what to fill it with. */
+type NoWarehouseProps = { catalog: Catalog; atOnce: boolean; onConnect: (offer?: Offer) => void };
 
-function NoWarehouse({ catalog, onConnect }: NoWarehouseProps) {
+function NoWarehouse({ catalog, atOnce, onConnect }: NoWarehouseProps) {
   const { path, dbt_project } = useWorkspace();
   const projects = useRead("discover", { path }).data?.projects;
   const project = projects?.find((project) => project.path === dbt_project);
   const production = useRead("production", {}).data;
   const target = project && production && productionAmong(project.targets, production.target);
   const offer = target && offerOf(target);
+  const connect = useEffectEvent(() => onConnect(offer));
+  const isReady = atOnce && projects !== undefined && production !== undefined;
+  useEffect(() => {
+    if (isReady) connect();
+  }, [isReady]);
   const offered = offer && kindNamed(catalog, offer.kind);
   return (
     <Notice

@@ -73,7 +73,7 @@ function NextStep({ team }: { team: Team }) {
       icon={KeyRound}
       dialog={(close) => <InitDialog team={team} onClose={close} />}
     >
-      {standing === "stranger" ? "Ask to join…" : "Create my key…"}
+      {standing === "stranger" || standing === "declined" ? "Ask to join…" : "Create my key…"}
     </DialogButton>
   );
 }

@@ -1,6 +1,7 @@
 import type { Team } from "../../../api/bindings";
 import { myName } from "../../../lib/rights";
 import { Applicants } from "./Applicants";
+import { Contacts } from "./Contacts";
 import { Members } from "./Members";
 import { MyKey } from "./MyKey";
 import { Safeguards } from "./Safeguards";
@@ -13,6 +14,7 @@ export function PeopleTab({ team }: { team: Team }) {
       <MyKey team={team} />
       {myName(team) && team.people.applicants.length > 0 && <Applicants team={team} />}
       <Members team={team} />
+      <Contacts />
       <Safeguards team={team} />
     </>
   );

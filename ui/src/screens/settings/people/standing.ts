@@ -6,6 +6,7 @@ import type { Label } from "../../../lib/words";
 export const STANDING: Record<Standing, Label> = {
   stranger: { text: "Not a member", tone: "neutral" },
   applicant: { text: "Waiting for an admin", tone: "warn" },
+  declined: { text: "Turned down", tone: "bad" },
   member: { text: "Member", tone: "good" },
   admin: { text: "Admin", tone: "accent" },
   revoked: { text: "Revoked", tone: "bad" },
@@ -19,6 +20,8 @@ export function standingText(team: Team): string {
       return "Your key is not known in this workspace. Ask to join, and an admin adds you as a member.";
     case "applicant":
       return `Read this fingerprint to ${listed(adminNames(team), "or")}, in person or on a call, so they know that the request is yours.`;
+    case "declined":
+      return `An admin has turned down your request. Talk to ${listed(adminNames(team), "or")} before you ask again.`;
     case "revoked":
       return "This key can no longer sign. Make a new one, and ask to join again.";
     case "member":

@@ -9,6 +9,7 @@ import { SettingRow } from "../SettingRow";
 import { DashboardsDialog } from "./DashboardsDialog";
 import { ChooseDbtButton, CompileButton } from "./Dbt";
 import { Doctor } from "./Doctor";
+import { ProjectDialog } from "./ProjectDialog";
 import { Store } from "./Store";
 import { Watch } from "./Watch";
 
@@ -25,7 +26,7 @@ export function WorkspaceTab() {
 }
 
 function Project() {
-  const { path, dbt_project, dbt_program, bi, assets, is_reviewer } = useWorkspace();
+  const { path, dbt_project, dbt_artifacts, dbt_program, bi, assets, is_reviewer } = useWorkspace();
   return (
     <Section title="Project" detail="Kept in countersign.toml">
       <div className="rows">
@@ -33,11 +34,27 @@ function Project() {
           <Facts
             facts={[
               ["Folder", path],
-              ["dbt project", !is_reviewer && (dbt_project ?? "None")],
               ["Graph", count(assets, "asset")],
             ]}
           />
         </div>
+        {!is_reviewer && (
+          <SettingRow
+            title="dbt project"
+            action={
+              !dbt_project && (
+                <DialogButton dialog={(close) => <ProjectDialog onClose={close} />}>
+                  Choose the project…
+                </DialogButton>
+              )
+            }
+          >
+            {dbt_project ??
+              (dbt_artifacts
+                ? `Only its manifest, in ${dbt_artifacts}. Fixes need the project itself.`
+                : "None is chosen.")}
+          </SettingRow>
+        )}
         {!is_reviewer && (
           <SettingRow
             title="Dashboards"

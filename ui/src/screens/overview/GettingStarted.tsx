@@ -6,7 +6,7 @@ import { useCheckNow } from "../../api/useCheckNow";
 import { Button, buttonClass } from "../../components/Button";
 import { Section } from "../../components/Page";
 import { deferred } from "../../lib/deferred";
-import { ADD_A_CHANNEL, settingsTab } from "../../lib/settingsTabs";
+import { ADD_A_CHANNEL, ADD_THE_WAREHOUSE } from "../../lib/settingsTabs";
 import { useWorkspace } from "../../lib/workspace";
 import type { StepName } from "./steps";
 import type { Start } from "./useGettingStarted";
@@ -41,7 +41,7 @@ export function GettingStarted({ steps, team, hide }: Start) {
     const [variant, words] = [name === next ? "primary" : "plain", WORDS[name][2]] as const;
     return name === "warehouse" || name === "alerts" ? (
       <Link
-        href={name === "alerts" ? ADD_A_CHANNEL : settingsTab("connections")}
+        href={name === "alerts" ? ADD_A_CHANNEL : ADD_THE_WAREHOUSE}
         className={clsx(buttonClass(variant), "w-32")}
       >
         {words}

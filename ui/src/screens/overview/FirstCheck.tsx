@@ -1,5 +1,4 @@
 import { Play } from "lucide-react";
-import type { ReactNode } from "react";
 import { useCheckNow } from "../../api/useCheckNow";
 import { useLiveRead } from "../../api/useLiveRead";
 import { ChangeBudget } from "../../components/BudgetNotice";
@@ -9,8 +8,8 @@ import { JobProgress } from "../../components/JobProgress";
 import { Section } from "../../components/Page";
 import { Notice } from "../../components/States";
 
-/** A large first check, which the watch leaves to a person. Any other gives way to `children`. */
-export function FirstCheck({ children }: { children: ReactNode }) {
+/** A large first check, which the watch leaves to a person. It starts any other itself. */
+export function FirstCheck() {
   const { job, reply, error, retry } = useLiveRead("Sizing the first check", "estimate", {});
   const { startAsEstimated, running } = useCheckNow();
   if (error) {
@@ -25,7 +24,7 @@ export function FirstCheck({ children }: { children: ReactNode }) {
     );
   }
   if (!reply) return <JobProgress only={job} />;
-  if (!reply.is_large) return children;
+  if (!reply.is_large) return null;
   return (
     <Section
       title="The first check waits for you"

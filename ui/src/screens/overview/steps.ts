@@ -25,7 +25,7 @@ export function stepsOf({ workspace, team, check }: Known): Step[] {
     step("warehouse", hasWarehouse),
     step("dashboards", hasBi),
     step("metric", metrics > 0),
-    step("check", (check?.tables ?? 0) > 0, hasWarehouse && (hasBi || metrics > 0)),
+    step("check", (check?.tables ?? 0) > 0, hasWarehouse),
     step("key", team.root !== null),
     step("owner", activeNames(team).length > 1, isAdmin(team)),
     step("alerts", channels > 0),

@@ -3,8 +3,8 @@ import type { CheckSummary, Team } from "../../api/bindings";
 import { useRead } from "../../api/hooks";
 import { isAdmin } from "../../lib/rights";
 import { useWorkspace } from "../../lib/workspace";
-import { stepsOf } from "./steps";
 import type { Step } from "./steps";
+import { stepsOf } from "./steps";
 
 export type Start = { steps: Step[]; team: Team; hide: () => void };
 
