@@ -25,6 +25,8 @@ type Lane = {
   name: string;
   of: (day: StoryDay) => number | null | undefined;
   say: (value: number) => string;
+  /** The least that the full height stands for, so that noise draws no tall bar. */
+  floor: number;
 };
 
 export function Story({ story, isTable }: { story: AssetStory; isTable: boolean }) {
@@ -55,12 +57,13 @@ function Lanes({ story }: { story: AssetStory }) {
   const days = daysOf(story, useNow());
   const [pointed, setPointed] = useState<StoryDay["start"] | null>(null);
   const all: Lane[] = [
-    { name: "Rows a day", of: ({ rows }) => rows?.value, say: number },
-    { name: "Newest row’s age", of: ({ check }) => check?.age, say: elapsed },
+    { name: "Rows a day", of: ({ rows }) => rows?.value, say: number, floor: 1 },
+    { name: "Newest row’s age", of: ({ check }) => check?.age, say: elapsed, floor: 86_400 },
     ...nullLanes(story.days).map((column): Lane => ({
       name: `Null ${column}`,
       of: ({ check }) => check && (check.null_shares[column] ?? 0),
       say: percent,
+      floor: 0.05,
     })),
   ];
   const lanes = all.filter(({ of }) => days.some((day) => of(day) != null));
@@ -77,8 +80,8 @@ function Lanes({ story }: { story: AssetStory }) {
       onPointerLeave={() => setPointed(null)}
       className="grid grid-cols-[7.5rem_minmax(0,1fr)] gap-x-3 card p-3 text-xs"
     >
-      {lanes.map(({ name, of, say }, lane) => {
-        const most = Math.max(...days.map((day) => of(day) ?? 0));
+      {lanes.map(({ name, of, say, floor }, lane) => {
+        const most = Math.max(floor, ...days.map((day) => of(day) ?? 0));
         const read =
           pointed === null
             ? days.findLast((day) => of(day) != null)
@@ -101,7 +104,7 @@ function Lanes({ story }: { story: AssetStory }) {
                         "min-h-0.5 w-full max-w-4 rounded-t-xs",
                         name === "Rows a day" && day.rows?.anomalous ? "bg-bad" : "bg-accent/70",
                       )}
-                      style={{ height: `${(85 * (of(day) ?? 0)) / (most || 1)}%` }}
+                      style={{ height: `${(85 * (of(day) ?? 0)) / most}%` }}
                     />
                   )}
                 </div>

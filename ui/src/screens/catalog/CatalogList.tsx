@@ -20,7 +20,7 @@ import type { CatalogView } from "./view";
 const PAGE = 100;
 const ROW_PIXELS = 52;
 const COLUMNS =
-  "grid grid-cols-[minmax(0,1fr)_9.5rem_8.5rem_7.5rem_3.5rem_4.5rem] items-center gap-x-3 px-6 2xl:grid-cols-[minmax(0,1fr)_13rem_13rem_9rem_5rem_6rem]";
+  "grid grid-cols-[minmax(0,1fr)_9rem_10rem_6.5rem_3.5rem_4.5rem] items-center gap-x-3 px-6 2xl:grid-cols-[minmax(0,1fr)_13rem_13rem_9rem_5rem_6rem]";
 const HEADINGS: [CatalogOrder, string][] = [
   ["name", "Name"],
   ["kind", "Kind"],

@@ -11,6 +11,10 @@ pub const DATA_OWNER: &str = "Data owner (demo)";
 pub const ANALYST: &str = "Finance analyst (demo)";
 pub const BI_OWNER: &str = "BI owner (demo)";
 
+/// The dashboards that the BI owner has, each with the hour at which it is mailed out.
+pub const MAILINGS: [(&str, Option<i8>); 3] =
+    [("Daily sales", Some(7)), ("Store performance", Some(9)), ("Fleet today", None)];
+
 /// The analyst's request: a role, a dashboard and a reason.
 pub const ACCESS: [&str; 3] =
     ["finance_analyst", "Daily sales", "To reconcile this quarter's sales with the ledger."];

@@ -6,13 +6,14 @@ use std::{
 };
 
 use countersign_api::{
-    Approve, ConductReport, ConfirmHandoff, FindingView, Goal, PlanMigration, ProposalStatus,
-    ProposeMasking, RequestAccess,
+    AddNote, Approve, ConductReport, ConfirmHandoff, FindingView, Goal, PlanMigration,
+    ProposalStatus, ProposeMasking, RequestAccess,
 };
 use countersign_base::{Code, Error, Job, Relation, Result, files};
 use countersign_dbt::Dbt;
 use countersign_demo as demo;
 use countersign_demo::Load;
+use countersign_graph::NoteBody;
 use countersign_ledger::{History, SigningKey};
 use countersign_sql::{
     Dialect,
@@ -21,6 +22,7 @@ use countersign_sql::{
 use countersign_store::Batch;
 use countersign_system::git::Git;
 use countersign_warehouses::DuckDb;
+use jiff::{civil, tz::TimeZone};
 
 use crate::{
     folders::{existing_folder, from_home},
@@ -65,7 +67,28 @@ pub(crate) async fn start_demo(
     // The watch would check last week's data by today's clock.
     past.conductor.set_watching(false).await?;
     past.catalog.sync(&job.quiet()).await?;
+    Box::pin(note_dashboards(&past, &job.quiet())).await?;
     Workspace::open(host.clone(), &root).await
+}
+
+/// What a BI server would say of them.
+async fn note_dashboards(workspace: &Workspace, job: &Job) -> Result<()> {
+    let timezone = TimeZone::system().iana_name().unwrap_or("UTC").to_owned();
+    for (dashboard, hour) in demo::MAILINGS {
+        let owner = NoteBody::Owner { name: demo::BI_OWNER.to_owned() };
+        let mailing = hour.map(|hour| NoteBody::Mailing {
+            times: vec![civil::time(hour, 0, 0, 0)],
+            weekdays: Vec::new(),
+            timezone: timezone.clone(),
+        });
+        for body in mailing.into_iter().chain([owner]) {
+            workspace
+                .rules
+                .add_note(AddNote { asset: dashboard.to_owned(), body, signer: None }, job)
+                .await?;
+        }
+    }
+    Ok(())
 }
 
 /// Lives through the loads, and works out each fix. The window shows each result as it comes.
