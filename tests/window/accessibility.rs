@@ -1,4 +1,5 @@
-//! axe finds nothing serious on any screen of the sidebar or tab of Settings, light or dark.
+//! axe finds nothing serious on any screen of the sidebar or tab of Settings, light or dark, and
+//! none is cut off in the smallest window.
 
 use std::fs;
 
@@ -16,6 +17,13 @@ const FINDINGS: &str = "
         .filter(({ impact }) => impact === 'serious' || impact === 'critical')
         .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)));";
 
+const CUT_OFF: &str = "
+    const settings = document.querySelector('nav a[href^=\"/settings\"]');
+    const isOutside = (element) => element.getBoundingClientRect().right > innerWidth + 1;
+    const isBelow = settings.getBoundingClientRect().bottom > innerHeight;
+    return [...document.querySelectorAll('main :is(a, button, input, h1, h2, th)')]
+        .filter(isOutside).concat(isBelow ? [settings] : []).map(({ outerHTML }) => outerHTML);";
+
 #[test]
 fn no_screen_has_a_serious_axe_finding() {
     let home = tempfile::tempdir().unwrap();
@@ -27,13 +35,11 @@ fn no_screen_has_a_serious_axe_finding() {
     let window = Window::open(home);
     window.enter(&workspace);
     found(&window, &key);
-    window.wait_for(&format!("//body[not(.{DIALOG})]"));
-    // The content security policy would block a script element, but not WebDriver.
-    window.run_script(&fs::read_to_string(AXE).unwrap());
+    window.wait_for_no(DIALOG);
 
     audit_each_link(&window, SETTINGS_TABS);
     audit_each_link(&window, SIDEBAR);
-    window.press("", "Shortcuts");
+    window.click("//button[contains(@aria-label, 'hortcuts')]");
     window.see(DIALOG, "Next or previous change");
     audit(&window, "the list of shortcuts");
 }
@@ -49,9 +55,15 @@ fn audit_each_link(window: &Window, nav: &str) {
     }
 }
 
-fn audit(window: &Window, screen: &str) {
+pub fn audit(window: &Window, screen: &str) {
+    if window.run_script("return 'axe' in window;") == false {
+        // The content security policy would block a script element, but not WebDriver.
+        window.run_script(&fs::read_to_string(AXE).unwrap());
+        window.resize(1024, 640);
+    }
     for theme in ["light", "dark"] {
         window.run_script(&format!("document.documentElement.dataset.theme = '{theme}';"));
         assert_eq!(window.run_script(FINDINGS), json!([]), "{screen}, {theme}");
     }
+    assert_eq!(window.run_script(CUT_OFF), json!([]), "{screen}");
 }

@@ -1,8 +1,10 @@
 //! One incident from the welcome screen to its receipt, with real dbt.
 
 use crate::{
-    CURRENT_STEP, DIALOG, MAIN, section,
-    window::{CONTROL, ENTER, Window},
+    CURRENT_STEP, DIALOG, MAIN,
+    accessibility::audit,
+    section,
+    window::{CONTROL, ENTER, ESCAPE, Window},
 };
 
 #[test]
@@ -14,6 +16,10 @@ fn an_owner_takes_the_demo_from_the_inbox_to_a_receipt() {
     window.see(MAIN, "Open my dbt project");
     window.press(MAIN, "Try the demo");
 
+    window.see(MAIN, "Daily sales");
+    window.wait_for_no("//*[@role='progressbar']");
+    window.see(MAIN, "3 of 5 dashboards are at risk");
+    window.press("//nav", "Inbox");
     open_the_fix(&window);
     the_diff_is_side_by_side_in_colour(&window);
     visit_the_incident(&window);
@@ -22,13 +28,15 @@ fn an_owner_takes_the_demo_from_the_inbox_to_a_receipt() {
     window.press("//nav", "Inbox");
     open_the_fix(&window);
     comment_on_the_fix(&window);
+    resolve_a_thread(&window);
+    an_edit_survives_escape(&window);
     sign_merge_and_confirm(&window);
     the_receipt_verifies(&window, home.path().to_str().unwrap());
     the_audit_finds_the_signature(&window);
 }
 
 fn open_the_fix(window: &Window) {
-    window.click(&format!("{}//a[contains(., '3,118')]", section("Needs a signature")));
+    window.click("//main//a[contains(., '3,118')]");
     window.see(&section("What went wrong"), "3,118");
     window.see(MAIN, "% too high");
 }
@@ -85,6 +93,29 @@ fn comment_on_the_fix(window: &Window) {
     window.see(&format!("{}/ol", section("Discussion")), "Finance agrees with the number.");
 }
 
+fn resolve_a_thread(window: &Window) {
+    let thread = "//*[@aria-label='Thread']";
+    window.click("//button[@aria-label='Comment on new line 1']");
+    window.type_into("//textarea[@name='line-comment']", "Why a merge?");
+    window.click("//form[.//*[@name='line-comment']]//button[@type='submit']");
+    window.see(thread, "Why a merge?");
+    audit(window, "Review");
+    window.press(thread, "Resolve");
+    window.see(MAIN, "1 comment, resolved by");
+}
+
+fn an_edit_survives_escape(window: &Window) {
+    let editor = format!("{DIALOG}//*[@contenteditable='true']");
+    window.press(MAIN, "Edit");
+    window.type_into(&editor, "-- Kept");
+    audit(window, "the editor");
+    window.chord(&[ESCAPE]);
+    window.wait_for_no(DIALOG);
+    window.click("//main//button[contains(., 'dit') and contains(., '…')]");
+    window.see(&editor, "-- Kept");
+    window.press(DIALOG, "Cancel");
+}
+
 fn sign_merge_and_confirm(window: &Window) {
     window.see(&section("Who must sign"), "0 of 1 signed");
     window.press(MAIN, "Sign…");
@@ -93,6 +124,10 @@ fn sign_merge_and_confirm(window: &Window) {
     window.see(CURRENT_STEP, "Merge");
 
     window.press(MAIN, "Merge and rerun");
+    window.wait_for("//*[@role='progressbar']");
+    window.press("//nav", "Inbox");
+    open_the_fix(window);
+    assert!(!window.see(MAIN, "Sign").contains("Ready to rerun"));
     window.see(CURRENT_STEP, "BI refresh");
     window.see(&section("Verification"), "gross_sales");
     window.see(&section("BI refresh"), "Full refresh");

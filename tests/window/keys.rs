@@ -8,7 +8,7 @@ use crate::{
 pub fn sign_with(window: &Window, key: &str) {
     window.press(DIALOG, "Use a key file");
     window.type_into("//input[@name='file']", &format!("{key}{ENTER}"));
-    window.wait_for(&format!("//body[not(.{DIALOG})]"));
+    window.wait_for_no(DIALOG);
 }
 
 pub fn found(window: &Window, key: &str) {

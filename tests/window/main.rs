@@ -8,6 +8,7 @@ mod connections;
 mod driver;
 mod incident;
 mod keys;
+mod morning;
 mod rules;
 mod second_start;
 mod team;

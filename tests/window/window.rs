@@ -17,6 +17,7 @@ use crate::driver::Driver;
 
 /// WebDriver's codes for keys that have no character.
 pub const ENTER: &str = "\u{E007}";
+pub const ESCAPE: &str = "\u{E00C}";
 pub const CONTROL: &str = "\u{E009}";
 
 /// How long to wait without a new report of progress, so that a slow machine passes and a broken
@@ -74,6 +75,24 @@ impl Window {
 
     pub fn click(&self, xpath: &str) {
         self.retry(xpath, || self.post(&format!("{}/click", self.element(xpath)?), json!({})));
+    }
+
+    pub fn double_click(&self, xpath: &str) {
+        let found = self
+            .retry(xpath, || self.post("/element", json!({ "using": "xpath", "value": xpath })));
+        let [down, up] = ["pointerDown", "pointerUp"].map(|it| json!({ "type": it, "button": 0 }));
+        let moves =
+            json!([{ "type": "pointerMove", "origin": found, "x": 0, "y": 0 }, down, up, down, up]);
+        let mouse = json!({ "type": "pointer", "id": "mouse", "actions": moves });
+        self.post("/actions", json!({ "actions": [mouse] })).unwrap();
+    }
+
+    pub fn resize(&self, width: u32, height: u32) {
+        self.post("/window/rect", json!({ "width": width, "height": height })).unwrap();
+    }
+
+    pub fn wait_for_no(&self, xpath: &str) {
+        self.wait_for(&format!("//body[not(.{xpath})]"));
     }
 
     pub fn type_into(&self, xpath: &str, text: &str) {

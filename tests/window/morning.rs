@@ -1,0 +1,113 @@
+//! A lead's morning, with an incident on real PostgreSQL.
+
+use std::{
+    fs::{self, File},
+    process::Command,
+};
+
+use countersign_testkit::{Postgres, superset_dashboard};
+
+use crate::{
+    COMMAND, DIALOG, MAIN,
+    accessibility::audit,
+    section,
+    window::{ESCAPE, Window},
+};
+
+const ASSETS: &str = "//ul[@aria-label='Assets']";
+const NOTE: &str = "//textarea[@name='note']";
+
+#[test]
+fn a_lead_finds_what_is_at_risk_and_loses_nothing_that_they_typed() {
+    let (home, warehouse) = (tempfile::tempdir().unwrap(), Postgres::start());
+    let (home, workspace) = (home.path(), home.path().join("shop"));
+    warehouse.sql("create schema mart; create table mart.orders as select n / 2 as id from generate_series(1, 400) as n");
+    superset_dashboard(&workspace.join("bi"), "Takings", "mart", &["orders"]);
+    let connection =
+        format!("[connections.main]\nkind = 'postgres'\nurl = '{}'", warehouse.reader_url());
+    let rule = "[[checks]]\nasset = 'mart.orders'\nkind = 'unique'\ncolumns = ['id']";
+    fs::write(
+        workspace.join("countersign.toml"),
+        format!("[[bi]]\npath = 'bi'\n{connection}\n{rule}"),
+    )
+    .unwrap();
+    let mut check = Command::new(COMMAND);
+    check.env("COUNTERSIGN_DATA_DIR", home.join("elsewhere")).current_dir(&workspace).arg("check");
+    assert_eq!(check.output().unwrap().status.code(), Some(1));
+
+    let window = Window::open(home);
+    window.enter(&workspace);
+    window.see(MAIN, "Your dashboard is at risk");
+    audit(&window, "Overview");
+    window.click("//main//a[contains(., 'Takings')]");
+    window.see(MAIN, "Do not rely on Chart of orders");
+    audit(&window, "a dashboard");
+    a_double_click_makes_one_note(&window);
+
+    window.press("//nav", "Catalog");
+    window.wait_for(&format!("{ASSETS}[count(li) = 4]"));
+    audit(&window, "Catalog");
+    window.type_into("//main//input", "chart of");
+    window.wait_for(&format!("{ASSETS}[count(li) = 1]"));
+
+    open_the_incident(&window);
+    window.press(MAIN, "Acknowledge");
+    window.see(&section("Who is on it"), "Acknowledged by");
+    window.type_into(NOTE, "Half a thought");
+    audit(&window, "an incident");
+
+    let lock = File::create(workspace.join(".countersign/locks/incidents")).unwrap();
+    lock.lock().unwrap();
+    window.press(MAIN, "Close…");
+    window.type_into(&format!("{DIALOG}//textarea"), "By mistake");
+    window.press(DIALOG, "Close incident");
+    window.see(DIALOG, "Waiting for other work");
+    window.press(DIALOG, "Cancel");
+    window.wait_for_no("//*[@role='progressbar']");
+    drop((lock, window));
+
+    let window = Window::open(home);
+    window.press(&section("Recent"), "shop");
+    window.press("//nav", "Catalog");
+    window.wait_for(&format!("{ASSETS}[count(li) = 1]"));
+    open_the_incident(&window);
+    assert_eq!(
+        window.run_script("return document.querySelector('[name=note]').value;"),
+        "Half a thought"
+    );
+    close_in_bulk_and_reopen(&window);
+}
+
+fn open_the_incident(window: &Window) {
+    window.press("//nav", "Incidents");
+    window.click("//main//a[contains(., 'duplicate')]");
+    window.wait_for(NOTE);
+}
+
+fn a_double_click_makes_one_note(window: &Window) {
+    let text = format!("{DIALOG}//textarea");
+    window.press(MAIN, "Add note");
+    window.type_into(&text, &format!("Read on Mondays{ESCAPE}"));
+    window.see(DIALOG, "Press Esc again");
+    window.double_click(&format!("{DIALOG}//button[@type='submit']"));
+    assert_eq!(window.see(&section("Notes"), "Read on Mondays").matches("Read on").count(), 1);
+}
+
+fn close_in_bulk_and_reopen(window: &Window) {
+    window.press("//nav", "Inbox");
+    window.click("//input[@aria-label='Select inc-1']");
+    audit(window, "Inbox");
+    window.press("//*[@role='toolbar']", "Close…");
+    window.press(DIALOG, "Close incident");
+    window.wait_for_no(DIALOG);
+
+    window.press("//nav", "Incidents");
+    window.press(MAIN, "Closed");
+    window.click("//main//a[contains(., 'duplicate')]");
+    window.see(MAIN, "By mistake");
+    window.run_script("history.back();");
+    window.click("//main[.//*[@aria-pressed='true'][. = 'Closed']]//a[contains(., 'duplicate')]");
+    window.press(MAIN, "Reopen");
+    window.press(DIALOG, "Reopen");
+    window.see(&section("Timeline"), "Reopened it");
+}
