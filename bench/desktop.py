@@ -22,6 +22,25 @@ const [operation, request, done] = arguments, start = performance.now();
 window.__TAURI_INTERNALS__.invoke('call', { operation, request, job: 'bench' })
     .then(() => done((performance.now() - start) / 1000), done);
 """
+TIMED_VISIT = """
+const [address, selector, done] = arguments, start = performance.now();
+document.querySelector(`nav a[href="${address}"]`).click();
+const look = () => requestAnimationFrame(document.querySelector(selector) ? () => done((performance.now() - start) / 1000) : look);
+look();
+"""
+
+
+@dataclass(frozen=True)
+class Page:
+    run: Callable[[str, list[object]], float]
+
+    def call(self, operation: str, request: dict[str, object]) -> float:
+        """How long the reply takes."""
+        return self.run(TIMED_CALL, [operation, request])
+
+    def visit(self, address: str, selector: str) -> float:
+        """From a click in the sidebar until the frame that shows `selector` is drawn."""
+        return self.run(TIMED_VISIT, [address, selector])
 
 
 @contextmanager
@@ -72,8 +91,7 @@ class Desktop:
             return (cpu_seconds(process.pid) - before) / seconds
 
     @contextmanager
-    def driving(self, app: Path, workspace: Path) -> Iterator[Callable[[str, dict[str, object]], float]]:
-        """Gives a function that has the page call an operation, and says how long the reply took."""
+    def driving(self, app: Path, workspace: Path) -> Iterator[Page]:
         port, direct = free_port(), urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
         def send(path: str, body: object, method: str = "POST") -> Any:
@@ -81,10 +99,10 @@ class Desktop:
             with direct.open(request) as reply:
                 return json.load(reply)["value"]
 
-        def call(operation: str, request: dict[str, object]) -> float:
-            outcome = send(f"{session}/execute/async", {"script": TIMED_CALL, "args": [operation, request]})
+        def run(script: str, arguments: list[object]) -> float:
+            outcome = send(f"{session}/execute/async", {"script": script, "args": arguments})
             if isinstance(outcome, (dict, str)):
-                raise Failure(f"{operation} failed: {outcome}")
+                raise Failure(f"{arguments[0]} failed: {outcome}")
             return float(outcome)
 
         with running("WebKitWebDriver", f"--port={port}", environment=self.environment | {"TAURI_WEBVIEW_AUTOMATION": "true"}):
@@ -93,7 +111,7 @@ class Desktop:
             session = "/session/" + send("/session", {"capabilities": {"alwaysMatch": options}})["sessionId"]
             try:
                 time.sleep(1)
-                yield call
+                yield Page(run)
             finally:
                 send(session, {}, "DELETE")
 

@@ -43,12 +43,12 @@ def with_incidents(bench: Bench, server: Server) -> Path:
 
 def start_and_rest(bench: Bench, screen: Desktop, workspace: Path) -> Iterator[Figure]:
     app, empty = bench.programs / "countersign-app", bench.programs / "empty-window"
-    with screen.driving(app, workspace) as call:
-        call("trust", {"path": str(workspace)})
+    with screen.driving(app, workspace) as page:
+        page.call("trust", {"path": str(workspace)})
     commands: list[tuple[str | Path, ...]] = [(app, workspace), (empty,), (empty, "--as-the-app")]
     starts = [[screen.seconds_to_settle(*command) for command in commands] for _ in range(STARTS)]
     ours, *peers = (statistics.median(own) for own in zip(*starts))
-    names = [("Start to a filled inbox, 2,000 models", "An empty Tauri window"), ("The same", "One that draws as the app does")]
+    names = [("Start to a filled Overview, 2,000 models", "An empty Tauri window"), ("The same", "One that draws as the app does")]
     for (name, against), peer in zip(names, peers):
         yield Figure(
             name,
@@ -57,6 +57,18 @@ def start_and_rest(bench: Bench, screen: Desktop, workspace: Path) -> Iterator[F
             f"At most {MAX_TIMES_EMPTY} times",
             ours <= peer * MAX_TIMES_EMPTY,
         )
+    visits = []
+    for _ in range(3):
+        with screen.driving(app, workspace) as page:
+            visits.append(page.visit("/catalog", '[aria-label="Assets"] a'))
+    ours, peer = statistics.median(visits), min(peers)
+    yield Figure(
+        "First click to a filled Catalog, 2,000 models",
+        f"{duration(ours)}: {ours / peer:.2f} times",
+        f"The faster empty window: {duration(peer)}",
+        f"At most {MAX_TIMES_EMPTY} times",
+        ours <= peer * MAX_TIMES_EMPTY,
+    )
     ours, peer = screen.idle_share(app, workspace), screen.idle_share(empty)
     yield Figure("Idle CPU, watching", f"{ours:.1%} of a core", f"An empty Tauri window: {peer:.1%}", "At most 1%", ours <= MAX_IDLE_SHARE)
 
@@ -71,11 +83,13 @@ def replies(bench: Bench, screen: Desktop, models: int) -> Iterator[Figure]:
         ("Blast radius of the hub", "blast_radius", {"asset": estate.HUB, "limit": 300}, f"networkx: {duration(walk)}"),
         ("Blast radius of its key column", "blast_radius", {"asset": estate.HUB, "column": "id", "limit": 300}, ""),
         ("Search", "search", {"query": "mart_77", "limit": 20}, f"`grep` in the manifest: {duration(grep)}"),
+        ("A catalog filter", "catalog", {"text": "1", "filters": {"kind": ["model"]}, "order": "readers", "limit": 100}, ""),
+        ("A catalog page", "catalog", {"offset": models - 100, "limit": 100}, ""),
     ]
-    with screen.driving(bench.programs / "countersign-app", workspace) as call:
-        call("trust", {"path": str(workspace)})
+    with screen.driving(bench.programs / "countersign-app", workspace) as page:
+        page.call("trust", {"path": str(workspace)})
         for name, operation, request, peer in questions:
-            ours = median(lambda: call(operation, request))
+            ours = median(lambda: page.call(operation, request))
             yield Figure(f"{name}, {models:,} models", duration(ours), peer, "Under 50 ms", ours < MAX_REPLY_SECONDS)
 
 
