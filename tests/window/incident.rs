@@ -38,7 +38,7 @@ fn an_owner_takes_the_demo_from_the_inbox_to_a_receipt() {
 fn open_the_fix(window: &Window) {
     window.click("//main//a[contains(., '3,118')]");
     window.see(&section("What went wrong"), "3,118");
-    window.see(MAIN, "% too high");
+    window.see(MAIN, " too high");
 }
 
 fn the_diff_is_side_by_side_in_colour(window: &Window) {

@@ -45,6 +45,7 @@ export function CauseFacts({ cause }: { cause: Cause }) {
       )}
       {segments.length > 0 && (
         <p className="flex flex-wrap items-center gap-1.5">
+          The rows have
           {segments.map(({ column, value }, index) => (
             <SegmentChip key={index} column={column} value={value} />
           ))}

@@ -6,7 +6,7 @@ type Props = { bars?: boolean; value: string; range: string; outlier: string; ch
 /** Names the three marks of a `BandChart`. `children` stand at the far end. */
 export function ChartLegend({ bars, value, range, outlier, children }: Props) {
   return (
-    <p className="flex items-center gap-1.5 text-xs text-muted">
+    <p className="flex flex-wrap items-center gap-x-1.5 text-xs whitespace-nowrap text-muted">
       <span className={clsx("bg-accent", bars ? "size-2.5 rounded-xs" : "h-0.5 w-3")} /> {value}
       <span className="ml-3 size-2.5 rounded-xs bg-accent/20" /> {range}
       <span

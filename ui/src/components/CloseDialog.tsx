@@ -3,6 +3,7 @@ import { listed } from "../lib/format";
 import { useSaved } from "../lib/useSaved";
 import { TextArea } from "./Fields";
 import { FormDialog } from "./Modal";
+import { Notice } from "./States";
 import { useVoidingOf } from "./useVoiding";
 
 const CLOSING = {
@@ -45,7 +46,13 @@ export function CloseDialog({ incidents, isRequest, reason = "", onClose }: Prop
       onSubmit={() => close.start(incidents.map((incident) => ({ incident, text })))}
     >
       <TextArea label="Why" value={text} onChange={setText} />
-      {voiding.question}
+      {voiding.question ||
+        (!isRequest && voiding.unsigned.length > 0 && (
+          <Notice tone="warn">
+            This withdraws {listed(voiding.unsigned)}, which nobody has signed yet. If you reopen
+            the incident, a fix is worked out afresh.
+          </Notice>
+        ))}
     </FormDialog>
   );
 }

@@ -35,7 +35,7 @@ export function NextRead({ at, isMail }: { at: string; isMail: boolean }) {
     <span className="inline-flex items-center gap-1.5 whitespace-nowrap">
       <Icon className="size-3.5" />
       <span>
-        {isMail ? "Mailed" : "Refreshes"} <Upcoming at={at} />
+        {isMail ? "Goes out" : "Refreshes"} <Upcoming at={at} />
       </span>
     </span>
   );

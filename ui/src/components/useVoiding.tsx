@@ -30,6 +30,8 @@ export function useVoiding(proposals: Pick<ProposalSummary, "id" | "signed_by">[
 export function useVoidingOf(incidents: string[]) {
   const inbox = useRead("inbox", {});
   const items = inbox.data?.items.filter(({ incident }) => incidents.includes(incident.id)) ?? [];
-  const voiding = useVoiding(items.flatMap(({ proposal }) => proposal ?? []));
-  return { ...voiding, isUnanswered: voiding.isUnanswered || inbox.isPending };
+  const proposals = items.flatMap(({ proposal }) => proposal ?? []);
+  const voiding = useVoiding(proposals);
+  const unsigned = proposals.filter(({ status }) => status === "pending").map(({ id }) => id);
+  return { ...voiding, unsigned, isUnanswered: voiding.isUnanswered || inbox.isPending };
 }

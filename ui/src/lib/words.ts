@@ -59,7 +59,7 @@ export const PROPOSAL_STATUS: Record<api.ProposalStatus, Label> = {
   rolled_back: { text: "Rolled back", tone: "bad" },
   changes_requested: { text: "Changes requested", tone: "warn" },
   rejected: { text: "Rejected", tone: "neutral" },
-  superseded: { text: "Superseded", tone: "neutral" },
+  superseded: { text: "Withdrawn", tone: "neutral" },
   expired: { text: "Expired", tone: "neutral" },
 };
 

@@ -8,6 +8,7 @@ import { buttonClass } from "../../components/Button";
 import { CheckRecords } from "../../components/CheckRecords";
 import { Code } from "../../components/Code";
 import { DashboardRows, StateBadge } from "../../components/Dashboards";
+import { DialogButton } from "../../components/DialogButton";
 import { Disclosure, Rows } from "../../components/Disclosure";
 import { BrowserLink } from "../../components/ExternalLink";
 import { Markdown } from "../../components/Markdown";
@@ -25,6 +26,7 @@ import { Checks } from "./Checks";
 import { Columns } from "./Columns";
 import { describeExposure, describeRefresh } from "./describe";
 import { Lineage } from "./Lineage";
+import { NoteDialog } from "./NoteDialog";
 import { Notes } from "./Notes";
 import { ReportCard } from "./ReportCard";
 import { ScoreCard } from "./ScoreCard";
@@ -141,7 +143,19 @@ function Aside({ page }: { page: AssetPage }) {
           ["Kind", kindOf(asset)],
           ["Stands for", dbt?.exposure_type && describeExposure(dbt.exposure_type)],
           ["Reads", dbt?.read_columns.join(", ")],
-          ["Owner", asset.owners.join(", ") || <span className="text-muted">Nobody yet</span>],
+          [
+            "Owner",
+            asset.owners.join(", ") || (
+              <DialogButton
+                small
+                variant="quiet"
+                className="-mx-2"
+                dialog={(close) => <NoteDialog asset={asset} first="owner" onClose={close} />}
+              >
+                Name one…
+              </DialogButton>
+            ),
+          ],
           ["Table", asset.relation && <Dotted text={asset.relation.join(".")} />],
           ["Built as", [dbt?.materialized, dbt?.incremental_strategy].filter(Boolean).join(", ")],
           ["Key", dbt?.keys.map((key) => key.join(" + ")).join("; ")],

@@ -62,7 +62,7 @@ export function NoteDialog({ asset, first = "text", onClose }: Props) {
   return (
     <FormDialog
       title={`Add a note to ${asset.name}`}
-      description="Notes outlive every re-import. All but free text count in blast radii, BI refreshes or masking."
+      description="Record what its files do not say. The whole team sees it, and it is kept when the files change."
       submit="Save note"
       action={add}
       disabled={(kind === "reads" && !parent) || (isTimed && weekdays.length === 0)}
@@ -89,6 +89,7 @@ export function NoteDialog({ asset, first = "text", onClose }: Props) {
           <div className="flex gap-3">
             <TextField
               label="Times"
+              remark="24-hour, such as 08:00"
               placeholder="06:00, 18:30"
               pattern={TIMES}
               required

@@ -12,11 +12,16 @@ export function ScoreCard({ title, score, open }: { title: string; score: Score;
     <div key={index} className="text-xs">
       <p className="flex justify-between gap-2 font-medium">
         {label}
-        <span
-          className={clsx("shrink-0 tabular-nums", earned < possible && toneOf(earned / possible))}
-        >
-          {number(earned)} / {number(possible)}
-        </span>
+        {score.value !== null && (
+          <span
+            className={clsx(
+              "shrink-0 tabular-nums",
+              earned < possible && toneOf(earned / possible),
+            )}
+          >
+            {number(earned)} / {number(possible)}
+          </span>
+        )}
       </p>
       <p className="wrap-anywhere text-muted">{reason}</p>
     </div>
@@ -32,7 +37,7 @@ export function ScoreCard({ title, score, open }: { title: string; score: Score;
             <span className={clsx("text-lg font-semibold", toneOf(score.value / 100))}>
               {Math.round(score.value)}
             </span>
-            / 100
+            %
           </>
         )}
       </div>

@@ -6,7 +6,13 @@ import clsx from "clsx";
 import { ArrowDown, ArrowUp } from "lucide-react";
 import { memo, useRef } from "react";
 import { Link } from "wouter";
-import type { CatalogOrder, CatalogPage, CatalogQuery, CatalogRow } from "../../api/bindings";
+import type {
+  AssetKind,
+  CatalogOrder,
+  CatalogPage,
+  CatalogQuery,
+  CatalogRow,
+} from "../../api/bindings";
 import { readOptions } from "../../api/hooks";
 import { AssetIcon } from "../../components/AssetLink";
 import { Dot } from "../../components/Badge";
@@ -20,7 +26,7 @@ import type { CatalogView } from "./view";
 const PAGE = 100;
 const ROW_PIXELS = 52;
 const COLUMNS =
-  "grid grid-cols-[minmax(0,1fr)_9rem_10rem_6.5rem_3.5rem_4.5rem] items-center gap-x-3 px-6 2xl:grid-cols-[minmax(0,1fr)_13rem_13rem_9rem_5rem_6rem]";
+  "grid grid-cols-[minmax(0,3fr)_8.5rem_minmax(0,1fr)_6rem_2.5rem_4rem] items-center gap-x-3 px-6 2xl:grid-cols-[minmax(0,1fr)_13rem_13rem_9rem_5rem_6rem]";
 const HEADINGS: [CatalogOrder, string][] = [
   ["name", "Name"],
   ["kind", "Kind"],
@@ -29,6 +35,9 @@ const HEADINGS: [CatalogOrder, string][] = [
   ["tests", "Tests"],
   ["readers", "Readers"],
 ];
+
+/** Nobody owns each of these by itself. */
+const PARTS: AssetKind[] = ["chart", "measure"];
 
 /** Back returns to the same place. */
 const lastPlace = { view: "", pixels: 0 };
@@ -140,7 +149,9 @@ const Row = memo(function Row({ row }: { row?: CatalogRow }) {
         </span>
       </span>
       <span className="truncate text-muted">{kindOf(asset)}</span>
-      <span className="truncate text-muted">{asset.owners.join(", ") || "–"}</span>
+      <span className="truncate text-muted">
+        {asset.owners.join(", ") || (PARTS.includes(asset.kind) ? "" : "–")}
+      </span>
       <span className="flex items-center gap-2 whitespace-nowrap text-muted">
         <span aria-hidden className="flex">
           <Dot {...HEALTH[health]} />

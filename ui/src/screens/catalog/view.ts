@@ -26,7 +26,7 @@ export const FACETS: Record<Facet, string> = {
 
 export const GAPS: Record<string, string> = {
   owner: "No owner",
-  tests: "No test",
+  tests: "No dbt test",
   description: "No description",
   readers: "No known reader",
 };

@@ -5,8 +5,8 @@ import { Button, IconButton } from "../../components/Button";
 import { CloseDialog } from "../../components/CloseDialog";
 import { DialogButton } from "../../components/DialogButton";
 import { AssignSelect, MergeDialog, SnoozeDialog } from "../../components/Triage";
-import { isRequest } from "../../lib/requests";
 import { number } from "../../lib/format";
+import { isRequest } from "../../lib/requests";
 
 type Props = { items: InboxItem[]; onAll: () => void; onDone: () => void };
 
@@ -31,6 +31,8 @@ export function BulkActions({ items, onAll, onDone }: Props) {
         onClick={() => acknowledge.mutate({ incidents: ids("acknowledge") })}
       >
         Acknowledge
+        {ids("acknowledge").length < items.length &&
+          ` ${number(ids("acknowledge").length)} of them`}
       </Button>
       <span className="w-32">
         <AssignSelect incidents={ids("assign")} onDone={onDone} />

@@ -7,10 +7,10 @@ import { Prose } from "../../components/Prose";
 import { ReopenedBadge, SeverityBadge } from "../../components/Summaries";
 import { Time } from "../../components/Time";
 import { quietNote } from "../../lib/alarm";
+import { number } from "../../lib/format";
 import { isRequest } from "../../lib/requests";
 import { DRAFTER } from "../../lib/words";
 import { useWorkspace } from "../../lib/workspace";
-import { number } from "../../lib/format";
 import { describeDuty, describeWait, pageOf, toReview } from "./waiting";
 
 const MAX_NAMED_DASHBOARDS = 3;
@@ -55,7 +55,9 @@ function Item({ item }: { item: InboxItem }) {
       <div className="min-w-0 flex-1 space-y-1">
         <p className="flex items-start gap-2 font-semibold">
           <span className="min-w-0 wrap-anywhere">{incident.title}</span>
-          {item.is_mine && <Badge text="Yours" tone="accent" />}
+          {item.is_mine && (
+            <Badge text={incident.assignee === me ? "Yours" : "Waits for you"} tone="accent" />
+          )}
           <ReopenedBadge incident={incident} />
           {item.escalated_to.length > 0 && <Badge text="Escalated" tone="warn" />}
           {proposal?.drafted_by && <Badge text={DRAFTER[proposal.drafted_by]} tone="warn" />}

@@ -32,7 +32,9 @@ export function Duty({ detail: { incident, actions } }: { detail: IncidentDetail
           </Button>
         )}
         {incident.acknowledged_by && (
-          <p className="truncate text-xs text-muted">Acknowledged by {incident.acknowledged_by}</p>
+          <p className="text-xs wrap-anywhere text-muted">
+            Acknowledged by {incident.acknowledged_by}
+          </p>
         )}
         {actions.includes("merge_into") && others.length > 0 && (
           <DialogButton
@@ -43,7 +45,7 @@ export function Duty({ detail: { incident, actions } }: { detail: IncidentDetail
               <MergeDialog incidents={incidents} candidates={others} onClose={close} />
             )}
           >
-            Merge…
+            Merge into…
           </DialogButton>
         )}
       </div>

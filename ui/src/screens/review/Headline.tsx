@@ -25,9 +25,8 @@ export function Headline({ proposal }: { proposal: Proposal }) {
       <p className="font-medium wrap-anywhere">
         {value ? bucketName(value) : check?.label}
         {rehearsal.metrics.length > 1 && (
-          <span className="font-normal text-muted">
-            {" "}
-            and {number(rehearsal.metrics.length - 1)} more
+          <span className="block text-xs font-normal text-muted">
+            The first of {number(rehearsal.metrics.length)} values that were rehearsed
           </span>
         )}
       </p>

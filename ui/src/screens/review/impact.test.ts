@@ -24,7 +24,7 @@ test("the effect counts only the values that move", () => {
 });
 
 test("the present value is not called wrong for differing from a fix that is further off", () => {
-  expect(remarksOn({ now: 110, after: 100, expected: 101 }, true).now).toBe("10% too high");
+  expect(remarksOn({ now: 110, after: 100, expected: 101 }, true).now).toBe("10 too high");
   expect(remarksOn({ now: 110, after: 1000, expected: 100 }, false)).toEqual({
     now: "10% above usual",
     after: "900% above usual",

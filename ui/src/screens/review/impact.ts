@@ -36,7 +36,9 @@ export function remarksOn({ now, after, expected }: Moved, hasPassed: boolean) {
   const usual = expected === null ? null : `usually about ${number(expected)}`;
   const isNearer =
     expected === null ? hasPassed : Math.abs(after - expected) <= Math.abs(now - expected);
-  if (isNearer) return { now: offBy(now, after), after: usual, isSuspect: false };
+  // An amount, since the incident's title has a percentage of another base.
+  const off = `${number(Math.abs(now - after))} too ${now > after ? "high" : "low"}`;
+  if (isNearer) return { now: now === after ? "right" : off, after: usual, isSuspect: false };
   if (expected === null) return { now: null, after: null, isSuspect: false };
   const against = (value: number) =>
     offBy(value, expected).replace("too high", "above usual").replace("too low", "below usual");
@@ -46,8 +48,9 @@ export function remarksOn({ now, after, expected }: Moved, hasPassed: boolean) {
 /** What a signature allows, for someone who reads no SQL. */
 export function commitmentOf({ changes, rerun }: Pick<Proposal, "changes" | "rerun">): string {
   const rebuilds = `rebuilds ${count(rerun.models.length, "table")}`;
-  if (removalsOf({ rerun }).length > 0) return `Signing ${rebuilds}, and deletes rows for good`;
+  if (removalsOf({ rerun }).length > 0)
+    return `Once signed, it ${rebuilds} and deletes rows for good`;
   return changes.length > 0
-    ? `Signing changes ${count(changes.length, "file")} and ${rebuilds}. It can be undone`
-    : `Signing ${rebuilds}, and changes no code`;
+    ? `Once signed and merged, it changes ${count(changes.length, "file")} and ${rebuilds}. It can be undone`
+    : `Once signed, it ${rebuilds} and changes no code`;
 }

@@ -119,6 +119,7 @@ fn sort(rows: &mut [&CatalogRow], query: &CatalogQuery) {
     if query.descending {
         rows.reverse();
     }
+    let blanks_last = |count: Option<usize>| (count.is_none() != query.descending, count);
     match query.order {
         CatalogOrder::Name => return,
         CatalogOrder::Kind => rows.sort_by_key(|it| it.asset.kind as u8),
@@ -126,8 +127,8 @@ fn sort(rows: &mut [&CatalogRow], query: &CatalogQuery) {
         CatalogOrder::Owner => {
             rows.sort_by_key(|it| (it.asset.owners.is_empty(), it.asset.owners.first()))
         }
-        CatalogOrder::Tests => rows.sort_by_key(|it| it.tests),
-        CatalogOrder::Readers => rows.sort_by_key(|it| it.readers),
+        CatalogOrder::Tests => rows.sort_by_key(|it| blanks_last(it.tests)),
+        CatalogOrder::Readers => rows.sort_by_key(|it| blanks_last(it.readers)),
     }
     if query.descending {
         rows.reverse();

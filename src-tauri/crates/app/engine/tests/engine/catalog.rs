@@ -32,7 +32,8 @@ async fn filters_narrow_the_list_and_each_counts_as_if_it_were_not_set() {
         ),
         (json!({ "filters": { "owner": ["BI team"] } }), "sales"),
         (json!({ "filters": { "tag": ["gone"] } }), ""),
-        (json!({ "order": "readers", "filters": { "kind": ["model"] } }), "visits orders refunds"),
+        (json!({ "order": "readers" }), "visits orders refunds sales"),
+        (json!({ "order": "readers", "descending": true }), "orders refunds visits sales"),
     ];
     for (query, expected) in table {
         assert_eq!(names(&machine, query.clone()).await, expected, "{query}");
