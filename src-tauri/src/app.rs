@@ -10,6 +10,7 @@ use std::{
     env,
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use countersign_api::{Client, Nothing};
@@ -23,6 +24,8 @@ use tauri_plugin_window_state::StateFlags;
 
 /// The id under which the page sees the watch's progress, and cancels its round.
 const WATCH_JOB: &str = "watch";
+/// Its first round would slow the first drawing down.
+const WATCH_AFTER: Duration = Duration::from_secs(1);
 const REMEMBERED: StateFlags =
     StateFlags::SIZE.union(StateFlags::POSITION).union(StateFlags::MAXIMIZED);
 
@@ -174,7 +177,8 @@ fn main() -> tauri::Result<()> {
             tauri::async_runtime::spawn(async move {
                 let shell = app.state::<Shell>();
                 // The graph loads while the page does. The page asks again, and hears of any error.
-                shell.client.inbox(Nothing {}, &Job::silent()).await.ok();
+                shell.client.overview(Nothing {}, &Job::silent()).await.ok();
+                tokio::time::sleep(WATCH_AFTER).await;
                 shell.client.0.keep_watch(WatchMode::WhenOn, shell.inner()).await
             });
             Ok(())

@@ -106,6 +106,8 @@ fn resolve_a_thread(window: &Window) {
 
 fn an_edit_survives_escape(window: &Window) {
     let editor = format!("{DIALOG}//*[@contenteditable='true']");
+    window.resize(1280, 900);
+    window.run_script("document.querySelector('main table').scrollIntoView({ block: 'center' });");
     window.press(MAIN, "Edit");
     window.type_into(&editor, "-- Kept");
     audit(window, "the editor");

@@ -20,7 +20,7 @@ fn an_unfamiliar_workspace_runs_nothing_until_it_is_trusted() {
     window.ask_for(&workspace);
     window.see(MAIN, "Connect to Trino at 127.0.0.1");
     // Longer than the watch waits between its rounds.
-    sleep(Duration::from_secs(6));
+    sleep(Duration::from_secs(10));
     assert!(server.calls("").is_empty() && !workspace.join(".countersign").exists());
     window.press(MAIN, "Trust");
     wait_until("the watch asks the warehouse", || !server.calls("").is_empty());

@@ -44,9 +44,11 @@ async function followHandedLink() {
   if (url) await follow(url);
 }
 
-/** A link that fails is kept as the arrival, whose screen says why. */
-export function followLaunchLink() {
-  return followHandedLink().catch(() => undefined);
+/** Whether there was one. A link that fails is kept as the arrival, whose screen says why. */
+export async function followLaunchLink(after: Promise<unknown>): Promise<boolean> {
+  const [url] = await Promise.all([launchLink().catch(() => null), after]);
+  if (url) await follow(url).catch(() => undefined);
+  return Boolean(url);
 }
 
 async function openHandedFolder(path: string) {

@@ -16,8 +16,9 @@ const ASK_EVERY_MILLISECONDS = 20_000;
 
 /** Gets all that the first screen shows, so that it is drawn once. It never fails. */
 export async function prepareApp() {
-  await followLaunchLink();
-  const status = await readAhead();
+  const first = readAhead();
+  // A link may open another workspace.
+  const status = await ((await followLaunchLink(first)) ? readAhead() : first);
   if (!status?.workspace)
     await Promise.allSettled([Welcome, Trust, CannotOpen].map((it) => it.load()));
 }

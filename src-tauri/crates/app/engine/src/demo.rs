@@ -1,9 +1,6 @@
 //! Builds the demo with the product's own operations. Only its files and its data are given.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
 
 use countersign_api::{
     AddNote, Approve, ConductReport, ConfirmHandoff, FindingView, Goal, PlanMigration,

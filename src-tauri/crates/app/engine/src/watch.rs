@@ -14,9 +14,11 @@ use tokio::{sync::Mutex, time::sleep};
 
 use crate::{session::Engine, watch_event::WatchEvent, workspace::parts::Workspace};
 
-const POLL: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_secs(3);
 /// An idle round still looks at every open incident, which is most of what a resting app costs.
 const PAUSE_AFTER_ROUND: Duration = Duration::from_secs(5);
+/// A window may be on a laptop's battery.
+const PAUSE_IN_A_WINDOW: Duration = Duration::from_secs(8);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(30);
 const HEARTBEAT_EVERY: Duration = Duration::from_secs(60);
 
@@ -158,7 +160,12 @@ impl Engine {
             }
             failures[lane as usize] = errors.values().next().cloned();
             drop(failures);
-            sleep(if errors.is_empty() { PAUSE_AFTER_ROUND } else { PAUSE_AFTER_FAILURE }).await;
+            sleep(match watch.mode {
+                _ if !errors.is_empty() => PAUSE_AFTER_FAILURE,
+                WatchMode::Always => PAUSE_AFTER_ROUND,
+                WatchMode::WhenOn => PAUSE_IN_A_WINDOW,
+            })
+            .await;
             told = errors;
         }
     }

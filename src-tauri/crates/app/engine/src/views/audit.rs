@@ -1,6 +1,6 @@
 //! The whole history, searched, exported and timed.
 
-use std::{collections::BTreeSet, path::Path};
+use std::collections::BTreeSet;
 
 use countersign_api::{
     AuditFilter, AuditPage, AuditQuery, AuditRow, ExportAudit, FilePath, ResolutionTimes, Resolved,

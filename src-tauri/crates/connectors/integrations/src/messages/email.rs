@@ -1,7 +1,7 @@
 //! Plain-text mail over SMTP. Any server but one on this machine must speak TLS.
 
 use async_trait::async_trait;
-use countersign_base::{Code, Error, Job, Result, words};
+use countersign_base::{Code, Error, Job, Result};
 use countersign_connection::{
     Connector, Kind, Role, Settings,
     http::is_loopback,

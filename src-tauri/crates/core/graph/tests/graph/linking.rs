@@ -6,7 +6,7 @@ use countersign_graph::{
     Tool, Tracing,
 };
 
-use crate::fixture::{blast_radius, explanations, fragment, names, note, traced};
+use crate::fixture::{blast_radius, explanations, fragment, note, traced};
 
 fn workbook_reading(target: Target) -> Fragment {
     let sheet = Asset {

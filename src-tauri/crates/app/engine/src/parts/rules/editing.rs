@@ -1,12 +1,12 @@
 //! Saves and removes metrics. On a store of one machine, a rule that comes from
 //! countersign.toml is changed there. Every other change is the team's.
 
-use countersign_api::{MetricRef, RuleSource, SaveCheck, SaveMetric, Signer};
-use countersign_base::{Code, Error, Job, Result, words};
-use countersign_detect::{CheckRule, Metric};
+use countersign_api::{MetricRef, RuleSource, SaveMetric, Signer};
+use countersign_base::{Code, Error, Job, Result};
+use countersign_detect::Metric;
 use countersign_ledger::{Event, RuleChange, RuleKind};
 
-use super::{TeamRules, reading::check_name, signing::change_of};
+use super::{TeamRules, signing::change_of};
 use crate::{
     config::{ConfigFile, FILE},
     parts::catalog::assets::asset_of,

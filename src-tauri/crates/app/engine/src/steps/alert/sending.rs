@@ -5,7 +5,7 @@
 
 use countersign_api::Alarm;
 use countersign_base::{Code, Job, Result, words};
-use countersign_connection::{Health, Role};
+use countersign_connection::Role;
 use countersign_integrations::{
     messages,
     messages::{Message, Unreached},

@@ -2,7 +2,7 @@
 //!
 //! None of this waits for the conductor's lock. The ledger's one order settles who was first.
 
-use countersign_api::{Approve, Checkout, Discuss, Goal, ProposalStatus, Reject, RequestKind};
+use countersign_api::{Approve, Checkout, Goal, ProposalStatus, Reject, RequestKind};
 use countersign_base::{Code, Digest, Error, Job, Result, words};
 use countersign_ledger::{Author, Event, SignedPayload};
 use countersign_spend::SpendGoal;

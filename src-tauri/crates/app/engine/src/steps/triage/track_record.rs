@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use countersign_api::CheckRecord;
-use countersign_detect::{CheckKind, CheckResult, CheckRule, CheckStatus, mute};
+use countersign_detect::{CheckResult, CheckRule, CheckStatus, mute};
 use countersign_graph::Graph;
 use countersign_repair::CauseKind;
 

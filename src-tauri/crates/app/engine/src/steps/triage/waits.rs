@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_api::{Alarm, ProposalStatus};
+use countersign_api::ProposalStatus;
 use countersign_base::{Job, Result, words};
 use countersign_connection::Role;
 use countersign_ledger::{Author, Event};
