@@ -31,8 +31,7 @@ fn anthropic(call: &Call, draft: &Value) -> Answer {
             let (tool, roles) = (&body["tools"][0], body["messages"].as_array().unwrap());
             assert!(body["max_tokens"].is_u64() && roles.iter().all(|it| it["role"] != "system"));
             assert!(
-                tool["input_schema"]["type"] == "object"
-                    && body["tool_choice"]["name"] == tool["name"]
+                tool["input_schema"]["type"] == "object" && body["tool_choice"]["type"] == "auto"
             );
             let content = [
                 json!({ "type": "text", "text": "Here." }),

@@ -192,6 +192,7 @@ pub fn dbt_cloud() -> Mock {
                         call.json()["steps_override"],
                         json!(["dbt build --full-refresh --select fct"])
                     );
+                    assert_eq!(call.json()["git_sha"].as_str().map(str::len), Some(40));
                     assert!(cause.replace(call.json()["cause"].take()).is_none(), "a second run");
                     run(1, 1, &Value::Null)
                 }

@@ -21,7 +21,7 @@ pub struct NodeResult {
 
 impl NodeResult {
     pub(super) fn succeeded(&self) -> bool {
-        matches!(self.status.as_str(), "success" | "pass" | "warn" | "no-op")
+        matches!(self.status.as_str(), "success" | "pass" | "warn" | "no-op" | "reused")
     }
 }
 

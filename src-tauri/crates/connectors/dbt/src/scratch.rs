@@ -149,7 +149,8 @@ impl Scratch {
     /// The manifest is this run's for as long as the guard is held.
     async fn run(&self, args: &[String], job: &Job) -> Result<MutexGuard<'_, ()>> {
         let mut command = self.dbt.command(args, &self.project(), &self.artifacts())?;
-        command.arg("--log-level-file=none").arg("--log-path").arg(self.artifacts());
+        // dbt 1 turns the file off with `none`, and dbt 2 with `off`. This is the least that both take.
+        command.arg("--log-level-file=error").arg("--log-path").arg(self.artifacts());
         // PostgreSQL can also be told to refuse the writes that go round dbt's `statement`.
         let mut options = env::var_os("PGOPTIONS").unwrap_or_default();
         options.push(" -c default_transaction_read_only=on");

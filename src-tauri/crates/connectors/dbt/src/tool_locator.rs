@@ -48,14 +48,14 @@ impl ToolLocator {
     #[must_use]
     pub fn with_usual_places(self, chosen: Option<&Path>, homes: &[&Path]) -> Self {
         let environments = homes.iter().flat_map(|home| ENVIRONMENTS.map(|name| home.join(name)));
-        let users = env::home_dir().map(|home| home.join(".local"));
-        let programs = environments.chain(users).map(|it| python::program_in(&it, "dbt"));
+        let programs = environments.map(|it| python::program_in(&it, "dbt"));
         let folder_of = |program: PathBuf| program.parent().map(Path::to_owned);
         let first = chosen.map(Path::to_owned).and_then(folder_of);
         let all = first
             .into_iter()
             .chain(env::split_paths(&self.search_path))
-            .chain(programs.filter_map(folder_of));
+            .chain(programs.filter_map(folder_of))
+            .chain(python::usual_folders(env::consts::OS, env::home_dir().as_deref()));
         match env::join_paths(all) {
             Ok(search_path) => self.with_search_path(search_path),
             Err(_) => self,

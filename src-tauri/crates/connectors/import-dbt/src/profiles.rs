@@ -142,7 +142,13 @@ fn whereabouts(output: &Value, adapter: &str) -> BTreeMap<String, String> {
             ]
         }
         "snowflake" => vec![
-            ("url", first(&["account"]).map(|it| format!("https://{it}.snowflakecomputing.com"))),
+            (
+                "url",
+                first(&["host"])
+                    .or_else(|| Some(first(&["account"])? + ".snowflakecomputing.com"))
+                    .map(|it| format!("https://{it}")),
+            ),
+            ("account", first(&["host"]).and(first(&["account"]))),
             ("warehouse", first(&["warehouse"])),
             ("database", first(&["database"])),
         ],

@@ -99,9 +99,10 @@ impl Drafter {
         let question = json!({ "role": "user", "content": facts });
         let (answer, was_cut) = if self.is_anthropic {
             let body = json!({
-                "model": self.model, "max_tokens": MAX_TOKENS, "system": instructions, "messages": [question],
+                "model": self.model, "max_tokens": MAX_TOKENS, "system": format!("{instructions}\n\nAnswer only by calling {TOOL}."), "messages": [question],
                 "tools": [{ "name": TOOL, "description": "Hands in the fix.", "input_schema": schema() }],
-                "tool_choice": { "type": "tool", "name": TOOL },
+                // Some models refuse a tool that is forced on them.
+                "tool_choice": { "type": "auto" },
             });
             let reply: Value =
                 self.http.json(Request::post(["v1", "messages"], &body).repeatable()).await?;

@@ -40,3 +40,31 @@ pub fn native_duckdb(program: PathBuf) -> PathBuf {
     let native = || package_file(&program, &format!("duckdb_cli/duckdb{EXE_SUFFIX}"));
     is_launcher.then(native).flatten().unwrap_or(program)
 }
+
+/// Where pipx, uv, version managers, conda and Homebrew put programs on the system `os`.
+pub fn usual_folders(os: &str, home: Option<&Path>) -> Vec<PathBuf> {
+    let (managers, programs): (&[&str], _) = match os {
+        "windows" => {
+            (&[".local/bin", ".local/Scripts", ".pyenv/pyenv-win/shims", "scoop/shims"], "Scripts")
+        }
+        _ => (&[".local/bin", ".pyenv/shims", ".asdf/shims", ".local/share/mise/shims"], "bin"),
+    };
+    let condas = ["miniforge3", "miniconda3", "anaconda3"].map(|it| format!("{it}/{programs}"));
+    let own = managers.iter().copied().chain(condas.iter().map(String::as_str));
+    let shared = ["/opt/homebrew/bin", "/usr/local/bin"].into_iter().filter(|_| os == "macos");
+    own.filter_map(|folder| Some(home?.join(folder))).chain(shared.map(PathBuf::from)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_system_is_searched_where_its_installers_write() {
+        let has =
+            |os, folder: &str| usual_folders(os, Some(Path::new("/me"))).contains(&folder.into());
+        assert!(has("macos", "/opt/homebrew/bin") && has("macos", "/me/.pyenv/shims"));
+        assert!(has("windows", "/me/miniconda3/Scripts") && !has("windows", "/opt/homebrew/bin"));
+        assert!(usual_folders("linux", None).is_empty());
+    }
+}

@@ -62,7 +62,12 @@ impl ColumnShape {
     /// An expression for the column's values as text.
     pub fn as_text(&self, dialect: Dialect) -> String {
         let name = dialect.quote_ident(&self.name);
-        if self.class == TypeClass::Other { dialect.any_text(&name) } else { dialect.text(&name) }
+        match (dialect, self.data_type.split('(').next()) {
+            // Snowflake casts neither to text.
+            (Dialect::Snowflake, Some("GEOGRAPHY" | "GEOMETRY")) => format!("st_aswkt({name})"),
+            _ if self.class == TypeClass::Other => dialect.any_text(&name),
+            _ => dialect.text(&name),
+        }
     }
 }
 

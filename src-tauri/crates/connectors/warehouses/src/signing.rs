@@ -12,6 +12,7 @@ use base64::{
 use countersign_base::{Code, Error, Result};
 use countersign_system::Secret;
 use jiff::Timestamp;
+use pkcs8::EncryptedPrivateKeyInfoRef;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -21,17 +22,26 @@ const LIFETIME_SECONDS: i64 = 55 * 60;
 pub(super) struct SigningKey(RsaKeyPair);
 
 impl SigningKey {
-    /// Takes the PEM with or without its line breaks, which a form may have dropped.
-    pub fn from_pem(pem: &str) -> Result<Self> {
+    /// Takes PEM, with or without the line breaks that a form may have dropped, or DER in base64.
+    pub fn read(text: &str, passphrase: Option<&str>) -> Result<Self> {
         let refuse = |flaw: &str, hint| {
             Error::new(Code::BadConfig, format!("The private key {flaw}."), hint)
         };
-        if pem.contains("ENCRYPTED") {
-            let hint = "The keychain guards it. Pipe it in through `openssl pkey -in KEY_FILE`.";
-            return Err(refuse("has a passphrase", hint));
+        if text.contains("Proc-Type:") {
+            let hint = "Convert it with `openssl pkcs8 -topk8 -v2 aes256`.";
+            return Err(refuse("is encrypted in OpenSSL's old way", hint));
         }
-        let body = pem.split("-----").nth(2).unwrap_or_default().replace("\\n", "");
-        let der = STANDARD.decode(body.split_whitespace().collect::<String>()).unwrap_or_default();
+        let body = text.split_once("KEY-----").map_or(text, |(_, rest)| rest);
+        let body = body.split("-----").next().unwrap_or_default().replace("\\n", "");
+        let mut der =
+            STANDARD.decode(body.split_whitespace().collect::<String>()).unwrap_or_default();
+        if let Ok(locked) = EncryptedPrivateKeyInfoRef::try_from(der.as_slice()) {
+            let hint = "Put the passphrase after the key's last line.";
+            let passphrase = passphrase.ok_or_else(|| refuse("has a passphrase", hint))?;
+            let hint = "Check the passphrase. For a very old cipher, use `openssl pkcs8 -topk8 -v2 aes256`.";
+            let plain = locked.decrypt(passphrase).map_err(|_| refuse("cannot be opened", hint))?;
+            der = plain.as_bytes().to_vec();
+        }
         let key = RsaKeyPair::from_pkcs8(&der).or_else(|_| RsaKeyPair::from_der(&der));
         let hint = "Save the whole of an RSA key of 2,048 bits or more, from BEGIN to END.";
         key.map(Self).map_err(|_| refuse("cannot be read", hint))

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use countersign_base::{Relation, Result};
+use countersign_connection::Health;
 use countersign_sql::Dialect;
 
 use crate::{ColumnShape, Cost, Rows, TableShape};
@@ -17,6 +18,10 @@ pub trait Warehouse: Send + Sync {
 
     /// Runs one query. Anything else is refused before it is sent.
     async fn query(&self, sql: &str) -> Result<Rows>;
+
+    async fn test(&self) -> Result<Health> {
+        self.query("select 1").await.map(|_| Health::good("It answers queries."))
+    }
 
     /// As [`Self::query`], with what it has read, where the warehouse tells.
     async fn query_with_cost(&self, sql: &str) -> Result<(Rows, Option<Cost>)> {

@@ -63,6 +63,10 @@ impl Dialect {
         match (self, unit) {
             (Self::BigQuery, "week") => format!("date_trunc({time}, isoweek)"),
             (Self::BigQuery, _) => format!("date_trunc({time}, {unit})"),
+            // Its own weeks follow the account's `WEEK_START`.
+            (Self::Snowflake, "week") => {
+                format!("dateadd(day, 1 - dayofweekiso({time}), date_trunc('day', {time}))")
+            }
             _ => format!("date_trunc('{unit}', {time})"),
         }
     }

@@ -39,7 +39,7 @@ impl Holder<'_> {
         );
         let instruction = match has_names {
             true => {
-                "Refresh these partitions: send the request body to the semantic model's refresh endpoint, or process them over XMLA."
+                "Refresh these partitions: send the request body to the semantic model's refresh endpoint, or process them over XMLA. Both need Premium, PPU or Embedded. With Pro, publish the model again and refresh it."
             }
             false => "Reload these days.",
         };

@@ -35,8 +35,9 @@ impl Holder<'_> {
         let reason = format!(
             "The extract {name} only adds rows with a higher {key}. {rows} would stay wrong in it."
         );
-        let instruction =
-            format!("Run a full refresh of {name}: Actions, Refresh Extracts, Full refresh.");
+        let instruction = format!(
+            "Run a full refresh of {name}: Actions, Refresh Extracts, Full refresh. For tabcmd, put its project in place of PROJECT."
+        );
         let hardening = match replaced_days {
             None => {
                 "Give the incremental refresh a minimum date range of 7 days, or schedule a weekly full refresh."
@@ -45,9 +46,38 @@ impl Holder<'_> {
         };
         let mut handoff = self.step(HandoffAction::FullRefresh, reason, &instruction);
         handoff.days = self.rebuild.days.to_vec();
-        // Single quotes keep the name as text in a shell. Without `--incremental`, the refresh is full.
-        handoff.copy =
-            Some(format!("tabcmd refreshextracts --datasource '{}'", name.replace('\'', r"'\''")));
+        handoff.copy = Some(command(name, self.asset.path.as_deref()));
         Ok(Handoff { hardening: Some(hardening.to_owned()), ..handoff })
+    }
+}
+
+/// An extract inside a workbook is refreshed through the workbook. No file says which project it is
+/// in, and without one tabcmd looks only in Default. Without `--incremental`, the refresh is full.
+fn command(name: &str, path: Option<&str>) -> String {
+    let file = path.and_then(|it| it.rsplit(['/', '\\']).next()?.rsplit_once('.'));
+    let (option, name) = match file {
+        Some((workbook, extension)) if extension.to_lowercase().starts_with("twb") => {
+            ("workbook", workbook)
+        }
+        _ => ("datasource", name),
+    };
+    // Single quotes keep the name as text in a shell.
+    format!(
+        "tabcmd refreshextracts --project 'PROJECT' --{option} '{}'",
+        name.replace('\'', r"'\''")
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_embedded_extract_is_refreshed_through_its_workbook() {
+        assert!(command("Orders", Some("bi/Q1's.twbx")).ends_with(r"--workbook 'Q1'\''s'"));
+        assert!(
+            command("Orders", Some("bi/orders.tds"))
+                .ends_with("--project 'PROJECT' --datasource 'Orders'")
+        );
     }
 }

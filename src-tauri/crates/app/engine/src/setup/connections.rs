@@ -94,10 +94,7 @@ impl Setup {
 
     async fn probe(&self, name: &str, entry: &Entry, job: &Job) -> Result<Health> {
         match kind_named(&entry.kind)?.role {
-            Role::Warehouse => {
-                let warehouse = self.connections.warehouse_named(name, job).await?;
-                warehouse.query("select 1").await.map(|_| Health::good("It answers queries."))
-            }
+            Role::Warehouse => self.connections.warehouse_named(name, job).await?.test().await,
             Role::Rerun if entry.kind == "dbt" => {
                 let run = self.runner.dbt(job).await?.run(&["debug".to_owned()], job).await?;
                 Ok(match run.succeeded {

@@ -125,7 +125,11 @@ impl Project {
             return Answer::new(400, refusal);
         };
         assert!(claims["iss"] == EMAIL && claims["aud"] == "https://oauth2.googleapis.com/token");
-        assert_eq!(claims["scope"], "https://www.googleapis.com/auth/bigquery");
+        assert!(
+            ["/auth/bigquery", "/auth/drive"]
+                .iter()
+                .all(|it| claims["scope"].to_string().contains(it))
+        );
         Answer::ok(json!({ "access_token": TOKEN, "expires_in": 3599 }))
     }
 
@@ -138,7 +142,9 @@ impl Project {
         match &outcome {
             Some(Outcome { error: Some(error), .. }) => return refusal(400, "invalidQuery", error),
             Some(outcome) if body["dryRun"] == true => {
-                return Answer::ok(json!({ "jobComplete": true, "schema": schema(outcome) }));
+                return Answer::ok(
+                    json!({ "jobComplete": true, "schema": schema(outcome), "jobReference": { "projectId": "warehouse", "location": LOCATION } }),
+                );
             }
             Some(outcome) if outcome.tables * LEAST_BYTES_FOR_A_TABLE > cap => {
                 return refusal(

@@ -28,7 +28,9 @@ struct Account {
 }
 
 impl Snowflake {
-    pub const TOKEN: &str = "a-programmatic-access-token";
+    pub const TOKEN: &str = "eyJhbGciOiJFUzI1NiJ9.a-programmatic.access-token";
+    pub const OAUTH: &str =
+        r#"{"oauth_client_id": "id", "oauth_client_secret": "ours", "token": "a-refresh-token"}"#;
 
     pub fn start(tables: &Postgres) -> Self {
         let (key, engine) = (RsaKey::generate(), Engine::start("snowflake", tables));
@@ -99,6 +101,15 @@ impl Account {
         assert!(
             call.header("accept") == "application/json" && !call.header("user-agent").is_empty()
         );
+        if call.path == "/oauth/token-request" {
+            assert_eq!(call.header("authorization"), "Basic aWQ6b3Vycw==");
+            return match call.body == "grant_type=refresh_token&refresh_token=a-refresh-token" {
+                true => Answer::ok(json!({ "access_token": "an-oauth-token", "expires_in": 600 })),
+                false => {
+                    Answer::new(400, json!({ "error": "invalid_grant", "message": call.body }))
+                }
+            };
+        }
         if !self.admits(call) {
             return Answer::new(
                 401,
@@ -121,6 +132,7 @@ impl Account {
         let token = call.header("authorization").strip_prefix("Bearer ").unwrap();
         match call.header("x-snowflake-authorization-token-type") {
             "PROGRAMMATIC_ACCESS_TOKEN" => token == Snowflake::TOKEN,
+            "OAUTH" => token == "an-oauth-token",
             "KEYPAIR_JWT" => self.key.claims(token).is_some_and(|claims| {
                 claims["sub"] == "ACME-TEST.READER"
                     && claims["iss"] == format!("ACME-TEST.READER.SHA256:{}", self.key.fingerprint)
@@ -144,6 +156,9 @@ impl Account {
     }
 
     fn run(&mut self, sql: &str) -> Outcome {
+        if sql == "select current_warehouse()" {
+            return self.engine.run("select 'SMALL'");
+        }
         if sql.eq_ignore_ascii_case("show warehouses") {
             return self.credits.show_warehouses();
         }

@@ -3,6 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use countersign_base::{Code, Error, Result};
 use countersign_system::Secret;
+use futures_util::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
@@ -16,6 +17,8 @@ pub enum Login {
     Header(&'static str, Secret),
     /// A bearer token that is made afresh for each request.
     Signed(Box<dyn Fn() -> Result<Secret> + Send + Sync>),
+    /// A bearer token that a vendor's library keeps fresh.
+    Fetched(Box<dyn Fn() -> BoxFuture<'static, Result<Secret>> + Send + Sync>),
     Session(Box<Session>),
 }
 
@@ -42,9 +45,15 @@ impl Login {
         let Some(user) = settings.get("user") else {
             return Ok(settings.secret.as_ref().map_or(Self::None, Self::bearer));
         };
-        let pair = Secret::new(format!("{user}:{}", settings.require_secret()?.expose()));
-        let value = Secret::new(format!("Basic {}", STANDARD.encode(pair.expose())));
-        Ok(Self::Header(AUTHORIZATION, value))
+        Ok(Self::basic(user, settings.require_secret()?.expose()))
+    }
+
+    pub fn basic(user: &str, password: &str) -> Self {
+        let pair = Secret::new(format!("{user}:{password}"));
+        Self::Header(
+            AUTHORIZATION,
+            Secret::new(format!("Basic {}", STANDARD.encode(pair.expose()))),
+        )
     }
 
     pub fn session(issuer: Http, request: Request, token_at: &'static str) -> Self {
@@ -67,6 +76,7 @@ impl Login {
             Self::None => return Ok(None),
             Self::Header(name, value) => (name, value.clone()),
             Self::Signed(sign) => as_bearer(&sign()?),
+            Self::Fetched(fetch) => as_bearer(&fetch().await?),
             Self::Session(session) => {
                 let token = Box::pin(session.issued(session.token_at)).await?;
                 session.header.map_or(as_bearer(&token), |name| (name, token))

@@ -11,14 +11,13 @@ use std::io::Read;
 
 use countersign_base::{Code, Error, Job, Result, files};
 use countersign_system::Secret;
+pub use login::Login;
+pub use request::{Reply, Request};
 use reqwest::{Certificate, Client, Method, header::HeaderValue, redirect};
 use serde::de::DeserializeOwned;
 use url::{Host, Url};
 
 use crate::Settings;
-
-pub use login::Login;
-pub use request::{Reply, Request};
 
 pub const MAX_REPLY_BYTES: u64 = 32 * files::MIB;
 const MAX_REDIRECTS: usize = 5;
@@ -87,6 +86,13 @@ impl Http {
     #[must_use]
     pub fn always_sending(mut self, header: &'static str, value: &str) -> Self {
         self.headers.push((header, value.to_owned()));
+        self
+    }
+
+    /// For the parts of a secret that are sent by themselves, and so could be quoted back.
+    #[must_use]
+    pub fn hiding(mut self, parts: impl IntoIterator<Item = Secret>) -> Self {
+        self.secrets.extend(parts);
         self
     }
 

@@ -90,6 +90,10 @@ fn a_cloud_warehouse_is_offered_without_the_login_of_dbt() {
             "type: snowflake, account: acme-eu, user: dbt, password: hunter2, warehouse: XS",
             "https://acme-eu.snowflakecomputing.com XS",
         ),
+        (
+            "type: snowflake, account: acme-eu, host: private.example.invalid",
+            "acme-eu https://private.example.invalid",
+        ),
         ("type: bigquery, project: acme, location: EU, keyfile: key.json", "EU acme"),
         (
             "type: trino, method: ldap, host: trino.internal, port: 8443, database: lake",

@@ -20,6 +20,7 @@ pub const KIND: Kind = Kind {
         required("url", "URL", "For Tableau Cloud, your pod's"),
         optional("site", "Site", "As in its URL. Empty for the default site"),
         required("token_name", "Token name", "Of a personal access token that nothing else uses"),
+        optional("projects", "Only these projects", "Names, with commas between them"),
         CA_FILE,
         TIMEOUT,
     ],
@@ -46,6 +47,8 @@ const EXTRACTS: &str = "query($name: String) {
 pub(super) struct Tableau {
     http: Http,
     site: String,
+    /// In lower case. Empty for all.
+    projects: Vec<String>,
 }
 
 impl Tableau {
@@ -63,7 +66,14 @@ impl Tableau {
         let login =
             Login::session(issuer, sign_in, "/credentials/token").in_header("x-tableau-auth");
         let http = Http::new(settings, settings.url("url")?, login, job)?;
-        Ok(Self { site: http.issued("/credentials/site/id").await?.expose().to_owned(), http })
+        let projects = settings.get("projects").unwrap_or_default().split(',');
+        let projects =
+            projects.map(|it| it.trim().to_lowercase()).filter(|it| !it.is_empty()).collect();
+        Ok(Self {
+            projects,
+            site: http.issued("/credentials/site/id").await?.expose().to_owned(),
+            http,
+        })
     }
 
     /// `kind` is `workbook` or `datasource`.
@@ -78,7 +88,17 @@ impl Tableau {
                 source: path.into_iter().chain([id, "content"]).map(str::to_owned).collect(),
             })
         };
-        Ok(self.list(&["sites", &self.site], kind).await?.iter().filter_map(document).collect())
+        let is_wanted = |item: &&Value| {
+            let project = item["project"]["name"].as_str().unwrap_or_default().to_lowercase();
+            self.projects.is_empty() || self.projects.contains(&project)
+        };
+        Ok(self
+            .list(&["sites", &self.site], kind)
+            .await?
+            .iter()
+            .filter(is_wanted)
+            .filter_map(document)
+            .collect())
     }
 
     /// Every item of a kind, of the site or with no `scope` of the server.
@@ -143,8 +163,15 @@ impl Tableau {
         let request = Request::post(["api", "metadata", "graphql"], &body).repeatable();
         let reply = self.http.send(request).await?;
         let body: Value = reply.json()?;
-        if body["errors"].get(0).is_some() {
-            return Err(partial(&reply.said_at("/errors/0/message")));
+        // A warning comes beside good data, unless a limit has cut the data short.
+        let is_fatal = |error: &Value| {
+            let details = &error["extensions"];
+            details["severity"] != "WARNING"
+                || details["code"].as_str().is_some_and(|it| it.contains("LIMIT"))
+        };
+        if let Some(place) = body["errors"].as_array().and_then(|all| all.iter().position(is_fatal))
+        {
+            return Err(partial(&reply.said_at(&format!("/errors/{place}/message"))));
         }
         let lists = ["publishedDatasources", "embeddedDatasources"].map(|key| &body["data"][key]);
         let sources = lists.into_iter().filter_map(Value::as_array).flatten();

@@ -8,11 +8,10 @@ use countersign_connection::{
     http::{Http, Login, Request},
     kind::{CA_FILE, Field, TIMEOUT, optional, required, usually},
 };
+pub use reviews::OpenPull;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
-
-pub use reviews::OpenPull;
 
 pub const KIND: Kind = Kind {
     name: "github",
@@ -161,8 +160,7 @@ impl GitHub {
         };
         let mut differing = Vec::new();
         for File { path, after, .. } in files {
-            if self.content(path, &merged).await?.as_deref() != after.as_deref().map(str::as_bytes)
-            {
+            if !is_stored_as(after.as_deref(), self.content(path, &merged).await?.as_deref()) {
                 differing.push(format!("{}{path}", self.folder));
             }
         }
@@ -188,8 +186,8 @@ impl GitHub {
         })?;
         let mut entries = Vec::new();
         for File { path, before, after } in &delivery.files {
-            if self.content(path, &parent).await?.as_deref() != before.as_deref().map(str::as_bytes)
-            {
+            let stored = self.content(path, &parent).await?;
+            if !is_stored_as(before.as_deref(), stored.as_deref()) {
                 let message =
                     format!("{path} on {base} is not the file that the fix was written for.");
                 return Err(Error::new(
@@ -199,6 +197,10 @@ impl GitHub {
                 ));
             }
             let mut entry = json!({ "path": format!("{}{path}", self.folder), "mode": "100644", "type": "blob" });
+            let is_converted = stored.as_deref() != before.as_deref().map(str::as_bytes);
+            let after = after
+                .as_ref()
+                .map(|text| if is_converted { text.replace("\r\n", "\n") } else { text.clone() });
             // A null hash deletes the file.
             entry[if after.is_some() { "content" } else { "sha" }] = json!(after);
             entries.push(entry);
@@ -264,6 +266,12 @@ impl GitHub {
     fn segments<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a str> {
         ["repos", &self.owner, &self.name].into_iter().chain(path.split_terminator('/'))
     }
+}
+
+/// With `core.autocrlf`, a checkout has CRLF where the repository has LF.
+fn is_stored_as(checked_out: Option<&str>, stored: Option<&[u8]>) -> bool {
+    let converted = checked_out.map(|text| text.replace("\r\n", "\n"));
+    [checked_out, converted.as_deref()].iter().any(|text| text.map(str::as_bytes) == stored)
 }
 
 fn versioned(request: Request) -> Request {

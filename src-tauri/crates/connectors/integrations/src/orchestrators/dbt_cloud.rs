@@ -5,7 +5,7 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_connection::{
     Connector, Health, Kind, Role, Settings,
     http::{Failure, Http, Login, Request},
-    kind::{CA_FILE, TIMEOUT, required, usually},
+    kind::{CA_FILE, Field, TIMEOUT, required, usually},
 };
 use jiff::SignedDuration;
 use serde::Deserialize;
@@ -18,7 +18,10 @@ pub const KIND: Kind = Kind {
     label: "dbt Cloud",
     role: Role::Rerun,
     fields: &[
-        usually("url", "Access URL", "https://cloud.getdbt.com"),
+        Field {
+            hint: "Your account's own, such as https://ab123.us1.dbt.com",
+            ..usually("url", "Access URL", "https://cloud.getdbt.com")
+        },
         required("account", "Account", "Its number"),
         required("job", "Job", "The number of a job in the production environment"),
         CA_FILE,
@@ -113,10 +116,18 @@ impl Orchestrator for DbtCloud {
     }
 
     async fn queue(&self, order: &Order) -> Result<RemoteRun, Failure> {
+        // Without it, dbt Cloud runs whatever its branch has by then.
+        let commit = order.commit.as_ref().ok_or_else(|| {
+            let message = "dbt Cloud runs a commit, and the signed files are in none.";
+            Error::new(
+                Code::WrongState,
+                message,
+                "Commit and push them, and propose the fix again.",
+            )
+        })?;
         let steps =
             order.commands.iter().map(|command| step(command)).collect::<Result<Vec<_>>>()?;
-        let body =
-            json!({ "cause": order.key, "steps_override": steps, "generate_docs_override": false });
+        let body = json!({ "cause": order.key, "steps_override": steps, "generate_docs_override": false, "git_sha": commit });
         let reply =
             self.http.send(Request::post(self.path(&["jobs", &self.job, "run"]), &body)).await?;
         Ok(reply.created::<Envelope<Run>>()?.data.into())

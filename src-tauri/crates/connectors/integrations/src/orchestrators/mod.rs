@@ -36,6 +36,8 @@ pub struct Order {
     pub commands: Vec<Vec<String>>,
     pub models: Vec<String>,
     pub full_refresh: Vec<String>,
+    /// The commit that has the signed code.
+    pub commit: Option<String>,
     /// No run of it can be older.
     pub placed_at: Timestamp,
 }

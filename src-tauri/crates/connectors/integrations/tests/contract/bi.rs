@@ -39,7 +39,7 @@ fn tableau() -> Mock {
                 let ids = [0..100, 100..101]
                     [call.parameter("pageNumber").parse::<usize>().unwrap() - 1]
                     .clone();
-                let all: Vec<_> = ids.map(|id| json!({ "id": format!("w-{id}"), "name": "../Sales", "updatedAt": FULL })).collect();
+                let all: Vec<_> = ids.map(|id| json!({ "id": format!("w-{id}"), "name": "../Sales", "project": { "name": format!("Team {}", id / 100) }, "updatedAt": FULL })).collect();
                 json!({ "pagination": { "totalAvailable": "101" }, "workbooks": { "workbook": all } })
             }
             ("GET", [.., id, "content"]) if call.parameter("includeExtract") == "False" => {
@@ -53,7 +53,8 @@ fn tableau() -> Mock {
                     })
                 };
                 let embedded = [source("w-1", INCREMENT), source("w-100", FULL)];
-                json!({ "data": { "publishedDatasources": [], "embeddedDatasources": embedded } })
+                let warning = json!({ "extensions": { "severity": "WARNING", "code": "PERMISSIONS_MODE_SWITCHED" } });
+                json!({ "errors": [warning], "data": { "publishedDatasources": [], "embeddedDatasources": embedded } })
             }
             _ => panic!("{call:?}"),
         })
@@ -83,6 +84,10 @@ async fn tableau_lists_every_page_and_tells_a_full_refresh_from_an_increment() {
     let documents = server.documents().await.unwrap();
     assert_eq!((documents.len(), &*documents[100].path), (101, "w-100/___Sales.twb"));
     assert_eq!(server.download(&documents[100]).await.unwrap(), b"\"w-100\"");
+
+    let mut narrow = with(SECRET);
+    narrow.values.insert("projects".into(), "Finance, team 1".into());
+    assert_eq!(connect(&narrow, job).await.unwrap().documents().await.unwrap().len(), 1);
 
     let holder = Holder {
         id: "tableau:data_source:servers/t/w-100/Sales.twb/Orders",

@@ -8,10 +8,14 @@ use countersign_testkit::Fault;
 use crate::{settings, stands_up};
 
 fn server() -> testkit::GitHub {
+    server_with("before\r\n")
+}
+
+fn server_with(content: &str) -> testkit::GitHub {
     let checkout = tempfile::tempdir().unwrap();
     fs::create_dir(checkout.path().join("dbt")).unwrap();
     for name in ["dbt_project.yml", "a.sql", "old.sql"] {
-        fs::write(checkout.path().join("dbt").join(name), "before\r\n").unwrap();
+        fs::write(checkout.path().join("dbt").join(name), content).unwrap();
     }
     let script =
         "git init -q && git add . && git -c user.name=a -c user.email=a@b.invalid commit -qm Start";
@@ -79,7 +83,7 @@ async fn a_merge_that_differs_is_told_from_one_that_was_closed() {
 
     let fix = delivery("second");
     github.deliver(&fix).await.unwrap();
-    server.merge(&[("dbt/a.sql", "after\n"), ("z/hook.sql", "drop table t")]);
+    server.merge(&[("dbt/a.sql", "other\r\n"), ("z/hook.sql", "drop table t")]);
     assert_eq!(github.differences(2, &fix.files).await.unwrap(), ["dbt/a.sql", "z/hook.sql"]);
     assert_eq!(literal("a ```` @team"), "`````text\na ```` @team\n`````");
 }
@@ -108,4 +112,14 @@ async fn somebody_elses_comment_is_left_alone_though_it_has_the_mark() {
             assert_eq!(server.comments()[2..], [theirs, &theirs.replace("Nothing breaks.", text)]);
         }
     }
+}
+
+#[tokio::test]
+async fn a_checkout_with_windows_line_ends_is_delivered_with_the_repositorys_own() {
+    let server = server_with("before\n");
+    let (github, fix) = (client(&server, testkit::GitHub::TOKEN), delivery("countersign/fix-1"));
+    github.deliver(&fix).await.unwrap();
+    assert_eq!(server.mock.calls("POST git/trees")[0].json()["tree"][0]["content"], "after\n");
+    server.merge(&[]);
+    assert_eq!(github.differences(1, &fix.files).await, Ok(vec![]));
 }

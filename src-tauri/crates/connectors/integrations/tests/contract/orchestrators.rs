@@ -14,6 +14,7 @@ fn order() -> Order {
         commands: vec![["build", "--full-refresh", "--select", "fct"].map(String::from).into()],
         models: vec!["fct".into()],
         full_refresh: vec!["fct".into()],
+        commit: Some("a".repeat(40)),
         placed_at: jiff::Timestamp::now(),
     }
 }

@@ -112,12 +112,6 @@ async fn snowflake() {
 
     let stranger = open(&RsaKey::generate().pem).unwrap().query("select 1").await;
     assert_eq!(stranger.unwrap_err().code, Code::LoginRefused);
-    for (label, advice) in
-        [("ENCRYPTED PRIVATE", "openssl pkey"), ("PRIVATE", "whole of an RSA key")]
-    {
-        let error = open(&format!("-----BEGIN {label} KEY-----\nAAAA")).err().unwrap();
-        assert!(error.hint.contains(advice), "{error:?}");
-    }
     assert_is_stopped(mock, "snowflake", Snowflake::TOKEN, &values, "cancel").await;
 }
 
@@ -265,4 +259,106 @@ async fn trino_tells_of_row_filters() {
     assert_eq!(doubts(&*warehouse).await, [None, HIDDEN, None]);
     mock.fail("/v1/query", 2, Fault::Answer(Answer::new(403, "")));
     assert_eq!(doubts(&*warehouse).await, [HIDDEN, HIDDEN, None]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn snowflake_takes_each_login_that_dbt_does_and_sends_no_other_secret() {
+    let tables = tables();
+    let snowflake = Snowflake::start(&tables);
+    let open = |secret: &str| connect(&settings("snowflake", secret, &snowflake.settings()));
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("key"), &snowflake.key.pem).unwrap();
+    let key_as = |options: &str| {
+        let script = format!("openssl pkcs8 -topk8 -in key -passout 'pass:open sesame' {options}");
+        let output =
+            std::process::Command::new("sh").args(["-c", &script]).current_dir(&folder).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let locked_der = key_as("-v2 aes256 -outform DER | base64 -w0");
+    let logins = [
+        key_as("-nocrypt -outform DER | base64"),
+        format!("\u{feff}{}", key_as("-traditional -nocrypt").replace('\n', "\r\n")),
+        key_as("-v2 des3") + "open sesame\n",
+        json!({ "private_key": locked_der, "private_key_passphrase": "open sesame" }).to_string(),
+        Snowflake::OAUTH.to_owned(),
+    ];
+    for secret in logins {
+        assert!(open(&secret).unwrap().test().await.unwrap().is_healthy, "{secret}");
+    }
+    snowflake.mock.fail("statements", 1, Fault::Answer(Answer::new(401, "")));
+    let sign_ins = snowflake.mock.calls("token-request").len();
+    open(Snowflake::OAUTH).unwrap().query("select 1").await.unwrap();
+    assert_eq!(
+        snowflake.mock.calls("token-request").len(),
+        sign_ins + 2,
+        "an expired token is renewed"
+    );
+    let expired =
+        open(&Snowflake::OAUTH.replace("a-refresh", "an-old")).unwrap().test().await.unwrap_err();
+    assert!(
+        expired.code == Code::LoginRefused && !expired.message.contains("an-old"),
+        "{expired:?}"
+    );
+
+    for (secret, advice) in [
+        ("hunter2".to_owned(), "takes no password"),
+        (r#"{"password": "hunter2"}"#.to_owned(), "takes no password"),
+        (locked_der, "Put the passphrase"),
+        (key_as("-v2 aes256") + "wrong", "Check the passphrase"),
+        ("MIIEvQIBADANBg".to_owned(), "whole of an RSA key"),
+    ] {
+        let error = open(&secret).err().unwrap();
+        assert!(error.hint.contains(advice), "{error:?}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn bigquery_takes_a_users_login_a_workload_identity_and_acts_as_another_account() {
+    const READER: &str = "/v1/projects/-/serviceAccounts/reader:generateAccessToken";
+    let tables = tables();
+    let bigquery = BigQuery::start(&tables);
+    let google = Mock::start(|call| {
+        let token = |token| json!({ "access_token": token, "token_type": "Bearer", "expires_in": 3599, "issued_token_type": "" });
+        match call.path.as_str() {
+            "/user" if call.body.contains("a-refresh-token") => {
+                Answer::ok(token("an-access-token"))
+            }
+            "/writer" => Answer::ok(token("a-writers-token")),
+            "/sts" if call.body.contains("a-runners-token") => Answer::ok(token("an-access-token")),
+            READER if call.header("authorization") == "Bearer a-writers-token" => Answer::ok(
+                json!({ "accessToken": "an-access-token", "expireTime": "2099-01-01T00:00:00Z" }),
+            ),
+            _ => Answer::new(
+                400,
+                json!({ "error": "invalid_grant", "error_description": call.body }),
+            ),
+        }
+    });
+    let (at, runners) =
+        (|path| format!("{}/{path}", google.url), tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&runners, "a-runners-token").unwrap();
+    let user = |path, token| json!({ "type": "authorized_user", "client_id": "id", "client_secret": "ours", "refresh_token": token, "token_uri": at(path) });
+    let workload = json!({
+        "type": "external_account", "audience": "a-pool", "token_url": at("sts"),
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt", "credential_source": { "file": runners.path() },
+    });
+    let as_a_reader = json!({
+        "type": "impersonated_service_account", "service_account_impersonation_url": format!("{}{READER}", google.url),
+        "source_credentials": user("writer", "a-refresh-token"),
+    });
+    let test = async |file: serde_json::Value| {
+        connect(&settings("bigquery", &file.to_string(), &bigquery.settings()))?.test().await
+    };
+    for file in [user("user", "a-refresh-token"), workload, as_a_reader] {
+        assert!(test(file.clone()).await.unwrap().is_healthy, "{file}");
+    }
+    let expired = test(user("user", "an-old-token")).await.unwrap_err();
+    assert!(
+        expired.code == Code::LoginRefused && !format!("{expired:?}").contains("an-old"),
+        "{expired:?}"
+    );
+
+    // It is refused before the library looks for a login anywhere.
+    let elsewhere = [&bigquery.settings()[..], &[("application_default", "true")]].concat();
+    assert_eq!(connect(&settings("bigquery", "", &elsewhere)).err().unwrap().code, Code::BadConfig);
 }

@@ -1,28 +1,28 @@
-//! BigQuery's REST API, with a service account and a cap on what each query may bill.
+//! BigQuery's REST API, with a cap on what each query may bill.
 
 mod jobs;
+mod login;
 mod policies;
 
-pub use jobs::{EndedJob, JobFilter, JobPage};
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use countersign_base::{Code, Error, Job, Relation, Result};
 use countersign_connection::{
     Connector, Kind, Role, Settings,
-    http::{Http, Login, Reply, Request},
-    kind::{CA_FILE, DAILY_GIB, QUERY_TIMEOUT, optional, required, usually},
+    http::{Http, Reply, Request},
+    kind::{CA_FILE, DAILY_GIB, Field as Setting, QUERY_TIMEOUT, optional, required, usually},
 };
 use countersign_sql::{Dialect, single_query};
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
+pub use jobs::{EndedJob, JobFilter, JobPage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
     ColumnShape, Cost, Rows, TableShape, TypeClass, Warehouse, WriteMarker, failure,
     over_http::{Running, Table, existing, in_doubt, in_time, printed, request_id},
-    signing::SigningKey,
 };
 
 pub const KIND: Kind = Kind {
@@ -32,13 +32,22 @@ pub const KIND: Kind = Kind {
     fields: &[
         required("project", "Project", "The one that is billed"),
         optional("location", "Location", "That of the tables"),
+        Setting {
+            is_switch: true,
+            ..optional(
+                "application_default",
+                "Use this machine's Google login",
+                "In place of a secret",
+            )
+        },
+        optional("impersonate", "Act as", "The address of a service account that can only read"),
         usually("max_gib_billed", "Most GiB billed for a query", "100"),
         usually("url", "API URL", "https://bigquery.googleapis.com"),
         CA_FILE,
         DAILY_GIB,
         QUERY_TIMEOUT,
     ],
-    secret: Some("Service account's JSON key"),
+    secret: Some("JSON key or credentials file"),
     privileges: "BigQuery Job User on the project, and BigQuery Data Viewer on the datasets.",
 };
 
@@ -47,8 +56,6 @@ pub(crate) const CONNECTOR: Connector<dyn Warehouse> = Connector {
     open: |settings, _| Box::pin(async move { Ok(Box::new(BigQuery::new(settings)?) as _) }),
 };
 
-const TOKEN_URL: &str = "https://oauth2.googleapis.com/token";
-const SCOPE: &str = "https://www.googleapis.com/auth/bigquery";
 /// How long a request waits for its job. Until the first ends, the job cannot be cancelled.
 const WAIT_MS: u32 = 2000;
 const TABLES_AT_ONCE: usize = 16;
@@ -61,13 +68,6 @@ pub struct BigQuery {
     pub(super) location: Option<String>,
     max_gib: f64,
     timeout: Duration,
-}
-
-#[derive(Deserialize)]
-struct KeyFile {
-    client_email: String,
-    private_key: String,
-    token_uri: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -87,7 +87,8 @@ struct Page {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct JobReference {
-    job_id: String,
+    /// A dry run has none.
+    job_id: Option<String>,
     location: Option<String>,
 }
 
@@ -125,23 +126,7 @@ struct Stored {
 
 impl BigQuery {
     pub fn new(settings: &Settings) -> Result<Self> {
-        // The parser's message may quote the key.
-        let file = settings.require_secret()?.expose().trim_start_matches('\u{feff}');
-        let file: KeyFile = serde_json::from_str(file).map_err(|_| {
-            let message = "The secret is not a service account's key file.";
-            Error::new(Code::BadConfig, message, "Save the whole JSON file as the secret.")
-        })?;
-        let key = SigningKey::from_pem(&file.private_key)?;
-        let token_url = file.token_uri.as_deref().unwrap_or(TOKEN_URL).parse();
-        let token_url =
-            token_url.map_err(|_| settings.mistake("has a key with a bad `token_uri`"))?;
-        let issuer = Http::new(settings, token_url, Login::None, &Job::silent())?;
-        let claims = json!({ "iss": file.client_email, "aud": TOKEN_URL, "scope": SCOPE });
-        let sign_in = move || {
-            let grant = ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
-            Ok(Request::form([], &[grant, ("assertion", key.token(claims.clone())?.expose())]))
-        };
-        let login = Login::session_by(issuer, sign_in, "/access_token");
+        let login = login::login(settings)?;
         Ok(Self {
             http: Arc::new(Http::new(settings, settings.url("url")?, login, &Job::silent())?),
             project: settings.require("project")?.to_owned(),
@@ -186,15 +171,16 @@ impl BigQuery {
             if page.job_complete && page.page_token.is_none() {
                 return Ok(table);
             }
-            let job = page.job_reference.ok_or_else(|| {
+            let job = page.job_reference.and_then(|job| Some((job.job_id?, job.location)));
+            let (job, location) = job.ok_or_else(|| {
                 let message = "BigQuery gave part of an answer, and no job to ask for the rest.";
                 Error::new(Code::ServiceFailed, message, "Try again.")
             })?;
-            let located = |request: Request| request.query_if("location", job.location.as_ref());
-            let cancel = path(&self.project, &["jobs", &job.job_id, "cancel"]);
+            let located = |request: Request| request.query_if("location", location.as_ref());
+            let cancel = path(&self.project, &["jobs", &job, "cancel"]);
             running.cancel =
                 (!page.job_complete).then(|| located(Request::post(cancel, &json!({}))));
-            request = located(Request::get(path(&self.project, &["queries", &job.job_id])))
+            request = located(Request::get(path(&self.project, &["queries", &job])))
                 .query("timeoutMs", WAIT_MS)
                 .query("formatOptions.useInt64Timestamp", true)
                 .query_if("pageToken", page.page_token);

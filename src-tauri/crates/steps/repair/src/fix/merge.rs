@@ -127,7 +127,8 @@ impl Investigation<'_> {
         model: &Asset,
         key: &[String],
     ) -> Result<String> {
-        let name = "merge_key".to_owned();
+        // It is written without quotes, and `unique_key` must name it as it is then filed.
+        let name = self.dialect().fold("merge_key", false);
         draft.edit(model, |editor| {
             let code = editor.code;
             for select in code.selects().iter().filter(|select| select.open.is_none()) {

@@ -146,6 +146,7 @@ fn order(proposal: &Proposal, commands: &[Vec<String>], run: &Run) -> Order {
         commands: commands.to_vec(),
         models: models(|_| true),
         full_refresh: models(|command| Rerun::is_full_refresh(command)),
+        commit: run.commit.clone(),
         placed_at: run.started_at,
     }
 }

@@ -1,12 +1,14 @@
-//! Snowflake's SQL API, with a key pair or a programmatic access token.
+//! Snowflake's SQL API.
+
+mod login;
 
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use countersign_base::{Code, Error, Job, Relation, Result};
+use countersign_base::{Code, Error, Relation, Result};
 use countersign_connection::{
-    Connector, Kind, Role, Settings,
-    http::{Http, Login, Reply, Request},
+    Connector, Health, Kind, Role, Settings,
+    http::{Http, Reply, Request},
     kind::{CA_FILE, DAILY_ROWS, QUERY_TIMEOUT, optional, required},
 };
 use countersign_sql::{Dialect, single_query, time::DAY};
@@ -19,7 +21,6 @@ use crate::{
     columns::Catalog,
     failure,
     over_http::{Running, Table, existing, in_doubt, in_time, printed, request_id, without_rows},
-    signing::SigningKey,
 };
 
 pub const KIND: Kind = Kind {
@@ -37,8 +38,9 @@ pub const KIND: Kind = Kind {
         DAILY_ROWS,
         QUERY_TIMEOUT,
     ],
-    secret: Some("Private key or access token"),
-    privileges: "USAGE on the warehouse, databases and schemas, and SELECT on their tables and views.",
+    secret: Some("Private key, access token or OAuth login"),
+    privileges: "USAGE on the warehouse, databases and schemas, and SELECT on their tables and views, \
+                 future ones too: dbt drops the grants of a table that it replaces.",
 };
 
 pub(crate) const CONNECTOR: Connector<dyn Warehouse> = Connector {
@@ -102,20 +104,7 @@ struct Partition {
 
 impl Snowflake {
     pub fn new(settings: &Settings) -> Result<Self> {
-        let (url, secret) = (settings.url("url")?, settings.require_secret()?);
-        let (token_type, login) = if secret.expose().contains("PRIVATE KEY") {
-            let key = SigningKey::from_pem(secret.expose())?;
-            // A locator's region is no part of the account's name.
-            let account = settings.get("account").or(url.host_str()).unwrap_or_default();
-            let account = account.split('.').next().unwrap_or_default();
-            let user = format!("{account}.{}", settings.require("user")?).to_uppercase();
-            let claims = json!({ "iss": format!("{user}.{}", key.fingerprint()?), "sub": user });
-            ("KEYPAIR_JWT", Login::Signed(Box::new(move || key.token(claims.clone()))))
-        } else {
-            ("PROGRAMMATIC_ACCESS_TOKEN", Login::bearer(secret))
-        };
-        let http = Http::new(settings, url, login, &Job::silent())?
-            .always_sending("x-snowflake-authorization-token-type", token_type);
+        let http = login::client(settings)?;
         let timeout = settings.query_timeout();
         let mut context = json!({
             "timeout": timeout.as_secs(),
@@ -276,6 +265,16 @@ impl Warehouse for Snowflake {
     async fn query(&self, sql: &str) -> Result<Rows> {
         let sql = single_query(sql, Dialect::Snowflake)?;
         Ok(in_time(self.timeout, self.run(sql)).await?.into_rows())
+    }
+
+    /// A constant needs no warehouse, so it would pass where no check can run.
+    async fn test(&self) -> Result<Health> {
+        Ok(match self.query("select current_warehouse()").await?.into_first().text(0) {
+            Some(name) => Health::good(format!("It answers queries, on the warehouse {name}.")),
+            None => Health::bad(
+                "The login works, and has no warehouse. Set `warehouse`, and grant the role USAGE on it.",
+            ),
+        })
     }
 
     async fn describe(&self, tables: &[Relation]) -> Result<Vec<Option<TableShape>>> {

@@ -1,8 +1,11 @@
 //! Secrets in the operating system's keychain. There is no other place for them.
 
+mod parts;
+
 use countersign_base::{Code, Error, Result};
 use keyring::Entry;
 
+use self::parts::InParts;
 use crate::Secret;
 
 const SERVICE: &str = "countersign";
@@ -21,7 +24,29 @@ pub trait Keychain: Send + Sync {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct OsKeychain;
 
+impl OsKeychain {
+    /// Windows keeps 2,560 bytes of UTF-16 in an entry, and an RSA key has more.
+    const ENTRIES: &dyn Keychain =
+        if cfg!(windows) { &InParts { entries: Entries, longest: 1280 } } else { &Entries };
+}
+
 impl Keychain for OsKeychain {
+    fn get(&self, account: &str) -> Result<Option<Secret>> {
+        Self::ENTRIES.get(account)
+    }
+
+    fn set(&self, account: &str, secret: &Secret) -> Result<()> {
+        Self::ENTRIES.set(account, secret)
+    }
+
+    fn delete(&self, account: &str) -> Result<()> {
+        Self::ENTRIES.delete(account)
+    }
+}
+
+struct Entries;
+
+impl Keychain for Entries {
     fn get(&self, account: &str) -> Result<Option<Secret>> {
         match entry(account)?.get_password() {
             Ok(text) => Ok(Some(Secret::new(text))),
