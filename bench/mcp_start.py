@@ -1,6 +1,7 @@
 """From the start of an MCP server to its first list of tools."""
 
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -41,7 +42,9 @@ def typical(*command: str | Path) -> tuple[float, float]:
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    seconds, megabytes = typical(bench.programs / "countersign", "-C", bench.scratch, "mcp")
+    # The linker leaves its file in the page cache in huge pages, which would all count as resident.
+    installed = shutil.copy(bench.programs / "countersign", bench.scratch / "countersign")
+    seconds, megabytes = typical(installed, "-C", bench.scratch, "mcp")
     peer_seconds, peer_megabytes = typical(sys.executable, "-c", PEER)
     yield Figure(
         "First `tools/list`",
