@@ -1,7 +1,7 @@
 """From the start of an MCP server to its first list of tools."""
 
 import json
-import shutil
+import os
 import statistics
 import subprocess
 import sys
@@ -43,8 +43,10 @@ def typical(*command: str | Path) -> tuple[float, float]:
 
 def measure(bench: Bench) -> Iterator[Figure]:
     # The linker leaves its file in the page cache in huge pages, which would all count as resident.
-    installed = shutil.copy(bench.programs / "countersign", bench.scratch / "countersign")
-    seconds, megabytes = typical(installed, "-C", bench.scratch, "mcp")
+    with open(program := bench.programs / "countersign", "rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    seconds, megabytes = typical(program, "-C", bench.scratch, "mcp")
     peer_seconds, peer_megabytes = typical(sys.executable, "-c", PEER)
     yield Figure(
         "First `tools/list`",

@@ -18,6 +18,7 @@ fn last_actor(shop: &Shop, words: &str) -> Value {
 fn a_thread_follows_its_line_and_a_rejected_undo_leaves_the_incident_as_it_was() {
     let shop = Shop::live();
     let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
+    cli.json(&["note", "link", "fct", "Board", "https://bi.example.invalid/1"]);
     let (signers_key, public) = cli.new_key("signer");
     cli.json(&["add-owner", "Signer", public.trim(), "--key", &key]);
     shop.load_duplicates();
@@ -49,6 +50,9 @@ fn a_thread_follows_its_line_and_a_rejected_undo_leaves_the_incident_as_it_was()
     cli.json(&["merge", "fix-2"]);
     cli.json(&["conduct", "inc-1"]);
     assert_eq!(last_actor(&shop, "rerun_started"), "Owner");
+    let overview = cli.prints(&["overview"]);
+    assert!(overview.contains("The data is fixed, and Board still holds"), "{overview}");
+    cli.json(&["confirm", "fix-2"]);
     let fixed = cli.json(&["incident", "inc-1"])["incident"].take();
     assert!(fixed["title"] == title && fixed["closed"].is_object(), "{fixed:#}");
     let exported = cli.json(&["export-all", "."]);

@@ -132,7 +132,10 @@ impl<'f> Facts<'f> {
 
     fn judge(&self, footing: Footing, incidents: &[&Incident]) -> (DashboardState, String) {
         use DashboardState::{AtRisk, NotChecked, Right};
-        if let [worst, others @ ..] = incidents {
+        // An incident stays open for the refresh, and its title is then no longer true of the data.
+        let is_fixed = matches!(footing.doubt, Some((Doubt::Unrefreshed, _)))
+            && incidents.iter().flat_map(|it| &it.signals).all(|it| it.cleared);
+        if let Some((worst, others)) = incidents.split_first().filter(|_| !is_fixed) {
             let more = match others.len() {
                 0 => String::new(),
                 count => format!(", and {}", words::count(count, "more incident")),
