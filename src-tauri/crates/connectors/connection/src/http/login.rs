@@ -15,9 +15,7 @@ const AUTHORIZATION: &str = "authorization";
 pub enum Login {
     None,
     Header(&'static str, Secret),
-    /// A bearer token that is made afresh for each request.
-    Signed(Box<dyn Fn() -> Result<Secret> + Send + Sync>),
-    /// A bearer token that a vendor's library keeps fresh.
+    /// A bearer token that is asked for at each request: newly signed, or from a vendor's library.
     Fetched(Box<dyn Fn() -> BoxFuture<'static, Result<Secret>> + Send + Sync>),
     Session(Box<Session>),
 }
@@ -75,7 +73,6 @@ impl Login {
         Ok(Some(match self {
             Self::None => return Ok(None),
             Self::Header(name, value) => (name, value.clone()),
-            Self::Signed(sign) => as_bearer(&sign()?),
             Self::Fetched(fetch) => as_bearer(&fetch().await?),
             Self::Session(session) => {
                 let token = Box::pin(session.issued(session.token_at)).await?;

@@ -35,7 +35,12 @@ pub(super) fn client(settings: &Settings) -> Result<Http> {
             let account = account.split('.').next().unwrap_or_default();
             let user = format!("{account}.{}", settings.require("user")?).to_uppercase();
             let claims = json!({ "iss": format!("{user}.{}", key.fingerprint()?), "sub": user });
-            ("KEYPAIR_JWT", Login::Signed(Box::new(move || key.token(claims.clone()))))
+            (
+                "KEYPAIR_JWT",
+                Login::Fetched(Box::new(move || {
+                    Box::pin(std::future::ready(key.token(claims.clone())))
+                })),
+            )
         }
         Parts {
             token: Some(token),
