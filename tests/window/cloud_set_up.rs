@@ -22,6 +22,12 @@ fn a_cloud_warehouse_gets_a_login_of_its_own_a_deep_test_and_a_first_check() {
     tables.sql("create schema mart; create table mart.orders as select id::bigint from generate_series(1, 400) as id");
     let account = Snowflake::start(&tables);
     superset_dashboard(&project.join("bi"), "Takings", "mart", &["orders"]);
+    let database = project.join("bi/databases/main.yaml");
+    fs::write(
+        &database,
+        fs::read_to_string(&database).unwrap().replace("postgresql:", "snowflake:"),
+    )
+    .unwrap();
     let orders = json!({
         "unique_id": "model.shop.orders", "resource_type": "model", "name": "orders", "package_name": "shop",
         "database": "warehouse", "schema": "mart", "alias": "orders", "relation_name": "warehouse.mart.orders",

@@ -72,6 +72,8 @@ export type Operations = {
   sync: { request: Nothing; reply: SyncReport };
   graph: { request: Nothing; reply: GraphDump };
   problems: { request: Nothing; reply: Array<Problem> };
+  /** The files under the BI folders that read no table. */
+  skipped_files: { request: Nothing; reply: Array<Skipped> };
   /** An empty query lists dashboards first. */
   search: { request: Search; reply: SearchResults };
   asset: { request: AssetRef; reply: AssetPage };
@@ -163,9 +165,11 @@ export type Operations = {
   gate: { request: Gate; reply: GateReport };
   /** The last confirmation closes the incident and issues the receipt. */
   confirm_handoff: { request: ConfirmHandoff; reply: Proposal };
-  branches: { request: Nothing; reply: Branches };
+  branches: { request: ProjectRef; reply: Branches };
   /** Compiles both sides in scratch copies, and compares them in the warehouse. */
   review_change: { request: ReviewChange; reply: ReviewedChange };
+  /** Reviews a branch, and files it for a signature on the numbers that it moves. */
+  propose_change: { request: ProposeChange; reply: Proposal };
   /** Keeps one comment on the pull request up to date. */
   post_review: { request: PostReview; reply: PostedReview };
   /** As it was last measured. */
@@ -251,6 +255,7 @@ export const AREAS: { [O in keyof Operations]?: Area[] } = {
   back_up: [],
   graph: ["graph"],
   problems: ["graph"],
+  skipped_files: ["graph"],
   search: ["graph"],
   asset: ["graph","rules","checks","incidents"],
   catalog: ["graph","checks","proposals","rules","team"],
@@ -588,6 +593,10 @@ skipped_tests: Array<string>, };
  */
 export type Branches = {
 /**
+ * The dbt projects besides the one under `[dbt]`.
+ */
+projects: Array<string>,
+/**
  * Local ones and then remote ones, the most recently changed first.
  */
 names: Array<string>,
@@ -745,9 +754,25 @@ owners: Array<string>, files: Array<FileView>,
  */
 unknown: Array<string>,
 /**
- * The signed fix that the change is, exactly. Its owners have accepted the numbers that it moves.
+ * What limits a verdict that stands all the same. They make one that would be `safe` or `risky` unknown.
  */
-signed_fix: string | null, };
+caveats: Array<string>,
+/**
+ * Each series of a watched metric that moves.
+ */
+segments: Array<SegmentShift>, lineage: LineageDiff,
+/**
+ * The dbt project, unless it is the one under `[dbt]`.
+ */
+project: string | null,
+/**
+ * The signed fix or planned change that this is, exactly. Its owners have accepted the numbers that it moves.
+ */
+signed_fix: string | null,
+/**
+ * Its owners have accepted what it breaks too, and it breaks nothing more.
+ */
+is_signed_to_break: boolean, };
 
 export type ChangeVerdict = "breaking" | "unknown" | "changes_numbers" | "risky" | "safe";
 
@@ -991,6 +1016,16 @@ name: string, kind: ColumnTouch,
  */
 before: string | null, after: string | null, breaks: Array<Reached>, };
 
+export type ColumnDiff = { name: string,
+/**
+ * With a key: the matched rows in which it differs. Without: the values that one side has more of.
+ */
+differing: number,
+/**
+ * Null for a new column.
+ */
+before: Figures | null, after: Figures, };
+
 export type ColumnEdge = { from: AssetId, from_column: string, to: AssetId,
 /**
  * Null for a join or filter input.
@@ -1017,6 +1052,16 @@ export type ColumnReport = { name: string, data_type: string, nulls: number | nu
 
 export type ColumnTouch = "added" | "removed" | "renamed" | "retyped" | "rewired";
 
+export type ColumnValues = { name: string,
+/**
+ * The least and the greatest of a number or a time, before and after.
+ */
+before: [string, string] | null, after: [string, string] | null,
+/**
+ * The commonest values of either side.
+ */
+top: Array<TopValue>, };
+
 export type CompareTable = {
 /**
  * The default is the workspace's warehouse.
@@ -1034,6 +1079,8 @@ to_table?: string | null,
  * The default is a key that dbt or the warehouse declares.
  */
 key: Array<string>, };
+
+export type ComparedWindow = { column: string, from: string, };
 
 export type Conduct = {
 /**
@@ -1233,6 +1280,23 @@ incidents: Array<string>,
  */
 verified_at: string | null, next_refresh: string | null, next_mail: string | null, };
 
+/**
+ * Counts alone, so it may be posted and stored.
+ */
+export type DataDiff = {
+/**
+ * The columns by which rows were matched. Without any, a changed row counts as removed and added.
+ */
+key: Array<string>,
+/**
+ * Null when the whole table was compared. The model's row counts are within it too.
+ */
+window: ComparedWindow | null, added: number, removed: number, changed: number,
+/**
+ * Those that differ, and the new ones.
+ */
+columns: Array<ColumnDiff>, };
+
 export type DaySpend = { day: string, amount: number,
 /**
  * From the days before it. Null while the baseline is learning.
@@ -1360,6 +1424,27 @@ branch: FixBranch | null,
 reported: boolean | null, };
 
 /**
+ * How much is compared, and how much of it is shown.
+ */
+export type Depth = {
+/**
+ * Compares every table that has a time from this day on. Otherwise only large ones get a window.
+ */
+since?: string | null,
+/**
+ * Compares large tables whole.
+ */
+whole: boolean,
+/**
+ * Reads the range and the top values of each column that differs.
+ */
+values: boolean,
+/**
+ * Reads a few of the rows that differ.
+ */
+samples: boolean, };
+
+/**
  * Where a metric, or a table's daily row count, left its band.
  */
 export type Deviation = {
@@ -1382,6 +1467,12 @@ note: Array<string>,
  */
 side_findings: Array<Cause>, evidence: Array<Evidence>, at: string, };
 
+export type DiffEdge = { from: AssetId, to: AssetId,
+/**
+ * Null when both sides have it.
+ */
+change: Touch | null, };
+
 export type DiffLine = {
 /**
  * From 1.
@@ -1392,6 +1483,8 @@ number: number,
  */
 spans: Array<DiffSpan>, };
 
+export type DiffNode = { asset: AssetSummary, state: NodeState, };
+
 export type DiffReading = { changes: Array<GuessedChange>,
 /**
  * The files whose effect cannot be told without compiling.
@@ -1399,6 +1492,12 @@ export type DiffReading = { changes: Array<GuessedChange>,
 unknown_files: Array<string>, };
 
 export type DiffRow = { changed: boolean, old: DiffLine | null, new: DiffLine | null, };
+
+export type DiffSample = {
+/**
+ * The key comes first.
+ */
+columns: Array<string>, rows: Array<SampledRow>, };
 
 export type DiffSide = "old" | "new";
 
@@ -1648,6 +1747,15 @@ export type Facet = "kind" | "health" | "lacks" | "project" | "folder" | "schema
 export type FacetValue = { value: string, assets: number, };
 
 /**
+ * Signatures cover the hash of its JSON, so a new field must be left out while it is empty.
+ */
+export type Figures = { nulls: number, distinct: number,
+/**
+ * Of a number that is not sensitive.
+ */
+mean: number | null, };
+
+/**
  * One file of the dbt project, whole. Null where it does not exist.
  */
 export type FileChange = { path: string, before: string | null, after: string | null, };
@@ -1780,6 +1888,14 @@ parts: Array<Foundation>, incidents: Array<IncidentSummary>, };
 
 export type Gate = {
 /**
+ * Otherwise each project in the first one's repository, or with `deploy` the first.
+ */
+project?: string | null,
+/**
+ * Reviews a branch that carries nothing signed, and refuses it if it needs a signature.
+ */
+review: boolean,
+/**
  * The branch that it would be merged into. Otherwise production's.
  */
 base?: string | null,
@@ -1821,7 +1937,7 @@ export type Goal = { "kind": "granted", grant: Grant, } | { "kind": "revoked", g
 /**
  * The tables that its statements create.
  */
-created: Array<Relation>, } | { "kind": "cleared", migration: string, source: AssetId, from: string, moves: Array<Move>, } | { "kind": "withdrawn", dropped: Array<Relation>, };
+created: Array<Relation>, } | { "kind": "cleared", migration: string, source: AssetId, from: string, moves: Array<Move>, } | { "kind": "deployed", change: PlannedChange, } | { "kind": "withdrawn", dropped: Array<Relation>, };
 
 export type Govern = { change: PolicyChange, key_file?: string | null, passphrase?: Passphrase | null, };
 
@@ -2112,6 +2228,12 @@ line: QuotedLine,
  */
 number: number | null, comments: Array<Entry>, resolved_by: string | null, };
 
+export type LineageDiff = {
+/**
+ * Each after those that it reads.
+ */
+nodes: Array<DiffNode>, edges: Array<DiffEdge>, };
+
 export type LinkTarget = {
 /**
  * With the link's workspace open.
@@ -2307,13 +2429,17 @@ export type ModelChange = { asset: AssetSummary, change: Touch,
  */
 parents_added: Array<string>, parents_removed: Array<string>, columns: Array<ColumnChange>,
 /**
- * In a full build. Null where it does not exist, or could not be counted.
+ * In a full build. Null where it does not exist, could not be counted, or is out of the change's reach.
  */
 rows_before: number | null, rows_after: number | null,
 /**
  * How many rows are added, removed or given other values. Null where that is not known.
  */
 rows_changed: number | null,
+/**
+ * Null where it could not be compared, or has only one side.
+ */
+data: DataDiff | null,
 /**
  * Why it would not build.
  */
@@ -2332,6 +2458,15 @@ export type ModelSpend = { asset: AssetSummary, amount: number,
  * Its queries, or its runs.
  */
 count: number, };
+
+/**
+ * Row values. They are for the window and the terminal, and no part of a [`crate::ChangeReview`].
+ */
+export type ModelValues = { asset: AssetId,
+/**
+ * Without the sensitive ones.
+ */
+columns: Array<ColumnValues>, sample: DiffSample | null, };
 
 export type Monitored = {
 /**
@@ -2404,6 +2539,8 @@ segment?: string | null,
  * Otherwise the first bucket that is out of its band.
  */
 since?: string | null, };
+
+export type NodeState = "added" | "removed" | "edited" | "differs" | "breaks" | "kept";
 
 export type Note = { id: string, asset: AssetId, author: string, at: string, body: NoteBody, };
 
@@ -2533,6 +2670,29 @@ assets: Array<string>,
 schemas: { [key in string]: string }, };
 
 /**
+ * Signatures cover the hash of its JSON, so a new field, here or below, must be left out while it is empty.
+ */
+export type PlannedChange = { branch: string, verdict: ChangeVerdict,
+/**
+ * Parents first.
+ */
+tables: Array<PlannedTable>, metrics: Array<RehearsedValue>, segments: Array<SegmentShift>,
+/**
+ * The dashboards, reports and metrics that break.
+ */
+breaks: Array<string>, };
+
+export type PlannedTable = { asset: AssetId, name: string, table: Relation, columns: Array<string>,
+/**
+ * Those that are the same in any two builds.
+ */
+stable: Array<string>,
+/**
+ * The column that dates its rows.
+ */
+clock: string | null, rows_before: number | null, rows_after: number | null, data: DataDiff, };
+
+/**
  * A value beside its band. The band is null while the baseline is still learning.
  */
 export type Point = { time: string,
@@ -2613,7 +2773,17 @@ export type Progress = { message: string,
  */
 steps: [number, number] | null, };
 
-export type Proposal = { id: string, incident: string,
+export type ProjectRef = {
+/**
+ * Otherwise the one under `[dbt]`.
+ */
+project?: string | null, };
+
+export type Proposal = {
+/**
+ * The dbt project that it changes, unless that is the one under `[dbt]`.
+ */
+project?: string, id: string, incident: string,
 /**
  * Of the terms that a signature covers.
  */
@@ -2715,6 +2885,12 @@ is_under_way: boolean,
  */
 signed_by: Array<string>, };
 
+export type ProposeChange = { change: ReviewChange,
+/**
+ * Why the numbers should move, for those who sign.
+ */
+reason: string, };
+
 export type ProposeMasking = { asset: string, column: string,
 /**
  * The default is to hash a column that is joined on or is a key, and otherwise to redact it.
@@ -2795,7 +2971,7 @@ export type Read = { rows: number, bytes: number, };
 /**
  * Why an asset is reached.
  */
-export type Reason = "table" | "column" | "indirect" | "untraced";
+export type Reason = "table" | "column" | "indirect" | "unused" | "untraced";
 
 /**
  * The content of `receipt.json`, apart from its hashes.
@@ -2963,6 +3139,10 @@ from: string, };
 
 export type ReportRun = {
 /**
+ * Without a proposal: the dbt project whose repairs have run, unless it is the one under `[dbt]`.
+ */
+project?: string | null,
+/**
  * Otherwise each signed fix that the checkout's commit holds.
  */
 proposal?: string | null, failed: boolean, };
@@ -2987,7 +3167,7 @@ export type RequestFix = { incident: string,
  */
 is_dry_run: boolean, };
 
-export type RequestKind = "requested" | "spend" | "access" | "masking" | "migration";
+export type RequestKind = "requested" | "spend" | "access" | "masking" | "migration" | "planned";
 
 export type RequestRun = {
 /**
@@ -3118,13 +3298,25 @@ head?: string | null,
 /**
  * A pull request, which is fetched when there is no `base`.
  */
-pull?: number | null, };
+pull?: number | null,
+/**
+ * Otherwise the project that the change is in, among those in the first one's repository.
+ */
+project?: string | null, depth?: Depth | null, };
 
 export type ReviewedChange = {
 /**
  * The same, as it is posted.
  */
 markdown: string,
+/**
+ * Only when they were asked for. They are never posted or stored.
+ */
+values: Array<ModelValues>,
+/**
+ * An owner can sign it, and none has.
+ */
+can_be_signed: boolean,
 /**
  * What was compared with, such as `main`.
  */
@@ -3158,9 +3350,25 @@ owners: Array<string>, files: Array<FileView>,
  */
 unknown: Array<string>,
 /**
- * The signed fix that the change is, exactly. Its owners have accepted the numbers that it moves.
+ * What limits a verdict that stands all the same. They make one that would be `safe` or `risky` unknown.
  */
-signed_fix: string | null, };
+caveats: Array<string>,
+/**
+ * Each series of a watched metric that moves.
+ */
+segments: Array<SegmentShift>, lineage: LineageDiff,
+/**
+ * The dbt project, unless it is the one under `[dbt]`.
+ */
+project: string | null,
+/**
+ * The signed fix or planned change that this is, exactly. Its owners have accepted the numbers that it moves.
+ */
+signed_fix: string | null,
+/**
+ * Its owners have accepted what it breaks too, and it breaks nothing more.
+ */
+is_signed_to_break: boolean, };
 
 export type Revise = { proposal: string,
 /**
@@ -3301,6 +3509,11 @@ export type Sample = { columns: Array<string>,
  */
 masked: Array<string>, rows: Array<Array<string | null>>, };
 
+/**
+ * A side is null where it lacks the row. A value that may be sensitive is `***`.
+ */
+export type SampledRow = { before: Array<string | null> | null, after: Array<string | null> | null, };
+
 export type SaveCheck = { rule: CheckRule,
 /**
  * Replaces what is there. Otherwise that is refused as a conflict.
@@ -3397,6 +3610,19 @@ bucket: string, value: number, };
 
 export type Segment = { column: string, value: string, rows: number | null, };
 
+/**
+ * How one series of a watched metric moves.
+ */
+export type SegmentShift = { metric: string, segment: string | null,
+/**
+ * How many of its buckets change.
+ */
+buckets: number,
+/**
+ * The mean of those buckets.
+ */
+before: number, after: number, };
+
 export type SegmentView = { segment: string | null, status: CheckStatus,
 /**
  * The newest finished buckets, oldest first.
@@ -3450,6 +3676,10 @@ channel: string | null, at: string, };
 export type ServiceHealth = { is_healthy: boolean, summary: string, };
 
 export type SetUp = { path: string, project?: string | null,
+/**
+ * The folders of further dbt projects.
+ */
+other_projects?: Array<string> | null,
 /**
  * In place of the dbt that would be found.
  */
@@ -3511,7 +3741,11 @@ task?: SignedTask,
 /**
  * Absent where no dbt command is run, and from the terms of release 0.1.
  */
-run?: SignedRun, };
+run?: SignedRun,
+/**
+ * The dbt project, where it is not the workspace's first.
+ */
+project?: string, };
 
 export type SignedRun = {
 /**
@@ -3562,6 +3796,15 @@ reason: string | null,
  * The signatures on it, which do not carry over.
  */
 voided: Array<Approval>, };
+
+/**
+ * Files under a BI folder that were passed over, since they read no table.
+ */
+export type Skipped = { reason: string,
+/**
+ * Relative to the workspace.
+ */
+paths: Array<string>, };
 
 export type Snooze = { incident: string,
 /**
@@ -3727,7 +3970,11 @@ export type StoryKind = "build" | "failed_build" | "schema" | "incident" | "fix"
 /**
  * Give `diff`, `files` or both.
  */
-export type SubmitChange = { title: string, reason: string,
+export type SubmitChange = {
+/**
+ * The dbt project that the paths count from. Otherwise the incident's, or else the one under `[dbt]`.
+ */
+project?: string | null, title: string, reason: string,
 /**
  * The incident that it fixes, or the earlier request that it replaces.
  */
@@ -3741,7 +3988,11 @@ export type SyncReport = {
 /**
  * False when no file had changed.
  */
-changed: boolean, assets: number, edges: number, problems: Array<Problem>, };
+changed: boolean, assets: number, edges: number, problems: Array<Problem>,
+/**
+ * The files under the BI folders that read no table. Empty on a machine that does not search them.
+ */
+skipped: Array<Skipped>, };
 
 export type TableDay = { at: string, rows: number,
 /**
@@ -3853,6 +4104,8 @@ country: string | null, special_days: Array<SpecialDays>, };
  * Where an asset is defined.
  */
 export type Tool = "dbt" | "warehouse" | "tableau" | "powerbi" | "superset" | "note";
+
+export type TopValue = { value: string | null, before: number, after: number, };
 
 export type Topic = "incident" | "decision" | "run" | "policy" | "note";
 

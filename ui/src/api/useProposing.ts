@@ -11,6 +11,7 @@ const JOBS = {
   propose_saving: "Drafting the saving",
   request_access: "Drafting the grant",
   propose_masking: "Drafting the mask",
+  propose_change: "Reviewing it for the signature",
 };
 
 /** Makes a new proposal and opens it, unless the person has gone to another screen meanwhile. */

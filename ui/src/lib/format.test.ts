@@ -59,3 +59,7 @@ test("a time taken keeps its two largest units", () => {
     "2 d 7 h",
   ]);
 });
+
+test("a rise is a rise even below zero, and has no percentage from zero", () => {
+  expect([format.percentChange(-50, -40), format.percentChange(0, 3)]).toEqual(["+20%", ""]);
+});

@@ -159,3 +159,8 @@ export function listed(names: string[], joint: "and" | "or" = "and"): string {
 export function bucketName(value: { metric: string; segment: string | null; label: string }) {
   return [value.metric, value.segment, value.label].filter(Boolean).join(", ");
 }
+
+/** Such as "+20%". Empty when it starts from zero. */
+export function percentChange(before: number, after: number): string {
+  return before === 0 ? "" : `${signed(((after - before) / Math.abs(before)) * 100)}%`;
+}

@@ -12,6 +12,7 @@ const KINDS: Partial<Record<Class, { name: string; home: string | null }>> = {
   access: { name: "Access", home: routes.access },
   masking: { name: "Masking", home: routes.masking },
   migration: { name: "Migration", home: routes.migrations() },
+  planned: { name: "Changes", home: routes.changes },
 };
 
 export function requestKindOf({ cause }: Caused) {

@@ -82,6 +82,7 @@ export const CAUSE: Record<api.Class, string> = {
   access: "Access",
   masking: "Masking",
   migration: "Migration",
+  planned: "Planned change",
   unknown: "Could not tell",
 };
 
@@ -124,6 +125,7 @@ export const REASON: Record<api.Reason, string | null> = {
   table: null,
   column: null,
   indirect: "through a join or filter",
+  unused: "named in its code, which fails without it",
   untraced: "columns not traced, so the whole table counts",
 };
 

@@ -38,7 +38,7 @@ export default function ChangesScreen() {
 }
 
 function Reviewing() {
-  const read = useRead("branches", {});
+  const read = useRead("branches", { project: useLastReview().picked.project || null });
   return (
     <Page wide title="Changes" pinned={read.data && <Picker branches={read.data} />}>
       <Loaded read={read}>{(branches) => <Body branches={branches} />}</Loaded>

@@ -1,5 +1,12 @@
 import type { ReactNode } from "react";
-import type { AssetSummary, ColumnChange, ModelChange, Reached, Risk } from "../../api/bindings";
+import type {
+  AssetSummary,
+  ColumnChange,
+  ModelChange,
+  ModelValues,
+  Reached,
+  Risk,
+} from "../../api/bindings";
 import { AssetIcon, AssetLink } from "../../components/AssetLink";
 import { Badge } from "../../components/Badge";
 import { Disclosure } from "../../components/Disclosure";
@@ -8,10 +15,13 @@ import { Prose } from "../../components/Prose";
 import { count, number, signed } from "../../lib/format";
 import { firstThose } from "../../lib/lists";
 import { useFold } from "../../lib/useFold";
+import { hasSomethingToShow } from "./data";
+import { DataChange } from "./DataChange";
 import { COLUMN_TOUCH, differingRows, RISK, TOUCH } from "./findings";
 
-export function ModelCard({ model }: { model: ModelChange }) {
-  const { asset, change, failure, breaks, risks, reaches, parents_added, parents_removed } = model;
+export function ModelCard({ model, values }: { model: ModelChange; values?: ModelValues }) {
+  const { data, asset, change, failure, breaks, risks, reaches, parents_added, parents_removed } =
+    model;
   const differing = differingRows(model);
   const columns = firstThose(model.columns, (column) => column.breaks.length > 0);
   return (
@@ -70,6 +80,10 @@ export function ModelCard({ model }: { model: ModelChange }) {
                 </ul>
               ),
             ],
+            [
+              "Data",
+              data && hasSomethingToShow(data) && <DataChange data={data} values={values} />,
+            ],
             ["Risks", risks.length > 0 && <Risks risks={risks} />],
             ["Reaches", reaches.length > 0 && <Assets assets={reaches} />],
           ]}
@@ -79,9 +93,10 @@ export function ModelCard({ model }: { model: ModelChange }) {
   );
 }
 
-function RowCounts({ model: { change, rows_before, rows_after } }: { model: ModelChange }) {
+function RowCounts({ model: { change, data, rows_before, rows_after } }: { model: ModelChange }) {
   if (rows_before === null) {
-    if (rows_after === null) return "Rows not counted";
+    if (rows_after === null)
+      return data ? "The change does not reach its data" : "Rows not counted";
     return `${count(rows_after, "row")}${change === "added" ? "" : " after, not counted before"}`;
   }
   if (rows_after === null) {

@@ -2,11 +2,11 @@ import { GitCompareArrows } from "lucide-react";
 import { Link } from "wouter";
 import type { Branches } from "../../api/bindings";
 import { Button } from "../../components/Button";
-import { Segmented, Select } from "../../components/Fields";
+import { Checkbox, Segmented, Select } from "../../components/Fields";
 import { ErrorNotice, Notice } from "../../components/States";
 import { optionsOf } from "../../lib/lists";
 import { settingsTab } from "../../lib/settingsTabs";
-import { choiceOf, requestOf, WORKING_TREE } from "./choice";
+import { choiceOf, requestOf, scopeOf, WORKING_TREE } from "./choice";
 import type { Choice, Picked } from "./choice";
 import { useLastReview } from "./useLastReview";
 
@@ -36,10 +36,16 @@ export function Picker({ branches }: { branches: Branches }) {
           icon={GitCompareArrows}
           busy={isPending}
           disabled={!request}
-          onClick={() => request && start(request)}
+          onClick={() => request && start({ ...request, ...scopeOf(picked) })}
         >
           Review
         </Button>
+      </fieldset>
+      <fieldset
+        disabled={isPending}
+        className="flex min-w-0 items-center gap-3 text-muted [&_select:enabled]:text-ink"
+      >
+        <ScopeFields projects={branches.projects} picked={picked} onPick={pick} />
       </fieldset>
       {isPull && <ErrorNotice error={branches.pulls_error} />}
       {isPull && choice.pull?.is_from_fork && (
@@ -48,6 +54,46 @@ export function Picker({ branches }: { branches: Branches }) {
         </Notice>
       )}
     </div>
+  );
+}
+
+type ScopeProps = { projects: string[]; picked: Picked; onPick: (part: Picked) => void };
+
+function ScopeFields({ projects, picked, onPick }: ScopeProps) {
+  const { project = "", extent = "usual", since = "", samples = false } = picked;
+  return (
+    <>
+      {projects.length > 0 && (
+        <Select
+          label="Project"
+          options={[["", "Any project in this repository"], ...optionsOf(projects)]}
+          value={project}
+          onChange={(project) => onPick({ project })}
+        />
+      )}
+      <Select
+        label="Rows to compare"
+        options={[
+          ["usual", "All rows, or 30 days of a large table"],
+          ["whole", "All rows, however many"],
+          ["since", "Rows from a day on"],
+        ]}
+        value={extent}
+        onChange={(extent) => onPick({ extent })}
+      />
+      {extent === "since" && (
+        <input
+          type="date"
+          aria-label="First day"
+          value={since}
+          onChange={(event) => onPick({ since: event.target.value })}
+          className="control w-40 text-ink"
+        />
+      )}
+      <Checkbox value={samples} onChange={(samples) => onPick({ samples })}>
+        Show sample rows
+      </Checkbox>
+    </>
   );
 }
 

@@ -3,21 +3,22 @@ import type { ChangeReview } from "../../api/bindings";
 import { AssetLine } from "../../components/AssetLink";
 import { Badge } from "../../components/Badge";
 import { Rows } from "../../components/Disclosure";
-import { Figures } from "../../components/Figures";
 import { FileDiff } from "../../components/FileDiff";
+import { MetricShifts } from "../../components/MetricShifts";
 import { Section } from "../../components/Page";
 import { Prose } from "../../components/Prose";
-import { Empty } from "../../components/States";
-import { bucketName, count, number, signed } from "../../lib/format";
+import { Caveats, Empty } from "../../components/States";
+import { count } from "../../lib/format";
 import { firstThose } from "../../lib/lists";
-import { isUnchanged, percentChange, reasonsFor } from "./findings";
+import { isUnchanged, reasonsFor } from "./findings";
+import { LineagePicture } from "./LineagePicture";
 import { ModelCard } from "./ModelCard";
 import type { Finished } from "./useLastReview";
 import { Verdict } from "./Verdict";
 
 export function Report(finished: Finished) {
   const review = finished.reply;
-  const { head, base, models, metrics, files, unknown } = review;
+  const { head, base, models, files, unknown, lineage } = review;
   if (isUnchanged(review)) {
     return (
       <Empty icon={Equal} title="No changes">
@@ -44,27 +45,24 @@ export function Report(finished: Finished) {
           </Rows>
         </Section>
       )}
+      <Caveats items={review.caveats} />
+      {lineage.edges.length > 0 && (
+        <Section title="Lineage" detail="A new link is green, and one that goes is dashed">
+          <LineagePicture lineage={lineage} />
+        </Section>
+      )}
       {models.length > 0 && (
         <Section title="Models" detail={models.length}>
           {models.map((model) => (
-            <ModelCard key={model.asset.id} model={model} />
+            <ModelCard
+              key={model.asset.id}
+              model={model}
+              values={review.values.find(({ asset }) => asset === model.asset.id)}
+            />
           ))}
         </Section>
       )}
-      {metrics.length > 0 && (
-        <Section title="Metrics" detail="The values that change, the largest change first">
-          <Figures
-            columns={["Metric", "Before", "After", "Change", "In percent"]}
-            rows={metrics.map((value) => [
-              bucketName(value),
-              number(value.now),
-              number(value.after),
-              signed(value.after - value.now),
-              percentChange(value),
-            ])}
-          />
-        </Section>
-      )}
+      <MetricShifts {...review} />
       {files.length > 0 && (
         <Section title="Files" detail={count(files.length, "file")}>
           {files.map((file) => (

@@ -6,17 +6,20 @@ import {
   CircleCheck,
   CircleHelp,
   MessageSquare,
+  PenLine,
   TriangleAlert,
 } from "lucide-react";
 import { Link } from "wouter";
 import { useAction } from "../../api/hooks";
 import { TONE_FILL, TONE_TEXT } from "../../components/Badge";
 import { Button, CopyButton } from "../../components/Button";
+import { DialogButton } from "../../components/DialogButton";
 import { ExternalLink } from "../../components/ExternalLink";
 import { ErrorNotice } from "../../components/States";
 import { Time } from "../../components/Time";
 import { listed } from "../../lib/format";
 import { routes } from "../../lib/routes";
+import { AskDialog } from "./AskDialog";
 import { summaryOf, VERDICT, verdictOf } from "./findings";
 import type { Finished } from "./useLastReview";
 
@@ -28,7 +31,9 @@ const ICONS = {
   safe: CircleCheck,
 };
 
-export function Verdict({ reply: { markdown, ...review }, request: { pull }, at }: Finished) {
+export function Verdict({ reply, request, at }: Finished) {
+  const { markdown, values, can_be_signed, ...review } = reply;
+  const { pull } = request;
   const post = useAction("post_review");
   const verdict = verdictOf(review);
   const { text, tone } = VERDICT[verdict];
@@ -50,7 +55,7 @@ export function Verdict({ reply: { markdown, ...review }, request: { pull }, at 
           <div className="row border-t pl-4">
             <BadgeCheck className="text-good" />
             <p>
-              This is exactly the signed fix{" "}
+              This is exactly what was signed as{" "}
               <Link href={routes.review(review.signed_fix)} className="link">
                 {review.signed_fix}
               </Link>
@@ -61,7 +66,9 @@ export function Verdict({ reply: { markdown, ...review }, request: { pull }, at 
         <div className="row gap-2 border-t pl-4">
           <p className="mr-auto min-w-0 text-xs wrap-anywhere text-muted">
             <span className="font-medium text-ink">{review.head}</span> against{" "}
-            <span className="font-medium text-ink">{review.base}</span>, reviewed <Time at={at} />
+            <span className="font-medium text-ink">{review.base}</span>
+            {review.project && ` in ${review.project}`}, reviewed <Time at={at} />
+            {values.length > 0 && ". Values stay in this window"}
           </p>
           <CopyButton text={markdown} label="Copy as Markdown" />
           {pull && (
@@ -73,6 +80,16 @@ export function Verdict({ reply: { markdown, ...review }, request: { pull }, at 
             >
               Comment on the pull request
             </Button>
+          )}
+          {can_be_signed && (
+            <DialogButton
+              small
+              variant="primary"
+              icon={PenLine}
+              dialog={(close) => <AskDialog change={request} onClose={close} />}
+            >
+              Ask for a signature…
+            </DialogButton>
           )}
         </div>
         {post.data && (

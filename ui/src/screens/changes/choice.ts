@@ -12,7 +12,26 @@ export type Choice = {
   pull: OpenPull | null;
 };
 
-export type Picked = Partial<Pick<Choice, "source" | "head"> & { base: string; pull: number }>;
+/** How much is compared and shown. */
+export type Scope = {
+  project: string;
+  samples: boolean;
+  extent: "usual" | "whole" | "since";
+  since: string;
+};
+
+export type Picked = Partial<
+  Pick<Choice, "source" | "head"> & Scope & { base: string; pull: number }
+>;
+
+/** What goes with the request, whatever is reviewed. */
+export function scopeOf({ project, samples = false, extent, since }: Picked): ReviewChange {
+  const from = extent === "since" && since ? since : null;
+  return {
+    project: project || null,
+    depth: { values: true, samples, whole: extent === "whole", since: from },
+  };
+}
 
 /** What was never picked, or has gone since, falls back to the likeliest. */
 export function choiceOf(picked: Picked, { names, current, usual_base, pulls }: Branches): Choice {

@@ -1,13 +1,6 @@
 import { expect, test } from "vitest";
 import type { ChangeReview, ColumnChange, ModelChange, Reached, Risk } from "../../api/bindings";
-import {
-  differingRows,
-  isUnchanged,
-  percentChange,
-  reasonsFor,
-  summaryOf,
-  verdictOf,
-} from "./findings";
+import { differingRows, isUnchanged, reasonsFor, summaryOf, verdictOf } from "./findings";
 
 const reached = (id: string, is_certain = true) => ({ id, is_certain }) as Reached;
 
@@ -63,11 +56,6 @@ test("rows that differ are named where the counts do not show them", () => {
   const rows = { rows_before: 100, rows_changed: 20 };
   expect(differingRows(model("orders", { ...rows, rows_after: 100 }))).toBe(20);
   expect(differingRows(model("orders", { ...rows, rows_after: 80 }))).toBeNull();
-});
-
-test("a rise is a rise even below zero, and has no percentage from zero", () => {
-  expect(percentChange({ now: -50, after: -40 })).toBe("+20%");
-  expect(percentChange({ now: 0, after: 3 })).toBe("");
 });
 
 test("a broken asset is traced to each change that breaks it", () => {

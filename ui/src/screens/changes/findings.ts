@@ -1,7 +1,7 @@
 // What the review of a change comes to, in words.
 
 import type * as api from "../../api/bindings";
-import { count, listed, signed } from "../../lib/format";
+import { count, listed } from "../../lib/format";
 import type { Label } from "../../lib/words";
 
 export const VERDICT: Record<api.ChangeVerdict, Label> = {
@@ -81,11 +81,6 @@ export function summaryOf(review: api.ChangeReview): string {
 export function differingRows(model: api.ModelChange): number | null {
   const growth = Math.abs((model.rows_after ?? 0) - (model.rows_before ?? 0));
   return model.rows_changed && model.rows_changed !== growth ? model.rows_changed : null;
-}
-
-/** Such as "+20%". Empty when it starts from zero. */
-export function percentChange({ now, after }: Pick<api.RehearsedValue, "now" | "after">): string {
-  return now === 0 ? "" : `${signed(((after - now) / Math.abs(now)) * 100)}%`;
 }
 
 /** The changes that break an asset, such as "fct_orders.amount is removed". */

@@ -8,12 +8,12 @@ import { holdsRows } from "../../components/AssetSearch";
 import { AssetsField } from "../../components/AssetsField";
 import { Button, CopyButton } from "../../components/Button";
 import { DialogButton } from "../../components/DialogButton";
-import { Rows } from "../../components/Disclosure";
+import { Disclosure, Rows } from "../../components/Disclosure";
 import { FormDialog } from "../../components/Modal";
 import { Page, Section } from "../../components/Page";
 import { Prose } from "../../components/Prose";
 import { Empty, ErrorNotice, Loaded } from "../../components/States";
-import { number } from "../../lib/format";
+import { count, number } from "../../lib/format";
 import { withoutCommands } from "../../lib/remedies";
 import { routes } from "../../lib/routes";
 import { useWorkspace } from "../../lib/workspace";
@@ -47,7 +47,24 @@ export default function LinksScreen() {
           )
         }
       </Loaded>
+      <SkippedFiles />
     </Page>
+  );
+}
+
+function SkippedFiles() {
+  const skipped = useRead("skipped_files", {}).data ?? [];
+  if (skipped.length === 0) return null;
+  return (
+    <Section title="Files that were passed over" detail="They read no table">
+      {skipped.map(({ reason, paths }) => (
+        <Disclosure key={reason} label={`${count(paths.length, "file")}: ${reason}`}>
+          <Rows items={paths}>
+            {(path) => <p className="row font-mono text-xs wrap-anywhere">{path}</p>}
+          </Rows>
+        </Disclosure>
+      ))}
+    </Section>
   );
 }
 

@@ -34,6 +34,7 @@ import { RemovalNotice } from "./RemovalNotice";
 import { RerunPlan } from "./RerunPlan";
 import { Signatures } from "./Signatures";
 import { Replaces } from "./SinceRevision";
+import { Planned } from "./task/Planned";
 import { Look, TaskHeadline, TaskStatements } from "./task/Sections";
 import { UndoSection } from "./UndoSection";
 import { useLastLook } from "./useLastLook";
@@ -55,6 +56,7 @@ export default function ReviewScreen({ id }: { id: string }) {
       actions={
         review && (
           <>
+            {review.proposal.project && <Badge text={`Project ${review.proposal.project}`} />}
             <Badge {...statusOf(review.proposal)} />
             <DiscussionButton review={review} />
             <Link href={routes.incident(review.incident.id)} className={buttonClass("quiet")}>
@@ -142,6 +144,7 @@ function Body({ review }: { review: Review }) {
       </div>
       <Options proposal={proposal} canChoose={actions.includes("choose")} />
       <Caveats items={proposal.cautions} />
+      {task?.goal.kind === "deployed" && <Planned change={task.goal.change} />}
       <Signatures proposal={proposal} level={stage.level} />
       <Changes review={review} canEdit={actions.includes("edit")} lastLook={lastLook} />
       {task && <TaskStatements proposal={proposal} task={task} />}

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { useLocation } from "wouter";
 import type { Discovery, FoundTarget } from "../../api/bindings";
 import { useAction } from "../../api/hooks";
-import { Checkbox, SelectField } from "../../components/Fields";
+import { Checkbox, FieldGroup, SelectField } from "../../components/Fields";
 import { FormDialog } from "../../components/Modal";
 import { Section } from "../../components/Page";
 import {
@@ -34,6 +34,8 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
   const target = productionAmong(targets, production.target);
   const [draft, setDraft] = useState(offerOf(target));
   const [bi, setBi] = useState(found.bi.map(({ path }) => path));
+  const [joined, setJoined] = useState<string[]>([]);
+  const others = found.projects.map(({ path }) => path).filter((path) => path !== project?.path);
   const [dbt, setDbt] = useState("");
   const [country, setCountry] = useState(INFER);
   const [manifest, setManifest] = useState(found.manifests[0]);
@@ -72,6 +74,7 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
           path: found.path,
           project: project?.path,
           dbt_program: dbt.trim() || null,
+          other_projects: others.filter((path) => joined.includes(path)),
           production: project ? firstChoice(production) : { artifacts: manifest },
           bi,
           country: country || null,
@@ -111,6 +114,24 @@ export function SetUpDialog({ found, onClose }: { found: Discovery; onClose: () 
         <Notice tone="neutral" title="This folder has only BI files.">
           You can add a dbt project or its manifest later, in Settings.
         </Notice>
+      )}
+      {others.length > 0 && (
+        <FieldGroup
+          label="Other projects on the same warehouse"
+          help="They join one graph, and each fix goes to the project that it is in."
+        >
+          {others.map((path) => (
+            <Checkbox
+              key={path}
+              value={joined.includes(path)}
+              onChange={(on) =>
+                setJoined(on ? [...joined, path] : joined.filter((it) => it !== path))
+              }
+            >
+              {path}
+            </Checkbox>
+          ))}
+        </FieldGroup>
       )}
       {project?.remark && <Notice tone="neutral">{project.remark}</Notice>}
       {project && (

@@ -131,6 +131,8 @@ pub struct Outlier {
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields = nullable)]
 pub struct SubmitChange {
+    /// The dbt project that the paths count from. Otherwise the incident's, or else the one under `[dbt]`.
+    pub project: Option<String>,
     pub title: String,
     pub reason: String,
     /// The incident that it fixes, or the earlier request that it replaces.

@@ -1,6 +1,7 @@
 //! The graph and its assets.
 
 use countersign_detect::{CheckResult, Score};
+use countersign_graph::Skipped;
 use countersign_graph::{Asset, AssetId, AssetSummary, Direction, Note, NoteBody, Problem, Reason};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,10 @@ pub struct SyncReport {
     pub assets: usize,
     pub edges: usize,
     pub problems: Vec<Problem>,
+    /// The files under the BI folders that read no table. Empty on a machine that does not search them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<_>", optional)]
+    pub skipped: Vec<Skipped>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

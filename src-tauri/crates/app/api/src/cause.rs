@@ -16,6 +16,8 @@ pub enum RequestKind {
     Access,
     Masking,
     Migration,
+    /// A branch that moves numbers or breaks something on purpose.
+    Planned,
 }
 
 /// What a signature calls the class of a change.

@@ -6,7 +6,7 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_baseline::Point;
 use countersign_connection::Kind;
 use countersign_detect::Metric;
-use countersign_graph::{Note, Problem, Reach, SearchResults};
+use countersign_graph::{Note, Problem, Reach, SearchResults, Skipped};
 use countersign_integrations::kafka::ConnectorStatus;
 use countersign_migration::Parity;
 use countersign_repair::{Explanation, Sample, TableProfile};
@@ -166,6 +166,8 @@ operations! {
     Records sync(Nothing) -> SyncReport;
     Reads graph(Nothing) -> GraphDump [Graph];
     Reads problems(Nothing) -> Vec<Problem> [Graph];
+    /// The files under the BI folders that read no table.
+    Reads skipped_files(Nothing) -> Vec<Skipped> [Graph];
     /// An empty query lists dashboards first.
     Reads search(Search) -> SearchResults [Graph];
     Reads asset(AssetRef) -> AssetPage [Graph, Rules, Checks, Incidents];
@@ -261,9 +263,11 @@ operations! {
     /// The last confirmation closes the incident and issues the receipt.
     Acts confirm_handoff(ConfirmHandoff) -> Proposal;
 
-    Reads branches(Nothing) -> Branches [Connections];
+    Reads branches(ProjectRef) -> Branches [Connections];
     /// Compiles both sides in scratch copies, and compares them in the warehouse.
     Records review_change(ReviewChange) -> ReviewedChange;
+    /// Reviews a branch, and files it for a signature on the numbers that it moves.
+    Records propose_change(ProposeChange) -> Proposal;
     /// Keeps one comment on the pull request up to date.
     Acts post_review(PostReview) -> PostedReview;
 

@@ -57,6 +57,8 @@ pub struct ChooseProduction {
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields = nullable)]
 pub struct ReportRun {
+    /// Without a proposal: the dbt project whose repairs have run, unless it is the one under `[dbt]`.
+    pub project: Option<String>,
     /// Otherwise each signed fix that the checkout's commit holds.
     pub proposal: Option<String>,
     pub failed: bool,
@@ -66,6 +68,10 @@ pub struct ReportRun {
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields = nullable)]
 pub struct Gate {
+    /// Otherwise each project in the first one's repository, or with `deploy` the first.
+    pub project: Option<String>,
+    /// Reviews a branch that carries nothing signed, and refuses it if it needs a signature.
+    pub review: bool,
     /// The branch that it would be merged into. Otherwise production's.
     pub base: Option<String>,
     /// Otherwise the commit that is checked out.

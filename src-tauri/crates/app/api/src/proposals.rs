@@ -21,6 +21,10 @@ use crate::{
 
 #[derive(Debug, Clone, PartialEq, Serialize, TS)]
 pub struct Proposal {
+    /// The dbt project that it changes, unless that is the one under `[dbt]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub project: Option<String>,
     pub id: String,
     pub incident: String,
     /// Of the terms that a signature covers.

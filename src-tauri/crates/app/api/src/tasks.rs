@@ -1,5 +1,6 @@
 //! A data team's other jobs: spend, access, masking and migrations. Each ends in a proposal.
 
+use countersign_review::PlannedChange;
 use std::collections::BTreeMap;
 
 use countersign_base::Relation;
@@ -17,7 +18,7 @@ use ts_rs::TS;
 use crate::ProposalSummary;
 
 /// What an owner carries out, since Countersign only reads the warehouse. A signature covers all of it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct Task {
     /// What holds afterwards, in a sentence.
     pub outcome: String,
@@ -33,7 +34,7 @@ pub struct Task {
 /// What Countersign looks for, to tell that a task has been carried out.
 ///
 /// Signatures cover the hash of its JSON, so a new field must be left out while it is empty.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Goal {
     Granted {
@@ -66,6 +67,10 @@ pub enum Goal {
         source: AssetId,
         from: String,
         moves: Vec<Move>,
+    },
+    /// Production has a branch, and the numbers that its review showed.
+    Deployed {
+        change: PlannedChange,
     },
     /// A wave or a clearance no longer counts, and the tables that it created are gone.
     Withdrawn {

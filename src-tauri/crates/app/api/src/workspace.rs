@@ -187,6 +187,10 @@ pub struct Folder {
 pub struct SetUp {
     pub path: String,
     pub project: Option<String>,
+    /// The folders of further dbt projects.
+    #[serde(default)]
+    #[ts(as = "Option<_>")]
+    pub other_projects: Vec<String>,
     /// In place of the dbt that would be found.
     pub dbt_program: Option<String>,
     pub production: Option<ChooseProduction>,

@@ -8,7 +8,7 @@ use countersign_base::{Code, Job, Result};
 use countersign_baseline::Point;
 use countersign_connection::Kind;
 use countersign_detect::Metric;
-use countersign_graph::{Direction, Note, Problem, Reach, SearchResults};
+use countersign_graph::{Direction, Note, Problem, Reach, SearchResults, Skipped};
 use countersign_integrations::kafka::ConnectorStatus;
 use countersign_migration::Parity;
 use countersign_repair::{Explanation, Sample, TableProfile};
@@ -121,7 +121,12 @@ impl Operations for Engine {
 
     async fn compile(&self, _: Nothing, job: &Job) -> Result<SyncReport> {
         let workspace = self.workspace().await?;
-        workspace.runner.compile(job).await?;
+        for project in workspace.env.config()?.project_names() {
+            let runner = workspace.env.narrow(&workspace.runner, &project);
+            if project.is_empty() || runner.env.config()?.project().is_some() {
+                runner.compile(job).await?;
+            }
+        }
         workspace.catalog.sync(job).await
     }
 
@@ -263,6 +268,10 @@ impl Operations for Engine {
     async fn graph(&self, _: Nothing, job: &Job) -> Result<GraphDump> {
         let graph = self.workspace().await?.catalog.graph(job).await?;
         Ok(dump(&graph, graph.assets().collect()))
+    }
+
+    async fn skipped_files(&self, _: Nothing, _: &Job) -> Result<Vec<Skipped>> {
+        self.workspace().await?.catalog.skipped_files().await
     }
 
     async fn problems(&self, _: Nothing, job: &Job) -> Result<Vec<Problem>> {
@@ -428,7 +437,18 @@ impl Operations for Engine {
     }
 
     async fn choose(&self, request: Choose, job: &Job) -> Result<Proposal> {
-        self.shown(Box::pin(self.workspace().await?.proposer.choose(&request, job)).await).await
+        self.shown(
+            Box::pin(
+                self.workspace()
+                    .await?
+                    .at_proposal(&request.proposal)
+                    .await?
+                    .proposer
+                    .choose(&request, job),
+            )
+            .await,
+        )
+        .await
     }
 
     async fn comment(&self, request: Remark, _: &Job) -> Result<Nothing> {
@@ -468,7 +488,16 @@ impl Operations for Engine {
     }
 
     async fn propose(&self, request: IncidentRef, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.proposer.propose_now(&request.incident, job).await).await
+        self.shown(
+            self.workspace()
+                .await?
+                .at_item(&request.incident, job)
+                .await?
+                .proposer
+                .propose_now(&request.incident, job)
+                .await,
+        )
+        .await
     }
 
     async fn proposals(&self, _: Nothing, _: &Job) -> Result<Vec<ProposalRow>> {
@@ -480,11 +509,31 @@ impl Operations for Engine {
     }
 
     async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
-        self.shown(Box::pin(self.workspace().await?.proposer.revise(request, job)).await).await
+        self.shown(
+            Box::pin(
+                self.workspace()
+                    .await?
+                    .at_proposal(&request.proposal)
+                    .await?
+                    .proposer
+                    .revise(request, job),
+            )
+            .await,
+        )
+        .await
     }
 
     async fn undo(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.proposer.undo(&request.proposal, job).await).await
+        self.shown(
+            self.workspace()
+                .await?
+                .at_proposal(&request.proposal)
+                .await?
+                .proposer
+                .undo(&request.proposal, job)
+                .await,
+        )
+        .await
     }
 
     async fn approve(&self, request: Approve, job: &Job) -> Result<Proposal> {
@@ -515,8 +564,16 @@ impl Operations for Engine {
     }
 
     async fn merge(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.delivery.merge_signed(&request.proposal, job).await)
-            .await
+        self.shown(
+            self.workspace()
+                .await?
+                .at_proposal(&request.proposal)
+                .await?
+                .delivery
+                .merge_signed(&request.proposal, job)
+                .await,
+        )
+        .await
     }
 
     async fn conduct(&self, request: Conduct, job: &Job) -> Result<ConductReport> {
@@ -535,16 +592,25 @@ impl Operations for Engine {
         self.shown(self.workspace().await?.handoffs.confirm_handoff(request, job).await).await
     }
 
-    async fn branches(&self, _: Nothing, job: &Job) -> Result<Branches> {
-        self.workspace().await?.branches.branches(job).await
+    async fn branches(&self, request: ProjectRef, job: &Job) -> Result<Branches> {
+        self.workspace().await?.in_project(request.project.as_deref())?.branches.branches(job).await
     }
 
     async fn review_change(&self, request: ReviewChange, job: &Job) -> Result<ReviewedChange> {
         self.workspace().await?.branches.review_change(request, job).await
     }
 
+    async fn propose_change(&self, request: ProposeChange, job: &Job) -> Result<Proposal> {
+        self.shown(self.workspace().await?.branches.propose_change(request, job).await).await
+    }
+
     async fn post_review(&self, request: PostReview, job: &Job) -> Result<PostedReview> {
-        self.workspace().await?.branches.post_review(request, job).await
+        self.workspace()
+            .await?
+            .in_project(request.review.project.as_deref())?
+            .branches
+            .post_review(request, job)
+            .await
     }
 
     async fn spend(&self, _: Nothing, _: &Job) -> Result<SpendView> {
@@ -552,12 +618,19 @@ impl Operations for Engine {
     }
 
     async fn measure_spend(&self, request: MeasureSpend, job: &Job) -> Result<SpendView> {
-        self.workspace().await?.requests.measure_spend(request.days, job).await
+        self.workspace().await?.in_project(None)?.requests.measure_spend(request.days, job).await
     }
 
     async fn propose_saving(&self, request: SavingRef, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.requests.propose_saving(&request.saving, job).await)
-            .await
+        self.shown(
+            self.workspace()
+                .await?
+                .in_project(None)?
+                .requests
+                .propose_saving(&request.saving, job)
+                .await,
+        )
+        .await
     }
 
     async fn access(&self, _: Nothing, job: &Job) -> Result<AccessView> {
@@ -577,7 +650,16 @@ impl Operations for Engine {
     }
 
     async fn propose_masking(&self, request: ProposeMasking, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.requests.propose_masking(request, job).await).await
+        self.shown(
+            self.workspace()
+                .await?
+                .at_table(Some(&request.asset), job)
+                .await?
+                .requests
+                .propose_masking(request, job)
+                .await,
+        )
+        .await
     }
 
     async fn migrations(&self, _: Nothing, job: &Job) -> Result<Vec<MigrationView>> {
@@ -639,15 +721,31 @@ impl Operations for Engine {
     }
 
     async fn submit_change(&self, request: SubmitChange, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.proposer.submit_change(request, job).await).await
+        let workspace = self.workspace().await?;
+        let workspace = match (&request.project, &request.incident) {
+            (None, Some(id)) => workspace.at_item(id, job).await?,
+            (project, _) => workspace.in_project(project.as_deref())?,
+        };
+        self.shown(workspace.proposer.submit_change(request, job).await).await
     }
 
     async fn request_fix(&self, request: RequestFix, job: &Job) -> Result<Attempt> {
-        self.workspace().await?.agents.request_fix(request, job).await
+        self.workspace()
+            .await?
+            .at_item(&request.incident, job)
+            .await?
+            .agents
+            .request_fix(request, job)
+            .await
     }
 
     async fn request_run(&self, request: RequestRun, job: &Job) -> Result<Attempt> {
-        self.workspace().await?.agents.request_run(request, job).await
+        let workspace = self.workspace().await?;
+        let workspace = match &request.proposal {
+            Some(id) => workspace.at_proposal(id).await?,
+            None => workspace.at_table(request.models.first(), job).await?,
+        };
+        workspace.agents.request_run(request, job).await
     }
 
     async fn report_value(&self, request: SeenValue, job: &Job) -> Result<ValueVerdict> {

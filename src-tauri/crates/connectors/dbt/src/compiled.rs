@@ -113,8 +113,9 @@ impl Refresh {
 }
 
 impl Manifest {
-    pub fn models(self) -> BTreeMap<String, Compiled> {
-        let models = self.nodes.into_iter().filter(|(_, node)| node.resource_type == "model");
+    pub fn compiled(self, kinds: &[&str]) -> BTreeMap<String, Compiled> {
+        let models =
+            self.nodes.into_iter().filter(|(_, node)| kinds.contains(&&*node.resource_type));
         models.filter_map(|(id, node)| Some((id, Compiled::of(node)?))).collect()
     }
 

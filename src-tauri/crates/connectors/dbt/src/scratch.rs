@@ -92,19 +92,21 @@ impl Scratch {
         full_refresh: bool,
         job: &Job,
     ) -> Result<BTreeMap<String, Compiled>> {
-        self.compile_with(compile_args(selectors, full_refresh)?, job).await
+        self.compile_with(compile_args(selectors, full_refresh)?, &["model"], job).await
     }
 
-    /// As for a first build: the models that differ from `other`'s, and all that they feed.
-    /// `other` must have been parsed or compiled.
+    /// As for a first build: the models and snapshots that differ from `other`'s and all that they
+    /// feed, or else every one. `other` must have been parsed or compiled.
     pub async fn compile_changed(
         &self,
-        other: &Self,
+        other: Option<&Self>,
         job: &Job,
     ) -> Result<BTreeMap<String, Compiled>> {
-        let mut args = compile_args(&["state:modified+,resource_type:model".to_owned()], true)?;
-        args.push(format!("--state={}", other.artifacts().display()));
-        self.compile_with(args, job).await
+        let (kinds, changed) = (["model", "snapshot"], other.map_or("", |_| "state:modified+,"));
+        let mut args =
+            compile_args(&kinds.map(|kind| format!("{changed}resource_type:{kind}")), true)?;
+        args.extend(other.map(|it| format!("--state={}", it.artifacts().display())));
+        self.compile_with(args, &kinds, job).await
     }
 
     /// Writes a manifest without compiled SQL.
@@ -120,7 +122,7 @@ impl Scratch {
     ) -> Result<(BTreeMap<String, Compiled>, Vec<CompiledTest>)> {
         let mut args = compile_args(selectors, true)?;
         args.iter_mut().filter(|it| *it == NO_TESTS).for_each(|it| *it = WITH_TESTS.to_owned());
-        let models = self.compile_with(args, job).await?;
+        let models = self.compile_with(args, &["model"], job).await?;
         Ok((models, self.manifest::<Manifest>()?.tests()))
     }
 
@@ -138,13 +140,14 @@ impl Scratch {
     async fn compile_with(
         &self,
         mut args: Vec<String>,
+        kinds: &[&str],
         job: &Job,
     ) -> Result<BTreeMap<String, Compiled>> {
         if self.is_offline {
             args.extend(["--no-introspect", "--no-populate-cache"].map(String::from));
         }
         let _turn = self.run(&args, job).await?;
-        Ok(self.manifest::<Manifest>()?.models())
+        Ok(self.manifest::<Manifest>()?.compiled(kinds))
     }
 
     /// The manifest is this run's for as long as the guard is held.

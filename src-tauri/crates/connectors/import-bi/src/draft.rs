@@ -120,8 +120,19 @@ impl Draft {
             })
             .collect();
         for (table, columns) in reads {
-            let target = Target::Table(table);
-            self.add_read(Read { reader: asset.id.clone(), target, columns });
+            let used = HashSet::<_>::from_iter(columns.iter().map(|it| it.from.to_lowercase()));
+            let needed =
+                rows.reads.needed.iter().filter(|it| it.table == table).map(|it| &it.column);
+            let unused =
+                needed.filter(|name| !used.contains(&name.to_lowercase())).cloned().collect();
+            let product = rows.reads.products.get(&table).map(|it| (*it).to_owned());
+            self.add_read(Read {
+                reader: asset.id.clone(),
+                target: Target::Table(table),
+                columns,
+                unused,
+                product,
+            });
         }
         for name in &rows.reads.published {
             self.read_published(asset, [name.clone()]);
@@ -142,8 +153,7 @@ impl Draft {
                 &Gap::new("reads a published source that the file does not name"),
             );
         } else {
-            let target = Target::Published(names);
-            self.add_read(Read { reader: asset.id.clone(), target, columns: Vec::new() });
+            self.add_read(Read::of(asset.id.clone(), Target::Published(names)));
         }
     }
 

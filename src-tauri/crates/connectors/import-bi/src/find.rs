@@ -1,12 +1,12 @@
 //! Finds the BI sources under a path, by the names of files and folders.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
 };
 
 use countersign_base::{Code, Error};
-use countersign_graph::{Problem, Tool};
+use countersign_graph::{Problem, Skipped, Tool};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
@@ -14,20 +14,33 @@ use crate::{
     powerbi::project,
     source::{BiSource, Layout},
     superset::bundle,
+    unread::{self, Unread},
 };
 
 const SKIPPED_FOLDERS: &[&str] =
     &["__macosx", "__pycache__", "dbt_packages", "node_modules", "site-packages", "target"];
 
-const DOCUMENTS: &[&str] = &["bim", "pbit", "tds", "tdsx", "tmdl", "twb", "twbx"];
+const DOCUMENTS: &[&str] = &[
+    "bim", "pbit", "pbix", "rdl", "rdlc", "rsd", "tds", "tdsx", "tfl", "tflx", "tmdl", "twb",
+    "twbx",
+];
 const COPY_THE_REST: &str =
     "Copy the whole Power BI project, with its .Report and .SemanticModel folders.";
 
-/// The sources in `path`, a file or a folder, in the order of their keys.
-pub fn find(path: &Path, workspace: &Path) -> (Vec<BiSource>, Vec<Problem>) {
+/// Each file that a search meets is in exactly one of these.
+#[derive(Debug, Default)]
+pub struct Found {
+    /// In the order of their keys.
+    pub sources: Vec<BiSource>,
+    pub problems: Vec<Problem>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// What is in `path`, a file or a folder.
+pub fn find(path: &Path, workspace: &Path) -> Found {
     let workspace = tidy(&std::path::absolute(workspace).unwrap_or_else(|_| workspace.into()));
     let path = tidy(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
-    let mut search = Search { workspace, sources: Vec::new(), problems: Vec::new() };
+    let mut search = Search { workspace, ..Search::default() };
     match path.metadata() {
         Ok(metadata) => search.run(&path, metadata.is_file()),
         Err(error) => {
@@ -36,13 +49,19 @@ pub fn find(path: &Path, workspace: &Path) -> (Vec<BiSource>, Vec<Problem>) {
         }
     }
     search.sources.sort_by(|a, b| a.key.cmp(&b.key));
-    (search.sources, search.problems)
+    let skipped = search
+        .skipped
+        .into_iter()
+        .map(|(reason, paths)| Skipped { reason: reason.to_owned(), paths });
+    Found { sources: search.sources, problems: search.problems, skipped: skipped.collect() }
 }
 
+#[derive(Default)]
 struct Search {
     workspace: PathBuf,
     sources: Vec<BiSource>,
     problems: Vec<Problem>,
+    skipped: BTreeMap<&'static str, Vec<String>>,
 }
 
 impl Search {
@@ -55,66 +74,70 @@ impl Search {
         }
         files.sort();
         files.dedup();
+        let is_saved_twice = |file: &mut PathBuf| {
+            extension(&file) == "pbix"
+                && !is_named_file
+                && !project::folders_of(&file.with_extension("pbip")).is_empty()
+                && file.with_extension("pbip").is_file()
+        };
+        for file in Vec::from_iter(files.extract_if(.., is_saved_twice)) {
+            self.skip(&file, "The project of the same name is read in its place");
+        }
         for (root, project) in project::group(&files) {
             self.add(&root, Tool::PowerBi, project.files(), Layout::PowerBi(project));
         }
         for (root, files) in bundle::group(&files) {
             self.add(&root, Tool::Superset, files.clone(), Layout::SupersetFolder(files));
         }
-        for file in &files {
-            match extension(file).as_str() {
-                "twb" | "tds" | "twbx" | "tdsx" => {
-                    self.add(
-                        file,
-                        Tool::Tableau,
-                        vec![file.clone()],
-                        Layout::Tableau(file.clone()),
-                    );
-                }
-                "zip" if bundle::may_be_in(file) => {
-                    self.add(
-                        file,
-                        Tool::Superset,
-                        vec![file.clone()],
-                        Layout::SupersetZip(file.clone()),
-                    );
-                }
-                // A project beside it is the same report, saved in the form that can be read.
-                "pbix" if !is_named_file && file.with_extension("pbip").is_file() => {}
-                "pbip" if project::folders_of(file).is_empty() => {
-                    self.refuse_format(
-                        file,
-                        "came without the folders that it points to",
-                        COPY_THE_REST,
-                    );
-                }
-                "pbism" if !file.parent().is_some_and(|folder| self.has_files_in(folder)) => {
-                    self.refuse_format(file, "came without the model's definition", COPY_THE_REST);
-                }
-                "pbix" => self.refuse_format(
-                    file,
-                    "keeps its model in a closed format",
-                    "In Power BI Desktop, choose File > Save as > Power BI project (.pbip).",
-                ),
-                _ => {
-                    if let Some((what, hint)) = unread_format(file) {
-                        self.refuse_format(
-                            file,
-                            &format!("is {what}, which Countersign does not read"),
-                            hint,
-                        );
-                    }
-                }
-            }
-        }
+        let taken: HashSet<_> =
+            self.sources.iter().flat_map(|source| source.files.clone()).collect();
+        files.iter().filter(|file| !taken.contains(*file)).for_each(|file| self.sort_out(file));
         if is_named_file && self.sources.is_empty() && self.problems.is_empty() {
             self.refuse_format(
                 path,
                 "is not a BI file that Countersign reads",
-                "Give a Tableau .twb, .twbx, .tds or .tdsx, a Power BI .pbip, .pbit, .bim or \
-                 .tmdl, a Superset export .zip, or a folder that holds them.",
+                "Give a Tableau .twb, .twbx, .tds, .tdsx, .tfl or .tflx, a Power BI .pbix, .pbip, .pbit, \
+                 .bim, .tmdl or .rdl, a Superset export .zip, or a folder that holds them.",
             );
         }
+    }
+
+    /// A file that is no part of a project or a bundle.
+    fn sort_out(&mut self, file: &Path) {
+        let (tool, layout): (_, fn(_) -> _) = match extension(file).as_str() {
+            "twb" | "tds" | "twbx" | "tdsx" => (Tool::Tableau, Layout::Tableau),
+            "tfl" | "tflx" => (Tool::Tableau, Layout::Flow),
+            "rdl" | "rdlc" | "rsd" => (Tool::PowerBi, Layout::Paginated),
+            "zip" if bundle::may_be_in(file) => (Tool::Superset, Layout::SupersetZip),
+            "pbip" if project::folders_of(file).is_empty() => {
+                return self.refuse_format(
+                    file,
+                    "came without the folders that it points to",
+                    COPY_THE_REST,
+                );
+            }
+            "pbism" if !file.parent().is_some_and(|folder| self.has_files_in(folder)) => {
+                return self.refuse_format(
+                    file,
+                    "came without the model's definition",
+                    COPY_THE_REST,
+                );
+            }
+            "zip" if unread::holds_one_of(file, DOCUMENTS) => {
+                return self.refuse_format(file, "holds BI files", "Unpack it.");
+            }
+            _ => {
+                return match unread::judge(file) {
+                    Unread::Harmless(reason) => self.skip(file, reason),
+                    Unread::MayReadTables(what, hint) => self.refuse_format(
+                        file,
+                        &format!("is {what}, which Countersign does not read"),
+                        hint,
+                    ),
+                };
+            }
+        };
+        self.add(file, tool, vec![file.to_owned()], layout(file.to_owned()));
     }
 
     /// Links are followed, but each folder is entered once however many lead to it.
@@ -123,8 +146,10 @@ impl Search {
         let walk = WalkDir::new(path).follow_links(true).sort_by(|a, b| {
             (a.path_is_symlink(), a.file_name()).cmp(&(b.path_is_symlink(), b.file_name()))
         });
+        let mut left_out = Vec::new();
         let walk = walk.into_iter().filter_entry(|entry| {
             let is_wanted = entry.depth() == 0 || !is_skipped(entry);
+            left_out.extend((!is_wanted).then(|| entry.path().to_owned()));
             is_wanted
                 && (!entry.file_type().is_dir()
                     || entry.path().canonicalize().is_ok_and(|real| entered.insert(real)))
@@ -145,7 +170,14 @@ impl Search {
                 }
             }
         }
+        left_out.iter().for_each(|path| {
+            self.skip(path, "A hidden or generated folder, or a program's working copy")
+        });
         files
+    }
+
+    fn skip(&mut self, path: &Path, reason: &'static str) {
+        self.skipped.entry(reason).or_default().push(key(path, &self.workspace));
     }
 
     fn add(&mut self, path: &Path, tool: Tool, files: Vec<PathBuf>, layout: Layout) {
@@ -170,24 +202,6 @@ impl Search {
         let message = format!("{} {cause}.", key(path, &self.workspace));
         self.refuse(path, Error::new(Code::Unreadable, message, hint));
     }
-}
-
-/// What reads tables too, with the way round.
-fn unread_format(file: &Path) -> Option<(&'static str, &'static str)> {
-    const DECLARE: &str =
-        "Declare what it reads as a dbt exposure, and move it out of the BI folders.";
-    let is_a_model = file.ends_with("database.json") && file.with_file_name("tables").is_dir();
-    Some(match extension(file).as_str() {
-        "json" if is_a_model => (
-            "a model with a file for each object",
-            "Save it as TMDL or as model.bim, in place of this folder.",
-        ),
-        "rdl" | "rdlc" | "rsd" => ("a paginated report or its dataset", DECLARE),
-        "tfl" | "tflx" => ("a Tableau Prep flow", DECLARE),
-        "pq" => ("a Power Query file, such as a dataflow's", DECLARE),
-        "lkml" | "qvf" | "qvw" | "rpt" => ("a file of another BI tool", DECLARE),
-        _ => return None,
-    })
 }
 
 fn is_skipped(entry: &DirEntry) -> bool {

@@ -25,6 +25,8 @@ mod tableau;
 #[cfg(test)]
 mod testing;
 mod texts;
+mod unread;
+mod xml;
 
-pub use find::find;
+pub use find::{Found, find};
 pub use source::BiSource;

@@ -8,6 +8,11 @@ pub const FILE_BYTES: u64 = 128 * MIB;
 pub const YAML_BYTES: u64 = 8 * MIB;
 /// All the text of one source. Data files inside an archive are never unpacked.
 pub const SOURCE_BYTES: u64 = 256 * MIB;
+/// The model of a `.pbix` once it is decoded, rows and all, and one compressed piece of it.
+pub const BACKUP_BYTES: u64 = 16 * 1024 * MIB;
+pub const CHUNK_BYTES: usize = 64 << 20;
+/// The objects of one kind in that model, with the engine's own.
+pub const METADATA_RECORDS: usize = 100_000;
 /// The memory that parsing one source may take.
 pub const PARSED_BYTES: u64 = 640 * MIB;
 /// The data sources, tables, measures, sheets and dashboards of one source.

@@ -105,7 +105,9 @@ impl Namespace {
             let cause = format!("reads a table whose name is only known when it runs ({shown})");
             return Rows::gap(Gap::new(cause));
         }
-        Rows::table(relation)
+        let mut rows = Rows::table(relation.clone());
+        rows.reads.products.extend(self.dialect().product().map(|product| (relation, product)));
+        rows
     }
 
     /// Temporary tables, table variables and Oracle's `dual`.

@@ -70,6 +70,10 @@ pub struct Reads {
     /// The names of other semantic models.
     pub published: BTreeSet<String>,
     pub gaps: BTreeSet<Gap>,
+    /// Columns that the code fails without, whether or not its result uses them.
+    pub needed: BTreeSet<Origin>,
+    /// The product that holds a table, where that is known.
+    pub products: BTreeMap<Relation, &'static str>,
 }
 
 impl Reads {
@@ -81,6 +85,8 @@ impl Reads {
         self.tables.extend(other.tables.iter().cloned());
         self.published.extend(other.published.iter().cloned());
         self.gaps.extend(other.gaps.iter().cloned());
+        self.needed.extend(other.needed.iter().cloned());
+        self.products.extend(other.products.clone());
     }
 
     pub fn is_empty(&self) -> bool {
@@ -143,6 +149,13 @@ impl Rows {
             None => {}
         }
         Some(trace)
+    }
+
+    /// Records that the code fails without these columns.
+    pub fn need<'n>(&mut self, names: impl IntoIterator<Item = &'n str>) {
+        for name in names {
+            self.reads.needed.extend(self.column(name).origins);
+        }
     }
 
     /// Puts `other`'s rows below these, matching columns by name.

@@ -28,6 +28,8 @@ pub struct BiSource {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Layout {
     Tableau(PathBuf),
+    Flow(PathBuf),
+    Paginated(PathBuf),
     PowerBi(Project),
     SupersetFolder(Vec<PathBuf>),
     SupersetZip(PathBuf),
@@ -51,6 +53,8 @@ impl BiSource {
         let mut draft = Draft::new(self.tool, &self.key);
         match &self.layout {
             Layout::Tableau(path) => tableau::import(&mut draft, path)?,
+            Layout::Flow(path) => tableau::flow::import(&mut draft, path)?,
+            Layout::Paginated(path) => powerbi::paginated::import(&mut draft, path)?,
             Layout::PowerBi(project) => powerbi::import(&mut draft, project, &self.workspace)?,
             Layout::SupersetFolder(files) => {
                 superset::import_folder(&mut draft, files, &self.workspace)?

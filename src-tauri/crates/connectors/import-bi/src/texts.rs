@@ -11,6 +11,9 @@ use zip::ZipArchive;
 
 use crate::limits;
 
+/// Power BI writes these without a mark, and a guess takes their JSON for Chinese in the other byte order.
+const IN_UTF_16: [&str; 2] = ["DataModelSchema", "Report/Layout"];
+
 /// How many more bytes one source may read.
 pub struct Allowance(u64);
 
@@ -22,13 +25,22 @@ impl Allowance {
     pub fn read(&mut self, path: &Path) -> Result<String> {
         let size = path.metadata().map_err(|error| Error::io("read", path, &error))?.len();
         self.spend(&path.display().to_string(), size)?;
-        self.decode(&path.display().to_string(), files::read(path, limits::FILE_BYTES)?)
+        self.decode(
+            &path.display().to_string(),
+            files::read(path, limits::FILE_BYTES)?,
+            files::decode_export,
+        )
     }
 
     /// Text may grow threefold as it is decoded, and the limits hold for that too.
-    fn decode(&mut self, what: &str, bytes: Vec<u8>) -> Result<String> {
+    fn decode(
+        &mut self,
+        what: &str,
+        bytes: Vec<u8>,
+        decode: fn(&[u8]) -> String,
+    ) -> Result<String> {
         let size = bytes.len();
-        let text = files::decode_export(&bytes);
+        let text = decode(&bytes);
         if text.len() as u64 > limits::FILE_BYTES {
             return Err(files::too_large(what, limits::FILE_BYTES));
         }
@@ -75,6 +87,15 @@ impl Archive {
             .filter(|(_, name)| !name.split('/').any(|p| p == "__MACOSX" || p.starts_with("._")))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.zip.index_for_name(name).is_some()
+    }
+
+    /// An entry that is not text, and may be too large to hold.
+    pub fn stream(&mut self, name: &str) -> std::io::Result<impl Read + use<'_>> {
+        Ok(self.zip.by_name(name)?)
+    }
+
     /// The wanted entries in the order of their names.
     pub fn read(mut self, wanted: impl Fn(&str) -> bool) -> Result<Vec<Entry>> {
         if self.zip.len() > limits::ENTRIES {
@@ -96,7 +117,15 @@ impl Archive {
             if bytes.len() as u64 > size {
                 return Err(damaged(label, "an entry is larger than it claims"));
             }
-            Ok(Entry { text: allowance.decode(&format!("{name} in {label}"), bytes)?, name })
+            let decode = if IN_UTF_16.contains(&&*name) {
+                files::decode_utf16
+            } else {
+                files::decode_export
+            };
+            Ok(Entry {
+                text: allowance.decode(&format!("{name} in {label}"), bytes, decode)?,
+                name,
+            })
         };
         chosen.into_iter().map(unpack).collect()
     }

@@ -57,6 +57,11 @@ pub fn decode(bytes: Vec<u8>) -> String {
     UTF_8.decode(&bytes).0.into_owned()
 }
 
+/// For formats that are UTF-16 as Windows writes it.
+pub fn decode_utf16(bytes: &[u8]) -> String {
+    UTF_16LE.decode(bytes).0.into_owned()
+}
+
 /// For what Excel and the BI tools save, which may also be Windows-1252, or UTF-16 without a mark.
 pub fn decode_export(bytes: &[u8]) -> String {
     let options = chardet::DetectOptions {

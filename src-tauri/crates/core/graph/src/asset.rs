@@ -106,6 +106,10 @@ pub struct Asset {
     pub columns: Vec<Column>,
     /// Columns that decide which rows there are: join, filter, grouping and ranking inputs.
     pub indirect_inputs: Vec<ColumnRef>,
+    /// Columns that its code names and then leaves unused. It fails without them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub unused_inputs: Vec<ColumnRef>,
     pub tracing: Tracing,
     pub description: String,
     pub owners: Vec<String>,
@@ -141,6 +145,7 @@ impl Asset {
             parents: Vec::new(),
             columns: Vec::new(),
             indirect_inputs: Vec::new(),
+            unused_inputs: Vec::new(),
             tracing: Tracing::None,
             description: String::new(),
             owners: Vec::new(),
@@ -177,6 +182,11 @@ impl Asset {
 
     pub(crate) fn is_traced(&self) -> bool {
         matches!(self.tracing, Tracing::Full | Tracing::Older)
+    }
+
+    /// The package of a dbt node, whose id is `kind.package.name`.
+    pub fn package(&self) -> Option<&str> {
+        self.dbt.as_ref().and(self.id.as_str().split('.').nth(1))
     }
 
     pub fn is_incremental(&self) -> bool {

@@ -21,6 +21,10 @@ pub struct DbtFacts {
     pub loader: Option<String>,
     /// False for a node of an installed package, whose files are not the team's to edit.
     pub in_root_project: bool,
+    /// The workspace's name for the project that has it. Empty for the one under `[dbt]`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    #[ts(skip)]
+    pub project: String,
     pub group: Option<String>,
     pub materialized: Option<String>,
     pub incremental_strategy: Option<String>,

@@ -14,6 +14,9 @@ pub struct Fragment {
     pub assets: Vec<Asset>,
     pub reads: Vec<Read>,
     pub problems: Vec<Problem>,
+    /// The product that holds its tables, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub product: Option<String>,
 }
 
 impl Fragment {
@@ -37,6 +40,14 @@ impl Fragment {
     }
 }
 
+/// Files under a BI folder that were passed over, since they read no table.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]
+pub struct Skipped {
+    pub reason: String,
+    /// Relative to the workspace.
+    pub paths: Vec<String>,
+}
+
 /// A BI asset reads something that another fragment may define.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Read {
@@ -45,6 +56,12 @@ pub struct Read {
     /// The target's columns that the reader is known to use. The reader's `tracing` says whether
     /// these are all of them.
     pub columns: Vec<ColumnRead>,
+    /// Names in the reader's code that may be further columns of the target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<String>,
+    /// The product that the reader connects to, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub product: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -93,6 +110,12 @@ pub enum ProblemKind {
     UntracedColumns,
     /// Models came without compiled SQL.
     NotCompiled,
+}
+
+impl Read {
+    pub fn of(reader: AssetId, target: Target) -> Self {
+        Self { reader, target, columns: Vec::new(), unused: Vec::new(), product: None }
+    }
 }
 
 impl Problem {

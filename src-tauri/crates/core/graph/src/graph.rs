@@ -30,8 +30,8 @@ pub struct Graph {
     pub(crate) nodes: DiGraph<Asset, Readers>,
     pub(crate) indices: HashMap<AssetId, NodeIndex>,
     pub(crate) search_index: OnceLock<Vec<Entry>>,
-    /// Each table that dbt builds, with a source that is declared on it. dbt itself does not tie the two.
-    pub(crate) twins: Vec<(NodeIndex, NodeIndex)>,
+    /// From each table that dbt builds to the sources declared on it, and back. dbt does not tie them.
+    pub(crate) twins: HashMap<NodeIndex, Vec<NodeIndex>>,
     problems: Vec<Problem>,
     notes: HashMap<AssetId, Vec<Note>>,
 }
@@ -186,11 +186,18 @@ impl Graph {
     }
 }
 
-fn twins(nodes: &DiGraph<Asset, Readers>) -> Vec<(NodeIndex, NodeIndex)> {
+fn twins(nodes: &DiGraph<Asset, Readers>) -> HashMap<NodeIndex, Vec<NodeIndex>> {
     let tables = nodes.node_indices().filter(|it| nodes[*it].tool == Tool::Dbt);
     let tables = tables.filter_map(|it| Some((nodes[it].relation.as_ref()?, it)));
     let (sources, built): (Vec<_>, Vec<_>) =
         tables.partition(|(_, it)| nodes[*it].kind == AssetKind::Source);
     let built = HashMap::<_, _>::from_iter(built);
-    sources.into_iter().filter_map(|(table, source)| Some((*built.get(table)?, source))).collect()
+    let mut twins = HashMap::<_, Vec<_>>::new();
+    for (table, source) in sources {
+        if let Some(&built) = built.get(table) {
+            twins.entry(built).or_default().push(source);
+            twins.entry(source).or_default().push(built);
+        }
+    }
+    twins
 }

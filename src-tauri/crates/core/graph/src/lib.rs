@@ -6,6 +6,7 @@ mod asset;
 mod copies;
 mod dbt;
 mod fragment;
+mod gaps;
 mod graph;
 mod impact;
 mod last_runs;
@@ -13,6 +14,7 @@ mod link;
 mod loader;
 mod measure;
 mod note;
+pub mod projects;
 mod reach;
 mod readers;
 mod refresh;
@@ -23,7 +25,8 @@ pub use asset::{
     Asset, AssetId, AssetKind, AssetSummary, Column, ColumnRef, Definition, Language, Tool, Tracing,
 };
 pub use dbt::{DbtFacts, DbtTest, RunResult, RunStatus};
-pub use fragment::{ColumnRead, Fragment, Problem, ProblemKind, Read, Target};
+pub use fragment::{ColumnRead, Fragment, Problem, ProblemKind, Read, Skipped, Target};
+pub use gaps::gaps_in_words;
 pub use graph::{Direction, Graph};
 pub use impact::Impact;
 pub use last_runs::LastRuns;

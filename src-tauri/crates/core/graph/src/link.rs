@@ -1,6 +1,9 @@
 //! Ties fragments and notes together: each read finds its asset, or becomes a visible problem.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
 
 use countersign_base::{Relation, words};
 
@@ -22,6 +25,8 @@ pub(crate) struct Linker {
     other_names: Vec<(Relation, usize)>,
     /// Assets that other files may name, with the fragment that defines each.
     published: Vec<(usize, usize)>,
+    /// The product that holds each of dbt's tables, by position.
+    products: HashMap<usize, Arc<str>>,
     /// What a person says that an unresolved link leads to, by its reader and its message.
     answers: HashMap<(AssetId, String), AssetId>,
 }
@@ -31,10 +36,12 @@ impl Linker {
         let mut linker = Self::default();
         let mut reads = Vec::new();
         for (origin, fragment) in fragments.into_iter().enumerate() {
+            let product = fragment.product.map(Arc::<str>::from);
             for asset in fragment.assets {
                 let is_published = asset.tool.is_bi()
                     && matches!(asset.kind, AssetKind::DataSource | AssetKind::SemanticModel);
                 let position = linker.add(asset);
+                linker.products.extend(product.clone().map(|it| (position, it)));
                 if is_published {
                     linker.published.push((position, origin));
                 }
@@ -82,7 +89,7 @@ impl Linker {
     fn tie(&mut self, origin: usize, read: &Read) {
         let Some(&reader) = self.positions.get(&read.reader) else { return };
         let parents = match &read.target {
-            Target::Table(relation) => self.table(reader, relation),
+            Target::Table(relation) => self.table(reader, relation, read.product.as_deref()),
             Target::Published(names) => self.publication(reader, origin, names),
         };
         for parent in parents {
@@ -90,7 +97,7 @@ impl Linker {
         }
     }
 
-    fn table(&mut self, reader: usize, relation: &Relation) -> Vec<usize> {
+    fn table(&mut self, reader: usize, relation: &Relation, product: Option<&str>) -> Vec<usize> {
         let namesakes = self.tables.get(&relation.table().to_lowercase()).cloned();
         let mut in_dbt = namesakes.unwrap_or_default();
         in_dbt.retain(|&position| self.assets[position].tool == Tool::Dbt);
@@ -105,15 +112,27 @@ impl Linker {
         }
         // A seed or model may also be declared as a source: then both are the table.
         let is_one_table = matches.windows(2).all(|p| relation_of(&p[0]) == relation_of(&p[1]));
-        if !matches.is_empty() && is_one_table {
+        let ours = matches.first().and_then(|first| self.products.get(first));
+        let products = product.zip(ours).filter(|(theirs, ours)| *theirs != &***ours);
+        if !matches.is_empty() && is_one_table && products.is_none() {
             return matches;
         }
-        let overlapping = self.overlapping(relation);
-        if matches.is_empty() && !overlapping.is_empty() {
-            return overlapping;
+        if matches.is_empty() {
+            let overlapping = self.overlapping(relation);
+            if !overlapping.is_empty() {
+                return overlapping;
+            }
         }
+
         let name = &self.assets[reader].name;
-        let answer = if !matches.is_empty() {
+        let answer = if let Some((theirs, ours)) = products {
+            let message = format!(
+                "{name} reads {relation} in {theirs}, and dbt's table of that name is in {ours}."
+            );
+            let hint =
+                "If one is a copy of the other, link them. Otherwise link it to its own table.";
+            self.unresolved(reader, message, hint, &matches)
+        } else if !matches.is_empty() {
             let message = format!("{name} reads {relation}, which fits more than one dbt table.");
             self.unresolved(reader, message, "Say which table it reads.", &matches)
         } else if !in_dbt.is_empty() {
@@ -259,6 +278,10 @@ impl Linker {
             let asset = &mut self.assets[reader];
             let fed = asset.columns.iter_mut().find(|c| Some(&c.name) == used.to.as_ref());
             push_new(fed.map_or(&mut asset.indirect_inputs, |column| &mut column.inputs), input);
+        }
+        for name in &read.unused {
+            let column = self.assets[parent].column(name).map_or(name, |known| &known.name).clone();
+            self.assets[reader].unused_inputs.push(ColumnRef { asset: parent_id.clone(), column });
         }
         push_new(&mut self.assets[reader].parents, parent_id);
     }

@@ -1,17 +1,17 @@
 //! Lineage and blast radius, by table or by column, with the path that explains each hit.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeSet, HashSet},
     iter::successors,
 };
 
-use countersign_base::words::{count, list};
+use countersign_base::words::list;
 use petgraph::graph::NodeIndex;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    Asset, AssetId, AssetKind, AssetSummary, Direction, Graph, ProblemKind, Tracing,
+    Asset, AssetId, AssetKind, AssetSummary, Direction, Graph, Tracing, gaps_in_words,
     readers::{ColumnKey, Reader, Readers},
 };
 
@@ -25,6 +25,8 @@ pub enum Reason {
     Column,
     /// The column decides which rows there are, as a join or filter input.
     Indirect,
+    /// Its code names the column and does not use it, so it fails without it.
+    Unused,
     /// Column lineage is missing here, so the whole table counts.
     Untraced,
 }
@@ -104,6 +106,10 @@ impl<'a> Walk<'a> {
         successors(self.latest[node.index()], |&at| self.earlier[at]).map(|at| &self.visits[at])
     }
 
+    fn has_reached(&self, node: NodeIndex) -> bool {
+        self.latest[node.index()].is_some()
+    }
+
     fn has_seen(&self, node: NodeIndex, column: Option<ColumnKey<'a>>) -> bool {
         match column {
             None => self.whole[node.index()],
@@ -155,31 +161,37 @@ impl Graph {
         assets.sort_by_key(|hit| hit.depth);
         let mut caveats = self.column_caveats(&walk.visits, direction);
         caveats.extend(self.seed_caveat(&walk, direction));
-        caveats.extend(self.extent_caveats(walk.was_cut));
+        caveats.extend(self.extent_caveats(&walk, direction));
         Reach { assets, total, consumers, owners, caveats }
     }
 
-    fn twins_towards(
-        &self,
-        direction: Direction,
-        of_seeds: bool,
-    ) -> impl Iterator<Item = (NodeIndex, NodeIndex)> {
-        let twins = self
-            .twins
-            .iter()
-            .filter(move |it| (self.nodes[it.0].kind == AssetKind::Seed) == of_seeds);
-        twins.map(move |&(built, source)| {
-            if direction == Direction::Downstream { (built, source) } else { (source, built) }
-        })
+    /// The same table under its other ids: downstream as a source, and upstream as what builds it.
+    fn twins(&self, node: NodeIndex, direction: Direction) -> impl Iterator<Item = NodeIndex> {
+        let is_source = self.nodes[node].kind == AssetKind::Source;
+        let twins =
+            self.twins.get(&node).filter(|_| is_source == (direction == Direction::Upstream));
+        twins.into_iter().flatten().copied()
     }
 
-    /// A seed's walk is dbt's own, so a source on its table is only named.
+    /// Packages test themselves on seeds that stand in for their sources. A walk by table then
+    /// stays within dbt's own lineage, and names the source.
+    fn stands_in_for_a_package(&self, pair: [NodeIndex; 2]) -> bool {
+        let is_a_packages = |it: &&Asset| {
+            it.kind == AssetKind::Source && it.dbt.iter().any(|dbt| !dbt.in_root_project)
+        };
+        let pair = pair.map(|node| &self.nodes[node]);
+        pair.iter().any(|it| it.kind == AssetKind::Seed)
+            && pair.iter().any(is_a_packages)
+            && pair[0].package() != pair[1].package()
+    }
+
     fn seed_caveat(&self, walk: &Walk, direction: Direction) -> Option<String> {
-        let is_reached = |node| walk.visits_to(node).next().is_some();
-        let left =
-            self.twins_towards(direction, true).filter(|it| is_reached(it.0) && !is_reached(it.1));
-        let names = list(left.map(|it| &self.nodes[it.1].name));
-        (!names.is_empty()).then(|| format!("A seed and a source here are the same table, and the walk did not go on through {names}."))
+        let reached = self.twins.keys().filter(|node| walk.has_reached(**node));
+        let left = reached
+            .flat_map(|node| self.twins(*node, direction))
+            .filter(|it| !walk.has_reached(*it));
+        let names = list(BTreeSet::from_iter(left.map(|node| &self.nodes[node].name)));
+        (!names.is_empty()).then(|| format!("A seed here is also a package's source, and the walk did not go on through {names}."))
     }
 
     fn walk<'a>(
@@ -193,10 +205,6 @@ impl Graph {
             Direction::Downstream => ColumnKey::find(&self.nodes[node], name),
             Direction::Upstream => ColumnKey::Name(name),
         };
-        let mut twins = BTreeMap::<_, Vec<_>>::new();
-        for (from, to) in self.twins_towards(direction, false) {
-            twins.entry(from).or_default().push(to);
-        }
         let mut walk = Walk::new(self.asset_count());
         for &(id, column) in starts {
             let Some(&node) = self.indices.get(id) else { continue };
@@ -232,7 +240,10 @@ impl Graph {
                     }
                 }
             }
-            for twin in twins.get(&node).into_iter().flatten().copied() {
+            for twin in self.twins(node, direction) {
+                if column.is_none() && self.stands_in_for_a_package([node, twin]) {
+                    continue;
+                }
                 let name = column.map(|it| it.name(&self.nodes[node]));
                 let column = name.map(|name| key(twin, name));
                 let reason = if column.is_some() { Reason::Column } else { Reason::Table };
@@ -312,17 +323,12 @@ impl Graph {
         caveats
     }
 
-    fn extent_caveats(&self, was_cut: bool) -> Vec<String> {
-        let mut caveats = Vec::new();
-        let is_gap = |kind| matches!(kind, ProblemKind::Unreadable | ProblemKind::UnresolvedLink);
-        let gaps = self.problems().iter().filter(|problem| is_gap(problem.kind)).count();
-        if gaps > 0 {
-            caveats.push(format!(
-                "More may be reached: the graph has {} where a file or a link could not be read.",
-                count(gaps, "gap")
-            ));
-        }
-        if was_cut {
+    fn extent_caveats(&self, walk: &Walk, direction: Direction) -> Vec<String> {
+        let is_reached =
+            |id: &AssetId| self.indices.get(id).is_some_and(|node| walk.has_reached(*node));
+        let gaps = gaps_in_words(self, &self.gaps(direction, is_reached));
+        let mut caveats = Vec::from_iter(gaps.map(|gaps| format!("More may be reached: {gaps}.")));
+        if walk.was_cut {
             caveats.push("The walk stopped at the depth asked for; more lies beyond.".to_owned());
         }
         caveats
@@ -334,6 +340,7 @@ fn push_fed(steps: &mut Vec<Step>, readers: impl IntoIterator<Item = Reader>, is
     for reader in readers {
         match reader {
             Reader::Rows => return steps.push((None, Reason::Indirect)),
+            Reader::Unused => return steps.push((None, Reason::Unused)),
             Reader::Column(position) if is_complete => {
                 steps.push((Some(ColumnKey::Position(position)), Reason::Column));
             }

@@ -35,6 +35,8 @@ impl<'a> ColumnKey<'a> {
 pub(crate) enum Reader {
     /// It is a join, filter or grouping input.
     Rows,
+    /// Its code names it, and does not use it.
+    Unused,
     Column(u32),
 }
 
@@ -103,7 +105,9 @@ fn inputs<'a>(parent: &Asset, child: &Layout<'a>) -> impl Iterator<Item = (&'a s
     let direct = child.asset.columns.iter().zip(&child.firsts).flat_map(|(column, &position)| {
         column.inputs.iter().map(move |input| (input, Reader::Column(position)))
     });
-    let from_parent = indirect.chain(direct).filter(|(input, _)| input.asset == parent.id);
+    let unused = child.asset.unused_inputs.iter().map(|input| (input, Reader::Unused));
+    let from_parent =
+        indirect.chain(unused).chain(direct).filter(|(input, _)| input.asset == parent.id);
     from_parent.map(|(input, reader)| (input.column.as_str(), reader))
 }
 

@@ -43,6 +43,20 @@ impl Dialect {
         }
     }
 
+    /// The product, where a table in it cannot be one in another. Trino and DuckDB read other
+    /// products' tables, ClickHouse answers to their drivers, and Redshift to PostgreSQL's.
+    pub fn product(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Postgres | Self::Redshift => "PostgreSQL or Redshift",
+            Self::Snowflake => "Snowflake",
+            Self::BigQuery => "BigQuery",
+            Self::Databricks => "Databricks",
+            Self::SqlServer => "SQL Server",
+            Self::MySql => "MySQL",
+            Self::DuckDb | Self::Trino | Self::ClickHouse | Self::Generic => return None,
+        })
+    }
+
     /// The name under which the warehouse files an identifier that a query spells this way.
     pub fn fold(self, identifier: &str, quoted: bool) -> String {
         match self {

@@ -3,6 +3,7 @@
 //!
 //! This is the only crate that sees the SQL parser. It runs nothing.
 
+mod affected;
 mod dialect;
 mod guard;
 mod idiom;
@@ -13,6 +14,7 @@ pub mod template;
 pub mod time;
 pub mod untrusted;
 
+pub use affected::affected_columns;
 pub use dialect::Dialect;
 pub use guard::{ensure_expression, single_query};
 pub use tables::{tables_read, with_filters};

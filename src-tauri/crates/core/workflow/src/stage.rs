@@ -113,7 +113,8 @@ fn milestones(proposal: &Proposal) -> Vec<Milestone> {
         (_, Change::Advice(_)) => false,
         (Merge, _) => proposal.has_files(),
         (Apply, change) => matches!(change, Change::Manual { needs_applying: true, .. }),
-        (Rerun | Refresh, _) => !proposal.is_manual(),
+        (Rerun, _) => !proposal.is_manual(),
+        (Refresh, _) => !proposal.is_manual() || proposal.has_handoff,
         (Sign | Verify | Receipt, _) => true,
     };
     [Sign, Merge, Apply, Rerun, Verify, Refresh, Receipt]
@@ -132,7 +133,7 @@ fn milestone(proposal: &Proposal, wait: Wait) -> Option<Milestone> {
         }
         Wait::Apply if is_applied => Milestone::Apply,
         Wait::Apply | Wait::Verification => Milestone::Verify,
-        Wait::Refresh if proposal.is_manual() => Milestone::Receipt,
+        Wait::Refresh if proposal.is_manual() && !proposal.has_handoff => Milestone::Receipt,
         Wait::Refresh => Milestone::Refresh,
         Wait::Undo | Wait::Revision => match &proposal.run {
             _ if matches!(proposal.change, Change::Advice(_)) => return None,

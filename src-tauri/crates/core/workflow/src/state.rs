@@ -81,6 +81,7 @@ pub struct Proposal {
     pub rollback: Option<Run>,
     /// The first check of a manual change that does not pass yet.
     pub unmet_check: Option<String>,
+    pub has_handoff: bool,
     /// The BI assets that are not refreshed yet.
     pub awaited_refreshes: Vec<String>,
     /// The status of the item's newest proposal, when that is another one.

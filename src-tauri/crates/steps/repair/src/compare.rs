@@ -8,7 +8,7 @@ use countersign_warehouses::{ColumnShape, TypeClass};
 use crate::Investigation;
 
 /// A query as something that can follow `from` or `as`. Its last line may be a comment.
-pub(crate) fn bracketed(sql: &str) -> String {
+pub fn bracketed(sql: &str) -> String {
     format!("(\n{}\n)", sql.trim().trim_end_matches(';'))
 }
 
@@ -83,7 +83,7 @@ impl Comparable {
     }
 }
 
-pub(crate) fn is_float(column: &ColumnShape) -> bool {
+pub fn is_float(column: &ColumnShape) -> bool {
     let data_type = column.data_type.to_lowercase();
     ["double", "real", "float"].iter().any(|float| data_type.starts_with(float))
 }

@@ -41,10 +41,12 @@ pub use sample::Sample;
 /// What the review of a branch shares with a rehearsal.
 pub mod comparing {
     pub use crate::{
-        compare::Comparable,
+        compare::{Comparable, bracketed, is_float},
+        explain::is_impersonal,
         fix::filters,
         investigation::{is_made_up, is_query_error},
         overlay::{Overlay, is_sql_model},
-        rehearse::{changed_values, largest_first, read_metric},
+        rehearse::{changed_values, largest_first, read_metric, value_at},
+        seeds::seed_as_query,
     };
 }

@@ -14,7 +14,7 @@ impl<'a> Investigation<'a> {
     pub(crate) fn with_seeds(&self, changes: &[FileChange]) -> Result<Overlay<'a>> {
         let mut overlay = Overlay::new(self.dialect());
         for (seed, text) in self.edited_seeds(changes) {
-            let sql = as_query(self.dialect(), text, self.columns(seed)).map_err(|why| {
+            let sql = seed_as_query(self.dialect(), text, self.columns(seed)).map_err(|why| {
                 let message = format!("The seed {} cannot be rehearsed: {why}.", seed.name);
                 Error::new(Code::Unreadable, message, "Change it with an ordinary commit.")
             })?;
@@ -32,8 +32,8 @@ impl<'a> Investigation<'a> {
     }
 }
 
-/// A column has the type that the seed's table gives it today, and a new one is text.
-fn as_query(
+/// A column has the type that the seed's table gives it today, and a new one the type of its values.
+pub fn seed_as_query(
     dialect: Dialect,
     text: &str,
     today: &[ColumnShape],
@@ -48,10 +48,12 @@ fn as_query(
         "" | "null" => dialect.text("null"),
         _ => dialect.literal(value),
     };
-    let rows = reader
-        .records()
-        .map(|record| Ok(record.map_err(unreadable)?.iter().map(literal).collect()));
-    let rows = rows.collect::<std::result::Result<Vec<Vec<String>>, String>>()?;
+    let records = reader.records().collect::<csv::Result<Vec<_>>>().map_err(unreadable)?;
+    let rows: Vec<Vec<String>> =
+        records.iter().map(|it| it.iter().map(literal).collect()).collect();
+    if header.len() == 1 && today.len() > 1 {
+        return Err("its values are not parted by commas".to_owned());
+    }
     if !(1..=MAX_ROWS).contains(&rows.len()) {
         return Err(format!("it has {}, and the most is 5,000", words::count(rows.len(), "row")));
     }
@@ -66,10 +68,37 @@ fn as_query(
                 dialect.quote_ident(&column.name)
             )
         }
-        None => format!("c{place} as {}", dialect.quote_ident(&dialect.fold(name.trim(), false))),
+        None => {
+            let values = Vec::from_iter(
+                records
+                    .iter()
+                    .filter_map(|it| it.get(place - 1))
+                    .map(str::trim)
+                    .filter(|it| !it.is_empty()),
+            );
+            let value = type_of(dialect, &values)
+                .map_or(format!("c{place}"), |it| format!("cast(c{place} as {it})"));
+            format!("{value} as {}", dialect.quote_ident(&dialect.fold(name.trim(), false)))
+        }
     };
     let list = Vec::from_iter(header.iter().zip(1..).map(item)).join(", ");
     Ok(format!("select {list} from ({}) as seed", dialect.rows_of_literals(&rows)))
+}
+
+/// `None` for text.
+fn type_of(dialect: Dialect, values: &[&str]) -> Option<&'static str> {
+    let are = |fits: fn(&str) -> bool| !values.is_empty() && values.iter().all(|it| fits(it));
+    Some(match () {
+        () if are(|it| it.parse::<i64>().is_ok()) => "bigint",
+        () if !are(|it| it.parse::<f64>().is_ok_and(f64::is_finite)) => match () {
+            () if are(|it| it.len() == 10 && it.parse::<jiff::civil::Date>().is_ok()) => "date",
+            () if are(|it| it.parse::<jiff::civil::DateTime>().is_ok()) => "timestamp",
+            () if are(|it| it.to_lowercase().parse::<bool>().is_ok()) => "boolean",
+            () => return None,
+        },
+        () if dialect == Dialect::BigQuery => "float64",
+        () => "double precision",
+    })
 }
 
 #[cfg(test)]
@@ -80,10 +109,14 @@ mod tests {
     fn its_text_stays_text() {
         let today = [ColumnShape::new("rate".to_owned(), "numeric".to_owned())];
         assert_eq!(
-            as_query(Dialect::Postgres, "\u{feff}Name,rate\r\n\"O'Neil, J\",\r\n", &today).unwrap(),
+            seed_as_query(Dialect::Postgres, "\u{feff}Name,rate\r\n\"O'Neil, J\",\r\n", &today)
+                .unwrap(),
             "select c1 as name, cast(c2 as numeric) as rate from \
              (select * from (values ('O''Neil, J', cast(null as text))) as listed (c1, c2)) as seed"
         );
-        assert_eq!(as_query(Dialect::Postgres, "a,b\n1\n", &[]).unwrap_err(), "line 2 is not CSV");
+        assert_eq!(
+            seed_as_query(Dialect::Postgres, "a,b\n1\n", &[]).unwrap_err(),
+            "line 2 is not CSV"
+        );
     }
 }

@@ -4,28 +4,35 @@
 //! and any fault in them, says nothing about the change.
 
 mod columns;
+mod data;
+mod diffing;
 mod markdown;
 mod measure;
+mod metrics;
 mod next_run;
+mod picture;
+mod planned;
+mod queries;
 mod reach;
 mod report;
 mod risks;
+mod window;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
 };
 
-use countersign_base::{Job, Result};
+use countersign_base::{Digest, Job, Result, files};
 use countersign_dbt::Compiled;
-use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tool};
-use countersign_repair::{FileChange, WatchedMetric};
+use countersign_graph::{Asset, AssetId, AssetKind, Direction, Graph, Tool, gaps_in_words};
+use countersign_repair::{FileChange, WatchedMetric, diff::FileView};
 use countersign_warehouses::Warehouse;
 use jiff::Timestamp;
 
 use self::measure::{Measure, Measured};
 
-pub use report::*;
+pub use self::{data::*, picture::*, planned::*, report::*};
 
 /// One side of the comparison.
 pub struct Version {
@@ -45,8 +52,34 @@ pub struct Comparison<'a> {
     /// Or why there is none.
     pub warehouse: Result<&'a dyn Warehouse>,
     pub metrics: &'a [WatchedMetric],
+    pub is_sensitive: &'a (dyn Fn(&Asset, &str) -> bool + Sync),
+    pub depth: Depth,
     pub now: Timestamp,
     pub job: &'a Job,
+}
+
+/// A review, with what may not be posted or is needed only to sign it.
+pub struct Compared {
+    pub review: ChangeReview,
+    pub values: Vec<ModelValues>,
+    pub planned: PlannedChange,
+}
+
+/// A seed is not worth reading line by line.
+const MAX_SHOWN_BYTES: usize = 256 * 1024;
+
+fn views(files: &[FileChange]) -> Vec<FileView> {
+    let shown = |text: &Option<String>| {
+        text.as_ref().map(|text| match text.len() > MAX_SHOWN_BYTES {
+            true => format!("(too long to show: {})\n", Digest::of(text).short()),
+            false => files::unix_lines(text).into_owned(),
+        })
+    };
+    let view = |it: &FileChange| {
+        FileChange { path: it.path.clone(), before: shown(&it.before), after: shown(&it.after) }
+            .view()
+    };
+    files.iter().map(view).collect()
 }
 
 impl Version {
@@ -69,7 +102,7 @@ impl Version {
     }
 }
 
-impl ChangeReview {
+impl Compared {
     /// For a head that dbt cannot compile, of which nothing more can be told.
     pub fn cut_short(
         [base, head]: [String; 2],
@@ -77,9 +110,10 @@ impl ChangeReview {
         verdict: ChangeVerdict,
         why: String,
     ) -> Self {
-        let (models, broken, broken_metrics, metrics, owners) = Default::default();
-        let (files, unknown) = (files.iter().map(FileChange::view).collect(), vec![why]);
-        Self {
+        let (models, broken, broken_metrics, metrics, owners, caveats, segments, lineage) =
+            Default::default();
+        let (files, unknown) = (views(files), vec![why]);
+        let review = ChangeReview {
             base,
             head,
             verdict,
@@ -90,8 +124,32 @@ impl ChangeReview {
             owners,
             files,
             unknown,
+            caveats,
+            segments,
+            lineage,
+            project: None,
             signed_fix: None,
-        }
+            is_signed_to_break: false,
+        };
+        Self::of(review, Vec::new(), Vec::new())
+    }
+
+    fn of(review: ChangeReview, values: Vec<ModelValues>, tables: Vec<PlannedTable>) -> Self {
+        let planned = PlannedChange {
+            branch: review.head.clone(),
+            verdict: review.verdict,
+            metrics: review.metrics.clone(),
+            segments: review.segments.clone(),
+            breaks: review
+                .broken
+                .iter()
+                .map(|it| &it.asset.name)
+                .chain(&review.broken_metrics)
+                .cloned()
+                .collect(),
+            tables,
+        };
+        Self { review, values, planned }
     }
 }
 
@@ -104,11 +162,17 @@ struct Pair<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub async fn review(&self) -> Result<ChangeReview> {
+    pub async fn review(&self) -> Result<Compared> {
         let pairs = self.pairs();
-        let mut unknown = self.unread_files();
-        let measured = self.measure(&pairs, &mut unknown).await?;
+        let measured = self.measure(&pairs).await?;
         let models: Vec<_> = pairs.iter().map(|pair| self.compare(*pair, &measured)).collect();
+        let (mut unknown, mut caveats) = (self.unread_files(), caveats(&models));
+        unknown.extend(measured.unknown.clone());
+        if let Some(gaps) = self.gaps(&models) {
+            if models.iter().any(takes_something_away) { &mut unknown } else { &mut caveats }
+                .push(gaps);
+        }
+
         let broken = reach::all_broken(&models);
         let edited = models.iter().filter(|model| model.change != Touch::Downstream);
         let owners = edited.clone().map(|it| &it.asset).chain(broken.iter().map(|it| &it.asset));
@@ -121,33 +185,53 @@ impl<'a> Comparison<'a> {
         } else if !measured.metrics.is_empty() || models.iter().any(|it| it.rows_changed > Some(0))
         {
             ChangeVerdict::ChangesNumbers
+        } else if !caveats.is_empty() {
+            unknown.append(&mut caveats);
+            ChangeVerdict::Unknown
         } else if edited.flat_map(|model| &model.risks).any(|risk| risk.is_new) {
             ChangeVerdict::Risky
         } else {
             ChangeVerdict::Safe
         };
-        Ok(ChangeReview {
+        unknown.sort();
+        unknown.dedup();
+        let tables = pairs
+            .iter()
+            .zip(&models)
+            .filter_map(|(pair, model)| planned(pair.new?, model, &measured))
+            .collect();
+        let review = ChangeReview {
             base: self.base.name.clone(),
             head: self.head.name.clone(),
-            files: self.files.iter().map(FileChange::view).collect(),
+            files: views(self.files),
             owners: owners.into_iter().collect(),
             metrics: measured.metrics,
+            segments: measured.segments,
             broken_metrics: measured.broken_metrics,
+            lineage: self.picture(&pairs, &models, &broken),
             verdict,
             models,
             broken,
             unknown,
+            caveats,
+            project: None,
             signed_fix: None,
-        })
+            is_signed_to_break: false,
+        };
+        Ok(Compared::of(review, measured.values, tables))
     }
 
     /// Parents first, and the removed ones last.
     fn pairs(&self) -> Vec<Pair<'a>> {
         let (base, head) = (self.base, self.head);
-        let is_compared =
-            |asset: &&Asset| [base, head].iter().any(|side| side.compiled.contains_key(&asset.id));
-        let ids = || base.compiled.keys().chain(head.compiled.keys());
-        let kept = head.graph.with_descendants(ids()).into_iter().filter(is_compared);
+        let is_compared = |asset: &&Asset| match asset.kind {
+            AssetKind::Seed => self.file_of(asset).is_some(),
+            // Another project's model is a source here.
+            AssetKind::Source => false,
+            _ => [base, head].iter().any(|side| side.compiled.contains_key(&asset.id)),
+        };
+        let starts = head.graph.assets().filter(is_compared).map(|it| &it.id);
+        let kept = head.graph.with_descendants(starts).into_iter().filter(is_compared);
         let removed =
             base.graph.assets().filter(is_compared).filter(|it| head.graph.get(&it.id).is_none());
         let pair = |either: &'a Asset| Pair {
@@ -156,6 +240,23 @@ impl<'a> Comparison<'a> {
             either,
         };
         kept.chain(removed).map(pair).collect()
+    }
+
+    fn file_of(&self, asset: &Asset) -> Option<&'a FileChange> {
+        self.files.iter().find(|file| asset.path.as_ref() == Some(&file.path))
+    }
+
+    /// What may read the changed tables unseen.
+    fn gaps(&self, models: &[ModelChange]) -> Option<String> {
+        let graph = &self.base.graph;
+        let existing = models.iter().filter(|it| it.change != Touch::Added).map(|it| &it.asset.id);
+        let reached =
+            BTreeSet::from_iter(graph.with_descendants(existing).into_iter().map(|it| &it.id));
+        let gaps = graph.gaps(Direction::Downstream, |id| reached.contains(id));
+        let gaps = gaps_in_words(graph, &gaps).filter(|_| !reached.is_empty())?;
+        Some(format!(
+            "More may read what changes: {gaps}. `countersign problems` says how to close them."
+        ))
     }
 
     fn compare(&self, pair: Pair<'a>, measured: &Measured) -> ModelChange {
@@ -192,9 +293,10 @@ impl<'a> Comparison<'a> {
             asset: pair.either.summary(),
             parents_added: parents(pair.new, pair.old, &self.head.graph),
             parents_removed: parents(pair.old, pair.new, &self.base.graph),
-            rows_before: before.map(|it| it.rows),
-            rows_after: after.map(|it| it.rows),
-            rows_changed: measured.changed_rows.get(id).copied(),
+            rows_before: before.and_then(|it| it.rows),
+            rows_after: after.and_then(|it| it.rows),
+            rows_changed: measured.diffs.get(id).map(DataDiff::rows_changed),
+            data: measured.diffs.get(id).cloned(),
             reaches: reach::all_fed_by(graph, id).into_iter().map(|it| it.asset).collect(),
             risks: if change == Touch::Downstream { Vec::new() } else { self.risks(pair, after) },
             columns,
@@ -217,6 +319,7 @@ impl<'a> Comparison<'a> {
             }
             (Some(old), Some(new)) => {
                 let is_same = old.definition == new.definition
+                    && new.kind != AssetKind::Seed
                     && settings(old) == settings(new)
                     && compiled(self.base) == compiled(self.head);
                 if is_same { Touch::Downstream } else { Touch::Edited }
@@ -224,7 +327,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Seeds and snapshots have no query that could stand in for them.
+    /// No query stands in for a seed's settings, or for packages that are not installed.
     fn unread_files(&self) -> Vec<String> {
         let is_in_the_diff = |path: &String| self.files.iter().any(|file| file.path == *path);
         // A YAML file is often shared. dbt has seen this node's own part change if it picked all its readers.
@@ -235,13 +338,13 @@ impl<'a> Comparison<'a> {
                     it.kind != AssetKind::Model || self.head.compiled.contains_key(&it.id)
                 })
         };
-        let is_changed =
-            |asset: &&Asset| asset.path.iter().any(is_in_the_diff) || is_reconfigured(asset);
-        let is_stored =
-            |asset: &&Asset| matches!(asset.kind, AssetKind::Seed | AssetKind::Snapshot);
-        let stored = self.base.graph.assets().filter(is_stored).filter(is_changed);
-        let stored = stored.map(|it| {
-            format!("{} is a seed or a snapshot, whose new rows cannot be rehearsed.", it.name)
+        let seeds =
+            self.base.graph.assets().filter(|it| it.kind == AssetKind::Seed && is_reconfigured(it));
+        let stored = seeds.map(|it| {
+            format!(
+                "The settings of the seed {} may have changed, and those are not compared.",
+                it.name
+            )
         });
         let has_packages = self.files.iter().any(|it| {
             matches!(it.path.as_str(), "packages.yml" | "dependencies.yml" | "package-lock.yml")
@@ -251,4 +354,53 @@ impl<'a> Comparison<'a> {
         });
         stored.chain(packages).collect()
     }
+}
+
+fn takes_something_away(model: &ModelChange) -> bool {
+    let is_lost = |it: &ColumnChange| !matches!(it.kind, ColumnTouch::Added | ColumnTouch::Rewired);
+    matches!(model.change, Touch::Removed | Touch::Moved) || model.columns.iter().any(is_lost)
+}
+
+fn caveats(models: &[ModelChange]) -> Vec<String> {
+    let caveat = |model: &ModelChange| match model.data.as_ref().and_then(|it| it.window.as_ref()) {
+        Some(window) => Some(format!(
+            "{} was compared only on {}. `--whole` compares all of it.",
+            model.asset.name,
+            window.describe()
+        )),
+        None if model.asset.kind == AssetKind::Snapshot && model.change != Touch::Downstream => {
+            Some(format!(
+                "Of the snapshot {}, only the query was compared, and not the history that it will record.",
+                model.asset.name
+            ))
+        }
+        None => None,
+    };
+    models.iter().filter_map(caveat).collect()
+}
+
+/// What production should hold afterwards, if the table changes.
+fn planned(asset: &Asset, model: &ModelChange, measured: &Measured) -> Option<PlannedTable> {
+    let changes =
+        model.rows_changed != Some(0) || !model.columns.is_empty() || model.change == Touch::Moved;
+    let after = measured
+        .after
+        .get(&asset.id)
+        .filter(|_| changes && asset.kind != AssetKind::Snapshot)?
+        .as_ref()
+        .ok()?;
+    let columns = Vec::from_iter(after.columns.iter().map(|it| it.name.clone()));
+    let (stable, clock) =
+        measured.stable.get(&asset.id).cloned().unwrap_or((columns.clone(), None));
+    Some(PlannedTable {
+        asset: asset.id.clone(),
+        name: asset.name.clone(),
+        table: asset.relation.clone()?,
+        rows_before: model.rows_before,
+        rows_after: model.rows_after,
+        data: model.data.clone().unwrap_or_default(),
+        columns,
+        stable,
+        clock,
+    })
 }

@@ -3,11 +3,15 @@
 
 use countersign_base::words;
 
-use super::{ChangeReview, ChangeVerdict, ColumnChange, ColumnTouch, ModelChange, Reached, Touch};
+use super::{
+    ChangeReview, ChangeVerdict, ColumnChange, ColumnTouch, DataDiff, Figures, ModelChange,
+    Reached, Touch,
+};
 
 /// GitHub takes 65,536 characters.
 const MAX_CHARS: usize = 60_000;
 const METRICS_SHOWN: usize = 10;
+const SEGMENTS_SHOWN: usize = 20;
 
 fn code(text: &str) -> String {
     let text = words::one_line(text);
@@ -52,7 +56,7 @@ impl ChangeReview {
             words::count(self.files.len(), "file"),
         );
         if let Some(fix) = &self.signed_fix {
-            text += &format!("\nIt is exactly the signed fix {}.\n", code(fix));
+            text += &format!("\nIt is exactly {}, which is signed.\n", code(fix));
         }
         let broken = self.broken.iter().map(|Reached { asset, is_certain }| {
             let doubt = if *is_certain { "" } else { ". It is not known which columns it reads" };
@@ -61,6 +65,7 @@ impl ChangeReview {
         let metrics = self.broken_metrics.iter().map(|name| format!("The metric {}", code(name)));
         text += &section("What breaks", broken.chain(metrics));
         text += &section("Could not tell", self.unknown.iter().map(|doubt| code(doubt)));
+        text += &section("Note", self.caveats.iter().map(|caveat| code(caveat)));
         text += &section("Who to ask", self.owners.iter().map(|owner| code(owner)));
         let values = self.metrics.iter().take(METRICS_SHOWN).map(|value| {
             let name = codes([&value.metric].into_iter().chain(&value.segment));
@@ -71,6 +76,16 @@ impl ChangeReview {
                 words::amount(value.after)
             )
         });
+        let shifts = self.segments.iter().take(SEGMENTS_SHOWN).map(|it| {
+            let name = codes([&it.metric].into_iter().chain(&it.segment));
+            format!(
+                "{name}: {} to {} on average, in {}",
+                words::amount(it.before),
+                words::amount(it.after),
+                words::count(it.buckets, "bucket")
+            )
+        });
+        text += &section("Metrics by segment", shifts);
         text += &section("Largest changes in metrics", values);
         if text.len() > MAX_CHARS {
             // At the end of a line, since half of a code span would be read as markup.
@@ -85,6 +100,8 @@ impl ChangeReview {
             }
             text += &more;
         }
+        let picture = self.lineage.mermaid().filter(|it| text.len() + it.len() < MAX_CHARS);
+        text.extend(picture.map(|it| format!("\n### Lineage\n\n{it}")));
         text
     }
 }
@@ -122,15 +139,60 @@ impl ModelChange {
                 words::count(rows, "row"),
                 before.map_or("", |_| ", as before")
             )),
-            (_, None) => None,
+            (_, None) => {
+                self.data.as_ref().map(|_| "The change does not reach its data.".to_owned())
+            }
         });
         let changed = self.rows_changed.filter(|rows| *rows > 0);
         lines.extend(changed.map(|rows| format!("**Changes** {}.", words::count(rows, "row"))));
+        lines.extend(self.data.iter().flat_map(DataDiff::markdown));
         lines.extend(listing("Feeds", codes(self.reaches.iter().map(|asset| &asset.name))));
         if lines.is_empty() {
             lines.push("Nothing more is known.".to_owned());
         }
         section(&format!("{}, {change}", code(&self.asset.name)), lines)
+    }
+}
+
+impl DataDiff {
+    fn markdown(&self) -> Vec<String> {
+        let [added, removed, changed] =
+            [self.added, self.removed, self.changed].map(words::grouped);
+        let rows = match self.key.is_empty() {
+            true => format!(
+                "It has no key, so whole rows are compared: {added} added and {removed} removed."
+            ),
+            false => format!(
+                "By {}: {added} added, {removed} removed and {changed} changed.",
+                codes(&self.key)
+            ),
+        };
+        let columns = self.columns.iter().map(|column| {
+            let figure = |name, of: fn(&Figures) -> Option<f64>| match (
+                column.before.as_ref().and_then(of),
+                of(&column.after)?,
+            ) {
+                (Some(before), after) if before != after => {
+                    Some(format!("{name} {} to {}", words::amount(before), words::amount(after)))
+                }
+                (_, after) => Some(format!("{name} {}", words::amount(after))),
+            };
+            let figures = [
+                figure("nulls", |it| Some(it.nulls as f64)),
+                figure("distinct", |it| Some(it.distinct as f64)),
+                figure("mean", |it| it.mean),
+            ];
+            let differing = column.before.map_or("is new".to_owned(), |_| {
+                format!("differs in {}", words::count(column.differing, "value"))
+            });
+            format!(
+                "{} {differing}: {}.",
+                code(&column.name),
+                Vec::from_iter(figures.into_iter().flatten()).join(", ")
+            )
+        });
+        let window = self.window.iter().map(|it| format!("Compared on {}.", code(&it.describe())));
+        window.chain((self.rows_changed() > 0).then_some(rows)).chain(columns).collect()
     }
 }
 
@@ -155,19 +217,10 @@ mod tests {
 
     #[test]
     fn a_long_review_is_cut_between_lines_to_fit_a_comment() {
-        let review = ChangeReview {
-            base: "main".to_owned(),
-            head: "rename".to_owned(),
-            verdict: ChangeVerdict::Unknown,
-            models: Vec::new(),
-            broken: Vec::new(),
-            broken_metrics: Vec::new(),
-            metrics: Vec::new(),
-            owners: Vec::new(),
-            files: Vec::new(),
-            signed_fix: None,
-            unknown: vec!["Größe of @all could not be measured.".to_owned(); 3000],
-        };
+        let names = ["main", "rename"].map(str::to_owned);
+        let mut review =
+            crate::Compared::cut_short(names, &[], ChangeVerdict::Unknown, String::new()).review;
+        review.unknown = vec!["Größe of @all could not be measured.".to_owned(); 3000];
         let text = review.markdown();
         assert!(text.len() < 65_000, "{}", text.len());
         assert!(text.ends_with("measured.`\n\n`countersign review --json` lists the rest.\n"));

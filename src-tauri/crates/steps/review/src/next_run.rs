@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use countersign_base::{Code, Result, words};
 use countersign_dbt::Compiled;
-use countersign_graph::AssetId;
+use countersign_graph::{AssetId, AssetKind};
 use countersign_repair::comparing::Overlay;
 use countersign_warehouses::{ColumnShape, TypeClass, Warehouse};
 
@@ -30,7 +30,13 @@ impl Comparison<'_> {
             }
         };
         let (dialect, mut overlay) = (warehouse.dialect(), Overlay::new(warehouse.dialect()));
-        for model in self.head.graph.with_descendants(self.head.compiled.keys()) {
+        for model in self
+            .head
+            .graph
+            .with_descendants(self.head.compiled.keys())
+            .into_iter()
+            .filter(|it| it.kind == AssetKind::Model)
+        {
             let (Some(relation), Some(Ok(built))) =
                 (&model.relation, measured.after.get(&model.id))
             else {

@@ -58,7 +58,22 @@ fn shown_through(graph: &Graph, reader: &Hit) -> Vec<Reached> {
         is_traced(id) && (is_traced(&asset.id) || asset.parents.iter().any(is_traced))
     };
     let reached = hits().filter_map(|hit| graph.get(&hit.asset.id)).map(|it| (it, is_certain(it)));
-    let shown = audiences(graph, &Vec::from_iter(reached));
+    let mut shown = audiences(graph, &Vec::from_iter(reached));
+    // dbt compiles no model for the change that reads the table as a source, or from another project.
+    if reader.asset.kind == AssetKind::Source {
+        let is_a_model = |hit: &&Hit| {
+            graph
+                .get(&hit.asset.id)
+                .is_some_and(|it| it.tool == Tool::Dbt && it.definition.is_some())
+        };
+        let nearest = hits()
+            .filter(is_a_model)
+            .filter(|hit| hit.asset.id == *id || hit.depth == 1 && !is_a_model(&reader));
+        shown.extend(nearest.map(|hit| Reached {
+            asset: hit.asset.clone(),
+            is_certain: hit.reason != Reason::Untraced,
+        }));
+    }
     // Tableau and Power BI ask for every field at a refresh, whether or not a chart shows it.
     match shown.is_empty() && matches!(reader.asset.tool, Tool::Tableau | Tool::PowerBi) {
         true => vec![Reached { asset: reader.asset.clone(), is_certain: is_traced(id) }],

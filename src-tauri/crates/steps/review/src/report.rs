@@ -5,6 +5,8 @@ use countersign_repair::{RehearsedValue, diff::FileView};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::{DataDiff, LineageDiff, SegmentShift};
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct ChangeReview {
     /// What was compared with, such as `main`.
@@ -25,9 +27,23 @@ pub struct ChangeReview {
     pub files: Vec<FileView>,
     /// What could not be told, and why.
     pub unknown: Vec<String>,
-    /// The signed fix that the change is, exactly. Its owners have accepted the numbers that it moves.
+    /// What limits a verdict that stands all the same. They make one that would be `safe` or `risky` unknown.
+    #[serde(default)]
+    pub caveats: Vec<String>,
+    /// Each series of a watched metric that moves.
+    #[serde(default)]
+    pub segments: Vec<SegmentShift>,
+    #[serde(default)]
+    pub lineage: LineageDiff,
+    /// The dbt project, unless it is the one under `[dbt]`.
+    #[serde(default)]
+    pub project: Option<String>,
+    /// The signed fix or planned change that this is, exactly. Its owners have accepted the numbers that it moves.
     #[serde(default)]
     pub signed_fix: Option<String>,
+    /// Its owners have accepted what it breaks too, and it breaks nothing more.
+    #[serde(default)]
+    pub is_signed_to_break: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -52,12 +68,15 @@ pub struct ModelChange {
     pub parents_added: Vec<String>,
     pub parents_removed: Vec<String>,
     pub columns: Vec<ColumnChange>,
-    /// In a full build. Null where it does not exist, or could not be counted.
+    /// In a full build. Null where it does not exist, could not be counted, or is out of the change's reach.
     pub rows_before: Option<i64>,
     pub rows_after: Option<i64>,
     /// How many rows are added, removed or given other values. Null where that is not known.
     #[serde(default)]
     pub rows_changed: Option<i64>,
+    /// Null where it could not be compared, or has only one side.
+    #[serde(default)]
+    pub data: Option<DataDiff>,
     /// Why it would not build.
     pub failure: Option<String>,
     /// What breaks because the whole model is removed, is moved or would not build.
@@ -128,6 +147,13 @@ pub enum RiskKind {
 }
 
 impl ChangeReview {
+    /// Whether an owner can sign it: numbers move or something breaks, it builds, and all was told.
+    pub fn can_be_signed(&self) -> bool {
+        matches!(self.verdict, ChangeVerdict::ChangesNumbers | ChangeVerdict::Breaking)
+            && self.unknown.is_empty()
+            && self.models.iter().all(|it| it.failure.is_none())
+    }
+
     pub fn changed(&self) -> impl Iterator<Item = &AssetId> {
         self.models.iter().filter(|it| it.change != Touch::Downstream).map(|it| &it.asset.id)
     }

@@ -335,6 +335,9 @@ pub enum Command {
         /// One of them failed
         #[arg(long)]
         failed: bool,
+        /// The dbt project whose repairs have run, unless it is the one under [dbt]
+        #[arg(long, value_name = "NAME")]
+        project: Option<String>,
     },
     /// Take incidents as far as policy and signatures allow
     Conduct { incident: Option<String> },
@@ -428,6 +431,24 @@ pub struct Review {
     /// Keep one comment on the pull request up to date
     #[arg(long, requires = "pull")]
     pub comment: bool,
+    /// The dbt project. Otherwise the one that the change is in
+    #[arg(long, value_name = "NAME")]
+    pub project: Option<String>,
+    /// Show the range and the top values of each column that differs
+    #[arg(long)]
+    pub values: bool,
+    /// Show a few of the rows that differ
+    #[arg(long)]
+    pub samples: bool,
+    /// Compare only the rows from this day on
+    #[arg(long, value_name = "DATE")]
+    pub since: Option<jiff::civil::Date>,
+    /// Compare large tables whole, and not on their last 30 days
+    #[arg(long, conflicts_with = "since")]
+    pub whole: bool,
+    /// Ask the owners to sign the branch on its numbers, for this reason
+    #[arg(long, value_name = "REASON", conflicts_with_all = ["proposal", "comment", "values", "samples"])]
+    pub propose: Option<String>,
     /// The verdicts that fail a pipeline: breaking, unknown, changes_numbers or risky
     #[arg(long, value_name = "VERDICTS", value_delimiter = ',', value_parser = named::<ChangeVerdict>)]
     #[arg(default_value = "breaking,unknown,changes_numbers")]

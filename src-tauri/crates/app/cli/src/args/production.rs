@@ -20,6 +20,12 @@ pub struct Production {
 
 #[derive(clap::Args)]
 pub struct Gate {
+    /// The dbt project. Otherwise each in this repository, or with --deploy the one under [dbt]
+    #[arg(long, value_name = "NAME")]
+    pub project: Option<String>,
+    /// Also review a branch that carries nothing signed, and refuse it if it needs a signature
+    #[arg(long, conflicts_with = "deploy")]
+    pub review: bool,
     /// The branch that it would be merged into. Otherwise production's
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,

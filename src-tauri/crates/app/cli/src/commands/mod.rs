@@ -1,5 +1,6 @@
 //! One arm for each command: build the request, call the operation, show the reply.
 
+mod changes;
 mod checks;
 mod connections;
 mod setup;
@@ -188,16 +189,7 @@ impl Session<'_> {
             Command::Review(args::Review { proposal: Some(proposal), .. }) => {
                 self.reply(client.review(ProposalRef { proposal }, job).await)
             }
-            Command::Review(args::Review { base, head, pull, comment, fail_on, .. }) => {
-                let reviewed = client.review_change(ReviewChange { base, head, pull }, job).await?;
-                if let Some(pull) = pull.filter(|_| comment) {
-                    client
-                        .post_review(PostReview { pull, review: reviewed.review.clone() }, job)
-                        .await?;
-                }
-                let exit = show::changes::exit(&reviewed.review, &fail_on);
-                Ok(Reply { exit, ..self.reply_with(reviewed, |it| it.markdown.clone())? })
-            }
+            Command::Review(review) => self.review_branch(review).await,
             Command::Mcp { read_only, allow } => {
                 let served =
                     countersign_mcp::serve(self.host.clone(), ".".into(), read_only, &allow);
@@ -234,13 +226,12 @@ impl Session<'_> {
                         .unwrap_or_else(|| format!("It is merged. {}", show::next_step(merged)))
                 })
             }
-            Command::Gate(args::Gate { base, head, deploy, root }) => {
-                self.reply(client.gate(Gate { base, head, deploy, root }, job).await)
-            }
-            Command::Ran { proposal, failed } => self
-                .reply_with(client.report_run(ReportRun { proposal, failed }, job).await?, |it| {
-                    show::production::reported(it)
-                }),
+            Command::Gate(args::Gate { base, head, deploy, root, project, review }) => self
+                .reply(client.gate(Gate { base, head, deploy, root, project, review }, job).await),
+            Command::Ran { proposal, failed, project } => self.reply_with(
+                client.report_run(ReportRun { proposal, failed, project }, job).await?,
+                |it| show::production::reported(it),
+            ),
             Command::Conduct { incident } => {
                 self.reply(client.conduct(Conduct { incident }, job).await)
             }

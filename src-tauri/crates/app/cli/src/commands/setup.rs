@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Session<'_> {
-    /// Takes what `discover` offers: the first project, production's warehouse and every BI file.
+    /// Takes what `discover` offers: the projects, production's warehouse and every BI file.
     pub(super) async fn setup(
         &self,
         no_warehouse: bool,
@@ -27,7 +27,14 @@ impl Session<'_> {
                 "Edit it, or use `countersign connect`.",
             ));
         }
-        let others = words::list(found.projects.iter().skip(1).map(|it| &it.path));
+        let paths = Vec::from_iter(found.projects.iter().map(|it| it.path.clone()));
+        // One inside another is most likely its tests or an example.
+        let is_nested = |path: &String| {
+            paths.iter().any(|it| it != path && (it == "." || path.starts_with(&format!("{it}/"))))
+        };
+        let (nested, other_projects): (Vec<_>, Vec<_>) =
+            paths.iter().skip(1).cloned().partition(is_nested);
+        let others = words::list(nested);
         let (project, mut production) =
             (found.projects.into_iter().next(), ChooseProduction::from(production));
         if project.is_none() && production.artifacts.is_none() {
@@ -54,6 +61,7 @@ impl Session<'_> {
             password: password.transpose()?,
             project: project.map(|project| project.path),
             dbt_program: None,
+            other_projects,
             country,
             production: Some(production),
             bi: found.bi.into_iter().map(|bi| bi.path).collect(),
@@ -61,7 +69,7 @@ impl Session<'_> {
         let status = self.client.set_up(request, self.job).await?;
         let mut remarks = Vec::new();
         if !others.is_empty() {
-            remarks.push(format!("A workspace reads one dbt project. What {others} builds and reads is in no blast radius here."));
+            remarks.push(format!("Left out, as inside another project: {others}. To read one, add it as [projects.NAME] in countersign.toml."));
         }
         if let Some(offer) = to_connect {
             let script = self.client.reader_script(offer.clone(), self.job).await?;

@@ -30,10 +30,14 @@ impl Show for SyncReport {
             ..=PROBLEMS_AFTER_SYNC => "Problems".to_owned(),
             all => format!("Problems (`countersign problems` lists all {all})"),
         };
+        let skipped = section(
+            "Skipped",
+            self.skipped.iter().map(|it| format!("{}: {}", it.reason, words::list(&it.paths))),
+        );
         let problems =
             section(&heading, self.problems.iter().take(PROBLEMS_AFTER_SYNC).map(problem));
         format!(
-            "{news}The graph has {} and {}.\n{problems}",
+            "{news}The graph has {} and {}.\n{problems}{skipped}",
             words::count(self.assets, "asset"),
             words::count(self.edges, "edge")
         )
@@ -100,6 +104,7 @@ impl Show for Reach {
                 hit.path.iter().skip(1).take(hit.path.len().saturating_sub(2)).map(step).collect();
             let mut how = Vec::new();
             how.extend((!hit.columns.is_empty()).then(|| words::list(&hit.columns)));
+            how.extend((hit.reason == Reason::Unused).then(|| "named in its code".to_owned()));
             how.extend((hit.reason == Reason::Indirect).then(|| "by a join or filter".to_owned()));
             how.extend((hit.reason == Reason::Untraced).then(|| "not traced by column".to_owned()));
             how.extend((!through.is_empty()).then(|| format!("through {}", through.join(" > "))));

@@ -1,13 +1,14 @@
 //! A check for the team's CI: a fix goes to production only as it was signed.
 
-use countersign_api::{Gate, GateReport, GatedFix, ProposalStatus};
+use countersign_api::{Gate, GateReport, GatedFix, Goal, ProposalStatus, ReviewChange};
 use countersign_base::{Code, Digest, Error, Job, Result, files, words};
 use countersign_ledger::{Event, History, Permission};
 use countersign_repair::FileChange;
+use countersign_review::ChangeVerdict;
 use countersign_store::{Select, Stored};
 use countersign_system::git::{Git, ProductionBranch};
 
-use super::BranchReviews;
+use super::{BranchReviews, review::is_read_by_dbt};
 use crate::{
     config::{Config, FILE, project_of},
     records::{Proposal, is_intact},
@@ -18,6 +19,21 @@ use crate::{
 impl BranchReviews {
     /// A fix that differs is a finding. Whatever keeps it from telling is an error.
     pub async fn gate(&self, request: Gate, job: &Job) -> Result<GateReport> {
+        let projects = match &request.project {
+            // The commands that are due are for one project's folder.
+            None if !request.deploy => self.env.config()?.projects_beside_the_first(),
+            project => vec![project.clone().unwrap_or_default()],
+        };
+        let mut fixes = Vec::new();
+        for project in projects {
+            fixes.extend(
+                Box::pin(self.env.narrow(self, &project).gate_project(&request, job)).await?,
+            );
+        }
+        Ok(GateReport { passed: fixes.iter().all(|fix| fix.refusal.is_none()), fixes })
+    }
+
+    async fn gate_project(&self, request: &Gate, job: &Job) -> Result<Vec<GatedFix>> {
         let git = self.repository.git().await?.ok_or_else(|| {
             wrong_state(
                 "The dbt project is not a git checkout.",
@@ -65,7 +81,33 @@ impl BranchReviews {
             let Proposal { id, title, .. } = fix.value;
             fixes.push(GatedFix { proposal: id, title, refusal, commands });
         }
-        Ok(GateReport { passed: fixes.iter().all(|fix| fix.refusal.is_none()), fixes })
+        if request.review && !request.deploy && fixes.is_empty() {
+            fixes.extend(self.unsigned(base, head, job).await?);
+        }
+        Ok(fixes)
+    }
+
+    /// The refusal of a branch that nobody has asked to have signed, unless it needs no signature.
+    async fn unsigned(&self, base: String, head: String, job: &Job) -> Result<Option<GatedFix>> {
+        let project = Some(self.env.project_name().to_owned());
+        let request =
+            ReviewChange { base: Some(base), head: Some(head), project, ..ReviewChange::default() };
+        let review = self.review_change(request, job).await?.review;
+        let why = match review.verdict {
+            ChangeVerdict::Safe | ChangeVerdict::Risky => return Ok(None),
+            ChangeVerdict::ChangesNumbers => "It moves numbers",
+            ChangeVerdict::Breaking => "It is a breaking change",
+            ChangeVerdict::Unknown => "Not all of its effect is known",
+        };
+        let refusal = Some(format!(
+            "{why}, and nobody has signed it. Ask with `countersign review --propose`."
+        ));
+        Ok(Some(GatedFix {
+            proposal: "The branch".to_owned(),
+            title: "not proposed".to_owned(),
+            refusal,
+            commands: Vec::new(),
+        }))
     }
 
     /// Refuses unless the ledger is the one that something outside the branch names.
@@ -81,7 +123,8 @@ impl BranchReviews {
             Some(git) => git.show(base, FILE).await?.map(files::decode),
             None => None,
         };
-        let (ours, theirs) = (self.env.config()?, file.as_deref().map(Config::parse).transpose()?);
+        let narrowed = |file: &str| Config::parse(file)?.narrowed_to(self.env.project_name());
+        let (ours, theirs) = (self.env.config()?, file.as_deref().map(narrowed).transpose()?);
         // A copy of the ledger that stops before a rejection has the same root.
         if theirs.as_ref().is_some_and(|it| {
             it.store.is_some() && (&it.store, &it.dbt.project) != (&ours.store, &ours.dbt.project)
@@ -130,8 +173,11 @@ impl BranchReviews {
             }
         }
         // A fix that has run is in production already, and can only be a branch's starting point.
-        let waiting = proposals.into_iter().rev().filter(|it| it.run.is_none());
-        let mut carried: Vec<_> = waiting.map(|fix| (compare(changes, fix.files()), fix)).collect();
+        let waiting = proposals
+            .into_iter()
+            .rev()
+            .filter(|it| it.run.is_none() && it.project == self.env.project_name());
+        let mut carried: Vec<_> = waiting.map(|fix| (likeness(changes, &fix), fix)).collect();
         carried.retain(|(likeness, fix)| match likeness {
             Likeness::Unrelated => false,
             Likeness::Differs(_) => open.iter().any(|incident| incident.id() == fix.incident),
@@ -149,13 +195,14 @@ impl BranchReviews {
             .collect())
     }
 
-    /// The id of the signed fix that these changes are, exactly.
-    pub async fn signed_fix_of(&self, changes: &[FileChange]) -> Result<Option<String>> {
+    /// The signed fix that these changes are, exactly.
+    pub async fn signed_fix_of(&self, changes: &[FileChange]) -> Result<Option<Proposal>> {
         let is_it = |fix: &Stored<Proposal>| {
             fix.status == ProposalStatus::Approved
-                && compare(changes, fix.files()) == Likeness::Exact
+                && fix.project == self.env.project_name()
+                && likeness(changes, fix) == Likeness::Exact
         };
-        Ok(self.records.proposals_under_way().await?.into_iter().find(is_it).map(|fix| fix.key))
+        Ok(self.records.proposals_under_way().await?.into_iter().find(is_it).map(|fix| fix.value))
     }
 
     /// Why a commit that holds the fix's files may not be deployed.
@@ -185,6 +232,22 @@ impl BranchReviews {
             Err(refusal) if is_outdated(&refusal) => Ok(Some(refusal.message)),
             checked => checked.map(|_| None),
         }
+    }
+}
+
+/// A planned change is a branch of the team's own, of which only what dbt reads is signed. Any
+/// further edit of one of its files changes the numbers too.
+fn likeness(branch: &[FileChange], fix: &Proposal) -> Likeness {
+    if !matches!(fix.goal(), Some(Goal::Deployed { .. })) {
+        return compare(branch, fix.files());
+    }
+    let read = Vec::from_iter(
+        branch.iter().filter(|it| !it.path.starts_with('/') && is_read_by_dbt(&it.path)).cloned(),
+    );
+    let shared = read.iter().filter(|it| fix.files().iter().any(|own| own.path == it.path));
+    match (compare(&read, fix.files()), Vec::from_iter(shared.map(|it| it.path.clone()))) {
+        (Likeness::Unrelated, shared) if !shared.is_empty() => Likeness::Differs(shared),
+        (likeness, _) => likeness,
     }
 }
 

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use countersign_api::{Branches, PostReview, PostedReview, ReviewChange, ReviewedChange};
+use countersign_api::{Branches, Goal, PostReview, PostedReview, ReviewChange, ReviewedChange};
 use countersign_base::{Code, Error, Job, Result, files};
-use countersign_connection::Role;
 use countersign_dbt::{Compiled, Scratch};
 use countersign_graph::AssetId;
 use countersign_repair::{FileChange, patched_copy};
-use countersign_review::{ChangeReview, ChangeVerdict, Comparison, Version};
+use countersign_review::{ChangeVerdict, Compared, Comparison, Depth, Version};
 use countersign_system::git::Git;
 
 use super::BranchReviews;
@@ -16,17 +15,28 @@ use crate::{
     config::project_of,
     parts::{catalog::assets::target_of, repository::edits::between},
     refusals::wrong_state,
+    steps::deliver::matching::is_same,
 };
 
-/// The files that can change what dbt builds.
 const READ_BY_DBT: [&str; 7] = [".sql", ".yml", ".yaml", ".md", ".py", ".csv", ".jinja"];
 const MAX_FILES: usize = 5000;
 const MAX_FILE_BYTES: u64 = 64 * files::MIB;
-/// A seed is not worth reading line by line.
-const MAX_SHOWN_BYTES: usize = 256 * 1024;
-
 /// The incremental models as an ordinary run compiles them.
 type NextRuns = Result<BTreeMap<AssetId, Compiled>>;
+
+/// A change to one project.
+pub(super) struct Branch {
+    /// The base's and the head's.
+    pub names: [String; 2],
+    /// What turns the working tree into each side.
+    to_base: Vec<FileChange>,
+    to_head: Vec<FileChange>,
+    /// From the base to the head.
+    pub files: Vec<FileChange>,
+    depth: Depth,
+    /// The other projects that it changes.
+    elsewhere: Vec<String>,
+}
 
 struct Side {
     name: String,
@@ -44,6 +54,7 @@ impl BranchReviews {
             Err(_) => None,
         };
         Ok(Branches {
+            projects: self.env.config()?.projects.into_keys().collect(),
             names: git.branches().await?,
             current: git.current_branch().await?,
             usual_base: git.usual_base().await?,
@@ -53,44 +64,105 @@ impl BranchReviews {
     }
 
     pub async fn review_change(&self, request: ReviewChange, job: &Job) -> Result<ReviewedChange> {
-        let git = self.checkout_in_git().await?;
-        let [base, head] = job.unless_cancelled(self.sides(&git, request, job)).await?;
-        let (to_base, to_head) =
-            (self.changes_to(&git, &base).await?, self.changes_to(&git, &head).await?);
-        let files = fit_to_show(between(&to_base, &to_head));
+        if self.env.host.agent.is_some() && (request.depth.values || request.depth.samples) {
+            return Err(wrong_state("Row values are not shown to an agent.", "Leave them out."));
+        }
+        let (project, branch) = self.find_branch(request, job).await?;
+        let Compared { review, values, .. } = Box::pin(project.compare(&branch, job)).await?;
+        let can_be_signed = review.can_be_signed() && review.signed_fix.is_none();
+        Ok(ReviewedChange { markdown: review.markdown(), review, values, can_be_signed })
+    }
+
+    /// The change, with the project that it is in.
+    pub(super) async fn find_branch(
+        &self,
+        request: ReviewChange,
+        job: &Job,
+    ) -> Result<(Self, Branch)> {
+        let names = match &request.project {
+            Some(name) => vec![name.clone()],
+            None => self.env.config()?.projects_beside_the_first(),
+        };
+        let mut found = Vec::new();
+        for name in names {
+            let project = self.env.narrow(self, &name);
+            let git = project.checkout_in_git().await?;
+            let [base, head] =
+                job.unless_cancelled(project.sides(&git, request.clone(), job)).await?;
+            let (to_base, to_head) =
+                (project.changes_to(&git, &base).await?, project.changes_to(&git, &head).await?);
+            let mut files = between(&to_base, &to_head);
+            files.retain(|it| !is_same(&it.before, &it.after));
+            let (names, depth) = ([base.name, head.name], request.depth);
+            found.push((
+                project,
+                Branch { names, to_base, to_head, files, depth, elsewhere: Vec::new() },
+            ));
+        }
+        found.sort_by_key(|(_, branch)| branch.files.is_empty());
+        let mut found = found.into_iter();
+        let (project, branch) =
+            found.next().ok_or_else(|| Error::internal("a workspace has no project"))?;
+        let elsewhere = found
+            .filter(|(_, it)| !it.files.is_empty())
+            .map(|(it, _)| it.env.project_name().to_owned());
+        Ok((project, Branch { elsewhere: elsewhere.collect(), ..branch }))
+    }
+
+    pub(super) async fn compare(&self, branch: &Branch, job: &Job) -> Result<Compared> {
+        let Branch { names, to_base, to_head, files, depth, elsewhere } = branch;
         self.catalog.sync(job).await?;
-        let names = [base.name, head.name];
-        let signed_fix = self.signed_fix_of(&files).await?;
+        let signed_fix = self.signed_fix_of(files).await?;
         let ([base, head], next_runs) =
-            match self.versions(&names, [&to_base, &to_head], &files, job).await? {
+            match self.versions(names, [to_base, to_head], files, job).await? {
                 // Its signed repair brings the tables into line.
                 Ok((versions, _)) if signed_fix.is_some() => (versions, Ok(Default::default())),
                 Ok(versions) => versions,
                 Err((verdict, why)) => {
-                    return Ok(reviewed(ChangeReview::cut_short(names, &files, verdict, why)));
+                    return Ok(Compared::cut_short(names.clone(), files, verdict, why));
                 }
             };
         let warehouse = self.connections.warehouse(job).await;
         let comparison = Comparison {
             base: &base,
             head: &head,
-            files: &files,
+            files,
             next_runs: &next_runs,
             warehouse: warehouse.as_deref().map_err(Error::clone),
             metrics: &self.diagnoser.watched_metrics(&base.graph).await?,
+            is_sensitive: &*self.diagnoser.sensitivity(head.graph.clone()).await?,
+            depth: *depth,
             now: self.env.now(),
             job,
         };
-        let mut review = comparison.review().await?;
-        review.signed_fix = signed_fix;
-        let changed = review.changed().filter_map(|id| head.graph.get(id).or(base.graph.get(id)));
+        let mut compared = comparison.review().await?;
+        let review = &mut compared.review;
+        if let Some(Goal::Deployed { change }) = signed_fix.as_ref().and_then(|it| it.goal()) {
+            review.is_signed_to_break = review.models.iter().all(|it| it.failure.is_none())
+                && compared.planned.breaks.iter().all(|it| change.breaks.contains(it));
+        }
+        review.signed_fix = signed_fix.map(|it| it.id);
+        review.project = Some(self.env.project_name().to_owned()).filter(|it| !it.is_empty());
+        for project in elsewhere {
+            review.unknown.push(format!("It also changes the project {project}. Review each project by itself, with `--project`."));
+            if review.verdict != ChangeVerdict::Breaking {
+                review.verdict = ChangeVerdict::Unknown;
+            }
+        }
+
+        let moved = compared.planned.tables.iter().map(|it| &it.asset);
+        let changed = review
+            .changed()
+            .chain(moved)
+            .filter_map(|id| head.graph.get(id).or(base.graph.get(id)));
         let (targets, history) =
             (Vec::from_iter(changed.map(target_of)), self.ledger.history_to_show().await?);
         let domains =
             history.policy().domains.of(&targets).into_iter().filter(|_| !targets.is_empty());
         let signers = domains.flat_map(|domain| domain.owners.clone());
-        review.owners = Vec::from_iter(signers.chain(review.owners).collect::<BTreeSet<_>>());
-        Ok(reviewed(review))
+        review.owners =
+            Vec::from_iter(signers.chain(review.owners.drain(..)).collect::<BTreeSet<_>>());
+        Ok(compared)
     }
 
     pub async fn post_review(&self, request: PostReview, job: &Job) -> Result<PostedReview> {
@@ -149,13 +221,8 @@ impl BranchReviews {
         let (project, artifacts) = (project_of(&config)?, config.artifacts());
         let mut paths = git.differing_from(commit).await?;
         paths.retain(|path| {
-            let is_generated =
-                artifacts.as_ref().is_some_and(|it| project.join(path).starts_with(it))
-                    || path.starts_with("dbt_packages/");
-            let is_private = path.starts_with('.') || path == "profiles.yml";
-            READ_BY_DBT.iter().any(|ending| path.to_lowercase().ends_with(ending))
-                && !is_generated
-                && !is_private
+            is_read_by_dbt(path)
+                && artifacts.as_ref().is_none_or(|it| !project.join(path).starts_with(it))
         });
         if paths.len() > MAX_FILES {
             let message =
@@ -232,11 +299,7 @@ impl BranchReviews {
         other: Option<&Scratch>,
         job: &Job,
     ) -> Result<Version> {
-        let compiled = match other {
-            Some(other) => copy.compile_changed(other, job).await,
-            None => copy.compile(&[], true, job).await,
-        };
-        let compiled = compiled.map_err(|error| on(name, error))?;
+        let compiled = copy.compile_changed(other, job).await.map_err(|error| on(name, error))?;
         let graph = self.runner.graph_of(copy, &compiled, job).await?;
         let compiled = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
         Ok(Version { name: name.to_owned(), graph, compiled })
@@ -253,7 +316,7 @@ impl BranchReviews {
 
     fn hosting(&self) -> Result<String> {
         let config = self.env.config()?;
-        let found = config.with_role(Role::Delivery).next().map(|(name, _)| name.to_owned());
+        let found = config.hosts().next().map(|(name, _)| name.to_owned());
         let hint = "Add one in Settings, or with `countersign connections add NAME --kind github`.";
         found.ok_or_else(|| Error::new(Code::BadConfig, "There is no GitHub connection.", hint))
     }
@@ -275,22 +338,10 @@ fn on(side: &str, error: Error) -> Error {
     Error { message: format!("{side}: {}", error.message), ..error }
 }
 
-fn reviewed(review: ChangeReview) -> ReviewedChange {
-    ReviewedChange { markdown: review.markdown(), review }
-}
-
-/// Leaves out the files that differ only in their line ends.
-fn fit_to_show(changes: Vec<FileChange>) -> Vec<FileChange> {
-    let shown = |text: Option<String>| {
-        text.map(|text| match text.len() > MAX_SHOWN_BYTES {
-            true => format!("(too long to show: {})\n", countersign_base::Digest::of(text).short()),
-            false => files::unix_lines(&text).into_owned(),
-        })
-    };
-    let change = |FileChange { path, before, after }| FileChange {
-        path,
-        before: shown(before),
-        after: shown(after),
-    };
-    changes.into_iter().map(change).filter(|change| change.before != change.after).collect()
+/// Whether a file of the project can change what dbt builds.
+pub(super) fn is_read_by_dbt(path: &str) -> bool {
+    let is_private = path.starts_with('.') || path == "profiles.yml";
+    READ_BY_DBT.iter().any(|ending| path.to_lowercase().ends_with(ending))
+        && !is_private
+        && !path.starts_with("dbt_packages/")
 }

@@ -46,10 +46,14 @@ impl Conductor {
             Some(id) => vec![self.records.item(id).await?],
             None => self.records.open_items().await?,
         };
-        let unfetched = match items.is_empty() {
-            true => None,
-            false => self.repository.fetch_production(is_asked_for, job).await.err(),
-        };
+        let projects = Vec::from_iter(
+            self.env.config()?.project_names().iter().map(|it| self.env.narrow(&self.delivery, it)),
+        );
+        let mut unfetched = None;
+        for project in projects.iter().filter(|_| !items.is_empty()) {
+            unfetched =
+                project.repository.fetch_production(is_asked_for, job).await.err().or(unfetched);
+        }
         let mut steps = Vec::new();
         for item in &items {
             let Some(lock) = pass.lock(LockOn::of(item)).await? else { continue };
@@ -69,10 +73,12 @@ impl Conductor {
                 ..self.report(&request, trigger, Some(error)).await?
             });
         }
-        if self.repository.delivers()?
-            && self.locks.is_time_to_look("deliveries", TIDY_EVERY, is_asked_for).await
-        {
-            self.delivery.close_deliveries(job).await?;
+        if self.locks.is_time_to_look("deliveries", TIDY_EVERY, is_asked_for).await {
+            for project in &projects {
+                if project.repository.delivers()? {
+                    project.close_deliveries(job).await?;
+                }
+            }
         }
         // The watch sends them apart from its conducting.
         if is_asked_for {

@@ -29,8 +29,8 @@ pub struct Pass<'p> {
     conductor: &'p Conductor,
     trigger: Trigger,
     job: &'p Job,
-    /// Shared between incidents until a rerun outdates it.
-    context: Option<RepairContext>,
+    /// With its project. Shared between incidents until a rerun outdates it.
+    context: Option<(String, RepairContext)>,
     /// Held from the start of a rerun until it is followed.
     rerun_lock: Option<Lock>,
     pub receipts: Vec<String>,
@@ -64,7 +64,11 @@ impl<'p> Pass<'p> {
             if let Some(proposal) =
                 latest.as_ref().filter(|_| taken.is_empty() && item.closed().is_none())
             {
-                conductor.delivery.resume_merge(proposal, self.job).await?;
+                conductor
+                    .env
+                    .narrow(&conductor.delivery, &proposal.project)
+                    .resume_merge(proposal, self.job)
+                    .await?;
             }
             let (state, policy) = conductor.stages.state(&item, latest.as_deref()).await?;
             let Some(step) = next(&state, &policy, self.trigger) else { return Ok(()) };
@@ -101,6 +105,7 @@ impl<'p> Pass<'p> {
         proposal: &mut Stored<Proposal>,
     ) -> Result<()> {
         let Self { conductor, trigger, job, .. } = *self;
+        let conductor = conductor.env.narrow(conductor, &proposal.project);
         let is_running_elsewhere = proposal
             .run
             .iter()
@@ -155,6 +160,7 @@ impl<'p> Pass<'p> {
             Step::IssueReceipt => {
                 let folder = conductor.handoffs.issue_receipt(lock, proposal, job).await?;
                 self.receipts.push(folder.display().to_string());
+                Box::pin(self.conductor.proposer.file_reruns_after(lock, proposal, job)).await?;
                 conductor.requests.follow_up(lock, proposal, job).await
             }
         }
@@ -193,15 +199,19 @@ impl<'p> Pass<'p> {
 
     async fn propose(&mut self, lock: &Lock, id: &str) -> Result<()> {
         let Self { conductor, trigger, job, .. } = *self;
-        let context = match self.context.take() {
-            Some(context) => context,
+        let project =
+            Box::pin(conductor.diagnoser.project_at_fault(&conductor.records.item(id).await?, job))
+                .await?;
+        let conductor = conductor.env.narrow(conductor, &project);
+        let context = match self.context.take().filter(|(own, _)| *own == project) {
+            Some((_, context)) => context,
             None => conductor.diagnoser.context(job).await?,
         };
         let proposal = Box::pin(conductor.proposer.propose(
             lock,
             id,
             trigger,
-            self.context.insert(context),
+            &self.context.insert((project, context)).1,
             job,
         ))
         .await?;
@@ -220,6 +230,7 @@ impl<'p> Pass<'p> {
         permission: Permission,
     ) -> Result<()> {
         let Self { conductor, trigger, job, .. } = *self;
+        let conductor = conductor.env.narrow(conductor, &proposal.project);
         let unreported = proposal.deployment.as_ref().filter(|it| it.reported.is_none());
         if unreported.is_some() && proposal.last_look.is_some() && trigger == Trigger::BetweenChecks
             || unreported.is_some_and(|it| it.is_by_ci)

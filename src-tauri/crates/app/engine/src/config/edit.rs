@@ -31,6 +31,16 @@ impl ConfigFile {
         self.document.entry("dbt").or_insert(toml_edit::table())[key] = toml_edit::value(value);
     }
 
+    pub fn set_in_project(&mut self, project: &str, key: &str, value: &str) {
+        if project.is_empty() {
+            return self.set_dbt(key, value);
+        }
+        let mut projects = Table::new();
+        projects.set_implicit(true);
+        let projects = self.document.entry("projects").or_insert(projects.into());
+        projects[project].or_insert(toml_edit::table())[key] = toml_edit::value(value);
+    }
+
     pub fn unset_dbt(&mut self, key: &str) {
         self.document
             .get_mut("dbt")

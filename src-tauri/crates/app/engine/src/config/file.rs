@@ -21,8 +21,10 @@ const FETCHED: &str = ".countersign/fetched";
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     pub dbt: Dbt,
+    /// Further dbt projects, by name.
+    pub projects: BTreeMap<String, Dbt>,
     #[serde(rename = "connections")]
-    connection_tables: BTreeMap<String, ConnectionTable>,
+    pub(super) connection_tables: BTreeMap<String, ConnectionTable>,
     #[serde(skip)]
     pub connections: BTreeMap<String, Entry>,
     pub bi: Vec<Bi>,
@@ -35,10 +37,13 @@ pub(crate) struct Config {
     pub store: Option<SharedStore>,
     pub watch: Watch,
     #[serde(skip)]
-    root: PathBuf,
+    pub(super) root: PathBuf,
+    /// The project that `dbt` describes.
+    #[serde(skip)]
+    pub project_name: String,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Dbt {
@@ -52,6 +57,8 @@ pub(crate) struct Dbt {
     pub warehouse: Option<String>,
     /// The connection that reruns go through. Without any, or when empty, they use local dbt.
     pub orchestrator: Option<String>,
+    /// The GitHub connection for the project's repository. Otherwise the first. Empty for none.
+    pub github: Option<String>,
     /// Where profiles.yml is. Otherwise wherever dbt looks.
     pub profiles_dir: Option<String>,
     /// Production's target. Otherwise the one target that builds the watched tables.
@@ -157,6 +164,7 @@ impl Config {
         config.metrics.iter().try_for_each(Metric::validate)?;
         config.checks.iter().try_for_each(CheckRule::validate)?;
         countersign_detect::calendar(config.holidays.country.as_deref(), &config.special_days, [])?;
+        config.ensure_sound_projects()?;
         let mut names = HashSet::new();
         if let Some(metric) = config.metrics.iter().find(|metric| !names.insert(&metric.name)) {
             let message = format!("Two metrics are called {}.", metric.name);
@@ -184,7 +192,11 @@ impl Config {
     /// Where the artifacts are kept, if they come from a connection. Other settings get another folder.
     pub fn fetched_artifacts(&self) -> Option<PathBuf> {
         let (_, Entry { kind, values, .. }) = self.chosen(Role::Artifacts).ok()??;
-        Some(self.root.join(FETCHED).join(Digest::of(format!("{kind}{values:?}")).short()))
+        Some(
+            self.root
+                .join(self.of_project(FETCHED))
+                .join(Digest::of(format!("{kind}{values:?}")).short()),
+        )
     }
 
     pub fn calendar(&self) -> Result<Calendar> {
@@ -258,18 +270,21 @@ impl Config {
         let has_role = |(_, entry): &(_, &Entry)| entry.role().is_none_or(|own| own == role);
         let found = match (named, candidates.as_slice()) {
             (None, []) | (Some(""), _) => return Ok(None),
-            (None, [only]) => Some(*only),
+            // The only one is most likely the first project's, and would run that project's job.
+            (None, [only]) => {
+                Some(*only).filter(|_| self.project_name.is_empty() || role == Role::Warehouse)
+            }
             (None, _) => None,
             (Some(name), _) => self.connection(name).ok().filter(has_role),
         };
         found.map(Some).ok_or_else(|| {
             let hint = match words::list(candidates.iter().map(|(name, _)| name)).as_str() {
                 "" => "Add that connection, or take the setting out.".to_owned(),
-                names => format!("Set it to one of {names}."),
+                names => format!("Set it to one of {names}, or to \"\" for none."),
             };
             Error::new(
                 Code::BadConfig,
-                format!("`{key}` under [dbt] names no such connection."),
+                format!("`{key}` under [{}] names no such connection.", self.section()),
                 hint,
             )
         })
@@ -281,7 +296,7 @@ pub(crate) fn project_of(config: &Config) -> Result<PathBuf> {
         Error::new(
             Code::BadConfig,
             "The workspace has no dbt checkout.",
-            "A fix is written and rehearsed on the project's code, with dbt. Clone it, and set `project` under [dbt] in countersign.toml.",
+            format!("A fix is written and rehearsed on the project's code, with dbt. Clone it, and set `project` under [{}] in countersign.toml.", config.section()),
         )
     })
 }

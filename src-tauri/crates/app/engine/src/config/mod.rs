@@ -4,6 +4,7 @@ mod connections;
 mod edit;
 mod file;
 mod kinds;
+mod projects;
 #[cfg(test)]
 mod reference;
 
@@ -11,3 +12,4 @@ pub use connections::*;
 pub(crate) use edit::*;
 pub(crate) use file::*;
 pub use kinds::*;
+pub(crate) use projects::{FIRST_PROJECT, project_name};

@@ -15,6 +15,12 @@ Every key of a [workspace](workspace.md)'s `countersign.toml`. Each section is o
 Paths count from the file. Keys in bold are required in their section.
 ";
 
+const PROJECTS: &str = "
+## `[projects.NAME]`
+
+A further dbt project, with the keys of `[dbt]` but `warehouse`. [Several projects](dbt.md#several-projects) says which it inherits.
+";
+
 const CONNECTIONS: &str = "
 ## `[connections.NAME]`
 
@@ -59,6 +65,7 @@ fn connection(kind: &Kind) -> String {
 fn the_reference_is_current() {
     let sections = [
         section::<Dbt>("[dbt]"),
+        PROJECTS.to_owned(),
         section::<Bi>("[[bi]]"),
         section::<Metric>("[[metrics]]"),
         section::<CheckRule>("[[checks]]"),

@@ -1,25 +1,45 @@
 //! The workspace's folder, its settings and this machine's clock.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use countersign_base::Result;
 use countersign_ledger::{Entry, Event, Level};
-use countersign_store::{Batch, Stored};
+use countersign_store::{Batch, Store, Stored};
 use jiff::Timestamp;
 
 use crate::{
-    config::{Config, SharedStore},
+    config::{Config, FIRST_PROJECT, SharedStore},
     folders::{STATE_FOLDER, own_file},
     host::Host,
     records::Proposal,
     refusals::wrong_state,
 };
 
+#[derive(Clone)]
 pub struct Env {
     pub root: PathBuf,
     pub host: Host,
     /// The setting that the store was opened by. `None` for the SQLite file.
     pub shared: Option<SharedStore>,
+    /// In a workspace with several dbt projects: the one that is being worked on.
+    pub project: Option<String>,
+}
+
+/// A part as it works on one of several dbt projects.
+pub trait PerProject {
+    fn with_env(&self, env: &Arc<Env>) -> Self;
+}
+
+impl PerProject for Arc<Env> {
+    fn with_env(&self, env: &Arc<Env>) -> Self {
+        env.clone()
+    }
+}
+
+impl PerProject for Store {
+    fn with_env(&self, _: &Arc<Env>) -> Self {
+        self.clone()
+    }
 }
 
 impl Env {
@@ -29,7 +49,7 @@ impl Env {
             Some(folder) => !folder.join("manifest.json").exists(),
             None => config.bi.is_empty(),
         };
-        self.shared.is_some() && self.config().is_ok_and(lacks_files)
+        self.shared.is_some() && Config::read(&self.root).is_ok_and(lacks_files)
     }
 
     pub fn ensure_no_reviewer(&self) -> Result<()> {
@@ -55,7 +75,21 @@ impl Env {
 
     /// Read afresh each time, since people edit the file while the window is open.
     pub fn config(&self) -> Result<Config> {
-        Config::read(&self.root)
+        Config::read(&self.root)?.narrowed_to(self.project_name())
+    }
+
+    pub fn project_name(&self) -> &str {
+        self.project.as_deref().unwrap_or(FIRST_PROJECT)
+    }
+
+    /// `part`, for work on that project.
+    pub fn narrow<P: PerProject>(&self, part: &P, project: &str) -> P {
+        let is_alone =
+            project == FIRST_PROJECT && self.config().is_ok_and(|it| it.projects.is_empty());
+        part.with_env(&Arc::new(Self {
+            project: (!is_alone).then(|| project.to_owned()),
+            ..self.clone()
+        }))
     }
 
     pub fn state_path(&self, name: &str) -> PathBuf {

@@ -22,8 +22,18 @@ use crate::{
 };
 
 /// What a signature covers, among the fields of a proposal or a receipt.
-const SIGNED: &[&str] =
-    &["assets", "author", "changes", "coauthors", "diff", "digest", "rerun", "task", "undo"];
+const SIGNED: &[&str] = &[
+    "assets",
+    "author",
+    "changes",
+    "coauthors",
+    "diff",
+    "digest",
+    "project",
+    "rerun",
+    "task",
+    "undo",
+];
 /// Fields by which one record finds another, or is compared with the team's own files.
 const NAMES: &[&str] = &[
     "approval",
@@ -40,6 +50,7 @@ const NAMES: &[&str] = &[
     "name",
     "parents",
     "path",
+    "project",
     "public_key",
     "reader",
     "relation",
@@ -54,7 +65,7 @@ const SHORTEST_REST: Duration = Duration::from_secs(1);
 /// A large project is searched again after this many times as long as the search took.
 const REST_PER_SEARCH: u32 = 50;
 
-/// The variables of one workspace's project.
+/// The variables of one workspace's projects.
 pub(crate) struct Secrets {
     root: PathBuf,
     known: Mutex<Known>,
@@ -62,14 +73,14 @@ pub(crate) struct Secrets {
 
 struct Known {
     /// The last that could be read. A slip in the file must not keep anyone from pausing automation.
-    config: Config,
+    projects: Vec<(Option<PathBuf>, Option<PathBuf>)>,
     /// With the moment until which they count as current.
     variables: Option<(Instant, Arc<Variables>)>,
 }
 
 impl Secrets {
     pub fn of(root: &Path) -> Result<Arc<Self>> {
-        let known = Known { config: Config::read(root)?, variables: None };
+        let known = Known { projects: folders(root)?, variables: None };
         Ok(Arc::new(Self { root: root.to_owned(), known: Mutex::new(known) }))
     }
 
@@ -82,14 +93,18 @@ impl Secrets {
         {
             return Ok(variables.clone());
         }
-        if let Ok(config) = Config::read(&self.root) {
-            known.config = config;
+        if let Ok(projects) = folders(&self.root) {
+            known.projects = projects;
         }
-        let (project, artifacts) = (known.config.project(), known.config.artifacts());
-        let variables = Variables::read(project.as_deref(), artifacts.as_deref())?;
+        let variables = Variables::read(&known.projects)?;
         let until = Instant::now() + SHORTEST_REST.max(began.elapsed() * REST_PER_SEARCH);
         Ok(known.variables.insert((until, Arc::new(variables))).1.clone())
     }
+}
+
+/// Each project's checkout and artifacts.
+fn folders(root: &Path) -> Result<Vec<(Option<PathBuf>, Option<PathBuf>)>> {
+    Ok(Config::of_each_project(root)?.iter().map(|it| (it.project(), it.artifacts())).collect())
 }
 
 impl Filter for Secrets {

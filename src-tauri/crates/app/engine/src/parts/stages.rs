@@ -14,6 +14,7 @@ use countersign_workflow::{Advice, Caller, Item, Machine, Policy, PullRequest, S
 
 use super::{env::Env, identity::Identity, records::Records};
 use crate::{
+    config::FIRST_PROJECT,
     parts::{ledger::Ledger, repository::Repository},
     records::{Change, Consent, HEADINGS, Proposal, WorkItem, intact_terms, terms},
 };
@@ -33,8 +34,10 @@ impl Stages {
         item: &WorkItem,
         proposal: Option<&Proposal>,
     ) -> Result<(State, Policy)> {
+        let repository =
+            self.env.narrow(&self.repository, proposal.map_or(FIRST_PROJECT, |it| &it.project));
         let (history, config) =
-            (self.ledger.history_to_show().await?, self.env.config().unwrap_or_default());
+            (self.ledger.history_to_show().await?, repository.env.config().unwrap_or_default());
         let is_snoozed = item.summary().snoozed_until.is_some_and(|until| until > self.env.now());
         let facts = match proposal {
             Some(proposal) => Some(self.facts(item, proposal, &history).await?),
@@ -48,9 +51,9 @@ impl Stages {
         let machine = Machine {
             has_shared_store: self.env.shared.is_some(),
             is_reviewer: self.env.is_reviewer(),
-            can_commit: may_be_merged && matches!(self.repository.git().await, Ok(Some(_))),
-            delivers: self.repository.delivers().unwrap_or_default(),
-            opens_pull_requests: matches!(self.repository.deliverer(), Ok(Some(_))),
+            can_commit: may_be_merged && matches!(repository.git().await, Ok(Some(_))),
+            delivers: repository.delivers().unwrap_or_default(),
+            opens_pull_requests: matches!(repository.deliverer(), Ok(Some(_))),
             is_deployed_by_ci: config.dbt.deployed_by == Deployer::Ci,
         };
         let hold = proposal.and_then(|it| history.policy().hold(&it.assets, it.class()));
@@ -138,6 +141,7 @@ impl Stages {
             rollback: proposal.rollback.clone(),
             unmet_check: unmet
                 .map(|check| format!("The check \"{}\" fails. {}", check.label, check.detail)),
+            has_handoff: !proposal.handoff.is_empty(),
             awaited_refreshes: proposal
                 .handoff
                 .iter()

@@ -37,6 +37,7 @@ pub fn terms(proposal: &Proposal) -> SignedPayload {
             diff_sha256: Digest::of(undo.map_or("", |undo| &undo.diff)),
             rerun: undo.map(|undo| undo.rerun.commands.clone()).unwrap_or_default(),
         },
+        project: Some(proposal.project.clone()).filter(|it| !it.is_empty()),
         task: proposal.task().map(|task| SignedTask {
             outcome: task.outcome.clone(),
             connection: task.connection.clone(),

@@ -31,6 +31,9 @@ pub struct Proposal {
     pub id: String,
     /// The id of its incident or its request.
     pub incident: String,
+    /// The dbt project whose files and commands these are.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub project: String,
     pub digest: Digest,
     pub status: ProposalStatus,
     pub title: String,
@@ -219,6 +222,7 @@ impl Proposal {
         let Consent { approvals, quorums, level } = self.consent;
         api::Proposal {
             id: self.id,
+            project: Some(self.project).filter(|it| !it.is_empty()),
             incident: self.incident,
             digest: self.digest,
             status: self.status,

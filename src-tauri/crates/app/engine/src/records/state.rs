@@ -30,11 +30,30 @@ pub struct Imports {
     pub assets: usize,
     pub edges: usize,
     pub problems: Vec<Problem>,
-    /// Where the watched models are, and the settings that named production then.
-    pub schemas: Schemas,
-    pub production: String,
+    #[serde(flatten)]
+    pub first_place: Place,
+    /// Those of further dbt projects, by their keys.
+    pub places: BTreeMap<String, Place>,
     /// The name of the dbt project.
     pub project: String,
+}
+
+/// Where a project's watched models are, and the settings that named production then.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    pub schemas: Schemas,
+    pub production: String,
+}
+
+impl Imports {
+    pub fn place(&mut self, key: &str) -> &mut Place {
+        if key.is_empty() {
+            &mut self.first_place
+        } else {
+            self.places.entry(key.to_owned()).or_default()
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

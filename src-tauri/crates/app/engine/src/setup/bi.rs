@@ -49,7 +49,7 @@ pub async fn bi_to_watch<'a>(
         ));
     }
     let root = root.to_owned();
-    let (found, _) = blocking(move || Ok(countersign_import_bi::find(&root, &root))).await?;
+    let found = blocking(move || Ok(countersign_import_bi::find(&root, &root).sources)).await?;
     let found: Vec<_> = found.iter().map(|source| source.key.as_str()).collect();
     Ok(paths_to_watch(chosen, &found))
 }

@@ -18,7 +18,7 @@ use crate::{
 
 pub(crate) fn discover(host: &Host, folder: &Path) -> Result<Discovery> {
     let root = existing_folder(folder)?;
-    let (sources, _) = countersign_import_bi::find(&root, &root);
+    let sources = countersign_import_bi::find(&root, &root).sources;
     Ok(Discovery {
         path: root.display().to_string(),
         is_workspace: root.join(FILE).exists(),

@@ -13,7 +13,8 @@ use crate::{
 /// It reads countersign.toml, and nothing else.
 pub(crate) fn unfamiliar(root: &Path) -> Result<Unfamiliar> {
     let config = Config::read(root)?;
-    let project = config.project().map(|folder| {
+    let projects = Config::of_each_project(root)?;
+    let project = projects.iter().filter_map(Config::project).map(|folder| {
         let folder: std::path::PathBuf = folder.components().collect();
         format!(
             "Run dbt and git in {}, with that project's macros, hooks and Python.",
@@ -26,6 +27,6 @@ pub(crate) fn unfamiliar(root: &Path) -> Result<Unfamiliar> {
         let login = entry.password_env.iter().map(|it| format!(", with the variable {it}"));
         format!("Connect to {}{}.", describe(entry), String::from_iter(login))
     });
-    let would = project.into_iter().chain(store).chain(connections).collect();
+    let would = project.chain(store).chain(connections).collect();
     Ok(Unfamiliar { path: root.display().to_string(), would })
 }

@@ -2,5 +2,6 @@
 
 pub mod parts;
 pub mod restore;
+pub mod routing;
 pub mod set_up;
 pub mod sharing;

@@ -16,7 +16,7 @@ use crate::{
     parts::{
         catalog::Catalog,
         connections::{Connections, store::open_store},
-        env::Env,
+        env::{Env, PerProject},
         identity::Identity,
         ledger::Ledger,
         locks::Locks,
@@ -39,9 +39,10 @@ use crate::{
 };
 
 /// Each line is a part, with the parts that it is given and, after a semicolon, its own caches.
-/// A part can only be given those above it, so there is no circle.
+/// A part can only be given those above it, so there is no circle. One that is `each` works on one
+/// dbt project at a time, and one that is `once` on the whole workspace.
 macro_rules! parts {
-    ($env:ident, $store:ident, $secrets:ident; $($name:ident: $part:ident($($given:ident),* $(; $($cache:ident),*)?),)*) => {
+    ($env:ident, $store:ident, $secrets:ident; $($times:ident $name:ident: $part:ident($($given:ident),* $(; $($cache:ident),*)?),)*) => {
         #[allow(dead_code, reason = "Some parts are used only by other parts.")]
         pub struct Workspace {
             pub env: Arc<Env>,
@@ -53,39 +54,70 @@ macro_rules! parts {
             $(let $name = Arc::new($part { $($given: $given.clone(),)* $($($cache: Default::default(),)*)? });)*
             Workspace { env: $env, store: $store, $($name),* }
         }
+
+        impl PerProject for Workspace {
+            fn with_env(&self, env: &Arc<Env>) -> Self {
+                Self { env: env.clone(), store: self.store.clone(), $($name: self.$name.with_env(env)),* }
+            }
+        }
+
+        $(per_project!($times $part($($given),*; $($($cache),*)?));)*
+    };
+}
+
+macro_rules! per_project {
+    (once $part:ident $fields:tt) => {
+        impl PerProject for Arc<$part> {
+            fn with_env(&self, _: &Arc<Env>) -> Self {
+                self.clone()
+            }
+        }
+    };
+    (each $part:ident($($given:ident),*; $($cache:ident),*)) => {
+        impl PerProject for $part {
+            fn with_env(&self, env: &Arc<Env>) -> Self {
+                Self { $($given: self.$given.with_env(env),)* $($cache: self.$cache.clone(),)* }
+            }
+        }
+
+        impl PerProject for Arc<$part> {
+            fn with_env(&self, env: &Arc<Env>) -> Self {
+                Arc::new($part::with_env(self, env))
+            }
+        }
     };
 }
 
 parts! {
     env, store, secrets;
-    locks: Locks(store, env; looks),
-    ledger: Ledger(store, env; known),
-    identity: Identity(env, locks, ledger),
-    scrubbing: Scrubbing(secrets),
-    connections: Connections(store, env),
-    records: Records(store, env, locks, ledger),
-    repository: Repository(store, env, locks),
-    stages: Stages(store, env, ledger, identity, records, repository),
-    catalog: Catalog(store, env, locks, scrubbing, connections; graph_cache, mirror_cache, last_fetch),
-    rules: TeamRules(store, env, locks, ledger, identity, scrubbing, records, catalog),
-    runner: Runner(store, env, connections, repository, catalog),
-    triage: Triage(store, env, locks, ledger, identity, records, repository, catalog, rules),
-    checks: Checks(store, env, locks, ledger, identity, connections, records, catalog, rules, runner, triage),
-    diagnoser: Diagnoser(store, env, locks, identity, scrubbing, connections, records, repository, catalog, rules, runner, triage),
-    alerts: Alerts(store, env, locks, ledger, scrubbing, connections, records, stages, catalog, rules, triage),
-    signing: Signing(store, env, ledger, identity, records, repository, catalog),
-    filing: Filing(store, env, locks, ledger, scrubbing, records, catalog, alerts),
-    requests: Requests(store, env, locks, ledger, identity, connections, records, repository, catalog, runner, triage, diagnoser, alerts, filing),
-    proposer: Proposer(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, diagnoser, alerts, filing, requests),
-    delivery: Deliveries(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, signing),
-    reruns: Reruns(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, runner, checks, diagnoser, signing, requests, delivery),
-    handoffs: Handoffs(store, env, locks, ledger, identity, scrubbing, connections, records, triage, signing),
-    conductor: Conductor(store, env, locks, ledger, records, repository, stages, catalog, runner, triage, checks, diagnoser, alerts, signing, requests, proposer, delivery, reruns, handoffs),
-    views: Views(store, env, ledger, identity, connections, records, repository, stages, catalog, rules, signing; indexed),
-    agents: Agents(store, env, locks, ledger, identity, connections, records, repository, stages, catalog, rules, triage, checks, diagnoser, alerts, proposer, handoffs, conductor, views),
-    branches: BranchReviews(env, ledger, scrubbing, connections, records, repository, catalog, runner, diagnoser, signing, delivery, reruns),
-    team: Governance(store, env, ledger, identity, catalog),
-    setup: Setup(store, env, connections, repository, catalog, runner),
+    once locks: Locks(store, env; looks),
+    once ledger: Ledger(store, env; known),
+    once identity: Identity(env, locks, ledger),
+    once scrubbing: Scrubbing(secrets),
+    each connections: Connections(store, env),
+    once records: Records(store, env, locks, ledger),
+    each repository: Repository(store, env, locks),
+    once stages: Stages(store, env, ledger, identity, records, repository),
+    each catalog: Catalog(store, env, locks, scrubbing, connections; graph_cache, mirror_cache, last_fetch),
+    once rules: TeamRules(store, env, locks, ledger, identity, scrubbing, records, catalog),
+    each runner: Runner(store, env, connections, repository, catalog),
+    once triage: Triage(store, env, locks, ledger, identity, records, repository, catalog, rules),
+    once checks: Checks(store, env, locks, ledger, identity, connections, records, catalog, rules, runner, triage),
+    each diagnoser: Diagnoser(store, env, locks, identity, scrubbing, connections, records, repository, catalog, rules, runner, triage),
+    once alerts: Alerts(store, env, locks, ledger, scrubbing, connections, records, stages, catalog, rules, triage),
+    each signing: Signing(store, env, ledger, identity, records, repository, catalog),
+    each filing: Filing(store, env, locks, ledger, scrubbing, records, catalog, alerts),
+    each requests: Requests(store, env, locks, ledger, identity, connections, records, repository, catalog, runner, triage, diagnoser, alerts, filing),
+    each proposer: Proposer(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, diagnoser, alerts, filing, requests),
+    each delivery: Deliveries(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, signing),
+    each reruns: Reruns(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, runner, checks, diagnoser, signing, requests, delivery),
+    once handoffs: Handoffs(store, env, locks, ledger, identity, scrubbing, connections, records, triage, signing),
+    each conductor: Conductor(store, env, locks, ledger, records, repository, stages, catalog, runner, triage, checks, diagnoser, alerts, signing, requests, proposer, delivery, reruns, handoffs),
+    once views: Views(store, env, ledger, identity, connections, records, repository, stages, catalog, rules, signing; indexed),
+    each agents: Agents(store, env, locks, ledger, identity, connections, records, repository, stages, catalog, rules, triage, checks, diagnoser, alerts, proposer, handoffs, conductor, views),
+    each branches: BranchReviews(env, locks, ledger, identity, filing, scrubbing, connections, records, repository, catalog, runner, diagnoser, signing, delivery, reruns),
+    once team: Governance(store, env, ledger, identity, catalog),
+    once setup: Setup(store, env, connections, repository, catalog, runner),
 }
 
 impl Workspace {
@@ -103,7 +135,7 @@ impl Workspace {
             (Secrets::of(&root)?, open_store(&host, &root, shared.as_ref()).await?);
         upgrade(&store).await?;
         Ok(assemble(
-            Arc::new(Env { root, host, shared }),
+            Arc::new(Env { root, host, shared, project: None }),
             store.filtered_by(secrets.clone()),
             secrets,
         ))

@@ -7,7 +7,7 @@ use countersign_base::{Code, Error, Job, Result};
 use countersign_system::Secret;
 
 use crate::{
-    config::{Config, ConfigFile, Entry, FILE},
+    config::{Config, ConfigFile, Entry, FILE, project_name},
     folders::existing_folder,
     host::Host,
     parts::{
@@ -49,6 +49,9 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
     if let Some(project) = &request.project {
         file.set_dbt("project", project);
     }
+    for folder in &request.other_projects {
+        file.set_in_project(&project_name(folder), "project", folder);
+    }
     if let Some(folder) = manifest {
         file.set_dbt("artifacts", folder);
     }
@@ -70,7 +73,9 @@ pub(crate) async fn set_up(host: &Host, request: SetUp, job: &Job) -> Result<Wor
             return Err(refusal);
         }
         // What dbt cannot do yet is no reason to lose the set-up. The missing manifest shows as a problem.
-        workspace.runner.find_artifacts(job).await.ok();
+        for project in workspace.env.config()?.project_names() {
+            workspace.in_project(Some(&project))?.runner.find_artifacts(job).await.ok();
+        }
     }
     workspace.catalog.sync(job).await?;
     Ok(workspace)

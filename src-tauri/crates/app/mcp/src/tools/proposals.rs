@@ -38,8 +38,10 @@ arguments! {
         /// Why it is right, for the person who signs.
         reason: String,
         /// The incident that it fixes, or the `incidentId` of an earlier change that it replaces.
-        incident_id: Option<String>,
-        /// A unified diff against the checkout.
+            incident_id: Option<String>,
+    /// With several dbt projects, the one that the paths count from.
+    project: Option<String>,
+    /// A unified diff against the checkout.
         diff: Option<String>,
         #[serde(default)]
         files: Vec<WholeFile>,
@@ -276,10 +278,10 @@ fn rehearsed(Rehearsal { passed, failures, tables, metrics, .. }: Rehearsal) -> 
 }
 
 pub async fn propose_change(context: &Context<'_>, change: Change) -> Result<ProposalView> {
-    let Change { title, reason, incident_id, diff, files } = change;
+    let Change { title, reason, incident_id, project, diff, files } = change;
     let files =
         files.into_iter().map(|WholeFile { path, content }| FileEdit { path, content }).collect();
-    let request = SubmitChange { title, reason, incident: incident_id, diff, files };
+    let request = SubmitChange { project, title, reason, incident: incident_id, diff, files };
     let proposal = context.client.submit_change(request, context.job).await?;
     view(context, proposal.id).await
 }

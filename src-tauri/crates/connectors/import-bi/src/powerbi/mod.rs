@@ -1,11 +1,16 @@
-//! Power BI projects and templates: semantic models as TMDL or JSON, and reports.
+//! Power BI: semantic models as TMDL, as JSON or in a `.pbix`, and their reports.
 
+mod backup;
 mod dax;
+mod folder;
 mod formulas;
 mod m;
 mod measures;
+mod metadata;
 mod model;
 mod object;
+mod package;
+pub mod paginated;
 pub mod project;
 mod report;
 mod semantic_model;
@@ -15,10 +20,11 @@ mod tmdl;
 use std::{collections::HashMap, path::Path};
 
 use countersign_base::{Code, Error, Result};
-use countersign_graph::AssetKind;
+use countersign_graph::{Asset, AssetKind};
 use serde_json::Value;
 
 use self::{
+    folder::Folder,
     model::Model,
     object::Object,
     project::{Item, Project},
@@ -30,12 +36,15 @@ use crate::{
     limits,
     memory::MemoryBudget,
     paths::{self, extension, stem},
-    texts::{Allowance, Archive},
+    texts::Allowance,
 };
 
 pub fn import(draft: &mut Draft, project: &Project, workspace: &Path) -> Result<()> {
     let mut reader =
         Reader { draft, workspace, allowance: Allowance::new(), room: MemoryBudget::new() };
+    if let Some(item) = project.model.as_ref().filter(|item| project::is_package(&item.root)) {
+        return reader.package(item);
+    }
     let model = project.model.as_ref().map(|item| reader.model(item)).transpose()?;
     for item in &project.reports {
         match reader.report(item, model.as_ref()) {
@@ -55,24 +64,41 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn package(&mut self, item: &Item) -> Result<()> {
+        let (label, name) = (self.label(&item.root), self.name(item));
+        let package = package::read(&item.root, &label, &mut self.room)?;
+        let mut model = Model::default();
+        package.objects.into_iter().for_each(|object| model.add(object));
+        let imported = match package.binding {
+            Some(_) if model.tables.is_empty() => None,
+            _ => Some(self.import(&model, item, &HashMap::new())?),
+        };
+        let report = self.draft.asset(AssetKind::Report, &[], &name);
+        self.add_report(
+            report,
+            &package.fields,
+            imported.as_ref(),
+            package.binding.unwrap_or_default(),
+        );
+        Ok(())
+    }
+
     fn model(&mut self, item: &Item) -> Result<Imported> {
         let (mut model, mut paths, mut failures) = (Model::default(), HashMap::new(), Vec::new());
-        let mut template_fields = None;
+        let mut folder = Folder::default();
         for file in &item.files {
             let label = self.label(file);
             let objects = match extension(file).as_str() {
                 "tmdl" => self.tmdl(file),
-                "pbit" => template(
-                    file,
-                    &label,
-                    template_fields.insert(FieldsUsed::default()),
-                    &mut self.room,
-                ),
-                _ => self
+                "bim" => self
                     .allowance
                     .read(file)
                     .and_then(|text| parse_json(&text, &label, &mut self.room))
                     .map(|json| vec![Object::from_json("database", &json)]),
+                _ => self.allowance.read(file).and_then(|text| {
+                    let inside = file.strip_prefix(&item.root).unwrap_or(file);
+                    folder.add(inside, text, &label, &mut self.room).map(|()| Vec::new())
+                }),
             };
             match objects {
                 Err(error) => failures.push((file, error)),
@@ -86,24 +112,28 @@ impl Reader<'_> {
                 }
             }
         }
-        if model.tables.is_empty() {
-            return Err(failures
-                .pop()
-                .map_or_else(|| no_tables(&self.label(&item.root)), |(_, error)| error));
+        folder.finish().into_iter().for_each(|object| model.add(object));
+        if let Some((_, error)) = failures.pop_if(|_| model.tables.is_empty()) {
+            return Err(error);
         }
         for (file, error) in failures {
             self.unreadable(file, error);
         }
-        ensure_few_enough(&model, &self.label(&item.root))?;
-        let name = self.name(item);
-        let imported = semantic_model::import(self.draft, &model, &name, &paths);
-        if let Some(fields) = template_fields {
-            let mut report = self.draft.asset(AssetKind::Report, &[], &name);
-            fields.describe(&mut report, Some(&imported));
-            report.parents.push(imported.id.clone());
-            self.draft.add(report);
+        self.import(&model, item, &paths)
+    }
+
+    fn import(
+        &mut self,
+        model: &Model,
+        item: &Item,
+        paths: &HashMap<String, String>,
+    ) -> Result<Imported> {
+        if model.tables.is_empty() {
+            return Err(no_tables(&self.label(&item.root)));
         }
-        Ok(imported)
+        ensure_few_enough(model, &self.label(&item.root))?;
+        let name = self.name(item);
+        Ok(semantic_model::import(self.draft, model, &name, paths))
     }
 
     fn report(&mut self, item: &Item, model: Option<&Imported>) -> Result<()> {
@@ -111,20 +141,32 @@ impl Reader<'_> {
         for file in &item.files {
             match (extension(file) == "pbir", self.json(file)) {
                 (true, json) => binding = Binding::read(&json?),
+                (false, Ok(json)) if paths::is_named(file, &[project::CONNECTIONS]) => {
+                    binding = Binding::of_connections(&json).unwrap_or_default();
+                }
                 (false, Ok(json)) => fields.add(&json),
                 (false, Err(error)) => self.unreadable(file, error),
             }
         }
         let name = self.name(item);
-        let mut report =
-            self.draft.asset_at(&self.label(&item.root), AssetKind::Report, &[], &name);
+        let report = self.draft.asset_at(&self.label(&item.root), AssetKind::Report, &[], &name);
+        self.add_report(report, &fields, model, binding);
+        Ok(())
+    }
+
+    fn add_report(
+        &mut self,
+        mut report: Asset,
+        fields: &FieldsUsed,
+        model: Option<&Imported>,
+        binding: Binding,
+    ) {
         fields.describe(&mut report, model);
         match model {
             Some(model) => report.parents.push(model.id.clone()),
             None => self.draft.read_published(&report, binding.names),
         }
         self.draft.add(report);
-        Ok(())
     }
 
     /// The name in the service, which is the folder's unless the metadata says otherwise.
@@ -133,7 +175,11 @@ impl Reader<'_> {
             item.metadata.as_ref().and_then(|file| self.json(file).ok()).unwrap_or_default();
         let shown =
             metadata["metadata"]["displayName"].as_str().or(metadata["displayName"].as_str());
-        let is_plain = item.root.is_file() && stem(&item.root).eq_ignore_ascii_case("model");
+        let is_plain = match item.root.is_file() {
+            true => stem(&item.root).eq_ignore_ascii_case("model"),
+            // pbi-tools gives every project's folders the same names.
+            false => paths::is_named(&item.root, &["Model", "Report"]),
+        };
         let named_after = item.root.parent().filter(|_| is_plain).unwrap_or(&item.root);
         shown.map_or_else(|| stem(named_after), str::to_owned)
     }
@@ -165,29 +211,6 @@ impl Reader<'_> {
     fn unreadable(&mut self, path: &Path, error: Error) {
         self.draft.unreadable(&self.label(path), error);
     }
-}
-
-/// A template is a zip of the model as JSON and the report, with no data.
-fn template(
-    file: &Path,
-    label: &str,
-    fields: &mut FieldsUsed,
-    room: &mut MemoryBudget,
-) -> Result<Vec<Object>> {
-    let is_page = |name: &str| {
-        name == "Report/Layout"
-            || (name.starts_with("Report/definition/") && extension(name) == "json")
-    };
-    let mut objects = Vec::new();
-    for entry in Archive::open(file)?.read(|name| name == "DataModelSchema" || is_page(name))? {
-        let label = format!("{} in {label}", entry.name);
-        if is_page(&entry.name) {
-            fields.add(&parse_json(&entry.text, &label, &mut { *room })?);
-        } else {
-            objects.push(Object::from_json("database", &parse_json(&entry.text, &label, room)?));
-        }
-    }
-    Ok(objects)
 }
 
 fn ensure_few_enough(model: &Model, label: &str) -> Result<()> {

@@ -10,6 +10,8 @@ pub struct Model {
     pub default_mode: String,
     pub tables: Vec<Object>,
     pub expressions: Vec<Object>,
+    /// Whether the expressions are an older file's mashup, which is what its data sources lead to.
+    pub has_mashup: bool,
     pub data_sources: Vec<Object>,
     pub functions: Vec<Object>,
     pub relationships: Vec<[ColumnName; 2]>,
@@ -39,6 +41,10 @@ impl Model {
             "ref table" if object.children.is_empty() => self.listed_tables.push(object.name),
             "table" | "ref table" => self.add_table(object),
             "expression" => self.expressions.push(object),
+            "mashupquery" => {
+                self.has_mashup = true;
+                self.expressions.push(object);
+            }
             "datasource" => self.data_sources.push(object),
             "function" => self.functions.push(object),
             "relationship" => {

@@ -31,6 +31,22 @@ impl Object {
         self.first(property).map_or("", |child| &child.value)
     }
 
+    /// A query of an older file's mashup, which the model's partitions read by its name.
+    pub fn mashup_query(name: String, value: String) -> Self {
+        Self { kind: "mashupQuery".to_owned(), name, value, ..Self::default() }
+    }
+
+    /// Takes in what another file says of the same object.
+    pub fn merge(&mut self, other: Self) {
+        let texts = [
+            (&mut self.name, other.name),
+            (&mut self.value, other.value),
+            (&mut self.description, other.description),
+        ];
+        texts.into_iter().filter(|(_, new)| !new.is_empty()).for_each(|(own, new)| *own = new);
+        self.children.extend(other.children);
+    }
+
     /// In JSON, a list is named for its items in the plural, and a long text is a list of lines.
     pub fn from_json(kind: &str, json: &Value) -> Self {
         // Each item of a list gets a copy, and no kind that is looked for is longer.

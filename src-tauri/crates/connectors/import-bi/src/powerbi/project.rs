@@ -11,12 +11,15 @@ use std::{
 use countersign_base::files::{self, MIB};
 use serde_json::Value;
 
-use super::report::Binding;
+use super::{folder, report::Binding};
 use crate::paths::{self, extension, is_named, stem};
 
 const TMDL_ROOT_FILES: &[&str] =
     &["database.tmdl", "datasources.tmdl", "expressions.tmdl", "model.tmdl", "relationships.tmdl"];
 const TMDL_SUBFOLDERS: &[&str] = &["cultures", "perspectives", "roles", "tables"];
+
+/// What pbi-tools keeps beside a report that is connected to a model elsewhere.
+pub const CONNECTIONS: &str = "Connections.json";
 
 /// A model, a report, or a model with the reports that are bound to it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -59,6 +62,11 @@ pub fn group(files: &[PathBuf]) -> BTreeMap<PathBuf, Project> {
         } else if let Some(folder) = file.parent().filter(|_| extension(file) == "pbir") {
             let report = reports.entry(folder).or_insert_with(|| Item::new(folder.to_owned()));
             report.files.push(file.clone());
+        } else if let Some(folder) =
+            file.parent().filter(|it| is_extracted_report(it) && is_named(file, &["report.json"]))
+        {
+            let report = reports.entry(folder).or_insert_with(|| Item::new(folder.to_owned()));
+            report.files.extend(Some(folder.with_file_name(CONNECTIONS)).filter(|it| it.is_file()));
         }
     }
     for file in files.iter().filter(|file| extension(file) == "json") {
@@ -69,7 +77,10 @@ pub fn group(files: &[PathBuf]) -> BTreeMap<PathBuf, Project> {
         }
     }
     for report in reports.into_values() {
-        let model = report.files.first().and_then(|pointer| bound_model(pointer));
+        let model = match is_extracted_report(&report.root) {
+            true => Some(report.root.with_file_name("Model")),
+            false => report.files.first().and_then(|pointer| bound_model(pointer)),
+        };
         let has_model =
             |root: &PathBuf| projects.get(root).is_some_and(|project| project.model.is_some());
         let root = model.filter(has_model).unwrap_or_else(|| report.root.clone());
@@ -84,6 +95,7 @@ pub fn folders_of(file: &Path) -> Vec<PathBuf> {
     let mut folders = match extension(file).as_str() {
         "tmdl" => Vec::from_iter(model_root(file).filter(|root| root != file)),
         "pbism" => vec![folder.to_owned()],
+        "json" if is_named(file, &[folder::ROOT_FILE, ".pbixproj.json"]) => vec![folder.to_owned()],
         "pbir" => [folder.to_owned()].into_iter().chain(bound_model(file)).collect(),
         "pbip" => {
             let project = pointer(file).unwrap_or_default();
@@ -112,7 +124,7 @@ fn model_root(file: &Path) -> Option<PathBuf> {
     };
     let root = match extension(file).as_str() {
         "bim" if is_item(folder) => folder,
-        "bim" | "pbit" => file,
+        "bim" | "pbit" | "pbix" => file,
         // Power BI keeps the tabs of its TMDL view there: they are drafts, not the model.
         "tmdl" if is_named(folder, &["TMDLScripts"]) => return None,
         "tmdl" => {
@@ -134,15 +146,29 @@ fn model_root(file: &Path) -> Option<PathBuf> {
                 None => file,
             }
         }
-        _ => return None,
+        _ => folder::root_of(file)?,
     };
     Some(root.to_owned())
+}
+
+pub fn is_package(file: &Path) -> bool {
+    matches!(extension(file).as_str(), "pbit" | "pbix") && file.is_file()
+}
+
+/// The folder into which pbi-tools splits a report's layout.
+fn is_extracted_report(folder: &Path) -> bool {
+    is_named(folder, &["Report"]) && folder.join("sections").is_dir()
 }
 
 /// Themes and custom visuals are JSON too, and say nothing of the report's fields.
 fn is_page(file: &Path, report: &Path) -> bool {
     let inside = file.strip_prefix(report).ok().and_then(|inside| inside.iter().next());
-    inside.is_some_and(|first| is_named(Path::new(first), &["definition", "report.json"]))
+    inside.is_some_and(|first| {
+        is_named(
+            Path::new(first),
+            &["definition", "report.json", "sections", "filters.json", "bookmarks"],
+        )
+    })
 }
 
 fn bound_model(definition: &Path) -> Option<PathBuf> {

@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use countersign_graph::{Asset, Column, Tracing};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{m, semantic_model::Imported};
 use crate::{limits, memory::inner_json, paths::stem};
@@ -35,6 +35,13 @@ impl Binding {
             text("/byConnection/pbiModelDatabaseName").unwrap_or_default(),
         ];
         Self { names: names.map(str::to_owned).into(), path }
+    }
+
+    /// From a `.pbix`'s list of connections. `None` when it is connected to no model.
+    pub fn of_connections(list: &Value) -> Option<Self> {
+        let first = list["Connections"].get(0)?;
+        let connection = json!({"connectionString": first["ConnectionString"], "pbiModelDatabaseName": first["PbiModelDatabaseName"]});
+        Some(Self::read(&json!({"datasetReference": {"byConnection": connection}})))
     }
 }
 

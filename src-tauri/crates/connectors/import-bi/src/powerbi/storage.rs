@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     namespace::Namespace,
+    quoting::enclosed,
     rows::{Gap, Rows},
 };
 
@@ -30,6 +31,7 @@ pub struct Storage {
     pub refresh: Refresh,
 }
 
+#[derive(Clone, Copy)]
 enum Source<'a> {
     M(&'a str),
     Dax(&'a str),
@@ -67,7 +69,7 @@ pub fn formula(table: &Object) -> Option<&str> {
 pub fn read(table: &Object, model: &Model, queries: &Queries) -> Storage {
     let mut all = m::Table::default();
     let mut definition = None;
-    for source in sources(table) {
+    for source in sources(table).map(|source| through_mashup(source, table, model)) {
         let mut define = |language, code: &str| {
             definition.get_or_insert_with(|| Definition { language, code: code.to_owned() });
         };
@@ -119,6 +121,25 @@ pub fn read(table: &Object, model: &Model, queries: &Queries) -> Storage {
     Storage { rows: all.rows, definition, refresh }
 }
 
+/// An older file's partition is SQL over its own Power Query code: `select * from [Query]`.
+fn through_mashup<'a>(source: Source<'a>, table: &Object, model: &'a Model) -> Source<'a> {
+    let Source::Sql { data_source, query } = source else { return source };
+    let opened = model.data_sources.iter().find(|it| it.name == unquoted(data_source));
+    let provider = opened.map_or("", |it| m::setting(it.get("connectionString"), &["provider"]));
+    let is_mashup = ["powerbi", "mashup"].iter().any(|it| provider.to_lowercase().contains(it));
+    let is_another = !provider.is_empty() && !is_mashup;
+    if is_another || !(is_mashup || model.has_mashup) {
+        return source;
+    }
+    let named = query.rsplit_once("FROM [").map(|(_, rest)| enclosed(rest, ']').0);
+    let find = |name: &String| model.expressions.iter().find(|it| it.name == *name);
+    named
+        .iter()
+        .chain([&table.name])
+        .find_map(find)
+        .map_or(Source::Unknown, |it| Source::M(&it.value))
+}
+
 /// A policy's query comes first: the service makes the real partitions from it.
 fn sources(table: &Object) -> impl Iterator<Item = Source<'_>> {
     let policy = table.first("refreshPolicy").map(|policy| policy.get("sourceExpression"));
@@ -133,7 +154,7 @@ fn sources(table: &Object) -> impl Iterator<Item = Source<'_>> {
                 Source::Sql { data_source: source.get("dataSource"), query: source.get("query") }
             }
             _ if source.is("partition") => Source::Unknown,
-            "m" => Source::M(code),
+            "m" if !code.is_empty() => Source::M(code),
             "calculated" => Source::Dax(code),
             _ => Source::Unknown,
         }

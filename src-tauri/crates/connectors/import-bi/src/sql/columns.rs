@@ -17,7 +17,7 @@ pub fn trace(
     dialect: Dialect,
     namespace: &Namespace,
     names: &[Relation],
-    reads: Reads,
+    mut reads: Reads,
 ) -> Rows {
     let tables =
         names.iter().map(|name| lineage::Table { names: vec![name], ..Default::default() });
@@ -56,6 +56,10 @@ pub fn trace(
         let unlisted = convert(&traced.unlisted.origin(ANY_COLUMN));
         rows.has_untraced_columns |= unlisted.untraced;
         rows.passed_through = unlisted.origins.into_iter().map(|origin| origin.table).collect();
+    }
+    for input in traced.named.iter().filter(|input| !is_stand_in(&input.column)) {
+        let table = placed.get(input.table).cloned().flatten();
+        reads.needed.extend(table.map(|table| Origin { table, column: input.column.to_string() }));
     }
     Rows { reads, ..rows }
 }

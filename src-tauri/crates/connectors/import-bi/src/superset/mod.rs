@@ -205,8 +205,10 @@ impl Importer<'_> {
             }
         }
         // A filter lists the values of a dataset's column, and passes its choice to the charts.
+        // A display control lets the viewer group them by one.
+        let controls = ["native_filter_configuration", "chart_customization_config"];
         let filters =
-            dashboard.metadata["native_filter_configuration"].as_array().into_iter().flatten();
+            controls.iter().filter_map(|key| dashboard.metadata[key].as_array()).flatten();
         let targets = filters.filter_map(|filter| filter["targets"].as_array()).flatten();
         for dataset in targets.map(|target| &target["datasetUuid"]).filter(|id| id.is_string()) {
             match self.datasets.get(&uuid(dataset)) {

@@ -1,14 +1,14 @@
 //! One `<datasource>` element as an asset.
 
+use crate::xml::{Element, first_given};
 use countersign_graph::{AssetId, AssetKind, Definition, Language, Refresh, Tracing};
 use roxmltree::Node;
 
 use super::{
     extract,
     fields::Fields,
-    relations::{Parameters, Relations},
+    relations::{Relations, Shared},
     syntax,
-    xml::{Element, first_given},
 };
 use crate::{draft::Draft, rows::Gap};
 
@@ -22,7 +22,7 @@ pub struct DataSource {
 pub fn import<'a>(
     draft: &mut Draft,
     node: Node<'a, 'a>,
-    parameters: &'a Parameters,
+    shared: &'a Shared<'a>,
     file_stem: Option<&str>,
 ) -> DataSource {
     let published_as = node.first("repository-location").map_or("", |location| location.get("id"));
@@ -41,16 +41,10 @@ pub fn import<'a>(
         asset.refresh = Some(Refresh::Unknown);
         return DataSource { id: draft.add(asset), fields: Fields::default() };
     };
-    let mut relations = Relations::read(node, connection, parameters);
+    let mut relations = Relations::read(node, connection, shared);
     let fields = Fields::read(node, connection, &relations);
     for field in row_deciding_fields(node) {
         relations.all.filters.add(&fields.trace(&field));
-    }
-    if node.all_below("calculation").any(|it| reads_tables_itself(it.get("formula"))) {
-        let gap = Gap::new(
-            "has a RAWSQL calculation with a query of its own, whose tables were not read",
-        );
-        relations.all.reads.gaps.insert(gap);
     }
     // Without metadata records, the file lists only the fields that someone has customised.
     relations.all.filters.untraced |= connection.first("metadata-records").is_none();
@@ -65,12 +59,6 @@ pub fn import<'a>(
     asset.refresh =
         Some(extract::refresh(node, &fields)).filter(|mode| !is_handle || *mode != Refresh::Live);
     DataSource { id: draft.add(asset), fields }
-}
-
-fn reads_tables_itself(formula: &str) -> bool {
-    let formula = formula.to_uppercase();
-    formula.contains("RAWSQL")
-        && formula.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == "SELECT")
 }
 
 fn title<'a>(node: Node<'a, 'a>, file_stem: Option<&'a str>) -> &'a str {

@@ -1,13 +1,10 @@
 //! Whether a data source keeps an extract, and how that is refreshed.
 
+use crate::xml::{Element, first_given};
 use countersign_graph::{Increment, Refresh};
 use roxmltree::Node;
 
-use super::{
-    fields::Fields,
-    syntax::last_part,
-    xml::{Element, first_given},
-};
+use super::{fields::Fields, syntax::last_part};
 
 /// `Live` unless an extract is switched on: a disabled one stays in the file, settings and all.
 pub fn refresh(source: Node, fields: &Fields) -> Refresh {

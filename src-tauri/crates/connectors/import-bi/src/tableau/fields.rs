@@ -1,5 +1,6 @@
 //! The logical side of a data source: stored and calculated fields, groups, bins and sets.
 
+use crate::xml::{Element, first_given};
 use std::collections::{BTreeMap, HashSet};
 
 use countersign_graph::Column;
@@ -8,7 +9,6 @@ use roxmltree::Node;
 use super::{
     relations::Relations,
     syntax::{self, last_part},
-    xml::{Element, first_given},
 };
 use crate::{draft::Field, formulas, measures::Meaning, rows::Trace};
 

@@ -1,9 +1,10 @@
 //! The aggregates that a worksheet shows.
 
+use crate::xml::Element;
 use countersign_graph::Measure;
 use roxmltree::Node;
 
-use super::{data_source::DataSource, syntax::last_part, xml::Element};
+use super::{data_source::DataSource, syntax::last_part};
 use crate::measures::{Syntax, translate};
 
 const MAX_MEASURES: usize = 50;

@@ -3,22 +3,22 @@
 mod data_source;
 mod extract;
 mod fields;
+pub mod flow;
 mod measures;
 mod relations;
 mod syntax;
 mod workbook;
-mod xml;
 
 use std::path::Path;
 
 use countersign_base::{Code, Error, Result};
 
-use self::xml::Element;
 use crate::{
     draft::Draft,
     limits,
     paths::{extension, stem},
     texts::{Allowance, Archive, is_zip},
+    xml::{self, Element},
 };
 
 pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
@@ -37,7 +37,7 @@ pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
     if root.is("workbook") {
         workbook::import(draft, root, &stem(path));
     } else if root.is("datasource") {
-        data_source::import(draft, root, &workbook::parameters(root), Some(&stem(path)));
+        data_source::import(draft, root, &workbook::shared(root), Some(&stem(path)));
     } else {
         return Err(not_tableau(&label));
     }

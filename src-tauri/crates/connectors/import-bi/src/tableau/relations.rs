@@ -1,13 +1,11 @@
 //! The physical side of a data source: its connections, tables, custom SQL, joins and unions.
 
-use std::collections::{BTreeMap, HashMap};
+use crate::xml::{Element, first_given};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use roxmltree::{Node, NodeId};
 
-use super::{
-    syntax,
-    xml::{Element, first_given},
-};
+use super::syntax;
 use crate::{
     namespace::Namespace,
     rows::{Gap, Rows, Trace},
@@ -40,6 +38,23 @@ const NOT_WAREHOUSES: &[&str] = &[
 /// Whether each of the workbook's parameters, by name, is a number.
 pub type Parameters = HashMap<String, bool>;
 
+/// What all the data sources of a file draw on.
+pub struct Shared<'a> {
+    parameters: Parameters,
+    /// Those that call a RAWSQL function.
+    raw_calculations: Vec<Node<'a, 'a>>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(root: Node<'a, 'a>, parameters: Parameters) -> Self {
+        let is_raw = |node: &Node| node.get("formula").to_uppercase().contains("RAWSQL");
+        Self {
+            parameters,
+            raw_calculations: root.all_below("calculation").filter(is_raw).collect(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Relations {
     /// Every table read, and the columns that the joins use.
@@ -61,7 +76,8 @@ struct Walk<'a> {
 }
 
 impl Relations {
-    pub fn read<'a>(source: Node<'a, 'a>, main: Node<'a, 'a>, parameters: &'a Parameters) -> Self {
+    pub fn read<'a>(source: Node<'a, 'a>, main: Node<'a, 'a>, shared: &'a Shared<'a>) -> Self {
+        let Shared { parameters, raw_calculations: raw } = shared;
         let named = main.all_below("named-connection");
         let named = named.filter_map(|node| Some((node.get("name"), node.first("connection")?)));
         let (named, namespaces) = (named.collect(), HashMap::new());
@@ -78,10 +94,14 @@ impl Relations {
             walk.found.all.depend_on(&rows);
         }
 
-        if roots.is_empty() && (main.has("class", "federated") || is_warehouse(main)) {
+        if roots.is_empty() && (main.has("class", "federated") || is_warehouse(main.get("class"))) {
             let cause = format!("has a {} connection that names no table", main.get("class"));
             walk.found.all.depend_on(&Rows::gap(Gap::new(cause)));
         }
+        let formulas =
+            raw.iter().filter(|node| is_of(**node, source)).map(|node| node.get("formula"));
+        let passed = BTreeSet::from_iter(formulas.flat_map(syntax::raw_sql));
+        passed.iter().for_each(|sql| walk.raw_sql(sql));
         let mut found = walk.found;
         for clause in roots.iter().flat_map(|root| root.all_below("clause")) {
             for operand in clause.all_below("expression").map(|node| node.get("op")) {
@@ -147,7 +167,7 @@ impl<'a> Walk<'a> {
         if connection.has("class", "publishedConnection") {
             return behind_a_virtual_connection(first_given([node.get("table"), name]), namespace);
         }
-        if !is_warehouse(connection) {
+        if !is_warehouse(connection.get("class")) {
             return Rows::default();
         }
         match kind {
@@ -183,7 +203,8 @@ impl<'a> Walk<'a> {
             let names = [connection.get("dbname"), connection.get("server-ds-friendly-name")];
             self.found.published.push(names.map(str::to_owned).into());
         }
-        let (script, mut namespace) = (connection.get("one-time-sql"), namespace(connection));
+        let (script, mut namespace) =
+            (connection.get("one-time-sql"), namespace(|name| connection.get(name)));
         let mut reads = sql::prepare(script, &mut namespace);
         // A script of settings alone reads nothing, whether or not it parses.
         let reads_rows =
@@ -195,6 +216,18 @@ impl<'a> Walk<'a> {
         self.namespaces.insert(connection.id(), namespace);
     }
 
+    /// An expression that Tableau hands to the warehouse may hold a query of its own.
+    fn raw_sql(&mut self, expression: &str) {
+        let mut connections =
+            self.named.values().chain(self.named.is_empty().then_some(&self.main));
+        let namespace = connections
+            .find(|it| is_warehouse(it.get("class")))
+            .and_then(|it| self.namespaces.get(&it.id()));
+        let unknown = Namespace::new("", "", "");
+        let reads = sql::rows(&format!("select {expression}"), namespace.unwrap_or(&unknown)).reads;
+        self.found.all.depend_on(&Rows::untraced(reads));
+    }
+
     /// A parameter can only stand for a value, so any literal of its type will do.
     fn runnable(&self, stored: &str) -> String {
         syntax::custom_sql(stored, |marker| {
@@ -202,6 +235,13 @@ impl<'a> Walk<'a> {
             if self.parameters.get(&name) == Some(&false) { " '' " } else { " 1 " }.to_owned()
         })
     }
+}
+
+/// A calculation that is typed straight into a sheet is kept with that sheet.
+fn is_of(calculation: Node, source: Node) -> bool {
+    let is_its_use =
+        |it: Node| it.is("datasource-dependencies") && it.get("datasource") == source.get("name");
+    calculation.ancestors().any(|it| it == source || is_its_use(it))
 }
 
 /// Its tables are named `[id].[label]`, and the label is `orders (mart.orders)` until someone changes it.
@@ -217,13 +257,13 @@ fn behind_a_virtual_connection(table: &str, namespace: &Namespace) -> Rows {
     }
 }
 
-fn is_warehouse(connection: Node) -> bool {
-    let class = connection.get("class").to_lowercase();
+pub fn is_warehouse(class: &str) -> bool {
+    let class = class.to_lowercase();
     class != "sqlproxy" && !NOT_WAREHOUSES.iter().any(|start| class.starts_with(start))
 }
 
-fn namespace(connection: Node) -> Namespace {
-    let get = |attribute| connection.get(attribute);
+/// `get` gives an attribute of the connection.
+pub fn namespace<'a>(get: impl Fn(&'static str) -> &'a str + Copy) -> Namespace {
     let driver = format!("{} {} {}", get("class"), get("odbc-dbms-name"), get("dialect"));
     // Before it knew of catalogs, Tableau kept Databricks' HTTP path as the database.
     let databases = ["dbname", "db", "catalog", "project"].map(get).into_iter();

@@ -50,6 +50,18 @@ pub fn references(formula: &str) -> Vec<Vec<String>> {
     found
 }
 
+/// The SQL of each RAWSQL call that has a query in it, with a value for each `%1`.
+pub fn raw_sql(formula: &str) -> Vec<String> {
+    let upper = formula.to_ascii_uppercase();
+    let sql = |(at, _): (usize, &str)| {
+        let argument = formula[at..].split_once('(')?.1.trim_start();
+        let quote = argument.chars().next().filter(|it| matches!(it, '"' | '\''))?;
+        Some(enclosed(&argument[1..], quote).0.replace('%', " "))
+    };
+    let calls = upper.match_indices("RAWSQL").filter_map(sql);
+    calls.filter(|sql| sql.to_ascii_uppercase().contains("SELECT")).collect()
+}
+
 /// Custom SQL with its angle brackets single again. Tableau doubles them in the file to tell
 /// them from parameters, each of which is replaced by what `parameter` makes of its marker.
 pub fn custom_sql(stored: &str, parameter: impl Fn(&str) -> String) -> String {

@@ -1,5 +1,6 @@
 //! A workbook: its data sources feed worksheets, which feed dashboards and stories.
 
+use crate::xml::Element;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use countersign_graph::{AssetId, AssetKind, Tracing};
@@ -9,9 +10,8 @@ use super::{
     data_source::{self, DataSource},
     fields::is_built_in,
     measures,
-    relations::Parameters,
+    relations::{Parameters, Shared},
     syntax::{self, last_part},
-    xml::Element,
 };
 use crate::{
     draft::{Draft, shown_column},
@@ -22,10 +22,10 @@ const PARAMETERS: &str = "Parameters";
 
 pub fn import<'a>(draft: &mut Draft, root: Node<'a, 'a>, name: &str) {
     let listed = |list, tag| root.all(list).flat_map(move |list| list.all(tag));
-    let parameters = parameters(root);
+    let shared = shared(root);
     let mut sources = HashMap::new();
     for node in listed("datasources", "datasource").filter(|node| !node.has("name", PARAMETERS)) {
-        sources.insert(node.get("name"), data_source::import(draft, node, &parameters, None));
+        sources.insert(node.get("name"), data_source::import(draft, node, &shared, None));
     }
 
     let mut sheets = HashMap::new();
@@ -54,8 +54,12 @@ pub fn import<'a>(draft: &mut Draft, root: Node<'a, 'a>, name: &str) {
     draft.add(workbook);
 }
 
+pub fn shared<'a>(root: Node<'a, 'a>) -> Shared<'a> {
+    Shared::new(root, parameters(root))
+}
+
 /// A workbook defines its parameters, and a data source file repeats those that it needs.
-pub fn parameters(root: Node) -> Parameters {
+fn parameters(root: Node) -> Parameters {
     let columns = root.all_below("column").filter(|node| !node.get("param-domain-type").is_empty());
     let entries = columns.flat_map(|column| {
         let is_number = column.has("datatype", "integer") || column.has("datatype", "real");

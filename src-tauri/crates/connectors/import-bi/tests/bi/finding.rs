@@ -1,7 +1,7 @@
 //! Which files make up which source.
 
 use countersign_graph::ProblemKind;
-use countersign_import_bi::find;
+use countersign_import_bi::{Found, find};
 
 use crate::{
     samples::{bundle, pbip, workbook},
@@ -21,7 +21,7 @@ fn a_folder_gives_each_source_once_with_the_files_that_it_depends_on() {
         workspace.write(ignored, "?");
     }
     workspace.write("photos.zip", zipped(&[("a.png", "?")]));
-    let (sources, problems) = find(workspace.0.path(), workspace.0.path());
+    let Found { sources, problems, .. } = find(workspace.0.path(), workspace.0.path());
     let found: Vec<_> = sources.iter().map(|source| (&*source.key, source.files.len())).collect();
     assert_eq!(found, [("Retail.SemanticModel", 5), ("Shop.twb", 1), ("export", 4)]);
     assert_eq!(problems, []);
@@ -94,11 +94,27 @@ fn a_loop_of_links_is_entered_once_and_a_dangling_workbook_is_a_problem() {
 #[test]
 fn a_file_that_reads_tables_in_another_format_is_listed() {
     for (name, what) in [
-        ("Sales.RDL", "paginated"),
-        ("Clean.tflx", "Prep"),
+        ("Sales.ABF", "backup"),
+        ("Clean.pq", "Power Query"),
         ("orders.view.lkml", "another BI tool"),
     ] {
         import(&[workbook(), vec![file(name, "?")]].concat())
             .only_problem(ProblemKind::Unreadable, what);
     }
+}
+
+#[test]
+fn every_file_is_read_or_listed_with_its_reason() {
+    let workspace = mixed();
+    let harmless = ["logo.png", "README.md", "targets.csv", ".git", "Weekly.pbix"];
+    let may_read = ["orders.view.lkml", "Flow.pq", "ad hoc.sql", "model.json"];
+    harmless
+        .iter()
+        .chain(&may_read)
+        .for_each(|path| workspace.write(&path.replace(".git", ".git/x"), r#"{"pbi:mashup": 1}"#));
+    let Found { problems, skipped, .. } = find(workspace.0.path(), workspace.0.path());
+    let listed = Vec::from_iter(skipped.iter().flat_map(|it| &it.paths));
+    assert!(harmless.iter().all(|path| listed.contains(&&path.to_string())), "{skipped:?}");
+    let refused = Vec::from_iter(problems.iter().filter_map(|it| it.path.as_deref()));
+    assert_eq!(refused, ["Flow.pq", "ad hoc.sql", "model.json", "orders.view.lkml"]);
 }

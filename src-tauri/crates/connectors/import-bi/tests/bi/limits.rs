@@ -13,7 +13,7 @@ use crate::{
 
 #[track_caller]
 fn assert_refused(workspace: &Workspace, code: Code, words: &str) {
-    let (sources, _) = find(workspace.0.path(), workspace.0.path());
+    let sources = find(workspace.0.path(), workspace.0.path()).sources;
     let error = sources[0].read().unwrap_err();
     assert_eq!(error.code, code, "{error}");
     assert!(error.message.contains(words), "{error}");
@@ -85,7 +85,14 @@ fn a_flat_file_is_refused_before_it_is_parsed() {
     let namespaces = flat("<workbook>", "<a xmlns:b='c'/>", 2_001, "</workbook>");
     for (name, content, words) in [
         ("A.twbx", zipped(&[("a.twb", &*xml)]), "640 MiB of memory"),
-        ("A.pbit", zipped(&[("DataModelSchema", &*json)]), "640 MiB of memory"),
+        (
+            "A.pbit",
+            zipped(&[(
+                "DataModelSchema",
+                Vec::from_iter(json.encode_utf16().flat_map(u16::to_le_bytes)),
+            )]),
+            "640 MiB of memory",
+        ),
         ("A.twb", xml.into(), "640 MiB of memory"),
         ("A.bim", json.into(), "640 MiB of memory"),
         ("A.tmdl", flat("table T\n", "\ta\n", 1_500_000, "").into(), "640 MiB of memory"),

@@ -4,7 +4,11 @@
 
 mod damage;
 mod finding;
+mod flows;
+mod folders;
 mod limits;
+mod paginated;
+mod pbix;
 mod power_bi;
 mod queries;
 mod reports;
@@ -14,3 +18,4 @@ mod secrets;
 mod superset;
 mod support;
 mod tableau;
+mod unused;

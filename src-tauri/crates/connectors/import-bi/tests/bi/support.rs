@@ -43,7 +43,8 @@ impl Workspace {
     /// A source that cannot be read becomes a problem, as it does in a sync.
     pub fn fragments(&self, path: &str) -> Vec<Fragment> {
         let root = self.0.path();
-        let (sources, mut problems) = countersign_import_bi::find(&root.join(path), root);
+        let countersign_import_bi::Found { sources, mut problems, .. } =
+            countersign_import_bi::find(&root.join(path), root);
         let mut fragments = Vec::new();
         for source in sources {
             match source.read() {

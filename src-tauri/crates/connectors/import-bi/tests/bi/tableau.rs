@@ -231,14 +231,14 @@ fn a_virtual_connection_leads_to_the_table_in_its_label_or_is_a_gap() {
 }
 
 #[test]
-fn rawsql_with_a_query_of_its_own_is_a_gap() {
+fn rawsql_reads_the_tables_of_its_own_query() {
     let with = |sql: &str| {
         let field = format!(
             "<column name='[x]'><calculation class='tableau' formula='RAWSQL_INT(\"{sql}\")'/></column>"
         );
         import(&data_source(POSTGRES, ORDERS, &field))
     };
-    with("(select max(id) from mart.rates)").only_problem(ProblemKind::UnresolvedLink, "RAWSQL");
+    assert_eq!(with("(select max(id) from mart.rates)").parents("Shop"), ["orders", "rates"]);
     assert_eq!(with("length(selection)").0.problems(), []);
 }
 

@@ -127,7 +127,12 @@ pub(crate) fn run(
     problems.sort_by(|a, b| a.asset.cmp(&b.asset));
     problems.splice(0..0, report::not_compiled(uncompiled));
     let assets = estate.entries.into_par_iter().map(columns::finish).collect();
-    Ok(Fragment { assets, problems, ..Fragment::default() })
+    Ok(Fragment {
+        assets,
+        problems,
+        product: dialect.product().map(str::to_owned),
+        ..Fragment::default()
+    })
 }
 
 impl Estate<'_> {

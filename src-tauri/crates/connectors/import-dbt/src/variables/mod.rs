@@ -6,7 +6,7 @@ mod withhold;
 use std::{
     collections::{BTreeMap, BTreeSet},
     env,
-    path::Path,
+    path::{Path, PathBuf},
     sync::LazyLock,
 };
 
@@ -71,26 +71,41 @@ pub struct Variables {
 impl Variables {
     /// Takes the values from this process, and from dbt's record of what it parsed with.
     /// Files that cannot be read are passed over, as dbt could not compile them either.
-    pub fn read(project: Option<&Path>, artifacts: Option<&Path>) -> Result<Self> {
-        let callers = project.filter(|it| it.is_dir()).map(|it| callers_in(it, artifacts));
-        let manifest = artifacts.and_then(|folder| artifacts::text(&folder.join(MANIFEST)).ok());
-        // What cannot be searched may call it.
-        let mut variables = Self { is_any_read: manifest.is_none(), ..Self::default() };
-        let manifest = manifest.unwrap_or_default();
-        for text in callers.iter().flat_map(BTreeMap::values).chain([&manifest]) {
-            variables.add_calls(text);
+    /// Each project is its checkout and its artifacts.
+    pub fn read(projects: &[(Option<PathBuf>, Option<PathBuf>)]) -> Result<Self> {
+        let mut variables = Self { callers: Some(BTreeMap::new()), ..Self::default() };
+        let (mut manifests, mut cached) = (Vec::new(), Vec::new());
+        for (project, artifacts) in projects.iter().map(|(a, b)| (a.as_deref(), b.as_deref())) {
+            let callers = project.filter(|it| it.is_dir()).map(|it| callers_in(it, artifacts));
+            let manifest =
+                artifacts.and_then(|folder| artifacts::text(&folder.join(MANIFEST)).ok());
+            // What cannot be searched may call it.
+            variables.is_any_read |= manifest.is_none();
+            callers
+                .iter()
+                .flat_map(BTreeMap::values)
+                .chain(&manifest)
+                .for_each(|text| variables.add_calls(text));
+            variables.callers = variables.callers.take().zip(callers).map(|(mut all, own)| {
+                own.into_iter()
+                    .for_each(|(path, text)| all.entry(path).or_default().push_str(&text));
+                all
+            });
+            cached.extend(
+                artifacts
+                    .filter(|_| variables.is_any_read)
+                    .into_iter()
+                    .flat_map(parse_cache::variables),
+            );
+            manifests.extend(manifest);
         }
-        variables.callers = callers;
-
-        let cached = artifacts.filter(|_| variables.is_any_read).map(parse_cache::variables);
-        let cached = cached.unwrap_or_default();
         variables.names.extend(cached.iter().map(|(name, _)| name.clone()));
         let own = env::vars_os()
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let mut values: Vec<_> = own.filter(|(name, _)| variables.reads(name)).collect();
         values.extend(cached);
         values.retain(|(name, value)| !is_harmless(name, value) && !variables.spells_out(value));
-        drop_names(&mut values, &manifest);
+        manifests.iter().for_each(|manifest| drop_names(&mut values, manifest));
         variables.scrubber = Scrubber::new(values.iter().map(|(name, value)| (&**name, &**value)))?;
         Ok(variables)
     }

@@ -13,7 +13,11 @@ fn import(dbt: &Artifacts, files: &[(&str, &str)]) -> Fragment {
     let checkout = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, text)| fs::write(checkout.path().join(name), text).unwrap());
     let (mut fragment, folder) = (dbt.import(), dbt.folder.path());
-    let variables = Variables::read(files.first().map(|_| checkout.path()), Some(folder)).unwrap();
+    let variables = Variables::read(&[(
+        files.first().map(|_| checkout.path().to_owned()),
+        Some(folder.to_owned()),
+    )])
+    .unwrap();
     variables.hide_in(&mut fragment, folder).unwrap();
     fragment
 }

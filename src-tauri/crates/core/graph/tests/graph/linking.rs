@@ -15,7 +15,7 @@ fn workbook_reading(target: Target) -> Fragment {
         ..Asset::new("sheet", AssetKind::Workbook, Tool::Tableau, "sheet")
     };
     let columns = vec![ColumnRead { from: "AMOUNT".into(), to: Some("Total".into()) }];
-    let reads = vec![Read { reader: "sheet".into(), target, columns }];
+    let reads = vec![Read { columns, ..Read::of("sheet".into(), target) }];
     Fragment { reads, ..fragment([sheet]) }
 }
 

@@ -214,7 +214,7 @@ fn a_source_on_a_table_that_dbt_builds_carries_the_walk_on() {
 }
 
 #[test]
-fn a_source_on_a_seed_is_named_in_a_caveat() {
+fn a_source_on_a_seed_is_the_same_table() {
     let seed = Asset { kind: AssetKind::Seed, ..model("rates", &[]) };
     let source = Asset {
         kind: AssetKind::Source,
@@ -222,6 +222,6 @@ fn a_source_on_a_seed_is_named_in_a_caveat() {
         ..model("declared", &[])
     };
     let graph = graph([seed, source, model("euros", &["declared"])]);
-    assert!(blast_radius(&graph, "rates").caveats[0].ends_with("through declared."));
+    assert_eq!(names(&blast_radius(&graph, "rates")), ["declared", "euros"]);
     assert_eq!(blast_radius(&graph, "declared").caveats, [""; 0]);
 }

@@ -158,6 +158,7 @@ pub fn fix(id: &str, tags: &[&str]) -> SignedPayload {
         rerun: vec![vec!["build".into()]],
         undo: SignedUndo { diff_sha256: Digest::of("undo"), rerun: Vec::new() },
         task: None,
+        project: None,
         run: None,
     }
 }

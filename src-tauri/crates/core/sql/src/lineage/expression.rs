@@ -151,7 +151,7 @@ impl Tracer<'_> {
         }
     }
 
-    pub fn reference(&self, parts: &[&Ident], scope: &Scope<'_>) -> Value {
+    pub fn reference(&mut self, parts: &[&Ident], scope: &Scope<'_>) -> Value {
         let path: Vec<Name> = parts.iter().map(|part| self.name(part)).collect();
         let (Some(first), Some(name)) = (parts.first(), path.first()) else {
             return Value::untraced();
@@ -164,7 +164,9 @@ impl Tracer<'_> {
         if path.last().is_some_and(|name| is_ordinal(name)) {
             return scope.row.everything();
         }
-        scope.resolve(&path)
+        let value = scope.resolve(&path);
+        self.note_named(&path, &value);
+        value
     }
 
     fn is_built_in(&self, word: &str) -> bool {

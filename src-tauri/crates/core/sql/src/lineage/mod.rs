@@ -72,6 +72,8 @@ pub struct Lineage {
     pub columns: Vec<Output>,
     /// What decides which rows there are: joins, filters, grouping and the ranks filtered on.
     pub indirect: Origin,
+    /// The columns that it names anywhere, and fails without. One may stand here several times.
+    pub named: Vec<Input>,
     pub unlisted: Unlisted,
     /// Tables that feed the result but were not given.
     pub unknown_tables: Vec<Relation>,
@@ -127,6 +129,7 @@ pub fn trace(sql: &str, dialect: Dialect, tables: &[Table<'_>]) -> Result<Lineag
             unlisted: Unlisted { shape: Shape { rest, ..Shape::default() }, given_tables },
             unknown_tables: unknown.into_iter().filter_map(|at| tracer.unknown_table(at)).collect(),
             unread_tables: tracer.unread_tables(),
+            named: tracer.named,
         })
     })
 }

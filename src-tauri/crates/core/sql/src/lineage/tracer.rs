@@ -6,10 +6,10 @@ use countersign_base::{Relation, Result};
 use sqlparser::ast::{Ident, ObjectName, ObjectNamePart, TableAlias};
 
 use super::{
-    Table,
+    Input, Table,
     scope::Scope,
     shape::{Field, Rest, Shape},
-    value::{Name, Reads, Value},
+    value::{Kind, Name, Reads, Value},
 };
 use crate::{Dialect, parse};
 
@@ -42,6 +42,8 @@ pub(super) struct Tracer<'a> {
     pub met_aggregate: bool,
     /// Whether it stands for many columns, as one with DuckDB's `columns(...)` does.
     pub met_column_set: bool,
+    /// The tables' columns that the query names, whether or not its result uses them.
+    pub named: Vec<Input>,
     work: usize,
 }
 
@@ -57,6 +59,7 @@ impl<'a> Tracer<'a> {
             parameters: Vec::new(),
             met_aggregate: false,
             met_column_set: false,
+            named: Vec::new(),
             work: 0,
         }
     }
@@ -116,6 +119,17 @@ impl<'a> Tracer<'a> {
         });
         let rest = vec![Rest::of_table(self.tables.len() + position, true)];
         Arc::new(Shape { rest, ..Shape::default() })
+    }
+
+    /// A computed value's inputs were noted where it was computed.
+    pub fn note_named(&mut self, path: &[Name], value: &Value) {
+        if value.kind == Kind::Copied {
+            self.named.extend(value.inputs.iter().cloned());
+        } else if let (true, [column]) = (value.untraced, path) {
+            // It could be in any table whose columns are not known.
+            let open = (0..self.tables.len()).filter(|table| !self.tables[*table].complete);
+            self.named.extend(open.map(|table| Input { table, column: column.clone() }));
+        }
     }
 
     pub fn unknown_table(&self, number: usize) -> Option<Relation> {

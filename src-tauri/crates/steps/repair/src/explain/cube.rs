@@ -232,7 +232,7 @@ impl Cube {
 }
 
 /// False for what may be an address, a phone or account number, or free text.
-pub(crate) fn is_impersonal(label: &str) -> bool {
+pub fn is_impersonal(label: &str) -> bool {
     let is_dotted =
         label.split('.').count() == 4 && label.split('.').all(|part| part.parse::<u8>().is_ok());
     let is_date = label.parse::<jiff::civil::Date>().is_ok();

@@ -10,9 +10,10 @@ use countersign_base::{Code, Error, Result, words};
 use countersign_detect::metric::bucket_label;
 use jiff::Timestamp;
 
+pub use self::cube::is_impersonal;
 use self::slices::Cell;
 pub(crate) use self::{
-    cube::{BLANK, Cube, Dimension, Rows, WITHHELD, is_impersonal},
+    cube::{BLANK, Cube, Dimension, Rows, WITHHELD},
     number::{Number, against_usual},
     slices::Slice,
     stretch::{Stretch, Time},

@@ -28,8 +28,9 @@ use crate::{
     watched::Agreement,
 };
 
+pub(crate) use values::not_finite;
+pub use values::value_at;
 pub use values::{changed_values, largest_first, read_metric};
-pub(crate) use values::{not_finite, value_at};
 
 pub(crate) struct Outcome<'a> {
     pub rehearsal: Rehearsal,

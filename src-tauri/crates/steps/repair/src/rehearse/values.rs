@@ -70,11 +70,7 @@ async fn read_metrics(
 }
 
 /// A bucket without rows counts as zero. `None` for NaN and infinity.
-pub(crate) fn value_at(
-    readings: &Readings,
-    segment: &Option<String>,
-    time: Timestamp,
-) -> Option<f64> {
+pub fn value_at(readings: &Readings, segment: &Option<String>, time: Timestamp) -> Option<f64> {
     match readings.get(segment).and_then(|buckets| buckets.get(&time)) {
         Some(reading) if reading.is_not_finite => None,
         reading => Some(reading.and_then(|it| it.value).unwrap_or_default()),

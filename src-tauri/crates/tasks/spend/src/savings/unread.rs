@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use countersign_base::words;
-use countersign_graph::{Asset, AssetId, AssetKind, Graph, ProblemKind};
+use countersign_graph::{Asset, AssetId, AssetKind, Direction, Graph, gaps_in_words};
 
 use crate::{
     Saving, SpendGoal, SpendUnit, meter::Readers, nodes::Payer, tables::Tables, tally::Tally,
@@ -40,7 +40,7 @@ pub(crate) fn savings(
     tallies: &[&Tally],
     graph: &Graph,
 ) -> Vec<Saving> {
-    let blind_spots = blind_spots(graph);
+    let has_bi = graph.assets().any(|asset| asset.tool.is_bi());
     let saving = |model: &&Asset| {
         let (dbt, payer) = (model.dbt.as_ref()?, Payer::Model(model.id.clone()));
         let (tally, &(amount, count)) = tallies
@@ -52,8 +52,13 @@ pub(crate) fn savings(
             _ if count == 1 => format!("It cost {spent} in 1 query"),
             _ => format!("It cost {spent} in {} queries", words::amount(count as f64)),
         };
-        let mut basis =
-            format!("{cost} {since}. Nothing in the graph reads it, nor does a metric.");
+        let gaps = gaps_in_words(graph, &graph.gaps(Direction::Downstream, |id| *id == model.id));
+        let mut basis = match &gaps {
+            Some(gaps) => {
+                format!("{cost} {since}. It is not known whether anything reads it: {gaps}.")
+            }
+            None => format!("{cost} {since}. Nothing in the graph reads it, nor does a metric."),
+        };
         let mut cautions = Vec::new();
         let is_hidden = readers.misses_views && dbt.materialized.as_deref() == Some("view");
         match readers.searched.as_ref().filter(|_| !is_hidden) {
@@ -64,7 +69,13 @@ pub(crate) fn savings(
         }
         cautions
             .extend(is_hidden.then(|| "A job need not list the views that it reads.".to_owned()));
-        cautions.extend(readers.cautions.iter().chain(&blind_spots).cloned());
+        cautions.extend(readers.cautions.iter().cloned());
+        cautions.extend(
+            (!has_bi).then(|| {
+                "The graph has no BI files, so a dashboard may read it unseen.".to_owned()
+            }),
+        );
+        cautions.extend(gaps.map(|gaps| format!("A reader may be hidden: {gaps}.")));
         Some(Saving {
             id: format!("retire:{}", dbt.selector()),
             title: format!("Stop building {}", model.name),
@@ -77,24 +88,4 @@ pub(crate) fn savings(
         })
     };
     unread.iter().filter(|model| !readers.read.contains(&model.id)).filter_map(saving).collect()
-}
-
-/// Why the graph may lack a reader.
-fn blind_spots(graph: &Graph) -> Vec<String> {
-    let mut spots = Vec::new();
-    if !graph.assets().any(|asset| asset.tool.is_bi()) {
-        spots.push("The graph has no BI files, so a dashboard may read it unseen.".to_owned());
-    }
-    let gaps = [
-        (ProblemKind::Unreadable, "file", "read"),
-        (ProblemKind::UnresolvedLink, "link", "resolved"),
-    ];
-    for (kind, noun, verb) in gaps {
-        let count = graph.problems().iter().filter(|problem| problem.kind == kind).count();
-        if count > 0 {
-            let things = words::count(count, noun);
-            spots.push(format!("{things} could not be {verb}, and may hide a reader."));
-        }
-    }
-    spots
 }

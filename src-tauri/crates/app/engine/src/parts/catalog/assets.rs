@@ -1,6 +1,6 @@
 //! Answers about the graph.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use countersign_api::{ColumnEdge, Edge, GraphDump, Trace};
 use countersign_base::Result;
@@ -91,8 +91,26 @@ pub(crate) fn asset_of<'g>(graph: &'g Graph, metric: &Metric) -> Result<&'g Asse
 }
 
 /// The package of a dbt node, whose id is `kind.package.name`.
-pub(crate) fn project_of(asset: &Asset) -> Option<&str> {
+pub(crate) fn package_of(asset: &Asset) -> Option<&str> {
     asset.dbt.as_ref().and(asset.id.as_str().split('.').nth(1))
+}
+
+/// The models that other projects build from these tables, by project.
+pub(crate) fn fed_in_other_projects<'g, 'i>(
+    graph: &'g Graph,
+    tables: impl IntoIterator<Item = &'i AssetId>,
+    own: &str,
+) -> BTreeMap<&'g str, Vec<&'g Asset>> {
+    let mut fed = BTreeMap::<_, Vec<_>>::new();
+    for model in graph
+        .with_descendants(tables)
+        .into_iter()
+        .filter(|it| it.relation.is_some() && it.id.as_str().starts_with("model."))
+    {
+        let project = graph.project_of(&model.id).filter(|it| *it != own);
+        project.into_iter().for_each(|project| fed.entry(project).or_default().push(model));
+    }
+    fed
 }
 
 /// Whether people open it, and it is no part of another that they open.

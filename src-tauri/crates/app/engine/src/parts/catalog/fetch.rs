@@ -1,9 +1,6 @@
 //! Keeps a copy of production's artifacts, for a team whose dbt runs elsewhere.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
 
 use countersign_base::{Error, Job, Result, files};
 use countersign_connection::Role;
@@ -11,43 +8,49 @@ use countersign_integrations::artifacts::{self, Artifacts, FILES, Versions};
 use jiff::Timestamp;
 
 use super::Catalog;
-use crate::host::blocking;
+use crate::{config::Config, host::blocking};
 
 /// A sync or a check asks once. A window or a watch asks again after this.
 const ASK_EVERY_SECONDS: u64 = 60;
 const VERSIONS_FILE: &str = "versions.json";
 
 pub struct LastFetch {
-    folder: PathBuf,
     at: Timestamp,
     outcome: Result<()>,
 }
 
 impl Catalog {
     pub async fn forget_fetch(&self) {
-        *self.last_fetch.lock().await = None;
+        self.last_fetch.lock().await.clear();
     }
 
     /// When it fails, the last copy stays.
     pub async fn fetch_artifacts(&self, job: &Job) -> Result<()> {
-        let (config, at) = (self.env.config()?, self.env.now());
+        let mut outcome = Ok(());
+        for config in Config::of_each_project(&self.env.root)? {
+            outcome = outcome.and(self.fetch_for(&config, job).await);
+        }
+        outcome
+    }
+
+    async fn fetch_for(&self, config: &Config, job: &Job) -> Result<()> {
+        let at = self.env.now();
         let Some(((name, _), folder)) =
             config.chosen(Role::Artifacts)?.zip(config.fetched_artifacts())
         else {
             return Ok(());
         };
         let mut last = self.last_fetch.lock().await;
-        let is_recent = |it: &&LastFetch| {
-            it.folder == folder
-                && at.duration_since(it.at).as_secs().unsigned_abs() < ASK_EVERY_SECONDS
-        };
-        if let Some(recent) = last.as_ref().filter(is_recent) {
+        let is_recent =
+            |it: &&LastFetch| at.duration_since(it.at).as_secs().unsigned_abs() < ASK_EVERY_SECONDS;
+        if let Some(recent) = last.get(&folder).filter(is_recent) {
             return recent.outcome.clone();
         }
         let outcome = Box::pin(self.download(name, &folder, job)).await;
         job.ensure_active()?;
         let outcome = self.connections.noting(name, outcome).await;
-        last.insert(LastFetch { folder, at, outcome }).outcome.clone()
+        last.insert(folder, LastFetch { at, outcome: outcome.clone() });
+        outcome
     }
 
     async fn download(&self, name: &str, folder: &Path, job: &Job) -> Result<()> {

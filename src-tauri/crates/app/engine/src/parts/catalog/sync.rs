@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 use countersign_api::SyncReport;
 use countersign_base::{Code, Digest, Error, Job, Result, files};
 use countersign_graph::{
-    AssetId, Fragment, Graph, LastRuns, Note, NoteBody, Problem, ProblemKind, SearchResults,
+    Asset, AssetId, Fragment, Graph, LastRuns, Note, NoteBody, Problem, ProblemKind, SearchResults,
+    Skipped, projects,
 };
 use countersign_import_bi::BiSource;
 use countersign_import_dbt::Project;
@@ -14,13 +15,14 @@ use futures_util::future::BoxFuture;
 
 use super::{
     Catalog,
-    assets::project_of,
-    sources::{DBT, Source, find_sources, place_of, provisional},
+    sources::{Source, Sources, find_sources, project_in, provisional},
 };
 use crate::{
     host::blocking,
     parts::locks::LockOn,
-    records::{FRAGMENTS, IMPORTS, IN_THE_GRAPH, Imported, Imports, NOTES, ONLY, Schemas, TEXT},
+    records::{
+        FRAGMENTS, IMPORTS, IN_THE_GRAPH, Imported, Imports, NOTES, ONLY, Place, Schemas, TEXT,
+    },
 };
 
 /// The same records as the fragments, of which it reads only dbt's results.
@@ -55,6 +57,11 @@ impl Catalog {
         Box::pin(self.sync_moving(false, job))
     }
 
+    pub async fn skipped_files(&self) -> Result<Vec<Skipped>> {
+        let root = self.env.root.clone();
+        blocking(move || Ok(find_sources(&[], &root)?.skipped)).await
+    }
+
     /// With `may_move`, a manifest is taken even if its models are not where the watched ones are.
     pub async fn sync_moving(&self, may_move: bool, job: &Job) -> Result<SyncReport> {
         if self.env.is_reviewer() || !self.publishes_the_graph().await? {
@@ -65,17 +72,14 @@ impl Catalog {
         let unfetched = self.fetch_artifacts(job).await.err();
         job.ensure_active()?;
         let mirrors = self.mirrors(&config, job).await?;
-        let production = place_of(&config);
         let searched = mirrors.clone();
-        let (sources, mut search_problems) =
-            blocking(move || Ok(find_sources(&config, &searched, &root))).await?;
+        let Sources { found: sources, problems: mut search_problems, skipped } =
+            blocking(move || find_sources(&searched, &root)).await?;
         search_problems
             .extend(unfetched.map(|error| Problem::unreadable("Production's artifacts", error)));
         let old = self.store.get_or_default(&IMPORTS, ONLY).await?;
-        let may_move = may_move || !old.production.is_empty() && old.production != production;
-        let (schemas, named) = (old.schemas.clone(), old.production.clone());
-        let mut imports =
-            Imports { search_problems, schemas, production: named, ..Imports::default() };
+        let (first_place, places) = (old.first_place.clone(), old.places.clone());
+        let mut imports = Imports { search_problems, first_place, places, ..Imports::default() };
         // What another machine has read from a server that does not answer now stays in the graph.
         for mirror in mirrors.iter().filter(|mirror| !mirror.problems.is_empty()) {
             let theirs =
@@ -84,6 +88,8 @@ impl Catalog {
         }
         let mut fresh = BTreeMap::new();
         for (step, (key, (source, fingerprint))) in sources.iter().enumerate() {
+            let may_move = may_move
+                || matches!(source, Source::Dbt(_, now) if ![now.as_str(), ""].contains(&&*imports.place(key).production));
             let provisional = provisional(fingerprint, self.env.now());
             let is_current =
                 |known: &&Imported| [fingerprint, &provisional].contains(&&known.fingerprint);
@@ -97,16 +103,18 @@ impl Catalog {
                 continue;
             }
             let outcome = match source {
-                Source::Dbt(folder) => {
-                    let watched = if may_move {
-                        Schemas::default()
-                    } else {
-                        self.watched_schemas(&old).await?
+                Source::Dbt(folder, production) => {
+                    let place = imports.place(key);
+                    let watched = match may_move {
+                        true => Schemas::default(),
+                        false => self.watched_schemas(key, place).await?,
                     };
-                    let outcome = self.import_dbt(folder, watched, job).await?;
+                    let outcome = self.import_dbt(key, folder, watched, job).await?;
                     if let Outcome::Whole(fragment) | Outcome::Partial(fragment) = &outcome {
-                        (imports.schemas, imports.production) =
-                            (Schemas::in_fragment(fragment), production.clone());
+                        *place = Place {
+                            schemas: Schemas::in_fragment(fragment),
+                            production: production.clone(),
+                        };
                     }
                     outcome
                 }
@@ -141,7 +149,7 @@ impl Catalog {
                 batch.put(&IMPORTS, ONLY, &Imports { sources: imports.sources, ..old.clone() })?;
                 self.store.commit(batch).await?;
             }
-            return Ok(report(old, false));
+            return Ok(SyncReport { skipped, ..report(old, false) });
         }
         for (key, fragment) in &fresh {
             batch.put(&FRAGMENTS, key, fragment)?;
@@ -152,7 +160,7 @@ impl Catalog {
             .for_each(|key| batch.remove(&FRAGMENTS, key));
         let imports = self.relink(imports, fresh, self.notes().await?).await?;
         batch.put(&IMPORTS, ONLY, &imports)?;
-        self.store.commit(batch).await.map(|()| report(imports, true))
+        self.store.commit(batch).await.map(|()| SyncReport { skipped, ..report(imports, true) })
     }
 
     /// The graph as last synced. A workspace that never was is synced first.
@@ -162,12 +170,14 @@ impl Catalog {
         }
         let imports = self.store.get_or_default(&IMPORTS, ONLY).await?;
         let mut cache = self.graph_cache.lock().await;
-        if let Some((_, graph)) = cache.as_ref().filter(|(version, _)| *version == imports.version)
+        if let Some((_, graph)) =
+            cache.get(&self.env.project).filter(|(version, _)| *version == imports.version)
         {
             return Ok(graph.clone());
         }
         let graph = self.build_graph(&imports, BTreeMap::new(), self.notes().await?).await?;
-        Ok(cache.insert((imports.version, graph)).1.clone())
+        cache.insert(self.env.project.clone(), (imports.version, graph.clone()));
+        Ok(graph)
     }
 
     /// dbt's graph from this machine's own files, since whoever writes the store can edit its copy.
@@ -233,8 +243,11 @@ impl Catalog {
         (imports.assets, imports.edges, imports.problems) =
             (graph.asset_count(), graph.edge_count(), graph.problems().to_vec());
         let own = graph.assets().find(|it| it.dbt.as_ref().is_some_and(|dbt| dbt.in_root_project));
-        imports.project = own.and_then(project_of).unwrap_or_default().to_owned();
-        *self.graph_cache.lock().await = Some((imports.version.clone(), graph));
+        imports.project = own.and_then(Asset::package).unwrap_or_default().to_owned();
+        self.graph_cache
+            .lock()
+            .await
+            .insert(self.env.project.clone(), (imports.version.clone(), graph));
         Ok(imports)
     }
 
@@ -256,10 +269,21 @@ impl Catalog {
                 }
                 failure
             }));
+            if let Some(project) = project_in(key).filter(|it| !it.is_empty()) {
+                fragment
+                    .assets
+                    .iter_mut()
+                    .flat_map(|it| &mut it.dbt)
+                    .for_each(|dbt| dbt.project = project.to_owned());
+            }
             fragments.push(fragment);
         }
         fragments
             .push(Fragment { problems: imports.search_problems.clone(), ..Fragment::default() });
+        if imports.sources.keys().filter_map(|key| project_in(key)).any(|it| !it.is_empty()) {
+            projects::join(&mut fragments);
+            self.env.project.iter().for_each(|project| projects::narrow(&mut fragments, project));
+        }
         blocking(move || Ok(Arc::new(Graph::build(fragments, notes)))).await
     }
 
@@ -280,14 +304,20 @@ impl Catalog {
     }
 
     /// Release 0.1 did not note them.
-    async fn watched_schemas(&self, imports: &Imports) -> Result<Schemas> {
-        Ok(match imports.schemas.is_empty() {
-            true => Schemas::in_fragment(&self.store.get_or_default(&FRAGMENTS, DBT).await?),
-            false => imports.schemas.clone(),
+    async fn watched_schemas(&self, key: &str, place: &Place) -> Result<Schemas> {
+        Ok(match place.schemas.is_empty() {
+            true => Schemas::in_fragment(&self.store.get_or_default(&FRAGMENTS, key).await?),
+            false => place.schemas.clone(),
         })
     }
 
-    async fn import_dbt(&self, folder: &Path, watched: Schemas, job: &Job) -> Result<Outcome> {
+    async fn import_dbt(
+        &self,
+        key: &str,
+        folder: &Path,
+        watched: Schemas,
+        job: &Job,
+    ) -> Result<Outcome> {
         job.report("Reading dbt's artifacts");
         let (path, artifacts) = (files::relative(folder, &self.env.root), folder.to_owned());
         let folder = folder.to_owned();
@@ -295,7 +325,7 @@ impl Catalog {
         let (project, variables, last_runs) = tokio::join!(
             reading,
             self.scrubbing.variables_afresh(),
-            self.store.get_or_default(&LAST_RUNS, DBT)
+            self.store.get_or_default(&LAST_RUNS, key)
         );
         let (variables, last_runs) = (variables?, last_runs?);
         let mut project = match project {
@@ -312,7 +342,7 @@ impl Catalog {
         }
         // Loading the last import costs about as much as tracing does, and is seldom needed.
         let stored = match gap.is_some() || project.has_uncompiled_models() {
-            true => self.store.get_or_default(&FRAGMENTS, DBT).await?,
+            true => self.store.get_or_default(&FRAGMENTS, key).await?,
             false => Fragment::default(),
         };
         let job = job.clone();
@@ -352,5 +382,11 @@ fn failures(imports: &Imports) -> impl Iterator<Item = (&String, &Option<Problem
 }
 
 fn report(imports: Imports, changed: bool) -> SyncReport {
-    SyncReport { changed, assets: imports.assets, edges: imports.edges, problems: imports.problems }
+    SyncReport {
+        changed,
+        assets: imports.assets,
+        edges: imports.edges,
+        problems: imports.problems,
+        skipped: Vec::new(),
+    }
 }

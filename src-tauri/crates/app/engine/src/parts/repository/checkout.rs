@@ -14,7 +14,7 @@ use crate::{
 
 impl Repository {
     pub fn checkout(&self, proposal: &Proposal) -> Checkout {
-        self.checkout_of(proposal.files())
+        self.env.narrow(self, &proposal.project).checkout_of(proposal.files())
     }
 
     pub fn checkout_of(&self, files: &[FileChange]) -> Checkout {

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use countersign_api::{Deployer, Deployment};
 use countersign_base::{Job, Result};
-use countersign_connection::Role;
 use countersign_dbt::read_project_file;
 use countersign_system::git::ProductionBranch;
 
@@ -17,7 +16,7 @@ impl Repository {
     /// The connection that opens pull requests, if the team has turned that on.
     pub fn deliverer(&self) -> Result<Option<String>> {
         let config = self.env.config()?;
-        let mut all = config.with_role(Role::Delivery);
+        let mut all = config.hosts();
         let found =
             all.find(|(_, it)| it.values.get("open_pull_requests").is_some_and(|on| on == "true"));
         Ok(found.map(|(name, _)| name.to_owned()))
@@ -66,7 +65,14 @@ impl Repository {
     /// Learns what has been merged. The watch does so once a minute.
     pub async fn fetch_production(&self, is_asked_for: bool, job: &Job) -> Result<()> {
         if self.env.host.replay_at.is_some()
-            || !self.locks.is_time_to_look("origin", FETCH_EVERY, is_asked_for).await
+            || !self
+                .locks
+                .is_time_to_look(
+                    &format!("origin {}", self.env.project_name()),
+                    FETCH_EVERY,
+                    is_asked_for,
+                )
+                .await
         {
             return Ok(());
         }

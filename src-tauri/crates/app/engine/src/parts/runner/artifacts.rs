@@ -33,7 +33,11 @@ impl Runner {
             };
             if !is_its_own {
                 let mut file = ConfigFile::open(&self.env.root)?;
-                file.set_dbt("artifacts", OWN_ARTIFACTS);
+                file.set_in_project(
+                    &config.project_name,
+                    "artifacts",
+                    &config.of_project(OWN_ARTIFACTS),
+                );
                 file.save()?;
             }
         }
@@ -43,18 +47,21 @@ impl Runner {
         }
     }
 
+    fn compiled_from(&self) -> Result<std::path::PathBuf> {
+        Ok(self.env.root.join(self.env.config()?.of_project(OWN_ARTIFACTS)).join(COMPILED_FROM))
+    }
+
     fn has_own_artifacts(&self) -> bool {
-        self.env.config().is_ok_and(|config| config.artifacts() == Some(config.path(OWN_ARTIFACTS)))
+        self.env.config().is_ok_and(|config| {
+            config.artifacts() == Some(config.path(&config.of_project(OWN_ARTIFACTS)))
+        })
     }
 
     /// Fetches production's branch, and compiles it again if the artifacts are ours and it has moved.
     pub async fn follow_production(&self, job: &Job) -> Result<()> {
         let fetched = self.repository.fetch_production(false, job).await;
         if self.has_own_artifacts() && self.env.host.replay_at.is_none() {
-            let compiled = files::read_text(
-                &self.env.root.join(OWN_ARTIFACTS).join(COMPILED_FROM),
-                files::MIB,
-            );
+            let compiled = files::read_text(&self.compiled_from()?, files::MIB);
             if compiled.ok() != Some(self.source_of_artifacts().await?) {
                 self.compile(job).await?;
             }
@@ -84,7 +91,7 @@ impl Runner {
             export.take_artifacts(&copy.artifacts(), &[MANIFEST])?;
         }
         if compiled.is_ok() && self.has_own_artifacts() {
-            files::write(&self.env.root.join(OWN_ARTIFACTS).join(COMPILED_FROM), source)?;
+            files::write(&self.compiled_from()?, source)?;
         }
         compiled.map_err(|error| match error.code {
             Code::DbtFailed => {

@@ -69,7 +69,7 @@ impl Runner {
             graph.assets().filter(|it| it.kind == AssetKind::Model).filter_map(relation_of);
         let schemas = Schemas::of(models).names();
         let question = Digest::of(format!("{offers:?}{schemas:?}{:?}", config.warehouse().ok()));
-        let file = own_file(&self.env.root, "targets");
+        let file = own_file(&self.env.root, &config.of_project("targets"));
         if let Ok(Some((asked, answer))) = self.env.host.recall::<(Digest, String)>(&file)
             && asked == question
         {

@@ -11,7 +11,7 @@ use countersign_repair::{DbtCompiler, FileChange, patched_copy, watched::Agreeme
 use super::Runner;
 use crate::{
     host::blocking,
-    parts::catalog::sources::DBT,
+    parts::catalog::sources::key_of,
     records::{FRAGMENTS, IMPORTS, ONLY},
 };
 
@@ -33,7 +33,8 @@ impl Runner {
         compiled: &BTreeMap<String, Compiled>,
         job: &Job,
     ) -> Result<Arc<Graph>> {
-        let today = self.store.get_or_default(&FRAGMENTS, DBT).await?;
+        let key = key_of(self.env.project_name());
+        let today = self.store.get_or_default(&FRAGMENTS, &key).await?;
         let (folder, quiet) = (copy.artifacts(), job.quiet());
         let is_compiled: Vec<_> =
             today.assets.iter().map(|it| compiled.contains_key(it.id.as_str())).collect();
@@ -52,7 +53,7 @@ impl Runner {
             }
             project.trace(Some(&today), &quiet)
         });
-        let fresh = BTreeMap::from([(DBT.to_owned(), job.unless_cancelled(traced).await?)]);
+        let fresh = BTreeMap::from([(key, job.unless_cancelled(traced).await?)]);
         self.catalog
             .build_graph(
                 &self.store.get_or_default(&IMPORTS, ONLY).await?,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use countersign_api::{CheckReport, CheckSummary, Health, Read, TableScore};
+use countersign_api::{CheckReport, CheckSummary, Goal, Health, ProposalStatus, Read, TableScore};
 use countersign_base::{Digest, Error, Job, Result, words};
 use countersign_detect::{
     CheckKind, CheckResult, CheckStatus, Checked, Score, compare_tables, dbt_results, mute,
@@ -25,8 +25,8 @@ use crate::{
         rules::tables::{Rules, watched},
     },
     records::{
-        ACCEPTANCE, LAST_CHECK, LastCheck, METRICS, ONLY, RUN_TIMES, TABLE_HISTORIES, TABLES,
-        TableState,
+        ACCEPTANCE, LAST_CHECK, LastCheck, METRICS, ONLY, Proposal, RUN_TIMES, TABLE_HISTORIES,
+        TABLES, TableState, is_intact,
     },
 };
 
@@ -72,7 +72,23 @@ impl Checks {
         self.env.ensure_no_reviewer()?;
         // Without the ledger, the team's metrics would look removed.
         self.ledger.history().await?;
-        let behind = self.runner.follow_production(job).await.err();
+        let mut behind = None;
+        for project in self.env.config()?.project_names() {
+            behind = self
+                .env
+                .narrow(&self.runner, &project)
+                .follow_production(job)
+                .await
+                .err()
+                .or(behind);
+        }
+        for proposal in self.records.proposals_under_way().await? {
+            if proposal.status == ProposalStatus::Approved
+                && self.runner.repository.is_in_checkout(&proposal)
+            {
+                self.relearn_for(&proposal).await?;
+            }
+        }
         self.triage.close_passed_events(job).await?;
         let is_verifying = matches!(scope, Scope::AboveL0 { except: [_, ..], .. });
         loop {
@@ -229,6 +245,25 @@ impl Checks {
             tables: by_table.iter().map(score).collect(),
             incidents: self.records.incidents(false).await?,
         }))
+    }
+
+    /// A signed change restates its tables' history, so what was learnt from the old one says nothing
+    /// of them. The next check learns them afresh, and still finds what is out of line in the new.
+    pub async fn relearn_for(&self, proposal: &Proposal) -> Result<()> {
+        let Some(Goal::Deployed { change }) = proposal.goal().filter(|_| is_intact(proposal))
+        else {
+            return Ok(());
+        };
+        let (mut batch, is_changed) =
+            (Batch::default(), |id: &AssetId| change.tables.iter().any(|it| it.asset == *id));
+        change.tables.iter().for_each(|table| batch.remove(&TABLES, table.asset.as_str()));
+        for state in self.store.all(&METRICS).await? {
+            let is_read = state.definition.iter().any(|it| !it.is_pushed());
+            if is_read && state.results.iter().any(|it| is_changed(&it.asset)) {
+                batch.remove(&METRICS, &state.key);
+            }
+        }
+        self.store.commit(batch).await
     }
 
     async fn note_history(

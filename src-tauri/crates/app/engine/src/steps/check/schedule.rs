@@ -8,6 +8,7 @@ use countersign_connection::Role;
 
 use super::Checks;
 use crate::{
+    config::Config,
     host::random_id,
     records::{BLOCKED, LAST_CHECK, LOAD_NOTICE, ONLY},
 };
@@ -40,8 +41,9 @@ impl Checks {
     /// Changes with each load that this machine can know of.
     pub async fn load_mark(&self) -> Result<Digest> {
         let mut mark = self.store.get_or_default(&LOAD_NOTICE, ONLY).await?.into_bytes();
-        let results = self.env.config()?.artifacts().map(|folder| folder.join("run_results.json"));
-        if let Some(file) = results.and_then(|path| File::open(path).ok()) {
+        let folders =
+            Config::of_each_project(&self.env.root)?.into_iter().filter_map(|it| it.artifacts());
+        for file in folders.filter_map(|folder| File::open(folder.join("run_results.json")).ok()) {
             // A file that cannot be read is the import's problem, and it says so.
             file.take(RESULTS_HEAD_BYTES).read_to_end(&mut mark).ok();
         }

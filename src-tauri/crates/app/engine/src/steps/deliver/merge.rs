@@ -86,6 +86,7 @@ impl Deliveries {
         let mut held = Vec::new();
         for fix in self.records.proposals_under_way().await? {
             let mut is_held = fix.status == ProposalStatus::Approved
+                && fix.project == self.env.project_name()
                 && fix.task().is_none()
                 && fix.deployment.iter().all(|it| it.reported.is_none());
             for FileChange { path, after, .. } in fix.files() {

@@ -112,7 +112,10 @@ impl Deliveries {
     pub async fn close_deliveries(&self, job: &Job) -> Result<()> {
         let mut proposals = self.records.proposals_under_way().await?;
         proposals.extend(self.records.proposals(Select::Status(LEFT_OVER)).await?);
-        for mut proposal in proposals.into_iter().filter(|it| !it.is_open() && it.is_out()) {
+        for mut proposal in proposals
+            .into_iter()
+            .filter(|it| !it.is_open() && it.is_out() && it.project == self.env.project_name())
+        {
             let closed = job.unless_cancelled(self.close_delivery(&mut proposal, job)).await;
             job.ensure_active()?;
             if let Ok(summary) = closed {

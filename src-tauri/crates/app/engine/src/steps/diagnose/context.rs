@@ -17,7 +17,7 @@ use crate::{
     steps::triage::symptom::buckets_of,
 };
 
-type IsSensitive = dyn Fn(&Asset, &str) -> bool + Send + Sync;
+pub type IsSensitive = dyn Fn(&Asset, &str) -> bool + Send + Sync;
 
 /// It goes out of date when the checkout changes or dbt runs.
 pub(crate) struct RepairContext {
@@ -130,13 +130,8 @@ impl Diagnoser {
     ) -> Result<RepairContext> {
         let graph = self.catalog.graph(job).await?;
         let tables = self.store.all(&TABLES).await?.into_iter();
-        let scanned = self.store.get_or_default(&SENSITIVE, ONLY).await?.findings.into_iter();
-        let (found, known): (Vec<_>, _) =
-            (scanned.map(|it| (it.asset.id, it.column)).collect(), graph.clone());
         Ok(RepairContext {
-            is_sensitive: Box::new(move |table, column| {
-                is_sensitive(&known, &found, table, column)
-            }),
+            is_sensitive: self.sensitivity(graph.clone()).await?,
             warehouse: self.connections.warehouse(job).await?,
             compiler,
             learned_states: tables.map(|table| (table.key.into(), table.value.learned)).collect(),
@@ -144,6 +139,13 @@ impl Diagnoser {
             metrics: self.watched_metrics(&graph).await?,
             graph,
         })
+    }
+
+    /// Tells whether a column of this graph may hold sensitive values.
+    pub async fn sensitivity(&self, graph: Arc<Graph>) -> Result<Box<IsSensitive>> {
+        let scanned = self.store.get_or_default(&SENSITIVE, ONLY).await?.findings.into_iter();
+        let found = Vec::from_iter(scanned.map(|it| (it.asset.id, it.column)));
+        Ok(Box::new(move |table, column| is_sensitive(&graph, &found, table, column)))
     }
 
     /// For changes that nobody has reviewed. Its graph is the project's with them made.

@@ -3,6 +3,7 @@
 pub mod context;
 pub mod grounds;
 pub mod ingestion;
+pub mod projects;
 pub mod questions;
 pub mod recording;
 

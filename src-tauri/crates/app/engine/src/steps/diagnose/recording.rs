@@ -41,7 +41,12 @@ impl Diagnoser {
         incident: &mut Stored<Incident>,
         job: &Job,
     ) -> Result<Diagnosis> {
-        let (context, item) = (self.context(job).await?, WorkItem::Incident(incident.clone()));
+        let item = WorkItem::Incident(incident.clone());
+        let context = self
+            .env
+            .narrow(self, &Box::pin(self.project_at_fault(&item, job)).await?)
+            .context(job)
+            .await?;
         let mut diagnosis =
             context.investigation(&item, &[], job).await?.diagnose().await?.diagnosis;
         self.record_diagnosis(incident, &mut diagnosis, job).await.map(|()| diagnosis)

@@ -1,7 +1,7 @@
 //! Makes a proposal of a plan, and files it. Every proposal comes through here.
 
 use countersign_api::{Alarm, Class, ProposalStatus, Signal, Task};
-use countersign_base::{Digest, Job, Result, scrub};
+use countersign_base::{Digest, Job, Result, scrub, words};
 use countersign_detect::CheckKind;
 use countersign_ledger::{Author, Event, Target};
 use countersign_repair::{CauseKind, Plan};
@@ -11,7 +11,10 @@ use jiff::Timestamp;
 
 use super::Filing;
 use crate::{
-    parts::{catalog::assets::target_of, locks::LockOn},
+    parts::{
+        catalog::assets::{fed_in_other_projects, target_of},
+        locks::LockOn,
+    },
     records::{
         ChangeFields, Consent, INCIDENTS, Incident, Origin, PROPOSALS, Proposal, REQUESTS,
         WorkItem, terms,
@@ -33,6 +36,14 @@ impl Filing {
         if assets.is_empty() {
             assets.extend(graph.get(origin.asset()).map(target_of));
         }
+        let rebuilt = plan.rerun.steps().iter().map(|step| &step.asset);
+        let elsewhere = Vec::from_iter(
+            fed_in_other_projects(&graph, rebuilt, self.env.project_name()).into_values().flatten(),
+        );
+        plan.cautions.extend((!elsewhere.is_empty()).then(|| {
+            let names = words::list(elsewhere.iter().map(|it| &it.name));
+            format!("Another project builds {names} from these tables. Its rerun is proposed once this one has its receipt.")
+        }));
         self.draw_up_for(assets, item, plan, None, origin).await
     }
 
@@ -61,6 +72,7 @@ impl Filing {
         Ok(Proposal {
             id: String::new(),
             incident: item.to_owned(),
+            project: self.env.project_name().to_owned(),
             digest: Digest::of(""),
             status: ProposalStatus::first(has_passed),
             author: Author::countersign(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use countersign_api::{Goal, Task};
+use countersign_api::{Deployment, Goal, Task};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_graph::{AssetId, Bounds, Direction};
 use countersign_ledger::Author;
@@ -168,6 +168,15 @@ impl Filing {
         let new = self
             .draw_up_for(touched.into_iter().collect(), request, plan, Some(task), origin)
             .await?;
+        if let Some(Goal::Deployed { change }) = new.goal() {
+            // Its branch is the team's own, so Countersign sends none out.
+            let deployment = Some(Deployment::default());
+            return Ok(Proposal {
+                handoff: change.handoffs(&graph, self.env.now()).await?,
+                deployment,
+                ..new
+            });
+        }
         Ok(Proposal { last_look: look, ..new })
     }
 

@@ -91,7 +91,8 @@ impl Proposer {
         }
         let author = Author { name: format!("{model} (language model)"), public_key: None };
         let title = format!("A model's draft: {}", draft.title);
-        let submission = Submission { title, reason, changes, author, drafter: Drafter::Model };
+        let submission =
+            Submission { title, reason, changes, author, drafter: Some(Drafter::Model) };
         self.submit(Some(WorkItem::Incident(incident)), submission, Vec::new(), job).await
     }
 

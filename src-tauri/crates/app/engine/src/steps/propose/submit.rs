@@ -9,7 +9,10 @@ use countersign_store::Batch;
 
 use super::Proposer;
 use crate::{
-    parts::locks::{Lock, LockOn},
+    parts::{
+        catalog::assets::fed_in_other_projects,
+        locks::{Lock, LockOn},
+    },
     records::{Ask, Origin, Proposal, WorkItem},
     refusals::{typed_text, wrong_state},
     steps::{diagnose::context::RepairContext, file::requests::title_of},
@@ -23,7 +26,7 @@ pub struct Submission {
     pub reason: String,
     pub changes: Vec<FileChange>,
     pub author: Author,
-    pub drafter: Drafter,
+    pub drafter: Option<Drafter>,
 }
 
 impl Proposer {
@@ -60,6 +63,34 @@ impl Proposer {
         reason: Option<&str>,
         job: &Job,
     ) -> Result<Proposal> {
+        let submission =
+            self.submission("Rerun", reason.unwrap_or("No reason was given."), Vec::new()).await?;
+        self.submit_rerun(models, submission, job).await
+    }
+
+    /// What other projects build from a repaired table is still wrong, and theirs to rerun.
+    pub async fn file_reruns_after(&self, _: &Lock, done: &Proposal, job: &Job) -> Result<()> {
+        let graph = self.catalog.graph(job).await?;
+        let rebuilt = done.rerun().steps().iter().map(|step| &step.asset);
+        for (project, models) in fed_in_other_projects(&graph, rebuilt, &done.project) {
+            let submission = Submission {
+                title: String::new(),
+                reason: format!("{} has repaired what it reads: {}.", done.id, done.title),
+                changes: Vec::new(),
+                author: Author::countersign(),
+                drafter: None,
+            };
+            self.env.narrow(self, project).submit_rerun(&models, submission, job).await?;
+        }
+        Ok(())
+    }
+
+    async fn submit_rerun(
+        &self,
+        models: &[&Asset],
+        submission: Submission,
+        job: &Job,
+    ) -> Result<Proposal> {
         let ids: Vec<_> = models.iter().map(|model| model.id.clone()).collect();
         for request in self.records.open_requests().await? {
             let is_the_same = request.ask.models == ids && request.ask.subject.is_none();
@@ -74,9 +105,7 @@ impl Proposer {
             [only] => format!("Rerun {}", only.name),
             _ => format!("Rerun {}", words::count(models.len(), "model")),
         };
-        let submission =
-            self.submission(&title, reason.unwrap_or("No reason was given."), Vec::new()).await?;
-        self.submit(None, submission, ids, job).await
+        self.submit(None, Submission { title, ..submission }, ids, job).await
     }
 
     async fn submission(
@@ -91,7 +120,7 @@ impl Proposer {
             reason: typed_text(reason)?,
             changes,
             author,
-            drafter: Drafter::Agent,
+            drafter: Some(Drafter::Agent),
         })
     }
 
@@ -190,9 +219,7 @@ impl Proposer {
         batch.follow(self.ledger.history().await?.head());
         self.ensure_replaceable(&item).await?;
         let revises = self.records.latest_proposal(item.id()).await?.map(|latest| latest.key);
-        self.filing
-            .file(Proposal { author, drafted_by: Some(drafter), revises, ..new }, batch, job)
-            .await
+        self.filing.file(Proposal { author, drafted_by: drafter, revises, ..new }, batch, job).await
     }
 
     pub async fn vet(&self, changes: &[FileChange], job: &Job) -> Result<()> {

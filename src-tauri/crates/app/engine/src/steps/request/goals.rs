@@ -5,19 +5,22 @@ use std::collections::BTreeSet;
 use countersign_api::{Goal, Task};
 use countersign_base::{Job, Result};
 use countersign_privacy::masking::Mask;
-use countersign_repair::{FileChange, Verification, VerifiedCheck};
+use countersign_repair::{FileChange, Verification, VerifiedCheck, patched_copy};
+use countersign_review::{Deployed, PlannedChange};
 use countersign_warehouses::Warehouse;
 
 use super::Requests;
-use crate::{parts::locks::Lock, records::Proposal, steps::file::requests::TaskDraft};
+use crate::{
+    parts::locks::Lock, records::Proposal, refusals::wrong_state, steps::file::requests::TaskDraft,
+};
 
 impl Requests {
     /// It passes exactly when the task's goal holds.
     pub async fn look_for(&self, lock: &Lock, task: &Task, job: &Job) -> Result<Verification> {
         let connection = task.connection.as_str();
         let warehouse = || self.connections.warehouse_named(connection, job);
-        let checks = async {
-            match &task.goal {
+        let look = async {
+            let checks: Result<Vec<_>> = match &task.goal {
                 Goal::Granted { grant } => self.look_for_grant(connection, grant, job).await,
                 Goal::Revoked { grant } => {
                     self.grant_reader(connection, job).await?.gate().look_for_revoke(grant).await
@@ -32,6 +35,7 @@ impl Requests {
                         })
                         .collect())
                 }
+                Goal::Deployed { change } => return self.look_for_deployment(change, job).await,
                 Goal::Saved { saving } => self.look_for_saving(connection, saving, job).await,
                 Goal::Moved { migration, from, moves, .. }
                 | Goal::Cleared { migration, from, moves, .. } => {
@@ -46,9 +50,38 @@ impl Requests {
                     });
                     Ok(checks.collect())
                 }
-            }
+            };
+            Ok(Verification::of(checks?, self.env.now()))
         };
-        Ok(Verification::of(job.unless_cancelled(Box::pin(checks)).await?, self.env.now()))
+        job.unless_cancelled(Box::pin(look)).await
+    }
+
+    /// dbt compiles only where the signed numbers themselves are not found.
+    async fn look_for_deployment(&self, change: &PlannedChange, job: &Job) -> Result<Verification> {
+        self.catalog.sync(job).await?;
+        let (graph, warehouse) =
+            (self.catalog.graph(job).await?, self.connections.warehouse(job).await?);
+        let metrics = &self.diagnoser.watched_metrics(&graph).await?;
+        let production = Deployed {
+            warehouse: &*warehouse,
+            graph: &graph,
+            metrics,
+            compiled: &Default::default(),
+            now: self.env.now(),
+        };
+        let look = change.look(&production).await?;
+        if look.passed {
+            return Ok(look);
+        }
+        let selectors = change.tables.iter().map(|it| {
+            graph
+                .get(&it.asset)
+                .and_then(|it| Some(it.dbt.as_ref()?.selector()))
+                .unwrap_or(it.name.clone())
+        });
+        let copy = patched_copy(&*self.runner.export(job).await?, &[]).await?;
+        let compiled = &copy.compile(&Vec::from_iter(selectors), true, &job.quiet()).await?;
+        change.look(&Deployed { compiled, ..production }).await
     }
 
     /// The task that takes a proposal's own back. `None` when nothing of it is left.
@@ -74,6 +107,12 @@ impl Requests {
                 Goal::Withdrawn { dropped: Vec::new() },
                 "It is no longer cleared to move.".to_owned(),
             ),
+            Goal::Deployed { .. } => {
+                return Err(wrong_state(
+                    format!("{} is a branch of the team's own.", old.id),
+                    "Revert it on a new branch, and have that one signed.",
+                ));
+            }
             Goal::Revoked { .. } | Goal::Unmasked { .. } | Goal::Withdrawn { .. } => {
                 return Ok(None);
             }

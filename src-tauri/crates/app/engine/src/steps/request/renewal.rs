@@ -45,7 +45,10 @@ impl Requests {
             rejection: None,
             escalated_to: Vec::new(),
             pull_request: None,
-            deployment: None,
+            deployment: old
+                .deployment
+                .clone()
+                .filter(|_| matches!(old.goal(), Some(Goal::Deployed { .. }))),
             ..old.clone()
         };
         self.filing.file_with_expiry(lock, new, Batch::default(), job).await

@@ -38,6 +38,7 @@ impl Reruns {
             proposal.last_look = Some(look);
             return self.store.save(proposal).await;
         }
+        self.checks.relearn_for(proposal).await?;
         let manifest = self.catalog.manifest(job).await?;
         let run = Run {
             id: random_id()?,

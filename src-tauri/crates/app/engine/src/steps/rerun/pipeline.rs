@@ -20,7 +20,12 @@ impl Reruns {
     pub async fn report_run(&self, request: ReportRun) -> Result<Vec<ProposalSummary>> {
         let proposals = match &request.proposal {
             Some(id) => vec![self.records.proposal(id).await?],
-            None => self.delivery.signed_fixes_in("HEAD").await?,
+            None => {
+                self.env
+                    .narrow(&self.delivery, request.project.as_deref().unwrap_or_default())
+                    .signed_fixes_in("HEAD")
+                    .await?
+            }
         };
         let (actor, succeeded) = (self.identity.actor().await?, !request.failed);
         let mut reported = Vec::new();

@@ -47,6 +47,7 @@ pub fn of_goal(graph: &Graph, goal: &Goal) -> Vec<Target> {
         Goal::Masked { mask } | Goal::Unmasked { mask } => {
             mask.columns.iter().map(|it| &it.table).collect()
         }
+        Goal::Deployed { change } => change.tables.iter().map(|it| &it.table).collect(),
         Goal::Moved { moves, .. } => moves.iter().map(|it| &it.from).collect(),
         Goal::Saved { .. } | Goal::Cleared { .. } | Goal::Withdrawn { .. } => Vec::new(),
     };

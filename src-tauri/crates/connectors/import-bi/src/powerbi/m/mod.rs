@@ -7,6 +7,7 @@ mod lexer;
 mod library;
 mod parser;
 mod redact;
+mod section;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use self::{catalog::Catalog, evaluate::Evaluator, tree::Expr, value::Value};
 pub use self::{
     catalog::{connection_string, setting},
     redact::redacted,
+    section::section,
     value::Table,
 };
 use crate::{

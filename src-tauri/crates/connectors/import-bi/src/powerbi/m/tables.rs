@@ -30,6 +30,7 @@ impl Evaluator<'_> {
             _ => {}
         }
         let mut table = self.table(first);
+        table.rows.need(named_columns(member, rest).unwrap_or_default());
         match (member, rest) {
             ("TransformColumnTypes" | "ReorderColumns" | "AddKey" | "ReplaceKeys", _) => {}
             ("FirstN" | "LastN" | "Skip" | "Range", [Value::Number(_), ..]) => {}
@@ -166,6 +167,21 @@ impl Evaluator<'_> {
     }
 }
 
+/// The columns that a step fails without, unless it is told what to do about a missing one.
+fn named_columns<'v>(member: &str, arguments: &'v [Value]) -> Option<Vec<&'v str>> {
+    let is_lenient = |it: &Value| matches!(it.field("MissingField").unwrap_or(it), Value::Library(name) if matches!(&**name, "MissingField.Ignore" | "MissingField.UseNull"));
+    let first = arguments.first().filter(|_| !arguments.iter().any(is_lenient))?;
+    match member {
+        "TransformColumnTypes" | "TransformColumns" | "RenameColumns" => {
+            Some(first.entries()?.into_iter().map(|(name, _)| name).collect())
+        }
+        "SelectColumns" | "RemoveColumns" | "ReorderColumns" | "DuplicateColumn" | "AddKey"
+        | "SplitColumn" | "CombineColumns" => first.names(),
+        "ReplaceValue" => arguments.last()?.names(),
+        _ => None,
+    }
+}
+
 /// The `[field] = value` tests that must all hold for `condition` to hold.
 fn equalities(condition: &Expr) -> Vec<(&str, &Expr)> {
     let Expr::Operations(first, rest) = condition else { return Vec::new() };
@@ -234,6 +250,7 @@ fn expand(table: &mut Table, column: &str, names: &[&str], new_names: &[&str]) {
     for (name, new_name) in names.iter().zip(new_names) {
         let part = || Trace { computed: true, ..whole.clone() };
         let trace = joined.as_ref().map_or_else(part, |rows| rows.column(name));
+        table.rows.reads.needed.extend(trace.origins.iter().cloned());
         table.rows.named.insert((*new_name).to_owned(), trace);
     }
 }

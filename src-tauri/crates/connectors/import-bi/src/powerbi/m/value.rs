@@ -171,7 +171,7 @@ impl Value {
 
     /// Roughly how much work it is to copy the value.
     pub fn weight(&self) -> usize {
-        let of_reads = |reads: &Reads| reads.tables.len() + reads.gaps.len();
+        let of_reads = |reads: &Reads| reads.tables.len() + reads.gaps.len() + reads.needed.len();
         let of_unknown = |unknown: &Unknown| {
             let text = unknown.text.as_ref().map_or(0, |text| text.len() / 64);
             of_reads(&unknown.reads) + unknown.trace.origins.len() + text

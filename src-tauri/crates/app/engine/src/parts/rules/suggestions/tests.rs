@@ -31,7 +31,7 @@ fn graph(files: &[(&str, String)]) -> Graph {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    let (sources, _) = countersign_import_bi::find(folder.path(), folder.path());
+    let sources = countersign_import_bi::find(folder.path(), folder.path()).sources;
     Graph::build(sources.iter().map(|source| source.read().unwrap()).collect(), Vec::new())
 }
 

@@ -1,4 +1,4 @@
-//! Tableau's XML: a guarded parse, and names without their feature prefixes.
+//! XML: a guarded parse, and names without Tableau's feature prefixes.
 
 use countersign_base::{Code, Error, Result};
 use roxmltree::{Document, Error as XmlError, Node};
@@ -23,13 +23,13 @@ pub fn parse<'a>(text: &'a mut String, label: &str) -> Result<Document<'a>> {
     Document::parse(text.trim_start()).map_err(|error| {
         // The parser's own messages quote the file, which may hold a password.
         let cause = match error {
-            XmlError::DtdDetected => "has a DTD, which Tableau never writes".to_owned(),
+            XmlError::DtdDetected => "has a DTD, which no BI tool writes".to_owned(),
             XmlError::NoRootNode | XmlError::UnclosedRootNode | XmlError::UnexpectedEndOfStream => {
                 "is empty or cut short".to_owned()
             }
             other => format!("is not well-formed XML at line {}", other.pos().row),
         };
-        let hint = "Save or download it from Tableau again.";
+        let hint = "Save or download it again from the tool that made it.";
         Error::new(Code::Unreadable, format!("{label} {cause}."), hint)
     })
 }

@@ -1,0 +1,60 @@
+//! Models with a file for each object.
+
+use serde_json::json;
+
+use crate::support::{file, import};
+
+const BILLS: &str = r#"PostgreSQL.Database(Host, "dw"){[Schema="mart", Item="bills"]}[Data]"#;
+
+#[test]
+fn tabular_editors_folder_gives_a_model() {
+    let graph = import(&[
+        file("Billing/database.json", r#"{"model": {}}"#),
+        file("Billing/expressions/Host.json", r#"{"name": "Host", "expression": "\"h\""}"#),
+        file("Billing/tables/A%2FR/A%2FR.json", r#"{"name": "A/R"}"#),
+        file(
+            "Billing/tables/A%2FR/columns/Owed.json",
+            r#"{"name": "Owed", "sourceColumn": "owed"}"#,
+        ),
+        file(
+            "Billing/tables/A%2FR/measures/Debt.json",
+            r#"{"name": "Debt", "expression": ["SUM(", "'A/R'[Owed])"]}"#,
+        ),
+        file(
+            "Billing/tables/A%2FR/partitions/All.json",
+            json!({"name": "All", "source": {"type": "m", "expression": BILLS}}).to_string(),
+        ),
+    ]);
+    assert_eq!(graph.tables(), "dw.mart.bills");
+    assert_eq!(graph.blast_radius("bills", Some("owed")), ["A/R", "Billing", "Debt"]);
+}
+
+#[test]
+fn pbi_tools_keeps_the_code_and_the_report_apart() {
+    let shown =
+        json!({"Measure": {"Expression": {"SourceRef": {"Entity": "Bills"}}, "Property": "Debt"}});
+    let graph = import(&[
+        file("Billing/Model/database.json", r#"{"model": {"expressions": [{"name": "Host"}]}}"#),
+        file("Billing/Model/queries/Host.m", "\"h\""),
+        file("Billing/Model/queries/Bills.m", BILLS),
+        file(
+            "Billing/Model/tables/Bills/table.json",
+            r#"{"name": "Bills", "partitions": [{"name": "x", "source": {"type": "m"}}]}"#,
+        ),
+        file(
+            "Billing/Model/tables/Bills/columns/Owed.json",
+            r#"{"name": "Owed", "sourceColumn": "owed"}"#,
+        ),
+        file("Billing/Model/tables/Bills/measures/Debt.xml", r#"<Measure Name="Debt"/>"#),
+        file("Billing/Model/tables/Bills/measures/Debt.dax", "SUM(Bills[Owed])"),
+        file("Billing/Report/report.json", "{}"),
+        file("Billing/Report/sections/000_One/visualContainers/a/config.json", shown.to_string()),
+    ]);
+    assert_eq!(graph.tables(), "dw.mart.bills");
+    assert_eq!(graph.inputs("Debt", "Debt"), ["Bills.Owed"]);
+    let readers = graph.0.children(&graph.asset("Debt").id);
+    assert_eq!(
+        Vec::from_iter(readers.iter().map(|it| (it.id.as_str(), &*it.name))),
+        [("powerbi:report:Billing/Report", "Billing")]
+    );
+}

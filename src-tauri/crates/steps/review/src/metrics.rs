@@ -1,0 +1,81 @@
+//! The watched metrics on each side.
+
+use std::collections::BTreeMap;
+
+use countersign_base::{Code, Result};
+use countersign_graph::Asset;
+use countersign_repair::{
+    RehearsedValue,
+    comparing::{Overlay, changed_values, is_query_error, largest_first, read_metric},
+};
+use countersign_warehouses::Warehouse;
+
+use crate::{Comparison, SegmentShift, measure::Measured};
+
+impl<'a> Comparison<'a> {
+    pub(crate) async fn measure_metrics(
+        &self,
+        warehouse: &dyn Warehouse,
+        [old, new]: [&Overlay<'a>; 2],
+        measured: &mut Measured,
+    ) -> Result<()> {
+        let mut values = Vec::new();
+        for watched in self.metrics.iter().filter(|watched| !watched.metric.is_pushed()) {
+            let name = &watched.metric.name;
+            let Some(was) = self.base.graph.get(&watched.asset) else { continue };
+            let Some(is) = self.head.graph.get(&watched.asset) else {
+                measured.broken_metrics.push(name.clone());
+                continue;
+            };
+            if !measured.after.get(&watched.asset).is_some_and(Result::is_ok)
+                || !measured.may_move(watched)
+            {
+                continue;
+            }
+            self.job.report(format!("Comparing {name}"));
+            let read = |overlay: &Overlay, table: &'a Asset| {
+                let rows = overlay.rows_of(table);
+                async move { read_metric(warehouse, &watched.metric, table, &rows, self.now).await }
+            };
+            let changed = match (read(old, was).await, read(new, is).await) {
+                (Ok(before), Ok(after)) => changed_values(watched, &before, &after),
+                (Ok(_), Err(error)) if error.code == Code::QueryFailed => {
+                    measured.broken_metrics.push(name.clone());
+                    continue;
+                }
+                (Err(error), _) | (_, Err(error)) => Err(error),
+            };
+            match changed {
+                Ok(changed) => values.extend(changed),
+                Err(error) if is_query_error(&error) => measured
+                    .unknown
+                    .push(format!("The metric {name} could not be compared. {}", error.message)),
+                Err(error) => return Err(error),
+            }
+        }
+        measured.segments = by_segment(&values);
+        measured.metrics = largest_first(values);
+        Ok(())
+    }
+}
+
+/// Within a metric, the largest change first.
+fn by_segment(values: &[RehearsedValue]) -> Vec<SegmentShift> {
+    let mut series = BTreeMap::<_, Vec<_>>::new();
+    values.iter().for_each(|it| series.entry((&it.metric, &it.segment)).or_default().push(it));
+    let mut shifts = Vec::from_iter(series.into_iter().map(|((metric, segment), values)| {
+        let mean = |of: fn(&&RehearsedValue) -> f64| {
+            values.iter().map(of).sum::<f64>() / values.len() as f64
+        };
+        SegmentShift {
+            metric: metric.clone(),
+            segment: segment.clone(),
+            buckets: values.len(),
+            before: mean(|it| it.now),
+            after: mean(|it| it.after),
+        }
+    }));
+    let size = |it: &SegmentShift| (it.after - it.before).abs() * it.buckets as f64;
+    shifts.sort_by(|a, b| a.metric.cmp(&b.metric).then(size(b).total_cmp(&size(a))));
+    shifts
+}

@@ -1,0 +1,58 @@
+//! A branch that moves numbers on purpose, from its review to its receipt.
+
+use crate::{
+    cli::{items, text},
+    shop::{APPENDING, Shop},
+};
+
+#[test]
+fn a_planned_change_passes_the_gate_when_signed_and_is_verified_on_its_numbers() {
+    let shop = Shop::live();
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
+    let exposure = "version: 2\nexposures:\n  - {name: board, type: dashboard, owner: {name: BI}, depends_on: [\"ref('fct')\"]}\n";
+    shop.commit(&[("models/board.yml", exposure)], "2026-01-02T00:00:00Z");
+    shop.git(&["branch", "-M", "main"]);
+    shop.dbt(&["compile"]);
+    let scaled = |by: &str| {
+        APPENDING.1.replace("amount,", &format!("(amount * {by})::numeric(10, 2) as amount,"))
+    };
+    for (branch, by) in [("net", "0.5"), ("other", "0.4")] {
+        shop.git(&["switch", "-qc", branch]);
+        shop.commit(&[(APPENDING.0, &scaled(by))], "2026-01-03T00:00:00Z");
+        shop.git(&["switch", "-q", "main"]);
+    }
+    let root = cli.json(&["people"])["root"].take();
+    let gate = |head| {
+        cli.answer(&["gate", "--review", "--root", text(&root), "--base", "main", "--head", head]).0
+    };
+    assert_eq!(gate("net"), 1, "nobody has been asked");
+
+    let planned =
+        cli.json(&["review", "--base", "main", "--head", "net", "--propose", "Net of the fee"]);
+    let id = text(&planned["id"]);
+    assert_eq!(
+        planned["task"]["goal"]["change"]["segments"][0]["metric"], "takings",
+        "{planned:#}"
+    );
+    assert_eq!(gate("net"), 1, "nobody has signed");
+    cli.approve(&planned, &key);
+    assert_eq!([gate("net"), gate("other")], [0, 1]);
+
+    // An ordinary run leaves the old rows of an incremental model as they were.
+    shop.git(&["merge", "-q", "net"]);
+    shop.dbt(&["run"]);
+    cli.json(&["conduct"]);
+    let look = cli.proposal(id)["last_look"].to_string();
+    assert!(look.contains("full refresh"), "{}", cli.prints(&["review", id]));
+
+    shop.dbt(&["run", "--full-refresh"]);
+    assert_eq!(cli.json(&["check"])["incidents"], serde_json::json!([]), "the shift was signed");
+    cli.json(&["conduct"]);
+    let verified = cli.proposal(id);
+    let values = items(&verified["verification"]["values"]);
+    assert!(!values.is_empty() && values.iter().all(|it| it["passed"] == true), "{verified:#}");
+    assert_eq!(verified["handoff"][0]["name"], "board");
+    assert_eq!(cli.json(&["confirm", id])["status"], "done");
+    assert!(cli.prints(&["receipts"]).contains("Planned change: net"));
+    assert_eq!(cli.json(&["check"])["incidents"], serde_json::json!([]));
+}
