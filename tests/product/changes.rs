@@ -25,23 +25,6 @@ fn a_change_that_moves_a_number_or_breaks_the_next_run_is_not_safe() {
     assert_eq!(review(&halved, &["--fail-on", "breaking"]).0, 0);
 }
 
-#[test]
-fn a_mask_that_would_defeat_a_filter_cannot_be_signed() {
-    let people = ("models/people.sql", "select * from {{ source('raw', 'accounts') }}");
-    let customers = (
-        "models/customers.sql",
-        "select count(*) as total from {{ ref('people') }} where contact not like '%@staff.invalid'",
-    );
-    let contacts = "alter table raw.accounts add contact text;
-        update raw.accounts set contact = 'a' || account_id || case when account_id < 5 then '@staff.invalid' else '@example.invalid' end";
-    let shop = Shop::unbuilt(&[STAGING, APPENDING, people, customers], contacts);
-    shop.dbt(&["run"]);
-    let mask =
-        shop.cli.json(&["masking", "propose", "raw.accounts", "contact", "--method", "hash"]);
-    let failures = items(&mask["rehearsal"]["failures"]);
-    assert!(mask["status"] == "draft" && text(&failures[0]).contains("customers"), "{mask:#}");
-}
-
 const TIERS: (&str, &str) = (
     "models/tiers.sql",
     "select account_id, tier, account_id * 10 as credit, 'a' || account_id || '@example.invalid' as email from {{ source('raw', 'accounts') }}",

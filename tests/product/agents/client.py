@@ -35,7 +35,7 @@ async def main() -> None:
     me = Implementation(name="Test client", version="1")
     async with stdio_client(server) as streams, ClientSession(*streams, client_info=me) as session:
         await session.initialize()
-        print((await session.list_tools()).model_dump_json(by_alias=True), flush=True)
+        print((await session.list_tools()).model_dump_json(by_alias=True, exclude_none=True), flush=True)
         while line := await asyncio.to_thread(sys.stdin.readline):
             print(json.dumps(await call(session, *json.loads(line))), flush=True)
 

@@ -16,6 +16,9 @@ pub struct Agent {
     pub called: BTreeSet<String>,
     /// What the last call reported while it worked.
     pub progress: Value,
+    pub calls: usize,
+    /// The size of the list of tools, as compact JSON.
+    pub list_bytes: usize,
     process: Child,
     output: BufReader<ChildStdout>,
 }
@@ -28,7 +31,16 @@ impl Agent {
         let mut process = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(process.stdout.take().unwrap());
         let tools = items(&next(&mut output)["tools"]).to_vec();
-        Self { tools, called: BTreeSet::new(), progress: Value::Null, process, output }
+        let list_bytes = json!(tools).to_string().len();
+        Self {
+            calls: 0,
+            list_bytes,
+            tools,
+            called: BTreeSet::new(),
+            progress: Value::Null,
+            process,
+            output,
+        }
     }
 
     pub fn names(&self) -> BTreeSet<String> {
@@ -52,6 +64,7 @@ impl Agent {
     }
 
     fn answer(&mut self, tool: &str, mut arguments: Value) -> (bool, Value) {
+        self.calls += 1;
         arguments["customerId"] = "cust-001".into();
         writeln!(self.process.stdin.as_mut().unwrap(), "{}", json!([tool, arguments])).unwrap();
         let mut answer = next(&mut self.output);

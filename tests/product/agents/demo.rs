@@ -46,7 +46,11 @@ fn every_tool_answers_and_an_agents_fix_is_signed_and_receipted() {
     agent.call("get_connector_status", json!({ "connectorName": "orders" }));
     agent.call("send_slack_alert", json!({ "channel": "data", "message": "Fixed." }));
     agent.call("send_teams_alert", json!({ "title": "Orders", "message": "Fixed." }));
-    assert_eq!(agent.called, agent.names());
+    let metric = agent.call("list_metrics", json!({}))["metrics"][0]["name"].take();
+    agent.call("query_metric", json!({ "metric": metric }));
+    agent.call("run_checks", json!({}));
+    let nowhere = TempDir::new().unwrap();
+    assert_eq!(agent.called, Agent::start(&Cli::new(nowhere.path()), &[]).names());
 }
 
 fn explore(agent: &mut Agent) {

@@ -1,9 +1,10 @@
-//! What an agent can and cannot do over MCP. All but the first need dbt, and are slow drills.
+//! What an agent can and cannot do over MCP.
 
 mod client;
 mod demo;
 mod drafting;
 mod guards;
+mod questions;
 
 use std::fs;
 

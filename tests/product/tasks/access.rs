@@ -4,7 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Office, conducted, newest, script};
-use crate::cli::{approval, items, text};
+use crate::{
+    cli::{approval, items, text},
+    shop::{APPENDING, STAGING, Shop},
+};
 
 /// It needs quoting in every statement.
 const ROLE: &str = "Guest \"one\"; --";
@@ -129,4 +132,56 @@ fn a_revoke_leaves_what_another_grant_needs_and_nobody_signs_their_own_request()
     let own = office.ask("Takings", ["--days", "1"]);
     assert_eq!(cli.refusal(&approval(&own, &office.key)), "self_approval");
     cli.approve(&own, &other);
+}
+
+#[test]
+fn a_grant_on_a_model_outlasts_rebuilds_and_comes_back_to_the_inbox_when_lost() {
+    let roles = "create role auditor; create role bi; create schema analytics; grant usage on schema analytics to bi;
+        alter default privileges in schema analytics grant select on tables to bi; alter table raw.payments add memo text default 'a@b.invalid'";
+    let shop = Shop::unbuilt(&[STAGING, APPENDING], roles);
+    shop.dbt(&["run"]);
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
+    let reads = || {
+        shop.warehouse.sql("select has_table_privilege(r, 'analytics.stg', 'select') from unnest('{auditor,bi}'::name[]) r")
+    };
+    let carry_out = |proposal: &Value| {
+        cli.approve(proposal, &key);
+        if !proposal["diff"].is_null() {
+            cli.json(&["merge", text(&proposal["id"])]);
+        }
+        shop.warehouse.sql(script(proposal));
+        assert_eq!(
+            conducted(cli, proposal),
+            "done",
+            "{}",
+            cli.prints(&["review", text(&proposal["id"])])
+        );
+    };
+    cli.json(&["masking"]);
+    let grant = cli.json(&[
+        "access",
+        "request",
+        "stg",
+        "--role",
+        "auditor",
+        "--reason",
+        "An audit.",
+        "--days",
+        "7",
+    ]);
+    assert_eq!(grant["cautions"][0], "It shows stg.memo, which may be sensitive.");
+    carry_out(&grant);
+    shop.dbt(&["run", "--full-refresh"]);
+    assert_eq!(reads(), "t\nt", "dbt revokes whoever its config does not list");
+
+    shop.warehouse.sql("revoke select on analytics.stg from auditor");
+    cli.json(&["conduct"]);
+    assert!(cli.prints(&["inbox"]).contains("Restore auditor's access to stg"));
+    assert_eq!(cli.json(&["access"])["grants"][0]["state"], "lost");
+    let again = newest(cli);
+    carry_out(&again);
+
+    carry_out(&cli.json(&["access", "revoke", text(&again["id"])]));
+    assert_eq!(fs::read_to_string(shop.project.join(STAGING.0)).unwrap(), STAGING.1);
+    assert_eq!(reads(), "f\nt");
 }

@@ -1,5 +1,6 @@
-use super::conducted;
+use super::{conducted, newest};
 use crate::{
+    agents::Agent,
     cli::{items, text},
     shop::{APPENDING, STAGING, Shop},
 };
@@ -85,5 +86,76 @@ fn a_masked_column_stops_showing_its_values_downstream() {
     assert!(
         born["status"] == "pending" && text(&born["diff"]).contains("nullif(born, born)"),
         "{born:#}"
+    );
+}
+
+#[test]
+fn logic_goes_on_working_ahead_of_a_mask_and_the_mask_stays_on() {
+    let people = (
+        "models/people.sql",
+        "select account_id, tier, contact from {{ source('raw', 'accounts') }}",
+    );
+    let files = [
+        STAGING,
+        APPENDING,
+        people,
+        (
+            "models/passed.sql",
+            "select account_id, contact as address, tier || contact as label, to_jsonb(p) as whole from {{ ref('people') }} p",
+        ),
+        (
+            "models/totals.sql",
+            "select split_part(address, '@', 2) as domain, count(*) as total from {{ ref('passed') }} where address not like '%@staff.invalid' group by 1",
+        ),
+    ];
+    let contacts = "alter table raw.accounts add contact text, add helpdesk text default 'help@shop.invalid';
+        update raw.accounts set contact = 'a' || account_id || case when account_id < 5 then '@staff.invalid' else '@example.invalid' end";
+    let shop = Shop::unbuilt(&files, contacts);
+    shop.dbt(&["run"]);
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
+    assert_eq!(cli.answer(&["masking"]).0, 1);
+    cli.json(&[
+        "masking",
+        "dismiss",
+        "raw.accounts",
+        "helpdesk",
+        "--reason",
+        "It is the shop's own.",
+    ]);
+
+    let mask = cli.json(&["masking", "propose", "raw.accounts", "contact"]);
+    let said = cli.prints(&["review", text(&mask["id"])]);
+    assert_eq!(mask["status"], "pending", "{said}");
+    assert!(said.contains("passed.whole is then made from the hash in place of contact, and still from account_id and tier"), "{said}");
+    cli.approve(&mask, &key);
+    cli.json(&["merge", text(&mask["id"])]);
+    assert_eq!(conducted(cli, &mask), "done");
+    assert_eq!(shop.warehouse.sql("table analytics.totals"), "example.invalid|36");
+    assert_eq!(shop.count("select from analytics.passed p where p::text like '%a7@%'"), 0);
+    assert_eq!(cli.answer(&["masking"]).0, 0, "{}", cli.prints(&["masking"]));
+
+    let bypass =
+        "select a.contact as raw_one, p.contact as masked_one, length(a.contact) as size, helpdesk
+        from {{ source('raw', 'accounts') }} a join {{ ref('people') }} p using (account_id)";
+    shop.write("models/mart.sql", bypass);
+    let (code, review) = cli.answer(&["review", "--base", "HEAD", "--fail-on", "breaking"]);
+    let expected =
+        "It carries raw.accounts.contact, which is sensitive, into mart.raw_one without a mask.";
+    assert_eq!(
+        (code, text(&review["verdict"]), &review["exposes"]),
+        (1, "exposes_data", &serde_json::json!([expected]))
+    );
+    std::fs::remove_file(shop.project.join("models/mart.sql")).unwrap();
+    let change = serde_json::json!({ "title": "Add a mart", "reason": "Asked for.", "files": [{ "path": "models/mart.sql", "content": bypass }] });
+    assert_eq!(Agent::start(cli, &[]).call("propose_change", change)["cautions"][0], expected);
+    assert!(newest(cli)["assets"].to_string().contains("accounts"), "its owner signs too");
+
+    shop.commit(&[people], "2026-01-02T00:00:00Z");
+    shop.dbt(&["run", "--select", "people"]);
+    cli.json(&["conduct"]);
+    assert!(
+        cli.prints(&["inbox"]).contains("The mask on raw.accounts.contact has come off"),
+        "{}",
+        cli.prints(&["conduct"])
     );
 }

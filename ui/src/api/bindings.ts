@@ -107,6 +107,8 @@ export type Operations = {
   /** Gives those that it added. */
   add_suggested_metrics: { request: AddSuggestions; reply: Array<MetricSuggestion> };
   preview_metric: { request: Metric; reply: MetricView };
+  /** A watched metric as the warehouse has it now. */
+  read_metric: { request: ReadMetric; reply: MetricView };
   save_metric: { request: SaveMetric; reply: Nothing };
   remove_metric: { request: MetricRef; reply: Nothing };
   push_values: { request: PushValues; reply: Nothing };
@@ -209,6 +211,8 @@ export type Operations = {
   monitor: { request: Measurements; reply: Monitored };
   /** Gives the open incident that the values are about, and opens one if there is none. */
   report_anomalies: { request: Measurements; reply: IncidentRef };
+  /** Diagnoses, and records nothing. */
+  trace_cause: { request: TraceCause; reply: TracedCause };
   /** Rehearses a diff that is not trusted, and files it for a signature. */
   submit_change: { request: SubmitChange; reply: Proposal };
   /** Proposes the fix, and merges and reruns it if it is cleared to. */
@@ -275,6 +279,7 @@ export const AREAS: { [O in keyof Operations]?: Area[] } = {
   suggest_metrics: ["graph","rules"],
   add_suggested_metrics: ["rules"],
   preview_metric: [],
+  read_metric: [],
   save_metric: ["rules"],
   remove_metric: ["rules"],
   push_values: ["checks"],
@@ -301,7 +306,7 @@ export const AREAS: { [O in keyof Operations]?: Area[] } = {
   spend: ["tasks","proposals"],
   measure_spend: ["tasks","graph"],
   access: ["tasks","proposals"],
-  masking: ["tasks","proposals"],
+  masking: ["tasks","proposals","graph"],
   scan_sensitive: ["tasks","graph"],
   migrations: ["tasks","proposals"],
   mcp_launch: [],
@@ -758,6 +763,10 @@ unknown: Array<string>,
  */
 caveats: Array<string>,
 /**
+ * Where it carries sensitive values without a mask.
+ */
+exposes: Array<string>,
+/**
  * Each series of a watched metric that moves.
  */
 segments: Array<SegmentShift>, lineage: LineageDiff,
@@ -774,7 +783,7 @@ signed_fix: string | null,
  */
 is_signed_to_break: boolean, };
 
-export type ChangeVerdict = "breaking" | "unknown" | "changes_numbers" | "risky" | "safe";
+export type ChangeVerdict = "breaking" | "exposes_data" | "unknown" | "changes_numbers" | "risky" | "safe";
 
 export type Check = {
 /**
@@ -1781,6 +1790,10 @@ finding: number, };
 
 export type FindingView = {
 /**
+ * The note by which somebody has called the finding wrong.
+ */
+dismissed: Note | null,
+/**
  * The latest.
  */
 proposal: ProposalSummary | null, asset: AssetSummary, column: string,
@@ -2544,7 +2557,7 @@ export type NodeState = "added" | "removed" | "edited" | "differs" | "breaks" | 
 
 export type Note = { id: string, asset: AssetId, author: string, at: string, body: NoteBody, };
 
-export type NoteBody = { "kind": "text", text: string, } | { "kind": "owner", name: string, } | { "kind": "link", name: string, url: string, } | { "kind": "reads", parent: AssetId, mends: string | null, } | { "kind": "refresh_window", days: number, } | { "kind": "schedule", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "mailing", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "cache_timeout", seconds: number, } | { "kind": "embedded" };
+export type NoteBody = { "kind": "text", text: string, } | { "kind": "owner", name: string, } | { "kind": "link", name: string, url: string, } | { "kind": "reads", parent: AssetId, mends: string | null, } | { "kind": "refresh_window", days: number, } | { "kind": "schedule", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "mailing", times: Array<string>, weekdays: Array<number>, timezone: string, } | { "kind": "cache_timeout", seconds: number, } | { "kind": "embedded" } | { "kind": "not_sensitive", column: string, holds: string, reason: string, };
 
 export type NoteRef = { note: string, signer?: Signer | null, };
 
@@ -2968,6 +2981,8 @@ relation: string | null, owners: Array<string>, };
  */
 export type Read = { rows: number, bytes: number, };
 
+export type ReadMetric = { metric: string, by_segment: boolean, };
+
 /**
  * Why an asset is reached.
  */
@@ -3353,6 +3368,10 @@ unknown: Array<string>,
  * What limits a verdict that stands all the same. They make one that would be `safe` or `risky` unknown.
  */
 caveats: Array<string>,
+/**
+ * Where it carries sensitive values without a mask.
+ */
+exposes: Array<string>,
 /**
  * Each series of a watched metric that moves.
  */
@@ -3992,7 +4011,7 @@ changed: boolean, assets: number, edges: number, problems: Array<Problem>,
 /**
  * The files under the BI folders that read no table. Empty on a machine that does not search them.
  */
-skipped: Array<Skipped>, };
+skipped?: Array<Skipped>, };
 
 export type TableDay = { at: string, rows: number,
 /**
@@ -4116,6 +4135,18 @@ export type Trace = { asset: string, column?: string | null, depth?: number | nu
  * Lists only this many. The totals stay exact.
  */
 limit?: number | null, };
+
+export type TraceCause = { "incident": string } | { "table": string } | { "reported": Array<Measurement> };
+
+export type TracedCause = {
+/**
+ * The open incident that has these signals, if any.
+ */
+incident: string | null, diagnosis: Diagnosis, signals: Array<CheckResult>,
+/**
+ * Those that the signals and the evidence name.
+ */
+assets: Array<AssetSummary>, };
 
 /**
  * How far an asset's column lineage can be believed.

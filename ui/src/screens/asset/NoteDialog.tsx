@@ -9,7 +9,7 @@ import { commaList } from "../../lib/format";
 import { toggled } from "../../lib/lists";
 import { WEEKDAYS } from "./describe";
 
-type Kind = NoteBody["kind"];
+type Kind = Exclude<NoteBody["kind"], "not_sensitive">;
 
 const KINDS: [Kind, string][] = [
   ["text", "Free text"],

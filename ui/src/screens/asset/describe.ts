@@ -62,6 +62,8 @@ export function describeNote(body: NoteBody): string {
       return `Each refresh reloads ${count(body.days, "day")}`;
     case "cache_timeout":
       return `Cached for ${duration(body.seconds)}`;
+    case "not_sensitive":
+      return `${body.column} holds no ${body.holds}: ${body.reason}`;
     case "embedded":
       return "Embedded in another site or product";
     case "schedule":

@@ -7,7 +7,7 @@ import { FileDiff } from "../../components/FileDiff";
 import { MetricShifts } from "../../components/MetricShifts";
 import { Section } from "../../components/Page";
 import { Prose } from "../../components/Prose";
-import { Caveats, Empty } from "../../components/States";
+import { Caveats, Empty, Notice } from "../../components/States";
 import { count } from "../../lib/format";
 import { firstThose } from "../../lib/lists";
 import { isUnchanged, reasonsFor } from "./findings";
@@ -29,6 +29,11 @@ export function Report(finished: Finished) {
   return (
     <>
       <Verdict {...finished} />
+      {review.exposes.map((sentence) => (
+        <Notice key={sentence} tone="bad">
+          {sentence}
+        </Notice>
+      ))}
       <Broken review={review} />
       <BrokenMetrics names={review.broken_metrics} />
       {unknown.length > 0 && (

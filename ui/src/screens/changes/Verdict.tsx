@@ -5,6 +5,7 @@ import {
   CircleAlert,
   CircleCheck,
   CircleHelp,
+  Eye,
   MessageSquare,
   PenLine,
   TriangleAlert,
@@ -25,6 +26,7 @@ import type { Finished } from "./useLastReview";
 
 const ICONS = {
   breaking: CircleAlert,
+  exposes_data: Eye,
   unknown: CircleHelp,
   changes_numbers: ArrowUpDown,
   risky: TriangleAlert,

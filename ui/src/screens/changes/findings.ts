@@ -6,6 +6,7 @@ import type { Label } from "../../lib/words";
 
 export const VERDICT: Record<api.ChangeVerdict, Label> = {
   breaking: { text: "Breaking", tone: "bad" },
+  exposes_data: { text: "Exposes sensitive data", tone: "bad" },
   unknown: { text: "Could not tell", tone: "warn" },
   changes_numbers: { text: "Changes numbers", tone: "warn" },
   risky: { text: "Risky", tone: "warn" },
@@ -34,9 +35,11 @@ export const RISK: Record<api.RiskKind, string> = {
   inner_join_under_watermark: "Inner join under a watermark",
 };
 
-/** Only a known breakage outranks what could not be told. */
+/** Only a known breakage or leak outranks what could not be told. */
 export function verdictOf({ verdict, unknown }: api.ChangeReview): api.ChangeVerdict {
-  return verdict !== "breaking" && unknown.length > 0 ? "unknown" : verdict;
+  return verdict !== "breaking" && verdict !== "exposes_data" && unknown.length > 0
+    ? "unknown"
+    : verdict;
 }
 
 export function isUnchanged(review: api.ChangeReview): boolean {
@@ -62,6 +65,7 @@ export function summaryOf(review: api.ChangeReview): string {
   ].filter((part) => part !== false);
   const undamaged = {
     breaking: "dbt cannot read the project with this change",
+    exposes_data: "Nothing breaks, but sensitive values reach a new place, which needs their owner",
     unknown: "Nothing is known to break, but not everything could be checked",
     changes_numbers: "Nothing breaks, but numbers move",
     risky: "Nothing breaks today",

@@ -11,6 +11,7 @@ import { Caveats } from "../../components/States";
 import { routes } from "../../lib/routes";
 import { kindOf } from "../../lib/words";
 import { useHasWarehouse } from "../../lib/workspace";
+import { DismissDialog } from "./DismissDialog";
 import { exposureOf } from "./exposure";
 import { MaskDialog } from "./MaskDialog";
 
@@ -30,6 +31,15 @@ export function FindingRow({ finding, means }: { finding: FindingView; means: Ma
         </div>
         <div className="-my-0.5 flex shrink-0 gap-2">
           {proposal && <ProposalLink proposal={proposal} />}
+          {!is_masked && !proposal?.is_under_way && (
+            <DialogButton
+              small
+              variant="quiet"
+              dialog={(close) => <DismissDialog finding={finding} onClose={close} />}
+            >
+              Dismiss…
+            </DialogButton>
+          )}
           {canPropose && (
             <DialogButton
               small

@@ -1,5 +1,5 @@
 import { EyeOff, ScanSearch } from "lucide-react";
-import type { MaskingView } from "../../api/bindings";
+import type { MaskingView, Note } from "../../api/bindings";
 import { useAction, useRead } from "../../api/hooks";
 import { useIsRunning } from "../../api/jobs";
 import { Button } from "../../components/Button";
@@ -48,8 +48,8 @@ export default function MaskingScreen() {
             <Findings view={view} />
           ) : (
             <Empty icon={EyeOff} title="Nothing has been scanned" action={button("primary")}>
-              Find the columns that hold personal data, and the dashboards that show them. Only
-              counts leave the warehouse, and never a value.
+              Find the columns that hold personal data, and the dashboards that show them. A sample
+              of each table is read on this computer, and no value is kept or shown.
             </Empty>
           )
         }
@@ -58,7 +58,31 @@ export default function MaskingScreen() {
   );
 }
 
-function Findings({ view: { findings, unknown, means } }: { view: MaskingView }) {
+function Dismissed({ name, note }: { name: string; note: Note }) {
+  const remove = useAction("remove_note");
+  return (
+    <div className="space-y-2 px-4 py-2">
+      <div className="flex items-center gap-3">
+        <p className="mr-auto min-w-0 wrap-anywhere">
+          <span className="font-medium">{name}</span>{" "}
+          <span className="text-muted">
+            {"reason" in note.body && note.body.reason} ({note.author}, <Time at={note.at} />)
+          </span>
+        </p>
+        <Button small busy={remove.isPending} onClick={() => remove.mutate({ note: note.id })}>
+          Bring back
+        </Button>
+      </div>
+      <ErrorNotice error={remove.error} />
+    </div>
+  );
+}
+
+function Findings({ view: { findings: all, unknown, means } }: { view: MaskingView }) {
+  const findings = all.filter(({ dismissed }) => !dismissed);
+  const dismissed = all.flatMap(({ asset, column, dismissed: note }) =>
+    note ? [{ name: `${asset.name}.${column}`, note }] : [],
+  );
   return (
     <>
       {unknown.length > 0 && (
@@ -89,6 +113,11 @@ function Findings({ view: { findings, unknown, means } }: { view: MaskingView })
             and scan again.
           </p>
         </>
+      )}
+      {dismissed.length > 0 && (
+        <Section title="Dismissed" detail={dismissed.length}>
+          <Rows items={dismissed}>{(it) => <Dismissed {...it} />}</Rows>
+        </Section>
       )}
     </>
   );

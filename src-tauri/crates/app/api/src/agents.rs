@@ -1,5 +1,6 @@
 //! What a coding agent asks and submits.
 
+use crate::Diagnosis;
 use countersign_base::Error;
 use countersign_detect::{CheckResult, Score};
 use countersign_graph::{AssetId, AssetSummary};
@@ -231,4 +232,31 @@ pub struct IngestionRef {
     pub connector: String,
     /// Only picks among the connections.
     pub url: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct ReadMetric {
+    pub metric: String,
+    pub by_segment: bool,
+}
+
+#[derive(Debug, Clone, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum TraceCause {
+    Incident(String),
+    /// Whatever fails in the table now.
+    Table(String),
+    /// Those, with what another monitor has seen.
+    Reported(Vec<Measurement>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, TS)]
+pub struct TracedCause {
+    /// The open incident that has these signals, if any.
+    pub incident: Option<String>,
+    pub diagnosis: Diagnosis,
+    pub signals: Vec<CheckResult>,
+    /// Those that the signals and the evidence name.
+    pub assets: Vec<AssetSummary>,
 }

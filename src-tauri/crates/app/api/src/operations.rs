@@ -202,6 +202,8 @@ operations! {
     /// Gives those that it added.
     Records add_suggested_metrics(AddSuggestions) -> Vec<MetricSuggestion> [Rules];
     Reads preview_metric(Metric) -> MetricView [];
+    /// A watched metric as the warehouse has it now.
+    Reads read_metric(ReadMetric) -> MetricView [];
     Records save_metric(SaveMetric) -> Nothing [Rules];
     Records remove_metric(MetricRef) -> Nothing [Rules];
     Records push_values(PushValues) -> Nothing [Checks];
@@ -283,7 +285,7 @@ operations! {
     Records request_access(RequestAccess) -> Proposal;
 
     /// As it was last scanned.
-    Reads masking(Nothing) -> MaskingView [Tasks, Proposals];
+    Reads masking(Nothing) -> MaskingView [Tasks, Proposals, Graph];
     /// Only counts leave the warehouse.
     Records scan_sensitive(Nothing) -> MaskingView [Tasks, Graph];
     Records propose_masking(ProposeMasking) -> Proposal;
@@ -312,6 +314,8 @@ operations! {
     Records monitor(Measurements) -> Monitored;
     /// Gives the open incident that the values are about, and opens one if there is none.
     Records report_anomalies(Measurements) -> IncidentRef;
+    /// Diagnoses, and records nothing.
+    Reads trace_cause(TraceCause) -> TracedCause;
     /// Rehearses a diff that is not trusted, and files it for a signature.
     Records submit_change(SubmitChange) -> Proposal;
     /// Proposes the fix, and merges and reruns it if it is cleared to.

@@ -4,7 +4,7 @@ use countersign_review::PlannedChange;
 use std::collections::BTreeMap;
 
 use countersign_base::Relation;
-use countersign_graph::{AssetId, AssetSummary};
+use countersign_graph::{AssetId, AssetSummary, Note};
 use countersign_migration::{Move, Parity};
 use countersign_privacy::{
     access::Grant,
@@ -173,6 +173,8 @@ pub struct MaskingView {
 pub struct FindingView {
     #[serde(flatten)]
     pub finding: Finding,
+    /// The note by which somebody has called the finding wrong.
+    pub dismissed: Option<Note>,
     /// The latest.
     pub proposal: Option<ProposalSummary>,
 }
@@ -280,4 +282,10 @@ pub struct CompareTable {
     /// The default is a key that dbt or the warehouse declares.
     #[serde(default)]
     pub key: Vec<String>,
+}
+
+impl FindingView {
+    pub fn is_open(&self) -> bool {
+        !self.finding.is_masked && self.dismissed.is_none()
+    }
 }

@@ -27,6 +27,7 @@ mod watch;
 mod watch_event;
 mod workspace;
 
+pub use config::connected_kinds;
 pub use host::{Clock, Host};
 pub use log::WATCH_LOG;
 pub use session::Engine;

@@ -328,7 +328,8 @@ impl Operations for Engine {
     async fn check(&self, request: Check, job: &Job) -> Result<CheckReport> {
         let workspace = self.workspace().await?;
         let scope = if request.sweep == Some(true) { Scope::Sweep } else { Scope::All };
-        let report = workspace.checks.check(scope, job).await?;
+        let mut report = workspace.checks.check(scope, job).await?;
+        report.summary.unknown.extend(Box::pin(workspace.requests.uphold(true, job)).await?);
         workspace.alerts.send_alerts(true, job).await.map(|()| report)
     }
 
@@ -378,7 +379,14 @@ impl Operations for Engine {
     }
 
     async fn preview_metric(&self, metric: Metric, job: &Job) -> Result<MetricView> {
-        self.workspace().await?.checks.preview_metric(&metric, job).await
+        self.workspace().await?.checks.preview_metric(&metric, false, job).await
+    }
+
+    async fn read_metric(&self, request: ReadMetric, job: &Job) -> Result<MetricView> {
+        let workspace = self.workspace().await?;
+        let mut metric = workspace.rules.team_config().await?.metric(&request.metric)?.clone();
+        metric.by = metric.by.filter(|_| request.by_segment);
+        workspace.checks.preview_metric(&metric, true, job).await
     }
 
     async fn save_metric(&self, request: SaveMetric, job: &Job) -> Result<Nothing> {
@@ -638,7 +646,8 @@ impl Operations for Engine {
     }
 
     async fn request_access(&self, request: RequestAccess, job: &Job) -> Result<Proposal> {
-        self.shown(self.workspace().await?.requests.request_access(request, None, job).await).await
+        let workspace = self.workspace().await?.at_table(request.assets.first(), job).await?;
+        self.shown(workspace.requests.request_access(request, None, job).await).await
     }
 
     async fn masking(&self, _: Nothing, _: &Job) -> Result<MaskingView> {
@@ -712,6 +721,10 @@ impl Operations for Engine {
 
     async fn monitor(&self, request: Measurements, job: &Job) -> Result<Monitored> {
         self.workspace().await?.agents.monitor(request.values, job).await
+    }
+
+    async fn trace_cause(&self, request: TraceCause, job: &Job) -> Result<TracedCause> {
+        self.workspace().await?.agents.trace_cause(request, job).await
     }
 
     async fn report_anomalies(&self, request: Measurements, job: &Job) -> Result<IncidentRef> {

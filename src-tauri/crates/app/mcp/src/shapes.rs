@@ -39,9 +39,7 @@ const LARGEST_PAGE: usize = 500;
 
 arguments! {
     pub struct Paging {
-        /// How many to list, at most 500. Totals count them all.
         pub limit: Option<usize>,
-        /// The `nextOffset` of the page before.
         pub offset: Option<usize>,
     }
 }

@@ -24,6 +24,7 @@ fsync = off
 synchronous_commit = off
 full_page_writes = off
 jit = off
+shared_preload_libraries = 'pg_stat_statements'
 ";
 
 const ROLES: &str = "create database warehouse;

@@ -98,6 +98,12 @@ impl Builder<'_> {
             loaded_at_field: (node.loaded_at_field.owned())
                 .or_else(|| config.loaded_at_field.owned()),
             event_time: config.event_time.owned(),
+            grantees: (*config.grants)
+                .0
+                .iter()
+                .flat_map(|(_, roles)| roles.iter())
+                .map(str::to_owned)
+                .collect(),
             stale_after_seconds: freshness.iter().find_map(|rule| rule.stale_after_seconds()),
             exposure_type: node.exposure_type.owned(),
             read_columns: distinct(node.meta.column_names().chain(config.meta.column_names())),

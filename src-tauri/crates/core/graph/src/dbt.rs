@@ -29,6 +29,10 @@ pub struct DbtFacts {
     pub materialized: Option<String>,
     pub incremental_strategy: Option<String>,
     pub unique_key: Vec<String>,
+    /// Everyone whom its `grants` config names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub grantees: Vec<String>,
     /// The YAML file that documents the node.
     pub properties_path: Option<String>,
     /// Other names under which BI tools read it: the view on a model's latest version, or a saved query's exports.

@@ -59,13 +59,22 @@ pub enum NoteBody {
     },
     /// The dashboard is shown inside another site or product.
     Embedded,
+    /// A scan took the column for `holds`, and a person says that it was wrong.
+    NotSensitive {
+        column: String,
+        holds: String,
+        reason: String,
+    },
 }
 
 impl NoteBody {
     pub fn validate(&self) -> Result<()> {
         let refuse = |message: &str, hint: &str| Err(Error::new(Code::BadInput, message, hint));
         match self {
-            Self::Text { text } | Self::Owner { name: text } | Self::Link { name: text, .. }
+            Self::Text { text }
+            | Self::Owner { name: text }
+            | Self::Link { name: text, .. }
+            | Self::NotSensitive { reason: text, .. }
                 if text.trim().is_empty() || text.chars().count() > MAX_TEXT_CHARS =>
             {
                 refuse("The note is empty or too long.", "Write between 1 and 10,000 characters.")
@@ -141,6 +150,9 @@ impl NoteBody {
             }
             Self::CacheTimeout { seconds } => {
                 format!("Cached for {}", words::duration(i64::from(*seconds)))
+            }
+            Self::NotSensitive { column, holds, reason } => {
+                format!("{column} holds no {holds}: {reason}")
             }
             Self::Embedded => "Embedded in another site or product".to_owned(),
         }

@@ -30,7 +30,7 @@ pub mod watched;
 
 pub use compiler::{DbtCompiler, patched_copy};
 pub use diagnose::Finding;
-pub use fix::OutputEdit;
+pub use fix::{EditedOutputs, OutputEdit};
 pub use investigation::{Facts, Investigation, WatchedMetric};
 pub use plan::{LISTED_ASSETS, Origin, Plan, Purpose, Requirements};
 pub use profile::{ColumnProfile, TableProfile};

@@ -19,7 +19,7 @@ mod risks;
 mod window;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -63,6 +63,10 @@ pub struct Compared {
     pub review: ChangeReview,
     pub values: Vec<ModelValues>,
     pub planned: PlannedChange,
+    /// A query for each model as the head builds it.
+    pub rows: HashMap<AssetId, String>,
+    /// The tables whose sensitive values it carries somewhere new.
+    pub exposed: Vec<AssetId>,
 }
 
 /// A seed is not worth reading line by line.
@@ -127,6 +131,7 @@ impl Compared {
             caveats,
             segments,
             lineage,
+            exposes: Vec::new(),
             project: None,
             signed_fix: None,
             is_signed_to_break: false,
@@ -149,7 +154,16 @@ impl Compared {
                 .collect(),
             tables,
         };
-        Self { review, values, planned }
+        Self { review, values, planned, rows: HashMap::new(), exposed: Vec::new() }
+    }
+
+    pub fn expose(&mut self, origin: AssetId, sentence: String) {
+        if self.review.verdict != ChangeVerdict::Breaking {
+            (self.review.verdict, self.planned.verdict) =
+                (ChangeVerdict::ExposesData, ChangeVerdict::ExposesData);
+        }
+        self.review.exposes.push(sentence);
+        self.exposed.push(origin);
     }
 }
 
@@ -214,11 +228,12 @@ impl<'a> Comparison<'a> {
             broken,
             unknown,
             caveats,
+            exposes: Vec::new(),
             project: None,
             signed_fix: None,
             is_signed_to_break: false,
         };
-        Ok(Compared::of(review, measured.values, tables))
+        Ok(Compared { rows: measured.rows, ..Compared::of(review, measured.values, tables) })
     }
 
     /// Parents first, and the removed ones last.

@@ -43,6 +43,7 @@ impl ChangeReview {
     pub fn markdown(&self) -> String {
         let verdict = match self.verdict {
             ChangeVerdict::Breaking => "a breaking change",
+            ChangeVerdict::ExposesData => "it exposes sensitive data",
             ChangeVerdict::Unknown => "could not tell whether anything breaks",
             ChangeVerdict::ChangesNumbers => "nothing breaks, but numbers change",
             ChangeVerdict::Risky => "nothing breaks, but there is new risk",
@@ -64,6 +65,7 @@ impl ChangeReview {
         });
         let metrics = self.broken_metrics.iter().map(|name| format!("The metric {}", code(name)));
         text += &section("What breaks", broken.chain(metrics));
+        text += &section("What it exposes", self.exposes.iter().map(|it| code(it)));
         text += &section("Could not tell", self.unknown.iter().map(|doubt| code(doubt)));
         text += &section("Note", self.caveats.iter().map(|caveat| code(caveat)));
         text += &section("Who to ask", self.owners.iter().map(|owner| code(owner)));

@@ -39,6 +39,7 @@ pub(super) struct Measured {
     pub broken_metrics: Vec<String>,
     pub diffs: HashMap<AssetId, DataDiff>,
     pub values: Vec<ModelValues>,
+    pub rows: HashMap<AssetId, String>,
     /// The columns that are the same in any two builds, and the one that dates the rows.
     pub stable: HashMap<AssetId, (Vec<String>, Option<String>)>,
     /// Why a model that builds from scratch would fail on the table that it has today.
@@ -189,6 +190,7 @@ impl<'a> Comparison<'a> {
             rows(self.base, &walk.overlays[0], pair.old),
             rows(self.head, &walk.overlays[1], pair.new),
         ];
+        measured.rows.extend(sides[1].clone().map(|rows| (model.id.clone(), rows)));
         let lacks_a_query = sides
             .iter()
             .zip([pair.old, pair.new])

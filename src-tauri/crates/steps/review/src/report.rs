@@ -30,6 +30,9 @@ pub struct ChangeReview {
     /// What limits a verdict that stands all the same. They make one that would be `safe` or `risky` unknown.
     #[serde(default)]
     pub caveats: Vec<String>,
+    /// Where it carries sensitive values without a mask.
+    #[serde(default)]
+    pub exposes: Vec<String>,
     /// Each series of a watched metric that moves.
     #[serde(default)]
     pub segments: Vec<SegmentShift>,
@@ -51,6 +54,8 @@ pub struct ChangeReview {
 pub enum ChangeVerdict {
     /// A model would not build, or something reads what is taken away.
     Breaking,
+    /// Nothing breaks, but sensitive values reach a table that does not have them today.
+    ExposesData,
     /// Nothing is known to break, but not all could be told.
     Unknown,
     /// Nothing breaks, but a watched metric, a row count or a column's values move.
@@ -146,11 +151,22 @@ pub enum RiskKind {
     InnerJoinUnderWatermark,
 }
 
+impl ModelChange {
+    /// Whether the head's column may hold anything that the base's does not.
+    pub fn may_differ_in(&self, column: &str) -> bool {
+        let differs =
+            |data: &DataDiff| data.columns.iter().any(|it| it.name.eq_ignore_ascii_case(column));
+        self.change == Touch::Moved || self.data.as_ref().is_none_or(differs)
+    }
+}
+
 impl ChangeReview {
-    /// Whether an owner can sign it: numbers move or something breaks, it builds, and all was told.
+    /// Whether an owner can sign it: it has an effect to accept, it builds, and all was told.
     pub fn can_be_signed(&self) -> bool {
-        matches!(self.verdict, ChangeVerdict::ChangesNumbers | ChangeVerdict::Breaking)
-            && self.unknown.is_empty()
+        matches!(
+            self.verdict,
+            ChangeVerdict::ChangesNumbers | ChangeVerdict::Breaking | ChangeVerdict::ExposesData
+        ) && self.unknown.is_empty()
             && self.models.iter().all(|it| it.failure.is_none())
     }
 

@@ -26,6 +26,7 @@ pub(crate) enum Kind {
     Uuid,
     Bytes,
     Json,
+    Interval,
     /// Of single values. An array of anything else is `Other`.
     Array(Box<Self>),
     Other,
@@ -59,6 +60,7 @@ impl Kind {
         if let Some(element) = element_of(&data_type) {
             return match Self::named(element, dialect) {
                 Self::Json | Self::Array(_) | Self::Other => Self::Other,
+                _ if element == "money" => Self::Other,
                 element => Self::Array(Box::new(element)),
             };
         }
@@ -90,6 +92,8 @@ impl Kind {
             "char" | "character" | "bpchar" => Self::Text { is_padded: true },
             "text" | "varchar" | "string" | "name" | "citext" | "enum" => Self::TEXT,
             "uuid" => Self::Uuid,
+            "money" if dialect == Dialect::Postgres => Self::Decimal(None),
+            "interval" if matches!(dialect, Dialect::Postgres | Dialect::DuckDb) => Self::Interval,
             "bytea" | "blob" | "binary" | "varbinary" | "bytes" => Self::Bytes,
             "json" | "jsonb" => Self::Json,
             "variant" | "object" | "array" if dialect == Dialect::Snowflake => Self::Json,

@@ -69,9 +69,9 @@ async fn lend(gate: &Gate<'_>, graph: &Graph, role: &str, server: &Postgres, row
     assert_eq!(drafted.checks, gate.look_for_grant(&grant, &[]).await.unwrap());
     server.sql(format!("insert into mock.object_privileges values {rows}"));
     assert!(holds(&gate.look_for_grant(&grant, &[]).await.unwrap()));
-    assert!(!holds(&gate.look_for_revoke(&grant).await.unwrap()));
+    assert!(!holds(&gate.look_for_revoke(&grant, &[]).await.unwrap()));
     server.sql("delete from mock.object_privileges");
-    assert!(holds(&gate.look_for_revoke(&grant).await.unwrap()));
+    assert!(holds(&gate.look_for_revoke(&grant, &[]).await.unwrap()));
     grant
 }
 
@@ -96,7 +96,8 @@ async fn snowflake() {
 
     server
         .sql(format!("insert into mock.object_privileges values {}", rows.replace("AUDIT", "OLD")));
-    let renamed = Gate { warehouse: &*warehouse, location: None }.look_for_revoke(&grant).await;
+    let renamed =
+        Gate { warehouse: &*warehouse, location: None }.look_for_revoke(&grant, &[]).await;
     assert!(renamed.unwrap_err().message.contains("held by OLD"));
 
     let found = scan(&graph, &*warehouse, &Job::silent()).await.unwrap();

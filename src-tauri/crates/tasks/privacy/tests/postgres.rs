@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use countersign_base::{Code, Relation};
+use countersign_base::{Code, Relation, Result};
 use countersign_graph::{Asset, AssetKind, Fragment, Graph, Tool};
 use countersign_privacy::access::{Ask, Gate, Grant};
 use countersign_sql::Dialect;
@@ -35,6 +35,15 @@ impl Lab {
 
     /// Drafts and applies a grant to `guest`. Gives the cautions too.
     async fn lend(&self, table: &str) -> (Grant, Vec<String>) {
+        self.lend_to("guest", table, &[]).await.unwrap()
+    }
+
+    async fn lend_to(
+        &self,
+        role: &str,
+        table: &str,
+        lent: &[&Grant],
+    ) -> Result<(Grant, Vec<String>)> {
         let asset = Asset {
             relation: Some(Relation::new(["mart", table])),
             ..Asset::new(table, AssetKind::Source, Tool::Dbt, table)
@@ -42,10 +51,10 @@ impl Lab {
         let graph =
             Graph::build(vec![Fragment { assets: vec![asset], ..Fragment::default() }], Vec::new());
         let wanted = graph.assets().collect();
-        let ask = Ask { role: "guest", reason: String::new(), until: Timestamp::MAX, wanted };
-        let drafted = self.gate().draft(&graph, ask, &[]).await.unwrap();
+        let ask = Ask { role, reason: String::new(), until: Timestamp::MAX, wanted };
+        let drafted = self.gate().draft(&graph, ask, lent).await?;
         self.server.sql(drafted.grant.statements(Dialect::Postgres).join(";"));
-        (drafted.grant, drafted.cautions)
+        Ok((drafted.grant, drafted.cautions))
     }
 
     /// By trying it as the role.
@@ -55,7 +64,7 @@ impl Lab {
     }
 
     async fn is_revoked(&self, grant: &Grant) -> bool {
-        self.gate().look_for_revoke(grant).await.unwrap().iter().all(|check| check.passed)
+        self.gate().look_for_revoke(grant, &[]).await.unwrap().iter().all(|check| check.passed)
     }
 }
 
@@ -121,7 +130,33 @@ async fn a_grant_without_ids_keeps_its_bytes_and_is_not_taken_for_revoked() {
 
     let lab = Lab::start().await;
     lab.server.sql("grant select on mart.orders to guest; alter role guest rename to visitor");
-    assert_eq!(lab.gate().look_for_revoke(&grant).await.unwrap_err().code, Code::Ambiguous);
+    assert_eq!(lab.gate().look_for_revoke(&grant, &[]).await.unwrap_err().code, Code::Ambiguous);
     lab.server.sql("drop owned by visitor; drop role visitor");
     assert!(lab.is_revoked(&grant).await);
+}
+
+#[tokio::test]
+async fn a_members_grant_is_its_own_beside_its_groups() {
+    let lab = Lab::start().await;
+    lab.server.sql("grant clerk to guest; alter default privileges in schema mart grant select on tables to clerk");
+    let (group, cautions) = lab.lend_to("clerk", "orders", &[]).await.unwrap();
+    assert!(
+        cautions[0].contains("every table that postgres creates or rebuilds in mart"),
+        "{cautions:?}"
+    );
+    let unsigned = lab.lend_to("guest", "orders", &[]).await.unwrap_err().message;
+    assert!(unsigned.ends_with("as a member of clerk, with no expiry."), "{unsigned}");
+
+    let (own, cautions) = lab.lend_to("guest", "orders", &[&group]).await.unwrap();
+    assert!(cautions[0].contains("as a member of clerk, whose grant ends at"), "{cautions:?}");
+    lab.server.sql(own.revoking_statements(Dialect::Postgres).join(";"));
+    assert!(lab.gate().look_for_revoke(&own, &[&group]).await.unwrap().iter().all(|it| it.passed));
+    assert!(!lab.is_revoked(&own).await, "nothing signed explains why it still reads");
+
+    lab.server.sql(
+        [own.statements(Dialect::Postgres), group.revoking_statements(Dialect::Postgres)]
+            .concat()
+            .join(";"),
+    );
+    assert!(lab.shows_rows("orders"));
 }

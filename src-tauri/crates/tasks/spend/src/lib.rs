@@ -9,6 +9,7 @@ mod look;
 mod meter;
 mod nodes;
 mod period;
+mod postgres;
 mod report;
 mod run_time;
 mod savings;

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use countersign_base::{Code, Error, Job, Relation, Result};
 use countersign_connection::Settings;
 use countersign_graph::{Asset, AssetId, Graph};
-use countersign_warehouses::{BigQuery, Snowflake};
+use countersign_warehouses::{BigQuery, Snowflake, Warehouse};
 use jiff::Timestamp;
 
 use crate::{
     Saving, bigquery,
     nodes::Nodes,
     period::Period,
+    postgres,
     snowflake::{self, VirtualWarehouse},
     tables::Tables,
     tally::Tally,
@@ -22,6 +23,7 @@ pub struct Meter(Account);
 enum Account {
     Snowflake(Snowflake),
     BigQuery(BigQuery),
+    Postgres(postgres::Statements),
 }
 
 /// What a meter is asked.
@@ -86,10 +88,16 @@ impl Meter {
         })))
     }
 
+    /// `None` where the database lacks `pg_stat_statements`.
+    pub async fn of_postgres(warehouse: Box<dyn Warehouse>) -> Result<Option<Self>> {
+        Ok(postgres::Statements::find(warehouse).await?.map(|it| Self(Account::Postgres(it))))
+    }
+
     pub(crate) async fn read(&self, question: &Question<'_>) -> Result<Reading> {
         match &self.0 {
             Account::Snowflake(client) => snowflake::read(client, question).await,
             Account::BigQuery(client) => bigquery::read(client, question).await,
+            Account::Postgres(statements) => statements.read(question).await,
         }
     }
 
@@ -105,13 +113,16 @@ impl Meter {
                 snowflake::tagged_model(client, nodes, since, until).await
             }
             Account::BigQuery(client) => bigquery::tagged_model(client, nodes, since, until).await,
+            Account::Postgres(_) => {
+                Ok(Sighting::NotSeen("PostgreSQL does not say when a statement ran."))
+            }
         }
     }
 
     pub(crate) async fn warehouses(&self) -> Result<Vec<VirtualWarehouse>> {
         match &self.0 {
             Account::Snowflake(client) => VirtualWarehouse::all(client).await,
-            Account::BigQuery(_) => Err(only_on_snowflake()),
+            Account::BigQuery(_) | Account::Postgres(_) => Err(only_on_snowflake()),
         }
     }
 }

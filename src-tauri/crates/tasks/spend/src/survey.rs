@@ -19,7 +19,7 @@ pub struct Survey<'a> {
     /// As connecting went. A failure is reported, and the rest is measured.
     pub meter: Result<Option<&'a Meter>>,
     pub runs: &'a [ModelRun],
-    /// The tables under metrics, which count as read.
+    /// The tables under metrics and grants, which count as read.
     pub watched: &'a [AssetId],
     /// From 1 to 180, with today.
     pub days: u32,
@@ -57,6 +57,7 @@ impl Survey<'_> {
         let run_time = run_time::tally(runs, graph, period);
         let tallies = Vec::from_iter(metered.iter().chain([&run_time]));
         savings.extend(unread::savings(&unread, &readers, &tallies, graph));
+        savings.retain(savings::is_worth_a_signature);
         savings::sort(&mut savings);
         let report = SpendReport {
             since: period.since,

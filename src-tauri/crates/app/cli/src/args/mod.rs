@@ -449,9 +449,9 @@ pub struct Review {
     /// Ask the owners to sign the branch on its numbers, for this reason
     #[arg(long, value_name = "REASON", conflicts_with_all = ["proposal", "comment", "values", "samples"])]
     pub propose: Option<String>,
-    /// The verdicts that fail a pipeline: breaking, unknown, changes_numbers or risky
+    /// The verdicts that fail a pipeline: breaking, exposes_data, unknown, changes_numbers or risky
     #[arg(long, value_name = "VERDICTS", value_delimiter = ',', value_parser = named::<ChangeVerdict>)]
-    #[arg(default_value = "breaking,unknown,changes_numbers")]
+    #[arg(default_value = "breaking,exposes_data,unknown,changes_numbers")]
     pub fail_on: Vec<ChangeVerdict>,
 }
 

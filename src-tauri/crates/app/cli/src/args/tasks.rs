@@ -4,7 +4,7 @@ use clap::Subcommand;
 use countersign_privacy::masking::Method;
 use jiff::Timestamp;
 
-use super::{moment, named};
+use super::{Key, moment, named};
 
 #[derive(Subcommand)]
 pub enum Spend {
@@ -49,6 +49,15 @@ pub enum Masking {
         /// A role that goes on seeing the values under the policy
         #[arg(long, value_name = "ROLE", requires = "policy")]
         exempt: Vec<String>,
+    },
+    /// Say that a finding is wrong, so that it no longer fails the scan. `note remove` takes it back
+    Dismiss {
+        asset: String,
+        column: String,
+        #[arg(long)]
+        reason: String,
+        #[command(flatten)]
+        key: Key,
     },
 }
 

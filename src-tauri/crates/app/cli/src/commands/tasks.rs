@@ -2,6 +2,7 @@
 
 use countersign_api::*;
 use countersign_base::Result;
+use countersign_graph::NoteBody;
 use countersign_privacy::masking::Means;
 use jiff::SignedDuration;
 
@@ -45,6 +46,14 @@ impl Session<'_> {
         let (client, job) = (self.client, self.job);
         match command {
             None => self.reply(client.scan_sensitive(Nothing {}, job).await),
+            Some(Masking::Dismiss { asset, column, reason, key }) => {
+                let body = NoteBody::NotSensitive { column, holds: String::new(), reason };
+                let add = |signer| {
+                    client
+                        .add_note(AddNote { asset: asset.clone(), body: body.clone(), signer }, job)
+                };
+                self.reply(self.signing(&key, add).await)
+            }
             Some(Masking::Propose { asset, column, method, policy, exempt }) => {
                 let means = policy.then_some(Means::Policy);
                 self.reply(

@@ -21,6 +21,13 @@ pub fn exit(review: &ChangeReview, fail_on: &[ChangeVerdict]) -> Exit {
         {
             Exit::Findings
         }
+        // A pipeline that was set to stop at a breakage stops at a leak too.
+        _ if [ChangeVerdict::ExposesData, ChangeVerdict::Breaking]
+            .into_iter()
+            .any(|it| fails(it, !review.exposes.is_empty() && is_unsigned)) =>
+        {
+            Exit::Findings
+        }
         _ if fails(ChangeVerdict::Unknown, !review.unknown.is_empty() && is_unsigned) => {
             Exit::Refused
         }

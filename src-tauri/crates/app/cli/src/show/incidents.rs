@@ -73,9 +73,6 @@ impl Show for Vec<IncidentSummary> {
 
 impl Show for Inbox {
     fn show(&self) -> String {
-        let Some(last_check) = &self.last_check else {
-            return "Nothing has been checked yet. Run `countersign check`.".to_owned();
-        };
         let items = self.items.iter().map(|item| {
             let need = match item.need {
                 Need::Undo => "Undo or retry",
@@ -110,7 +107,14 @@ impl Show for Inbox {
                 item.summary
             )
         });
-        format!("{}\n{}", lines_or(items.collect(), "Nothing needs you."), last_check.show())
+        match &self.last_check {
+            Some(last) => {
+                format!("{}\n{}", lines_or(items.collect(), "Nothing needs you."), last.show())
+            }
+            None => {
+                String::from_iter(items) + "Nothing has been checked yet. Run `countersign check`."
+            }
+        }
     }
 }
 

@@ -31,7 +31,13 @@ impl Show for AccessView {
     }
 }
 
-fn finding(FindingView { finding, proposal }: &FindingView) -> String {
+fn finding(FindingView { finding, dismissed, proposal }: &FindingView) -> String {
+    if let Some(note) = dismissed {
+        return section(
+            &format!("{} {}: dismissed", finding.asset.name, finding.column),
+            [format!("{} ({}, {})", note.body.describe(), note.author, note.id)],
+        );
+    }
     let shown = |it: &Exposed| {
         let (verb, place) = (
             if it.is_traced { "Shown" } else { "May be shown" },
@@ -53,14 +59,17 @@ fn finding(FindingView { finding, proposal }: &FindingView) -> String {
 
 impl Show for MaskingView {
     fn show(&self) -> String {
-        let open = self.findings.iter().filter(|view| !view.finding.is_masked).count();
+        let open = self.findings.iter().filter(|view| view.is_open()).count();
         format!(
             "Found {}, of which {open} unmasked.\n{}{}{}",
-            words::count(self.findings.len(), "sensitive column"),
+            words::count(
+                self.findings.iter().filter(|it| it.dismissed.is_none()).count(),
+                "sensitive column"
+            ),
             String::from_iter(self.findings.iter().map(finding)),
             section("Could not tell", &self.unknown),
             if open > 0 {
-                "\nMask one with `countersign masking propose ASSET COLUMN`."
+                "\nMask one with `countersign masking propose ASSET COLUMN`, or `dismiss` a wrong finding."
             } else {
                 ""
             }
@@ -68,8 +77,6 @@ impl Show for MaskingView {
     }
 
     fn exit(&self) -> Exit {
-        findings_if(
-            !self.unknown.is_empty() || self.findings.iter().any(|view| !view.finding.is_masked),
-        )
+        findings_if(!self.unknown.is_empty() || self.findings.iter().any(FindingView::is_open))
     }
 }

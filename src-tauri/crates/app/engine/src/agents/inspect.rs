@@ -87,19 +87,19 @@ impl Agents {
     pub async fn foundations(&self, name: &str, job: &Job) -> Result<Foundations> {
         let graph = self.catalog.graph(job).await?;
         let asset = graph.resolve(name)?;
-        let health = self.views.health_board().await?.health(&graph, [&asset.id]);
+        let board = self.views.health_board().await?;
+        let health = board.health(&graph, [&asset.id]);
         let (mut parts, mut of_metrics) = (Vec::new(), self.metric_results().await?);
         for part in graph.with_ancestors([&asset.id]) {
             let mut results = self.store.get_or_default(&TABLES, part.id.as_str()).await?.results;
-            if !results.is_empty() {
-                results.extend(of_metrics.remove(&part.id).unwrap_or_default());
-            }
+            results.extend(of_metrics.remove(&part.id).unwrap_or_default());
             results.retain(|it| matches!(it.status, CheckStatus::Failed | CheckStatus::Unknown));
             let problems = graph.problems().iter().filter(|it| it.asset.as_ref() == Some(&part.id));
             let findings = results
                 .into_iter()
                 .map(|it| it.summary)
-                .chain(problems.map(|it| it.message.clone()));
+                .chain(problems.map(|it| it.message.clone()))
+                .chain(board.risks(&graph, &health, part));
             parts.push(Foundation {
                 asset: part.summary(),
                 health: health[&part.id],

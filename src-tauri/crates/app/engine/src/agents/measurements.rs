@@ -1,6 +1,6 @@
 //! Numbers that come from outside: another monitor's series, and what a dashboard shows.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
 use countersign_api::{
     ConfirmHandoff, Measurement, Monitored, Outlier, ProposalStatus, PushValues, PushedValue,
@@ -96,6 +96,19 @@ impl Agents {
 
     /// The next check closes an incident that no check of our own bears out.
     pub async fn report_anomalies(&self, values: &[Measurement], job: &Job) -> Result<String> {
+        let (signals, graph) =
+            (self.signals_of(values, job).await?, self.catalog.graph(job).await?);
+        self.triage
+            .incident_for(&self.locks.lock(LockOn::Incidents, job).await?, &graph, signals)
+            .await
+    }
+
+    /// What was reported, with the checks of those tables that fail now.
+    pub(super) async fn signals_of(
+        &self,
+        values: &[Measurement],
+        job: &Job,
+    ) -> Result<Vec<CheckResult>> {
         ensure_sound(values)?;
         let (config, graph, actor) = (
             self.rules.team_config().await?,
@@ -132,10 +145,11 @@ impl Agents {
             }
             Ok(signal.is(CheckStatus::Failed, summary))
         };
-        let signals = values.iter().map(signal).collect::<Result<Vec<_>>>()?;
-        self.triage
-            .incident_for(&self.locks.lock(LockOn::Incidents, job).await?, &graph, signals)
-            .await
+        let mut signals = values.iter().map(signal).collect::<Result<Vec<_>>>()?;
+        for table in BTreeSet::from_iter(signals.iter().map(|it| it.asset.to_string())) {
+            signals.extend(self.failing_now(&table, job).await?);
+        }
+        Ok(signals)
     }
 
     pub async fn report_value(&self, seen: SeenValue, job: &Job) -> Result<ValueVerdict> {

@@ -1,6 +1,7 @@
 //! What a coding agent may ask for. None of it signs, raises a level or resumes automation.
 
 pub mod attempts;
+pub mod causes;
 pub mod inspect;
 pub mod launch;
 pub mod measurements;

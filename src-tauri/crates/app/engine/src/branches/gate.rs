@@ -97,6 +97,7 @@ impl BranchReviews {
             ChangeVerdict::Safe | ChangeVerdict::Risky => return Ok(None),
             ChangeVerdict::ChangesNumbers => "It moves numbers",
             ChangeVerdict::Breaking => "It is a breaking change",
+            ChangeVerdict::ExposesData => "It exposes sensitive data",
             ChangeVerdict::Unknown => "Not all of its effect is known",
         };
         let refusal = Some(format!(

@@ -50,9 +50,10 @@ impl BranchReviews {
         reason: String,
         job: &Job,
     ) -> Result<Proposal> {
-        let Compared { review, planned, .. } = compared;
+        let Compared { review, planned, exposed, .. } = compared;
         let graph = self.catalog.graph(job).await?;
-        let touched = review.changed().chain(planned.tables.iter().map(|it| &it.asset));
+        let touched =
+            review.changed().chain(planned.tables.iter().map(|it| &it.asset)).chain(&exposed);
         let assets =
             Vec::from_iter(touched.chain(review.broken.iter().map(|it| &it.asset.id)).cloned());
         let Some(asset) =
@@ -92,7 +93,7 @@ impl BranchReviews {
         let draft = TaskDraft {
             title: asked.title.clone(),
             steps: vec![format!("In the words of {by}: {reason}")],
-            cautions: cautions.chain(review.caveats).collect(),
+            cautions: review.exposes.into_iter().chain(cautions).chain(review.caveats).collect(),
             undo: "Revert it on a new branch, and have that one signed.".to_owned(),
             look: None,
             task: Task {

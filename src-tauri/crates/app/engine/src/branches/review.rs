@@ -1,5 +1,6 @@
 //! Reviews a branch, a pull request or the working tree against its base.
 
+use countersign_privacy::masking::{Change, Spread};
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_api::{Branches, Goal, PostReview, PostedReview, ReviewChange, ReviewedChange};
@@ -150,7 +151,40 @@ impl BranchReviews {
             }
         }
 
-        let moved = compared.planned.tables.iter().map(|it| &it.asset);
+        let models =
+            review.models.iter().filter_map(|it| Some((it, head.graph.get(&it.asset.id)?)));
+        let columns = models.map(|(change, model)| {
+            (
+                &model.id,
+                model
+                    .columns
+                    .iter()
+                    .map(|it| it.name.as_str())
+                    .filter(|it| change.may_differ_in(it))
+                    .collect(),
+            )
+        });
+        let change = Change {
+            before: &base.graph,
+            after: &head.graph,
+            columns: columns.collect(),
+            rows: &compared.rows,
+            warehouse: warehouse.as_deref().ok(),
+        };
+        for Spread { origin, sentence } in
+            Box::pin(change.spread(&self.diagnoser.known_sensitive().await?)).await
+        {
+            compared.expose(origin, sentence);
+        }
+        let review = &mut compared.review;
+        review.owners.extend(
+            compared
+                .exposed
+                .iter()
+                .filter_map(|id| head.graph.get(id))
+                .flat_map(|it| it.owners.clone()),
+        );
+        let moved = compared.planned.tables.iter().map(|it| &it.asset).chain(&compared.exposed);
         let changed = review
             .changed()
             .chain(moved)

@@ -41,6 +41,10 @@ impl Conductor {
         {
             stuck = self.requests.raise_revokes(&lock, job).await?;
         }
+        if matches!(trigger, Trigger::Everything | Trigger::AfterCheck) {
+            // `check`, `access` and `masking` say what could not be looked at.
+            Box::pin(self.requests.uphold(is_asked_for, job)).await?;
+        }
         self.signing.withdraw_retirements(job).await?;
         let items = match only {
             Some(id) => vec![self.records.item(id).await?],

@@ -40,6 +40,13 @@ pub struct Ask {
     pub models: Vec<AssetId>,
 }
 
+impl Ask {
+    /// In lower case, if a mask is asked for.
+    pub fn masked_column(&self) -> Option<&str> {
+        self.subject.as_ref()?.strip_prefix(&format!("masking {} ", self.asset))
+    }
+}
+
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "only a few are held at a time")]
 pub enum WorkItem {

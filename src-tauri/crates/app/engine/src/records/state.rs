@@ -171,6 +171,8 @@ pub struct Measured {
 pub struct Scanned {
     pub at: Option<Timestamp>,
     pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub cleared: Vec<countersign_graph::ColumnRef>,
     pub unknown: Vec<String>,
     pub means: Vec<Means>,
 }

@@ -44,6 +44,26 @@ impl Views {
 }
 
 impl HealthBoard {
+    /// Why an asset is at risk, if it is.
+    pub fn risks(
+        &self,
+        graph: &Graph,
+        health: &HashMap<&AssetId, Health>,
+        asset: &Asset,
+    ) -> Vec<String> {
+        if health.get(&asset.id) != Some(&Health::AtRisk) {
+            return Vec::new();
+        }
+        let risk = |it: &Asset| match health.get(&it.id) {
+            Some(Health::Failing) => Some(format!("{} fails a check, and feeds it.", it.name)),
+            _ => self
+                .unrefreshed
+                .contains(&it.id)
+                .then(|| format!("{} has not been refreshed since a fix.", it.name)),
+        };
+        graph.with_ancestors([&asset.id]).into_iter().filter_map(risk).collect()
+    }
+
     /// Of the assets and all that feeds them.
     pub fn health<'g, 'i>(
         &self,

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use countersign_api::{Diagnosis, IncidentDetail, IncidentRef, Measurement, Measurements, Outlier};
-use countersign_base::Result;
+use countersign_api::{
+    Diagnosis, IncidentDetail, IncidentRef, Measurement, Measurements, Outlier, TraceCause,
+    TracedCause,
+};
+use countersign_base::{Code, Error, Result};
 use countersign_detect::CheckResult;
 use countersign_graph::AssetId;
 use jiff::Timestamp;
@@ -35,8 +38,10 @@ arguments! {
         customer_id: Tenant,
     }
 
-    pub struct IncidentName {
-        incident_id: String,
+    pub struct Symptom {
+        incident_id: Option<String>,
+        /// A table, in place of an incident.
+        asset_id: Option<String>,
     }
 }
 
@@ -62,13 +67,14 @@ replies! {
     }
 
     pub struct Diagnosed {
-        incident_id: String,
+        /// Null on a read-only server, unless one is open.
+        incident_id: Option<String>,
         #[serde(rename = "type")]
         kind: IncidentType,
         incident_type: IncidentType,
         /// Countersign's own, finer name for it. `unknown` when no test found one.
         cause: &'static str,
-        severity: Severity,
+        severity: Option<Severity>,
         confidence: Unknown,
         title: String,
         description: String,
@@ -82,7 +88,7 @@ replies! {
     }
 
     pub struct RootCause {
-        incident_id: String,
+        incident_id: Option<String>,
         root_cause: String,
         cause: &'static str,
         /// The hops that are at fault, from the symptom to the cause.
@@ -147,20 +153,23 @@ pub async fn monitor_metrics(context: &Context<'_>, request: DataPoints) -> Resu
     })
 }
 
-async fn diagnosed(
-    context: &Context<'_>,
-    incident: IncidentRef,
-) -> Result<(Diagnosis, IncidentDetail)> {
-    let diagnosis = context.client.diagnose(incident.clone(), context.job).await?;
-    Ok((diagnosis, context.client.incident(incident, context.job).await?))
-}
-
 pub async fn diagnose_incident(context: &Context<'_>, request: Signals) -> Result<Diagnosed> {
-    let incident = context
-        .client
-        .report_anomalies(measurements(request.anomaly_signals)?, context.job)
-        .await?;
-    let (Diagnosis { cause, .. }, detail) = diagnosed(context, incident).await?;
+    let (Context { client, job, is_read_only }, reported) =
+        (*context, measurements(request.anomaly_signals)?);
+    let TracedCause { incident, diagnosis: Diagnosis { cause, .. }, signals, assets } =
+        match is_read_only {
+            true => client.trace_cause(TraceCause::Reported(reported.values), job).await?,
+            false => {
+                let incident = client.report_anomalies(reported, job).await?;
+                let diagnosis = client.diagnose(incident.clone(), job).await?;
+                TracedCause {
+                    incident: Some(incident.incident),
+                    diagnosis,
+                    signals: Vec::new(),
+                    assets: Vec::new(),
+                }
+            }
+        };
     let signal = |check: &CheckResult| {
         let worst = check.deviation.as_ref().and_then(|found| found.worst());
         Detection {
@@ -179,40 +188,63 @@ pub async fn diagnose_incident(context: &Context<'_>, request: Signals) -> Resul
             timestamp: worst.map(|bucket| bucket.start.as_millisecond()),
         }
     };
+    let kind = IncidentType::of(Some(cause.kind));
+    let unopened = Diagnosed {
+        incident_id: None,
+        incident_type: kind,
+        cause: cause.kind.name(),
+        severity: None,
+        confidence: (),
+        title: signals.first().map(|it| it.summary.clone()).unwrap_or_default(),
+        description: cause.summary,
+        affected_resources: assets
+            .into_iter()
+            .filter(|it| signals.iter().any(|check| check.asset == it.id))
+            .map(|it| it.name)
+            .collect(),
+        suggested_actions: vec![
+            "This server only reads, so ask a person to run `countersign check`.".to_owned(),
+        ],
+        related_incidents: Vec::new(),
+        enriched_signals: signals.iter().take(MAX_SIGNALS).map(signal).collect(),
+        classification_scores: (),
+        customer_id: request.customer_id,
+        kind,
+    };
+    let Some(incident) = incident else { return Ok(unopened) };
+    let detail = client.incident(IncidentRef { incident }, job).await?;
     let failing = detail.incident.signals.iter().filter(|signal| !signal.cleared);
     let next = match detail.proposals.first() {
         Some(latest) => {
             format!("Read {} with get_proposal. {}", latest.id, detail.progress.stage.summary)
         }
+        None if is_read_only => "Ask a person to have its fix proposed.".to_owned(),
         None => "Call remediate, which writes and rehearses the fix if a rule has one.".to_owned(),
     };
-    let kind = IncidentType::of(Some(cause.kind));
+    let own_fix =
+        (!is_read_only).then(|| "Or hand in a fix of your own with propose_change.".to_owned());
     Ok(Diagnosed {
-        incident_id: detail.incident.id.clone(),
-        incident_type: kind,
-        cause: cause.kind.name(),
-        severity: detail.incident.severity.into(),
-        confidence: (),
+        incident_id: Some(detail.incident.id.clone()),
+        severity: Some(detail.incident.severity.into()),
         title: detail.incident.title.clone(),
-        description: cause.summary,
         affected_resources: affected(&detail),
-        suggested_actions: vec![
-            next,
-            "Or hand in a fix of your own with propose_change.".to_owned(),
-        ],
+        suggested_actions: [next].into_iter().chain(own_fix).collect(),
         related_incidents: detail.similar.iter().map(|it| it.incident.id.clone()).collect(),
         enriched_signals: failing.take(MAX_SIGNALS).map(|it| signal(&it.check)).collect(),
-        classification_scores: (),
-        customer_id: request.customer_id,
-        kind,
+        ..unopened
     })
 }
 
-pub async fn get_root_cause(context: &Context<'_>, request: IncidentName) -> Result<RootCause> {
+pub async fn get_root_cause(context: &Context<'_>, request: Symptom) -> Result<RootCause> {
     let start = Timestamp::now();
-    let (Diagnosis { cause, evidence, .. }, detail) =
-        diagnosed(context, IncidentRef { incident: request.incident_id }).await?;
-    let asset = |id: &AssetId| detail.assets.iter().find(|asset| asset.id == *id);
+    let symptom =
+        request.incident_id.map(TraceCause::Incident).or(request.asset_id.map(TraceCause::Table));
+    let symptom = symptom.ok_or_else(|| {
+        Error::new(Code::BadInput, "There is nothing to trace.", "Give incidentId, or assetId.")
+    })?;
+    let TracedCause { incident, diagnosis: Diagnosis { cause, evidence, .. }, assets, .. } =
+        context.client.trace_cause(symptom, context.job).await?;
+    let asset = |id: &AssetId| assets.iter().find(|asset| asset.id == *id);
     let name = |id: &AssetId| asset(id).map_or(id.to_string(), |asset| asset.name.clone());
     let at_fault = || evidence.iter().filter(|it| it.at_fault);
     let chain = at_fault().map(|it| Link {
@@ -229,7 +261,7 @@ pub async fn get_root_cause(context: &Context<'_>, request: IncidentName) -> Res
         sql: it.sql.clone(),
     });
     Ok(RootCause {
-        incident_id: detail.incident.id.clone(),
+        incident_id: incident,
         cause: cause.kind.name(),
         root_cause: cause.summary,
         causal_chain: chain.collect(),

@@ -87,6 +87,7 @@ replies! {
         holds: String,
         clues: Vec<String>,
         is_masked: bool,
+        is_dismissed: bool,
         reaches: Vec<String>,
         dashboards: Vec<Dashboard>,
         caveats: Vec<String>,
@@ -144,7 +145,8 @@ pub async fn find_sensitive_columns(
         is_embedded: it.is_embedded,
         is_traced: it.is_traced,
     };
-    let column = |FindingView { finding, proposal }| SensitiveColumn {
+    let column = |FindingView { finding, dismissed, proposal }| SensitiveColumn {
+        is_dismissed: dismissed.is_some(),
         asset_id: finding.asset.id.to_string(),
         dashboards: finding.dashboards.iter().map(dashboard).collect(),
         column: finding.column,

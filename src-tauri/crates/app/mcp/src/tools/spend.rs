@@ -26,7 +26,7 @@ arguments! {
 
 replies! {
     pub struct Spend {
-        /// Snowflake's or BigQuery's own account. Null elsewhere, or when it could not be read.
+        /// The warehouse's own account. Null where it keeps none, or when it could not be read.
         metered: Option<Account>,
         dbt_run_time: Account,
         savings: Vec<Saving>,

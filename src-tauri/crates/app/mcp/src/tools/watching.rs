@@ -1,10 +1,10 @@
-//! What is worth watching, and what is not.
+//! The checks, and what is worth watching.
 
-use countersign_api::{CheckRecord, MetricSuggestion, Nothing};
+use countersign_api::{Check, CheckRecord, CheckReport, MetricSuggestion, Nothing};
 use countersign_base::Result;
 
 use super::Context;
-use crate::shapes::{arguments, replies};
+use crate::shapes::{Severity, arguments, replies};
 
 const DEFAULT_LIMIT: usize = 50;
 
@@ -31,6 +31,22 @@ replies! {
         grain: &'static str,
         origins: Vec<String>,
         why: String,
+    }
+
+    pub struct Checked {
+        passed: usize,
+        failed: usize,
+        learning: usize,
+        /// What could not be checked.
+        unknown: Vec<String>,
+        failures: Vec<String>,
+        open_incidents: Vec<Open>,
+    }
+
+    struct Open {
+        incident_id: String,
+        title: String,
+        severity: Severity,
     }
 
     pub struct Records {
@@ -87,4 +103,28 @@ pub async fn get_check_records(context: &Context<'_>, Limit { limit }: Limit) ->
     let total = all.len();
     let checks = all.into_iter().take(limit.unwrap_or(DEFAULT_LIMIT)).map(shape).collect();
     Ok(Records { total, checks })
+}
+
+pub async fn run_checks(context: &Context<'_>, Limit { limit }: Limit) -> Result<Checked> {
+    let limit = limit.unwrap_or(DEFAULT_LIMIT);
+    let CheckReport { summary, results, incidents, .. } =
+        context.client.check(Check::default(), context.job).await?;
+    let open = incidents.into_iter().map(|it| Open {
+        incident_id: it.id,
+        title: it.title,
+        severity: it.severity.into(),
+    });
+    Ok(Checked {
+        passed: summary.passed,
+        failed: summary.failed,
+        learning: summary.learning,
+        unknown: summary.unknown.into_iter().take(limit).collect(),
+        failures: results
+            .into_iter()
+            .filter(|it| it.failed())
+            .map(|it| it.summary)
+            .take(limit)
+            .collect(),
+        open_incidents: open.take(limit).collect(),
+    })
 }

@@ -55,6 +55,7 @@ pub(crate) struct Config<'a> {
     pub incremental_strategy: Loose<Text<'a>>,
     pub unique_key: Loose<Words<'a>>,
     pub event_time: Loose<Text<'a>>,
+    pub grants: Loose<Entries<'a, Loose<Words<'a>>>>,
     pub loaded_at_field: Loose<Text<'a>>,
     pub freshness: Loose<Freshness<'a>>,
     pub group: Loose<Text<'a>>,

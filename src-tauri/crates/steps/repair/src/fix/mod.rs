@@ -7,6 +7,7 @@ mod dedupe;
 mod draft;
 mod filters;
 mod groups;
+mod hoist;
 mod jinja;
 mod merge;
 mod outputs;
@@ -20,7 +21,7 @@ use countersign_base::{Code, Error, Result, words};
 use countersign_graph::Asset;
 pub(crate) use draft::Draft;
 pub use filters::filters;
-pub use outputs::OutputEdit;
+pub use outputs::{EditedOutputs, OutputEdit};
 
 use crate::{
     Investigation,

@@ -2,7 +2,7 @@
 
 use countersign_base::Result;
 use countersign_graph::Asset;
-use countersign_sql::template::{Item, Kind, Template};
+use countersign_sql::template::{Item, Kind, Span, Template};
 
 use super::draft::{Draft, cannot_edit};
 use crate::{FileChange, Investigation};
@@ -12,21 +12,36 @@ pub struct OutputEdit<'a> {
     pub column: String,
     /// From the SQL of the present value to that of the new one.
     pub rewrite: Box<dyn Fn(&str) -> String + Send + Sync>,
+    /// The columns downstream that are plain copies of it, parents first.
+    pub copies: Vec<(&'a Asset, String)>,
+}
+
+pub struct EditedOutputs {
+    pub changes: Vec<FileChange>,
+    /// What is worked out ahead of each edit, so that logic downstream goes on working.
+    pub steps: Vec<String>,
 }
 
 impl Investigation<'_> {
-    pub fn edit_outputs(&self, edits: &[OutputEdit]) -> Result<Vec<FileChange>> {
+    pub async fn edit_outputs(&self, edits: &[OutputEdit<'_>]) -> Result<EditedOutputs> {
         let mut draft = Draft::new(self.compiler()?, &[]);
-        for OutputEdit { model, column, rewrite } in edits {
+        for edit @ OutputEdit { model, column, rewrite, .. } in edits {
+            let parts = self.hoist(&mut draft, edit).await?;
+            let beside =
+                |value: &str| Vec::from_iter(parts.iter().map(|it| it.item(value, rewrite)));
             let mut names: Vec<_> = self.columns(model).iter().map(|it| &it.name).collect();
             if names.is_empty() {
                 names.extend(model.columns.iter().map(|it| &it.name));
             }
             draft.edit(model, |editor| {
                 let code = editor.code;
-                if let Some((item, name)) = final_item(code, None, column) {
-                    let value = rewrite(code.slice(&item.value));
-                    editor.replace(&item.span, &format!("{value} as {}", code.tokens[name].text));
+                if let Some((item, name, last)) = final_item(code, None, column) {
+                    let value = code.slice(&item.value);
+                    editor.replace(
+                        &item.span,
+                        &format!("{} as {}", rewrite(value), code.tokens[name].text),
+                    );
+                    beside(value).iter().for_each(|it| editor.append_item(&last, it));
                     return Ok(());
                 }
                 let first = code.tokens.iter().find(|token| token.callee() != Some("config"));
@@ -46,19 +61,21 @@ impl Investigation<'_> {
                     }
                 });
                 let (step, end) = (editor.step(), code.text.trim_end().len().max(last.end()));
-                let list = Vec::from_iter(listed).join(&format!(",\n{step}"));
+                let list =
+                    Vec::from_iter(listed.chain(beside(&self.dialect().quote_ident(column))))
+                        .join(&format!(",\n{step}"));
                 editor.insert(first.start, &format!("select\n{step}{list}\nfrom (\n\n"));
                 editor.insert(end, "\n\n) as unmasked");
                 Ok(())
             })?;
         }
-        Ok(draft.changes())
+        Ok(EditedOutputs { changes: draft.changes(), steps: draft.steps })
     }
 }
 
-/// The item that gives the query in the bracket `open` its column, with the token of its name.
+/// The item that gives the query in the bracket `open` its column, with the token of its name and the last item.
 /// `None` where an edit in place could change the rows, or miss a branch.
-fn final_item(code: &Template, open: Option<usize>, column: &str) -> Option<(Item, usize)> {
+fn final_item(code: &Template, open: Option<usize>, column: &str) -> Option<(Item, usize, Span)> {
     let mut selects = code.selects().into_iter().filter(|select| select.open == open);
     let select =
         selects.next().filter(|select| !select.collapses_rows && selects.next().is_none())?;
@@ -67,7 +84,7 @@ fn final_item(code: &Template, open: Option<usize>, column: &str) -> Option<(Ite
         select.items.iter().find_map(|item| Some((item.clone(), item.name.filter(is_it)?)))
     {
         let has_jinja = found.0.span.clone().any(|at| code.tokens[at].kind == Kind::Tag);
-        return (!has_jinja).then_some(found);
+        return (!has_jinja).then_some((found.0, found.1, select.items.last()?.span.clone()));
     }
     // The usual `select * from final`, where nothing else reads `final`.
     let ([item], [source]) = (select.items.as_slice(), select.sources.as_slice()) else {
@@ -90,7 +107,7 @@ mod tests {
     fn an_item_is_edited_in_place_only_where_that_changes_no_row() {
         let value = |sql| {
             let code = Template::new(sql);
-            final_item(&code, None, "email").map(|(item, _)| code.slice(&item.value).to_owned())
+            final_item(&code, None, "email").map(|(item, _, _)| code.slice(&item.value).to_owned())
         };
         assert_eq!(
             value("select id, lower(c.mail) as EMAIL from c").as_deref(),

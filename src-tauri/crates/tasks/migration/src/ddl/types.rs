@@ -34,7 +34,9 @@ pub(super) fn mapped(column: &ColumnShape, from: Dialect, to: Dialect) -> Mapped
         let may_be_own = from == Postgres && kind == Kind::Other;
         return if may_be_own { same.losing("which the target must have too") } else { same };
     }
-    let mapped = nearest(&kind, to);
+    // Its scale goes by the server's locale, and no currency has more than four decimals.
+    let money = Kind::Decimal(Some(Digits { whole: 19, fraction: 4 }));
+    let mapped = nearest(if column.data_type == "money" { &money } else { &kind }, to);
     if is_enum && kind == Kind::TEXT {
         mapped.losing("which allows any value, and sorts by the alphabet")
     } else if column.data_type == "citext" {
@@ -89,7 +91,8 @@ fn nearest(kind: &Kind, to: Dialect) -> Mapped {
         Kind::Json => among("jsonb", "json", "variant", "json", "json")
             .losing("which may reorder keys and respell numbers"),
         Kind::Array(element) => array(nearest(element, to), to),
-        Kind::Other => text.losing("because the target has no such type"),
+        Kind::Interval if matches!(to, Postgres | DuckDb) => Mapped::whole("interval"),
+        Kind::Interval | Kind::Other => text.losing("because the target has no such type"),
     }
 }
 

@@ -44,6 +44,8 @@ impl Canonical {
             Form::Text { is_padded } => self.md5_of_text(&self.string(value, *is_padded)),
             Form::Bytes => self.md5_of_bytes(value),
             Form::Array(form) => unless_null(self.md5(&self.elements(value, kind, form))),
+            Form::Interval => self.interval(value),
+            Form::Document => unless_null(self.document(value, kind)),
             Form::Json => unless_null(self.md5_of_text(&self.json(value, kind))),
             Form::Printed => unless_null(self.md5_of_text(&self.printed(value, kind))),
         }
@@ -61,8 +63,10 @@ impl Canonical {
                 Snowflake => format!("lower(hex_encode({value}))"),
                 _ => format!("lower(to_hex({value}))"),
             },
-            Form::Float { .. } | Form::Uuid => self.0.text(value),
-            Form::Array(_) | Form::Json | Form::Printed => self.printed(value, kind),
+            Form::Float { .. } | Form::Uuid | Form::Interval => self.0.text(value),
+            Form::Array(_) | Form::Document | Form::Json | Form::Printed => {
+                self.printed(value, kind)
+            }
         }
     }
 
@@ -83,7 +87,7 @@ impl Canonical {
         if self.0 == Trino { self.md5_of_text(text) } else { self.md5_of_bytes(text) }
     }
 
-    fn md5_of_text(self, text: &str) -> String {
+    pub(super) fn md5_of_text(self, text: &str) -> String {
         self.md5_of_bytes(&match self.0 {
             // The database may have another encoding.
             Postgres => format!("convert_to({text}, 'UTF8')"),
@@ -160,7 +164,7 @@ impl Canonical {
 
     /// Each warehouse prints floats in its own way, and some round them. So the text is the
     /// mantissa and the binary exponent, which arithmetic gives exactly.
-    fn float(self, value: &str, kind: &Kind, is_single: bool) -> String {
+    pub(super) fn float(self, value: &str, kind: &Kind, is_single: bool) -> String {
         let x = match kind {
             Kind::Float { is_single: true } => self.double(value),
             Kind::Float { .. } if is_single => self.single(value),
@@ -189,7 +193,7 @@ impl Canonical {
         )
     }
 
-    fn double(self, value: &str) -> String {
+    pub(super) fn double(self, value: &str) -> String {
         let double = match self.0 {
             Postgres => "double precision",
             BigQuery => "float64",
@@ -247,6 +251,14 @@ impl Canonical {
             Trino => self.0.text(&format!("cast({value} as time(6))")),
             _ => self.0.text(value),
         })
+    }
+
+    fn interval(self, value: &str) -> String {
+        let whole = if self.0 == Postgres { "numeric(38)" } else { "hugeint" };
+        let [years, months, days, hours, minutes, rest] =
+            ["year", "month", "day", "hour", "minute", "microsecond"]
+                .map(|part| format!("cast(extract({part} from {value}) as {whole})"));
+        self.0.text(&format!("(((({years} * 12 + {months}) * 30 + {days}) * 24 + {hours}) * 60 + {minutes}) * 60000000 + {rest}"))
     }
 
     fn string(self, value: &str, is_padded: bool) -> String {

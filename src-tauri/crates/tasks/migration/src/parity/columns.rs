@@ -35,6 +35,10 @@ pub(super) enum Form {
     Uuid,
     Bytes,
     Array(Box<Self>),
+    /// Its length, with 30 days to a month, as both warehouses compare them.
+    Interval,
+    /// By its values, whatever the order of its keys and the spelling of its numbers.
+    Document,
     /// As JSON without white space.
     Json,
     /// As the warehouse prints it.
@@ -44,6 +48,8 @@ pub(super) enum Form {
 pub(super) struct Column {
     pub name: String,
     pub kind: Kind,
+    /// It is read as a number, without its sign of currency.
+    pub is_money: bool,
 }
 
 pub(super) struct Pair {
@@ -100,12 +106,19 @@ impl Pairing {
     }
 
     fn add(&mut self, ours: &ColumnShape, theirs: &ColumnShape, dialects: [Dialect; 2]) {
-        let [from, to] = [(ours, dialects[0]), (theirs, dialects[1])]
-            .map(|(it, dialect)| Column { name: it.name.clone(), kind: Kind::of(it, dialect) });
+        let [from, to] = [(ours, dialects[0]), (theirs, dialects[1])].map(|(it, dialect)| Column {
+            name: it.name.clone(),
+            kind: Kind::of(it, dialect),
+            is_money: it.data_type == "money",
+        });
         let is_opaque =
             |it: &Column, dialect| it.kind == Kind::Other && dialect == Dialect::Snowflake;
         if is_opaque(&from, dialects[0]) || is_opaque(&to, dialects[1]) {
             return self.opaque.push(from.name);
+        }
+        if are_documents([(&from.kind, dialects[0]), (&to.kind, dialects[1])]) {
+            self.allow("Fractions inside JSON are compared as floats", &from.name);
+            return self.firm.push(Pair { from, to, form: Form::Document });
         }
         if let Some(form) = firm_form(&from.kind, &to.kind) {
             if is_blurred(&from.kind, &to.kind) {
@@ -137,6 +150,17 @@ impl Pairing {
     }
 }
 
+/// Whether both sides hold JSON that their SQL can take apart. Only DuckDB can tell whether a text is JSON.
+fn are_documents(sides: [(&Kind, Dialect); 2]) -> bool {
+    let can_walk = |side: &(&Kind, Dialect)| {
+        matches!(
+            side,
+            (Kind::Json, Dialect::Postgres) | (Kind::Json | Kind::Text { .. }, Dialect::DuckDb)
+        )
+    };
+    sides.iter().all(can_walk) && sides.iter().any(|(kind, _)| **kind == Kind::Json)
+}
+
 fn firm_form(from: &Kind, to: &Kind) -> Option<Form> {
     use Kind::*;
     Some(match (from, to) {
@@ -154,6 +178,7 @@ fn firm_form(from: &Kind, to: &Kind) -> Option<Form> {
         }
         (Uuid, Uuid | Text { .. }) | (Text { .. }, Uuid) => Form::Uuid,
         (Bytes, Bytes) => Form::Bytes,
+        (Interval, Interval) => Form::Interval,
         (Array(ours), Array(theirs)) => Form::Array(Box::new(firm_form(ours, theirs)?)),
         _ => return None,
     })
@@ -163,9 +188,12 @@ fn loose_form(from: &Kind, to: &Kind) -> Option<Form> {
     use Kind::*;
     match (from, to) {
         (Json, Json | Array(_) | Other) | (Array(_) | Other, Json) => Some(Form::Json),
-        (Other, _) | (_, Other) | (Json | Array(_), Text { .. }) | (Text { .. }, Json) => {
-            Some(Form::Printed)
-        }
+        (Other, _)
+        | (_, Other)
+        | (Interval, Text { .. })
+        | (Text { .. }, Interval)
+        | (Json | Array(_), Text { .. })
+        | (Text { .. }, Json) => Some(Form::Printed),
         _ => None,
     }
 }

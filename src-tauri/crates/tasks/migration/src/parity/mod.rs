@@ -3,6 +3,7 @@
 mod aggregates;
 mod canonical;
 mod columns;
+mod documents;
 mod findings;
 mod scan;
 mod search;

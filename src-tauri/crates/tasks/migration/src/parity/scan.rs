@@ -22,7 +22,9 @@ pub(super) struct Table {
 
 impl Table {
     pub fn value(&self, pair: &Pair) -> String {
-        format!("{ALIAS}.{}", self.sql.0.quote(&pair.on(self.side).name))
+        let column = pair.on(self.side);
+        let value = format!("{ALIAS}.{}", self.sql.0.quote(&column.name));
+        if column.is_money { format!("cast({value} as numeric)") } else { value }
     }
 
     pub fn token(&self, pair: &Pair) -> String {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_base::{Code, Error, Relation, Result};
 use countersign_sql::Dialect;
 
-use super::{Gate, obstacles::Obstacle, statements::view_schema};
+use super::{Gate, inherited::Sources, obstacles::Obstacle, statements::view_schema};
 
 pub(super) const VIEWER: &str = "roles/bigquery.dataViewer";
 const BIGQUERY_WRITERS: [&str; 3] =
@@ -21,6 +21,7 @@ pub struct Holdings {
     in_part: BTreeSet<Relation>,
     written: BTreeSet<Relation>,
     pub(super) obstacles: Vec<Obstacle>,
+    pub(super) sources: Sources,
 }
 
 pub(super) fn has_containers(dialect: Dialect) -> bool {
@@ -73,6 +74,7 @@ impl Gate<'_> {
             Dialect::Postgres => {
                 self.read_postgres(role, &mut found).await?;
                 found.obstacles = self.postgres_obstacles(role, tables).await?;
+                found.sources = self.postgres_sources(role).await?;
             }
             Dialect::Snowflake => self.read_snowflake(role, tables, &mut found).await?,
             Dialect::BigQuery => self.read_bigquery(role, tables, &mut found).await?,
@@ -195,14 +197,7 @@ impl Gate<'_> {
         Ok(())
     }
 
-    /// BigQuery answers for one table at a time, and only for bindings on the table itself.
-    async fn read_bigquery(
-        &self,
-        role: &str,
-        tables: &[Relation],
-        found: &mut Holdings,
-    ) -> Result<()> {
-        let dialect = Dialect::BigQuery;
+    pub(super) fn bigquery_privileges(&self, table: &Relation) -> Result<String> {
         let region =
             self.location.map(|it| format!("region-{}", it.to_lowercase())).ok_or_else(|| {
                 let message = "BigQuery lists grants by region, and the connection names none.";
@@ -212,11 +207,24 @@ impl Gate<'_> {
                     "Set its location, such as US or europe-west1.",
                 )
             })?;
+        let region = Dialect::BigQuery
+            .relation(&Relation::new([table.database().unwrap_or_default(), &region]));
+        Ok(format!("{region}.INFORMATION_SCHEMA.OBJECT_PRIVILEGES"))
+    }
+
+    /// BigQuery answers for one table at a time, and only for bindings on the table itself.
+    async fn read_bigquery(
+        &self,
+        role: &str,
+        tables: &[Relation],
+        found: &mut Holdings,
+    ) -> Result<()> {
+        let dialect = Dialect::BigQuery;
         for table in tables {
             let sql = format!(
-                "select privilege_type from {}.INFORMATION_SCHEMA.OBJECT_PRIVILEGES
+                "select privilege_type from {}
                  where object_schema = {} and object_name = {} and lower(grantee) = {}",
-                dialect.relation(&Relation::new([table.database().unwrap_or_default(), &region])),
+                self.bigquery_privileges(table)?,
                 dialect.literal(table.schema().unwrap_or_default()),
                 dialect.literal(table.table()),
                 dialect.literal(&role.to_lowercase())

@@ -1,15 +1,19 @@
 //! The smallest grant that serves a request.
 
+mod cautions;
+mod config;
 mod holdings;
 mod identity;
+mod inherited;
 mod obstacles;
 mod statements;
 mod verify;
 
 use std::collections::BTreeSet;
 
+use cautions::{gaps, inherited, nothing_to_grant, refusals};
 use countersign_base::{Code, Error, Relation, Result, words};
-use countersign_graph::{Asset, Graph, ProblemKind};
+use countersign_graph::{Asset, Graph};
 use countersign_repair::VerifiedCheck;
 use countersign_sql::Dialect;
 use countersign_warehouses::Warehouse;
@@ -18,8 +22,6 @@ pub use identity::Identity;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-
-use crate::masking::marked_columns;
 
 const MAX_TABLES: usize = 200;
 const MAX_ROLE_CHARS: usize = 255;
@@ -129,16 +131,22 @@ impl Gate<'_> {
             role,
         };
         let (loans, lent) = (lent, grant.also_given_by(lent));
-        let is_its_own = |it: &Privilege| holdings.holds(&it.name) && !lent.contains(&it.name);
+        let is_its_own = |Privilege { name, .. }: &Privilege| {
+            let is_direct = holdings.sources.is_direct(name) && !lent.contains(name);
+            holdings.holds(name)
+                && (is_direct || holdings.sources.is_inherited_for_good(name, loans))
+        };
         let own: Vec<_>;
         (own, grant.privileges) = needs.into_iter().partition(is_its_own);
         if grant.privileges.is_empty() {
-            return Err(nothing_to_grant(&grant, &holdings));
+            return Err(nothing_to_grant(&grant, &holdings, loans));
         }
         let is_other = |it: &&Relation| !grant.tables.contains(it) && !lent.contains(it);
         grant.read_before = holdings.selectable().filter(is_other).cloned().collect();
         let mut cautions = gaps(graph, &ask.wanted);
-        cautions.extend(self.cautions(&grant, &own, &tables, &holdings));
+        cautions.extend(self.cautions(&grant, &own, &holdings));
+        cautions.extend(inherited(&grant, &holdings, loans));
+        cautions.extend(self.opened_later(&grant).await?);
         cautions.extend(refusals(&grant, &holdings));
         let checks = self.judge_grant(&grant, loans, &holdings);
         Ok(Drafted { grant, tables, cautions, checks })
@@ -148,9 +156,10 @@ impl Gate<'_> {
     pub async fn remainder(&self, grant: &Grant, kept: &[&Grant]) -> Result<Grant> {
         let grant = &self.follow(grant).await?;
         let holdings = self.holdings(&grant.role, &grant.tables).await?;
-        let kept = grant.also_given_by(kept);
+        let (others, kept) = (kept, grant.also_given_by(kept));
         let known = grant.known_tables();
-        let is_newer = |it: &&Relation| !known.contains(*it);
+        let is_newer =
+            |it: &&Relation| !known.contains(*it) && !holdings.sources.is_borrowed(it, others);
         // Leave for a schema has since come to serve other tables.
         let serves_others = |it: &Privilege| {
             !it.is_a_table()
@@ -159,7 +168,10 @@ impl Gate<'_> {
         let identity = self.identify(&grant.role, &grant.tables).await?;
         let mut rest = Grant { identity, ..grant.clone() };
         rest.privileges.retain(|it| {
-            holdings.holds_any_of(&it.name) && !kept.contains(&it.name) && !serves_others(it)
+            holdings.holds_any_of(&it.name)
+                && !holdings.sources.is_borrowed(&it.name, others)
+                && !kept.contains(&it.name)
+                && !serves_others(it)
         });
         Ok(rest)
     }
@@ -230,50 +242,6 @@ impl Gate<'_> {
         }
         Ok(needs.into_iter().collect())
     }
-
-    fn cautions(
-        &self,
-        grant: &Grant,
-        own: &[Privilege],
-        tables: &[&Asset],
-        holdings: &Holdings,
-    ) -> Vec<String> {
-        let (role, dialect) = (&grant.role, self.warehouse.dialect());
-        let readable = own.iter().map(|it| &it.name).filter(|name| grant.tables.contains(name));
-        let opened = grant.read_before.iter().filter(|table| {
-            !holdings.reads(table) && grant.privileges.iter().any(|it| is_inside(table, &it.name))
-        });
-        let marked = tables.iter().flat_map(|table| {
-            marked_columns(table).map(|column| format!("{}.{column}", table.name))
-        });
-        let rebuilt = tables.iter().filter(|table| {
-            dialect != Dialect::DuckDb
-                && table
-                    .dbt
-                    .iter()
-                    .any(|dbt| matches!(dbt.materialized.as_deref(), Some("table" | "view")))
-        });
-        let views = grant
-            .privileges
-            .iter()
-            .filter(|it| it.on == Object::View && dialect == Dialect::BigQuery);
-        let said =
-            |items: String, say: &dyn Fn(String) -> String| (!items.is_empty()).then(|| say(items));
-        [
-            said(words::list(marked), &|it| format!("It shows {it}, which may be sensitive.")),
-            said(listed(opened), &|it| format!("It also opens {it}, on which {role} has a grant that it cannot use today.")),
-            said(listed(readable), &|it| format!("{role} has its own grant on {it}, which stays after the expiry.")),
-            said(words::list(rebuilt.map(|it| &it.name)), &|it| format!("dbt replaces {it} at each build, which may drop the grant. Access then shows it as lost.")),
-            said(listed(views.map(|it| &it.name)), &|it| format!("Only an authorised view can be read without its tables. Check {it}.")),
-            (dialect == Dialect::DuckDb).then(|| {
-                "DuckDB has no roles. The grant is a schema of views for the reader's connection, \
-                 and keeps out nobody who can open the file.".to_owned()
-            }),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
-    }
 }
 
 impl Privilege {
@@ -289,7 +257,10 @@ impl Grant {
         holdings: &'g Holdings,
         kept: &[&'g Self],
     ) -> impl Iterator<Item = &'g Relation> {
-        let kept = self.also_given_by(kept);
+        let borrowed = BTreeSet::from_iter(
+            self.tables.iter().filter(|it| holdings.sources.is_borrowed(it, kept)),
+        );
+        let kept = &self.also_given_by(kept) | &borrowed;
         self.tables.iter().filter(move |table| {
             let mut given =
                 self.privileges.iter().map(|it| &it.name).filter(|it| !kept.contains(it));
@@ -342,48 +313,6 @@ fn needed<'a>(graph: &'a Graph, wanted: &[&'a Asset]) -> Result<Vec<&'a Asset>> 
             Err(Error::new(Code::TooLarge, message, "Split it up."))
         }
     }
-}
-
-/// Why a dashboard may read more tables than are known.
-fn gaps(graph: &Graph, wanted: &[&Asset]) -> Vec<String> {
-    let mut under = graph.with_ancestors(wanted.iter().map(|asset| &asset.id));
-    under.retain(|asset| asset.is_consumer());
-    let gaps = graph.problems().iter().filter(|problem| {
-        matches!(problem.kind, ProblemKind::Unreadable | ProblemKind::UnresolvedLink)
-            && under.iter().any(|asset| problem.asset.as_ref() == Some(&asset.id))
-    });
-    gaps.map(|problem| format!("It may need more tables. {}", problem.message)).collect()
-}
-
-fn nothing_to_grant(grant: &Grant, holdings: &Holdings) -> Error {
-    let (role, tables) = (&grant.role, grant.table_names());
-    match holdings.obstacles.first() {
-        Some(obstacle) => Error::new(
-            Code::WrongState,
-            format!(
-                "{role} has leave to read {} already, but {}.",
-                obstacle.table.table(),
-                obstacle.cause
-            ),
-            "Ask for the table that it lacks too, or have the owner clear the way.",
-        ),
-        None => Error::new(
-            Code::WrongState,
-            format!("{role} can read {tables} already, with no expiry."),
-            "There is nothing to grant.",
-        ),
-    }
-}
-
-/// What would keep the role out even with the grant.
-fn refusals(grant: &Grant, holdings: &Holdings) -> Vec<String> {
-    let is_given = |table: &Relation| grant.tables.contains(table);
-    let standing = holdings.obstacles.iter().filter(|it| !it.needs.as_ref().is_some_and(is_given));
-    let cautions = standing.map(|it| {
-        let (role, table) = (&grant.role, it.table.table());
-        format!("This grant alone will not let {role} read {table}, because {}.", it.cause)
-    });
-    cautions.collect()
 }
 
 fn is_inside(table: &Relation, container: &Relation) -> bool {

@@ -34,7 +34,7 @@ impl Grant {
         self.privileges.iter().rev().map(revoke).collect()
     }
 
-    fn grantee(&self, dialect: Dialect) -> String {
+    pub(super) fn grantee(&self, dialect: Dialect) -> String {
         match dialect {
             Dialect::BigQuery => dialect.literal(&self.role),
             Dialect::Snowflake => format!("role {}", dialect.quote_ident(&self.role)),

@@ -50,7 +50,11 @@ impl Gate<'_> {
         // BigQuery cannot list what one principal holds.
         if self.warehouse.dialect() != Dialect::BigQuery {
             let (known, signed) = (grant.known_tables(), grant.also_given_by(others));
-            let is_allowed = |it: &Relation| known.contains(it) || signed.contains(it);
+            let is_allowed = |it: &Relation| {
+                known.contains(it)
+                    || signed.contains(it)
+                    || holdings.sources.is_borrowed(it, others)
+            };
             let surplus = holdings.selectable().filter(|it| holdings.reads(it) && !is_allowed(it));
             checks.push(none_of(
                 format!("{role} has gained no other table"),
@@ -61,12 +65,28 @@ impl Gate<'_> {
         checks
     }
 
-    pub async fn look_for_revoke(&self, grant: &Grant) -> Result<Vec<VerifiedCheck>> {
+    /// `kept` are the grants that run on, by which a group may still let the role in.
+    pub async fn look_for_revoke(
+        &self,
+        grant: &Grant,
+        kept: &[&Grant],
+    ) -> Result<Vec<VerifiedCheck>> {
         let grant = &self.follow(grant).await?;
         let (role, holdings) = (&grant.role, self.holdings(&grant.role, &grant.tables).await?);
         let sees_all = !matches!(self.warehouse.dialect(), Dialect::Snowflake | Dialect::BigQuery);
         let checks = grant.privileges.iter().map(|privilege| {
             let (name, is_gone) = (&privilege.name, !holdings.holds_any_of(&privilege.name));
+            let how = holdings.sources.in_words(name, kept);
+            if let Some(how) = how.as_ref().filter(|_| holdings.sources.is_borrowed(name, kept)) {
+                return VerifiedCheck::new(
+                    format!("{role} has no grant of its own on {name}"),
+                    true,
+                    format!("It has none. It still has access {how}."),
+                );
+            }
+            let failing = how.map_or("It still has access.".to_owned(), |how| {
+                format!("It still has access {how}.")
+            });
             let verb = if privilege.is_a_table() { "read" } else { "use" };
             let (label, passing) = match sees_all {
                 true => (format!("{role} can no longer {verb} {name}"), "It cannot."),
@@ -75,11 +95,7 @@ impl Gate<'_> {
                     "It has none. What it may inherit was not looked at.",
                 ),
             };
-            VerifiedCheck::new(
-                label,
-                is_gone,
-                if is_gone { passing } else { "It still has access." },
-            )
+            VerifiedCheck::new(label, is_gone, if is_gone { passing } else { &failing })
         });
         Ok(checks.collect())
     }

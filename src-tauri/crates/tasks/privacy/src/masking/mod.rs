@@ -3,15 +3,17 @@
 mod clues;
 mod flow;
 mod remedy;
+mod sample;
 mod scan;
+mod spread;
 
 pub use clues::is_marked;
-pub(crate) use clues::marked_columns;
 use countersign_base::Relation;
-use countersign_graph::{AssetId, AssetSummary};
+use countersign_graph::{AssetId, AssetSummary, Note, NoteBody};
 pub use remedy::{Edits, Policy, Subject};
 pub use scan::{Scan, scan};
 use serde::{Deserialize, Serialize};
+pub use spread::{Change, Known, Spread};
 use ts_rs::TS;
 
 /// A sensitive column where it first appears.
@@ -75,4 +77,13 @@ pub struct MaskedColumn {
     pub table: Relation,
     pub column: String,
     pub is_text: bool,
+}
+
+impl Finding {
+    /// A dismissal lapses when the column is found to hold something else.
+    pub fn dismissal<'n>(&self, notes: &'n [Note]) -> Option<&'n Note> {
+        notes.iter().filter(|it| it.asset == self.asset.id).find(|it| {
+            matches!(&it.body, NoteBody::NotSensitive { column, holds, .. } if *column == self.column && *holds == self.holds)
+        })
+    }
 }

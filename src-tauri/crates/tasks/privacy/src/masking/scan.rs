@@ -1,43 +1,37 @@
-//! Finds the sensitive columns. Patterns are counted inside the warehouse, so no value leaves it.
+//! Finds the sensitive columns.
 
 use std::collections::{HashMap, HashSet};
 
-use countersign_base::{Code, Job, Result, words};
-use countersign_graph::{Asset, AssetId, AssetKind, Graph};
+use countersign_base::{Code, Job, Result};
+use countersign_graph::{Asset, AssetId, AssetKind, ColumnRef, Graph};
 use countersign_warehouses::{ColumnShape, TableShape, TypeClass, Warehouse};
 
 use super::{
-    Finding, Method,
-    clues::{CLASSES, Class, SECRETS, TAGGED, matching, sensitive_tag},
+    Finding,
+    clues::{Class, TAGGED, class_by_name, clues, has_a_telling_name, tag},
     flow::{Carrier, Flow, Shapes},
-    remedy::shows_values,
+    sample::{Sampled, sample},
 };
-
-const SAMPLE_ROWS: usize = 10_000;
-/// Keeps a query under PostgreSQL's limit of 1,664 values.
-const COLUMNS_IN_A_QUERY: usize = 150;
 
 #[derive(Debug, Default)]
 pub struct Scan {
     /// Unmasked ones first, and of those the ones that reach an embedded dashboard, or any.
     pub findings: Vec<Finding>,
+    /// The columns whose values contradict their sensitive names.
+    pub cleared: Vec<ColumnRef>,
     pub unknown: Vec<String>,
 }
 
-struct Counts {
-    rows: i64,
-    values: i64,
-    unmasked: i64,
-    /// For each class that has a pattern.
-    matches: Vec<(&'static Class, i64)>,
-}
+/// By the table and the column's name in lower case.
+#[derive(Default)]
+struct Samples(HashMap<(AssetId, String), Sampled>);
 
 /// A table that cannot be read is listed as unknown, and still judged by its names and tags.
 pub async fn scan(graph: &Graph, warehouse: &dyn Warehouse, job: &Job) -> Result<Scan> {
     let mut tables = graph.with_ancestors(graph.assets().map(|asset| &asset.id));
     tables.retain(|table| table.relation.is_some() && table.kind != AssetKind::Function);
     let shapes = job.unless_cancelled(shapes_of(&tables, warehouse)).await?;
-    let (mut scan, mut counts) = (Scan::default(), HashMap::new());
+    let (mut scan, mut samples) = (Scan::default(), Samples::default());
     for (step, table) in tables.iter().enumerate() {
         job.report_step(format!("Scanning {}", table.name), step, tables.len());
         let Some(shape) = shapes.get(&table.id) else {
@@ -45,58 +39,44 @@ pub async fn scan(graph: &Graph, warehouse: &dyn Warehouse, job: &Job) -> Result
                 .push(format!("The warehouse has no {}, or this role cannot see it.", table.name));
             continue;
         };
-        match job.unless_cancelled(count(warehouse, table, shape)).await {
-            Ok(counted) => counts.extend(counted),
+        match job.unless_cancelled(samples.read(warehouse, table, shape)).await {
             Err(error) if error.code == Code::Cancelled => return Err(error),
             Err(error) => {
                 scan.unknown.push(format!("Could not scan {}. {}", table.name, error.message))
             }
+            Ok(()) => {}
         }
     }
-    let counts_of =
-        |asset: &Asset, column: &str| counts.get(&(asset.id.clone(), column.to_lowercase()));
+
     let mut covered = HashSet::new();
     for table in tables {
-        for (column, class) in columns_of(table, shapes.get(&table.id)) {
-            let found = judge(table, column, class, counts_of(table, column));
-            let Some((holds, clues)) =
-                found.filter(|_| !covered.contains(&(&table.id, column.to_lowercase())))
-            else {
+        for column in columns_of(table, shapes.get(&table.id)) {
+            if covered.contains(&(&table.id, column.to_lowercase())) {
+                continue;
+            }
+            let (classes, clues) = samples.judge(table, column);
+            let Some(first) = classes.first() else {
+                scan.cleared.extend(
+                    class_by_name(column)
+                        .map(|_| ColumnRef { asset: table.id.clone(), column: column.clone() }),
+                );
                 continue;
             };
             let flow = Flow::of(graph, &shapes, table, column);
             covered.extend(flow.carriers.iter().map(|it| (&it.asset.id, it.column.to_lowercase())));
-            // A source keeps its values whatever dbt does.
-            let own = flow.carriers.first().filter(|_| table.kind == AssetKind::Model);
-            let held: Vec<_> = own.into_iter().chain(flow.stored()).collect();
-            // Only what has a pattern can be looked for in a value that was worked out from it.
-            let has_pattern = CLASSES.iter().any(|it| it.holds == holds && it.pattern.is_some());
-            let is_clean = |it: &&Carrier| {
-                counts_of(it.asset, &it.column).is_some_and(|counts| {
-                    let has_no_match = !counts.matches.is_empty()
-                        && counts.matches.iter().all(|(_, found)| *found == 0);
-                    counts.unmasked == 0 || (!it.is_copy && has_pattern && has_no_match)
-                })
-            };
-            // Redacting what is no text leaves only nulls.
-            let may_be_nulled = own.is_some() && class != Some(TypeClass::Text);
-            let is_telling = counts_of(table, column)
-                .is_some_and(|counts| counts.values > 0 || (may_be_nulled && counts.rows > 0));
             let caveats = flow.caveats();
-            let is_read_raw =
-                own.is_none() && graph.children(&table.id).iter().any(|it| it.is_consumer());
+            let is_read_raw = table.kind != AssetKind::Model
+                && graph.children(&table.id).iter().any(|it| it.is_consumer());
             scan.findings.push(Finding {
                 asset: table.summary(),
                 column: column.clone(),
-                holds: holds.to_owned(),
+                holds: first.holds.to_owned(),
                 clues,
                 reaches: flow.stored().map(Carrier::name).collect(),
                 dashboards: flow.dashboards(),
-                is_masked: is_telling
-                    && caveats.is_empty()
+                is_masked: caveats.is_empty()
                     && !is_read_raw
-                    && held.iter().any(|it| it.is_copy || it.from == [0])
-                    && held.iter().all(is_clean),
+                    && samples.show_a_mask(&flow, &classes, &shapes),
                 caveats,
             });
         }
@@ -111,6 +91,84 @@ pub async fn scan(graph: &Graph, warehouse: &dyn Warehouse, job: &Job) -> Result
     Ok(scan)
 }
 
+impl Samples {
+    async fn read(
+        &mut self,
+        warehouse: &dyn Warehouse,
+        table: &Asset,
+        shape: &TableShape,
+    ) -> Result<()> {
+        let is_worth_it = |it: &&ColumnShape| {
+            matches!(it.class, TypeClass::Text | TypeClass::Other | TypeClass::Integer)
+                || has_a_telling_name(&it.name)
+                || tag(table, &it.name, false).is_some()
+        };
+        let columns = Vec::from_iter(shape.columns.iter().filter(is_worth_it));
+        if let Some(relation) = &table.relation {
+            let keys = columns.iter().map(|it| (table.id.clone(), it.name.to_lowercase()));
+            self.0.extend(keys.zip(sample(warehouse, relation, shape, &columns).await?));
+        }
+        Ok(())
+    }
+
+    fn of(&self, table: &Asset, column: &str) -> Option<&Sampled> {
+        self.0.get(&(table.id.clone(), column.to_lowercase()))
+    }
+
+    /// What the column holds, and why that is thought.
+    fn judge(&self, table: &Asset, column: &str) -> (Vec<&'static Class>, Vec<String>) {
+        let by_name = clues(column, &[]);
+        let found = self
+            .of(table, column)
+            .map_or(&by_name, |it| &it.clues)
+            .iter()
+            .filter(|_| tag(table, column, true).is_none());
+        let tagged =
+            tag(table, column, false).map(|tag| (&TAGGED, format!("dbt tags it as {tag}.")));
+        found.map(|it| (it.class, it.sentence.clone())).chain(tagged).unzip()
+    }
+
+    /// Whether every model that passes the values on has been seen to hold none.
+    fn show_a_mask(&self, flow: &Flow, classes: &[&Class], shapes: &Shapes) -> bool {
+        let told = Vec::from_iter(classes.iter().filter(|it| it.holds != TAGGED.holds));
+        // Only what has a pattern can be looked for in a value that was worked out from it.
+        let has_patterns = !told.is_empty() && told.iter().all(|it| it.pattern.is_some());
+        let (mut clean, mut derived) = (Vec::<bool>::new(), Vec::<bool>::new());
+        for carrier in &flow.carriers {
+            let sampled = self.of(carrier.asset, &carrier.column);
+            let is_masked = sampled.is_some_and(|it| it.unmasked == 0);
+            let is_derived =
+                !is_masked && (!carrier.is_copy || carrier.from.iter().any(|it| derived[*it]));
+            let is_fed_clean = !carrier.from.is_empty() && carrier.from.iter().all(|it| clean[*it]);
+            let has_no_trace = sampled
+                .is_some_and(|it| told.iter().all(|class| !it.traces.contains(&class.holds)));
+            clean.push(match carrier.asset.relation {
+                None => is_fed_clean,
+                _ if is_derived && has_patterns && !carrier.is_mixed => has_no_trace,
+                _ => is_masked || is_derived && (is_fed_clean || has_patterns && has_no_trace),
+            });
+            derived.push(is_derived);
+        }
+        // A source keeps its values whatever dbt does.
+        let origin = &flow.carriers[0];
+        let is_built = origin.asset.kind == AssetKind::Model;
+        let held = || {
+            flow.carriers
+                .iter()
+                .zip(&clean)
+                .skip(usize::from(!is_built))
+                .filter(|(it, _)| it.asset.relation.is_some())
+        };
+        // Redacting what is no text leaves only nulls.
+        let may_be_nulled =
+            is_built && origin.shape(shapes).is_none_or(|it| it.class != TypeClass::Text);
+        self.of(origin.asset, &origin.column)
+            .is_some_and(|it| it.values > 0 || (may_be_nulled && it.rows > 0))
+            && held().any(|(it, _)| it.is_copy || it.from == [0])
+            && held().all(|(_, is_clean)| *is_clean)
+    }
+}
+
 pub(super) async fn shapes_of(tables: &[&Asset], warehouse: &dyn Warehouse) -> Result<Shapes> {
     let (ids, relations): (Vec<_>, Vec<_>) =
         tables.iter().filter_map(|it| Some((it.id.clone(), it.relation.clone()?))).unzip();
@@ -118,90 +176,9 @@ pub(super) async fn shapes_of(tables: &[&Asset], warehouse: &dyn Warehouse) -> R
     Ok(ids.into_iter().zip(shapes).filter_map(|(id, shape)| Some((id, shape?))).collect())
 }
 
-fn columns_of<'a>(
-    table: &'a Asset,
-    shape: Option<&'a TableShape>,
-) -> Vec<(&'a String, Option<TypeClass>)> {
+fn columns_of<'a>(table: &'a Asset, shape: Option<&'a TableShape>) -> Vec<&'a String> {
     match shape {
-        Some(shape) => shape.columns.iter().map(|it| (&it.name, Some(it.class))).collect(),
-        None => table.columns.iter().map(|it| (&it.name, None)).collect(),
+        Some(shape) => shape.columns.iter().map(|it| &it.name).collect(),
+        None => table.columns.iter().map(|it| &it.name).collect(),
     }
-}
-
-/// What the column holds, and why that is thought.
-fn judge(
-    table: &Asset,
-    column: &str,
-    class: Option<TypeClass>,
-    counts: Option<&Counts>,
-) -> Option<(&'static str, Vec<String>)> {
-    let mut found = Vec::new();
-    for (counts, (class, matches)) in
-        counts.iter().flat_map(|it| it.matches.iter().map(move |one| (it, one)))
-    {
-        if *matches > 0 && *matches as f64 >= class.share * counts.values as f64 {
-            let (matches, values) =
-                (words::grouped(*matches), words::count(counts.values, "sampled value"));
-            found.push((class.holds, format!("{matches} of {values} look like {}.", class.holds)));
-        }
-    }
-    found.extend(
-        Class::of_name(column, class)
-            .map(|it| (it.holds, format!("Its name suggests {}.", it.holds))),
-    );
-    found
-        .extend(sensitive_tag(table, column).map(|tag| (TAGGED, format!("dbt tags it as {tag}."))));
-    Some((found.first()?.0, found.into_iter().map(|(_, clue)| clue).collect()))
-}
-
-/// By the table and the column's name in lower case.
-async fn count(
-    warehouse: &dyn Warehouse,
-    table: &Asset,
-    shape: &TableShape,
-) -> Result<Vec<((AssetId, String), Counts)>> {
-    let (dialect, mut counted) = (warehouse.dialect(), Vec::new());
-    let is_text = |column: &ColumnShape| column.class == TypeClass::Text;
-    let patterns = |column: &ColumnShape| {
-        let is_text = is_text(column);
-        CLASSES.iter().filter_map(move |class| Some((class, class.pattern.filter(|_| is_text)?)))
-    };
-    let is_worth_it =
-        |it: &&ColumnShape| is_text(it) || judge(table, &it.name, Some(it.class), None).is_some();
-    let wanted: Vec<_> = shape.columns.iter().filter(is_worth_it).collect();
-    for columns in wanted.chunks(COLUMNS_IN_A_QUERY) {
-        let mut measures = vec!["count(*)".to_owned()];
-        for column in columns {
-            measures.push(format!("count({})", dialect.quote_ident(&column.name)));
-            // A raw key may look just like a hash.
-            let is_secret =
-                Class::of_name(&column.name, None).is_some_and(|it| it.holds == SECRETS);
-            let method = if is_secret { Method::Redact } else { Method::Hash };
-            let shows = shows_values(dialect, &column.name, is_text(column), method);
-            measures.push(dialect.count_if(&shows));
-            let text = column.as_text(dialect);
-            measures.extend(
-                patterns(column).map(|(_, it)| dialect.count_if(&matching(dialect, &text, it))),
-            );
-        }
-        let sql = format!(
-            "select {} from (select {} from {} limit {SAMPLE_ROWS}) as sampled",
-            measures.join(", "),
-            dialect.list(&Vec::from_iter(columns.iter().map(|it| it.name.clone()))),
-            table.relation.iter().map(|name| dialect.relation(name)).collect::<String>()
-        );
-        let row = warehouse.query(&sql).await?.into_first();
-        let mut values = (0..).map(|at| row.count(at));
-        let mut next = || values.next().unwrap_or_default();
-        let rows = next();
-        for column in columns {
-            let (values, unmasked) = (next(), next());
-            let matches = patterns(column).map(|(class, _)| (class, next())).collect();
-            counted.push((
-                (table.id.clone(), column.name.to_lowercase()),
-                Counts { rows, values, unmasked, matches },
-            ));
-        }
-    }
-    Ok(counted)
 }

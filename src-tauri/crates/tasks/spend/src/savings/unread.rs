@@ -33,7 +33,7 @@ pub(crate) fn models<'a>(graph: &'a Graph, watched: &[AssetId]) -> Vec<&'a Asset
     graph.assets().filter(is_unread).collect()
 }
 
-/// Each is priced by the first tally that has a cost for it. One that cost nothing saves nothing.
+/// Each is priced by what was billed for it, or else by its run time. One that cost nothing saves nothing.
 pub(crate) fn savings(
     unread: &[&Asset],
     readers: &Readers,
@@ -43,8 +43,11 @@ pub(crate) fn savings(
     let has_bi = graph.assets().any(|asset| asset.tool.is_bi());
     let saving = |model: &&Asset| {
         let (dbt, payer) = (model.dbt.as_ref()?, Payer::Model(model.id.clone()));
+        // A meter of seconds may have been reset since dbt's runs were seen.
         let (tally, &(amount, count)) = tallies
             .iter()
+            .filter(|it| it.unit != SpendUnit::Seconds)
+            .chain(tallies.iter().rev())
             .find_map(|it| Some((it, it.payers.get(&payer).filter(|cost| cost.0 > 0.0)?)))?;
         let (spent, since) = (tally.unit.describe(amount), tally.period.in_words());
         let cost = match tally.unit {

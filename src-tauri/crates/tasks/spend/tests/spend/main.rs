@@ -3,6 +3,7 @@
 
 mod bigquery;
 mod drafts;
+mod postgres;
 mod run_time;
 mod snowflake;
 

@@ -65,11 +65,11 @@ async fn a_model_is_retired_only_when_nothing_may_read_it() {
     let graph =
         Graph::build(vec![Fragment { assets, problems, ..Fragment::default() }], Vec::new());
 
-    let (runs, job) = (names.map(|name| run(name, 1, 59.0)), Job::silent());
+    let (runs, job) = (names.map(|name| run(name, 1, 5900.0)), Job::silent());
     let survey = Survey { runs: &runs, watched: &watched, ..survey(&graph, None, &job) };
     let (_, savings) = survey.measure().await.unwrap();
     assert_eq!(ids(&savings), ["retire:unread"]);
-    assert_eq!((savings[0].estimate, savings[0].unit), (Some(60.0), SpendUnit::Seconds));
+    assert_eq!((savings[0].estimate, savings[0].unit), (Some(6000.0), SpendUnit::Seconds));
     for doubt in ["could not tell", "no BI files", "2 gaps"] {
         assert_says(&savings[0].cautions, doubt);
     }

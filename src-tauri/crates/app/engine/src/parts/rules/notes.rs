@@ -11,7 +11,7 @@ use countersign_store::{Batch, Select, Stored};
 use super::{TeamRules, signing::change_of};
 use crate::{
     parts::locks::LockOn,
-    records::{IMPORTS, NOTES, ONLY},
+    records::{IMPORTS, NOTES, ONLY, SENSITIVE},
 };
 
 impl TeamRules {
@@ -45,6 +45,22 @@ impl TeamRules {
                 return Err(Error::new(Code::BadInput, message, "Name the table that it reads."));
             }
         }
+        if let NoteBody::NotSensitive { column, holds, .. } = &mut body {
+            let findings = self.store.get_or_default(&SENSITIVE, ONLY).await?.findings;
+            let found = findings
+                .into_iter()
+                .find(|it| it.asset.id == asset.id && it.column.eq_ignore_ascii_case(column.trim()))
+                .ok_or_else(|| {
+                    let message =
+                        format!("The last scan has no finding for {column} in {}.", asset.name);
+                    Error::new(
+                        Code::NotFound,
+                        message,
+                        "Take the names from `countersign masking`.",
+                    )
+                })?;
+            (*column, *holds) = (found.column, found.holds);
+        }
         let _lock = self.locks.lock(LockOn::Graph, job).await?;
         let known = self.store.select(&NOTES, Select::Parent(asset.id.as_str())).await?;
         if let Some(same) = known.into_iter().find(|it| it.body == body) {
@@ -65,7 +81,7 @@ impl TeamRules {
         self.commit_note(&note, false, summary, request.signer).await
     }
 
-    /// A link decides which tables the conductor reads, so on a shared store it is signed.
+    /// A link decides which tables the conductor reads, and a dismissal lifts a guard. So on a shared store they are signed.
     async fn commit_note(
         &self,
         note: &Stored<Note>,
@@ -89,8 +105,11 @@ impl TeamRules {
             }
             imports.iter().try_for_each(|it| batch.put(&IMPORTS, ONLY, it)).map(|()| batch)
         };
-        let is_link = matches!(note.body, NoteBody::Link { .. } | NoteBody::Reads { .. });
-        if is_link && self.must_sign().await? {
+        let is_weighty = matches!(
+            note.body,
+            NoteBody::Link { .. } | NoteBody::Reads { .. } | NoteBody::NotSensitive { .. }
+        );
+        if is_weighty && self.must_sign().await? {
             let change = change_of(RuleKind::Link, &note.id, is_added.then_some(&note.value))?;
             return self.sign_rules(&[change], &summary, signer, &records).await;
         }

@@ -82,7 +82,12 @@ impl Checks {
         (judged, meter.map(|meter| meter.settle(covered)).unwrap_or_default())
     }
 
-    pub async fn preview_metric(&self, metric: &Metric, job: &Job) -> Result<MetricView> {
+    pub async fn preview_metric(
+        &self,
+        metric: &Metric,
+        afresh: bool,
+        job: &Job,
+    ) -> Result<MetricView> {
         metric.validate()?;
         let graph = self.catalog.graph(job).await?;
         let mut state = self.store.get_or_default(&METRICS, &metric.name).await?;
@@ -104,7 +109,7 @@ impl Checks {
             .await?
             .learned;
         let is_tuned = state.definition.as_ref().is_some_and(|it| it.reads_as(metric));
-        let table = Some(&table).filter(|_| is_tuned);
+        let table = Some(&table).filter(|_| is_tuned && !afresh);
         state.results = self.read_and_judge(&run, metric, &mut state.learned, table).await.0?;
         Ok(metric_view(metric, &state, &graph))
     }

@@ -4,8 +4,8 @@ use std::{collections::HashMap, sync::Arc};
 
 use countersign_base::{Code, Error, Job, Result};
 use countersign_detect::{CheckResult, table::LearnedState};
-use countersign_graph::{Asset, AssetId, Graph};
-use countersign_privacy::masking::is_marked;
+use countersign_graph::{Asset, AssetId, ColumnRef, Graph};
+use countersign_privacy::masking::{Known, is_marked};
 use countersign_repair::{DbtCompiler, Facts, FileChange, Investigation, WatchedMetric};
 use countersign_warehouses::Warehouse;
 use jiff::Timestamp;
@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use super::Diagnoser;
 use crate::{
     parts::catalog::assets::asset_of,
-    records::{Incident, METRICS, ONLY, SENSITIVE, TABLES, WorkItem},
+    records::{Incident, METRICS, ONLY, REQUESTS, SENSITIVE, TABLES, WorkItem},
     steps::triage::symptom::buckets_of,
 };
 
@@ -22,6 +22,8 @@ pub type IsSensitive = dyn Fn(&Asset, &str) -> bool + Send + Sync;
 /// It goes out of date when the checkout changes or dbt runs.
 pub(crate) struct RepairContext {
     graph: Arc<Graph>,
+    /// The one that is worked on, of several.
+    project: Option<String>,
     warehouse: Box<dyn Warehouse>,
     compiler: Result<DbtCompiler>,
     learned_states: HashMap<AssetId, LearnedState>,
@@ -33,6 +35,10 @@ pub(crate) struct RepairContext {
 impl RepairContext {
     pub fn graph(&self) -> &Graph {
         &self.graph
+    }
+
+    pub fn warehouse(&self) -> &dyn Warehouse {
+        &*self.warehouse
     }
 
     pub fn compiler(&self) -> Result<&DbtCompiler> {
@@ -78,6 +84,10 @@ impl RepairContext {
             failing if failing.is_empty() => (checks(true), Vec::new()),
             failing => (failing, checks(true)),
         };
+        // What another project builds from these tables is only an echo, and is put right by its own rerun.
+        if !signals.iter().all(|it| self.is_further_down(&it.asset)) {
+            signals.retain(|it| !self.is_further_down(&it.asset));
+        }
         // A large event with nothing at fault must not hide a smaller fault after it.
         if let Some(until) = incident.and_then(|it| it.faultless_until) {
             let is_past = |check: &mut CheckResult| {
@@ -89,21 +99,41 @@ impl RepairContext {
                 deviations.for_each(|found| found.buckets.retain(|it| it.end > until));
             }
         }
-        let facts = Facts {
+        Box::pin(Investigation::open(
+            Facts {
+                cleared,
+                wanted,
+                opened_at: opened_at.unwrap_or(self.now),
+                ..self.facts(signals, job)
+            },
+            changes,
+        ))
+        .await
+    }
+
+    fn is_further_down(&self, id: &AssetId) -> bool {
+        let Some(project) = &self.project else { return false };
+        let is_ours = |it: &Asset| it.dbt.iter().any(|dbt| dbt.project == *project);
+        !self.graph.get(id).is_some_and(is_ours)
+            && self.graph.with_ancestors([id]).into_iter().any(is_ours)
+    }
+
+    /// For checks that fail now, and are in no incident.
+    pub fn facts<'a>(&'a self, signals: Vec<CheckResult>, job: &'a Job) -> Facts<'a> {
+        Facts {
             graph: &self.graph,
             warehouse: &*self.warehouse,
             compiler: self.compiler(),
             learned_states: &self.learned_states,
             metrics: &self.metrics,
             signals,
-            cleared,
-            wanted,
+            cleared: Vec::new(),
+            wanted: Vec::new(),
             is_sensitive: &*self.is_sensitive,
-            opened_at: opened_at.unwrap_or(self.now),
+            opened_at: self.now,
             now: self.now,
             job,
-        };
-        Box::pin(Investigation::open(facts, changes)).await
+        }
     }
 }
 
@@ -136,6 +166,7 @@ impl Diagnoser {
             compiler,
             learned_states: tables.map(|table| (table.key.into(), table.value.learned)).collect(),
             now: self.env.now(),
+            project: self.env.project.clone(),
             metrics: self.watched_metrics(&graph).await?,
             graph,
         })
@@ -146,6 +177,30 @@ impl Diagnoser {
         let scanned = self.store.get_or_default(&SENSITIVE, ONLY).await?.findings.into_iter();
         let found = Vec::from_iter(scanned.map(|it| (it.asset.id, it.column)));
         Ok(Box::new(move |table, column| is_sensitive(&graph, &found, table, column)))
+    }
+
+    /// What scans, masks and dismissals have settled.
+    pub async fn known_sensitive(&self) -> Result<Known> {
+        let (scan, notes) =
+            (self.store.get_or_default(&SENSITIVE, ONLY).await?, self.catalog.notes().await?);
+        let mut known = Known { found: Vec::new(), cleared: scan.cleared };
+        for finding in scan.findings {
+            let list = if finding.dismissal(&notes).is_some() {
+                &mut known.cleared
+            } else {
+                &mut known.found
+            };
+            list.push(ColumnRef { asset: finding.asset.id, column: finding.column });
+        }
+        let requests = self.store.all(&REQUESTS).await?;
+        let masked = requests.iter().filter_map(|it| {
+            Some(ColumnRef {
+                asset: it.ask.asset.clone(),
+                column: it.ask.masked_column()?.to_owned(),
+            })
+        });
+        known.found.extend(masked);
+        Ok(known)
     }
 
     /// For changes that nobody has reviewed. Its graph is the project's with them made.

@@ -18,16 +18,7 @@ impl Diagnoser {
     pub async fn diagnose(&self, id: &str, job: &Job) -> Result<api::Diagnosis> {
         let _lock = self.records.lock_item(id, job).await?;
         let item = self.records.item(id).await?;
-        // Once a fix has run, the data no longer shows what was wrong.
-        let is_over = item.closed().is_some()
-            || item.is_request()
-            || self.env.is_reviewer()
-            || self
-                .records
-                .latest_proposal(item.id())
-                .await?
-                .is_some_and(|it| it.status == ProposalStatus::AwaitingHandoff);
-        match item.view().diagnosis.filter(|_| is_over) {
+        match self.settled_diagnosis(&item).await? {
             Some(diagnosis) => Ok(diagnosis),
             None => self
                 .diagnose_afresh(&mut self.records.incident(id).await?, job)
@@ -36,19 +27,37 @@ impl Diagnoser {
         }
     }
 
+    pub async fn diagnose_unrecorded(&self, item: &WorkItem, job: &Job) -> Result<api::Diagnosis> {
+        if let Some(diagnosis) = self.settled_diagnosis(item).await? {
+            return Ok(diagnosis);
+        }
+        let mut diagnosis = self.trace(item, job).await?;
+        self.add_ingestion_evidence(&mut diagnosis, &*self.catalog.graph(job).await?, job).await?;
+        Ok(diagnosis.into())
+    }
+
+    /// Once a fix has run, the data no longer shows what was wrong.
+    async fn settled_diagnosis(&self, item: &WorkItem) -> Result<Option<api::Diagnosis>> {
+        let latest = self.records.latest_proposal(item.id()).await?;
+        let is_over = item.closed().is_some()
+            || item.is_request()
+            || self.env.is_reviewer()
+            || latest.is_some_and(|it| it.status == ProposalStatus::AwaitingHandoff);
+        Ok(item.clone().view().diagnosis.filter(|_| is_over))
+    }
+
+    async fn trace(&self, item: &WorkItem, job: &Job) -> Result<Diagnosis> {
+        let project = self.env.narrow(self, &Box::pin(self.project_at_fault(item, job)).await?);
+        let context = project.context(job).await?;
+        Ok(context.investigation(item, &[], job).await?.diagnose().await?.diagnosis)
+    }
+
     pub async fn diagnose_afresh(
         &self,
         incident: &mut Stored<Incident>,
         job: &Job,
     ) -> Result<Diagnosis> {
-        let item = WorkItem::Incident(incident.clone());
-        let context = self
-            .env
-            .narrow(self, &Box::pin(self.project_at_fault(&item, job)).await?)
-            .context(job)
-            .await?;
-        let mut diagnosis =
-            context.investigation(&item, &[], job).await?.diagnose().await?.diagnosis;
+        let mut diagnosis = self.trace(&WorkItem::Incident(incident.clone()), job).await?;
         self.record_diagnosis(incident, &mut diagnosis, job).await.map(|()| diagnosis)
     }
 

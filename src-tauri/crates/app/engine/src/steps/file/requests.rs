@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_api::{Deployment, Goal, Task};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_graph::{AssetId, Bounds, Direction};
-use countersign_ledger::Author;
+use countersign_ledger::{Author, Event};
 use countersign_privacy::access::Grant;
 use countersign_repair::{FileChange, LISTED_ASSETS, Plan, Rerun, Undo, Verification, diff};
 use countersign_store::{Batch, Stored};
@@ -178,6 +178,27 @@ impl Filing {
             });
         }
         Ok(Proposal { last_look: look, ..new })
+    }
+
+    /// Reopens a finished request, whose result no longer holds.
+    pub async fn file_again(
+        &self,
+        lock: &Lock,
+        old: &Proposal,
+        draft: TaskDraft,
+        why: String,
+        job: &Job,
+    ) -> Result<Proposal> {
+        let (mut request, mut batch) =
+            (self.records.find(&REQUESTS, "incident", &old.incident).await?, Batch::default());
+        batch.log(self.env.about(old, Author::COUNTERSIGN, why.clone(), Event::Updated));
+        (request.ask.reason, request.ask.title, request.closed) =
+            (why, title_of(&draft.title), None);
+        let new = self.draw_up_task(&request.id, Origin::asked(&request.ask), draft, job).await?;
+        batch.save(&mut request)?;
+        let Proposal { assets, blast_radius, author, .. } = old.clone();
+        self.file_with_expiry(lock, Proposal { assets, blast_radius, author, ..new }, batch, job)
+            .await
     }
 
     pub async fn file_undo(

@@ -62,7 +62,12 @@ impl Proposer {
         let earlier: Vec<_> =
             earlier.map(|caution| format!("Said of {}: {caution}", old.id)).collect();
         plan.cautions.extend(earlier);
-        let new = self.filing.draw_up(item.id(), plan, old.origin.clone(), job).await?;
+        let new = match old.drafted_by {
+            Some(_) => {
+                self.draw_up_unreviewed(item.id(), plan, old.origin.clone(), &context, job).await?
+            }
+            None => self.filing.draw_up(item.id(), plan, old.origin.clone(), job).await?,
+        };
         let mut coauthors = old.coauthors.clone();
         coauthors.push(old.author.clone());
         coauthors.retain(|other| *other != author && *other != Author::countersign());

@@ -4,13 +4,14 @@ use countersign_api::{Drafter, ProposalStatus, RequestKind, SubmitChange};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_graph::{Asset, AssetId, AssetKind, Graph};
 use countersign_ledger::Author;
+use countersign_privacy::masking::Change;
 use countersign_repair::{FileChange, Plan, Purpose, Requirements, untrusted};
 use countersign_store::Batch;
 
 use super::Proposer;
 use crate::{
     parts::{
-        catalog::assets::fed_in_other_projects,
+        catalog::assets::{fed_in_other_projects, target_of},
         locks::{Lock, LockOn},
     },
     records::{Ask, Origin, Proposal, WorkItem},
@@ -213,13 +214,47 @@ impl Proposer {
         }
         plan.cautions.extend(hooks_added(&plan.changes));
         let steps = vec![format!("In the words of {}: {reason}", author.name)];
-        let new =
-            self.filing.draw_up(item.id(), Plan { title, steps, ..plan }, origin, job).await?;
+        let new = self
+            .draw_up_unreviewed(item.id(), Plan { title, steps, ..plan }, origin, &context, job)
+            .await?;
         // Signing takes no lock, and the rehearsal was long.
         batch.follow(self.ledger.history().await?.head());
         self.ensure_replaceable(&item).await?;
         let revises = self.records.latest_proposal(item.id()).await?.map(|latest| latest.key);
         self.filing.file(Proposal { author, drafted_by: drafter, revises, ..new }, batch, job).await
+    }
+
+    /// Sensitive values that it carries somewhere new need their own owners' signatures too.
+    pub async fn draw_up_unreviewed(
+        &self,
+        item: &str,
+        mut plan: Plan,
+        origin: Origin,
+        context: &RepairContext,
+        job: &Job,
+    ) -> Result<Proposal> {
+        let (before, after) = (self.catalog.graph(job).await?, context.graph());
+        let models = touched(after, &before, &plan.changes);
+        let columns = models
+            .iter()
+            .filter_map(|id| after.get(id))
+            .map(|it| (&it.id, it.columns.iter().map(|it| it.name.as_str()).collect()));
+        let tables = plan.rehearsal.iter().flat_map(|it| &it.tables);
+        let rows = &tables.map(|it| (it.asset.clone(), it.sql.clone())).collect();
+        let change = Change {
+            before: &before,
+            after,
+            columns: columns.collect(),
+            rows,
+            warehouse: Some(context.warehouse()),
+        };
+        let spread = Box::pin(change.spread(&self.diagnoser.known_sensitive().await?)).await;
+        plan.cautions.splice(0..0, spread.iter().map(|it| it.sentence.clone()));
+        let mut new = self.filing.draw_up(item, plan, origin, job).await?;
+        new.assets.extend(spread.iter().filter_map(|it| after.get(&it.origin)).map(target_of));
+        new.assets.sort();
+        new.assets.dedup();
+        Ok(new)
     }
 
     pub async fn vet(&self, changes: &[FileChange], job: &Job) -> Result<()> {

@@ -158,7 +158,16 @@ impl Proposer {
         let plan =
             self.replan(old, old.files().to_vec(), Purpose::Renewal, item, context, job).await?;
         let plan = Plan { title: old.title.clone(), steps: old.steps.clone(), ..plan };
-        let new = self.filing.draw_up(item.id(), plan, old.origin.clone(), job).await?;
+        let mut new = self.filing.draw_up(item.id(), plan, old.origin.clone(), job).await?;
+        if old.drafted_by.is_some() {
+            // The same diff still needs the owners of whatever sensitive values it carries.
+            new.assets.extend(Vec::from_iter(
+                old.assets.iter().filter(|it| !new.assets.contains(it)).cloned(),
+            ));
+            new.cautions.extend(Vec::from_iter(
+                old.cautions.iter().filter(|it| !new.cautions.contains(it)).cloned(),
+            ));
+        }
         let Proposal { author, coauthors, undoes, drafted_by, .. } = old.clone();
         let revises = Some(old.id.clone()).filter(|_| old.run.is_none());
         self.filing

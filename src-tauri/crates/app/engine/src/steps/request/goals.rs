@@ -23,7 +23,13 @@ impl Requests {
             let checks: Result<Vec<_>> = match &task.goal {
                 Goal::Granted { grant } => self.look_for_grant(connection, grant, job).await,
                 Goal::Revoked { grant } => {
-                    self.grant_reader(connection, job).await?.gate().look_for_revoke(grant).await
+                    let timed_grants = self.timed_grants().await?;
+                    let kept = self.running_beside(grant, connection, &timed_grants);
+                    self.grant_reader(connection, job)
+                        .await?
+                        .gate()
+                        .look_for_revoke(grant, &kept)
+                        .await
                 }
                 Goal::Masked { mask } => look_at_mask(mask, &*warehouse().await?).await,
                 Goal::Unmasked { mask } => {
@@ -150,7 +156,10 @@ impl Requests {
 }
 
 /// A row that is hidden from us shows no value either, whatever it shows to others.
-async fn look_at_mask(mask: &Mask, warehouse: &dyn Warehouse) -> Result<Vec<VerifiedCheck>> {
+pub(super) async fn look_at_mask(
+    mask: &Mask,
+    warehouse: &dyn Warehouse,
+) -> Result<Vec<VerifiedCheck>> {
     let tables = BTreeSet::from_iter(mask.columns.iter().map(|column| column.table.clone()));
     warehouse.ensure_sees_all_rows(&Vec::from_iter(tables)).await?;
     mask.look(warehouse).await

@@ -2,7 +2,7 @@
 
 use countersign_api::{FindingView, Goal, MaskingView, ProposeMasking, RequestKind, Task};
 use countersign_base::{Job, Result, words};
-use countersign_graph::AssetId;
+use countersign_graph::{Asset, AssetId};
 use countersign_privacy::masking::{self, Edits, Means, Policy, Subject};
 use countersign_repair::{Plan, Purpose, Requirements, Verification};
 use countersign_store::Batch;
@@ -28,9 +28,9 @@ fn shows_nothing(subject: &Subject) -> countersign_base::Error {
 
 impl Requests {
     pub async fn masking(&self) -> Result<MaskingView> {
-        let Scanned { at, findings, unknown, means } =
+        let Scanned { at, findings, unknown, means, .. } =
             self.store.get_or_default(&SENSITIVE, ONLY).await?;
-        let subjects = self.subjects().await?;
+        let (subjects, notes) = (self.subjects().await?, self.catalog.notes().await?);
         let view = |mut finding: masking::Finding| {
             let latest = subjects.latest(&subject_of(&finding.asset.id, &finding.column));
             // A verification that has passed since the scan is the newer look at the column.
@@ -39,14 +39,15 @@ impl Requests {
             }) {
                 finding.is_masked = done.undoes.is_none();
             }
-            FindingView { proposal: latest.map(Proposal::summary), finding }
+            FindingView {
+                proposal: latest.map(Proposal::summary),
+                dismissed: finding.dismissal(&notes).cloned(),
+                finding,
+            }
         };
-        Ok(MaskingView {
-            scanned_at: at,
-            findings: findings.into_iter().map(view).collect(),
-            unknown,
-            means,
-        })
+        let mut findings = Vec::from_iter(findings.into_iter().map(view));
+        findings.sort_by_key(|it| it.dismissed.is_some());
+        Ok(MaskingView { scanned_at: at, findings, unknown, means })
     }
 
     pub async fn scan_sensitive(&self, job: &Job) -> Result<MaskingView> {
@@ -54,12 +55,13 @@ impl Requests {
         self.catalog.sync(job).await?;
         let (graph, warehouse) =
             (self.catalog.graph(job).await?, self.connections.warehouse(job).await?);
-        let masking::Scan { findings, unknown } = masking::scan(&graph, &*warehouse, job).await?;
+        let masking::Scan { findings, cleared, unknown } =
+            masking::scan(&graph, &*warehouse, job).await?;
         let (means, mut batch) = (Means::of(warehouse.dialect()), Batch::default());
         batch.put(
             &SENSITIVE,
             ONLY,
-            &Scanned { at: Some(self.env.now()), findings, unknown, means },
+            &Scanned { at: Some(self.env.now()), findings, cleared, unknown, means },
         )?;
         self.store.commit(batch).await?;
         self.masking().await
@@ -96,7 +98,7 @@ impl Requests {
             models: Vec::new(),
         };
         if request.means != Some(Means::Policy) {
-            return self.mask_by_diff(&lock, asked, &subject, job).await;
+            return self.mask_by_diff(&lock, asked, &subject, None, job).await;
         }
         let Policy { mask, statements, undo, cautions } = subject.policy(&request.exempt)?;
         let look = Verification::of(mask.look(&*warehouse).await?, self.env.now());
@@ -133,33 +135,61 @@ impl Requests {
     }
 
     /// An ordinary fix: it is rehearsed, merged, rerun and handed over to the BI owners.
-    async fn mask_by_diff(
+    /// `earlier` is a mask of the same column that has come off.
+    pub(super) async fn mask_by_diff(
         &self,
         _: &Lock,
         asked: Ask,
         subject: &Subject<'_>,
+        earlier: Option<&Proposal>,
         job: &Job,
     ) -> Result<Proposal> {
-        let Edits { outputs, proofs, steps, cautions } = subject.edits()?;
+        let showing = subject.showing(&*self.connections.warehouse(job).await?).await?;
+        // Where its code still has the mask, a table needs only a rebuild.
+        let unedited = Vec::from_iter(
+            earlier
+                .filter(|it| self.repository.is_in_checkout(it))
+                .into_iter()
+                .flat_map(Proposal::files)
+                .map(|it| &it.path),
+        );
+        let is_masked = |model: &Asset, column: &str| {
+            let shows = showing.iter().any(|it| it.asset == model.id && it.column == column);
+            model.column(column).is_some_and(|it| !it.copied) && !shows && earlier.is_some()
+                || model.path.iter().any(|it| unedited.contains(&it))
+        };
+        let Edits { outputs, proofs, mut steps, mut cautions } = subject.edits(is_masked)?;
         let (origin, models) =
-            (Origin::asked(&asked), outputs.iter().map(|it| it.model.id.clone()).collect());
+            (
+                Origin::asked(&asked),
+                Vec::from_iter(outputs.iter().map(|it| it.model.id.clone()).chain(
+                    showing.iter().filter(|_| earlier.is_some()).map(|it| it.asset.clone()),
+                )),
+            );
         let title = asked.title.clone();
         let mut request =
             WorkItem::Request(self.filing.request(None, Ask { models, ..asked }).await?);
         let context = self.diagnoser.context(job).await?;
         let investigation = context.investigation(&request, &[], job).await?;
         let requirements = Requirements {
-            proofs,
+            proofs: proofs.into_iter().map(|(_, proof)| proof).collect(),
             only_changes: Some(subject.carriers()),
             ..Requirements::to(Purpose::Fix)
         };
-        let mut plan = investigation
-            .plan_changes(
-                origin.to_plan_for(),
-                investigation.edit_outputs(&outputs)?,
-                &requirements,
-            )
-            .await?;
+        let changes = match (investigation.edit_outputs(&outputs).await, earlier) {
+            (Ok(edited), _) => {
+                steps.extend(edited.steps);
+                edited.changes
+            }
+            // It must reach the inbox all the same, where its failed rehearsal says what shows.
+            (Err(error), Some(_)) => {
+                cautions.push(error.message);
+                Vec::new()
+            }
+            (Err(error), None) => return Err(error),
+        };
+        let mut plan =
+            investigation.plan_changes(origin.to_plan_for(), changes, &requirements).await?;
         let rehearsed = plan.rehearsal.as_ref().map_or(&[][..], |rehearsal| &rehearsal.checks);
         let is_clean = |sql: &str| rehearsed.iter().any(|it| it.sql == sql && it.now == Some(0));
         if !requirements.proofs.is_empty()

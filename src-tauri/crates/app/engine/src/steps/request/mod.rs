@@ -8,6 +8,7 @@ pub mod parity;
 pub mod renewal;
 pub mod spend;
 pub mod subjects;
+pub mod uphold;
 
 use std::sync::Arc;
 

@@ -86,7 +86,9 @@ impl Requests {
             }
             _ => {}
         }
-        if self.repository.checkout(old) != Checkout::Merged {
+        // A revoke is drafted from the files as they are by then.
+        let is_a_grant = matches!(old.goal(), Some(Goal::Granted { .. }));
+        if !is_a_grant && self.repository.checkout(old) != Checkout::Merged {
             return Err(moved(old).with_hint("Take the change back by hand."));
         }
         intact_terms(old)?;

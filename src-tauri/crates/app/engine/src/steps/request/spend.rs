@@ -59,12 +59,13 @@ impl Requests {
             }
         }
         let meter = match self.connections.warehouse_name() {
-            Ok(connection) => self.meter(&connection).await,
+            Ok(connection) => self.meter(&connection, job).await,
             // Run times need no connection.
             Err(_) => Ok(None),
         };
-        let watched: Vec<_> =
+        let mut watched: Vec<_> =
             self.diagnoser.watched_metrics(&graph).await?.into_iter().map(|it| it.asset).collect();
+        watched.extend(self.granted_tables(&graph).await?);
         let survey = Survey {
             graph: &graph,
             meter: meter.as_ref().map(Option::as_ref).map_err(Error::clone),
@@ -92,6 +93,14 @@ impl Requests {
             return Ok(open.clone());
         }
         self.catalog.sync(job).await?;
+        if let SpendGoal::Retired { model, .. } = &saving.goal
+            && self.granted_tables(&*self.catalog.graph(job).await?).await?.contains(model)
+        {
+            return Err(wrong_state(
+                "Somebody has been granted access to it since the measurement.",
+                "Wait until that grant has ended.",
+            ));
+        }
         let SpendDraft { outcome, mut steps, changes, statements, undo } =
             self.draft_saving(&saving.goal, job).await?;
         if !changes.is_empty() {
@@ -166,13 +175,19 @@ impl Requests {
             true => self.runner.parsed_with(&[], job).await?.1,
             false => self.catalog.graph(job).await?,
         };
-        goal.look(&project, self.meter(connection).await?.as_ref(), self.env.now(), job).await
+        let meter = if goal.is_about_dbt() { None } else { self.meter(connection, job).await? };
+        goal.look(&project, meter.as_ref(), self.env.now(), job).await
     }
 
-    async fn meter(&self, connection: &str) -> Result<Option<Meter>> {
-        match Meter::is_kept_by(&self.env.config()?.connection(connection)?.1.kind) {
-            true => Meter::connect(&self.connections.settings_of(connection).await?),
-            false => Ok(None),
+    async fn meter(&self, connection: &str, job: &Job) -> Result<Option<Meter>> {
+        match self.env.config()?.connection(connection)?.1.kind.as_str() {
+            "postgres" => {
+                Meter::of_postgres(self.connections.warehouse_named(connection, job).await?).await
+            }
+            kind if Meter::is_kept_by(kind) => {
+                Meter::connect(&self.connections.settings_of(connection).await?)
+            }
+            _ => Ok(None),
         }
     }
 }

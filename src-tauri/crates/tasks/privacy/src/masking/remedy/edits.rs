@@ -1,61 +1,95 @@
 //! Masks a column in the dbt models, with the queries that prove its values are gone.
 
 use countersign_base::{Code, Error, Result, words};
-use countersign_graph::{Asset, AssetKind};
+use countersign_graph::{Asset, AssetKind, ColumnRef};
 use countersign_repair::{OutputEdit, RehearsedCheck};
-use countersign_warehouses::TypeClass;
+use countersign_warehouses::{TypeClass, Warehouse};
 
-use super::{Subject, shows_values};
-use crate::masking::{
-    Method,
-    clues::{CLASSES, matching},
-    flow::Carrier,
-};
+use super::{Subject, matching, shows_values};
+use crate::masking::{Method, clues::CLASSES, flow::Carrier};
 
 pub struct Edits<'g> {
     pub outputs: Vec<OutputEdit<'g>>,
     /// Each counts the values that still show in one column.
-    pub proofs: Vec<RehearsedCheck>,
+    pub proofs: Vec<(ColumnRef, RehearsedCheck)>,
     pub steps: Vec<String>,
     pub cautions: Vec<String>,
 }
 
 impl<'g> Subject<'g> {
-    /// Masks it in the first of the team's own models on each path.
-    pub fn edits(&self) -> Result<Edits<'g>> {
-        let (mut outputs, mut proofs, mut left) = (Vec::new(), Vec::new(), Vec::new());
+    /// The columns that a mask would cover, and that show values today.
+    pub async fn showing(&self, warehouse: &dyn Warehouse) -> Result<Vec<ColumnRef>> {
+        let mut showing = Vec::new();
+        for (column, proof) in self.edits(|_, _| false).map(|it| it.proofs).unwrap_or_default() {
+            let is_built = self
+                .shapes
+                .get(&column.asset)
+                .is_some_and(|it| it.column(&column.column).is_some());
+            if is_built && warehouse.query(&proof.sql).await?.into_first().count(0) > 0 {
+                showing.push(column);
+            }
+        }
+        Ok(showing)
+    }
+
+    /// Masks it in the first of the team's own models on each path. One that `is_masked` needs no edit.
+    pub fn edits(&self, is_masked: impl Fn(&Asset, &str) -> bool) -> Result<Edits<'g>> {
+        let (mut outputs, mut proofs, mut left, mut steps) =
+            (Vec::<OutputEdit>::new(), Vec::new(), Vec::new(), Vec::new());
         // For each carrier: `None` while it has raw values, or else whether it has them exactly as masked.
         let mut masked: Vec<Option<bool>> = Vec::new();
+        // For each carrier that is a plain copy of an edited column, that edit.
+        let mut copy_of: Vec<Option<usize>> = Vec::new();
         for carrier in &self.flow.carriers {
             let fed: Option<Vec<bool>> = carrier.from.iter().map(|place| masked[*place]).collect();
-            let is_text =
-                carrier.shape(&self.shapes).map_or(self.is_text, |it| it.class == TypeClass::Text);
+            let class = carrier.shape(&self.shapes).map(|it| it.class);
+            let is_text = class.map_or(self.is_text, |it| it == TypeClass::Text);
+            let mut edit = None;
             let state = match fed.filter(|fed| !fed.is_empty()) {
                 _ if carrier.asset.kind != AssetKind::Model => None,
-                Some(fed) => Some(carrier.is_copy && !carrier.is_mixed && !fed.contains(&false)),
+                Some(fed) => {
+                    let is_exact = carrier.is_copy && !carrier.is_mixed && !fed.contains(&false);
+                    edit = carrier.from.first().and_then(|it| copy_of[*it]).filter(|_| is_exact);
+                    edit.into_iter().for_each(|it| {
+                        outputs[it].copies.push((carrier.asset, carrier.column.clone()))
+                    });
+                    steps.extend((!carrier.is_copy).then(|| self.what_is_left_in(carrier)));
+                    Some(is_exact)
+                }
+                None if is_masked(carrier.asset, &carrier.column) => Some(true),
                 None if is_editable(carrier.asset) => {
                     let (dialect, method) =
                         (self.dialect, if is_text { self.method } else { Method::Redact });
-                    let rewrite =
-                        Box::new(move |value: &str| method.apply(dialect, value, is_text));
+                    let rewrite = Box::new(move |value: &str| match class {
+                        // JSON cannot be compared with itself.
+                        Some(TypeClass::Other) => format!("case when false then {value} end"),
+                        _ => method.apply(dialect, value, is_text),
+                    });
+                    steps.push(self.what_becomes_of(carrier, method, is_text));
+                    edit = Some(outputs.len());
                     outputs.push(OutputEdit {
                         model: carrier.asset,
                         column: carrier.column.clone(),
                         rewrite,
+                        copies: Vec::new(),
                     });
                     Some(true)
                 }
                 None => None,
             };
             masked.push(state);
+            copy_of.push(edit);
             match state.and_then(|is_exact| self.proof(carrier, is_exact, is_text)) {
-                Some(proof) => proofs.push(proof),
+                Some(proof) => proofs.push((
+                    ColumnRef { asset: carrier.asset.id.clone(), column: carrier.column.clone() },
+                    proof,
+                )),
                 None => {
                     left.extend(carrier.asset.relation.as_ref().map(|_| (carrier, state.is_some())))
                 }
             }
         }
-        if outputs.is_empty() {
+        if masked.iter().all(Option::is_none) {
             let message =
                 format!("None of the project's SQL models is known to pass {} on.", self.name());
             return Err(Error::new(
@@ -64,20 +98,43 @@ impl<'g> Subject<'g> {
                 "Limit who may read its table, or use a policy.",
             ));
         }
-        let becomes = match self.method {
+        Ok(Edits { cautions: self.left_open(&left), steps, outputs, proofs })
+    }
+
+    fn what_becomes_of(&self, carrier: &Carrier, method: Method, is_text: bool) -> String {
+        let becomes = match method {
             Method::Hash => "its SHA-256 hash, so equal values stay equal",
+            Method::Redact if is_text => "***",
+            Method::Redact => "null",
+        };
+        let lost = self
+            .other_inputs(carrier)
+            .map(|it| format!(" What it holds of {it} is hidden with it."))
+            .unwrap_or_default();
+        format!(
+            "In {}, each value of {} becomes {becomes}.{lost}",
+            carrier.asset.name, carrier.column
+        )
+    }
+
+    /// For a column that is worked out from the masked values.
+    fn what_is_left_in(&self, carrier: &Carrier) -> String {
+        let mask = match self.method {
+            Method::Hash => "the hash",
             Method::Redact if self.is_text => "***",
             Method::Redact => "null",
         };
-        let step = |it: &OutputEdit| {
-            format!("In {}, each value of {} becomes {becomes}.", it.model.name, it.column)
-        };
-        Ok(Edits {
-            steps: outputs.iter().map(step).collect(),
-            cautions: self.left_open(&left),
-            outputs,
-            proofs,
-        })
+        let kept = self
+            .other_inputs(carrier)
+            .map(|it| format!(", and still from {it} as before"))
+            .unwrap_or_default();
+        format!("{} is then made from {mask} in place of {}{kept}.", carrier.name(), self.column())
+    }
+
+    fn other_inputs(&self, carrier: &Carrier) -> Option<String> {
+        let inputs = carrier.asset.column(&carrier.column).into_iter().flat_map(|it| &it.inputs);
+        Some(words::list(inputs.filter(|it| self.flow.place_of(it).is_none()).map(|it| &it.column)))
+            .filter(|it| !it.is_empty())
     }
 
     fn proof(&self, carrier: &Carrier, is_exact: bool, is_text: bool) -> Option<RehearsedCheck> {

@@ -5,12 +5,12 @@ mod policy;
 
 use countersign_base::{Code, Error, Result};
 use countersign_graph::{Asset, ColumnRef, Graph};
+use countersign_repair::FileChange;
 use countersign_sql::Dialect;
 use countersign_warehouses::{TypeClass, Warehouse};
 
 use super::{
     Exposed, Means, Method,
-    clues::matching,
     flow::{Carrier, Flow, Shapes},
     scan::shapes_of,
 };
@@ -40,6 +40,17 @@ impl Means {
 }
 
 impl Method {
+    /// By the function that an earlier mask brought into the files.
+    pub fn used_in(files: &[FileChange]) -> Self {
+        let hashes =
+            |text: &Option<String>| text.as_deref().unwrap_or_default().matches("sha2").count();
+        if files.iter().any(|it| hashes(&it.after) > hashes(&it.before)) {
+            Self::Hash
+        } else {
+            Self::Redact
+        }
+    }
+
     fn apply(self, dialect: Dialect, value: &str, is_text: bool) -> String {
         let text = dialect.text(value);
         match (self, dialect) {
@@ -71,6 +82,21 @@ pub(super) fn shows_values(
         Method::Hash => "^([*]{3}|[0-9a-f]{64})$",
     };
     format!("not ({})", matching(dialect, &dialect.text(&column), masked))
+}
+
+/// The condition that some part of a text matches.
+fn matching(dialect: Dialect, text: &str, pattern: &str) -> String {
+    let literal = dialect.literal(pattern);
+    match dialect {
+        Dialect::DuckDb => format!("regexp_matches({text}, {literal})"),
+        Dialect::BigQuery => format!("regexp_contains({text}, {literal})"),
+        Dialect::Trino => format!("regexp_like({text}, {literal})"),
+        // It matches only the whole text.
+        Dialect::Snowflake => {
+            format!("regexp_like({text}, {}, 's')", dialect.literal(&format!(".*({pattern}).*")))
+        }
+        _ => format!("{text} ~ {literal}"),
+    }
 }
 
 impl<'g> Subject<'g> {

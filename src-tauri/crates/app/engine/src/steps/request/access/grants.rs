@@ -2,6 +2,7 @@
 
 use countersign_api::{Goal, ProposalStatus, RequestKind, Task};
 use countersign_base::{Job, Result};
+use countersign_graph::{AssetId, Graph};
 use countersign_privacy::access::{Gate, Grant};
 use countersign_repair::VerifiedCheck;
 use countersign_warehouses::Warehouse;
@@ -93,6 +94,19 @@ impl Requests {
         others.filter(|other| *other != grant && other.until > self.env.now()).collect()
     }
 
+    /// The tables that somebody has been let in to, or is about to be.
+    pub async fn granted_tables(&self, graph: &Graph) -> Result<Vec<AssetId>> {
+        let timed_grants = self.timed_grants().await?;
+        let running = timed_grants
+            .iter()
+            .filter(|it| (it.is_out() || it.proposal.is_open()) && it.grant.until > self.env.now());
+        let tables = Vec::from_iter(running.flat_map(|it| &it.grant.tables));
+        let granted = graph
+            .assets()
+            .filter(|it| it.relation.iter().any(|own| tables.iter().any(|it| own.may_equal(it))));
+        Ok(granted.map(|it| it.id.clone()).collect())
+    }
+
     /// Oldest first.
     pub async fn timed_grants(&self) -> Result<Vec<TimedGrant>> {
         let mut requests = self.store.all(&REQUESTS).await?;
@@ -107,8 +121,9 @@ impl Requests {
                 (Some(Task { goal: Goal::Granted { grant }, connection, .. }), _) => {
                     let earlier = known.map(|at| timed_grants.remove(at));
                     let was_signed =
-                        was_signed(&proposal, &history) || earlier.is_some_and(|it| it.was_signed);
-                    let is_verified = has_verified(&proposal, &history);
+                        was_signed(&proposal, &history) || earlier.iter().any(|it| it.was_signed);
+                    let is_verified = has_verified(&proposal, &history)
+                        || earlier.is_some_and(|it| it.is_verified);
                     timed_grants.push(TimedGrant {
                         grant,
                         connection,

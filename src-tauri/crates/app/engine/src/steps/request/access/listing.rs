@@ -14,15 +14,23 @@ use crate::{
 
 impl Requests {
     pub async fn access(&self, job: &Job) -> Result<AccessView> {
+        self.access_among(|_| true, job).await
+    }
+
+    pub async fn access_among(
+        &self,
+        is_wanted: impl Fn(&TimedGrant) -> bool,
+        job: &Job,
+    ) -> Result<AccessView> {
         let (mut grants, mut grant_reader) = (Vec::new(), BTreeMap::new());
         let timed_grants = self.timed_grants().await?;
-        for timed in timed_grants.iter().rev() {
+        for timed in Vec::from_iter(timed_grants.iter().rev().filter(|it| is_wanted(it))) {
             let TimedGrant { grant, connection, proposal, revoke, .. } = timed;
             let (state, detail) = match proposal.status {
-                ProposalStatus::Pending => {
+                ProposalStatus::Pending if !timed.is_verified => {
                     (GrantState::Requested, "It waits for a signature.".to_owned())
                 }
-                ProposalStatus::Approved => {
+                ProposalStatus::Approved if !timed.is_verified => {
                     (GrantState::Signed, "It is signed, and waits to be applied.".to_owned())
                 }
                 _ if timed.is_revoked => {

@@ -1,5 +1,6 @@
 //! Grants that expire.
 
+pub mod config;
 pub mod grants;
 pub mod listing;
 pub mod request;

@@ -46,7 +46,7 @@ impl Requests {
         );
         job.report("Reading the role's grants");
         let ask = access::Ask { role: &request.role, reason, until, wanted };
-        let Drafted { grant, tables, cautions, checks } =
+        let Drafted { grant, tables, mut cautions, checks } =
             job.unless_cancelled(gate.draft(&graph, ask, &lent)).await?;
 
         let is_the_same =
@@ -63,6 +63,21 @@ impl Requests {
                 "See it through, or reject it and ask again.",
             ));
         }
+        let (changes, left_out) = Box::pin(self.write_grant(&gate, &grant, &lent, job)).await?;
+        let (known, mut shown) = (self.diagnoser.known_sensitive().await?, Vec::new());
+        for table in &tables {
+            let columns = job
+                .unless_cancelled(async { Ok(known.shown_in(&graph, gate.warehouse, table).await) })
+                .await?;
+            shown.extend(columns.iter().map(|column| format!("{}.{column}", table.name)));
+        }
+        cautions.splice(
+            0..0,
+            (!shown.is_empty())
+                .then(|| format!("It shows {}, which may be sensitive.", words::list(shown))),
+        );
+        cautions.extend(left_out);
+
         let by = match requester {
             Some(name) => name.to_owned(),
             None => self.identity.actor().await?,
@@ -83,7 +98,7 @@ impl Requests {
                 .ok_or_else(|| Error::internal("a grant has no table"))?,
             models: Vec::new(),
         };
-        let draft = TaskDraft {
+        let mut draft = TaskDraft {
             steps: vec![
                 format!(
                     "{role} gets to read {names}. It can change nothing, and gains no other table."
@@ -104,11 +119,17 @@ impl Requests {
                 goal: Goal::Granted { grant },
                 connection,
             },
-            changes: Vec::new(),
+            changes,
             title,
             assets,
             cautions,
         };
+        if !draft.changes.is_empty() {
+            draft.steps.insert(
+                1,
+                "The diff has dbt give it again at each build. The revoke takes it out.".to_owned(),
+            );
+        }
         self.filing
             .file_task(&lock, asked, draft, Some(Author { name: by, public_key: None }), job)
             .await

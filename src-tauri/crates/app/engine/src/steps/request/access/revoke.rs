@@ -43,14 +43,18 @@ impl Requests {
         {
             let draft = match timed.was_signed {
                 true => {
-                    self.revoke_among(&timed_grants, &timed.connection, &timed.grant, job).await?
+                    let project = self.env.narrow(self, &timed.proposal.project);
+                    project
+                        .revoke_among(&timed_grants, &timed.connection, &timed.grant, job)
+                        .await?
                 }
                 false => None,
             };
             let item = self.records.item(request).await?;
             match draft {
                 Some(draft) => drop(
-                    self.filing
+                    self.env
+                        .narrow(&self.filing, &timed.proposal.project)
                         .file_undo(lock, &timed.proposal, draft, Author::COUNTERSIGN, job)
                         .await?,
                 ),
@@ -89,14 +93,16 @@ impl Requests {
         job: &Job,
     ) -> Result<Option<TaskDraft>> {
         let grant_reader = self.grant_reader(connection, job).await?;
-        let rest = grant_reader
-            .gate()
-            .remainder(grant, &self.running_beside(grant, connection, timed_grants))
-            .await?;
-        if rest.privileges.is_empty() {
+        let (kept, dialect) = (
+            self.running_beside(grant, connection, timed_grants),
+            grant_reader.warehouse.dialect(),
+        );
+        let rest = grant_reader.gate().remainder(grant, &kept).await?;
+        let changes = self.unwrite_grant(grant, dialect, job).await?;
+        if rest.privileges.is_empty() && changes.is_empty() {
             return Ok(None);
         }
-        let (role, dialect) = (&rest.role, grant_reader.warehouse.dialect());
+        let role = &rest.role;
         let why = if grant.until <= self.env.now() { "expired" } else { "would expire" };
         let is_partial = rest.privileges.len() < grant.privileges.len();
         Ok(Some(TaskDraft {
@@ -109,10 +115,10 @@ impl Requests {
             cautions: Vec::from_iter(is_partial.then(|| {
                 "It leaves out what is gone already, and what another grant still needs.".to_owned()
             })),
-            changes: Vec::new(),
+            changes,
             undo: "Ask for the access again.".to_owned(),
             look: Some(Verification::of(
-                grant_reader.gate().look_for_revoke(&rest).await?,
+                grant_reader.gate().look_for_revoke(&rest, &kept).await?,
                 self.env.now(),
             )),
             task: Task {
