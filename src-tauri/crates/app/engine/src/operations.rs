@@ -33,6 +33,7 @@ use crate::{
     },
     views::health::expand,
     workspace::{
+        parts::Workspace,
         restore::restore,
         set_up::{add_warehouse, set_up},
         sharing::join_store,
@@ -44,6 +45,11 @@ fn nothing(outcome: Result<()>) -> Result<Nothing> {
 }
 
 impl Engine {
+    /// The workspace, narrowed to the proposal's dbt project.
+    async fn at_proposal(&self, id: &str) -> Result<Workspace> {
+        self.workspace().await?.at_proposal(id).await
+    }
+
     /// A stored proposal as a reply, with its stage and the caller's actions.
     async fn shown(&self, proposal: Result<crate::records::Proposal>) -> Result<Proposal> {
         self.workspace().await?.stages.proposal_view(proposal?).await
@@ -446,15 +452,8 @@ impl Operations for Engine {
 
     async fn choose(&self, request: Choose, job: &Job) -> Result<Proposal> {
         self.shown(
-            Box::pin(
-                self.workspace()
-                    .await?
-                    .at_proposal(&request.proposal)
-                    .await?
-                    .proposer
-                    .choose(&request, job),
-            )
-            .await,
+            Box::pin(self.at_proposal(&request.proposal).await?.proposer.choose(&request, job))
+                .await,
         )
         .await
     }
@@ -518,28 +517,15 @@ impl Operations for Engine {
 
     async fn revise(&self, request: Revise, job: &Job) -> Result<Proposal> {
         self.shown(
-            Box::pin(
-                self.workspace()
-                    .await?
-                    .at_proposal(&request.proposal)
-                    .await?
-                    .proposer
-                    .revise(request, job),
-            )
-            .await,
+            Box::pin(self.at_proposal(&request.proposal).await?.proposer.revise(request, job))
+                .await,
         )
         .await
     }
 
     async fn undo(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
         self.shown(
-            self.workspace()
-                .await?
-                .at_proposal(&request.proposal)
-                .await?
-                .proposer
-                .undo(&request.proposal, job)
-                .await,
+            self.at_proposal(&request.proposal).await?.proposer.undo(&request.proposal, job).await,
         )
         .await
     }
@@ -573,9 +559,7 @@ impl Operations for Engine {
 
     async fn merge(&self, request: ProposalRef, job: &Job) -> Result<Proposal> {
         self.shown(
-            self.workspace()
-                .await?
-                .at_proposal(&request.proposal)
+            self.at_proposal(&request.proposal)
                 .await?
                 .delivery
                 .merge_signed(&request.proposal, job)

@@ -1,9 +1,12 @@
 mod calendar;
 mod catalog;
+mod checks;
 mod connections;
+mod graph;
 mod production;
 #[cfg(test)]
 mod reference;
+mod review;
 mod tasks;
 mod team;
 
@@ -11,16 +14,16 @@ use std::path::PathBuf;
 
 pub use calendar::Calendar;
 pub use catalog::Catalog;
+pub use checks::*;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 pub use connections::Connections;
 use countersign_api::LineRef;
-use countersign_baseline::{Grain, Sensitivity};
-use countersign_detect::CheckKind;
 use countersign_ledger::DiffSide;
-use countersign_review::ChangeVerdict;
+pub use graph::*;
 use jiff::{Timestamp, civil, tz::TimeZone};
 pub use production::{Gate, Production};
+pub use review::Review;
 use serde::de::DeserializeOwned;
 pub use tasks::*;
 pub use team::*;
@@ -413,214 +416,6 @@ pub struct Key {
     /// An OpenSSH key file, in place of the keychain's key
     #[arg(long = "key", value_name = "FILE", global = true, id = "key")]
     pub file: Option<String>,
-}
-
-#[derive(clap::Args)]
-pub struct Review {
-    #[arg(required_unless_present_any = ["base", "pull"], conflicts_with_all = ["base", "pull"])]
-    pub proposal: Option<String>,
-    /// Review the working tree against this branch or commit
-    #[arg(long, value_name = "REF")]
-    pub base: Option<String>,
-    /// Review this branch or commit in place of the working tree
-    #[arg(long, value_name = "REF", requires = "base")]
-    pub head: Option<String>,
-    /// A GitHub pull request. Without --base, it is fetched and reviewed
-    #[arg(long, value_name = "NUMBER")]
-    pub pull: Option<u32>,
-    /// Keep one comment on the pull request up to date
-    #[arg(long, requires = "pull")]
-    pub comment: bool,
-    /// The dbt project. Otherwise the one that the change is in
-    #[arg(long, value_name = "NAME")]
-    pub project: Option<String>,
-    /// Show the range and the top values of each column that differs
-    #[arg(long)]
-    pub values: bool,
-    /// Show a few of the rows that differ
-    #[arg(long)]
-    pub samples: bool,
-    /// Compare only the rows from this day on
-    #[arg(long, value_name = "DATE")]
-    pub since: Option<jiff::civil::Date>,
-    /// Compare large tables whole, and not on their last 30 days
-    #[arg(long, conflicts_with = "since")]
-    pub whole: bool,
-    /// Ask the owners to sign the branch on its numbers, for this reason
-    #[arg(long, value_name = "REASON", conflicts_with_all = ["proposal", "comment", "values", "samples"])]
-    pub propose: Option<String>,
-    /// The verdicts that fail a pipeline: breaking, exposes_data, unknown, changes_numbers or risky
-    #[arg(long, value_name = "VERDICTS", value_delimiter = ',', value_parser = named::<ChangeVerdict>)]
-    #[arg(default_value = "breaking,exposes_data,unknown,changes_numbers")]
-    pub fail_on: Vec<ChangeVerdict>,
-}
-
-#[derive(clap::Args)]
-pub struct Trace {
-    pub asset: String,
-    #[arg(long)]
-    pub column: Option<String>,
-    /// Stop after this many hops
-    #[arg(long)]
-    pub depth: Option<usize>,
-}
-
-#[derive(Subcommand)]
-pub enum Note {
-    /// Free text
-    Text { asset: String, text: String },
-    /// Who owns it
-    Owner { asset: String, name: String },
-    /// A dashboard or app that reads it
-    Link { asset: String, name: String, url: String },
-    /// A table that it reads
-    Reads { asset: String, table: String },
-    /// How many days each refresh reloads
-    Window { asset: String, days: u32 },
-    /// When it is refreshed
-    Schedule(Times),
-    /// When it is mailed out
-    Mailing(Times),
-    /// How long its results are cached
-    Cache { asset: String, seconds: u32 },
-    /// It is shown inside another site or product
-    Embedded { asset: String },
-    /// Delete a note
-    Remove { note: String },
-}
-
-#[derive(clap::Args)]
-pub struct Times {
-    pub asset: String,
-    /// Such as 06:00
-    #[arg(required = true)]
-    pub times: Vec<civil::Time>,
-    /// From Monday as 1. Every day by default
-    #[arg(long, value_delimiter = ',')]
-    pub weekdays: Vec<i8>,
-    #[arg(long, default_value = "UTC")]
-    pub timezone: String,
-}
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Rule {
-    pub asset: String,
-    /// unique, nulls, volume, freshness, schema, completeness, run, test, metric or sql
-    #[arg(value_parser = named::<CheckKind>)]
-    pub kind: CheckKind,
-    #[arg(long, value_delimiter = ',')]
-    pub columns: Vec<String>,
-    #[arg(long)]
-    pub mute: bool,
-    /// A share from 0 to 1
-    #[arg(long)]
-    pub tolerance: Option<f64>,
-    #[arg(long)]
-    pub max_age_hours: Option<f64>,
-    #[arg(long)]
-    pub name: Option<String>,
-    /// A query whose rows are failures. {table} stands for the asset
-    #[arg(long)]
-    pub sql: Option<String>,
-}
-
-#[derive(Subcommand)]
-pub enum Metrics {
-    /// Show each metric's newest value and range
-    List,
-    /// Define a metric, or change the one of that name
-    Add {
-        #[command(flatten)]
-        metric: Metric,
-        #[command(flatten)]
-        key: Key,
-    },
-    /// List metrics to watch, from dbt's semantic layer and the measures that dashboards read
-    Suggest {
-        /// Watch these suggestions
-        #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-        add: Option<Vec<String>>,
-        /// Watch every suggestion
-        #[arg(long, conflicts_with = "add")]
-        add_all: bool,
-        #[command(flatten)]
-        key: Key,
-    },
-    /// Show a metric without saving it
-    Preview(Metric),
-    /// Stop watching a metric
-    Remove {
-        metric: String,
-        #[command(flatten)]
-        key: Key,
-    },
-    /// Give a value to a metric that is not read from the warehouse
-    Push {
-        metric: String,
-        #[arg(value_parser = moment)]
-        time: Timestamp,
-        #[arg(allow_negative_numbers = true)]
-        value: f64,
-        #[arg(long)]
-        segment: Option<String>,
-    },
-    /// Accept a change as lasting
-    NewNormal {
-        metric: String,
-        #[arg(long)]
-        segment: Option<String>,
-        #[arg(long, value_parser = moment)]
-        since: Option<Timestamp>,
-    },
-    /// Judge each row of a CSV on the rows before it
-    Backtest {
-        file: String,
-        /// The zone of times that name none
-        #[arg(long)]
-        timezone: Option<String>,
-        /// Whose public holidays to expect, or none. Otherwise it is inferred
-        #[arg(long, value_name = "CODE")]
-        country: Option<String>,
-        /// low, normal or high
-        #[arg(long, value_parser = named::<Sensitivity>)]
-        sensitivity: Option<Sensitivity>,
-    },
-}
-
-#[derive(clap::Args)]
-pub struct Metric {
-    pub name: String,
-    pub asset: String,
-    /// An aggregate, such as sum(amount). Leave it out to push values in
-    #[arg(long)]
-    pub value: Option<String>,
-    #[arg(long)]
-    pub time: Option<String>,
-    /// hour, day or week
-    #[arg(long, default_value = "day", value_parser = named::<Grain>)]
-    pub grain: Grain,
-    #[arg(long)]
-    pub by: Option<String>,
-    #[arg(long = "where")]
-    pub filter: Option<String>,
-    #[arg(long)]
-    pub timezone: Option<String>,
-    /// low, normal or high
-    #[arg(long, value_parser = named::<Sensitivity>)]
-    pub sensitivity: Option<Sensitivity>,
-}
-
-/// A time without a zone is UTC.
-#[derive(Debug, clap::Args)]
-pub struct Bucket {
-    pub metric: String,
-    /// Any moment in the bucket. A date is a day in the metric's own zone
-    #[arg(long)]
-    pub time: String,
-    /// A value of the metric's `by`
-    #[arg(long)]
-    pub segment: Option<String>,
 }
 
 fn moment(text: &str) -> Result<Timestamp, String> {

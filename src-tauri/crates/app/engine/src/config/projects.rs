@@ -1,6 +1,6 @@
 //! A workspace's dbt projects: the one under `[dbt]`, and any under `[projects.NAME]`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use countersign_api::Deployer;
 use countersign_base::{Code, Error, Result, words};
@@ -69,7 +69,7 @@ impl Config {
         [FIRST_PROJECT.to_owned()].into_iter().chain(beside.map(|(name, _)| name.clone())).collect()
     }
 
-    fn repository_of(&self, dbt: &Dbt) -> Option<std::path::PathBuf> {
+    fn repository_of(&self, dbt: &Dbt) -> Option<PathBuf> {
         let folder = self.path(dbt.project.as_ref()?).canonicalize().ok()?;
         folder.ancestors().find(|it| it.join(".git").exists()).map(Path::to_owned)
     }

@@ -7,7 +7,7 @@ use countersign_base::Digest;
 use countersign_detect::{
     CheckResult, CheckRule, Metric, metric::LearnedMetricState, table::LearnedState,
 };
-use countersign_graph::{AssetId, Problem};
+use countersign_graph::{AssetId, ColumnRef, Problem};
 use countersign_ledger::receipt::Files;
 use countersign_migration::Waves;
 use countersign_privacy::masking::{Finding, Means};
@@ -172,7 +172,7 @@ pub struct Scanned {
     pub at: Option<Timestamp>,
     pub findings: Vec<Finding>,
     #[serde(default)]
-    pub cleared: Vec<countersign_graph::ColumnRef>,
+    pub cleared: Vec<ColumnRef>,
     pub unknown: Vec<String>,
     pub means: Vec<Means>,
 }

@@ -1,5 +1,7 @@
 //! Keeps the graph production's, on a machine where dbt mostly runs for development.
 
+use std::path::PathBuf;
+
 use countersign_base::{Code, Job, Result, files};
 use countersign_repair::patched_copy;
 
@@ -47,7 +49,7 @@ impl Runner {
         }
     }
 
-    fn compiled_from(&self) -> Result<std::path::PathBuf> {
+    fn compiled_from(&self) -> Result<PathBuf> {
         Ok(self.env.root.join(self.env.config()?.of_project(OWN_ARTIFACTS)).join(COMPILED_FROM))
     }
 
