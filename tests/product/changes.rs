@@ -41,7 +41,11 @@ fn rows_are_compared_by_key_and_values_stay_out_of_the_comment() {
         "models/totals.sql",
         "select tier, count(*) as accounts from {{ ref('tiers') }} group by 1",
     );
-    let shop = Shop::open(&[STAGING, APPENDING, TIERS, totals], "");
+    let tested = (
+        "models/tiers.yml",
+        "models: [{name: tiers, columns: [{name: credit, data_tests: [not_null]}]}]",
+    );
+    let shop = Shop::open(&[STAGING, APPENDING, TIERS, totals, tested], "");
     let edited = TIERS
         .1
         .replace("tier,", "case when account_id <= 6 then 'zinc' else tier end as tier,")
@@ -67,6 +71,7 @@ fn rows_are_compared_by_key_and_values_stay_out_of_the_comment() {
         (&json!(0), &json!(1))
     );
     assert_eq!(model(&review, "totals")["data"]["added"], 1);
+    assert!(review["caveats"].to_string().contains("tiers gains nulls in credit"), "{review:#}");
 
     let (values, comment) = (review["values"].to_string(), text(&review["markdown"]));
     assert!(values.contains(r#"{"after":6,"before":0,"value":"zinc"}"#), "{values}");

@@ -47,7 +47,8 @@ function TopValues({ column: { name, before, after, top } }: { column: ColumnVal
           Range {shift(before?.join(" to "), after.join(" to "))}
         </p>
       )}
-      {top.map((it, index) => (
+      {most === 1 && <p className="text-muted">No value repeats.</p>}
+      {(most > 1 ? top : []).map((it, index) => (
         <div key={index} className="space-y-0.5">
           <p className="flex justify-between gap-2">
             <Value value={it.value} />

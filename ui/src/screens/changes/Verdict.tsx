@@ -70,7 +70,7 @@ export function Verdict({ reply, request, at }: Finished) {
             <span className="font-medium text-ink">{review.head}</span> against{" "}
             <span className="font-medium text-ink">{review.base}</span>
             {review.project && ` in ${review.project}`}, reviewed <Time at={at} />
-            {values.length > 0 && ". Values stay in this window"}
+            {values.length > 0 && ". Values stay in this window."}
           </p>
           <CopyButton text={markdown} label="Copy as Markdown" />
           {pull && (

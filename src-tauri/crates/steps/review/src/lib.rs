@@ -23,7 +23,7 @@ use std::{
     sync::Arc,
 };
 
-use countersign_base::{Digest, Job, Result, files};
+use countersign_base::{Digest, Job, Result, files, words};
 use countersign_dbt::Compiled;
 use countersign_graph::{Asset, AssetId, AssetKind, Direction, Graph, Tool, gaps_in_words};
 use countersign_repair::{FileChange, WatchedMetric, diff::FileView};
@@ -182,6 +182,12 @@ impl<'a> Comparison<'a> {
         let models: Vec<_> = pairs.iter().map(|pair| self.compare(*pair, &measured)).collect();
         let (mut unknown, mut caveats) = (self.unread_files(), caveats(&models));
         unknown.extend(measured.unknown.clone());
+        caveats.extend(
+            pairs.iter().zip(&models).filter_map(|(pair, model)| new_nulls(pair.new?, model)),
+        );
+        caveats.extend(measured.empty_metrics.iter().map(|name| {
+            format!("The metric {name} was not compared, since it has no recent rows.")
+        }));
         if let Some(gaps) = self.gaps(&models) {
             if models.iter().any(takes_something_away) { &mut unknown } else { &mut caveats }
                 .push(gaps);
@@ -392,6 +398,22 @@ fn caveats(models: &[ModelChange]) -> Vec<String> {
         None => None,
     };
     models.iter().filter_map(caveat).collect()
+}
+
+/// The columns that gain nulls although dbt tests them for none.
+fn new_nulls(asset: &Asset, model: &ModelChange) -> Option<String> {
+    let (tested, data) = (&asset.dbt.as_ref()?.not_null, model.data.as_ref()?);
+    let failing = Vec::from_iter(data.columns.iter().filter_map(|it| {
+        let gains = it.after.nulls > it.before.map_or(0, |before| before.nulls);
+        (gains && tested.iter().any(|name| name.eq_ignore_ascii_case(&it.name))).then_some(&it.name)
+    }));
+    (!failing.is_empty()).then(|| {
+        format!(
+            "{} gains nulls in {}, which dbt tests with not_null.",
+            asset.name,
+            words::list(failing)
+        )
+    })
 }
 
 /// What production should hold afterwards, if the table changes.

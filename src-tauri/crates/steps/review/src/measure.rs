@@ -37,6 +37,8 @@ pub(super) struct Measured {
     pub metrics: Vec<RehearsedValue>,
     pub segments: Vec<SegmentShift>,
     pub broken_metrics: Vec<String>,
+    /// Those that have no value on either side in the time that the watch reads.
+    pub empty_metrics: Vec<String>,
     pub diffs: HashMap<AssetId, DataDiff>,
     pub values: Vec<ModelValues>,
     pub rows: HashMap<AssetId, String>,

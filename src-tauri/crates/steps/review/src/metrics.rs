@@ -38,6 +38,12 @@ impl<'a> Comparison<'a> {
                 async move { read_metric(warehouse, &watched.metric, table, &rows, self.now).await }
             };
             let changed = match (read(old, was).await, read(new, is).await) {
+                (Ok(before), Ok(after))
+                    if before.values().chain(after.values()).all(BTreeMap::is_empty) =>
+                {
+                    measured.empty_metrics.push(name.clone());
+                    continue;
+                }
                 (Ok(before), Ok(after)) => changed_values(watched, &before, &after),
                 (Ok(_), Err(error)) if error.code == Code::QueryFailed => {
                     measured.broken_metrics.push(name.clone());
