@@ -73,7 +73,10 @@ fn a_retirement_is_withdrawn_for_a_new_reader_and_the_audit_says_who_stopped_a_r
     let shop = Shop::unbuilt(&files, &format!("create table raw.slow (); {}", Shop::UP_TO_NOW));
     shop.build_and_check(&[]);
     let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
-    cli.json(&["spend"]);
+    assert!(
+        !cli.json(&["spend"])["savings"].to_string().contains("retire:"),
+        "it saves too little"
+    );
     let retirement = cli.json(&["spend", "fix", "retire:spare"]);
     cli.json(&["note", "link", "spare", "Board", "https://bi.example.invalid/1"]);
     assert_eq!(cli.refusal(&approval(&retirement, &key)), "wrong_state");

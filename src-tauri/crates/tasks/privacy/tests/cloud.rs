@@ -103,7 +103,7 @@ async fn snowflake() {
     let found = scan(&graph, &*warehouse, &Job::silent()).await.unwrap();
     assert_eq!(
         found.findings[0].clues,
-        ["9 of 9 sampled values look like email addresses."],
+        ["9 of 9 sampled values hold email addresses."],
         "{found:?}"
     );
     let subject =

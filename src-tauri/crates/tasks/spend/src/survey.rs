@@ -57,7 +57,6 @@ impl Survey<'_> {
         let run_time = run_time::tally(runs, graph, period);
         let tallies = Vec::from_iter(metered.iter().chain([&run_time]));
         savings.extend(unread::savings(&unread, &readers, &tallies, graph));
-        savings.retain(savings::is_worth_a_signature);
         savings::sort(&mut savings);
         let report = SpendReport {
             since: period.since,

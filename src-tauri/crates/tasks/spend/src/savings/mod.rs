@@ -5,14 +5,16 @@ pub(crate) mod unread;
 
 use crate::{Saving, SpendUnit};
 
-/// The least in 30 days that is worth an owner's reading and signing.
-pub(crate) fn is_worth_a_signature(saving: &Saving) -> bool {
-    let least = match saving.unit {
-        SpendUnit::Credits => 1.0,
-        SpendUnit::BytesBilled => 2_f64.powi(38),
-        SpendUnit::Seconds => 600.0,
-    };
-    saving.estimate.is_none_or(|estimate| estimate >= least)
+impl Saving {
+    /// Whether it saves enough in 30 days for an owner to read and sign it.
+    pub fn is_worth_a_signature(&self) -> bool {
+        let least = match self.unit {
+            SpendUnit::Credits => 1.0,
+            SpendUnit::BytesBilled => 2_f64.powi(38),
+            SpendUnit::Seconds => 600.0,
+        };
+        self.estimate.is_none_or(|estimate| estimate >= least)
+    }
 }
 
 /// Seconds cannot be weighed against what is billed, so they come after it.

@@ -39,5 +39,6 @@ async fn statements_are_charged_to_their_models_and_a_read_keeps_a_model() {
     assert!(amount(metered, "export") >= 0.05 && !format!("{report:?}").contains("secret"));
     assert_adds_up(metered, metered.total);
     assert_eq!(ids(&savings), ["retire:old_report"]);
-    assert_eq!(savings_at(3.0).await.1, [], "it is not worth a signature");
+    assert!(savings[0].is_worth_a_signature());
+    assert!(!savings_at(3.0).await.1[0].is_worth_a_signature());
 }

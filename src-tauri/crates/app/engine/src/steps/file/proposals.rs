@@ -108,18 +108,25 @@ impl Filing {
     }
 
     /// Gives the proposal its id and digest, and stores it in place of the incident's earlier ones.
-    pub async fn file(
+    pub async fn file(&self, proposal: Proposal, batch: Batch, job: &Job) -> Result<Proposal> {
+        let reopens = proposal.undoes.is_some();
+        self.file_or_reopen(proposal, batch, reopens, job).await
+    }
+
+    /// A closed item takes the proposal only if the batch `reopens` it.
+    pub(super) async fn file_or_reopen(
         &self,
         mut proposal: Proposal,
         mut batch: Batch,
+        reopens: bool,
         job: &Job,
     ) -> Result<Proposal> {
         let _lock = self.locks.lock(LockOn::Incidents, job).await?;
-        // Somebody may have closed it during the rehearsal. Only an undo opens it again.
+        // Somebody may have closed it during the rehearsal.
         let incident = self.store.get(&INCIDENTS, &proposal.incident).await?;
         let is_stored =
             incident.is_some() || self.store.get(&REQUESTS, &proposal.incident).await?.is_some();
-        if proposal.undoes.is_none() && is_stored {
+        if !reopens && is_stored {
             self.records.open_item(&proposal.incident).await?;
         }
         proposal.id = format!("fix-{}", self.store.next_number(&PROPOSALS).await?);

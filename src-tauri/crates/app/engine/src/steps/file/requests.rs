@@ -125,10 +125,7 @@ impl Filing {
         mut batch: Batch,
         job: &Job,
     ) -> Result<Proposal> {
-        if let Some(&Goal::Granted { grant: Grant { until, .. } }) = new.goal() {
-            new.expires_at = new.expires_at.min(until);
-            batch.put(&EXPIRIES, &new.incident, &until)?;
-        }
+        end_with_grant(&mut new, &mut batch)?;
         let filed = self.file(new, batch, job).await?;
         self.alerts.send_alerts(false, job).await.map(|()| filed)
     }
@@ -183,7 +180,7 @@ impl Filing {
     /// Reopens a finished request, whose result no longer holds.
     pub async fn file_again(
         &self,
-        lock: &Lock,
+        _: &Lock,
         old: &Proposal,
         draft: TaskDraft,
         why: String,
@@ -197,8 +194,10 @@ impl Filing {
         let new = self.draw_up_task(&request.id, Origin::asked(&request.ask), draft, job).await?;
         batch.save(&mut request)?;
         let Proposal { assets, blast_radius, author, .. } = old.clone();
-        self.file_with_expiry(lock, Proposal { assets, blast_radius, author, ..new }, batch, job)
-            .await
+        let mut new = Proposal { assets, blast_radius, author, ..new };
+        end_with_grant(&mut new, &mut batch)?;
+        let filed = self.file_or_reopen(new, batch, true, job).await?;
+        self.alerts.send_alerts(false, job).await.map(|()| filed)
     }
 
     pub async fn file_undo(
@@ -222,4 +221,13 @@ impl Filing {
         };
         self.file_with_expiry(lock, new, batch, job).await
     }
+}
+
+/// A grant cannot be signed after its own end.
+fn end_with_grant(new: &mut Proposal, batch: &mut Batch) -> Result<()> {
+    if let Some(&Goal::Granted { grant: Grant { until, .. } }) = new.goal() {
+        new.expires_at = new.expires_at.min(until);
+        batch.put(&EXPIRIES, &new.incident, &until)?;
+    }
+    Ok(())
 }

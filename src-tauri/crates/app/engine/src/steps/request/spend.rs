@@ -40,7 +40,11 @@ impl Requests {
         };
         let subjects = self.subjects().await?;
         let view = |saving| SavingView { proposal: subjects.summary(&subject_of(&saving)), saving };
-        Ok(SpendView { report: Some(report), savings: savings.into_iter().map(view).collect() })
+        let is_shown = |it: &SavingView| it.proposal.is_some() || it.saving.is_worth_a_signature();
+        Ok(SpendView {
+            report: Some(report),
+            savings: savings.into_iter().map(view).filter(is_shown).collect(),
+        })
     }
 
     pub async fn measure_spend(&self, days: Option<u32>, job: &Job) -> Result<SpendView> {
@@ -84,7 +88,9 @@ impl Requests {
     pub async fn propose_saving(&self, id: &str, job: &Job) -> Result<Proposal> {
         self.env.ensure_no_reviewer()?;
         let lock = self.locks.lock(LockOn::Requests, job).await?;
-        let mut savings = self.spend_view().await?.savings.into_iter().map(|view| view.saving);
+        // One that is too small to be offered can still be asked for by name.
+        let mut savings =
+            self.store.get(&SPEND, ONLY).await?.into_iter().flat_map(|it| it.value.savings);
         let saving = savings.find(|it| it.id.eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
             let message = format!("The last measurement found no saving called \"{id}\".");
             Error::new(Code::NotFound, message, "List them with `countersign spend`.")

@@ -23,7 +23,7 @@ pub struct Class {
 }
 
 const ABOUT: &str = "is has count total flag type status verified sent opened opt consent domain hash hashed masked \
-    model campaign brand carrier provider template format length rate";
+    model campaign brand carrier provider template format length rate amount fee";
 
 const fn class(holds: &'static str, fits: fn(&str) -> bool, names: &'static str) -> Class {
     Class {

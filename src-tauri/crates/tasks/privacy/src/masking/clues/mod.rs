@@ -239,6 +239,7 @@ mod tests {
         for value in harmless {
             assert_eq!(holds("c1", value), None, "{}", value(1));
         }
+        assert_eq!(holds("credit_card_amount", |n| format!("{n}")), None);
         assert_eq!(holds("browser_version", |n| format!("120.0.199.{n}")), None);
     }
 }
