@@ -145,8 +145,9 @@ async fn run(dbt: &Dbt, command: &str, job: &Job) -> Result<()> {
 async fn file_requests(workspace: &Workspace, job: &Job) -> Result<()> {
     let quiet = &job.quiet();
     job.report_step("Measuring what the models cost", 0, 4);
-    for view in workspace.requests.measure_spend(None, quiet).await?.savings.iter().take(1) {
-        workspace.requests.propose_saving(&view.saving.id, quiet).await?;
+    workspace.requests.measure_spend(None, quiet).await?;
+    if let Some(saving) = workspace.requests.savings().await?.first() {
+        workspace.requests.propose_saving(&saving.id, quiet).await?;
     }
     job.report_step("Asking for access", 1, 4);
     let [role, dashboard, reason] = demo::ACCESS.map(str::to_owned);

@@ -85,12 +85,15 @@ impl Requests {
         self.spend_view().await
     }
 
+    /// With those that are too small to be offered, which can still be asked for by name.
+    pub async fn savings(&self) -> Result<Vec<Saving>> {
+        Ok(self.store.get(&SPEND, ONLY).await?.map(|it| it.value.savings).unwrap_or_default())
+    }
+
     pub async fn propose_saving(&self, id: &str, job: &Job) -> Result<Proposal> {
         self.env.ensure_no_reviewer()?;
         let lock = self.locks.lock(LockOn::Requests, job).await?;
-        // One that is too small to be offered can still be asked for by name.
-        let mut savings =
-            self.store.get(&SPEND, ONLY).await?.into_iter().flat_map(|it| it.value.savings);
+        let mut savings = self.savings().await?.into_iter();
         let saving = savings.find(|it| it.id.eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
             let message = format!("The last measurement found no saving called \"{id}\".");
             Error::new(Code::NotFound, message, "List them with `countersign spend`.")
