@@ -18,7 +18,7 @@ use crate::{
 };
 
 const SKIPPED_FOLDERS: &[&str] =
-    &["__macosx", "__pycache__", "dbt_packages", "node_modules", "site-packages", "target"];
+    &["__MACOSX", "__pycache__", "dbt_packages", "node_modules", "site-packages", "target"];
 
 const DOCUMENTS: &[&str] = &[
     "bim", "pbit", "pbix", "rdl", "rdlc", "rsd", "tds", "tdsx", "tfl", "tflx", "tmdl", "twb",
@@ -123,8 +123,12 @@ impl Search {
                     COPY_THE_REST,
                 );
             }
-            "zip" if unread::holds_one_of(file, DOCUMENTS) => {
-                return self.refuse_format(file, "holds BI files", "Unpack it.");
+            "zip" if unread::count_in(file, is_packed) > 0 => {
+                return self.refuse_format(
+                    file,
+                    "holds BI files or further archives",
+                    "Unpack it.",
+                );
             }
             _ => {
                 return match unread::judge(file) {
@@ -137,6 +141,16 @@ impl Search {
                 };
             }
         };
+        let has_more = match extension(file).as_str() {
+            "twbx" => unread::count_in(file, |name| extension(name) == "twb") > 1,
+            "zip" => {
+                unread::count_in(file, |name| is_packed(name) || name.contains("/queries/")) > 0
+            }
+            _ => false,
+        };
+        if has_more {
+            self.refuse_format(file, "holds further BI files, which are not read", "Unpack it.");
+        }
         self.add(file, tool, vec![file.to_owned()], layout(file.to_owned()));
     }
 
@@ -158,14 +172,17 @@ impl Search {
         for entry in walk {
             match entry {
                 Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
-                Ok(_) => {}
-                // A loop hides nothing, and nor does a dangling link to some other kind of file.
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) => self.skip(entry.path(), "A pipe, a socket or a device"),
                 Err(error) => {
-                    if let (Some(path), Some(cause)) = (error.path(), error.io_error())
-                        && (cause.kind() == std::io::ErrorKind::PermissionDenied
-                            || DOCUMENTS.contains(&&*extension(path)))
-                    {
+                    // A loop hides nothing.
+                    let Some((path, cause)) = error.path().zip(error.io_error()) else { continue };
+                    let may_be_a_folder =
+                        path.extension().is_none() || cause.kind() != std::io::ErrorKind::NotFound;
+                    if may_be_a_folder || DOCUMENTS.contains(&&*extension(path)) {
                         self.refuse(path, Error::io("open", path, cause));
+                    } else {
+                        self.skip(path, "A link to a file that is gone");
                     }
                 }
             }
@@ -204,12 +221,17 @@ impl Search {
     }
 }
 
+fn is_packed(name: &str) -> bool {
+    let ending = extension(name);
+    ending == "zip" || DOCUMENTS.contains(&&*ending) || unread::ARCHIVES.contains(&&*ending)
+}
+
 fn is_skipped(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy().to_lowercase();
+    let name = entry.file_name().to_string_lossy();
     if entry.file_type().is_dir() {
         let is_environment =
             ["pyvenv.cfg", "conda-meta"].iter().any(|m| entry.path().join(m).exists());
-        name.starts_with('.') || SKIPPED_FOLDERS.contains(&name.as_str()) || is_environment
+        name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name) || is_environment
     } else {
         // macOS's shadow files, and the drafts that Tableau and Office keep beside an open file.
         name.starts_with("._") || name.starts_with('~')

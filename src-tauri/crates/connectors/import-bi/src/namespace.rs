@@ -122,6 +122,8 @@ impl Namespace {
         if self.dialect() == Dialect::BigQuery {
             // One pair of quotes may hold several parts, and legacy SQL has `project:dataset`.
             parts = parts.iter().flat_map(|part| part.split(['.', ':'])).collect();
+            // `events$20260101` is one partition of `events`.
+            parts.iter_mut().for_each(|part| *part = part.split('$').next().unwrap_or_default());
         }
         let given = |from_end| parts.iter().rev().nth(from_end).copied().unwrap_or_default();
         let first = |options: &[&str]| {

@@ -1,6 +1,8 @@
 //! Why a file under a BI folder is not read, and whether that may hide a reader of a table.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, io::Read, path::Path, sync::LazyLock};
+
+use regex::Regex;
 
 use crate::{
     paths::{extension, is_named},
@@ -10,6 +12,12 @@ use crate::{
 const DECLARE: &str = "Declare what it reads as a dbt exposure, and move it out of the BI folders.";
 /// The marks that tell one JSON file from another come early.
 const HEAD_BYTES: u64 = 64 << 10;
+const DOCUMENT_MARKS: [&str; 3] = ["<workbook", "\"compatibilityLevel\"", "\"createOrReplace\""];
+pub const ARCHIVES: [&str; 7] = ["7z", "bz2", "gz", "rar", "tar", "tgz", "xz"];
+
+static QUERY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"(?is-u)\bselect\s[ -~\s]*?\sfrom\s+[\w"`\[\]\\-]+\.[\w"`\[\\]"#).ok()
+});
 
 pub enum Unread {
     /// The reason.
@@ -56,14 +64,28 @@ pub fn judge(file: &Path) -> Unread {
         "csv" | "tsv" | "xls" | "xlsx" | "xlsm" | "xlsb" | "hyper" | "tde" | "parquet" => {
             Harmless("Data, which is never opened")
         }
+        ending if ARCHIVES.contains(&ending) => MayReadTables("an archive", "Unpack it."),
+        "bak" | "twbr" => Harmless("A program's backup of a file"),
+        "json" | "xml" | "xmla" | "txt" | "" if starts_with_one_of(file, &DOCUMENT_MARKS) => {
+            MayReadTables("a workbook or a model under another name", "Give it its usual ending.")
+        }
+        "py" | "r" | "js" | "ts" | "json" | "yaml" | "yml" | "xml"
+            if !is_in_dbt() && QUERY.iter().any(|it| it.is_match(&head_of(file))) =>
+        {
+            MayReadTables("code or settings with a query inside", DECLARE)
+        }
         _ => Harmless("Not a BI file"),
     }
 }
 
-fn starts_with_one_of(file: &Path, marks: &[&str]) -> bool {
+fn head_of(file: &Path) -> String {
     let mut head = Vec::new();
     File::open(file).and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut head)).ok();
-    let head = countersign_base::files::decode_export(&head);
+    countersign_base::files::decode_export(&head).to_string()
+}
+
+fn starts_with_one_of(file: &Path, marks: &[&str]) -> bool {
+    let head = head_of(file);
     marks.iter().any(|mark| head.contains(mark))
 }
 
@@ -72,7 +94,6 @@ fn has_connections(workbook: &Path) -> bool {
         .is_ok_and(|it| it.has("xl/connections.xml") || it.has("xl/connections.bin"))
 }
 
-pub fn holds_one_of(zip: &Path, extensions: &[&str]) -> bool {
-    Archive::open(zip)
-        .is_ok_and(|it| it.names().any(|(_, name)| extensions.contains(&&*extension(name))))
+pub fn count_in(zip: &Path, is_meant: impl Fn(&str) -> bool) -> usize {
+    Archive::open(zip).map_or(0, |it| it.names().filter(|(_, name)| is_meant(name)).count())
 }

@@ -1,6 +1,6 @@
 //! Turns one manifest node into an asset.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use countersign_base::Relation;
 use countersign_graph::{Asset, AssetKind, Column, DbtFacts, Definition, Language, Tool};
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::{
     manifest::{Index, Node},
-    names,
+    mentions, names,
     project::{Entry, SnapshotColumn},
     promises,
 };
@@ -72,13 +72,23 @@ impl Builder<'_> {
             documented: self.documented_columns(node),
             snapshot_columns: self.snapshot_columns(kind, node),
             cte_names: cte_names(node),
+            mentions: self.mentions(node),
             ..Entry::new(asset)
         }
+    }
+
+    /// The tables that the node names outside its compiled query: in hooks, in macros, and in queries that it runs while it compiles.
+    pub fn mentions(&self, node: &Node<'_>) -> Vec<Relation> {
+        let macros = self.index.own_macros(&node.depends_on.macros);
+        let queries = ["run_query", "statement("].iter().any(|it| node.raw_code.contains(it));
+        let code = node.config.hooks().chain(macros.iter().map(|it| &*it.macro_sql));
+        code.chain(queries.then_some(&*node.raw_code)).flat_map(mentions::tables_in).collect()
     }
 
     fn facts(&self, kind: AssetKind, node: &Node<'_>) -> DbtFacts {
         let config = &node.config;
         let unique_key = config.unique_key.iter().flat_map(names::comma_separated);
+        let macros = self.index.own_macros(&node.depends_on.macros);
         let freshness = [&node.freshness, &config.freshness];
         DbtFacts {
             name: node.name.to_string(),
@@ -94,7 +104,9 @@ impl Builder<'_> {
             relation_sql: node.relation_name.owned().filter(|_| !is_ephemeral(node)),
             published_as: published_as(node),
             compiled_sql: code(&node.compiled_code),
-            macro_paths: self.index.macro_paths(&node.depends_on.macros),
+            macro_paths: Vec::from_iter(BTreeSet::from_iter(
+                macros.iter().map(|it| forward_slashes(&it.original_file_path)),
+            )),
             loaded_at_field: (node.loaded_at_field.owned())
                 .or_else(|| config.loaded_at_field.owned()),
             event_time: config.event_time.owned(),

@@ -11,6 +11,7 @@ mod env_var;
 mod joins;
 mod json;
 mod manifest;
+mod mentions;
 mod names;
 mod outline;
 mod profiles;

@@ -7,7 +7,7 @@ use std::{
 
 use countersign_base::{Code, Job, Relation, Result};
 use countersign_graph::{
-    Asset, AssetId, AssetKind, Column, Fragment, Problem, ProblemKind, RunResult,
+    Asset, AssetId, AssetKind, Column, Fragment, Mention, Problem, ProblemKind, RunResult,
 };
 use countersign_sql::Dialect;
 use rayon::prelude::*;
@@ -18,6 +18,7 @@ use crate::{
     assets::{self, Builder},
     catalog, joins,
     manifest::{Index, Manifest, Node},
+    mentions,
     promises::Test,
     results, semantic, trace,
 };
@@ -31,6 +32,8 @@ pub struct Project {
     /// The entries that the catalog leaves out. A seed and a source may share a table.
     undescribed: HashMap<Relation, Vec<usize>>,
     problems: Vec<Problem>,
+    /// The tables that the project's own hooks name.
+    hooked: Vec<Relation>,
 }
 
 /// An asset with what tracing needs to know beyond it.
@@ -43,6 +46,7 @@ pub(crate) struct Entry {
     pub snapshot_columns: Vec<SnapshotColumn>,
     /// What the CTE that stands for an ephemeral model may be called.
     pub cte_names: Vec<Relation>,
+    pub mentions: Vec<Relation>,
 }
 
 /// A column that dbt adds to a snapshot's query, and the query's columns that it is made from.
@@ -63,6 +67,7 @@ impl Entry {
             documented: Vec::new(),
             snapshot_columns: Vec::new(),
             cte_names: Vec::new(),
+            mentions: Vec::new(),
         }
     }
 }
@@ -73,6 +78,7 @@ struct Parsed {
     entry: Option<Entry>,
     test: Option<Box<Test>>,
     problem: Option<Box<Problem>>,
+    hooked: Vec<Relation>,
 }
 
 impl Project {
@@ -138,6 +144,10 @@ impl Project {
     pub fn trace(self, previous: Option<&Fragment>, job: &Job) -> Result<Fragment> {
         let mut fragment = trace::run(self.entries, self.dialect, previous, job)?;
         fragment.problems.splice(0..0, self.problems);
+        let hooked = self.hooked.into_iter().map(|table| Mention { reader: None, table });
+        fragment.mentions.extend(hooked);
+        fragment.mentions.sort();
+        fragment.mentions.dedup();
         Ok(fragment)
     }
 
@@ -155,12 +165,14 @@ impl Project {
         let parsed: Vec<_> = nodes.par_iter().map(|(id, body)| parse(id, body, &builder)).collect();
 
         let (mut entries, mut tests, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-        for Parsed { entry, test, problem } in parsed {
+        let mut hooked = Vec::new();
+        for Parsed { entry, test, problem, hooked: tables } in parsed {
+            hooked.extend(tables);
             entries.extend(entry);
             tests.extend(test);
             problems.extend(problem.map(|problem| *problem));
         }
-        let mut project = Self { dialect, entries, undescribed: HashMap::new(), problems };
+        let mut project = Self { dialect, entries, undescribed: HashMap::new(), problems, hooked };
         project.link(&index, &joins::joined(manifest));
         tests.sort_by(|a, b| a.summary.id.cmp(&b.summary.id));
         for test in &tests {
@@ -274,7 +286,8 @@ impl Project {
 
 fn parse(id: &str, body: &RawValue, builder: &Builder<'_>) -> Parsed {
     let kind = assets::kind_of(id);
-    if kind.is_none() && !id.starts_with("test.") && !id.starts_with("unit_test.") {
+    if kind.is_none() && !["test.", "unit_test.", "operation."].iter().any(|it| id.starts_with(it))
+    {
         return Parsed::default();
     }
     match (serde_json::from_str::<Node<'_>>(body.get()), kind) {
@@ -285,6 +298,10 @@ fn parse(id: &str, body: &RawValue, builder: &Builder<'_>) -> Parsed {
             }
             Parsed { entry: Some(entry), ..Parsed::default() }
         }
+        (Ok(node), None) if id.starts_with("operation.") => Parsed {
+            hooked: [mentions::tables_in(&node.raw_code), builder.mentions(&node)].concat(),
+            ..Parsed::default()
+        },
         (Ok(node), None) => Parsed {
             test: Some(Box::new(Test::new(id, &node, builder.dialect))),
             ..Parsed::default()
@@ -293,7 +310,7 @@ fn parse(id: &str, body: &RawValue, builder: &Builder<'_>) -> Parsed {
             let entry = kind.map(|kind| assets::placeholder(id, kind));
             let asset = entry.as_ref().map(|entry| entry.asset.id.clone());
             let problem = Problem { asset, ..unreadable_node(id, &cause.to_string()) };
-            Parsed { entry, test: None, problem: Some(Box::new(problem)) }
+            Parsed { entry, problem: Some(Box::new(problem)), ..Parsed::default() }
         }
     }
 }

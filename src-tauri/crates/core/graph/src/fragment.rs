@@ -17,6 +17,16 @@ pub struct Fragment {
     /// The product that holds its tables, where that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub product: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mentions: Vec<Mention>,
+}
+
+/// A table that dbt code names without `ref()` or `source()`. It may be any project's.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Mention {
+    /// `None` for a hook of the whole project.
+    pub reader: Option<AssetId>,
+    pub table: Relation,
 }
 
 impl Fragment {

@@ -2,7 +2,7 @@
 
 use countersign_base::words;
 
-use crate::{AssetId, Direction, Graph, Problem, ProblemKind};
+use crate::{Asset, AssetId, Direction, Graph, Problem, ProblemKind};
 
 impl Graph {
     /// The problems that may hide something next to the assets for which `is_reached` holds.
@@ -12,14 +12,26 @@ impl Graph {
         is_reached: impl Fn(&AssetId) -> bool,
     ) -> Vec<&Problem> {
         let may_hide = |problem: &&Problem| match (problem.kind, &problem.asset, direction) {
-            (ProblemKind::Unreadable, ..) | (ProblemKind::UnresolvedLink, None, _) => true,
+            (ProblemKind::Unreadable, ..) => true,
+            (ProblemKind::UnresolvedLink, None, Direction::Upstream) => {
+                problem.candidates.is_empty()
+            }
             (ProblemKind::UnresolvedLink, Some(reader), Direction::Upstream) => is_reached(reader),
-            (ProblemKind::UnresolvedLink, Some(_), Direction::Downstream) => {
+            (ProblemKind::UnresolvedLink, _, Direction::Downstream) => {
                 problem.candidates.is_empty() || problem.candidates.iter().any(&is_reached)
             }
             (ProblemKind::UntracedColumns | ProblemKind::NotCompiled, ..) => false,
         };
         self.problems().iter().filter(may_hide).collect()
+    }
+
+    /// Each dbt model that names a table without `ref()` or `source()`, with that table.
+    pub fn unreferenced_reads(&self) -> impl Iterator<Item = (&Asset, &Asset)> {
+        let links = self.problems().iter().filter(|it| it.kind == ProblemKind::UnresolvedLink);
+        let links = links.filter_map(|it| Some((self.get(it.asset.as_ref()?)?, &it.candidates)));
+        links.filter(|(reader, _)| reader.dbt.is_some()).flat_map(move |(reader, tables)| {
+            tables.iter().filter_map(move |id| Some((reader, self.get(id)?)))
+        })
     }
 }
 

@@ -3,6 +3,7 @@ use std::{
     sync::OnceLock,
 };
 
+use countersign_base::Relation;
 use petgraph::{
     graph::{DiGraph, NodeIndex},
     visit::{Dfs, DfsPostOrder, EdgeRef, Reversed},
@@ -30,7 +31,8 @@ pub struct Graph {
     pub(crate) nodes: DiGraph<Asset, Readers>,
     pub(crate) indices: HashMap<AssetId, NodeIndex>,
     pub(crate) search_index: OnceLock<Vec<Entry>>,
-    /// From each table that dbt builds to the sources declared on it, and back. dbt does not tie them.
+    /// From each table that dbt builds to the sources declared on it, and back, and between two projects' sources
+    /// on one table. dbt does not tie them.
     pub(crate) twins: HashMap<NodeIndex, Vec<NodeIndex>>,
     problems: Vec<Problem>,
     notes: HashMap<AssetId, Vec<Note>>,
@@ -187,17 +189,30 @@ impl Graph {
 }
 
 fn twins(nodes: &DiGraph<Asset, Readers>) -> HashMap<NodeIndex, Vec<NodeIndex>> {
-    let tables = nodes.node_indices().filter(|it| nodes[*it].tool == Tool::Dbt);
-    let tables = tables.filter_map(|it| Some((nodes[it].relation.as_ref()?, it)));
-    let (sources, built): (Vec<_>, Vec<_>) =
-        tables.partition(|(_, it)| nodes[*it].kind == AssetKind::Source);
-    let built = HashMap::<_, _>::from_iter(built);
-    let mut twins = HashMap::<_, Vec<_>>::new();
-    for (table, source) in sources {
-        if let Some(&built) = built.get(table) {
-            twins.entry(built).or_default().push(source);
-            twins.entry(source).or_default().push(built);
+    let mut by_table = HashMap::<_, Vec<_>>::new();
+    for node in nodes.node_indices().filter(|it| nodes[*it].tool == Tool::Dbt) {
+        let published = nodes[node].dbt.iter().flat_map(|dbt| &dbt.published_as);
+        for table in nodes[node].relation.iter().chain(published) {
+            by_table.entry(table.table().to_lowercase()).or_default().push((table, node));
         }
     }
+    let is_source = |node: NodeIndex| nodes[node].kind == AssetKind::Source;
+    let project = |node: NodeIndex| nodes[node].dbt.as_ref().map(|dbt| &dbt.project);
+    let mut twins = HashMap::<_, Vec<_>>::new();
+    for namesakes in by_table.values() {
+        for &(table, one) in namesakes {
+            let is_its_twin = |&&(name, other): &&(&Relation, NodeIndex)| {
+                let may_pair = match (is_source(one), is_source(other)) {
+                    (true, true) => project(one) != project(other),
+                    (one, other) => one != other,
+                };
+                may_pair && name.may_equal(table)
+            };
+            for (_, other) in namesakes.iter().filter(is_its_twin) {
+                twins.entry(one).or_default().push(*other);
+            }
+        }
+    }
+    twins.values_mut().for_each(|it| it.sort());
     twins
 }

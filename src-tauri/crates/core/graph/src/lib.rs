@@ -25,7 +25,7 @@ pub use asset::{
     Asset, AssetId, AssetKind, AssetSummary, Column, ColumnRef, Definition, Language, Tool, Tracing,
 };
 pub use dbt::{DbtFacts, DbtTest, RunResult, RunStatus};
-pub use fragment::{ColumnRead, Fragment, Problem, ProblemKind, Read, Skipped, Target};
+pub use fragment::{ColumnRead, Fragment, Mention, Problem, ProblemKind, Read, Skipped, Target};
 pub use gaps::gaps_in_words;
 pub use graph::{Direction, Graph};
 pub use impact::Impact;

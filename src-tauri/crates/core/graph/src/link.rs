@@ -8,8 +8,8 @@ use std::{
 use countersign_base::{Relation, words};
 
 use crate::{
-    Asset, AssetId, AssetKind, Column, ColumnRef, Fragment, Note, NoteBody, Problem, ProblemKind,
-    Read, Refresh, Target, Tool, Tracing,
+    Asset, AssetId, AssetKind, Column, ColumnRef, Fragment, Mention, Note, NoteBody, Problem,
+    ProblemKind, Read, Refresh, Target, Tool, Tracing,
 };
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub(crate) struct Linker {
 impl Linker {
     pub fn link(fragments: Vec<Fragment>, notes: &[Note]) -> Self {
         let mut linker = Self::default();
-        let mut reads = Vec::new();
+        let (mut reads, mut mentions) = (Vec::new(), Vec::new());
         for (origin, fragment) in fragments.into_iter().enumerate() {
             let product = fragment.product.map(Arc::<str>::from);
             for asset in fragment.assets {
@@ -48,7 +48,10 @@ impl Linker {
             }
             reads.extend(fragment.reads.into_iter().map(|read| (origin, read)));
             linker.problems.extend(fragment.problems);
+            mentions.extend(fragment.mentions);
         }
+        let unreferenced = Vec::from_iter(mentions.iter().filter_map(|it| linker.unreferenced(it)));
+        linker.problems.extend(unreferenced);
         linker.reported = linker.problems.iter().cloned().collect();
         for Note { asset, body, .. } in notes {
             if let NoteBody::Reads { parent, mends: Some(message) } = body {
@@ -84,6 +87,40 @@ impl Linker {
         }
         self.assets.push(asset);
         position
+    }
+
+    /// dbt knows of no such edge, so it is reported and not drawn.
+    fn unreferenced(&self, Mention { reader, table }: &Mention) -> Option<Problem> {
+        let reader = reader.as_ref().and_then(|id| Some(&self.assets[*self.positions.get(id)?]));
+        let is_it = |asset: &Asset| asset.relation.iter().any(|own| own.may_equal(table));
+        if reader.is_some_and(is_it) {
+            return None;
+        }
+        let namesakes = self.tables.get(&table.table().to_lowercase()).into_iter().flatten();
+        let mut found = Vec::from_iter(namesakes.copied().filter(|at| is_it(&self.assets[*at])));
+        found.extend(self.other_names.iter().filter(|it| overlap(&it.0, table)).map(|it| it.1));
+        let found = BTreeSet::from_iter(found.into_iter().map(|at| self.assets[at].id.clone()));
+        let candidates =
+            Vec::from_iter(found.into_iter().filter(|id| reader.is_none_or(|it| it.id != *id)));
+        let hint = "Name it through ref() or source(), or link the two.";
+        let problem = match reader {
+            Some(model) => {
+                let message = format!(
+                    "{} reads {table} without ref() or source(), so dbt does not know that it depends on it.",
+                    model.name
+                );
+                Problem::new(ProblemKind::UnresolvedLink, message, hint).about(model)
+            }
+            None => Problem {
+                path: Some("dbt_project.yml".to_owned()),
+                ..Problem::new(
+                    ProblemKind::UnresolvedLink,
+                    format!("A hook of the project reads {table}."),
+                    "Move what it does into a model, or into a hook of the model that it reads.",
+                )
+            },
+        };
+        (!candidates.is_empty()).then_some(Problem { candidates, ..problem })
     }
 
     fn tie(&mut self, origin: usize, read: &Read) {

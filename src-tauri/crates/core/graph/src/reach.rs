@@ -167,10 +167,9 @@ impl Graph {
 
     /// The same table under its other ids: downstream as a source, and upstream as what builds it.
     fn twins(&self, node: NodeIndex, direction: Direction) -> impl Iterator<Item = NodeIndex> {
-        let is_source = self.nodes[node].kind == AssetKind::Source;
-        let twins =
-            self.twins.get(&node).filter(|_| is_source == (direction == Direction::Upstream));
-        twins.into_iter().flatten().copied()
+        self.twins.get(&node).into_iter().flatten().copied().filter(move |twin| {
+            (self.nodes[*twin].kind == AssetKind::Source) == (direction == Direction::Downstream)
+        })
     }
 
     /// Packages test themselves on seeds that stand in for their sources. A walk by table then

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use countersign_base::Result;
 
-use super::{object::Object, parse_json};
+use super::{m, object::Object, parse_json};
 use crate::{
     memory::MemoryBudget,
     paths::{extension, is_named},
@@ -31,7 +31,7 @@ pub struct Folder {
 pub fn root_of(file: &Path) -> Option<&Path> {
     let is_a_root = |it: &&Path| it.join(ROOT_FILE).is_file() && it.join("tables").is_dir();
     let is_part = matches!(extension(file).as_str(), "json" | "dax" | "m" | "xml");
-    let root = is_part.then(|| file.ancestors().skip(1).take(5).find(is_a_root))??;
+    let root = is_part.then(|| file.ancestors().skip(1).take(6).find(is_a_root))??;
     let top = Path::new(file.strip_prefix(root).ok()?.iter().next()?);
     (!is_named(top, LEFT_OUT) && (is_named(file, &[ROOT_FILE]) || file.parent() != Some(root)))
         .then_some(root)
@@ -54,6 +54,13 @@ impl Folder {
         let parts = Vec::from_iter(path.with_extension("").iter().map(decoded));
         let singular = |folder: &str| folder.strip_suffix('s').unwrap_or(folder).to_lowercase();
         let key = match &Vec::from_iter(parts.iter().map(String::as_str))[..] {
+            // An older model keeps a copy of its queries with each data source.
+            ["dataSources", _, "mashup", ..] => {
+                if extension(path) == "m" {
+                    self.queries.extend(m::section(&text).unwrap_or_default());
+                }
+                return Ok(());
+            }
             [.., name] if extension(path) == "m" => {
                 return Ok(_ = self.queries.insert((*name).to_owned(), text));
             }

@@ -105,7 +105,18 @@ pub fn skim(tokens: &[Token], dialect: Dialect) -> Skimmed {
                     (level.in_from, wants_table) = (true, true);
                 }
                 "join" | "apply" if previous != "array" => wants_table = level.is_query,
-                "lateral" | "only" | "table" if is_table_position => wants_table = true,
+                "lateral" | "only" if is_table_position => wants_table = true,
+                "table" if is_table_position => {
+                    // The parser reports neither `(table t)` nor Snowflake's `table('t')`.
+                    match (opens(index + 1), tokens.get(index + 2)) {
+                        (true, Some(Token::Literal(name))) => {
+                            found.tables.push(Relation::new(name.split('.')));
+                            found.is_script = true;
+                        }
+                        (has_brackets, _) => found.is_script |= !has_brackets,
+                    }
+                    wants_table = true;
+                }
                 "values" => level.in_from = false,
                 "as" if opens(index + 1) || word(index + 1) == "materialized" => {
                     let follows_brackets = index > 0 && tokens[index - 1] == Token::Sign(')');

@@ -247,8 +247,10 @@ fn is_of(calculation: Node, source: Node) -> bool {
 /// Its tables are named `[id].[label]`, and the label is `orders (mart.orders)` until someone changes it.
 fn behind_a_virtual_connection(table: &str, namespace: &Namespace) -> Rows {
     let label = syntax::last_part(table);
-    let name =
-        label.rsplit_once(" (").and_then(|it| it.1.strip_suffix(')')).filter(|it| it.contains('.'));
+    let is_a_name = |it: &&str| {
+        it.contains('.') && it.split('.').all(|part| part.contains(char::is_alphabetic))
+    };
+    let name = label.rsplit_once(" (").and_then(|it| it.1.strip_suffix(')')).filter(is_a_name);
     match name {
         Some(name) => namespace.table(&Vec::from_iter(name.split('.'))),
         None => Rows::gap(Gap::new(format!(

@@ -96,6 +96,7 @@ fn a_file_that_reads_tables_in_another_format_is_listed() {
     for (name, what) in [
         ("Sales.ABF", "backup"),
         ("Clean.pq", "Power Query"),
+        ("Old.tar.gz", "an archive"),
         ("orders.view.lkml", "another BI tool"),
     ] {
         import(&[workbook(), vec![file(name, "?")]].concat())
@@ -117,4 +118,27 @@ fn every_file_is_read_or_listed_with_its_reason() {
     assert!(harmless.iter().all(|path| listed.contains(&&path.to_string())), "{skipped:?}");
     let refused = Vec::from_iter(problems.iter().filter_map(|it| it.path.as_deref()));
     assert_eq!(refused, ["Flow.pq", "ad hoc.sql", "model.json", "orders.view.lkml"]);
+}
+
+#[test]
+fn a_reader_that_hides_in_another_file_is_a_problem() {
+    let book = &workbook()[0].1;
+    for (path, content) in [
+        ("all.zip", zipped(&[("export.zip", "?")])),
+        ("Two.twbx", zipped(&[("a.twb", book), ("b.twb", book)])),
+        ("Saved.xml", book.clone().into()),
+        ("app.py", b"pd.read_sql('select id from mart.sales', db)".into()),
+    ] {
+        let workspace = mixed();
+        workspace.write(path, content);
+        workspace.import(".").only_problem(ProblemKind::Unreadable, path);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_a_folder_that_is_gone_is_a_problem() {
+    let workspace = mixed();
+    std::os::unix::fs::symlink("../share", workspace.0.path().join("finance")).unwrap();
+    workspace.import(".").only_problem(ProblemKind::Unreadable, "finance");
 }

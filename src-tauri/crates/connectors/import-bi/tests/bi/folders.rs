@@ -58,3 +58,26 @@ fn pbi_tools_keeps_the_code_and_the_report_apart() {
         [("powerbi:report:Billing/Report", "Billing")]
     );
 }
+
+#[test]
+fn an_older_folder_of_pbi_tools_has_its_queries_with_its_data_sources() {
+    let partition =
+        json!({"name": "p", "source": {"query": "SELECT * FROM [Bills]", "dataSource": "7a"}});
+    let graph = import(&[
+        file("Model/database.json", r#"{"model": {}}"#),
+        file(
+            "Model/tables/Bills/Bills.json",
+            json!({"name": "Bills", "partitions": [partition]}).to_string(),
+        ),
+        file(
+            "Model/dataSources/Bills/dataSource.json",
+            r#"{"name": "7a", "connectionString": "Provider=Microsoft.PowerBI.OleDb;location=Bills"}"#,
+        ),
+        file("Model/dataSources/Bills/mashup/Config/Package.xml", "<Package/>"),
+        file(
+            "Model/dataSources/Bills/mashup/Formulas/Section1.m",
+            format!("section Section1; shared Host = \"h\"; shared Bills = {BILLS};"),
+        ),
+    ]);
+    assert_eq!(graph.tables(), "dw.mart.bills");
+}

@@ -27,6 +27,11 @@ fn a_step_or_an_inner_query_that_names_a_column_needs_it() {
         r#"Table.RenameColumns(Source, {"code", "Code"})"#,
         r#"Table.ReorderColumns(Source, {"code", "fare"})"#,
         r#"Table.ReplaceValue(Source, "a", "b", Replacer.ReplaceText, {"code"})"#,
+        r#"Table.AddColumn(Source, "twice", each [code] * 2)"#,
+        r#"Table.Group(Source, {"fare"}, {{"top", each List.Max([code])}})"#,
+        &native("select fare from mart.tickets order by code"),
+        r#"Value.NativeQuery(Snowflake.Databases("h", "w"){[Name="dw"]}[Data], "select * exclude (code) from mart.tickets")"#,
+        &native("select fare from (table mart.tickets) t where code > 0"),
         &native("with a as (select fare, upper(code) as c from mart.tickets) select fare from a"),
         &native(
             "with idle as (select 1 from mart.tickets where code > 0) select fare from mart.tickets",

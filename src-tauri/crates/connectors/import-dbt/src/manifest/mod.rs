@@ -49,10 +49,11 @@ struct Metadata<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Macro<'a> {
+pub(crate) struct Macro<'a> {
     package_name: Text<'a>,
-    original_file_path: Text<'a>,
+    pub original_file_path: Text<'a>,
     depends_on: Loose<DependsOn<'a>>,
+    pub macro_sql: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -146,17 +147,17 @@ impl Index<'_> {
         self.groups.get(group).copied()
     }
 
-    /// The files of the root project's macros among `called` and all that those call in turn.
-    pub fn macro_paths(&self, called: &Words<'_>) -> Vec<String> {
+    /// The root project's macros among `called` and all that those call in turn.
+    pub fn own_macros(&self, called: &Words<'_>) -> Vec<&Macro<'_>> {
         let mut waiting: Vec<&str> = called.iter().collect();
-        let (mut seen, mut paths) = (HashSet::new(), BTreeSet::new());
+        let (mut seen, mut own) = (HashSet::new(), Vec::new());
         while let Some(id) = waiting.pop() {
             let Some(body) = self.macros.get(id).filter(|_| seen.insert(id)) else { continue };
             if self.root_package == Some(&*body.package_name) {
-                paths.insert(body.original_file_path.replace('\\', "/"));
+                own.push(*body);
             }
             waiting.extend(body.depends_on.macros.iter());
         }
-        paths.into_iter().collect()
+        own
     }
 }

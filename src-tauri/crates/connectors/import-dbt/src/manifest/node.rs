@@ -62,10 +62,29 @@ pub(crate) struct Config<'a> {
     pub tags: Loose<Words<'a>>,
     pub meta: Loose<Meta>,
     pub latest_version_pointer: Loose<Place<'a>>,
+    #[serde(rename = "pre-hook", alias = "pre_hook")]
+    pre_hooks: Loose<Vec<Hook<'a>>>,
+    #[serde(rename = "post-hook", alias = "post_hook")]
+    post_hooks: Loose<Vec<Hook<'a>>>,
+    sql_header: Loose<Text<'a>>,
     pub updated_at: Loose<Text<'a>>,
     pub snapshot_meta_column_names: Loose<Entries<'a, Text<'a>>>,
     #[serde(rename = "where")]
     pub filter: Loose<Text<'a>>,
+}
+
+impl Config<'_> {
+    /// The statements that dbt runs around the node's query.
+    pub fn hooks(&self) -> impl Iterator<Item = &str> {
+        let hooks = self.pre_hooks.iter().chain(self.post_hooks.iter());
+        hooks.map(|hook| &*hook.sql).chain(self.sql_header.get())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Hook<'a> {
+    sql: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -14,13 +14,13 @@ use std::collections::HashMap;
 
 use countersign_base::{Job, Relation, Result};
 use countersign_graph::{
-    Asset, AssetKind, Column, ColumnRef, Fragment, Language, Problem, Tracing,
+    Asset, AssetKind, Column, ColumnRef, Fragment, Language, Mention, Problem, Tracing,
 };
 use countersign_sql::Dialect;
 use rayon::prelude::*;
 
 use self::{model::Passthrough, report::Uncompiled};
-use crate::project::Entry;
+use crate::{mentions::tables_in, project::Entry};
 
 /// Progress is reported at most this often.
 const REPORTS: usize = 100;
@@ -33,8 +33,8 @@ struct Traced {
     extent: Extent,
     problem: Option<Box<Problem>>,
     uncompiled: Option<Uncompiled>,
-    /// What its SQL reads besides its parents.
-    unreferenced: Vec<Relation>,
+    /// What its SQL reads besides its parents. `None` when that was not parsed.
+    unreferenced: Option<Vec<Relation>>,
 }
 
 /// Whether an asset has columns beyond its listed ones, and where those come from.
@@ -71,7 +71,7 @@ impl Traced {
             },
             problem: None,
             uncompiled: None,
-            unreferenced: Vec::new(),
+            unreferenced: None,
         }
     }
 }
@@ -100,18 +100,22 @@ pub(crate) fn run(
         dialect,
     };
     let (mut problems, mut uncompiled, mut done) = (Vec::new(), Vec::new(), 0);
-    let mut unreferenced = Vec::new();
+    let mut mentions = Vec::new();
     let stride = total.div_ceil(REPORTS).max(256);
     for batch in waves.iter().flat_map(|wave| wave.chunks(stride)) {
         let trace = |position: &usize| job.ensure_active().map(|()| estate.trace(*position));
         let results: Vec<Traced> = batch.par_iter().map(trace).collect::<Result<_>>()?;
         for (&position, traced) in batch.iter().zip(results) {
-            let asset = &mut estate.entries[position].asset;
+            let Entry { asset, mentions: hooked, .. } = &mut estate.entries[position];
             asset.columns = traced.columns;
             asset.indirect_inputs = traced.indirect_inputs;
             asset.tracing = traced.tracing;
             estate.extents[position] = traced.extent;
-            unreferenced.extend(traced.unreferenced.into_iter().map(|table| (position, table)));
+            let in_code =
+                || Vec::from_iter(asset.definition.iter().flat_map(|it| tables_in(&it.code)));
+            let named =
+                traced.unreferenced.unwrap_or_else(in_code).into_iter().chain(hooked.drain(..));
+            mentions.extend(named.map(|table| Mention { reader: Some(asset.id.clone()), table }));
             problems.extend(traced.problem.map(|problem| *problem));
             uncompiled.extend(traced.uncompiled.map(|how| (asset.name.clone(), how)));
         }
@@ -123,13 +127,13 @@ pub(crate) fn run(
     for &position in waves.iter().flatten().rev() {
         demand::add_columns_read_by(position, &mut estate);
     }
-    problems.extend(report::unreferenced(&estate.entries, &unreferenced));
     problems.sort_by(|a, b| a.asset.cmp(&b.asset));
     problems.splice(0..0, report::not_compiled(uncompiled));
     let assets = estate.entries.into_par_iter().map(columns::finish).collect();
     Ok(Fragment {
         assets,
         problems,
+        mentions,
         product: dialect.product().map(str::to_owned),
         ..Fragment::default()
     })

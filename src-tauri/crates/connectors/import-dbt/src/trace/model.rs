@@ -130,7 +130,7 @@ fn assemble(entry: &Entry, lineage: Lineage, upstream: &Upstream<'_>, dialect: D
         extent,
         problem,
         uncompiled: None,
-        unreferenced: lineage.unknown_tables,
+        unreferenced: Some(lineage.other_tables),
     }
 }
 

@@ -46,6 +46,6 @@ pub(super) fn keep(earlier: &Asset, entry: &Entry) -> Traced {
         extent: if is_whole || !described.is_empty() { Extent::Complete } else { Extent::Unknown },
         problem: None,
         uncompiled: None,
-        unreferenced: Vec::new(),
+        unreferenced: None,
     }
 }

@@ -1,11 +1,7 @@
 //! Says what could not be traced, and what would fix it.
 
-use std::collections::HashMap;
-
 use countersign_base::{Error, Relation, words};
 use countersign_graph::{Asset, Problem, ProblemKind};
-
-use crate::project::Entry;
 
 const WIDENED: &str = "Until then, a change to any column upstream counts as reaching it.";
 
@@ -105,39 +101,4 @@ impl Gaps<'_> {
                 .about(model),
         )
     }
-}
-
-/// A model that names one of the project's tables without `ref()` is missing from that table's blast radius.
-pub(super) fn unreferenced(entries: &[Entry], reads: &[(usize, Relation)]) -> Vec<Problem> {
-    let mut tables = HashMap::<_, Vec<&Asset>>::new();
-    for Entry { asset, .. } in entries.iter().filter(|_| !reads.is_empty()) {
-        asset
-            .relation
-            .iter()
-            .for_each(|it| tables.entry(it.table().to_lowercase()).or_default().push(asset));
-    }
-    let problem = |(reader, table): &(usize, Relation)| {
-        let model = &entries[*reader].asset;
-        let is_meant = |it: &&&Asset| {
-            it.id != model.id && it.relation.as_ref().is_some_and(|it| it.may_equal(table))
-        };
-        let candidates = Vec::from_iter(
-            tables
-                .get(&table.table().to_lowercase())?
-                .iter()
-                .filter(is_meant)
-                .map(|it| it.id.clone()),
-        );
-        let message = format!(
-            "{} reads {table} without ref() or source(), so dbt does not know that it depends on it.",
-            model.name
-        );
-        let problem = Problem::new(
-            ProblemKind::UnresolvedLink,
-            message,
-            "Name it through ref() or source(), or link the two.",
-        );
-        (!candidates.is_empty()).then(|| Problem { candidates, ..problem.about(model) })
-    };
-    reads.iter().filter_map(problem).collect()
 }

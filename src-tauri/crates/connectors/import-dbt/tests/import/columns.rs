@@ -157,3 +157,34 @@ fn long_sql_is_traced_on_worker_threads() {
     let fragment = dbt.import();
     assert_eq!(["sum", "union"].map(|name| lineage(&fragment, name)), ["n<o.id", "id=o.id"]);
 }
+
+#[test]
+fn a_table_that_is_named_without_ref_has_a_gap_wherever_the_name_stands() {
+    use serde_json::json;
+    let reads = "select id from mart.a";
+    let changes = [
+        json!({"compiled_code": "select count(*) as n from mart.a"}),
+        json!({"compiled_code": format!("select 1 as n where exists ({reads})")}),
+        json!({"compiled_code": null, "raw_code": format!("{{{{ header() }}}} {reads}")}),
+        json!({"language": "python", "raw_code": "session.table('mart.a')"}),
+        json!({"config": {"post-hook": [{"sql": format!("delete from x where id in ({reads})")}]}}),
+        json!({"raw_code": format!("{{% set ids = run_query('{reads}') %}} select 1")}),
+        json!({"depends_on": {"macros": ["macro.p.tidy"]}}),
+    ];
+    let gaps = |dbt: &crate::fixture::Artifacts| {
+        let graph = countersign_graph::Graph::build(vec![dbt.import()], Vec::new());
+        ["model.p.a", "model.p.b"].map(|table| {
+            graph.gaps(countersign_graph::Direction::Downstream, |id| id.as_str() == table).len()
+        })
+    };
+    for change in changes {
+        let mut dbt = crate::fixture::shop();
+        dbt.manifest["macros"]["macro.p.tidy"] = json!({"package_name": "p", "macro_sql": reads});
+        let node = dbt.model("c", &[], "select 1 as n");
+        change.as_object().unwrap().iter().for_each(|(key, value)| node[key] = value.clone());
+        assert_eq!(gaps(&dbt), [1, 0], "{change}");
+    }
+    let mut dbt = crate::fixture::shop();
+    dbt.node("operation.p.p-on-run-end-0", &[], json!({"raw_code": reads}));
+    assert_eq!(gaps(&dbt), [1, 0]);
+}

@@ -1,10 +1,10 @@
 //! What an asset learns from the manifest and the results beside it.
 
 use countersign_base::Relation;
-use countersign_graph::{ProblemKind, RunStatus};
+use countersign_graph::RunStatus;
 use serde_json::{Value, json};
 
-use crate::fixture::{Artifacts, asset, facts, shop};
+use crate::fixture::{Artifacts, asset, facts};
 
 #[test]
 fn versions_have_distinct_labels_and_their_own_files() {
@@ -222,16 +222,4 @@ fn a_metric_depends_on_what_its_filter_joins() {
         json!({"where_filters": [{"where_sql_template": "{{ Dimension(\"shop__zone\") }} = 1"}]});
     dbt.node("metric.p.takings", &[], json!({ "filter": filter }));
     assert_eq!(asset(&dbt.import(), "takings").parents, ["semantic_model.p.shops".into()]);
-}
-
-#[test]
-fn a_model_that_names_a_table_without_ref_is_a_gap_of_that_table() {
-    let mut dbt = shop();
-    dbt.model("c", &[], "select id from mart.a");
-    let problems = dbt.import().problems;
-    let gap = problems.iter().find(|it| it.kind == ProblemKind::UnresolvedLink).unwrap();
-    assert_eq!(
-        (gap.asset.clone(), &gap.candidates[..]),
-        (Some("model.p.c".into()), &["model.p.a".into()][..])
-    );
 }

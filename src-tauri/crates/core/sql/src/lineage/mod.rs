@@ -77,6 +77,8 @@ pub struct Lineage {
     pub unlisted: Unlisted,
     /// Tables that feed the result but were not given.
     pub unknown_tables: Vec<Relation>,
+    /// Those, and the others that it names, as in `exists`.
+    pub other_tables: Vec<Relation>,
     /// The positions of given tables that the query never names.
     pub unread_tables: Vec<usize>,
 }
@@ -130,6 +132,7 @@ pub fn trace(sql: &str, dialect: Dialect, tables: &[Table<'_>]) -> Result<Lineag
             unknown_tables: unknown.into_iter().filter_map(|at| tracer.unknown_table(at)).collect(),
             unread_tables: tracer.unread_tables(),
             named: tracer.named,
+            other_tables: tracer.unknown_tables,
         })
     })
 }

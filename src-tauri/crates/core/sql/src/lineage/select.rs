@@ -58,6 +58,11 @@ impl Tracer<'_> {
             || matches!(select.distinct, Some(Distinct::On(_)))
         {
             self.sort_keys(ordering, &result, &scope);
+        } else if ordering.keys.is_some() {
+            // They decide no row, and the query still fails without them.
+            let indirect = std::mem::take(&mut self.indirect);
+            self.sort_keys(ordering, &result, &scope);
+            self.indirect = indirect;
         }
         match (select.value_table_mode, result.columns.as_slice()) {
             (Some(ValueTableMode::AsValue | ValueTableMode::DistinctAsValue), [only]) => {
@@ -158,12 +163,14 @@ impl Tracer<'_> {
         self.exclude(options.opt_exclude.as_ref(), &mut all);
         if let Some(except) = &options.opt_except {
             for ident in [&except.first_element].into_iter().chain(&except.additional_elements) {
+                self.note_column(&all, &self.name(ident));
                 all.remove(&self.name(ident));
             }
         }
         for replacement in options.opt_replace.iter().flat_map(|replace| &replace.items) {
             let (name, value) =
                 (self.name(&replacement.column_name), self.value(&replacement.expr, scope));
+            self.note_column(&all, &name);
             match shape::position(&all.columns, &name) {
                 Some(at) => all.columns[at].value = value,
                 None => all.columns.push(Field::new(name, value)),
@@ -176,6 +183,7 @@ impl Tracer<'_> {
         };
         // Looked up before any is applied, since two columns may swap names.
         let old_names: Vec<_> = renames.iter().map(|rename| self.name(&rename.ident)).collect();
+        old_names.iter().for_each(|name| self.note_column(&all, name));
         let found = old_names.iter().map(|old| (shape::position(&all.columns, old), all.find(old)));
         for (rename, (position, value)) in renames.iter().zip(found.collect::<Vec<_>>()) {
             let field = Field::new(self.name(&rename.alias), value.unwrap_or_else(Value::untraced));
@@ -188,14 +196,21 @@ impl Tracer<'_> {
         all
     }
 
-    fn exclude(&self, clause: Option<&ExcludeSelectItem>, shape: &mut Shape) {
+    fn note_column(&mut self, shape: &Shape, name: &Name) {
+        if let Some(value) = shape.find(name) {
+            self.note_named(std::slice::from_ref(name), &value);
+        }
+    }
+
+    fn exclude(&mut self, clause: Option<&ExcludeSelectItem>, shape: &mut Shape) {
         let names = match clause {
             Some(ExcludeSelectItem::Single(name)) => std::slice::from_ref(name),
             Some(ExcludeSelectItem::Multiple(names)) => names,
             None => &[],
         };
-        for path in names.iter().map(|name| self.path(name)) {
+        for path in Vec::from_iter(names.iter().map(|name| self.path(name))) {
             let Some(name) = path.last() else { continue };
+            self.note_column(shape, name);
             // A qualified name may leave another source's column of that name in place.
             let namesakes: Vec<_> =
                 shape.columns.iter().filter(|field| field.is_called(name)).collect();

@@ -31,7 +31,7 @@ pub(super) struct Tracer<'a> {
     /// The shapes of the given tables that the query has named.
     shapes: Vec<Option<Arc<Shape>>>,
     /// Numbered after the given tables.
-    unknown_tables: Vec<Relation>,
+    pub unknown_tables: Vec<Relation>,
     /// The innermost definition of a name is last.
     ctes: HashMap<String, Vec<Cte>>,
     /// What decides the rows of the `select` being read.

@@ -160,6 +160,7 @@ impl Evaluator<'_> {
         for (name, rest) in aggregates.entries()? {
             let value = self.for_each_row(table, rest.first()?);
             table.rows.reads.add(&value.reads);
+            table.rows.reads.needed.extend(value.trace.origins.iter().cloned());
             columns.insert(name.to_owned(), Trace { computed: true, ..value.trace });
         }
         keep_only(&mut table.rows, columns);
@@ -204,6 +205,7 @@ fn cell(table: &Table, name: &str) -> Value {
 
 fn set(table: &mut Table, name: &str, value: &Unknown) {
     table.rows.reads.add(&value.reads);
+    table.rows.reads.needed.extend(value.trace.origins.iter().cloned());
     table.rows.named.insert(name.to_owned(), Trace { computed: true, ..value.trace.clone() });
     table.nested.remove(name);
 }
