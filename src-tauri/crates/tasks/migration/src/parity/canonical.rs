@@ -105,22 +105,10 @@ impl Canonical {
         }
     }
 
-    /// The number that the first `digits` of a hash spell.
-    pub fn number(self, hash: &str, digits: u32) -> String {
-        let hex = format!("substr({hash}, 1, {digits})");
-        match self.0 {
-            Postgres => format!("cast(cast('x' || {hex} as bit({})) as bigint)", digits * 4),
-            Snowflake => format!("to_number({hex}, '{}')", "X".repeat(digits as usize)),
-            Trino => format!("from_base({hex}, 16)"),
-            BigQuery => format!("cast(concat('0x', {hex}) as int64)"),
-            _ => format!("cast('0x' || {hex} as bigint)"),
-        }
-    }
-
     /// The sum of hashes, as text. Unlike an exclusive or, it counts a repeated row each time.
     /// It has room for 10^19 rows.
     pub fn checksum(self, hash: &str) -> String {
-        let number = self.number(hash, HASH_DIGITS);
+        let number = self.0.hash_number(hash, HASH_DIGITS);
         self.sum(&number, &Kind::Integer { bits: 64 })
     }
 

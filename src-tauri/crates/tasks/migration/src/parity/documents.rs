@@ -30,7 +30,7 @@ impl Canonical {
         // A whole number past a double's digits keeps them all.
         let number = self.double("leaf");
         let number = format!(
-            "case when abs({number}) between 9007199254740992 and 1e20 and leaf not like '%.%' and leaf not like '%e%' then leaf else {} end",
+            "case when (abs({number}) between 9007199254740992 and 1e20 or length(rtrim(leaf, '0')) > 18) and leaf not like '%.%' and leaf not like '%e%' then leaf else {} end",
             self.float(&number, &Kind::Float { is_single: false }, false)
         );
         let hash = format!(

@@ -115,7 +115,7 @@ impl Search<'_> {
         digits: u32,
     ) -> Result<Level> {
         let answers = scanner.both(|table| {
-            let bucket = table.sql.number(&self.key_hash(table), digits);
+            let bucket = table.sql.0.hash_number(&self.key_hash(table), digits);
             format!(
                 "select bucket, count(*), {} from (\
                  select {bucket} as bucket, {} as row_hash from {}{}) as hashed group by bucket",
@@ -186,7 +186,7 @@ impl Search<'_> {
     }
 
     fn filter(&self, table: &Table, within: &Within) -> String {
-        let first = |digits| table.sql.number(&self.key_hash(table), digits);
+        let first = |digits| table.sql.0.hash_number(&self.key_hash(table), digits);
         match within {
             Within::Table => String::new(),
             Within::Buckets(Level { digits, differing, .. }) => {

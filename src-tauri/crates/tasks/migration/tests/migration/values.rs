@@ -211,22 +211,26 @@ async fn documents_intervals_and_money_are_compared_by_value() {
     let lab = Lab::start().await;
     lab.server.sql(
         "create table orders as select n as id, n * interval '36 hours' as wait, (n / 4.0)::money as price,
-           jsonb_build_object('zz', n, 'a', jsonb_build_array(1.50, 'é', null, '{}'::jsonb), 'big', 9007199254740993) as doc
+           jsonb_build_object('zz', n, 'a', jsonb_build_array(1.50, 'é', null, '{}'::jsonb), 'big', 9007199254740993, 'id', 1234567890123456789012345) as doc
          from generate_series(1, 2000) n",
     );
     lab.in_duckdb(
         r#"create table orders as select n::int as id, to_days(n::int) + to_hours(12 * n) as wait, (n / 4)::decimal(12, 2) as price,
-           ('{"big": 9007199254740993, "zz": ' || n || '.0, "a": [15e-1, "\u00e9", null, {}]}')::json as doc from range(1, 2001) t(n)"#,
+           ('{"big": 9007199254740993, "id": 1234567890123456789012345, "zz": ' || n || '.0, "a": [15e-1, "\u00e9", null, {}]}')::json as doc from range(1, 2001) t(n)"#,
     )
     .await;
     assert_same(&lab.compare("orders", &["id"]).await);
 
     lab.in_duckdb(
         "update orders set doc = replace(doc, '993', '992') where id = 7; update orders set doc = replace(doc, '{}', '[]') where id = 8;
-         update orders set wait = wait + interval 1 microsecond where id = 9; update orders set price = price + 0.01 where id = 10",
+         update orders set wait = wait + interval 1 microsecond where id = 9; update orders set price = price + 0.01 where id = 10;
+         update orders set doc = replace(doc, '012345,', '012346,') where id = 11",
     )
     .await;
     let mut found = differences(&lab.compare("orders", &["id"]).await);
     found.sort();
-    assert_eq!(found, ["10 Changed price", "7 Changed doc", "8 Changed doc", "9 Changed wait"]);
+    assert_eq!(
+        found,
+        ["10 Changed price", "11 Changed doc", "7 Changed doc", "8 Changed doc", "9 Changed wait"]
+    );
 }
