@@ -30,6 +30,7 @@ mod services;
 mod settings;
 mod shop;
 mod signing;
+mod silent_changes;
 mod store;
 mod tasks;
 mod team;

@@ -2,7 +2,7 @@
 
 use crate::{
     cli::{items, text},
-    shop::{APPENDING, Shop},
+    shop::{APPENDING, STAGING, Shop},
 };
 
 #[test]
@@ -34,9 +34,35 @@ fn a_planned_change_passes_the_gate_when_signed_and_is_verified_on_its_numbers()
         planned["task"]["goal"]["change"]["segments"][0]["metric"], "takings",
         "{planned:#}"
     );
+    assert!(cli.prints(&["review", id]).contains("a mean amount of"));
     assert_eq!(gate("net"), 1, "nobody has signed");
     cli.approve(&planned, &key);
     assert_eq!([gate("net"), gate("other")], [0, 1]);
+
+    // With another staging model under it, the same branch gives other numbers.
+    shop.commit(
+        &[(STAGING.0, &format!("{} where amount > 50", STAGING.1))],
+        "2026-01-04T00:00:00Z",
+    );
+    assert_eq!(gate("net"), 1);
+    let again = ["review", "--base", "main", "--head", "other", "--propose", "Net of more"];
+    assert_eq!(cli.refusal(&again), "wrong_state");
+    shop.git(&[
+        "-c",
+        "user.name=E",
+        "-c",
+        "user.email=e@example.invalid",
+        "merge",
+        "-q",
+        "--no-edit",
+        "net",
+    ]);
+    shop.dbt(&["run", "--full-refresh"]);
+    cli.json(&["conduct"]);
+    let look = cli.proposal(id)["last_look"].to_string();
+    assert!(look.contains("the model stg"), "{}", cli.prints(&["review", id]));
+    shop.git(&["reset", "-q", "--hard", "net~1"]);
+    shop.dbt(&["run", "--full-refresh"]);
 
     // An ordinary run leaves the old rows of an incremental model as they were.
     shop.git(&["merge", "-q", "net"]);

@@ -20,6 +20,10 @@ fn a_fault_is_fixed_in_the_project_that_has_it_and_the_other_is_rerun() {
             "version: 2\nsources:\n  - {name: core, schema: analytics, tables: [{name: fct}]}\n",
         ),
         (
+            "models/board.yml",
+            "version: 2\nexposures:\n  - {name: board, type: dashboard, owner: {name: BI}, depends_on: [\"ref('sales')\"]}\n",
+        ),
+        (
             "models/sales.sql",
             "{{ config(materialized='table') }}\nselect payment_id, paid_at, amount from {{ source('core', 'fct') }}\n",
         ),
@@ -45,11 +49,15 @@ fn a_fault_is_fixed_in_the_project_that_has_it_and_the_other_is_rerun() {
     assert!(reached.contains("sales"), "{reached}");
 
     shop.write(APPENDING.0, &APPENDING.1.replace("amount, ", ""));
-    let review = cli.json(&["review", "--project", "core", "--base", "HEAD"]);
+    let review = cli.json(&["review", "--base", "HEAD"]);
     assert!(
         review["verdict"] == "breaking" && review["broken"].to_string().contains("sales"),
         "{review:#}"
     );
+    assert_eq!(cli.json(&["review", "--project", "marts", "--base", "HEAD"])["verdict"], "safe");
+    fs::remove_file(shop.project.join(APPENDING.0)).unwrap();
+    let review = cli.answer(&["review", "--project", "core", "--base", "HEAD"]).1;
+    assert!(review["broken"].to_string().contains("sales"), "{review:#}");
     shop.git(&["checkout", "-q", "."]);
 
     let key = cli.found("Owner");
@@ -62,6 +70,8 @@ fn a_fault_is_fixed_in_the_project_that_has_it_and_the_other_is_rerun() {
     cli.json(&["conduct"]);
     assert_eq!(shop.duplicates(), 0, "{}", cli.prints(&["review", text(&fix["id"])]));
 
+    cli.json(&["confirm", text(&fix["id"])]);
+    assert_ne!(cli.json(&["check"])["incidents"], serde_json::json!([]), "sales is still wrong");
     let rerun = cli.proposal("fix-2");
     assert!(
         rerun["project"].is_null() && rerun["rerun"].to_string().contains("sales"),
@@ -73,5 +83,5 @@ fn a_fault_is_fixed_in_the_project_that_has_it_and_the_other_is_rerun() {
         shop.count("select payment_id from analytics.sales group by 1 having count(*) > 1"),
         0
     );
-    assert_eq!(cli.proposal("fix-2")["status"], "done");
+    assert_eq!(cli.json(&["confirm", "fix-2"])["status"], "done");
 }

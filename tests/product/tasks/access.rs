@@ -181,7 +181,19 @@ fn a_grant_on_a_model_outlasts_rebuilds_and_comes_back_to_the_inbox_when_lost() 
     let again = newest(cli);
     carry_out(&again);
 
-    carry_out(&cli.json(&["access", "revoke", text(&again["id"])]));
+    // A formatter has been at the line, and somebody has copied it.
+    let granted = fs::read_to_string(shop.project.join(STAGING.0)).unwrap();
+    let formatted = granted.replace("['auditor']", "[ \"auditor\" ]");
+    let copy = "{{ config(grants={'+select': ['auditor']}) }}\n";
+    shop.commit(&[(STAGING.0, &(formatted.clone() + copy))], "2026-01-05T00:00:00Z");
+    let revoke = cli.json(&["access", "revoke", text(&again["id"])]);
+    cli.approve(&revoke, &key);
+    cli.json(&["merge", text(&revoke["id"])]);
+    shop.warehouse.sql(script(&revoke));
+    assert_eq!(conducted(cli, &revoke), "approved", "the next build would grant it again");
+
+    shop.commit(&[(STAGING.0, &formatted)], "2026-01-06T00:00:00Z");
+    carry_out(&cli.json(&["propose", text(&revoke["incident"])]));
     assert_eq!(fs::read_to_string(shop.project.join(STAGING.0)).unwrap(), STAGING.1);
     assert_eq!(reads(), "f\nt");
 }

@@ -133,6 +133,14 @@ fn logic_goes_on_working_ahead_of_a_mask_and_the_mask_stays_on() {
     assert_eq!(shop.warehouse.sql("table analytics.totals"), "example.invalid|36");
     assert_eq!(shop.count("select from analytics.passed p where p::text like '%a7@%'"), 0);
     assert_eq!(cli.answer(&["masking"]).0, 0, "{}", cli.prints(&["masking"]));
+    assert!(said.contains("totals.domain is then made from contact_split_part"), "{said}");
+    cli.json(&["conduct"]);
+    assert!(!cli.prints(&["inbox"]).contains("come off"), "a part in the clear was signed so");
+
+    shop.warehouse
+        .sql("update raw.accounts set helpdesk = 'help@shop.invalid, or call +44 20 7946 0958'");
+    assert_eq!(cli.answer(&["masking"]).0, 1, "only its addresses were dismissed");
+    cli.json(&["masking", "dismiss", "raw.accounts", "helpdesk", "--reason", "So is the number."]);
 
     let bypass =
         "select a.contact as raw_one, p.contact as masked_one, length(a.contact) as size, helpdesk
@@ -157,5 +165,72 @@ fn logic_goes_on_working_ahead_of_a_mask_and_the_mask_stays_on() {
         cli.prints(&["inbox"]).contains("The mask on raw.accounts.contact has come off"),
         "{}",
         cli.prints(&["conduct"])
+    );
+}
+
+#[test]
+fn values_are_found_and_followed_where_they_are_easy_to_miss() {
+    let sql = "alter table raw.accounts add contact text, add phone text;
+        update raw.accounts set contact = 'a' || account_id || '@example.invalid', phone = '+44 20 7946 00' || 10 + account_id;
+        alter table raw.payments add rare text, add long text;
+        truncate raw.payments;
+        insert into raw.payments (payment_id, rare, long) select n, case when n = 7 then 'a@example.invalid' end,
+            case when n % 100 = 0 then repeat('so ', 1000) || 'b@example.invalid' else 'so' end from generate_series(1, 100000) n";
+    let people = (
+        "models/people.sql",
+        "{{ config(materialized='table') }} select account_id, contact from {{ source('raw', 'accounts') }}",
+    );
+    let shop = Shop::unbuilt(&[people], sql);
+    shop.dbt(&["run"]);
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
+    let scan = cli.answer(&["masking"]).1;
+    let mut found = Vec::from_iter(items(&scan["findings"]).iter().map(|it| text(&it["column"])));
+    found.sort();
+    assert_eq!(found, ["contact", "long", "phone", "rare"]);
+
+    let accounts = "{{ source('raw', 'accounts') }}";
+    let ways = [
+        ("by_name", "select contact as leak from analytics.people".to_owned()),
+        (
+            "late",
+            format!(
+                "select case when n > 1500 then contact else '***' end as leak from generate_series(1, 1501) n, {accounts} order by n"
+            ),
+        ),
+        ("no_rows", format!("select lower(contact) as leak from {accounts} where false")),
+        ("number", format!("select translate(phone, '+ ', '')::bigint as leak from {accounts}")),
+        ("xml", format!("select xmlelement(name c, contact)::text as leak from {accounts}")),
+        ("hashed", format!("select md5(contact) as leak from {accounts}")),
+    ];
+    ways.iter().for_each(|(name, sql)| shop.write(&format!("models/new/{name}.sql"), sql));
+    shop.write("models/new/star.sql", "select * from {{ source('raw', 'payments') }}");
+    let exposes = cli.answer(&["review", "--base", "HEAD"]).1["exposes"].to_string();
+    for (name, _) in ways {
+        assert_eq!(
+            exposes.contains(&format!("{name}.leak")),
+            name != "hashed",
+            "{name}: {exposes}"
+        );
+    }
+    assert!(exposes.contains("into star.rare without"), "{exposes}");
+    std::fs::remove_dir_all(shop.project.join("models/new")).unwrap();
+
+    // The checks have learnt that no two of the values are alike.
+    shop.warehouse.sql("insert into raw.accounts (account_id, contact) select n % 50 + 100, n || '@example.invalid' from generate_series(1, 3000) n");
+    shop.commit(
+        &[("models/people.sql", &people.1.replace("account_id, ", ""))],
+        "2026-01-02T00:00:00Z",
+    );
+    shop.dbt(&["run"]);
+    cli.answer(&["check"]);
+    let mask = cli.json(&["masking", "propose", "raw.accounts", "contact"]);
+    assert_eq!(mask["status"], "pending", "{}", cli.prints(&["review", text(&mask["id"])]));
+    cli.approve(&mask, &key);
+    cli.json(&["merge", text(&mask["id"])]);
+    assert_eq!(conducted(cli, &mask), "done", "{}", cli.prints(&["review", text(&mask["id"])]));
+    let undo = cli.json(&["undo", text(&mask["id"])]);
+    assert!(
+        text(&undo["cautions"][0]).contains("show again")
+            && undo["assets"].to_string().contains("accounts")
     );
 }

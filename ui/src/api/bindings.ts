@@ -781,7 +781,11 @@ signed_fix: string | null,
 /**
  * Its owners have accepted what it breaks too, and it breaks nothing more.
  */
-is_signed_to_break: boolean, };
+is_signed_to_break: boolean,
+/**
+ * All that is unknown is code that no query runs, such as a hook. An owner can read that, and sign.
+ */
+is_left_to_a_reader: boolean, };
 
 export type ChangeVerdict = "breaking" | "exposes_data" | "unknown" | "changes_numbers" | "risky" | "safe";
 
@@ -2693,7 +2697,11 @@ tables: Array<PlannedTable>, metrics: Array<RehearsedValue>, segments: Array<Seg
 /**
  * The dashboards, reports and metrics that break.
  */
-breaks: Array<string>, };
+breaks: Array<string>,
+/**
+ * All the code that its tables are built from. With other code, the same files give other numbers.
+ */
+basis: Record<string, string>, };
 
 export type PlannedTable = { asset: AssetId, name: string, table: Relation, columns: Array<string>,
 /**
@@ -2703,7 +2711,11 @@ stable: Array<string>,
 /**
  * The column that dates its rows.
  */
-clock: string | null, rows_before: number | null, rows_after: number | null, data: DataDiff, };
+clock: string | null, rows_before: number | null, rows_after: number | null, data: DataDiff,
+/**
+ * Of its stable columns, as the review built them.
+ */
+checksum: string | null, };
 
 /**
  * A value beside its band. The band is null while the baseline is still learning.
@@ -3387,7 +3399,11 @@ signed_fix: string | null,
 /**
  * Its owners have accepted what it breaks too, and it breaks nothing more.
  */
-is_signed_to_break: boolean, };
+is_signed_to_break: boolean,
+/**
+ * All that is unknown is code that no query runs, such as a hook. An owner can read that, and sign.
+ */
+is_left_to_a_reader: boolean, };
 
 export type Revise = { proposal: string,
 /**

@@ -77,7 +77,7 @@ export function ReceiptPage({
         <div className="mt-3 card p-4">
           <Facts
             facts={[
-              ["Written by", receipt.author.name],
+              [task?.goal.kind === "deployed" ? "Filed by" : "Written by", receipt.author.name],
               [
                 autonomy ? "Level signed by" : "Signed by",
                 approvals.map(({ by, at, fingerprint }, index) => (

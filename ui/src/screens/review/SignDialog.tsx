@@ -119,7 +119,10 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
                 hasFiles && proposal.undo?.summary
               ),
             ],
-            ["Written by", listed([terms.author, ...terms.coauthors].map(({ name }) => name))],
+            [
+              task?.goal.kind === "deployed" ? "Filed by" : "Written by",
+              listed([terms.author, ...terms.coauthors].map(({ name }) => name)),
+            ],
             ["Valid until", dateTime(terms.expires_at)],
             ["Digest", <Lines lines={[proposal.digest]} />],
           ]}

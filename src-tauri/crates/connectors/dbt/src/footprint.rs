@@ -3,6 +3,8 @@
 //! It goes by what the files say, and not by compiled SQL, so it is the same on any machine and at
 //! any time. A macro or a var counts when its name is a word of anything that counts.
 
+mod unqueried;
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     path::Path,
@@ -13,6 +15,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{layout::PROJECT_FILE, stand_ins};
+
+pub use unqueried::{Introspection, Unqueried};
 
 /// The settings of `dbt_project.yml` that bear on every node, and show in none.
 const SHARED_SETTINGS: [&str; 5] = ["profile", "dispatch", "flags", "query-comment", "quoting"];
@@ -52,7 +56,9 @@ struct Node {
     resource_type: String,
     raw_code: String,
     relation_name: Option<String>,
+    config: Value,
     unrendered_config: Value,
+    checksum: Value,
     test_metadata: Value,
     contract: Value,
     constraints: Value,
@@ -113,7 +119,30 @@ impl Definitions {
             add(format!("the unit test {}", test["name"].as_str().unwrap_or_default()), text);
         }
         add(format!("the settings of {PROJECT_FILE}"), self.settings["shared"].to_string());
-        let (macros, words) = self.called_by(parts.values());
+        self.with_calls(&parts, self.overrides())
+    }
+
+    /// Of all that decides what these tables hold: their own code, and that of all they are built from.
+    pub fn basis<'i>(&'i self, tables: impl IntoIterator<Item = &'i str>) -> Footprint {
+        let (mut open, mut seen) = (Vec::from_iter(tables), BTreeSet::new());
+        let mut parts = BTreeMap::<_, String>::new();
+        while let Some(id) = open.pop() {
+            let Some(node) = self.nodes.get(id).filter(|_| seen.insert(id)) else { continue };
+            open.extend(node.depends_on.nodes.iter().map(String::as_str));
+            let text =
+                parts.entry(format!("the {} {}", node.resource_type, node.name)).or_default();
+            text.push_str(&self.text_of(node));
+            if node.resource_type == "seed" {
+                text.push_str(&node.checksum["checksum"].to_string());
+            }
+        }
+        self.with_calls(&parts, self.overrides())
+    }
+
+    /// The digests of these parts, and of the macros and vars that they or `called` lead to.
+    fn with_calls(&self, parts: &BTreeMap<String, String>, called: Vec<&str>) -> Footprint {
+        let texts = parts.values().map(String::as_str).chain(called);
+        let (macros, words) = self.called_by(texts);
         let mut footprint: Footprint =
             parts.iter().map(|(name, text)| (name.clone(), digest(text))).collect();
         footprint.extend(macros.iter().map(|it| {
@@ -177,28 +206,40 @@ impl Definitions {
         )
     }
 
-    /// The team's and the packages' macros that these texts lead to, and every word on the way.
+    /// The team's and the packages' macros, by the name that calls them.
+    fn their_macros(&self) -> HashMap<&str, Vec<&Macro>> {
+        let is_theirs = |it: &&Macro| {
+            !self.comes_with_dbt(&it.package_name) && !stand_ins::is_one(&it.macro_sql)
+        };
+        let mut macros = HashMap::<_, Vec<_>>::new();
+        for one in self.macros.values().filter(is_theirs) {
+            macros.entry(undispatched(&one.name)).or_default().push(one);
+        }
+        macros
+    }
+
+    /// The names of those that dbt calls of its own accord.
+    fn overrides(&self) -> Vec<&str> {
+        let dbts = self.macros.values().filter(|it| self.comes_with_dbt(&it.package_name));
+        let of_dbt: BTreeSet<_> = dbts.map(|it| undispatched(&it.name)).collect();
+        // Only the root project's macros take the place of dbt's without being named.
+        let is_own = |it: &&Macro| {
+            self.metadata.project_name.as_ref().is_none_or(|own| *own == it.package_name)
+        };
+        let overrides = self.their_macros().into_iter().filter(|(name, macros)| {
+            CALLED_BY_DBT.iter().any(|start| name.starts_with(start))
+                || (of_dbt.contains(name) || BUILT_IN.contains(name)) && macros.iter().any(is_own)
+        });
+        overrides.map(|(name, _)| name).collect()
+    }
+
+    /// Those that these texts lead to, and every word on the way.
     fn called_by<'t>(
         &'t self,
-        texts: impl Iterator<Item = &'t String>,
+        texts: impl IntoIterator<Item = &'t str>,
     ) -> (Vec<&'t Macro>, BTreeSet<&'t str>) {
-        let (dbts, theirs): (Vec<&Macro>, Vec<_>) =
-            self.macros.values().partition(|it| self.comes_with_dbt(&it.package_name));
-        let mut uncalled: HashMap<&str, Vec<&Macro>> = HashMap::new();
-        for one in theirs.into_iter().filter(|it| !stand_ins::is_one(&it.macro_sql)) {
-            uncalled.entry(undispatched(&one.name)).or_default().push(one);
-        }
-        let of_dbt: BTreeSet<_> = dbts.iter().map(|it| undispatched(&it.name)).collect();
-        // Only the root project's macros take the place of dbt's without being named.
-        let overrides = uncalled.iter().filter(|(name, macros)| {
-            let is_own = |it: &&Macro| {
-                self.metadata.project_name.as_ref().is_none_or(|own| *own == it.package_name)
-            };
-            CALLED_BY_DBT.iter().any(|start| name.starts_with(start))
-                || (of_dbt.contains(*name) || BUILT_IN.contains(name)) && macros.iter().any(is_own)
-        });
-        let mut open: Vec<&str> = overrides.map(|(name, _)| *name).collect();
-        open.extend(texts.flat_map(|text| words_of(text)));
+        let mut uncalled = self.their_macros();
+        let mut open = Vec::from_iter(texts.into_iter().flat_map(words_of));
         let (mut called, mut words) = (Vec::new(), BTreeSet::new());
         while let Some(word) = open.pop() {
             if words.insert(word) {
@@ -291,6 +332,21 @@ mod tests {
         let mut definitions: Definitions = serde_json::from_value(project.clone()).unwrap();
         definitions.settings = json!({ "vars": [project["vars"]] });
         definitions.footprint(&["fct"].into())
+    }
+
+    #[test]
+    fn a_tables_basis_is_all_that_it_is_built_from() {
+        let basis = |seed: &str, other: &str| {
+            let project = json!({ "metadata": {}, "nodes": {
+                "rates": { "name": "rates", "resource_type": "seed", "checksum": { "checksum": seed } },
+                "stg": { "name": "stg", "resource_type": "model", "depends_on": { "nodes": ["rates"] } },
+                "fct": { "name": "fct", "resource_type": "model", "depends_on": { "nodes": ["stg"] } },
+                "other": { "name": "other", "raw_code": other, "depends_on": { "nodes": ["stg"] } },
+            }});
+            serde_json::from_value::<Definitions>(project).unwrap().basis(["fct"])
+        };
+        assert_eq!(basis("a", "select 1"), basis("a", "select 2"));
+        assert_ne!(basis("a", "select 1"), basis("b", "select 1"));
     }
 
     #[test]

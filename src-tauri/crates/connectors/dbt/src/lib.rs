@@ -28,7 +28,7 @@ use countersign_system::{
     paths, process::fits_a_command_line, redact::Redactor, temporary::Temporary,
 };
 pub use export::Export;
-pub use footprint::{Definitions, Footprint};
+pub use footprint::{Definitions, Footprint, Introspection, Unqueried};
 pub use journal::Journaled;
 pub use launcher::{Detached, Launcher, Processes};
 pub use results::NodeResult;

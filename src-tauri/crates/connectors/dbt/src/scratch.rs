@@ -53,6 +53,11 @@ impl Scratch {
         self.folder.project()
     }
 
+    /// Has dbt read every file again. Its cache takes two files that differ only in spaces for one.
+    pub fn forget_parse(&self) {
+        fs::remove_file(self.artifacts().join(PARSE_CACHE)).ok();
+    }
+
     /// From here on dbt opens no connection, so no macro can run SQL. One that tries fails.
     pub fn go_offline(&mut self) -> Result<()> {
         self.is_offline = true;

@@ -83,6 +83,18 @@ impl Dialect {
         }
     }
 
+    /// The number that the first `digits` of a hash spell.
+    pub fn hash_number(self, hash: &str, digits: u32) -> String {
+        let hex = format!("substr({hash}, 1, {digits})");
+        match self {
+            Self::Postgres => format!("cast(cast('x' || {hex} as bit({})) as bigint)", digits * 4),
+            Self::Snowflake => format!("to_number({hex}, '{}')", "X".repeat(digits as usize)),
+            Self::Trino => format!("from_base({hex}, 16)"),
+            Self::BigQuery => format!("cast(concat('0x', {hex}) as int64)"),
+            _ => format!("cast('0x' || {hex} as bigint)"),
+        }
+    }
+
     /// Numbers the rows that agree in the columns from 1, in no order.
     pub fn copy_number(self, columns: &[String]) -> String {
         let list = self.list(columns);

@@ -3,7 +3,7 @@
 use countersign_base::{Code, Error, Result, words};
 use countersign_graph::{Asset, AssetKind};
 use countersign_sql::Dialect;
-use countersign_warehouses::ColumnShape;
+use countersign_warehouses::{ColumnShape, TypeClass};
 
 use crate::{FileChange, Investigation, overlay::Overlay};
 
@@ -51,35 +51,24 @@ pub fn seed_as_query(
     let records = reader.records().collect::<csv::Result<Vec<_>>>().map_err(unreadable)?;
     let rows: Vec<Vec<String>> =
         records.iter().map(|it| it.iter().map(literal).collect()).collect();
-    if header.len() == 1 && today.len() > 1 {
+    if header.len() == 1 && header.as_slice().contains([';', '\t', '|']) {
         return Err("its values are not parted by commas".to_owned());
     }
     if !(1..=MAX_ROWS).contains(&rows.len()) {
         return Err(format!("it has {}, and the most is 5,000", words::count(rows.len(), "row")));
     }
-    let item = |(name, place): (&str, usize)| match today
-        .iter()
-        .find(|it| it.name.eq_ignore_ascii_case(name.trim()))
-    {
-        Some(column) => {
-            format!(
-                "cast(c{place} as {}) as {}",
-                column.data_type,
-                dialect.quote_ident(&column.name)
-            )
-        }
-        None => {
-            let values = Vec::from_iter(
-                records
-                    .iter()
-                    .filter_map(|it| it.get(place - 1))
-                    .map(str::trim)
-                    .filter(|it| !it.is_empty()),
-            );
-            let value = type_of(dialect, &values)
-                .map_or(format!("c{place}"), |it| format!("cast(c{place} as {it})"));
-            format!("{value} as {}", dialect.quote_ident(&dialect.fold(name.trim(), false)))
-        }
+    let item = |(name, place): (&str, usize)| {
+        let values = records.iter().filter_map(|it| it.get(place - 1)).map(str::trim);
+        let values = Vec::from_iter(values.filter(|it| !matches!(*it, "" | "null")));
+        let known = today.iter().find(|it| it.name.eq_ignore_ascii_case(name.trim()));
+        // dbt gives the column another type once it has fractions.
+        let fits = |it: &&ColumnShape| {
+            it.class != TypeClass::Integer || values.iter().all(|it| it.parse::<i128>().is_ok())
+        };
+        let data_type = known.filter(fits).map(|it| &*it.data_type).or(type_of(dialect, &values));
+        let value = data_type.map_or(format!("c{place}"), |it| format!("cast(c{place} as {it})"));
+        let name = known.map_or(dialect.fold(name.trim(), false).to_string(), |it| it.name.clone());
+        format!("{value} as {}", dialect.quote_ident(&name))
     };
     let list = Vec::from_iter(header.iter().zip(1..).map(item)).join(", ");
     Ok(format!("select {list} from ({}) as seed", dialect.rows_of_literals(&rows)))
@@ -104,6 +93,19 @@ fn type_of(dialect: Dialect, values: &[&str]) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_column_may_go_and_whole_numbers_may_gain_fractions() {
+        let today =
+            ["id", "rate"].map(|name| ColumnShape::new(name.to_owned(), "integer".to_owned()));
+        let query = |text| seed_as_query(Dialect::Postgres, text, &today);
+        assert!(
+            query("rate\n1.5\n")
+                .unwrap()
+                .starts_with("select cast(c1 as double precision) as rate")
+        );
+        assert_eq!(query("id;rate\n1;2\n").unwrap_err(), "its values are not parted by commas");
+    }
 
     #[test]
     fn its_text_stays_text() {

@@ -1,6 +1,6 @@
 //! How one model's columns differ between the two sides.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use countersign_base::words;
 use countersign_graph::{Asset, Graph, Tracing};
@@ -20,7 +20,11 @@ struct Column<'c> {
     inputs: Option<BTreeSet<String>>,
 }
 
-fn columns<'c>(model: &'c Asset, measure: Option<&'c Measure>, graph: &Graph) -> Vec<Column<'c>> {
+fn columns<'c>(
+    model: &'c Asset,
+    shapes: Option<&'c [ColumnShape]>,
+    graph: &Graph,
+) -> Vec<Column<'c>> {
     let column = |name: &'c str, shape| {
         let traced = model.column(name).filter(|column| !column.untraced);
         let inputs = traced.map(|column| {
@@ -32,13 +36,36 @@ fn columns<'c>(model: &'c Asset, measure: Option<&'c Measure>, graph: &Graph) ->
         });
         Column { name, shape, inputs }
     };
-    match measure {
-        Some(measure) => measure.columns.iter().map(|it| column(&it.name, Some(it))).collect(),
+    match shapes {
+        Some(shapes) => shapes.iter().map(|it| column(&it.name, Some(it))).collect(),
         None => model.columns.iter().map(|it| column(&it.name, None)).collect(),
     }
 }
 
+/// A column that is made from the same inputs under a new name.
+fn take_renamed<'c>(gone: &Column, added: &mut Vec<Column<'c>>) -> Option<Column<'c>> {
+    let inputs = gone.inputs.as_ref().filter(|it| !it.is_empty())?;
+    Some(added.remove(added.iter().position(|it| it.inputs.as_ref() == Some(inputs))?))
+}
+
 impl Comparison<'_> {
+    /// The old name of each renamed column, by its new one.
+    pub(super) fn renames(
+        &self,
+        pair: Pair,
+        old: &[ColumnShape],
+        new: &[ColumnShape],
+    ) -> HashMap<String, String> {
+        let Some((was, is)) = pair.old.zip(pair.new) else { return HashMap::new() };
+        let (mut gone, mut added) =
+            (columns(was, Some(old), &self.base.graph), columns(is, Some(new), &self.head.graph));
+        gone.retain(|column| new.iter().all(|it| it.name != column.name));
+        added.retain(|column| old.iter().all(|it| it.name != column.name));
+        let renamed =
+            |it: &Column| Some((take_renamed(it, &mut added)?.name.to_owned(), it.name.to_owned()));
+        gone.iter().filter_map(renamed).collect()
+    }
+
     /// By what the warehouse says of both sides, or else by what their SQL does.
     pub(super) fn column_changes(
         &self,
@@ -52,8 +79,8 @@ impl Comparison<'_> {
         else {
             return Vec::new();
         };
-        let old = columns(was, measures.map(|both| both.0), &self.base.graph);
-        let mut new = columns(is, measures.map(|both| both.1), &self.head.graph);
+        let old = columns(was, measures.map(|both| &*both.0.columns), &self.base.graph);
+        let mut new = columns(is, measures.map(|both| &*both.1.columns), &self.head.graph);
         // The models downstream have been measured themselves, or else their lineage has to do.
         let through_models = all.after.is_empty();
         let change = |column: &Column, kind, before, after, is_breaking| ColumnChange {
@@ -94,11 +121,7 @@ impl Comparison<'_> {
             }
         }
         for column in gone {
-            let has_its_values = |other: &Column| {
-                column.inputs.as_ref().is_some_and(|it| !it.is_empty())
-                    && other.inputs == column.inputs
-            };
-            changes.push(match new.iter().position(has_its_values).map(|at| new.remove(at)) {
+            changes.push(match take_renamed(column, &mut new) {
                 Some(other) => {
                     let [before, after] = [column.name, other.name].map(|it| Some(it.to_owned()));
                     change(column, ColumnTouch::Renamed, before, after, true)

@@ -19,6 +19,8 @@ pub(crate) struct Diffing<'a> {
     pub warehouse: &'a dyn Warehouse,
     pub queries: Queries,
     pub model: &'a Asset,
+    /// In a table of one row, any column would pass for a key.
+    pub has_several_rows: bool,
     /// The head's columns, without those that differ between any two builds.
     pub fields: Vec<Field<'a>>,
     pub depth: Depth,
@@ -50,7 +52,7 @@ impl<'a> Diffing<'a> {
             found = self.first(&self.queries.differences(&key, &values)).await?;
         }
         let is_keyed = found.count(2) == 0 && !key.is_empty();
-        if !is_keyed && !key.is_empty() {
+        if !is_keyed && !shared.is_empty() && !reached.is_empty() {
             (key, values) = (shared, Vec::new());
             found = self.first(&self.queries.differences(&key, &values)).await?;
         }
@@ -126,7 +128,9 @@ impl<'a> Diffing<'a> {
         };
         let declared = self.model.dbt.iter().flat_map(|dbt| &dbt.keys);
         let mut found = declared.filter_map(|key| key.iter().map(field).collect());
-        found.next().unwrap_or_else(|| shared.iter().copied().take(1).collect())
+        found
+            .next()
+            .unwrap_or_else(|| shared.iter().copied().take(self.has_several_rows.into()).collect())
     }
 
     async fn sample(
@@ -173,7 +177,8 @@ pub(crate) async fn profiles(
             let figures = Figures {
                 nulls: row.count(1) - row.count(at),
                 distinct: row.count(at + 1),
-                mean: row.number(at + 2),
+                // The mean of one value is that value.
+                mean: row.number(at + 2).filter(|_| row.count(at) > 1),
             };
             let range = row
                 .text(at + 3)

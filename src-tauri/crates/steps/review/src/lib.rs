@@ -16,6 +16,7 @@ mod queries;
 mod reach;
 mod report;
 mod risks;
+mod unmeasured;
 mod window;
 
 use std::{
@@ -23,9 +24,9 @@ use std::{
     sync::Arc,
 };
 
-use countersign_base::{Digest, Job, Result, files, words};
-use countersign_dbt::Compiled;
-use countersign_graph::{Asset, AssetId, AssetKind, Direction, Graph, Tool, gaps_in_words};
+use countersign_base::{Digest, Job, Result, files};
+use countersign_dbt::{Compiled, Definitions};
+use countersign_graph::{Asset, AssetId, AssetKind, Graph, Tool};
 use countersign_repair::{FileChange, WatchedMetric, diff::FileView};
 use countersign_warehouses::Warehouse;
 use jiff::Timestamp;
@@ -41,6 +42,8 @@ pub struct Version {
     pub graph: Arc<Graph>,
     /// The models that differ from the other side's, and those that they feed.
     pub compiled: BTreeMap<AssetId, Compiled>,
+    /// `None` where no file differs, so dbt was not asked.
+    pub definitions: Option<Definitions>,
 }
 
 pub struct Comparison<'a> {
@@ -53,6 +56,8 @@ pub struct Comparison<'a> {
     pub warehouse: Result<&'a dyn Warehouse>,
     pub metrics: &'a [WatchedMetric],
     pub is_sensitive: &'a (dyn Fn(&Asset, &str) -> bool + Sync),
+    /// Its owners have seen its incremental logic rehearsed.
+    pub is_a_signed_fix: bool,
     pub depth: Depth,
     pub now: Timestamp,
     pub job: &'a Job,
@@ -65,6 +70,8 @@ pub struct Compared {
     pub planned: PlannedChange,
     /// A query for each model as the head builds it.
     pub rows: HashMap<AssetId, String>,
+    /// Its columns, as the warehouse describes that query.
+    pub columns: HashMap<AssetId, Vec<String>>,
     /// The tables whose sensitive values it carries somewhere new.
     pub exposed: Vec<AssetId>,
 }
@@ -87,16 +94,20 @@ fn views(files: &[FileChange]) -> Vec<FileView> {
 }
 
 impl Version {
-    /// When every model was compiled: keeps those that came out differently, and all that they feed.
-    pub fn narrow(one: &mut Self, other: &mut Self) {
+    /// When every model was compiled: keeps those that came out differently or whose file changed,
+    /// and all that those or a changed seed feed.
+    pub fn narrow(one: &mut Self, other: &mut Self, files: &[FileChange]) {
         let relation =
             |side: &Self, id: &AssetId| side.graph.get(id).map(|asset| asset.relation.clone());
         let differs = |id: &&AssetId| {
             one.compiled.get(*id) != other.compiled.get(*id)
                 || relation(one, id) != relation(other, id)
         };
-        let differing: Vec<_> =
-            one.compiled.keys().chain(other.compiled.keys()).filter(differs).collect();
+        let is_edited = |it: &&Asset| files.iter().any(|file| it.path.as_ref() == Some(&file.path));
+        let edited =
+            other.graph.assets().filter(|it| it.kind != AssetKind::Source).filter(is_edited);
+        let differing = one.compiled.keys().chain(other.compiled.keys()).filter(differs);
+        let differing = Vec::from_iter(differing.chain(edited.map(|it| &it.id)));
         let fed = [&*one, &*other]
             .into_iter()
             .flat_map(|side| side.graph.with_descendants(differing.clone()));
@@ -135,6 +146,7 @@ impl Compared {
             project: None,
             signed_fix: None,
             is_signed_to_break: false,
+            is_left_to_a_reader: false,
         };
         Self::of(review, Vec::new(), Vec::new())
     }
@@ -153,8 +165,16 @@ impl Compared {
                 .cloned()
                 .collect(),
             tables,
+            basis: Default::default(),
         };
-        Self { review, values, planned, rows: HashMap::new(), exposed: Vec::new() }
+        Self {
+            review,
+            values,
+            planned,
+            rows: HashMap::new(),
+            columns: HashMap::new(),
+            exposed: Vec::new(),
+        }
     }
 
     pub fn expose(&mut self, origin: AssetId, sentence: String) {
@@ -180,18 +200,10 @@ impl<'a> Comparison<'a> {
         let pairs = self.pairs();
         let measured = self.measure(&pairs).await?;
         let models: Vec<_> = pairs.iter().map(|pair| self.compare(*pair, &measured)).collect();
-        let (mut unknown, mut caveats) = (self.unread_files(), caveats(&models));
-        unknown.extend(measured.unknown.clone());
-        caveats.extend(
-            pairs.iter().zip(&models).filter_map(|(pair, model)| new_nulls(pair.new?, model)),
-        );
-        caveats.extend(measured.empty_metrics.iter().map(|name| {
-            format!("The metric {name} was not compared, since it has no recent rows.")
-        }));
-        if let Some(gaps) = self.gaps(&models) {
-            if models.iter().any(takes_something_away) { &mut unknown } else { &mut caveats }
-                .push(gaps);
-        }
+        let (mut unknown, mut caveats) = self.unmeasured(&pairs, &models, &measured);
+        let unqueried = self.unqueried(&models);
+        let is_all_else_known = unknown.is_empty() && caveats.is_empty();
+        caveats.extend(unqueried);
 
         let broken = reach::all_broken(&models);
         let edited = models.iter().filter(|model| model.change != Touch::Downstream);
@@ -213,6 +225,7 @@ impl<'a> Comparison<'a> {
         } else {
             ChangeVerdict::Safe
         };
+        let is_left_to_a_reader = is_all_else_known && verdict == ChangeVerdict::Unknown;
         unknown.sort();
         unknown.dedup();
         let tables = pairs
@@ -238,8 +251,16 @@ impl<'a> Comparison<'a> {
             project: None,
             signed_fix: None,
             is_signed_to_break: false,
+            is_left_to_a_reader,
         };
-        Ok(Compared { rows: measured.rows, ..Compared::of(review, measured.values, tables) })
+        let columns = measured.after.into_iter().filter_map(|(id, measure)| {
+            Some((id, measure.ok()?.columns.into_iter().map(|it| it.name).collect()))
+        });
+        Ok(Compared {
+            rows: measured.rows,
+            columns: columns.collect(),
+            ..Compared::of(review, measured.values, tables)
+        })
     }
 
     /// Parents first, and the removed ones last.
@@ -267,19 +288,6 @@ impl<'a> Comparison<'a> {
         self.files.iter().find(|file| asset.path.as_ref() == Some(&file.path))
     }
 
-    /// What may read the changed tables unseen.
-    fn gaps(&self, models: &[ModelChange]) -> Option<String> {
-        let graph = &self.base.graph;
-        let existing = models.iter().filter(|it| it.change != Touch::Added).map(|it| &it.asset.id);
-        let reached =
-            BTreeSet::from_iter(graph.with_descendants(existing).into_iter().map(|it| &it.id));
-        let gaps = graph.gaps(Direction::Downstream, |id| reached.contains(id));
-        let gaps = gaps_in_words(graph, &gaps).filter(|_| !reached.is_empty())?;
-        Some(format!(
-            "More may read what changes: {gaps}. `countersign problems` says how to close them."
-        ))
-    }
-
     fn compare(&self, pair: Pair<'a>, measured: &Measured) -> ModelChange {
         let id = &pair.either.id;
         let (before, after) = (measured.before.get(id), measured.after.get(id));
@@ -305,19 +313,19 @@ impl<'a> Comparison<'a> {
             Touch::Removed | Touch::Moved => reach::readers_of(graph, id, None, false),
             _ => Vec::new(),
         };
-        // An exposure is part of the project, and may have left along with what it read.
-        let still_reads =
-            |it: &Reached| it.asset.tool != Tool::Dbt || self.head.graph.feeds(id, &it.asset.id);
+        let still_reads = |it: &Reached| self.still_reads(&it.asset.id, id);
         breaks.retain(still_reads);
         columns.iter_mut().for_each(|column| column.breaks.retain(still_reads));
+        let data = measured.diffs.get(id);
+        let data = data.filter(|it| it.rows_changed() > 0 || !measured.unseen.contains(id));
         ModelChange {
             asset: pair.either.summary(),
             parents_added: parents(pair.new, pair.old, &self.head.graph),
             parents_removed: parents(pair.old, pair.new, &self.base.graph),
             rows_before: before.and_then(|it| it.rows),
             rows_after: after.and_then(|it| it.rows),
-            rows_changed: measured.diffs.get(id).map(DataDiff::rows_changed),
-            data: measured.diffs.get(id).cloned(),
+            rows_changed: data.map(DataDiff::rows_changed),
+            data: data.cloned(),
             reaches: reach::all_fed_by(graph, id).into_iter().map(|it| it.asset).collect(),
             risks: if change == Touch::Downstream { Vec::new() } else { self.risks(pair, after) },
             columns,
@@ -325,6 +333,18 @@ impl<'a> Comparison<'a> {
             failure,
             change,
         }
+    }
+
+    /// A reader in the project may have left along with what it read, or turned to something else.
+    fn still_reads(&self, reader: &AssetId, model: &AssetId) -> bool {
+        let (base, head) = (&self.base.graph, &self.head.graph);
+        let Some(old) = base.get(reader).filter(|it| it.tool == Tool::Dbt) else { return true };
+        head.get(reader).is_some_and(|new| {
+            // dbt has not looked at one that reads the table as a source, or from another project.
+            let is_unseen =
+                base.project_of(reader) != base.project_of(model) || !base.feeds(model, reader);
+            head.feeds(model, reader) || is_unseen && old.definition == new.definition
+        })
     }
 
     fn touch(&self, pair: Pair) -> Touch {
@@ -347,79 +367,13 @@ impl<'a> Comparison<'a> {
             }
         }
     }
-
-    /// No query stands in for a seed's settings, or for packages that are not installed.
-    fn unread_files(&self) -> Vec<String> {
-        let is_in_the_diff = |path: &String| self.files.iter().any(|file| file.path == *path);
-        // A YAML file is often shared. dbt has seen this node's own part change if it picked all its readers.
-        let is_reconfigured = |asset: &Asset| {
-            let readers = self.base.graph.children(&asset.id);
-            asset.dbt.iter().flat_map(|dbt| &dbt.properties_path).any(is_in_the_diff)
-                && readers.iter().all(|it| {
-                    it.kind != AssetKind::Model || self.head.compiled.contains_key(&it.id)
-                })
-        };
-        let seeds =
-            self.base.graph.assets().filter(|it| it.kind == AssetKind::Seed && is_reconfigured(it));
-        let stored = seeds.map(|it| {
-            format!(
-                "The settings of the seed {} may have changed, and those are not compared.",
-                it.name
-            )
-        });
-        let has_packages = self.files.iter().any(|it| {
-            matches!(it.path.as_str(), "packages.yml" | "dependencies.yml" | "package-lock.yml")
-        });
-        let packages = has_packages.then(|| {
-            "The packages change, and both sides were compiled with the installed ones.".to_owned()
-        });
-        stored.chain(packages).collect()
-    }
-}
-
-fn takes_something_away(model: &ModelChange) -> bool {
-    let is_lost = |it: &ColumnChange| !matches!(it.kind, ColumnTouch::Added | ColumnTouch::Rewired);
-    matches!(model.change, Touch::Removed | Touch::Moved) || model.columns.iter().any(is_lost)
-}
-
-fn caveats(models: &[ModelChange]) -> Vec<String> {
-    let caveat = |model: &ModelChange| match model.data.as_ref().and_then(|it| it.window.as_ref()) {
-        Some(window) => Some(format!(
-            "{} was compared only on {}. `--whole` compares all of it.",
-            model.asset.name,
-            window.describe()
-        )),
-        None if model.asset.kind == AssetKind::Snapshot && model.change != Touch::Downstream => {
-            Some(format!(
-                "Of the snapshot {}, only the query was compared, and not the history that it will record.",
-                model.asset.name
-            ))
-        }
-        None => None,
-    };
-    models.iter().filter_map(caveat).collect()
-}
-
-/// The columns that gain nulls although dbt tests them for none.
-fn new_nulls(asset: &Asset, model: &ModelChange) -> Option<String> {
-    let (tested, data) = (&asset.dbt.as_ref()?.not_null, model.data.as_ref()?);
-    let failing = Vec::from_iter(data.columns.iter().filter_map(|it| {
-        let gains = it.after.nulls > it.before.map_or(0, |before| before.nulls);
-        (gains && tested.iter().any(|name| name.eq_ignore_ascii_case(&it.name))).then_some(&it.name)
-    }));
-    (!failing.is_empty()).then(|| {
-        format!(
-            "{} gains nulls in {}, which dbt tests with not_null.",
-            asset.name,
-            words::list(failing)
-        )
-    })
 }
 
 /// What production should hold afterwards, if the table changes.
 fn planned(asset: &Asset, model: &ModelChange, measured: &Measured) -> Option<PlannedTable> {
-    let changes =
-        model.rows_changed != Some(0) || !model.columns.is_empty() || model.change == Touch::Moved;
+    let changes = measured.diffs.get(&asset.id).is_none_or(|it| it.rows_changed() > 0)
+        || !model.columns.is_empty()
+        || model.change == Touch::Moved;
     let after = measured
         .after
         .get(&asset.id)
@@ -439,5 +393,6 @@ fn planned(asset: &Asset, model: &ModelChange, measured: &Measured) -> Option<Pl
         columns,
         stable,
         clock,
+        checksum: None,
     })
 }

@@ -1,6 +1,6 @@
 //! Asks the warehouse what each side's models would hold, as far as the change can reach.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use countersign_base::{Code, Error, Result};
 use countersign_graph::{Asset, AssetId, AssetKind};
@@ -47,6 +47,8 @@ pub(super) struct Measured {
     /// Why a model that builds from scratch would fail on the table that it has today.
     pub next_run_failures: HashMap<AssetId, String>,
     pub unknown: Vec<String>,
+    /// Those that the change may reach through a table that no query stands in for.
+    pub unseen: HashSet<AssetId>,
     /// What may differ for those that read a model.
     differing: HashMap<AssetId, Affected>,
 }
@@ -105,6 +107,9 @@ impl<'a> Comparison<'a> {
                     differing => differing?,
                 };
             measured.differing.insert(pair.either.id.clone(), differing);
+            if pair.either.parents.iter().any(|it| measured.unseen.contains(it)) {
+                measured.unseen.insert(pair.either.id.clone());
+            }
         }
         self.measure_metrics(warehouse, walk.overlays.each_ref(), &mut measured).await?;
         let mut unknown = Vec::new();
@@ -201,6 +206,7 @@ impl<'a> Comparison<'a> {
             && model.kind != AssetKind::Seed
             && (affected != nothing || self.touch(pair) != Touch::Downstream)
         {
+            measured.unseen.insert(model.id.clone());
             measured.unknown.push(format!(
                 "{} has no query for a full build, so it was not measured.",
                 model.name
@@ -279,17 +285,22 @@ impl<'a> Comparison<'a> {
         // A function in the select list can make rows too.
         let affected = affected.filter(|_| rows_before == rows_after);
 
+        let renames = self.renames(pair, &old, &new);
         let field = |it: &&'_ ColumnShape| {
             let new = new.iter().find(|own| own == it)?;
             let is_sensitive =
                 new.class == TypeClass::Other || (self.is_sensitive)(model, &new.name);
-            Some(Field { old: find(&new.name), new, is_sensitive })
+            let old = find(&new.name).or_else(|| renames.get(&new.name).and_then(find));
+            let is_sensitive =
+                is_sensitive || old.is_some_and(|it| (self.is_sensitive)(model, &it.name));
+            Some(Field { old, new, is_sensitive })
         };
         let queries = Queries { dialect: warehouse.dialect(), sides: [one, other] };
         let diffing = Diffing {
             warehouse,
             queries,
             model,
+            has_several_rows: rows_before.max(rows_after) != Some(1),
             fields: stable.iter().filter_map(field).collect(),
             depth: self.depth,
         };
@@ -298,6 +309,9 @@ impl<'a> Comparison<'a> {
         let diff = DataDiff { window: window.filter(|_| affected != nothing), ..diff };
 
         let moved = diff.columns.iter().map(|it| it.name.to_lowercase()).chain(reshaped);
+        if model.kind == AssetKind::Snapshot && diff.rows_changed() > 0 {
+            measured.unseen.insert(model.id.clone());
+        }
         let differing = match () {
             () if model.kind == AssetKind::Snapshot => nothing,
             () if is_read_whole && diff.added + diff.removed == 0 => Some(moved.collect()),

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use countersign_base::{Code, Result};
+use countersign_detect::Metric;
 use countersign_graph::Asset;
 use countersign_repair::{
     RehearsedValue,
-    comparing::{Overlay, changed_values, is_query_error, largest_first, read_metric},
+    comparing::{
+        Overlay, changed_values, is_impersonal, is_query_error, largest_first, read_metric,
+    },
 };
 use countersign_warehouses::Warehouse;
 
@@ -33,11 +36,17 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             self.job.report(format!("Comparing {name}"));
-            let read = |overlay: &Overlay, table: &'a Asset| {
-                let rows = overlay.rows_of(table);
-                async move { read_metric(warehouse, &watched.metric, table, &rows, self.now).await }
+            let read = async |metric: Metric| {
+                let before =
+                    read_metric(warehouse, &metric, was, &old.rows_of(was), self.now).await;
+                (before, read_metric(warehouse, &metric, is, &new.rows_of(is), self.now).await)
             };
-            let changed = match (read(old, was).await, read(new, is).await) {
+            let mut sides = read(watched.metric.clone()).await;
+            let labels = sides.0.iter().chain(&sides.1).flat_map(|it| it.keys().flatten());
+            if !self.may_show(&watched.metric, is, labels) {
+                sides = read(Metric { by: None, ..watched.metric.clone() }).await;
+            }
+            let changed = match sides {
                 (Ok(before), Ok(after))
                     if before.values().chain(after.values()).all(BTreeMap::is_empty) =>
                 {
@@ -62,6 +71,21 @@ impl<'a> Comparison<'a> {
         measured.segments = by_segment(&values);
         measured.metrics = largest_first(values);
         Ok(())
+    }
+
+    /// A review is posted and stored, so its segments must not be people.
+    fn may_show<'l>(
+        &self,
+        metric: &Metric,
+        table: &Asset,
+        mut labels: impl Iterator<Item = &'l String>,
+    ) -> bool {
+        let by = metric.by.as_deref().unwrap_or_default();
+        let names =
+            by.split(|c: char| !c.is_alphanumeric() && c != '_').chain([by.trim_matches('"')]);
+        let mut columns = names.filter_map(|name| table.column(name));
+        !columns.any(|it| (self.is_sensitive)(table, &it.name))
+            && labels.all(|it| is_impersonal(it))
     }
 }
 

@@ -1,27 +1,31 @@
 //! A branch that an owner signs: the numbers that its review showed, and whether production has them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use async_trait::async_trait;
 use countersign_base::{Relation, Result, words};
-use countersign_dbt::Compiled;
+use countersign_dbt::{Compiled, Definitions, Footprint};
+use countersign_detect::Metric;
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_handoff::{ChangedRows, Handoff, Question, Rebuild};
 use countersign_repair::{
     RehearsedValue, Verification, VerifiedCheck, VerifiedValue, WatchedMetric,
     comparing::{bracketed, is_query_error, read_metric, value_at},
 };
+use countersign_sql::Dialect;
 use countersign_warehouses::{ColumnShape, Warehouse};
 use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    ChangeVerdict, DataDiff, Figures, SegmentShift,
+    ChangeVerdict, ColumnDiff, DataDiff, Figures, SegmentShift,
     diffing::profiles,
     queries::{Field, Queries, ROUNDING},
-    window::{bounded, midnight_before},
+    window::{bounded, settled},
 };
+
+const NAMED_COLUMNS: usize = 5;
 
 /// Signatures cover the hash of its JSON, so a new field, here or below, must be left out while it is empty.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -34,6 +38,9 @@ pub struct PlannedChange {
     pub segments: Vec<SegmentShift>,
     /// The dashboards, reports and metrics that break.
     pub breaks: Vec<String>,
+    /// All the code that its tables are built from. With other code, the same files give other numbers.
+    #[ts(type = "Record<string, string>")]
+    pub basis: Footprint,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -49,6 +56,8 @@ pub struct PlannedTable {
     pub rows_before: Option<i64>,
     pub rows_after: Option<i64>,
     pub data: DataDiff,
+    /// Of its stable columns, as the review built them.
+    pub checksum: Option<String>,
 }
 
 /// Production, as far as a look at it needs.
@@ -56,36 +65,67 @@ pub struct Deployed<'a> {
     pub warehouse: &'a dyn Warehouse,
     pub graph: &'a Graph,
     pub metrics: &'a [WatchedMetric],
-    /// Its models as for a full build. Without them, only the signed numbers themselves will do.
-    pub compiled: &'a BTreeMap<String, Compiled>,
+    /// Its code, with its models as for a full build. Without it, only the signed numbers themselves will do.
+    pub code: Option<(&'a Definitions, &'a BTreeMap<String, Compiled>)>,
     pub now: Timestamp,
 }
 
 /// How a table stands to what was signed.
 enum Standing {
     AsSigned,
-    /// Its sources have moved on, and it is what the signed code makes of them.
-    AsItsCode,
+    /// Its sources have moved on, and it is what the signed code makes of them, as far as the words say.
+    AsItsCode(&'static str),
     Other(String),
 }
 
 impl PlannedChange {
+    /// Adds what a look at production goes by. `rows` has a query for each table as the branch builds it.
+    pub async fn seal(
+        &mut self,
+        warehouse: &dyn Warehouse,
+        rows: &HashMap<AssetId, String>,
+    ) -> Result<()> {
+        for table in &mut self.tables {
+            let Some(rows) = rows.get(&table.asset) else { continue };
+            let columns = warehouse.describe_query(rows).await?;
+            table.checksum = Some(table.checksum_of(warehouse, rows, &columns).await?);
+        }
+        Ok(())
+    }
+
+    pub fn basis_in(&self, project: &Definitions) -> Footprint {
+        project.basis(self.tables.iter().map(|it| it.asset.as_str()))
+    }
+
+    /// What `project` has otherwise than the review had it, in words.
+    pub fn moved_in(&self, project: &Definitions) -> Option<String> {
+        let now = self.basis_in(project);
+        let parts = BTreeSet::from_iter(now.keys().chain(self.basis.keys()));
+        let moved = parts.into_iter().filter(|it| now.get(*it) != self.basis.get(*it));
+        Some(words::list(moved)).filter(|it| !it.is_empty())
+    }
+
     pub async fn look(&self, production: &Deployed<'_>) -> Result<Verification> {
         let mut checks =
             vec![VerifiedCheck::new("Production has the signed files", true, "It has.")];
+        if let Some(moved) = production.code.and_then(|(project, _)| self.moved_in(project)) {
+            let detail = format!(
+                "Production differs from what was reviewed in {moved}, so it builds other numbers. Take that back, or close this change."
+            );
+            checks.push(VerifiedCheck::new("It rests on the signed code", false, detail));
+            return Ok(Verification::of(checks, production.now));
+        }
         let mut moved_on = Vec::new();
         for table in &self.tables {
             let (passed, detail) = match table.standing(production).await {
-                Ok(Standing::AsSigned) => {
-                    (true, "Its columns, rows and figures are those that were signed.".to_owned())
-                }
-                Ok(Standing::AsItsCode) => {
+                Ok(Standing::AsSigned) => (true, format!("It has {}.", table.figures())),
+                Ok(Standing::AsItsCode(extent)) => {
                     moved_on.push(&table.asset);
-                    (
-                        true,
-                        "It holds exactly what the signed code makes of today's sources."
-                            .to_owned(),
-                    )
+                    let (found, signed) = (
+                        "It holds exactly what the signed code makes of today's sources",
+                        table.figures(),
+                    );
+                    (true, format!("{found}{extent}. It was signed with {signed}."))
                 }
                 Ok(Standing::Other(why)) => (false, why),
                 Err(error) if is_query_error(&error) => (false, error.message),
@@ -102,9 +142,12 @@ impl PlannedChange {
                 continue;
             };
             let rows = format!("select * from {}", production.warehouse.dialect().relation(name));
+            // The review leaves out segments that may be people.
+            let by =
+                watched.metric.by.clone().filter(|_| signed.iter().any(|it| it.segment.is_some()));
+            let metric = Metric { by, ..watched.metric.clone() };
             let readings =
-                read_metric(production.warehouse, &watched.metric, table, &rows, production.now)
-                    .await?;
+                read_metric(production.warehouse, &metric, table, &rows, production.now).await?;
             verification.values.extend(signed.into_iter().map(|it| {
                 let actual = value_at(&readings, &it.segment, it.time);
                 let is_as_signed = actual.is_some_and(|actual| is_near(actual, it.after));
@@ -160,73 +203,119 @@ impl PlannedTable {
         {
             return Ok(Standing::Other("It does not have the signed columns.".to_owned()));
         }
-        let clock = self.clock.as_ref().and_then(|it| shape.column(it));
-        let in_window = |rows: String| match clock.zip(self.data.window.as_ref()) {
-            Some((clock, window)) => bounded(&rows, dialect, clock, ">=", window.from),
-            None => rows,
-        };
-        let real = in_window(format!("select * from {}", dialect.relation(&self.table)));
-        let rows = warehouse
-            .query(&format!("select count(*) from {} as built", bracketed(&real)))
-            .await?
-            .into_first()
-            .count(0);
-        let moved = Vec::from_iter(
-            self.data.columns.iter().filter_map(|it| shape.column(&it.name)).map(field),
-        );
-        let nothing = format!("select * from {} as built where 1 = 0", bracketed(&real));
-        let found = profiles(
-            warehouse,
-            &Queries { dialect, sides: [nothing, real.clone()] },
-            &moved,
-            false,
-        )
-        .await?;
-        let is_as_signed = self.rows_after == Some(rows)
-            && self
-                .data
-                .columns
-                .iter()
-                .zip(&found)
-                .all(|(it, [_, now])| are_alike(it.after, now.figures));
-        // Figures that the change leaves as they are cannot show that it has happened.
-        let is_telling = self.data.rows_changed() == 0
-            || self.rows_before != self.rows_after
-            || self
-                .data
-                .columns
-                .iter()
-                .any(|it| it.before.is_none_or(|before| !are_alike(it.after, before)));
-        let is_a_model = self.asset.as_str().starts_with("model.");
-        if is_as_signed && (is_telling || !is_a_model) {
+        let (columns, name) = (&shape.columns, dialect.relation(&self.table));
+        let real = format!("select * from {name}");
+        if self.checksum == Some(self.checksum_of(warehouse, &real, columns).await?) {
             return Ok(Standing::AsSigned);
         }
-
-        let mut differing = None;
-        if let Some(compiled) = production.compiled.get(self.asset.as_str()) {
-            // Today's rows may have reached the sources since the table was built.
-            let settled = |rows: String| {
-                clock.map_or(rows.clone(), |it| {
-                    bounded(&rows, dialect, it, "<", midnight_before(production.now))
-                })
-            };
-            let queries =
-                Queries { dialect, sides: [real, in_window(compiled.sql.clone())].map(settled) };
-            let stable =
-                Vec::from_iter(self.stable.iter().filter_map(|it| shape.column(it)).map(field));
-            let found = warehouse.query(&queries.differences(&stable, &[])).await?.into_first();
-            // Two sides without rows show nothing.
-            differing = found.integer(0).map(|added| added.max(found.count(1)));
+        let real = self.in_window(&real, dialect, columns);
+        let has_figures =
+            async |rows, of| self.has_figures(warehouse, &real, columns, rows, of).await;
+        // A seed has no code to compare with, and dbt may have given its values other types.
+        let is_a_model = self.asset.as_str().starts_with("model.");
+        if !is_a_model && has_figures(self.rows_after, |it| Some(it.after)).await? {
+            return Ok(Standing::AsSigned);
         }
-        Ok(match differing {
-            Some(0) => Standing::AsItsCode,
-            Some(rows) => Standing::Other(format!(
-                "It differs in {} from what the signed code builds. Build it, with a full refresh if it is incremental.",
-                words::count(rows, "row")
-            )),
-            None => Standing::Other("Its figures are not the signed ones.".to_owned()),
-        })
+        let Some(compiled) = production.code.and_then(|it| it.1.get(self.asset.as_str())) else {
+            return Ok(Standing::Other("Its figures are not the signed ones.".to_owned()));
+        };
+
+        let sides = [real.clone(), self.in_window(&compiled.sql, dialect, columns)];
+        let differing = async |sides| -> Result<_> {
+            let sql = Queries { dialect, sides }.differences(&self.stable_of(columns), &[]);
+            let found = warehouse.query(&sql).await?.into_first();
+            // Two sides without rows show nothing.
+            Ok(found.integer(0).map(|added| added.max(found.count(1))))
+        };
+        let rows = match differing(sides.clone()).await? {
+            Some(0) => return Ok(Standing::AsItsCode("")),
+            rows => rows.unwrap_or_default(),
+        };
+        // Today's rows may have reached the sources since the table was built.
+        if let Some(clock) = named(columns, self.clock.as_ref())
+            && differing(sides.map(|it| settled(&it, dialect, clock, production.now))).await?
+                == Some(0)
+            && !has_figures(self.rows_before, |it| it.before).await?
+        {
+            return Ok(Standing::AsItsCode(", up to the start of today"));
+        }
+        Ok(Standing::Other(format!(
+            "It differs in {} from what the signed code builds. Build it, with a full refresh if it is incremental.",
+            words::count(rows, "row")
+        )))
     }
+
+    /// What was signed of it, as the object of a sentence.
+    pub fn figures(&self) -> String {
+        let rows = match (self.rows_before, self.rows_after.unwrap_or_default()) {
+            (Some(before), after) if before != after => {
+                format!("{} in place of {}", words::count(after, "row"), words::grouped(before))
+            }
+            (_, after) => words::count(after, "row"),
+        };
+        let columns = self.data.columns.iter().take(NAMED_COLUMNS).map(|it| {
+            let name = &it.name;
+            match (it.before.map(|it| it.mean), it.after.mean) {
+                (None, _) => format!("the new column {name}"),
+                (Some(Some(before)), Some(after)) => format!(
+                    "a mean {name} of {} in place of {}",
+                    words::amount(after),
+                    words::amount(before)
+                ),
+                _ => format!("{} in {name}", words::count(it.differing, "other value")),
+            }
+        });
+        words::list([rows].into_iter().chain(columns))
+    }
+
+    fn in_window(&self, rows: &str, dialect: Dialect, columns: &[ColumnShape]) -> String {
+        match named(columns, self.clock.as_ref()).zip(self.data.window.as_ref()) {
+            Some((clock, window)) => bounded(rows, dialect, clock, ">=", window.from),
+            None => rows.to_owned(),
+        }
+    }
+
+    fn stable_of<'c>(&self, columns: &'c [ColumnShape]) -> Vec<Field<'c>> {
+        self.stable.iter().filter_map(|it| named(columns, Some(it))).map(field).collect()
+    }
+
+    async fn checksum_of(
+        &self,
+        warehouse: &dyn Warehouse,
+        rows: &str,
+        columns: &[ColumnShape],
+    ) -> Result<String> {
+        let dialect = warehouse.dialect();
+        let sides = [String::new(), self.in_window(rows, dialect, columns)];
+        let sql = Queries { dialect, sides }.checksum(&self.stable_of(columns));
+        Ok(warehouse.query(&sql).await?.into_first().text(0).unwrap_or_default().to_owned())
+    }
+
+    /// Whether `real` has that many rows, and one side's figures in each column that differs.
+    async fn has_figures(
+        &self,
+        warehouse: &dyn Warehouse,
+        real: &str,
+        columns: &[ColumnShape],
+        rows: Option<i64>,
+        of: fn(&ColumnDiff) -> Option<Figures>,
+    ) -> Result<bool> {
+        let count = format!("select count(*) from {} as built", bracketed(real));
+        let count = warehouse.query(&count).await?.into_first().count(0);
+        let moved = self.data.columns.iter().filter_map(|it| named(columns, Some(&it.name)));
+        let nothing = format!("select * from {} as built where 1 = 0", bracketed(real));
+        let queries = Queries { dialect: warehouse.dialect(), sides: [nothing, real.to_owned()] };
+        let found = profiles(warehouse, &queries, &Vec::from_iter(moved.map(field)), false).await?;
+        let mut both = self.data.columns.iter().zip(&found);
+        Ok(rows == Some(count)
+            && both.all(|(it, [_, now])| of(it).is_some_and(|it| are_alike(it, now.figures))))
+    }
+}
+
+fn named<'c>(columns: &'c [ColumnShape], name: Option<&String>) -> Option<&'c ColumnShape> {
+    let name = name?;
+    let exact = columns.iter().find(|it| it.name == *name);
+    exact.or_else(|| columns.iter().find(|it| it.name.eq_ignore_ascii_case(name)))
 }
 
 fn field(column: &ColumnShape) -> Field<'_> {

@@ -111,6 +111,19 @@ impl Queries {
         )
     }
 
+    /// One row, with a text that the head's rows give in any order, and hardly any others do.
+    pub fn checksum(&self, fields: &[Field]) -> String {
+        let values = fields.iter().map(|it| {
+            let value = it.value(Some(it.new), self.dialect);
+            if it.is_float() { self.dialect.rounded(&value) } else { value }
+        });
+        // A fingerprint takes two values or more.
+        let values = Vec::from_iter(values.chain(["0", "0"].map(str::to_owned)));
+        let number = self.dialect.hash_number(&self.dialect.fingerprint(&values), 8);
+        let sum = self.dialect.text(&format!("coalesce(sum({number}), 0)"));
+        format!("select {sum} from {} as built", bracketed(&self.sides[1]))
+    }
+
     /// Rows of both counts, the key, and each value before and after. What is sensitive is not returned.
     pub fn sample(&self, key: &[Field], values: &[Field]) -> String {
         let shown = |it: &Field, name: String| {

@@ -47,6 +47,9 @@ pub struct ChangeReview {
     /// Its owners have accepted what it breaks too, and it breaks nothing more.
     #[serde(default)]
     pub is_signed_to_break: bool,
+    /// All that is unknown is code that no query runs, such as a hook. An owner can read that, and sign.
+    #[serde(default)]
+    pub is_left_to_a_reader: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -156,17 +159,24 @@ impl ModelChange {
     pub fn may_differ_in(&self, column: &str) -> bool {
         let differs =
             |data: &DataDiff| data.columns.iter().any(|it| it.name.eq_ignore_ascii_case(column));
-        self.change == Touch::Moved || self.data.as_ref().is_none_or(differs)
+        let is_renamed_to = |it: &ColumnChange| {
+            it.kind == ColumnTouch::Renamed
+                && it.after.iter().any(|it| it.eq_ignore_ascii_case(column))
+        };
+        self.change == Touch::Moved
+            || self.columns.iter().any(is_renamed_to)
+            || self.data.as_ref().is_none_or(differs)
     }
 }
 
 impl ChangeReview {
     /// Whether an owner can sign it: it has an effect to accept, it builds, and all was told.
     pub fn can_be_signed(&self) -> bool {
-        matches!(
+        let has_an_effect = matches!(
             self.verdict,
             ChangeVerdict::ChangesNumbers | ChangeVerdict::Breaking | ChangeVerdict::ExposesData
-        ) && self.unknown.is_empty()
+        );
+        (has_an_effect && self.unknown.is_empty() || self.is_left_to_a_reader)
             && self.models.iter().all(|it| it.failure.is_none())
     }
 

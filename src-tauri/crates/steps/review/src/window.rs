@@ -119,7 +119,17 @@ pub(crate) fn bounded(
     format!("select * from {} as whole where {column} {sign} {moment}", bracketed(rows))
 }
 
-pub(crate) fn midnight_before(moment: Timestamp) -> Timestamp {
+/// The rows of a query, without those from the start of today up to now.
+pub(crate) fn settled(rows: &str, dialect: Dialect, clock: &ColumnShape, now: Timestamp) -> String {
+    let column = dialect.quote_ident(&clock.name);
+    let [from, to] = [midnight_before(now), now].map(|it| dialect.instant(clock.class.clock(), it));
+    format!(
+        "select * from {} as whole where {column} is null or {column} not between {from} and {to}",
+        bracketed(rows)
+    )
+}
+
+fn midnight_before(moment: Timestamp) -> Timestamp {
     start_of(TimeZone::UTC.to_datetime(moment).date())
 }
 

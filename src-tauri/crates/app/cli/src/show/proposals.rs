@@ -64,6 +64,10 @@ impl Show for Proposal {
         let last_look = self.last_look.iter().filter(|_| self.verification.is_none());
         let standing = last_look.flat_map(|look| &look.checks);
         let undo = self.undo.iter().map(|undo| undo.summary.clone());
+        let planned = self.task.iter().flat_map(|task| match &task.goal {
+            countersign_api::Goal::Deployed { change } => change.tables.as_slice(),
+            _ => &[],
+        });
         let failed_run = self.run.as_ref().filter(|run| !run.succeeded);
         [
             format!("{} for {}: {}\n", self.id, self.incident, self.title),
@@ -86,6 +90,7 @@ impl Show for Proposal {
                     format!("{number}. {}{}", option.label, value.unwrap_or_default())
                 }),
             ),
+            section("Tables", planned.map(|it| format!("{} will have {}.", it.name, it.figures()))),
             section("Note", &self.cautions),
             section("Diff", &self.diff),
             self.task

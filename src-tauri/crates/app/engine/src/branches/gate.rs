@@ -8,7 +8,11 @@ use countersign_review::ChangeVerdict;
 use countersign_store::{Select, Stored};
 use countersign_system::git::{Git, ProductionBranch};
 
-use super::{BranchReviews, review::is_read_by_dbt};
+use super::{
+    BranchReviews,
+    planned::{BRING_UP_TO_DATE, moved_under},
+    review::is_read_by_dbt,
+};
 use crate::{
     config::{Config, FILE, project_of},
     records::{Proposal, is_intact},
@@ -22,7 +26,9 @@ impl BranchReviews {
         let projects = match &request.project {
             // The commands that are due are for one project's folder.
             None if !request.deploy => self.env.config()?.projects_beside_the_first(),
-            project => vec![project.clone().unwrap_or_default()],
+            project => {
+                vec![self.env.config()?.project_called(project.as_deref().unwrap_or_default())]
+            }
         };
         let mut fixes = Vec::new();
         for project in projects {
@@ -70,12 +76,19 @@ impl BranchReviews {
         };
         let mut fixes = Vec::new();
         for (fix, likeness) in carried {
-            let refusal = match likeness {
+            let mut refusal = match likeness {
                 Likeness::Differs(paths) => {
                     Some(format!("The branch differs from it in {}.", words::list(paths)))
                 }
                 _ => Box::pin(self.refusal(&fix, &history, &head, job)).await?,
             };
+            if let (None, false, Some(Goal::Deployed { change })) =
+                (&refusal, request.deploy, fix.goal())
+            {
+                let onto = self.runner.dbt(job).await?.export(&base).await?;
+                let moved = Box::pin(moved_under(change, &onto, fix.files(), job)).await?;
+                refusal = moved.map(|it| format!("{it} {BRING_UP_TO_DATE}"));
+            }
             let commands =
                 if refusal.is_none() { fix.rerun().commands.clone() } else { Vec::new() };
             let Proposal { id, title, .. } = fix.value;

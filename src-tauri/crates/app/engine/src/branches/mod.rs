@@ -3,6 +3,7 @@
 pub mod gate;
 pub mod planned;
 pub mod review;
+mod versions;
 
 use std::sync::Arc;
 

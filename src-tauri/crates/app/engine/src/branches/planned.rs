@@ -2,9 +2,11 @@
 
 use countersign_api::{Goal, ProposeChange, RequestKind, Task};
 use countersign_base::{Job, Result, words};
+use countersign_dbt::Dbt;
+use countersign_graph::{Asset, AssetKind};
 use countersign_ledger::Author;
-use countersign_repair::FileChange;
-use countersign_review::{ChangeReview, ChangeVerdict, Compared, Depth, Touch};
+use countersign_repair::{FileChange, patched_copy};
+use countersign_review::{ChangeReview, ChangeVerdict, Compared, Depth, PlannedChange, Touch};
 
 use super::BranchReviews;
 use crate::{
@@ -17,14 +19,26 @@ use crate::{
     },
 };
 
+pub(super) const BRING_UP_TO_DATE: &str =
+    "Bring the branch up to date with production, and propose it again.";
+
 impl BranchReviews {
     pub async fn propose_change(&self, request: ProposeChange, job: &Job) -> Result<Proposal> {
         let (reason, mut change) = (words::one_line(&typed_text(&request.reason)?), request.change);
         change.depth = Depth { values: false, samples: false, ..change.depth };
         let (project, branch) = self.find_branch(change, job).await?;
-        let compared = Box::pin(project.compare(&branch, job)).await?;
+        let mut compared = Box::pin(project.compare(&branch, job)).await?;
         ensure_signable(&compared.review)?;
-        Box::pin(project.file(compared, project.as_in_production(branch.files)?, reason, job)).await
+        let (files, production) =
+            (project.as_in_production(branch.files)?, project.runner.export(job).await?);
+        if let Some(moved) =
+            Box::pin(moved_under(&compared.planned, &production, &files, job)).await?
+        {
+            return Err(wrong_state(moved, BRING_UP_TO_DATE));
+        }
+        let warehouse = project.connections.warehouse(job).await?;
+        job.unless_cancelled(compared.planned.seal(&*warehouse, &compared.rows)).await?;
+        Box::pin(project.file(compared, files, reason, job)).await
     }
 
     /// The signature must hold for production's files byte for byte, whatever their line ends.
@@ -36,7 +50,7 @@ impl BranchReviews {
             *side.ok_or_else(|| {
                 wrong_state(
                     format!("Production's {} is neither the base's nor the branch's.", file.path),
-                    "Bring the branch up to date with production, and propose it again.",
+                    BRING_UP_TO_DATE,
                 )
             })? = found;
         }
@@ -54,8 +68,16 @@ impl BranchReviews {
         let graph = self.catalog.graph(job).await?;
         let touched =
             review.changed().chain(planned.tables.iter().map(|it| &it.asset)).chain(&exposed);
-        let assets =
+        let mut assets =
             Vec::from_iter(touched.chain(review.broken.iter().map(|it| &it.asset.id)).cloned());
+        if assets.is_empty() {
+            // A hook or a materialization may do anything to any table of the project.
+            let is_its_own = |it: &&Asset| {
+                it.kind == AssetKind::Model
+                    && graph.project_of(&it.id) == Some(self.env.project_name())
+            };
+            assets.extend(graph.assets().filter(is_its_own).map(|it| it.id.clone()));
+        }
         let Some(asset) =
             assets.iter().find(|id| graph.get(id).is_some()).or(assets.first()).cloned()
         else {
@@ -93,7 +115,13 @@ impl BranchReviews {
         let draft = TaskDraft {
             title: asked.title.clone(),
             steps: vec![format!("In the words of {by}: {reason}")],
-            cautions: review.exposes.into_iter().chain(cautions).chain(review.caveats).collect(),
+            cautions: review
+                .exposes
+                .into_iter()
+                .chain(cautions)
+                .chain(review.caveats)
+                .chain(review.unknown)
+                .collect(),
             undo: "Revert it on a new branch, and have that one signed.".to_owned(),
             look: None,
             task: Task {
@@ -112,6 +140,22 @@ impl BranchReviews {
         let lock = self.locks.lock(LockOn::Requests, job).await?;
         self.filing.file_task(&lock, asked, draft, Some(Author { name: by, public_key }), job).await
     }
+}
+
+/// Why `files`, merged into that code, would not build the numbers of the review.
+pub(super) async fn moved_under(
+    change: &PlannedChange,
+    onto: &Dbt,
+    files: &[FileChange],
+    job: &Job,
+) -> Result<Option<String>> {
+    let merged = patched_copy(onto, files).await?;
+    merged.parse(&job.quiet()).await?;
+    Ok(change.moved_in(&merged.definitions()?).map(|moved| {
+        format!(
+            "Production differs from what was reviewed in {moved}, so the numbers may not hold."
+        )
+    }))
 }
 
 fn ensure_signable(review: &ChangeReview) -> Result<()> {

@@ -1,14 +1,12 @@
 //! Reviews a branch, a pull request or the working tree against its base.
 
-use countersign_privacy::masking::{Change, Spread};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use countersign_api::{Branches, Goal, PostReview, PostedReview, ReviewChange, ReviewedChange};
 use countersign_base::{Code, Error, Job, Result, files};
-use countersign_dbt::{Compiled, Scratch};
-use countersign_graph::AssetId;
-use countersign_repair::{FileChange, patched_copy};
-use countersign_review::{ChangeVerdict, Compared, Comparison, Depth, Version};
+use countersign_privacy::masking::{Change, Spread};
+use countersign_repair::FileChange;
+use countersign_review::{ChangeVerdict, Compared, Comparison, Depth};
 use countersign_system::git::Git;
 
 use super::BranchReviews;
@@ -22,8 +20,6 @@ use crate::{
 const READ_BY_DBT: [&str; 7] = [".sql", ".yml", ".yaml", ".md", ".py", ".csv", ".jinja"];
 const MAX_FILES: usize = 5000;
 const MAX_FILE_BYTES: u64 = 64 * files::MIB;
-/// The incremental models as an ordinary run compiles them.
-type NextRuns = Result<BTreeMap<AssetId, Compiled>>;
 
 /// A change to one project.
 pub(super) struct Branch {
@@ -80,34 +76,52 @@ impl BranchReviews {
         request: ReviewChange,
         job: &Job,
     ) -> Result<(Self, Branch)> {
-        let names = match &request.project {
-            Some(name) => vec![name.clone()],
-            None => self.env.config()?.projects_beside_the_first(),
+        let config = self.env.config()?;
+        let beside = match &request.project {
+            Some(name) => vec![config.project_called(name)],
+            None => config.projects_beside_the_first(),
         };
-        let mut found = Vec::new();
-        for name in names {
-            let project = self.env.narrow(self, &name);
-            let git = project.checkout_in_git().await?;
-            let [base, head] =
-                job.unless_cancelled(project.sides(&git, request.clone(), job)).await?;
-            let (to_base, to_head) =
-                (project.changes_to(&git, &base).await?, project.changes_to(&git, &head).await?);
-            let mut files = between(&to_base, &to_head);
-            files.retain(|it| !is_same(&it.before, &it.after));
-            let (names, depth) = ([base.name, head.name], request.depth);
-            found.push((
-                project,
-                Branch { names, to_base, to_head, files, depth, elsewhere: Vec::new() },
-            ));
+        let (mut found, mut refusal) = (Vec::new(), None);
+        for name in &beside {
+            match self.branch_in(name, &request, job).await {
+                Err(error) if error.code == Code::NotFound => refusal = Some(error),
+                branch => found.push(branch?),
+            }
+        }
+        let is_open = request.project.is_none() && request.pull.is_none();
+        if is_open && found.iter().all(|(_, it)| it.files.is_empty()) {
+            // It may be a branch of another project's repository.
+            for name in config.projects.keys().filter(|it| !beside.contains(it)) {
+                let branch = self.branch_in(name, &request, job).await.ok();
+                found.extend(branch.filter(|(_, it)| !it.files.is_empty()));
+            }
         }
         found.sort_by_key(|(_, branch)| branch.files.is_empty());
         let mut found = found.into_iter();
-        let (project, branch) =
-            found.next().ok_or_else(|| Error::internal("a workspace has no project"))?;
+        let (project, branch) = found.next().ok_or_else(|| {
+            refusal.unwrap_or_else(|| Error::internal("a workspace has no project"))
+        })?;
         let elsewhere = found
             .filter(|(_, it)| !it.files.is_empty())
             .map(|(it, _)| it.env.project_name().to_owned());
         Ok((project, Branch { elsewhere: elsewhere.collect(), ..branch }))
+    }
+
+    async fn branch_in(
+        &self,
+        project: &str,
+        request: &ReviewChange,
+        job: &Job,
+    ) -> Result<(Self, Branch)> {
+        let project = self.env.narrow(self, project);
+        let git = project.checkout_in_git().await?;
+        let [base, head] = job.unless_cancelled(project.sides(&git, request.clone(), job)).await?;
+        let (to_base, to_head) =
+            (project.changes_to(&git, &base).await?, project.changes_to(&git, &head).await?);
+        let mut files = between(&to_base, &to_head);
+        files.retain(|it| !is_same(&it.before, &it.after));
+        let (names, depth) = ([base.name, head.name], request.depth);
+        Ok((project, Branch { names, to_base, to_head, files, depth, elsewhere: Vec::new() }))
     }
 
     pub(super) async fn compare(&self, branch: &Branch, job: &Job) -> Result<Compared> {
@@ -132,11 +146,15 @@ impl BranchReviews {
             warehouse: warehouse.as_deref().map_err(Error::clone),
             metrics: &self.diagnoser.watched_metrics(&base.graph).await?,
             is_sensitive: &*self.diagnoser.sensitivity(head.graph.clone()).await?,
+            is_a_signed_fix: signed_fix.is_some(),
             depth: *depth,
             now: self.env.now(),
             job,
         };
         let mut compared = comparison.review().await?;
+        if let Some(project) = &head.definitions {
+            compared.planned.basis = compared.planned.basis_in(project);
+        }
         let review = &mut compared.review;
         if let Some(Goal::Deployed { change }) = signed_fix.as_ref().and_then(|it| it.goal()) {
             review.is_signed_to_break = review.models.iter().all(|it| it.failure.is_none())
@@ -145,7 +163,8 @@ impl BranchReviews {
         review.signed_fix = signed_fix.map(|it| it.id);
         review.project = Some(self.env.project_name().to_owned()).filter(|it| !it.is_empty());
         for project in elsewhere {
-            review.unknown.push(format!("It also changes the project {project}. Review each project by itself, with `--project`."));
+            review.unknown.push(format!("It also changes the project {project}. Review each project by itself, with --project."));
+            review.is_left_to_a_reader = false;
             if review.verdict != ChangeVerdict::Breaking {
                 review.verdict = ChangeVerdict::Unknown;
             }
@@ -154,15 +173,11 @@ impl BranchReviews {
         let models =
             review.models.iter().filter_map(|it| Some((it, head.graph.get(&it.asset.id)?)));
         let columns = models.map(|(change, model)| {
-            (
-                &model.id,
-                model
-                    .columns
-                    .iter()
-                    .map(|it| it.name.as_str())
-                    .filter(|it| change.may_differ_in(it))
-                    .collect(),
-            )
+            let names = match compared.columns.get(&model.id) {
+                Some(described) => Vec::from_iter(described.iter().map(String::as_str)),
+                None => model.columns.iter().map(|it| it.name.as_str()).collect(),
+            };
+            (&model.id, names.into_iter().filter(|it| change.may_differ_in(it)).collect())
         });
         let change = Change {
             before: &base.graph,
@@ -171,9 +186,8 @@ impl BranchReviews {
             rows: &compared.rows,
             warehouse: warehouse.as_deref().ok(),
         };
-        for Spread { origin, sentence } in
-            Box::pin(change.spread(&self.diagnoser.known_sensitive().await?)).await
-        {
+        let spread = Box::pin(change.spread(&self.diagnoser.known_sensitive().await?)).await;
+        for Spread { origin, sentence } in spread {
             compared.expose(origin, sentence);
         }
         let review = &mut compared.review;
@@ -278,67 +292,6 @@ impl BranchReviews {
         Ok(changes)
     }
 
-    /// The base and the head, or what it means that the head does not compile.
-    async fn versions(
-        &self,
-        [base, head]: &[String; 2],
-        [to_base, to_head]: [&[FileChange]; 2],
-        files: &[FileChange],
-        job: &Job,
-    ) -> Result<Result<([Version; 2], NextRuns), (ChangeVerdict, String)>> {
-        if files.is_empty() {
-            let graph = self.catalog.graph(job).await?;
-            let unchanged = |name: &String| Version {
-                name: name.clone(),
-                graph: graph.clone(),
-                compiled: Default::default(),
-            };
-            return Ok(Ok(([base, head].map(unchanged), Ok(Default::default()))));
-        }
-        let (dbt, quiet) = (self.runner.dbt(job).await?, job.quiet());
-        let (old, new) = (patched_copy(&dbt, to_base).await?, patched_copy(&dbt, to_head).await?);
-        job.report_step(format!("Reading {base}"), 0, 3);
-        old.parse(&quiet).await.map_err(|error| on(base, error))?;
-        self.runner.ensure_same_target(&old, job).await?;
-        // dbt's own comparison does not see a variable change.
-        let is_whole = files.iter().any(|file| file.path == "dbt_project.yml");
-        job.report_step(format!("Compiling {head}"), 1, 3);
-        let mut after = match self.version(head, &new, (!is_whole).then_some(&old), &quiet).await {
-            Err(error) if error.code == Code::DbtFailed => {
-                // Compiling can fail for want of the warehouse. Parsing fails only by the code.
-                let is_broken = new.parse(&quiet).await.is_err();
-                job.ensure_active()?;
-                return Ok(Err((
-                    if is_broken { ChangeVerdict::Breaking } else { ChangeVerdict::Unknown },
-                    error.message,
-                )));
-            }
-            version => version?,
-        };
-        job.report_step(format!("Compiling {base}"), 2, 3);
-        let mut before = self.version(base, &old, (!is_whole).then_some(&new), &quiet).await?;
-        if is_whole {
-            Version::narrow(&mut before, &mut after);
-        }
-        let next_runs = next_runs(&new, &after, &quiet).await;
-        job.ensure_active()?;
-        Ok(Ok(([before, after], next_runs)))
-    }
-
-    /// Compiles what differs from `other`, or else every model.
-    async fn version(
-        &self,
-        name: &str,
-        copy: &Scratch,
-        other: Option<&Scratch>,
-        job: &Job,
-    ) -> Result<Version> {
-        let compiled = copy.compile_changed(other, job).await.map_err(|error| on(name, error))?;
-        let graph = self.runner.graph_of(copy, &compiled, job).await?;
-        let compiled = compiled.into_iter().map(|(id, model)| (id.into(), model)).collect();
-        Ok(Version { name: name.to_owned(), graph, compiled })
-    }
-
     async fn checkout_in_git(&self) -> Result<Git> {
         self.env.ensure_no_reviewer()?;
         let hint = "Put it under git, since a review compares two of its commits.";
@@ -354,22 +307,6 @@ impl BranchReviews {
         let hint = "Add one in Settings, or with `countersign connections add NAME --kind github`.";
         found.ok_or_else(|| Error::new(Code::BadConfig, "There is no GitHub connection.", hint))
     }
-}
-
-async fn next_runs(copy: &Scratch, head: &Version, job: &Job) -> NextRuns {
-    let incremental = head.compiled.iter().filter(|(_, model)| model.is_incremental());
-    let selectors: Vec<_> = incremental
-        .filter_map(|(id, _)| Some(head.graph.get(id)?.dbt.as_ref()?.selector()))
-        .collect();
-    if selectors.is_empty() {
-        return Ok(BTreeMap::new());
-    }
-    let compiled = copy.compile(&selectors, false, job).await?;
-    Ok(compiled.into_iter().map(|(id, model)| (id.into(), model)).collect())
-}
-
-fn on(side: &str, error: Error) -> Error {
-    Error { message: format!("{side}: {}", error.message), ..error }
 }
 
 /// Whether a file of the project can change what dbt builds.

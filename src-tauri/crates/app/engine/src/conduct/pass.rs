@@ -160,8 +160,7 @@ impl<'p> Pass<'p> {
             Step::IssueReceipt => {
                 let folder = conductor.handoffs.issue_receipt(lock, proposal, job).await?;
                 self.receipts.push(folder.display().to_string());
-                Box::pin(self.conductor.proposer.file_reruns_after(lock, proposal, job)).await?;
-                conductor.requests.follow_up(lock, proposal, job).await
+                Ok(())
             }
         }
     }

@@ -28,6 +28,14 @@ impl Config {
             .collect()
     }
 
+    /// The project that a person means. The one under `[dbt]` goes by its folder's name, or by `dbt`.
+    pub fn project_called(&self, name: &str) -> String {
+        let folder = self.dbt.project.as_ref().and_then(|it| self.path(it).canonicalize().ok());
+        let is_the_first = name == "dbt" || folder.is_some_and(|it| it.ends_with(name));
+        if is_the_first && !self.projects.contains_key(name) { FIRST_PROJECT } else { name }
+            .to_owned()
+    }
+
     /// With that project in the place of `[dbt]`.
     pub fn narrowed_to(self, name: &str) -> Result<Self> {
         if name == FIRST_PROJECT {
@@ -36,7 +44,7 @@ impl Config {
         let own = self.projects.get(name).cloned().ok_or_else(|| {
             let hint = match words::list(self.projects.keys()).as_str() {
                 "" => "Add it as [projects.NAME] in countersign.toml.".to_owned(),
-                names => format!("Besides the one under [dbt], the workspace has {names}."),
+                names => format!("The workspace has {names}, and dbt is the one under [dbt]."),
             };
             Error::new(Code::NotFound, format!("There is no project called \"{name}\"."), hint)
         })?;

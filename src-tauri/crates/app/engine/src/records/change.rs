@@ -60,6 +60,10 @@ pub struct ChangeFields {
 }
 
 impl Origin {
+    pub fn is_of(&self, wanted: RequestKind) -> bool {
+        matches!(self, Self::Request { kind, .. } if *kind == wanted)
+    }
+
     pub fn of(Diagnosis { cause, evidence, .. }: &Diagnosis) -> Self {
         Self::Incident { cause: cause.clone(), evidence: evidence.clone() }
     }

@@ -111,7 +111,7 @@ parts! {
     each proposer: Proposer(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, diagnoser, alerts, filing, requests),
     each delivery: Deliveries(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, signing),
     each reruns: Reruns(store, env, locks, ledger, identity, scrubbing, connections, records, repository, catalog, runner, checks, diagnoser, signing, requests, delivery),
-    once handoffs: Handoffs(store, env, locks, ledger, identity, scrubbing, connections, records, triage, signing),
+    once handoffs: Handoffs(store, env, locks, ledger, identity, scrubbing, connections, records, triage, signing, requests, proposer),
     each conductor: Conductor(store, env, locks, ledger, records, repository, stages, catalog, runner, triage, checks, diagnoser, alerts, signing, requests, proposer, delivery, reruns, handoffs),
     once views: Views(store, env, ledger, identity, connections, records, repository, stages, catalog, rules, signing; indexed),
     each agents: Agents(store, env, locks, ledger, identity, connections, records, repository, stages, catalog, rules, triage, checks, diagnoser, alerts, proposer, handoffs, conductor, views),

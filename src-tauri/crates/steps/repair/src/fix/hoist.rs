@@ -24,7 +24,7 @@ const FEW_VALUES: i64 = 10;
 /// An expression of one column and constants, which becomes a column of the masking model.
 #[derive(Clone, PartialEq)]
 pub(super) struct Part {
-    name: String,
+    pub name: String,
     /// The SQL before and after the column.
     around: [String; 2],
     is_masked: bool,

@@ -20,13 +20,16 @@ pub struct EditedOutputs {
     pub changes: Vec<FileChange>,
     /// What is worked out ahead of each edit, so that logic downstream goes on working.
     pub steps: Vec<String>,
+    /// The names of those new columns.
+    pub parts: Vec<String>,
 }
 
 impl Investigation<'_> {
     pub async fn edit_outputs(&self, edits: &[OutputEdit<'_>]) -> Result<EditedOutputs> {
-        let mut draft = Draft::new(self.compiler()?, &[]);
+        let (mut draft, mut hoisted) = (Draft::new(self.compiler()?, &[]), Vec::new());
         for edit @ OutputEdit { model, column, rewrite, .. } in edits {
             let parts = self.hoist(&mut draft, edit).await?;
+            hoisted.extend(parts.iter().map(|it| it.name.clone()));
             let beside =
                 |value: &str| Vec::from_iter(parts.iter().map(|it| it.item(value, rewrite)));
             let mut names: Vec<_> = self.columns(model).iter().map(|it| &it.name).collect();
@@ -69,7 +72,7 @@ impl Investigation<'_> {
                 Ok(())
             })?;
         }
-        Ok(EditedOutputs { changes: draft.changes(), steps: draft.steps })
+        Ok(EditedOutputs { changes: draft.changes(), steps: draft.steps, parts: hoisted })
     }
 }
 

@@ -54,7 +54,11 @@ impl<'a> DryRun<'_, 'a> {
             .failing(CheckKind::Unique)
             .into_iter()
             .find(|(table, _)| table.id == model.id);
-        let key = failing.map(|(_, signal)| &signal.columns).or(investigation.keys(model).next());
+        // Masked values need not stay apart, unless the team says that they are a key.
+        let is_declared = |key: &Vec<String>| model.dbt.iter().any(|dbt| dbt.keys.contains(key));
+        let mut keys =
+            investigation.keys(model).filter(|key| !self.rewrites(model, key) || is_declared(key));
+        let key = failing.map(|(_, signal)| &signal.columns).or(keys.next());
         let surplus =
             key.map_or("null".to_owned(), |key| surplus_sql(investigation.dialect(), key));
         let row = match investigation
@@ -76,6 +80,13 @@ impl<'a> DryRun<'_, 'a> {
             },
         );
         Ok(())
+    }
+
+    fn rewrites(&self, model: &Asset, key: &[String]) -> bool {
+        let mut changed = self.requirements.only_changes.iter().flatten();
+        changed.any(|it| {
+            it.asset == model.id && key.iter().any(|key| key.eq_ignore_ascii_case(&it.column))
+        })
     }
 
     pub(super) async fn describe(
@@ -127,8 +138,8 @@ impl<'a> DryRun<'_, 'a> {
                     (investigation.dialect().list(key), investigation.dialect().except());
                 let lost =
                     format!("select {list} from {table}\n{except}\nselect {list} from {after}");
-                counts
-                    .extend(today.may_lose_keys.then(|| (Count::LostKeys(model), count_of(&lost))));
+                let may_lose_keys = today.may_lose_keys && !self.rewrites(model, key);
+                counts.extend(may_lose_keys.then(|| (Count::LostKeys(model), count_of(&lost))));
             }
             let so_far =
                 self.overlay.retarget(&format!("select count(*) {}", self.rows_so_far(model)));

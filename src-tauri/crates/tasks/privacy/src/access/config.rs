@@ -35,10 +35,18 @@ impl Grant {
     }
 
     fn is_its_line(&self, line: &str) -> bool {
-        let hooked = [Dialect::Postgres, Dialect::Snowflake].map(|it| self.hook(it));
-        line.contains(&self.mark())
-            && (line.contains(&format!("[{}]", literal(&self.role)))
-                || hooked.iter().any(|it| line.contains(it)))
+        line.contains(&self.mark()) && self.is_named_in(line)
+    }
+
+    /// Whether the code has dbt give the role anything, however it is quoted and laid out.
+    pub fn is_named_in(&self, code: &str) -> bool {
+        let bare = |text: &str| text.replace('"', "'").replace('\\', "").to_lowercase();
+        let code = Vec::from_iter(bare(code).split_whitespace().map(str::to_owned)).join(" ");
+        let is_hooked =
+            |dialect| code.contains(&bare(&format!("}}}} to {}'", self.grantee(dialect))));
+        code.split_once("grants")
+            .is_some_and(|(_, rest)| rest.contains(&bare(&literal(&self.role))))
+            || [Dialect::Postgres, Dialect::Snowflake].into_iter().any(is_hooked)
     }
 
     fn hook(&self, dialect: Dialect) -> String {

@@ -39,6 +39,10 @@ impl Carrier<'_> {
         format!("{}.{}", self.asset.name, self.column)
     }
 
+    pub fn place(&self) -> ColumnRef {
+        ColumnRef { asset: self.asset.id.clone(), column: self.column.clone() }
+    }
+
     pub fn shape<'s>(&self, shapes: &'s Shapes) -> Option<&'s ColumnShape> {
         shapes.get(&self.asset.id)?.column(&self.column)
     }
@@ -46,6 +50,17 @@ impl Carrier<'_> {
 
 impl<'g> Flow<'g> {
     pub fn of(graph: &'g Graph, shapes: &Shapes, origin: &'g Asset, column: &str) -> Self {
+        Self::without(&[], graph, shapes, origin, column)
+    }
+
+    /// It does not follow the values into the `spared` columns.
+    pub fn without(
+        spared: &[ColumnRef],
+        graph: &'g Graph,
+        shapes: &Shapes,
+        origin: &'g Asset,
+        column: &str,
+    ) -> Self {
         let first = Carrier {
             asset: origin,
             column: column.to_owned(),
@@ -64,13 +79,28 @@ impl<'g> Flow<'g> {
         for asset in
             graph.with_descendants([&origin.id]).into_iter().filter(|it| it.id != origin.id)
         {
-            flow.visit(asset, shapes);
+            flow.visit(asset, None, shapes, spared);
+        }
+        for (reader, table) in graph.unreferenced_reads() {
+            if flow.reached_at.contains_key(&table.id) {
+                for asset in graph.with_descendants([&reader.id]) {
+                    flow.visit(asset, (asset.id == reader.id).then_some(&table.id), shapes, spared);
+                }
+            }
         }
         flow
     }
 
-    fn visit(&mut self, asset: &'g Asset, shapes: &Shapes) {
-        let places = asset.parents.iter().filter_map(|id| self.reached_at.get(id));
+    /// `named` is a table that it reads without `ref()`.
+    fn visit(
+        &mut self,
+        asset: &'g Asset,
+        named: Option<&AssetId>,
+        shapes: &Shapes,
+        spared: &[ColumnRef],
+    ) {
+        let tables = || asset.parents.iter().chain(named);
+        let places = tables().filter_map(|id| self.reached_at.get(id));
         let parents: Vec<_> = places.map(|place| self.reached[*place]).collect();
         if parents.is_empty() {
             return;
@@ -78,6 +108,10 @@ impl<'g> Flow<'g> {
         let (known, is_traced) =
             (self.carriers.len(), matches!(asset.tracing, Tracing::Full | Tracing::Older));
         for column in &asset.columns {
+            let own = ColumnRef { asset: asset.id.clone(), column: column.name.clone() };
+            if spared.contains(&own) || self.place_of(&own).is_some() {
+                continue;
+            }
             let mut from: Vec<_> =
                 column.inputs.iter().filter_map(|input| self.place_of(input)).collect();
             let is_guess = from.is_empty() && (column.untraced || !is_traced);
@@ -86,9 +120,7 @@ impl<'g> Flow<'g> {
                     asset: parent.clone(),
                     column: column.name.clone(),
                 };
-                from.extend(
-                    asset.parents.iter().filter_map(|parent| self.place_of(&namesake(parent))),
-                );
+                from.extend(tables().filter_map(|parent| self.place_of(&namesake(parent))));
             }
             let carrier = Carrier {
                 asset,
@@ -106,10 +138,11 @@ impl<'g> Flow<'g> {
             && (asset.indirect_inputs.iter().any(|input| self.place_of(input).is_some())
                 || parents.iter().any(|(parent, is_sure)| *is_sure && is_a_view(parent)));
         let is_unclear = !is_traced
+            || named.is_some()
             || asset.columns.iter().any(|column| column.untraced)
             || parents.iter().any(|(_, is_sure)| !is_sure);
         let is_sure = self.carriers.len() > known || is_shown;
-        if is_sure || is_unclear {
+        if (is_sure || is_unclear) && !self.reached_at.contains_key(&asset.id) {
             self.reached_at.insert(&asset.id, self.reached.len());
             self.reached.push((asset, is_sure));
         }

@@ -80,10 +80,12 @@ pub struct MaskedColumn {
 }
 
 impl Finding {
-    /// A dismissal lapses when the column is found to hold something else.
+    /// A dismissal lapses when the column is found to hold another kind of data.
     pub fn dismissal<'n>(&self, notes: &'n [Note]) -> Option<&'n Note> {
+        let kinds = clues::CLASSES.iter().chain([&clues::TAGGED]).map(|it| it.holds);
+        let kinds = Vec::from_iter(kinds.filter(|it| self.holds.contains(it)));
         notes.iter().filter(|it| it.asset == self.asset.id).find(|it| {
-            matches!(&it.body, NoteBody::NotSensitive { column, holds, .. } if *column == self.column && *holds == self.holds)
+            matches!(&it.body, NoteBody::NotSensitive { column, holds, .. } if *column == self.column && kinds.iter().all(|it| holds.contains(it)))
         })
     }
 }

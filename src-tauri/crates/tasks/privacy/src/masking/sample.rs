@@ -2,12 +2,16 @@
 
 use countersign_base::{Relation, Result};
 use countersign_sql::Dialect;
-use countersign_warehouses::{ColumnShape, TableShape, TypeClass, Warehouse};
+use countersign_warehouses::{ColumnShape, Row, TableShape, TypeClass, Warehouse};
 
 use super::clues::{CLASSES, Clue, SECRETS, class_by_name, clues};
 
 const ROWS: usize = 2_000;
 const CHARS: usize = 2_000;
+/// A column with fewer values in the sample, or with values that were cut short, is read by itself too.
+const FEW_VALUES: usize = 100;
+const ROWS_ALONE: usize = 300;
+const CHARS_ALONE: usize = 50_000;
 const COLUMNS_IN_A_QUERY: usize = 100;
 /// How many rows the sample is drawn from, at most.
 const POOL: i64 = 1_000_000;
@@ -29,20 +33,44 @@ pub(super) async fn sample(
     shape: &TableShape,
     columns: &[&ColumnShape],
 ) -> Result<Vec<Sampled>> {
-    let mut sampled = Vec::new();
+    let (dialect, mut sampled) = (warehouse.dialect(), Vec::new());
+    let pool = |columns: &[&ColumnShape]| pool(dialect, table, shape, columns);
     for columns in columns.chunks(COLUMNS_IN_A_QUERY) {
-        let rows = warehouse.query(&query(warehouse.dialect(), table, shape, columns)).await?.rows;
-        for (at, column) in columns.iter().enumerate() {
-            let values = Vec::from_iter(
-                rows.iter()
-                    .filter_map(|row| row.text(at))
-                    .map(str::trim)
-                    .filter(|it| !it.is_empty()),
-            );
-            sampled.push(judge(column, rows.len(), values));
+        let sql = query(dialect, &pool(columns), columns, "true", [ROWS, CHARS]);
+        let rows = warehouse.query(&sql).await?.rows;
+        let is_filled = |it: &ColumnShape| format!("{} <> ''", it.as_text(dialect));
+        let is_sparse = |at: usize| rows.len() == ROWS && values(&rows, at).count() < FEW_VALUES;
+        let sparse = Vec::from_iter((0..columns.len()).filter(|at| is_sparse(*at)));
+        let mut filled = Row::default();
+        if !sparse.is_empty() {
+            let counts =
+                Vec::from_iter(sparse.iter().map(|at| dialect.count_if(&is_filled(columns[*at]))));
+            let sql = format!("select {} from {}", counts.join(", "), pool(columns));
+            filled = warehouse.query(&sql).await?.into_first();
+        }
+        for (at, &column) in columns.iter().enumerate() {
+            let is_cut = rows.iter().filter_map(|it| it.text(at)).any(|it| it.len() >= CHARS);
+            let has_more =
+                sparse.iter().position(|it| *it == at).is_some_and(|it| filled.count(it) > 0);
+            let mut more = Vec::new();
+            if is_cut || has_more {
+                let wanted = match has_more {
+                    true => is_filled(column),
+                    false => format!("length({}) > {CHARS}", column.as_text(dialect)),
+                };
+                let sql =
+                    query(dialect, &pool(&[column]), &[column], &wanted, [ROWS_ALONE, CHARS_ALONE]);
+                more = warehouse.query(&sql).await?.rows;
+            }
+            let first = values(&rows, at).filter(|_| !has_more || more.is_empty());
+            sampled.push(judge(column, rows.len(), first.chain(values(&more, 0)).collect()));
         }
     }
     Ok(sampled)
+}
+
+fn values(rows: &[Row], at: usize) -> impl Iterator<Item = &str> {
+    rows.iter().filter_map(move |row| row.text(at)).map(str::trim).filter(|it| !it.is_empty())
 }
 
 fn judge(column: &ColumnShape, rows: usize, mut values: Vec<&str>) -> Sampled {
@@ -65,7 +93,7 @@ fn judge(column: &ColumnShape, rows: usize, mut values: Vec<&str>) -> Sampled {
 }
 
 /// A large table gives blocks from all over it. A view cannot, and gives its first rows.
-fn query(
+fn pool(
     dialect: Dialect,
     table: &Relation,
     shape: &TableShape,
@@ -84,13 +112,20 @@ fn query(
         (None, _) => String::new(),
     };
     let names = dialect.list(&Vec::from_iter(columns.iter().map(|it| it.name.clone())));
-    let texts = Vec::from_iter(
-        columns.iter().map(|it| format!("substr({}, 1, {CHARS})", it.as_text(dialect))),
-    )
-    .join(", ");
+    format!("(select {names} from {}{narrowed}) as pool", dialect.relation(table))
+}
+
+fn query(
+    dialect: Dialect,
+    pool: &str,
+    columns: &[&ColumnShape],
+    condition: &str,
+    [rows, chars]: [usize; 2],
+) -> String {
+    let texts = columns.iter().map(|it| format!("substr({}, 1, {chars})", it.as_text(dialect)));
     let random = if dialect == Dialect::BigQuery { "rand()" } else { "random()" };
     format!(
-        "select {texts} from (select * from (select {names} from {}{narrowed}) as pool order by {random} limit {ROWS}) as sampled",
-        dialect.relation(table)
+        "select {} from (select * from {pool} where {condition} order by {random} limit {rows}) as sampled",
+        Vec::from_iter(texts).join(", ")
     )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use countersign_base::{Code, Job, Result};
+use countersign_base::{Code, Job, Result, words};
 use countersign_graph::{Asset, AssetId, AssetKind, ColumnRef, Graph};
 use countersign_warehouses::{ColumnShape, TableShape, TypeClass, Warehouse};
 
@@ -55,13 +55,18 @@ pub async fn scan(graph: &Graph, warehouse: &dyn Warehouse, job: &Job) -> Result
                 continue;
             }
             let (classes, clues) = samples.judge(table, column);
-            let Some(first) = classes.first() else {
+            if classes.is_empty() {
                 scan.cleared.extend(
                     class_by_name(column)
                         .map(|_| ColumnRef { asset: table.id.clone(), column: column.clone() }),
                 );
                 continue;
-            };
+            }
+            let mut kinds = Vec::new();
+            for class in &classes {
+                let is_news = kinds.is_empty() || class.holds != TAGGED.holds;
+                kinds.extend(Some(class.holds).filter(|it| is_news && !kinds.contains(it)));
+            }
             let flow = Flow::of(graph, &shapes, table, column);
             covered.extend(flow.carriers.iter().map(|it| (&it.asset.id, it.column.to_lowercase())));
             let caveats = flow.caveats();
@@ -70,7 +75,7 @@ pub async fn scan(graph: &Graph, warehouse: &dyn Warehouse, job: &Job) -> Result
             scan.findings.push(Finding {
                 asset: table.summary(),
                 column: column.clone(),
-                holds: first.holds.to_owned(),
+                holds: words::list(kinds),
                 clues,
                 reaches: flow.stored().map(Carrier::name).collect(),
                 dashboards: flow.dashboards(),

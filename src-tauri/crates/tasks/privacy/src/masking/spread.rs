@@ -6,9 +6,12 @@ use countersign_base::{Result, words};
 use countersign_graph::{Asset, AssetId, ColumnRef, Graph, Tracing};
 use countersign_warehouses::{TypeClass, Warehouse};
 
-use super::{Method, is_marked, remedy::shows_values};
+use super::{is_marked, remedy::matching};
 
-const ROWS_TRIED: usize = 1_000;
+/// `***`, or a hash by MD5, SHA-1 or SHA-2.
+const MASKED: &str = "^([*]{3}|[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})$";
+/// A number of so many digits that is made from a text may be that text, as a phone number is.
+const TELLING_NUMBER: u32 = 1_000_000;
 
 /// What is known to be sensitive, besides what names and tags say.
 #[derive(Default)]
@@ -140,8 +143,11 @@ impl<'a> Change<'a> {
                 needed.entry(id).or_default().insert(column, inputs);
             }
         }
+        // The graph's order does not know of a table that is named without `ref()`.
+        let named = graph.unreferenced_reads().map(|(_, table)| &table.id);
+        let first = graph.with_ancestors(named.filter(|id| needed.contains_key(id)));
         let mut shown = Shown::new();
-        for asset in graph.with_ancestors(needed.keys().copied()) {
+        for asset in first.into_iter().chain(graph.with_ancestors(needed.keys().copied())) {
             for (name, inputs) in needed.get(&asset.id).into_iter().flatten() {
                 let column = asset.column(name);
                 let fed = Vec::from_iter(inputs.iter().filter_map(|it| shown.get(it)));
@@ -188,22 +194,27 @@ impl<'a> Change<'a> {
             _ => return Ok(false),
         };
         let name = dialect.quote_ident(column);
-        let values =
-            format!("select {name} from {rows} where {name} is not null limit {ROWS_TRIED}");
-        let class = warehouse.describe_query(&values).await?.first().map(|it| it.class);
-        let is_of_text =
-            || asset.column(column).iter().flat_map(|it| &it.inputs).all(|it| self.is_text(it));
-        match class {
-            Some(TypeClass::Boolean | TypeClass::Integer | TypeClass::Number)
-                if !is_sensitive_itself && is_of_text() =>
-            {
-                return Ok(true);
+        let described = warehouse.describe_query(&format!("select {name} from {rows}")).await?;
+        let has = async |condition: String| -> Result<bool> {
+            let sql = format!("select 1 from {rows} where {condition} limit 1");
+            Ok(!warehouse.query(&sql).await?.rows.is_empty())
+        };
+        let is_a_measure = !is_sensitive_itself
+            && asset.column(column).iter().flat_map(|it| &it.inputs).all(|it| self.is_text(it));
+        let counts = asset.definition.iter().any(|it| it.code.to_lowercase().contains("count("));
+        let is_filled = format!("{name} is not null");
+        // A table without rows shows nothing of what it will hold.
+        Ok(match described.first().map(|it| it.class) {
+            Some(TypeClass::Boolean) if is_a_measure => true,
+            Some(TypeClass::Integer | TypeClass::Number) if is_a_measure => {
+                counts || !has(format!("abs({name}) >= {TELLING_NUMBER}")).await?
             }
-            _ => {}
-        }
-        let shows = shows_values(dialect, column, class == Some(TypeClass::Text), Method::Hash);
-        let count = format!("select count(*) from ({values}) as tried where {shows}");
-        Ok(warehouse.query(&count).await?.into_first().count(0) == 0)
+            Some(TypeClass::Text) => {
+                let is_masked = matching(dialect, &dialect.text(&name), MASKED);
+                !has(format!("not ({is_masked})")).await? && has(is_filled).await?
+            }
+            _ => !has(is_filled).await? && has("true".to_owned()).await?,
+        })
     }
 
     /// A number that is worked out from a number, such as pay in cents, still shows it.
@@ -221,12 +232,19 @@ impl<'a> Change<'a> {
 /// Where lineage is missing, a column comes from its namesakes, or else from any column of a parent.
 fn inputs_of<'g>(graph: &'g Graph, asset: &'g Asset, column: &str) -> Vec<Place<'g>> {
     let is_traced = matches!(asset.tracing, Tracing::Full | Tracing::Older);
-    if let Some(column) =
-        asset.column(column).filter(|it| !it.inputs.is_empty() || (is_traced && !it.untraced))
-    {
-        return column.inputs.iter().map(|it| (&it.asset, it.column.to_lowercase())).collect();
+    let known = asset.column(column);
+    let inputs = known.into_iter().flat_map(|it| &it.inputs);
+    let inputs = Vec::from_iter(inputs.map(|it| (&it.asset, it.column.to_lowercase())));
+    if known.is_some_and(|it| !it.untraced && (is_traced || !inputs.is_empty())) {
+        return inputs;
+    }
+    let unreferenced = graph.unreferenced_reads().filter(|(reader, _)| reader.id == asset.id);
+    let tables = graph.parents(&asset.id).into_iter().chain(unreferenced.map(|(_, table)| table));
+    if known.is_none() && asset.tracing == Tracing::Partial {
+        // A star has brought it from a table whose columns are not all listed.
+        return tables.map(|it| (&it.id, column.to_owned())).collect();
     }
     let (namesakes, others): (Vec<_>, _) =
-        graph.parents(&asset.id).into_iter().flat_map(places_of).partition(|it| it.1 == column);
-    if namesakes.is_empty() { others } else { namesakes }
+        tables.flat_map(places_of).partition(|it| it.1 == column);
+    [inputs, if namesakes.is_empty() { others } else { namesakes }].concat()
 }

@@ -1,6 +1,7 @@
 //! dbt, with production's target and code.
 
 pub mod artifacts;
+mod deployment;
 pub mod target;
 pub mod versions;
 

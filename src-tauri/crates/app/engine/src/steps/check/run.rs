@@ -84,9 +84,15 @@ impl Checks {
         }
         for proposal in self.records.proposals_under_way().await? {
             if proposal.status == ProposalStatus::Approved
+                && let Some(Goal::Deployed { change }) = proposal.goal()
                 && self.runner.repository.is_in_checkout(&proposal)
             {
-                self.relearn_for(&proposal).await?;
+                // Any other shift than the signed one is for the checks to find.
+                let runner = self.env.narrow(&self.runner, &proposal.project);
+                let look = Box::pin(runner.look_for_deployment(change, &[], job)).await;
+                if look.is_ok_and(|it| it.passed) {
+                    self.relearn_for(&proposal).await?;
+                }
             }
         }
         self.triage.close_passed_events(job).await?;

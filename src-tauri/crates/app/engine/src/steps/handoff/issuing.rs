@@ -19,13 +19,22 @@ use crate::{
 };
 
 impl Handoffs {
-    /// Closes the incident too, unless the proposal is an undo that brings its fault back.
+    /// Files what the receipt leads to as well.
     pub async fn issue_receipt(
         &self,
-        _: &Lock,
+        lock: &Lock,
         proposal: &mut Stored<Proposal>,
         job: &Job,
     ) -> Result<PathBuf> {
+        let folder = self.issue(lock, proposal, job).await?;
+        Box::pin(self.proposer.file_reruns_after(lock, proposal, job)).await?;
+        let requests = self.env.narrow(&self.requests, &proposal.project);
+        Box::pin(requests.follow_up(lock, proposal, job)).await?;
+        Ok(folder)
+    }
+
+    /// Closes the incident too, unless the proposal is an undo that brings its fault back.
+    async fn issue(&self, _: &Lock, proposal: &mut Stored<Proposal>, job: &Job) -> Result<PathBuf> {
         let (history, dispatch) =
             (self.ledger.history().await?, self.signing.dispatch_of(proposal).await?);
         let (genesis, authorization) = (history.founded()?, &dispatch.authorization);
@@ -79,6 +88,7 @@ impl Handoffs {
             event,
         )?;
         batch.save(&mut RECEIPTS.create(&proposal.id, IssuedReceipt { receipt: record, files }))?;
+        let unrepaired = self.proposer.left_to_other_projects(proposal, job).await?;
         let _lock = self.locks.lock(LockOn::Incidents, job).await?;
         let item = self.records.item(&proposal.incident).await?;
         if (proposal.undoes.is_none() || item.is_request()) && item.closed().is_none() {
@@ -88,7 +98,7 @@ impl Handoffs {
             };
             let done = if item.is_request() { "Carried out" } else { "Fixed" };
             let reason = format!("{done} by {} ({}), {basis}.", proposal.id, proposal.title);
-            self.triage.close(item, Author::COUNTERSIGN, reason, batch).await?;
+            self.triage.close_repaired(item, reason, &unrepaired, batch).await?;
         } else {
             self.store.commit(batch).await?;
         }

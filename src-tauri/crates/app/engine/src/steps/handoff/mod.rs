@@ -13,7 +13,7 @@ use crate::{
         connections::Connections, env::Env, identity::Identity, ledger::Ledger, locks::Locks,
         records::Records, scrubbing::Scrubbing,
     },
-    steps::{sign::Signing, triage::Triage},
+    steps::{propose::Proposer, request::Requests, sign::Signing, triage::Triage},
 };
 
 pub struct Handoffs {
@@ -27,4 +27,6 @@ pub struct Handoffs {
     pub records: Arc<Records>,
     pub triage: Arc<Triage>,
     pub signing: Arc<Signing>,
+    pub requests: Arc<Requests>,
+    pub proposer: Arc<Proposer>,
 }

@@ -1,6 +1,6 @@
 //! Proposals that a person asks for: a revision, and the undo.
 
-use countersign_api::{Checkout, Choose, ProposalStatus, Revise};
+use countersign_api::{Checkout, Choose, ProposalStatus, RequestKind, Revise};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_ledger::Author;
 use countersign_repair::{FileChange, Plan, Purpose};
@@ -8,8 +8,8 @@ use countersign_store::Batch;
 
 use super::Proposer;
 use crate::{
-    parts::locks::Lock,
-    records::{Change, Proposal},
+    parts::{catalog::assets::target_of, locks::Lock},
+    records::{Change, Origin, Proposal},
     refusals::{moved, no_key, wrong_state},
 };
 
@@ -179,8 +179,23 @@ impl Proposer {
             "Puts every file of {} back as it was, and rebuilds the same models.{fault}",
             old.id
         )];
-        let plan = Plan { title: format!("Undo: {}", old.title), steps, ..plan };
-        let new = self.filing.draw_up(item.id(), plan, old.origin.clone(), job).await?;
+        let mut plan = Plan { title: format!("Undo: {}", old.title), steps, ..plan };
+        let graph = self.catalog.graph(job).await?;
+        let unmasked = match &old.origin {
+            Origin::Request { kind: RequestKind::Masking, asset, .. } => graph.get(asset),
+            _ => None,
+        };
+        plan.cautions.splice(
+            0..0,
+            unmasked.map(|it| {
+                format!("It takes a mask off, so sensitive values of {} show again.", it.name)
+            }),
+        );
+        let mut new = self.filing.draw_up(item.id(), plan, old.origin.clone(), job).await?;
+        // The owners of the values decide, as for any change that carries them somewhere.
+        new.assets.extend(unmasked.map(target_of));
+        new.assets.sort();
+        new.assets.dedup();
         let batch = self.filing.reopened(&mut item, &old, &self.identity.actor().await?)?;
         self.filing.file(Proposal { undoes: Some(old.id.clone()), ..new }, batch, job).await
     }

@@ -69,6 +69,16 @@ impl Proposer {
         self.submit_rerun(models, submission, job).await
     }
 
+    pub async fn left_to_other_projects(&self, done: &Proposal, job: &Job) -> Result<Vec<AssetId>> {
+        if self.env.config()?.projects.is_empty() {
+            return Ok(Vec::new());
+        }
+        let graph = self.catalog.graph(job).await?;
+        let rebuilt = done.rerun().steps().iter().map(|step| &step.asset);
+        let fed = fed_in_other_projects(&graph, rebuilt, &done.project).into_values().flatten();
+        Ok(fed.map(|model| model.id.clone()).collect())
+    }
+
     /// What other projects build from a repaired table is still wrong, and theirs to rerun.
     pub async fn file_reruns_after(&self, _: &Lock, done: &Proposal, job: &Job) -> Result<()> {
         let graph = self.catalog.graph(job).await?;

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use countersign_api::{Goal, Task};
 use countersign_base::{Job, Result};
 use countersign_privacy::masking::Mask;
-use countersign_repair::{FileChange, Verification, VerifiedCheck, patched_copy};
-use countersign_review::{Deployed, PlannedChange};
+use countersign_repair::{FileChange, Verification, VerifiedCheck};
 use countersign_warehouses::Warehouse;
 
 use super::Requests;
@@ -25,11 +24,9 @@ impl Requests {
                 Goal::Revoked { grant } => {
                     let timed_grants = self.timed_grants().await?;
                     let kept = self.running_beside(grant, connection, &timed_grants);
-                    self.grant_reader(connection, job)
-                        .await?
-                        .gate()
-                        .look_for_revoke(grant, &kept)
-                        .await
+                    let reader = self.grant_reader(connection, job).await?;
+                    let held = reader.gate().look_for_revoke(grant, &kept).await?;
+                    Ok([held, self.look_in_files(grant, &kept, job).await?].concat())
                 }
                 Goal::Masked { mask } => look_at_mask(mask, &*warehouse().await?).await,
                 Goal::Unmasked { mask } => {
@@ -41,7 +38,12 @@ impl Requests {
                         })
                         .collect())
                 }
-                Goal::Deployed { change } => return self.look_for_deployment(change, job).await,
+                Goal::Deployed { change } => {
+                    self.catalog.sync(job).await?;
+                    let graph = self.catalog.graph(job).await?;
+                    let metrics = self.diagnoser.watched_metrics(&graph).await?;
+                    return self.runner.look_for_deployment(change, &metrics, job).await;
+                }
                 Goal::Saved { saving } => self.look_for_saving(connection, saving, job).await,
                 Goal::Moved { migration, from, moves, .. }
                 | Goal::Cleared { migration, from, moves, .. } => {
@@ -60,34 +62,6 @@ impl Requests {
             Ok(Verification::of(checks?, self.env.now()))
         };
         job.unless_cancelled(Box::pin(look)).await
-    }
-
-    /// dbt compiles only where the signed numbers themselves are not found.
-    async fn look_for_deployment(&self, change: &PlannedChange, job: &Job) -> Result<Verification> {
-        self.catalog.sync(job).await?;
-        let (graph, warehouse) =
-            (self.catalog.graph(job).await?, self.connections.warehouse(job).await?);
-        let metrics = &self.diagnoser.watched_metrics(&graph).await?;
-        let production = Deployed {
-            warehouse: &*warehouse,
-            graph: &graph,
-            metrics,
-            compiled: &Default::default(),
-            now: self.env.now(),
-        };
-        let look = change.look(&production).await?;
-        if look.passed {
-            return Ok(look);
-        }
-        let selectors = change.tables.iter().map(|it| {
-            graph
-                .get(&it.asset)
-                .and_then(|it| Some(it.dbt.as_ref()?.selector()))
-                .unwrap_or(it.name.clone())
-        });
-        let copy = patched_copy(&*self.runner.export(job).await?, &[]).await?;
-        let compiled = &copy.compile(&Vec::from_iter(selectors), true, &job.quiet()).await?;
-        change.look(&Deployed { compiled, ..production }).await
     }
 
     /// The task that takes a proposal's own back. `None` when nothing of it is left.

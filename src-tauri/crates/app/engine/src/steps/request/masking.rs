@@ -178,7 +178,7 @@ impl Requests {
         };
         let changes = match (investigation.edit_outputs(&outputs).await, earlier) {
             (Ok(edited), _) => {
-                steps.extend(edited.steps);
+                steps = subject.restated(steps, &edited);
                 edited.changes
             }
             // It must reach the inbox all the same, where its failed rehearsal says what shows.

@@ -14,7 +14,7 @@ use crate::{
 impl Requests {
     /// The same task for new signatures, after it lapsed or was turned down.
     pub async fn renew_task(&self, lock: &Lock, old: &Proposal, job: &Job) -> Result<Proposal> {
-        if old.is_open() || old.run.is_some() {
+        if old.is_open() && !self.is_a_stale_undo(old) || old.run.is_some() {
             return Ok(old.clone());
         }
         if let Some(undone) = &old.undoes {
@@ -54,6 +54,13 @@ impl Requests {
         self.filing.file_with_expiry(lock, new, Batch::default(), job).await
     }
 
+    /// As when another grant's revoke has edited the same file first.
+    fn is_a_stale_undo(&self, proposal: &Proposal) -> bool {
+        proposal.undoes.is_some()
+            && proposal.is_open()
+            && self.repository.checkout(proposal) == Checkout::Moved
+    }
+
     /// Asking again gives the undo that is open.
     pub async fn undo_task(
         &self,
@@ -79,6 +86,7 @@ impl Requests {
             .await?
             .filter(|latest| latest.id != old.id)
         {
+            Some(latest) if self.is_a_stale_undo(&latest) => {}
             Some(latest) if latest.undoes.is_some() && latest.is_open() => return Ok(latest.value),
             Some(latest) if latest.run.is_some() || latest.is_open() => {
                 let message = format!("{} has followed {}.", latest.id, old.id);

@@ -136,6 +136,10 @@ impl Requests {
             return Ok(());
         };
         let subject = Subject::find(&graph, &*warehouse, table, column, Some(method)).await?;
+        let masks = self.records.proposals_of(&self.store.all(&REQUESTS).await?).await?;
+        let masks =
+            masks.iter().filter(|it| it.origin.is_of(RequestKind::Masking) && it.undoes.is_none());
+        let subject = subject.beside(&Vec::from_iter(masks.flat_map(|it| it.files().to_vec())));
         let showing = job.unless_cancelled(subject.showing(&*warehouse)).await?;
         if showing.is_empty() {
             return Ok(());

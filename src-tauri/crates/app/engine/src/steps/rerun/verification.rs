@@ -1,17 +1,29 @@
 //! Whether the warehouse holds what a fix's rehearsal promised.
 
+use countersign_api::RequestKind;
 use countersign_base::{Error, Job, Result};
 use countersign_detect::{CheckKind, CheckResult};
 use countersign_graph::Graph;
 use countersign_repair::{Verification, VerifiedCheck};
+use countersign_store::Batch;
 
 use super::Reruns;
-use crate::{records::Proposal, steps::check::run::Scope};
+use crate::{
+    records::{Proposal, TABLES},
+    steps::check::run::Scope,
+};
 
 impl Reruns {
     /// It checks everything afresh too, and a rebuilt table may fail no hard check.
     pub async fn verification(&self, proposal: &Proposal, job: &Job) -> Result<Verification> {
         let history = self.ledger.history().await?;
+        if proposal.origin.is_of(RequestKind::Masking) {
+            // What was learnt of the values, such as that no two are alike, does not hold of their mask.
+            let rebuilt = proposal.rehearsal().into_iter().flat_map(|it| &it.tables);
+            let mut batch = Batch::default();
+            rebuilt.for_each(|table| batch.remove(&TABLES, table.asset.as_str()));
+            self.store.commit(batch).await?;
+        }
         let scope = Scope::AboveL0 { policy: history.policy(), except: &proposal.assets };
         let results = self.checks.check(scope, job).await?.results;
         let mut verification = self.compare_with_rehearsal(proposal, job).await?;

@@ -7,7 +7,7 @@ use countersign_api::{
 };
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_detect::{CheckKind, CheckResult};
-use countersign_graph::NoteBody;
+use countersign_graph::{AssetId, NoteBody};
 use countersign_ledger::{Author, Event};
 use countersign_sql::time::{self, HOUR};
 use countersign_store::Batch;
@@ -136,11 +136,28 @@ impl Triage {
         self.close_as(item, Closure::new(self.env.now(), by, reason), batch).await
     }
 
+    /// The tables that the fix has left wrong go on failing their checks.
+    pub async fn close_repaired(
+        &self,
+        item: WorkItem,
+        reason: String,
+        unrepaired: &[AssetId],
+        batch: Batch,
+    ) -> Result<()> {
+        let closure = Closure::new(self.env.now(), Author::COUNTERSIGN, reason);
+        self.close_leaving(item, closure, unrepaired, batch).await
+    }
+
+    pub async fn close_as(&self, item: WorkItem, closure: Closure, batch: Batch) -> Result<()> {
+        self.close_leaving(item, closure, &[], batch).await
+    }
+
     /// Commits `batch` with the closure, and leaves a note where the cause was.
-    pub async fn close_as(
+    async fn close_leaving(
         &self,
         mut item: WorkItem,
         closure: Closure,
+        unrepaired: &[AssetId],
         mut batch: Batch,
     ) -> Result<()> {
         if let WorkItem::Incident(incident) = &mut item
@@ -167,6 +184,7 @@ impl Triage {
             WorkItem::Request(request) => request.closed = Some(closure),
             WorkItem::Incident(incident) => {
                 let failing = incident.signals.iter().filter(|it| !it.cleared).map(|it| &it.check);
+                let failing = failing.filter(|it| !unrepaired.contains(&it.asset));
                 self.accept_failures(&Vec::from_iter(failing), expected, &mut batch).await?;
                 // A receipt is its own all-clear, and an incident that is folded into another goes on there.
                 let is_worth_telling = !incident.signals.is_empty()

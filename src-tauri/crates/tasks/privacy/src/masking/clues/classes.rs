@@ -42,7 +42,7 @@ const fn class(holds: &'static str, fits: fn(&str) -> bool, names: &'static str)
 pub const SECRETS: &str = "secrets";
 pub static TAGGED: Class = class("data that is tagged as sensitive", |_| true, "");
 
-pub static CLASSES: [Class; 13] = [
+pub static CLASSES: [Class; 14] = [
     Class {
         count: texts::count_emails,
         pattern: Some("[A-Za-z0-9._+-]+@[A-Za-z0-9-]+[.][A-Za-z]{2,}"),
@@ -78,12 +78,14 @@ pub static CLASSES: [Class; 13] = [
     },
     Class {
         hints: "sin nin nir nif nie tin itin tfn pan nhs rut rg cnp oib pps ppsn nric mrn cedula \
-            documento licence license",
+            documento licence license dl",
+        confirms: (|it| numbers::is_a_code(it, 6), 0.8),
         count: numbers::count_identities,
         pattern: Some("^[0-9]{3}-[0-9]{2}-[0-9]{4}$"),
         ..class(
             "identity numbers",
-            |it| numbers::is_a_code(it, 6),
+            // The last four digits are enough to pass for somebody.
+            |it| numbers::is_a_code(it, 4),
             "ssn social_security socialsecurity* passport* national_id nationalid tax_id taxid \
             taxpayer_id personal_id citizen_id id_card identity_card identity_number nino \
             national_insurance ni_number nhs_number drivers_license driver_license \
@@ -117,7 +119,7 @@ pub static CLASSES: [Class; 13] = [
         pattern: Some("^([0-9]{1,3}[.]){3}[0-9]{1,3}$"),
         ..class(
             "IP addresses",
-            texts::is_an_ip_address,
+            texts::could_be_an_ip_address,
             "ip_address ip_addr ipaddr* client_ip user_ip remote_ip remote_addr ip_adresse \
             adresse_ip direccion_ip",
         )
@@ -132,7 +134,7 @@ pub static CLASSES: [Class; 13] = [
             "people's names",
             texts::could_be_a_name,
             "first_name last_name full_name given_name family_name middle_name maiden_name \
-            legal_name name_first name_last first_nm last_nm f_name l_name fname lname mname \
+            legal_name name_first name_last first_nm last_nm sur_nm given_nm full_nm f_name l_name fname lname mname \
             firstname* lastname* fullname middlename givenname familyname surname* forename* \
             person_name contact_name customer_name cust_name employee_name emp_name patient_name \
             student_name cardholder* card_holder account_holder vorname* nachname* familienname* \
@@ -170,7 +172,7 @@ pub static CLASSES: [Class; 13] = [
             orientation dx",
         // Whether somebody is ill is as telling as how.
         about: "count total rate hash hashed masked date time",
-        confirms: (texts::is_of_a_special_category, 0.4),
+        confirms: (texts::could_be_of_a_special_category, 0.4),
         count: texts::count_special_categories,
         ..class(
             "origin, faith or health",
@@ -184,6 +186,7 @@ pub static CLASSES: [Class; 13] = [
             chronic_condition mental_health illness disease diseases krankheit* maladie \
             enfermedad malattia doenca medication* medikament* medicament* allergy allergies \
             allergie* alergia* blood_type blood_group bloodtype blutgruppe groupe_sanguin hiv \
+            diabetes diabetic asthma hypertension epilepsy dementia \
             pregnant pregnancy schwanger* biometric* criminal_record диагноз 宗教* 诊断* 病名*",
         )
     },
@@ -200,9 +203,19 @@ pub static CLASSES: [Class; 13] = [
         "username user_name screen_name benutzername nom_utilisateur nombre_usuario",
     ),
     class(
-        SECRETS,
-        |it| it.len() > 5,
-        "password passwd pwd passwort kennwort mot_de_passe contrasena senha wachtwoord \
-            api_key apikey access_token refresh_token secret_key private_key client_secret",
+        "people's whereabouts",
+        |it| it.contains('.') && it.contains(|c: char| c.is_ascii_digit()),
+        "home_lat* home_lon* home_lng user_lat user_latitude user_lon user_lng user_longitude \
+            customer_lat customer_latitude customer_lon customer_lng customer_longitude gps",
     ),
+    Class {
+        // A password's hash is what an attacker needs.
+        about: "is has count total flag type status length changed reset",
+        ..class(
+            SECRETS,
+            |it| it.len() > 5,
+            "password passwd pwd passwort kennwort mot_de_passe contrasena senha wachtwoord \
+            api_key apikey access_token refresh_token secret_key private_key client_secret",
+        )
+    },
 ];

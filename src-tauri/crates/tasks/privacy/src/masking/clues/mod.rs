@@ -1,28 +1,21 @@
 //! What marks a column as sensitive: its tags, its name and its values.
 
 mod classes;
+mod documents;
 mod numbers;
 mod phones;
 mod texts;
 
-use std::{collections::BTreeMap, sync::LazyLock};
-
 use countersign_base::words;
 use countersign_graph::Asset;
-use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 pub(super) use self::classes::{CLASSES, Class, SECRETS, TAGGED};
 
 const TAGS: &str = "pii phi pci sensitive confidential restricted personal gdpr";
-/// A document's first keys are enough, and some have a key for every row.
-const MAX_KEYS: usize = 200;
-
-/// A key and its value, or the first of its values, in JSON or a printed struct. No parser is
-/// used, since a long document is cut short.
-static FIELD: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"["']([^"']{1,64})["']\s*:\s*\[?\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s,{}\[\]][^,{}\]]*))"#).ok()
-});
+/// What people type where they have nothing to say.
+const PLACEHOLDERS: [&str; 12] =
+    ["n/a", "n.a.", "na", "none", "null", "nil", "unknown", "not provided", "tbd", "-", "--", "?"];
 
 pub(super) struct Clue {
     pub class: &'static Class,
@@ -32,30 +25,8 @@ pub(super) struct Clue {
 
 /// What a column holds. `values` are a sample of those that are not masked.
 pub(super) fn clues(column: &str, values: &[&str]) -> Vec<Clue> {
-    let (mut fields, mut plain) = (BTreeMap::<&str, Vec<&str>>::new(), Vec::new());
-    for &value in values {
-        let is_nested = value.starts_with(['{', '[']);
-        let mut found =
-            FIELD.iter().filter(|_| is_nested).flat_map(|it| it.captures_iter(value)).peekable();
-        match found.peek() {
-            None if is_nested => plain.extend(
-                value
-                    .split(',')
-                    .map(|it| it.trim_matches(['{', '}', '[', ']', '"', '\'', ' ']))
-                    .filter(|it| !it.is_empty()),
-            ),
-            _ => plain.push(value),
-        }
-        for field in found {
-            let mut parts = field.iter().skip(1).flatten().map(|it| it.as_str());
-            let (Some(key), Some(value)) = (parts.next(), parts.next()) else { continue };
-            if !matches!(value, "" | "null" | "NULL")
-                && (fields.len() < MAX_KEYS || fields.contains_key(key))
-            {
-                fields.entry(key).or_default().push(value);
-            }
-        }
-    }
+    let texts = Vec::from_iter(values.iter().map(|it| documents::unwrapped(it)));
+    let (plain, fields) = documents::taken_apart(texts.iter().map(AsRef::as_ref));
     let mut found = judge(column, &plain);
     // A key may itself be a row's value, so no sentence names one.
     for Clue { class, .. } in fields.iter().flat_map(|(key, values)| judge(key, values)) {
@@ -72,6 +43,9 @@ pub(super) fn clues(column: &str, values: &[&str]) -> Vec<Clue> {
 
 /// What the values show comes first. A name counts unless they contradict it, and a mere hint only if they bear it out.
 fn judge(name: &str, values: &[&str]) -> Vec<Clue> {
+    let is_given = |it: &&str| !PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(it));
+    let given = Vec::from_iter(values.iter().copied().filter(is_given));
+    let values = if given.is_empty() { values } else { &given };
     let (name, mut shown, mut named) = (Name::of(name), Vec::new(), Vec::new());
     for class in &CLASSES {
         let count = if name.has(class.unless) { 0 } else { (class.count)(values) };
@@ -196,6 +170,29 @@ mod tests {
             ("44051401359|02070803628|90090515836|92071314764|81100216357", "identity numbers"),
             ("Catholic|Muslim|None|Hindu", "origin, faith or health"),
             ("Maria Rossi|James Okafor|Anna Berg|Ahmed Khan|Wei Chen", "people's names"),
+            (
+                r#"[{"key": "phone", "value": "7946001"}, {"key": "plan", "value": "x"}]"#,
+                "phone numbers",
+            ),
+            (r#"{"phone": {"number": "7946001"}}"#, "phone numbers"),
+            (r#"{"body": "{\"surname\": \"Weiß\"}"}"#, "people's names"),
+            ("<user><dob>1980-02-01</dob></user>", "dates of birth"),
+            (r"\x61406578616d706c652e74657374", "email addresses"),
+            ("N/A|N/A|n/a|06 12 34 56 78|-|01 42 68 53 00", "phone numbers"),
+            ("0044 20 7946 0958|0033 1 42 68 53 00", "phone numbers"),
+            (
+                "020 7946 0958|06 12 34 56 78|(11) 96123-4567|090-1234-5678|0412 345 678",
+                "phone numbers",
+            ),
+            (
+                "order 4000000000000001, card 4111 1111 1111 1111|order 4000000000000003|order 4000000000000004",
+                "card numbers",
+            ),
+            ("She was diagnosed with asthma last year|Called back|Fine", "origin, faith or health"),
+            (
+                "Spoke to Maria Rossi about it|ask James Okafor, please|per Anna Berg 2x|for Wei Chen: ok",
+                "people's names",
+            ),
             ("12 Harbour Road|Lindenstraße 4|7 rue des Lilas", "home addresses"),
         ] {
             assert_eq!(holds("c1", among(values)), Some(expected), "{values}");
@@ -210,6 +207,16 @@ mod tests {
             ("fecha_nacimiento", "01/02/1980", true),
             ("hiv_status", "true|false", true),
             ("tel", "5550100123", true),
+            ("ssn_last4", "1234|0042", true),
+            ("dl_number", "D1234567", true),
+            ("sur_nm", "Okafor|Berg", true),
+            ("dx_code", "E11.9|J45", true),
+            ("has_diabetes", "true|false", true),
+            ("pwd_hash", "$2b$12$abcdefghijklmnop", true),
+            ("ip_num", "3405803783", true),
+            ("home_lat", "51.50735", true),
+            ("store_lat", "51.50735", false),
+            ("ip_num", "1|2", false),
             ("fname", "a1.csv|b2.csv", false),
             ("phone", "Pixel 8|Galaxy S24", false),
             ("email", "weekly|never", false),
@@ -225,7 +232,7 @@ mod tests {
     #[test]
     fn what_only_resembles_personal_data_is_spared() {
         let spread = |n: u64| n * 2_654_435_761 % 1_000_000_000;
-        let harmless: [&dyn Fn(u64) -> String; 9] = [
+        let harmless: [&dyn Fn(u64) -> String; 11] = [
             &|n| format!("1.2.3.{n}"),
             &|n| format!("icon{n}@2x.png"),
             &|n| format!("4000000{:09}", spread(n)),
@@ -235,6 +242,8 @@ mod tests {
             &|n| format!("0.{}", spread(n)),
             &|n| format!("{:08}-0123-4567-8901-{n:012}", spread(n) / 10),
             &among("Black|White|Red"),
+            &among("512 GB Flash Drive|2 TB Hard Drive|4 Wheel Drive"),
+            &|n| format!("{:03} {:03} {:03}", spread(n) % 1000, spread(n) / 1000 % 1000, n),
         ];
         for value in harmless {
             assert_eq!(holds("c1", value), None, "{}", value(1));

@@ -84,9 +84,21 @@ pub fn is_a_card(value: &str) -> bool {
 }
 
 pub fn count_cards(values: &[&str]) -> usize {
-    static CARD: LazyLock<Form> =
-        LazyLock::new(|| Form::new(r"(?:\d{4}[ -]){3}\d{4}|\d{4}[ -]\d{6}[ -]\d{4,5}|\d{13,19}"));
-    CARD.count(values, check_card)
+    // Each way of writing is judged apart, so that order numbers in another do not drown it.
+    static FORMS: LazyLock<[Form; 2]> = LazyLock::new(|| {
+        [r"(?:\d{4}[ -]){3}\d{4}|\d{4}[ -]\d{6}[ -]\d{4,5}", r"\d{13,19}"].map(Form::new)
+    });
+    let count = |form: &Form| {
+        let checks = values.iter().flat_map(|it| form.within(it)).collect::<BTreeSet<_>>();
+        let checks = Vec::from_iter(checks.into_iter().filter_map(check_card));
+        // Five standard deviations more than would pass by chance.
+        let (all, valid) = (checks.len() as f64, checks.iter().filter(|it| **it).count() as f64);
+        match valid >= 0.1 * all + 1.5 * all.sqrt() && valid >= 0.15 * all {
+            true => at_least(A_FEW, values, |it| form.within(it).any(is_a_card)),
+            false => form.count(values, check_card),
+        }
+    };
+    FORMS.iter().map(count).sum::<usize>().min(values.len())
 }
 
 pub fn count_ibans(values: &[&str]) -> usize {

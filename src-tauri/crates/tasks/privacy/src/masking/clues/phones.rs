@@ -1,7 +1,7 @@
 //! Phone numbers, by libphonenumber's numbering plans.
 //!
 //! Almost any digits are a number somewhere. So a column's must be valid in one and the same
-//! country, and be written as that country writes them.
+//! country, and be written as that country writes them, or else each have a prefix and groups.
 
 use std::{collections::HashMap, net::Ipv4Addr, sync::LazyLock};
 
@@ -83,6 +83,7 @@ fn countries(number: &str) -> Vec<usize> {
         number.split(|c: char| !c.is_ascii_digit() && c != '+').filter(|it| !it.is_empty()),
     );
     let (compact, is_grouped) = (groups.concat(), groups.len() > 1);
+    let compact = compact.strip_prefix("00").map_or(compact.clone(), |rest| format!("+{rest}"));
     let has_a_prefix = compact.starts_with(['+', '0']);
     let Some([valid, grouped]) =
         (could_be_one(number) && (has_a_prefix || is_grouped)).then(|| PLANS.as_ref()).flatten()
@@ -125,5 +126,12 @@ fn is_national(values: &[&str]) -> bool {
         .iter()
         .flat_map(|it| countries(without_extension(it)))
         .for_each(|country| *votes.entry(country).or_default() += 1);
+    // Of several countries, each must be grouped, and begin as no plain figure does.
+    let is_marked = |it: &&&&str| {
+        it.starts_with(['0', '(', '+'])
+            && it.contains([' ', '-'])
+            && !countries(without_extension(it)).is_empty()
+    };
     votes.values().any(|votes| votes * 10 >= numbers.len() * 8)
+        || numbers.iter().filter(is_marked).count() * 10 >= numbers.len() * 7
 }

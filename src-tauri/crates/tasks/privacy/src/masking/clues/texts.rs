@@ -34,8 +34,9 @@ const GIVEN_NAMES: &str = "aaron abdul adam adrian agnieszka ahmed aisha alan al
 
 const SPECIAL: &str = "christian christianity catholic protestant orthodox muslim islam jewish judaism hindu hinduism buddhist buddhism sikh \
     atheist agnostic katholisch evangelisch catholique musulman catolico catolica caucasian hispanic latino latina african_american \
-    native_american pacific_islander heterosexual homosexual bisexual gay lesbian diabetes asthma hypertension cancer depression epilepsy \
-    schizophrenia dementia arthritis hiv copd pneumonia bipolar migraine obesity";
+    native_american pacific_islander heterosexual homosexual bisexual gay lesbian";
+const ILLNESSES: &str = "diabetes asthma hypertension cancer depression epilepsy schizophrenia dementia arthritis hiv copd pneumonia \
+    bipolar migraine obesity";
 /// These are of a person only beside the others, or under a telling name.
 const ALSO_SPECIAL: &str = "white black asian african straight anxiety";
 
@@ -64,8 +65,10 @@ fn ip_address(value: &str) -> Option<IpAddr> {
     bare.parse().ok().filter(|it: &IpAddr| !it.is_unspecified() && !it.is_loopback())
 }
 
-pub fn is_an_ip_address(value: &str) -> bool {
+/// Also as one number, which is how some tables keep it.
+pub fn could_be_an_ip_address(value: &str) -> bool {
     ip_address(value.split(',').next().unwrap_or_default()).is_some()
+        || value.parse::<u32>().is_ok_and(|it| it >= 1 << 24)
 }
 
 pub fn count_ip_addresses(values: &[&str]) -> usize {
@@ -107,7 +110,25 @@ pub fn count_names(values: &[&str]) -> usize {
     let count = at_least(0.8, values, could_be_a_name);
     let distinct =
         Vec::from_iter(BTreeSet::from_iter(values.iter().copied().filter(|_| count > 0).take(200)));
-    if at_least(0.25, &distinct, has_a_given_name) >= 4 { count } else { 0 }
+    if at_least(0.25, &distinct, has_a_given_name) >= 4 {
+        count
+    } else {
+        count_names_in_text(values)
+    }
+}
+
+/// A given name and another capitalised word, after a word in lower case.
+fn count_names_in_text(values: &[&str]) -> usize {
+    static NAME: Pattern =
+        LazyLock::new(|| Regex::new(r" ?\p{Ll}+:? \p{Lu}\p{Ll}+ \p{Lu}\p{Ll}+").ok());
+    let name_in = |text| {
+        let mut given = found(&NAME, text).filter_map(|it| it.split_whitespace().nth(1));
+        given.find(|it| has_a_given_name(it))
+    };
+    let names = Vec::from_iter(values.iter().filter_map(|it| name_in(it)));
+    let is_often = names.len() * 20 >= values.len() && BTreeSet::from_iter(&names).len() >= 4;
+    // Streets are named after people.
+    if is_often && count_addresses(values) == 0 { names.len() } else { 0 }
 }
 
 pub fn could_be_an_address(value: &str) -> bool {
@@ -127,8 +148,13 @@ pub fn count_addresses(values: &[&str]) -> usize {
         let before = "rue|avenue|boulevard|chemin|calle|avenida|carrer|via|viale|piazza|rua|ul\\.";
         Regex::new(&format!(r"(?i)^[0-9]+[a-z]?,? (?:(?:\S+ ){{1,3}}(?:{after})(?:$|[ ,.])|(?:{before}) )|(?:{ending}) [0-9]|^(?:{before}) [^0-9]+[0-9]|(?:apt\.?|suite) [0-9]")).ok()
     });
+    // As in "512 GB Flash Drive".
+    let is_a_quantity = |it: &str| Name::of(it).has("gb tb mb mm cm inch rpm pack wheel speed usb");
     at_least(0.3, values, |it| {
-        it.len() < 200 && has_a_house_number(it) && found(&STREET, it).next().is_some()
+        it.len() < 200
+            && has_a_house_number(it)
+            && !is_a_quantity(it)
+            && found(&STREET, it).next().is_some()
     })
 }
 
@@ -139,9 +165,23 @@ pub fn could_be_a_date(value: &str) -> bool {
     found(&DATE, value).next().is_some()
 }
 
-pub fn is_of_a_special_category(value: &str) -> bool {
+fn is_of_a_special_category(value: &str) -> bool {
     let words = Name::of(value);
-    words.has(SPECIAL) || words.has(ALSO_SPECIAL)
+    [SPECIAL, ILLNESSES, ALSO_SPECIAL].iter().any(|it| words.has(it))
+}
+
+/// Or a code of ICD-10, which only a column's name can tell from a part number.
+pub fn could_be_of_a_special_category(value: &str) -> bool {
+    static CODE: Pattern =
+        LazyLock::new(|| Regex::new(r"^[A-Z][0-9]{2}(?:\.?[0-9A-Z]{1,4})?$").ok());
+    is_of_a_special_category(value) || found(&CODE, value).next().is_some()
+}
+
+fn tells_of_health(text: &str) -> bool {
+    static SAID: Pattern = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\b(?:diagnos|suffer|treated|treatment|prescri|medicat|history of|patient|tested positive|has|have)").ok()
+    });
+    found(&SAID, text).next().is_some() && Name::of(text).has(ILLNESSES)
 }
 
 pub fn count_special_categories(values: &[&str]) -> usize {
@@ -152,8 +192,8 @@ pub fn count_special_categories(values: &[&str]) -> usize {
             .take(200)
             .filter(|it| it.len() <= 40 && it.contains(char::is_alphabetic)),
     );
-    if labels.iter().filter(|it| Name::of(it).has(SPECIAL)).count() < 2 {
-        return 0;
-    }
-    at_least(0.4, values, |it| labels.contains(it) && is_of_a_special_category(it))
+    let is_telling = |it: &Name| it.has(SPECIAL) || it.has(ILLNESSES);
+    let has_labels = labels.iter().map(|it| Name::of(it)).filter(is_telling).count() >= 2;
+    let is_one = |it: &str| has_labels && labels.contains(it) && is_of_a_special_category(it);
+    at_least(0.4, values, is_one).max(at_least(0.02, values, tells_of_health))
 }

@@ -2,10 +2,10 @@
 
 use countersign_base::{Code, Error, Result, words};
 use countersign_graph::{Asset, AssetKind, ColumnRef};
-use countersign_repair::{OutputEdit, RehearsedCheck};
+use countersign_repair::{EditedOutputs, OutputEdit, RehearsedCheck};
 use countersign_warehouses::{TypeClass, Warehouse};
 
-use super::{Subject, matching, shows_values};
+use super::{Subject, matching, shows_values, value_of};
 use crate::masking::{Method, clues::CLASSES, flow::Carrier};
 
 pub struct Edits<'g> {
@@ -80,10 +80,7 @@ impl<'g> Subject<'g> {
             masked.push(state);
             copy_of.push(edit);
             match state.and_then(|is_exact| self.proof(carrier, is_exact, is_text)) {
-                Some(proof) => proofs.push((
-                    ColumnRef { asset: carrier.asset.id.clone(), column: carrier.column.clone() },
-                    proof,
-                )),
+                Some(proof) => proofs.push((carrier.place(), proof)),
                 None => {
                     left.extend(carrier.asset.relation.as_ref().map(|_| (carrier, state.is_some())))
                 }
@@ -99,6 +96,23 @@ impl<'g> Subject<'g> {
             ));
         }
         Ok(Edits { cautions: self.left_open(&left), steps, outputs, proofs })
+    }
+
+    /// `steps`, as they are once some columns are made from parts that were worked out ahead of the mask.
+    pub fn restated(&self, mut steps: Vec<String>, edited: &EditedOutputs) -> Vec<String> {
+        for carrier in &self.flow.carriers {
+            let file =
+                edited.changes.iter().find(|it| carrier.asset.path.as_ref() == Some(&it.path));
+            let value = file.and_then(|it| value_of(it.after.as_ref()?, &carrier.column));
+            let parts =
+                edited.parts.iter().filter(|part| value.iter().any(|it| it.contains(*part)));
+            let (parts, stated) = (words::list(parts), self.what_is_left_in(carrier));
+            for step in steps.iter_mut().filter(|it| !parts.is_empty() && **it == stated) {
+                *step = format!("{} is then made from {parts}.", carrier.name());
+            }
+        }
+        steps.extend(edited.steps.iter().cloned());
+        steps
     }
 
     fn what_becomes_of(&self, carrier: &Carrier, method: Method, is_text: bool) -> String {

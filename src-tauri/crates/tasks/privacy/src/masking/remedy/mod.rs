@@ -6,7 +6,7 @@ mod policy;
 use countersign_base::{Code, Error, Result};
 use countersign_graph::{Asset, ColumnRef, Graph};
 use countersign_repair::FileChange;
-use countersign_sql::Dialect;
+use countersign_sql::{Dialect, template::Template};
 use countersign_warehouses::{TypeClass, Warehouse};
 
 use super::{
@@ -69,12 +69,7 @@ impl Method {
 }
 
 /// The condition that a value is neither null nor masked as well as `method` would.
-pub(super) fn shows_values(
-    dialect: Dialect,
-    column: &str,
-    is_text: bool,
-    method: Method,
-) -> String {
+fn shows_values(dialect: Dialect, column: &str, is_text: bool, method: Method) -> String {
     let column = dialect.quote_ident(column);
     let masked = match method {
         _ if !is_text => return format!("{column} is not null"),
@@ -85,7 +80,7 @@ pub(super) fn shows_values(
 }
 
 /// The condition that some part of a text matches.
-fn matching(dialect: Dialect, text: &str, pattern: &str) -> String {
+pub(super) fn matching(dialect: Dialect, text: &str, pattern: &str) -> String {
     let literal = dialect.literal(pattern);
     match dialect {
         Dialect::DuckDb => format!("regexp_matches({text}, {literal})"),
@@ -99,6 +94,15 @@ fn matching(dialect: Dialect, text: &str, pattern: &str) -> String {
     }
 }
 
+/// The expression that first gives a column its name in a model's code.
+fn value_of(code: &str, column: &str) -> Option<String> {
+    let code = Template::new(code);
+    let is_it = |name: usize| code.name(name).is_some_and(|it| it.eq_ignore_ascii_case(column));
+    let mut items = code.selects().into_iter().flat_map(|select| select.items);
+    let value = code.slice(&items.find(|it| it.name.is_some_and(is_it))?.value);
+    Some(value.split_whitespace().collect())
+}
+
 impl<'g> Subject<'g> {
     pub async fn find(
         graph: &'g Graph,
@@ -107,7 +111,9 @@ impl<'g> Subject<'g> {
         column: &str,
         method: Option<Method>,
     ) -> Result<Self> {
-        let shapes = shapes_of(&graph.with_descendants([&table.id]), warehouse).await?;
+        let readers = graph.unreferenced_reads().map(|(reader, _)| &reader.id);
+        let shapes =
+            shapes_of(&graph.with_descendants(readers.chain([&table.id])), warehouse).await?;
         let shape = shapes
             .get(&table.id)
             .and_then(|shape| shape.column(column.trim()))
@@ -132,6 +138,23 @@ impl<'g> Subject<'g> {
         })
     }
 
+    /// Leaves out the parts that earlier masks' `files` work out ahead of them, while their code stands.
+    pub fn beside(self, files: &[FileChange]) -> Self {
+        let is_a_part = |it: &&Carrier| {
+            let mut own = files.iter().filter(|file| it.asset.path.as_ref() == Some(&file.path));
+            let value = |code: Option<&String>| value_of(code?, &it.column);
+            own.any(|file| {
+                let is_new = file.before.iter().all(|code| !code.contains(&it.column));
+                let signed = value(file.after.as_ref()).filter(|_| is_new && !it.is_copy);
+                signed.is_some() && signed == value(it.asset.definition.as_ref().map(|it| &it.code))
+            })
+        };
+        let spared =
+            Vec::from_iter(self.flow.carriers.iter().filter(is_a_part).map(Carrier::place));
+        let Carrier { asset, column, .. } = &self.flow.carriers[0];
+        Self { flow: Flow::without(&spared, self.graph, &self.shapes, asset, column), ..self }
+    }
+
     /// As the warehouse spells it.
     pub fn column(&self) -> &str {
         &self.flow.carriers[0].column
@@ -144,9 +167,7 @@ impl<'g> Subject<'g> {
 
     /// Every column that holds its values, or text that is made from them.
     pub fn carriers(&self) -> Vec<ColumnRef> {
-        let column =
-            |it: &Carrier| ColumnRef { asset: it.asset.id.clone(), column: it.column.clone() };
-        self.flow.carriers.iter().map(column).collect()
+        self.flow.carriers.iter().map(Carrier::place).collect()
     }
 
     pub fn dashboards(&self) -> Vec<Exposed> {

@@ -3,7 +3,7 @@
 use countersign_base::{Job, Result, words};
 use countersign_graph::{Asset, AssetKind, Graph};
 use countersign_privacy::access::{Gate, Grant};
-use countersign_repair::FileChange;
+use countersign_repair::{FileChange, VerifiedCheck};
 use countersign_sql::Dialect;
 
 use crate::steps::request::Requests;
@@ -86,6 +86,52 @@ impl Requests {
         Ok((changes, caution))
     }
 
+    /// A revoke holds only until the next build while a model's file still gives the grant.
+    pub async fn look_in_files(
+        &self,
+        grant: &Grant,
+        kept: &[&Grant],
+        job: &Job,
+    ) -> Result<Vec<VerifiedCheck>> {
+        if self.env.config()?.dbt.project.is_none() {
+            return Ok(Vec::new());
+        }
+        self.catalog.sync(job).await?;
+        let graph = self.catalog.graph(job).await?;
+        let gives = |grant: &Grant, model: &Asset| {
+            model.relation.iter().any(|own| grant.tables.iter().any(|it| own.may_equal(it)))
+        };
+        let is_ours = |model: &&Asset| {
+            model.kind == AssetKind::Model
+                && model
+                    .dbt
+                    .iter()
+                    .any(|it| it.in_root_project && it.project == self.env.project_name())
+                && gives(grant, model)
+                && !kept.iter().any(|it| it.has_the_role_of(grant) && gives(it, model))
+        };
+        let mut checks = Vec::new();
+        for (model, path) in
+            graph.assets().filter(is_ours).filter_map(|it| Some((it, it.path.as_ref()?)))
+        {
+            let detail = match self.repository.read_production([path.as_str()])?.pop().flatten() {
+                None => format!(
+                    "{path} is gone, and dbt's manifest is older than that. Compile the project."
+                ),
+                Some(code) if grant.is_named_in(&code) => {
+                    format!(
+                        "{path} still names {}, so the next build would. Take that out.",
+                        grant.role
+                    )
+                }
+                Some(_) => continue,
+            };
+            let label = format!("dbt does not grant {} again", model.name);
+            checks.push(VerifiedCheck::new(label, false, detail));
+        }
+        Ok(checks)
+    }
+
     /// The edits that take it out again.
     pub async fn unwrite_grant(
         &self,
@@ -93,6 +139,10 @@ impl Requests {
         dialect: Dialect,
         job: &Job,
     ) -> Result<Vec<FileChange>> {
+        // The model's file may have moved since the grant.
+        if !self.env.is_reviewer() {
+            self.catalog.sync(job).await?;
+        }
         let graph = self.catalog.graph(job).await?;
         let files = self.files_for(&graph, grant, dialect)?.into_iter();
         let edited = files.map(|(_, file)| FileChange {
