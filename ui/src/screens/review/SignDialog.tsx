@@ -120,7 +120,7 @@ export function SignDialog({ review, onClose }: { review: Review; onClose: () =>
               ),
             ],
             [
-              task?.goal.kind === "deployed" ? "Filed by" : "Written by",
+              proposal.task?.goal.kind === "deployed" ? "Filed by" : "Written by",
               listed([terms.author, ...terms.coauthors].map(({ name }) => name)),
             ],
             ["Valid until", dateTime(terms.expires_at)],

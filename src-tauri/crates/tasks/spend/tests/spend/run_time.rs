@@ -70,7 +70,7 @@ async fn a_model_is_retired_only_when_nothing_may_read_it() {
     let (_, savings) = survey.measure().await.unwrap();
     assert_eq!(ids(&savings), ["retire:unread"]);
     assert_eq!((savings[0].estimate, savings[0].unit), (Some(6000.0), SpendUnit::Seconds));
-    for doubt in ["could not tell", "no BI files", "2 gaps"] {
+    for doubt in ["could not tell", "no BI files", "1 gap"] {
         assert_says(&savings[0].cautions, doubt);
     }
 }
