@@ -157,6 +157,7 @@ impl Metadata {
                 "incrementalPeriods": policy.get("IncrementalPeriods"),
                 "incrementalPeriodsOffset": policy.get("IncrementalPeriodsOffset"),
                 "sourceExpression": policy.get("SourceExpression"),
+                "pollingExpression": policy.get("PollingExpression"),
             });
         }
         if let Some(group) = own("CalculationGroup").next() {

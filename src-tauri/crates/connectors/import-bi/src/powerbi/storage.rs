@@ -105,6 +105,13 @@ pub fn read(table: &Object, model: &Model, queries: &Queries) -> Storage {
     if !has_query && table.first("calculationGroup").is_none() {
         all.rows = Rows::gap(Gap::new("has no partition that says where its rows come from"));
     }
+    // The service runs this before each refresh. It is usually a maximum of the table's own rows.
+    let polling = table.first("refreshPolicy").map(|policy| policy.get("pollingExpression"));
+    if let Some(code) = polling.filter(|code| !code.is_empty()) {
+        let polled = queries.table(code).rows.reads;
+        all.rows.filters.untraced |= !polled.tables.is_subset(&all.rows.reads.tables);
+        all.rows.reads.add(&polled);
+    }
     let refresh = match table.first("refreshPolicy") {
         // A policy that cannot be read must not pass for a table that is reloaded whole.
         Some(settings) => policy(settings, all.range_column)

@@ -55,6 +55,21 @@ fn a_refresh_policy_names_the_warehouse_column() {
 }
 
 #[test]
+fn a_table_that_a_refresh_policy_polls_is_read() {
+    let polling = |code: &str| {
+        let policy = format!("policyType: basic\n\t\tpollingExpression = {code}");
+        import(&edited(tmdl_model(), "policyType: basic", &policy))
+    };
+    let log = polling(r#"List.Max(Warehouse{[Schema="mart", Item="loads"]}[Data][ended_at])"#);
+    assert_eq!(log.tables(), format!("dw.mart.loads {TABLES}"));
+    assert!(log.blast_radius("loads", Some("ended_at")).contains(&"Sales".to_owned()));
+    let own = polling(
+        r#"let m = List.Max(#"Sales"[Day]) in if m = null then #datetime(1901, 1, 1, 0, 0, 0) else m"#,
+    );
+    assert_eq!(own.asset("Sales").tracing, import(&tmdl_model()).asset("Sales").tracing);
+}
+
+#[test]
 fn the_storage_mode_is_the_partitions_or_else_the_models() {
     let copy = Refresh::Import { policy: None };
     for (own, default, expected) in [
