@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::{
-    cli::{succeed, text},
+    cli::{items, succeed, text},
     shop::{APPENDING, STAGING, Shop},
 };
 
@@ -66,11 +66,11 @@ fn a_fault_is_fixed_in_the_project_that_has_it_and_the_other_is_rerun() {
     build();
     let fix = shop.signed_fix(&key);
     assert_eq!(fix["project"], "core", "{fix:#}");
+    assert!(items(&fix["handoff"]).is_empty(), "board waits for its own project's rerun");
     cli.json(&["merge", text(&fix["id"])]);
     cli.json(&["conduct"]);
     assert_eq!(shop.duplicates(), 0, "{}", cli.prints(&["review", text(&fix["id"])]));
 
-    cli.json(&["confirm", text(&fix["id"])]);
     assert_ne!(cli.json(&["check"])["incidents"], serde_json::json!([]), "sales is still wrong");
     let rerun = cli.proposal("fix-2");
     assert!(

@@ -1,9 +1,11 @@
 //! Tells the BI handoff which rows a fix changes.
 
+use std::collections::HashSet;
+
 use async_trait::async_trait;
 use countersign_base::Result;
 use countersign_detect::CheckKind;
-use countersign_graph::Asset;
+use countersign_graph::{Asset, AssetId};
 use countersign_handoff::{ChangedRows, Handoff, Question, Rebuild};
 use jiff::civil::Date;
 
@@ -28,6 +30,22 @@ impl<'a> Investigation<'a> {
             tables,
         )
         .await
+    }
+
+    /// What these models feed, short of another project's models. Those have a rerun and a handoff of their own.
+    pub(crate) fn repaired_with(&self, models: &[&Asset]) -> HashSet<AssetId> {
+        let project = |asset: &Asset| self.graph.project_of(&asset.id);
+        let mut repaired = HashSet::from_iter(models.iter().map(|it| it.id.clone()));
+        for asset in self.graph.with_descendants(models.iter().map(|it| &it.id)) {
+            let is_foreign = asset.id.as_str().starts_with("model.")
+                && models.iter().all(|it| project(it) != project(asset));
+            if !is_foreign
+                && self.graph.parents(&asset.id).iter().any(|it| repaired.contains(&it.id))
+            {
+                repaired.insert(asset.id.clone());
+            }
+        }
+        repaired
     }
 }
 

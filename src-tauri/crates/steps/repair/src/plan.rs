@@ -220,8 +220,10 @@ impl<'a> Investigation<'a> {
         let Outcome { rehearsal, rerun, rollback, cautions, overlay, models } =
             self.rehearse(origin, &changes, requirements).await?;
         let days = origin.cause().map_or(&[][..], |cause| &cause.days);
-        let handoff =
+        let mut handoff =
             self.handoffs(days, &models, Some(&overlay).filter(|_| rehearsal.passed)).await?;
+        let repaired = self.repaired_with(&models);
+        handoff.retain(|it| repaired.contains(&it.asset));
         let reversed: Vec<_> = changes.iter().map(FileChange::reversed).collect();
         let (summary, undo_rerun) = match changes.len() {
             0 => (
