@@ -28,6 +28,7 @@ fn no_such_branch_is_called_safe() {
         ("models/fees.sql", FEES),
         ("models/wide.sql", WIDE),
         ("models/total.sql", TOTAL),
+        ("tests/refunds.sql", "select 1 from {{ ref('fees') }} where paid < -1000000"),
     ];
     let shop = Shop::unbuilt(&files, Shop::UP_TO_NOW);
     shop.dbt(&["build"]);
@@ -61,21 +62,28 @@ fn no_such_branch_is_called_safe() {
         ("models/fees.sql", &FEES.replace("amount as paid", "amount * 2 as gross")),
         ("models/total.sql", &TOTAL.replace("paid", "gross")),
     ]);
+    assert!(found["caveats"].to_string().contains("test refunds still names paid"), "{found:#}");
     let (renamed, total) = (&model(&found, "fees")["data"], &model(&found, "total")["data"]);
     assert!(renamed["changed"].as_i64() > Some(0), "a renamed column is compared: {renamed:#}");
     assert!(items(&total["key"]).is_empty() && total["columns"][0]["after"]["mean"].is_null());
 }
 
 #[test]
-fn a_segment_that_is_a_person_stays_out_of_a_review() {
-    let with_payer =
-        APPENDING.1.replace("amount,", "amount, payment_id % 2 || '@example.com' as payer,");
-    let shop = Shop::unbuilt(&[STAGING, (APPENDING.0, &with_payer)], Shop::UP_TO_NOW);
+fn a_segment_that_is_a_person_stays_out_of_checks_and_reviews() {
+    let people =
+        "amount, payment_id % 2 || '@example.com' as payer, 'Qw' || payment_id % 2 as surname,";
+    let with_people = APPENDING.1.replace("amount,", people);
+    let shop = Shop::unbuilt(&[STAGING, (APPENDING.0, &with_people)], Shop::UP_TO_NOW);
     let config = std::fs::read_to_string(shop.cli.workspace.join("countersign.toml")).unwrap();
-    shop.write("../countersign.toml", &(config + "by = 'payer'\n"));
+    let second = config[config.find("[[metrics]]").unwrap()..].replace("takings", "by_name");
+    shop.write("../countersign.toml", &format!("{config}by = 'payer'\n{second}by = 'surname'\n"));
     shop.dbt(&["build"]);
-    shop.write(APPENDING.0, &with_payer.replace("amount,", "amount * 2 as amount,"));
+    let checked = shop.cli.answer(&["check"]).1.to_string();
+    shop.write(APPENDING.0, &with_people.replace("amount,", "amount * 2 as amount,"));
     let review = shop.cli.answer(&["review", "--base", "HEAD"]).1;
-    assert!(!items(&review["metrics"]).is_empty(), "{review:#}");
-    assert!(!review.to_string().contains("1@example.com"));
+    for said in [&checked, &review["metrics"].to_string(), &review["segments"].to_string()] {
+        assert!(!said.contains("1@example.com") && !said.contains("Qw1"), "{said}");
+    }
+    assert!(checked.contains("by_name is watched as one total"), "{checked}");
+    assert!(review["metrics"].to_string().contains("by_name"), "{review:#}");
 }

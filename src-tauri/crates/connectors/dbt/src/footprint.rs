@@ -60,6 +60,7 @@ struct Node {
     unrendered_config: Value,
     checksum: Value,
     test_metadata: Value,
+    attached_node: Option<String>,
     contract: Value,
     constraints: Value,
     columns: BTreeMap<String, Value>,

@@ -24,6 +24,7 @@ impl Comparison<'_> {
         for (asset, model) in pairs.iter().zip(models).filter_map(|it| Some((it.0.new?, it.1))) {
             caveats.extend(window(model).into_iter().chain(new_nulls(asset, model)));
             caveats.extend(self.compiled_on_today(asset, models));
+            caveats.extend(self.stale_tests(model));
         }
         caveats.extend(measured.empty_metrics.iter().map(|name| {
             format!("The metric {name} was not compared, since it has no recent rows.")
@@ -97,6 +98,24 @@ impl Comparison<'_> {
             "{} asks the warehouse for {what} as it compiles, and got those of {} before the change. Its query may differ once that is built.",
             asset.name, parent.asset.name
         ))
+    }
+
+    /// A word in a test's SQL may be another table's column, so these are not known to fail.
+    fn stale_tests(&self, model: &ModelChange) -> Vec<String> {
+        let Some(head) = self.head.definitions.as_ref().filter(|_| model.failure.is_none()) else {
+            return Vec::new();
+        };
+        let is_gone =
+            |it: &&ColumnChange| matches!(it.kind, ColumnTouch::Removed | ColumnTouch::Renamed);
+        let stale = model.columns.iter().filter(is_gone).flat_map(|column| {
+            head.tests_naming(model.asset.id.as_str(), &column.name).into_iter().map(|test| {
+                format!(
+                    "The dbt test {test} still names {}, which {} no longer has.",
+                    column.name, model.asset.name
+                )
+            })
+        });
+        stale.collect()
     }
 
     /// What may read the changed tables unseen.

@@ -145,7 +145,7 @@ impl BranchReviews {
             next_runs: &next_runs,
             warehouse: warehouse.as_deref().map_err(Error::clone),
             metrics: &self.diagnoser.watched_metrics(&base.graph).await?,
-            is_sensitive: &*self.diagnoser.sensitivity(head.graph.clone()).await?,
+            is_sensitive: &*self.catalog.sensitivity(head.graph.clone()).await?,
             is_a_signed_fix: signed_fix.is_some(),
             depth: *depth,
             now: self.env.now(),
@@ -186,7 +186,7 @@ impl BranchReviews {
             rows: &compared.rows,
             warehouse: warehouse.as_deref().ok(),
         };
-        let spread = Box::pin(change.spread(&self.diagnoser.known_sensitive().await?)).await;
+        let spread = Box::pin(change.spread(&self.catalog.known_sensitive().await?)).await;
         for Spread { origin, sentence } in spread {
             compared.expose(origin, sentence);
         }

@@ -76,6 +76,26 @@ impl Definitions {
         }
     }
 
+    /// The model's tests that have this column's name in their SQL, their filter or their arguments.
+    pub fn tests_naming(&self, model: &str, column: &str) -> Vec<&str> {
+        let names_it = |test: &&Node| {
+            // A relationship's `field` is in the table that it points to, and all else in its own.
+            let is_own = test.attached_node.as_deref().is_none_or(|it| it == model);
+            let is_target = !is_own || test.depends_on.nodes.len() == 1;
+            let arguments = test.test_metadata["kwargs"].as_object().into_iter().flatten();
+            let arguments = arguments.filter(|(key, _)| match key.as_str() {
+                "model" | "to" | "values" => false,
+                "field" => is_target,
+                _ => is_own,
+            });
+            let mut texts = Vec::from_iter(arguments.map(|(_, value)| text_in(value)));
+            texts.extend(is_own.then(|| text_in(&test.config["where"])));
+            texts.extend(test.test_metadata.is_null().then(|| test.raw_code.clone()));
+            texts.iter().flat_map(|it| words_of(it)).any(|it| it.eq_ignore_ascii_case(column))
+        };
+        self.tests_of(&[model].into()).filter(names_it).map(|it| it.name.as_str()).collect()
+    }
+
     /// Whether a model looks through dbt's `graph`, so that any other's settings can change its query.
     pub fn reads_its_graph(&self) -> bool {
         let models = self.nodes.values().filter(|it| it.resource_type == "model");
@@ -127,6 +147,10 @@ impl Definitions {
         let words = texts.flat_map(|it| incremental_parts(it)).flat_map(str::split_whitespace);
         settings(model, &INCREMENTAL_SETTINGS) + &Vec::from_iter(words).join(" ")
     }
+}
+
+fn text_in(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn settings(node: &Node, keys: &[&str]) -> String {
@@ -216,6 +240,19 @@ mod tests {
             let found = base.unqueried_changes(&project(pointer, value));
             assert_eq!(found, Vec::from_iter(part), "{pointer}");
         }
+    }
+
+    #[test]
+    fn a_relationship_names_a_column_of_each_of_its_tables() {
+        let test = json!({ "name": "known", "resource_type": "test", "attached_node": "fct",
+            "depends_on": { "nodes": ["fct", "log"] }, "config": { "where": "is_open" },
+            "test_metadata": { "kwargs": { "column_name": "log_id", "field": "id" } } });
+        let project = project("/nodes/known", test);
+        let named = |model| {
+            let columns = ["log_id", "id", "is_open"].into_iter();
+            Vec::from_iter(columns.filter(|it| project.tests_naming(model, it) == ["known"]))
+        };
+        assert_eq!([named("fct"), named("log")], [vec!["log_id", "is_open"], vec!["id"]]);
     }
 
     #[test]

@@ -14,7 +14,7 @@ use countersign_sql::time;
 pub use fetch::Source;
 use jiff::Timestamp;
 pub(crate) use query::history_seconds;
-pub use query::{Query, Reading, Readings};
+pub use query::{Query, Reading, Readings, segment_label};
 use serde::{Deserialize, Serialize};
 
 pub use crate::series::bucket_label;

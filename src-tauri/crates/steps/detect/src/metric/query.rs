@@ -36,6 +36,13 @@ impl Reading {
     }
 }
 
+/// What a segment is called, in SQL. Labels are stored and sent, so email addresses share one.
+pub fn segment_label(text: &str) -> String {
+    format!(
+        "case when {text} like '%_@_%._%' then '(withheld)' else coalesce(nullif({text}, ''), '(blank)') end"
+    )
+}
+
 /// A metric's expressions, checked and ready to be put in a query.
 pub struct Query {
     pub grain: Grain,
@@ -191,10 +198,7 @@ impl Query {
 
     /// The name of a row's segment, in SQL.
     pub fn label(&self) -> Option<String> {
-        Some(format!(
-            "coalesce(nullif({}, ''), '(blank)')",
-            self.dialect.text(self.segment.as_ref()?)
-        ))
+        Some(segment_label(&self.dialect.text(self.segment.as_ref()?)))
     }
 
     /// The newest row of the last week, whatever the filter. `None` for a metric without one.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_base::Result;
+use countersign_detect::metric::segment_label;
 use countersign_graph::Asset;
 use jiff::civil::Date;
 
@@ -69,8 +70,9 @@ impl Diagnoser<'_, '_> {
             .metrics
             .iter()
             .filter_map(|m| investigation.column(table, m.metric.by.as_ref()?));
-        let split_by: BTreeMap<_, _> =
-            split_by.map(|column| (&column.name, investigation.label(column))).collect();
+        let split_by: BTreeMap<_, _> = split_by
+            .map(|column| (&column.name, segment_label(&column.as_text(investigation.dialect()))))
+            .collect();
         let day = investigation
             .event_column(table)
             .map(|time| format!("cast({} as date)", investigation.dialect().quote_ident(&time)));

@@ -55,6 +55,31 @@ impl Known {
             && (lists(&self.found, &asset.id, column) || is_marked(Some(asset), column))
     }
 
+    /// Without a look at the warehouse, so what is only worked out from a sensitive column does not count.
+    pub fn is_or_copies(&self, graph: &Graph, table: &Asset, column: &str) -> bool {
+        self.settled(graph, table, column, &mut BTreeSet::new()) == Some(true)
+    }
+
+    /// A finding is listed, and dismissed, where its values first appear.
+    fn settled<'g>(
+        &self,
+        graph: &'g Graph,
+        table: &'g Asset,
+        column: &str,
+        seen: &mut BTreeSet<&'g ColumnRef>,
+    ) -> Option<bool> {
+        let inputs =
+            table.column(column).filter(|it| it.copied).into_iter().flat_map(|it| &it.inputs);
+        let inputs = Vec::from_iter(inputs.filter(|it| seen.insert(*it)));
+        let inherited = inputs
+            .iter()
+            .filter_map(|it| self.settled(graph, graph.get(&it.asset)?, &it.column, seen));
+        inherited.max().or_else(|| match lists(&self.cleared, &table.id, column) {
+            true => Some(false),
+            false => self.is_sensitive(table, column).then_some(true),
+        })
+    }
+
     /// The table's columns that show sensitive values today.
     pub async fn shown_in<'g>(
         &self,

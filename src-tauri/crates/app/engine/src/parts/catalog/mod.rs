@@ -5,6 +5,7 @@ pub mod deadlines;
 pub mod fetch;
 pub mod mirror;
 pub mod publisher;
+pub mod sensitive;
 pub mod sources;
 pub mod sync;
 

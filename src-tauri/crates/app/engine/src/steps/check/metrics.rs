@@ -62,6 +62,7 @@ impl Checks {
         let meter = run.warehouse.clone().map(|warehouse| Meter::new(warehouse, run.budget));
         let judge = async {
             let asset = asset_of(run.graph, metric)?;
+            let (asked, metric) = (metric, &self.catalog.without_people(run.graph, metric).await?);
             let (readings, moment) = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
                 None => (learned.pushed(metric, self.env.now())?, Moment::at(self.env.now())),
                 Some(relation) => {
@@ -75,7 +76,16 @@ impl Checks {
                     learned.fetch(metric, source, self.env.now()).await?
                 }
             };
-            learned.judge(metric, &asset.id, readings, moment, run.calendar)
+            let mut results = learned.judge(metric, &asset.id, readings, moment, run.calendar)?;
+            if let Some(by) = asked.by.as_ref().filter(|_| metric.by.is_none()) {
+                let summary = format!(
+                    "{} is watched as one total, since {by} is sensitive. Split it by another column, or dismiss that finding of the scan.",
+                    metric.name
+                );
+                results
+                    .push(blank_result(metric, &asset.id, by).is(CheckStatus::NotCovered, summary));
+            }
+            Ok(results)
         };
         let judged = run.job.unless_cancelled(judge).await;
         let covered = table.map_or(0, LearnedState::rows_covered);

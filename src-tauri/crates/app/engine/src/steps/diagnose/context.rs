@@ -4,20 +4,17 @@ use std::{collections::HashMap, sync::Arc};
 
 use countersign_base::{Code, Error, Job, Result};
 use countersign_detect::{CheckResult, table::LearnedState};
-use countersign_graph::{Asset, AssetId, ColumnRef, Graph};
-use countersign_privacy::masking::{Known, is_marked};
+use countersign_graph::{Asset, AssetId, Graph};
 use countersign_repair::{DbtCompiler, Facts, FileChange, Investigation, WatchedMetric};
 use countersign_warehouses::Warehouse;
 use jiff::Timestamp;
 
 use super::Diagnoser;
 use crate::{
-    parts::catalog::assets::asset_of,
-    records::{Incident, METRICS, ONLY, REQUESTS, SENSITIVE, TABLES, WorkItem},
+    parts::catalog::{assets::asset_of, sensitive::IsSensitive},
+    records::{Incident, METRICS, TABLES, WorkItem},
     steps::triage::symptom::buckets_of,
 };
-
-pub type IsSensitive = dyn Fn(&Asset, &str) -> bool + Send + Sync;
 
 /// It goes out of date when the checkout changes or dbt runs.
 pub(crate) struct RepairContext {
@@ -161,7 +158,7 @@ impl Diagnoser {
         let graph = self.catalog.graph(job).await?;
         let tables = self.store.all(&TABLES).await?.into_iter();
         Ok(RepairContext {
-            is_sensitive: self.sensitivity(graph.clone()).await?,
+            is_sensitive: self.catalog.sensitivity(graph.clone()).await?,
             warehouse: self.connections.warehouse(job).await?,
             compiler,
             learned_states: tables.map(|table| (table.key.into(), table.value.learned)).collect(),
@@ -170,37 +167,6 @@ impl Diagnoser {
             metrics: self.watched_metrics(&graph).await?,
             graph,
         })
-    }
-
-    /// Tells whether a column of this graph may hold sensitive values.
-    pub async fn sensitivity(&self, graph: Arc<Graph>) -> Result<Box<IsSensitive>> {
-        let scanned = self.store.get_or_default(&SENSITIVE, ONLY).await?.findings.into_iter();
-        let found = Vec::from_iter(scanned.map(|it| (it.asset.id, it.column)));
-        Ok(Box::new(move |table, column| is_sensitive(&graph, &found, table, column)))
-    }
-
-    /// What scans, masks and dismissals have settled.
-    pub async fn known_sensitive(&self) -> Result<Known> {
-        let (scan, notes) =
-            (self.store.get_or_default(&SENSITIVE, ONLY).await?, self.catalog.notes().await?);
-        let mut known = Known { found: Vec::new(), cleared: scan.cleared };
-        for finding in scan.findings {
-            let list = if finding.dismissal(&notes).is_some() {
-                &mut known.cleared
-            } else {
-                &mut known.found
-            };
-            list.push(ColumnRef { asset: finding.asset.id, column: finding.column });
-        }
-        let requests = self.store.all(&REQUESTS).await?;
-        let masked = requests.iter().filter_map(|it| {
-            Some(ColumnRef {
-                asset: it.ask.asset.clone(),
-                column: it.ask.masked_column()?.to_owned(),
-            })
-        });
-        known.found.extend(masked);
-        Ok(known)
     }
 
     /// For changes that nobody has reviewed. Its graph is the project's with them made.
@@ -222,28 +188,10 @@ impl Diagnoser {
         for metric in self.rules.team_config().await?.metrics {
             if let Ok(asset) = asset_of(graph, &metric) {
                 let learned = self.store.get_or_default(&METRICS, &metric.name).await?.learned;
+                let metric = self.catalog.without_people(graph, &metric).await?;
                 metrics.push(WatchedMetric { asset: asset.id.clone(), metric, learned });
             }
         }
         Ok(metrics)
     }
-}
-
-/// By its name, its tags or the last scan, or by those of a column that it is made from.
-fn is_sensitive(graph: &Graph, found: &[(AssetId, String)], table: &Asset, column: &str) -> bool {
-    let (mut open, mut seen) = (vec![(table, column)], std::collections::HashSet::new());
-    while let Some((table, column)) = open.pop() {
-        if is_marked(Some(table), column)
-            || found.iter().any(|(id, name)| *id == table.id && name.eq_ignore_ascii_case(column))
-        {
-            return true;
-        }
-        let inputs = table
-            .column(column)
-            .into_iter()
-            .flat_map(|it| &it.inputs)
-            .filter(|it| seen.insert(*it));
-        open.extend(inputs.filter_map(|it| Some((graph.get(&it.asset)?, it.column.as_str()))));
-    }
-    false
 }

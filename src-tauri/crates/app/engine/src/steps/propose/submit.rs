@@ -258,7 +258,7 @@ impl Proposer {
             rows,
             warehouse: Some(context.warehouse()),
         };
-        let spread = Box::pin(change.spread(&self.diagnoser.known_sensitive().await?)).await;
+        let spread = Box::pin(change.spread(&self.catalog.known_sensitive().await?)).await;
         plan.cautions.splice(0..0, spread.iter().map(|it| it.sentence.clone()));
         let mut new = self.filing.draw_up(item, plan, origin, job).await?;
         new.assets.extend(spread.iter().filter_map(|it| after.get(&it.origin)).map(target_of));

@@ -64,7 +64,7 @@ impl Requests {
             ));
         }
         let (changes, left_out) = Box::pin(self.write_grant(&gate, &grant, &lent, job)).await?;
-        let (known, mut shown) = (self.diagnoser.known_sensitive().await?, Vec::new());
+        let (known, mut shown) = (self.catalog.known_sensitive().await?, Vec::new());
         for table in &tables {
             let columns = job
                 .unless_cancelled(async { Ok(known.shown_in(&graph, gate.warehouse, table).await) })

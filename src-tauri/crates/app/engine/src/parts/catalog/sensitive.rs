@@ -1,0 +1,77 @@
+//! Which columns hold sensitive values, as far as is known without reading them.
+
+use std::{collections::HashSet, sync::Arc};
+
+use countersign_base::Result;
+use countersign_detect::Metric;
+use countersign_graph::{Asset, AssetId, ColumnRef, Graph};
+use countersign_privacy::masking::{Known, is_marked};
+
+use super::{Catalog, assets::asset_of};
+use crate::records::{ONLY, REQUESTS, SENSITIVE};
+
+pub type IsSensitive = dyn Fn(&Asset, &str) -> bool + Send + Sync;
+
+impl Catalog {
+    /// Tells whether a column of this graph may hold sensitive values.
+    pub async fn sensitivity(&self, graph: Arc<Graph>) -> Result<Box<IsSensitive>> {
+        let scanned = self.store.get_or_default(&SENSITIVE, ONLY).await?.findings.into_iter();
+        let found = Vec::from_iter(scanned.map(|it| (it.asset.id, it.column)));
+        Ok(Box::new(move |table, column| is_sensitive(&graph, &found, table, column)))
+    }
+
+    /// What scans, masks and dismissals have settled.
+    pub async fn known_sensitive(&self) -> Result<Known> {
+        let (scan, notes) =
+            (self.store.get_or_default(&SENSITIVE, ONLY).await?, self.notes().await?);
+        let mut known = Known { found: Vec::new(), cleared: scan.cleared };
+        for finding in scan.findings {
+            let list = if finding.dismissal(&notes).is_some() {
+                &mut known.cleared
+            } else {
+                &mut known.found
+            };
+            list.push(ColumnRef { asset: finding.asset.id, column: finding.column });
+        }
+        let requests = self.store.all(&REQUESTS).await?;
+        let masked = requests.iter().filter_map(|it| {
+            Some(ColumnRef {
+                asset: it.ask.asset.clone(),
+                column: it.ask.masked_column()?.to_owned(),
+            })
+        });
+        known.found.extend(masked);
+        Ok(known)
+    }
+
+    /// The metric as one total, if its segments would be the values of a sensitive column.
+    pub async fn without_people(&self, graph: &Graph, metric: &Metric) -> Result<Metric> {
+        let (Some(by), Ok(table)) = (&metric.by, asset_of(graph, metric)) else {
+            return Ok(metric.clone());
+        };
+        let known = self.known_sensitive().await?;
+        let words = by.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let mut names = words.chain([by.trim_matches(['"', '`'])]);
+        let is_sensitive = names.any(|name| known.is_or_copies(graph, table, name));
+        Ok(Metric { by: (!is_sensitive).then(|| by.clone()), ..metric.clone() })
+    }
+}
+
+/// By its name, its tags or the last scan, or by those of a column that it is made from.
+fn is_sensitive(graph: &Graph, found: &[(AssetId, String)], table: &Asset, column: &str) -> bool {
+    let (mut open, mut seen) = (vec![(table, column)], HashSet::new());
+    while let Some((table, column)) = open.pop() {
+        if is_marked(Some(table), column)
+            || found.iter().any(|(id, name)| *id == table.id && name.eq_ignore_ascii_case(column))
+        {
+            return true;
+        }
+        let inputs = table
+            .column(column)
+            .into_iter()
+            .flat_map(|it| &it.inputs)
+            .filter(|it| seen.insert(*it));
+        open.extend(inputs.filter_map(|it| Some((graph.get(&it.asset)?, it.column.as_str()))));
+    }
+    false
+}
