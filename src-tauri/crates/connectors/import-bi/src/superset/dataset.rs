@@ -36,6 +36,7 @@ pub fn read(
         let gap = Gap::new("belongs to a database that is not in the bundle");
         rows.reads.gaps.insert(gap.with_hint("Export it again, with the databases folder."));
     }
+    subquery(&dataset.fetch_values_predicate, namespace).iter().for_each(|it| rows.depend_on(it));
     let fields = fields(dataset, &mut rows, namespace);
     (rows, fields)
 }

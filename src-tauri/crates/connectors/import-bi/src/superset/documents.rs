@@ -64,6 +64,9 @@ pub struct Dataset {
     pub sql: String,
     #[serde(default, deserialize_with = "text")]
     pub main_dttm_col: String,
+    /// A condition on the rows whose values a filter offers.
+    #[serde(default, deserialize_with = "text")]
+    pub fetch_values_predicate: String,
     pub columns: Option<Vec<Field>>,
     pub metrics: Option<Vec<Field>>,
 }

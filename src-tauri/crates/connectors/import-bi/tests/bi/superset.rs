@@ -20,6 +20,22 @@ fn a_bundle_leads_from_dbt_to_its_dashboards() {
 }
 
 #[test]
+fn a_dashboard_is_reached_by_the_column_of_a_filter_or_a_display_control() {
+    for key in ["native_filter_configuration", "chart_customization_config"] {
+        let control = "[{targets: [{column: {name: tip}, datasetUuid: set-1}]}]";
+        let files = edited(bundle(), "metadata: {}", &format!("metadata: {{{key}: {control}}}"));
+        let graph = import_with_dbt(&files, &["dw.mart.rides"]);
+        assert_eq!(graph.blast_radius("rides", Some("tip")), ["City", "Paid rides"], "{key}");
+    }
+}
+
+#[test]
+fn a_table_that_limits_a_filters_values_is_read() {
+    let settings = "schema: mart\nfetch_values_predicate: depot in (select id from mart.depots)";
+    assert_eq!(import(&dataset(POSTGRES_URI, settings)).tables(), "dw.mart.depots dw.mart.v_trips");
+}
+
+#[test]
 fn a_zip_is_read_like_its_folder() {
     let graph = import(&[("export.zip", zipped(&bundle()))]);
     assert_eq!(graph.blast_radius("rides", None), import(&bundle()).blast_radius("rides", None));
