@@ -82,3 +82,59 @@ fn a_planned_change_passes_the_gate_when_signed_and_is_verified_on_its_numbers()
     assert!(cli.prints(&["receipts"]).contains("Planned change: net"));
     assert_eq!(cli.json(&["check"])["incidents"], serde_json::json!([]));
 }
+
+const DAILY: (&str, &str) = (
+    "models/daily.sql",
+    "{{ config(materialized='table') }} select paid_at::date as day, sum(amount) as total from {{ ref('fct') }} group by 1",
+);
+
+/// Signs and merges a branch with these files.
+fn signed(shop: &Shop, files: &[(&str, &str)]) -> serde_json::Value {
+    let key = shop.cli.found("Owner");
+    shop.git(&["branch", "-M", "main"]);
+    shop.git(&["switch", "-qc", "next"]);
+    shop.commit(files, "2026-01-03T00:00:00Z");
+    shop.git(&["switch", "-q", "main"]);
+    let planned =
+        shop.cli.json(&["review", "--base", "main", "--head", "next", "--propose", "As agreed"]);
+    shop.cli.approve(&planned, &key);
+    shop.git(&["merge", "-q", "next"]);
+    planned
+}
+
+#[test]
+fn a_parent_that_is_wrong_does_not_pass_for_sources_that_have_moved() {
+    let shop = Shop::unbuilt(&[STAGING, APPENDING, DAILY], Shop::UP_TO_NOW);
+    shop.dbt(&["build"]);
+    let planned = signed(&shop, &[(DAILY.0, &DAILY.1.replace("sum(amount)", "sum(amount) * 1.2"))]);
+    let deployed = |sql: &str| {
+        shop.warehouse.sql(sql);
+        shop.dbt(&["build"]);
+        shop.cli.json(&["conduct"]);
+        shop.cli.proposal(text(&planned["id"]))
+    };
+    let wrong = deployed("update analytics.fct set amount = amount * 3");
+    assert!(wrong["last_look"].to_string().contains("fct, which it is built from"), "{wrong:#}");
+    assert_eq!(deployed("update raw.payments set amount = amount * 3")["status"], "done");
+}
+
+#[test]
+fn a_change_that_needs_a_full_refresh_is_signed_and_its_readers_are_told_what_breaks() {
+    let board =
+        "exposures: [{name: board, type: dashboard, owner: {name: BI}, depends_on: [ref('fct')]},
+        {name: days, type: dashboard, owner: {name: BI}, depends_on: [ref('daily')]}]";
+    let shop =
+        Shop::unbuilt(&[STAGING, APPENDING, DAILY, ("models/board.yml", board)], Shop::UP_TO_NOW);
+    shop.dbt(&["build"]);
+    let planned = signed(
+        &shop,
+        &[(APPENDING.0, &APPENDING.1.replace("account_id,", "account_id as payer,"))],
+    );
+    assert_eq!(planned["task"]["goal"]["change"]["breaks"], serde_json::json!(["board"]));
+    assert!(planned["blast_radius"].to_string().contains("board"));
+    let handoff = items(&planned["handoff"]).iter().find(|it| it["name"] == "board").unwrap();
+    assert!(text(&handoff["reason"]).contains("fct.account_id is now payer"), "{handoff:#}");
+    shop.dbt(&["build", "--full-refresh"]);
+    shop.cli.json(&["conduct"]);
+    assert_eq!(shop.cli.proposal(text(&planned["id"]))["status"], "awaiting_handoff");
+}

@@ -84,4 +84,36 @@ fn a_fault_is_fixed_in_the_project_that_has_it_and_the_other_is_rerun() {
         0
     );
     assert_eq!(cli.json(&["confirm", "fix-2"])["status"], "done");
+
+    // A signed shift is no news in the other project, whenever that is built.
+    let (base, model) = (shop.git(&["branch", "--show-current"]), shop.project.join(APPENDING.0));
+    let halved = fs::read_to_string(model).unwrap().replacen(
+        "amount,",
+        "(amount / 2)::numeric(10, 2) as amount,",
+        1,
+    );
+    cli.json(&["check"]);
+    shop.git(&["switch", "-qc", "net"]);
+    shop.commit(&[(APPENDING.0, &halved)], "2026-01-03T00:00:00Z");
+    shop.git(&["switch", "-q", base.trim()]);
+    let planned = cli.json(&[
+        "review",
+        "--project",
+        "core",
+        "--base",
+        base.trim(),
+        "--head",
+        "net",
+        "--propose",
+        "Net",
+    ]);
+    assert!(planned["cautions"].to_string().contains("sales"), "{planned:#}");
+    cli.approve(&planned, &key);
+    shop.git(&["merge", "-q", "net"]);
+    shop.dbt(&["build", "--full-refresh"]);
+    cli.json(&["conduct"]);
+    cli.json(&["check"]);
+    build();
+    assert_eq!(cli.json(&["confirm", text(&planned["id"])])["status"], "done");
+    assert_eq!(cli.json(&["check"])["incidents"], serde_json::json!([]));
 }

@@ -87,3 +87,29 @@ fn a_segment_that_is_a_person_stays_out_of_checks_and_reviews() {
     assert!(checked.contains("by_name is watched as one total"), "{checked}");
     assert!(review["metrics"].to_string().contains("by_name"), "{review:#}");
 }
+
+#[test]
+fn a_comment_is_safe_and_a_key_that_repeats_is_not() {
+    let shop = Shop::unbuilt(&[STAGING, APPENDING], Shop::UP_TO_NOW);
+    shop.dbt(&["build"]);
+    let review = || shop.cli.answer(&["review", "--base", "HEAD"]).1;
+    shop.write(
+        APPENDING.0,
+        &APPENDING.1.replace("where loaded_at > (", "-- New rows.\nWHERE loaded_at > (\n"),
+    );
+    assert_eq!(review()["verdict"], "safe");
+
+    shop.write(
+        "models/twice.sql",
+        "select payment_id from {{ ref('stg') }}, generate_series(1, 2)",
+    );
+    shop.write(
+        "models/twice.yml",
+        "models: [{name: twice, columns: [{name: payment_id, data_tests: [unique]}]}]",
+    );
+    let found = review();
+    assert!(
+        found["unknown"].to_string().contains("twice gains duplicates of its key"),
+        "{found:#}"
+    );
+}

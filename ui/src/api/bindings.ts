@@ -838,7 +838,11 @@ export type CheckReport = { summary: CheckSummary, results: Array<CheckResult>, 
 /**
  * The open ones.
  */
-incidents: Array<IncidentSummary>, };
+incidents: Array<IncidentSummary>,
+/**
+ * The open ones about masks and grants. A check files one when either no longer holds.
+ */
+requests: Array<IncidentSummary>, };
 
 export type CheckResult = {
 /**
@@ -2462,6 +2466,10 @@ data: DataDiff | null,
  */
 failure: string | null,
 /**
+ * Only its ordinary run would fail, and a full refresh would not.
+ */
+needs_full_refresh: boolean,
+/**
  * What breaks because the whole model is removed, is moved or would not build.
  */
 breaks: Array<Reached>,
@@ -2698,6 +2706,14 @@ tables: Array<PlannedTable>, metrics: Array<RehearsedValue>, segments: Array<Seg
  * The dashboards, reports and metrics that break.
  */
 breaks: Array<string>,
+/**
+ * What those lose, such as "orders.tier is now segment".
+ */
+losses: Array<string>,
+/**
+ * Other projects' models that are built from its tables.
+ */
+followers: Array<AssetId>,
 /**
  * All the code that its tables are built from. With other code, the same files give other numbers.
  */
@@ -3984,7 +4000,11 @@ export type Step = { asset: AssetId, method: RerunMethod,
 /**
  * Rows that are out of date are the fault, so they may give way to those with their key.
  */
-updates_rows: boolean, removes?: Removal, };
+updates_rows: boolean, removes?: Removal,
+/**
+ * The columns that are masked. Their values are meant to go, and so make no row history.
+ */
+masks?: Array<string>, };
 
 export type Stop = { by: string, at: string, reason: string, };
 

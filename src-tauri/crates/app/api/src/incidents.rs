@@ -190,6 +190,8 @@ pub struct CheckReport {
     pub tables: Vec<TableScore>,
     /// The open ones.
     pub incidents: Vec<IncidentSummary>,
+    /// The open ones about masks and grants. A check files one when either no longer holds.
+    pub requests: Vec<IncidentSummary>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, TS)]

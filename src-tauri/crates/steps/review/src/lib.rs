@@ -6,6 +6,8 @@
 mod columns;
 mod data;
 mod diffing;
+mod handoff;
+mod keys;
 mod markdown;
 mod measure;
 mod metrics;
@@ -152,21 +154,7 @@ impl Compared {
     }
 
     fn of(review: ChangeReview, values: Vec<ModelValues>, tables: Vec<PlannedTable>) -> Self {
-        let planned = PlannedChange {
-            branch: review.head.clone(),
-            verdict: review.verdict,
-            metrics: review.metrics.clone(),
-            segments: review.segments.clone(),
-            breaks: review
-                .broken
-                .iter()
-                .map(|it| &it.asset.name)
-                .chain(&review.broken_metrics)
-                .cloned()
-                .collect(),
-            tables,
-            basis: Default::default(),
-        };
+        let planned = PlannedChange::of(&review, tables);
         Self {
             review,
             values,
@@ -233,6 +221,7 @@ impl<'a> Comparison<'a> {
             .zip(&models)
             .filter_map(|(pair, model)| planned(pair.new?, model, &measured))
             .collect();
+        let followers = self.followers(&models).into_iter().map(|it| it.id.clone()).collect();
         let review = ChangeReview {
             base: self.base.name.clone(),
             head: self.head.name.clone(),
@@ -256,11 +245,9 @@ impl<'a> Comparison<'a> {
         let columns = measured.after.into_iter().filter_map(|(id, measure)| {
             Some((id, measure.ok()?.columns.into_iter().map(|it| it.name).collect()))
         });
-        Ok(Compared {
-            rows: measured.rows,
-            columns: columns.collect(),
-            ..Compared::of(review, measured.values, tables)
-        })
+        let mut compared = Compared::of(review, measured.values, tables);
+        compared.planned.followers = followers;
+        Ok(Compared { rows: measured.rows, columns: columns.collect(), ..compared })
     }
 
     /// Parents first, and the removed ones last.
@@ -306,6 +293,7 @@ impl<'a> Comparison<'a> {
         };
         let mut columns = self.column_changes(pair, before.zip(after), measured);
         let failure = failure.or_else(|| self.broken_promise(pair, &columns, after));
+        let needs_full_refresh = failure.is_none() && measured.next_run_failures.contains_key(id);
         let failure = failure.or_else(|| measured.next_run_failures.get(id).cloned());
         let graph = if pair.old.is_some() { &self.base.graph } else { &self.head.graph };
         let mut breaks = match change {
@@ -331,6 +319,7 @@ impl<'a> Comparison<'a> {
             columns,
             breaks,
             failure,
+            needs_full_refresh,
             change,
         }
     }

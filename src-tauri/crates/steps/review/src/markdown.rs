@@ -162,7 +162,7 @@ impl DataDiff {
             [self.added, self.removed, self.changed].map(words::grouped);
         let rows = match self.key.is_empty() {
             true => format!(
-                "It has no key, so whole rows are compared: {added} added and {removed} removed."
+                "No key tells its rows apart, so whole rows are compared: {added} added and {removed} removed."
             ),
             false => format!(
                 "By {}: {added} added, {removed} removed and {changed} changed.",

@@ -14,6 +14,7 @@ use countersign_warehouses::{ColumnShape, TypeClass, Warehouse};
 use crate::{
     Comparison, DataDiff, ModelValues, Pair, SegmentShift, Touch, Version,
     diffing::Diffing,
+    keys::broken_keys,
     queries::{Field, Queries},
     window::{Today, bounded},
 };
@@ -39,6 +40,7 @@ pub(super) struct Measured {
     pub broken_metrics: Vec<String>,
     /// Those that have no value on either side in the time that the watch reads.
     pub empty_metrics: Vec<String>,
+    pub broken_keys: Vec<String>,
     pub diffs: HashMap<AssetId, DataDiff>,
     pub values: Vec<ModelValues>,
     pub rows: HashMap<AssetId, String>,
@@ -275,6 +277,11 @@ impl<'a> Comparison<'a> {
             }
             _ => None,
         };
+        if let ([None, Some(Ok(added))], [_, Some(rows)]) = (&measures, &sides) {
+            measured
+                .broken_keys
+                .extend(broken_keys(warehouse, model, None, (rows, &added.columns)).await?);
+        }
         let [before, after] = measures.map(|it| it.map(|measure| (model.id.clone(), measure)));
         measured.before.extend(before);
         measured.after.extend(after);
@@ -305,6 +312,12 @@ impl<'a> Comparison<'a> {
             depth: self.depth,
         };
         let (diff, values) = diffing.run(|it| reaches(&affected, it.new)).await?;
+        if diff.key.is_empty() && diff.rows_changed() > 0 {
+            let [one, other] = &diffing.queries.sides;
+            measured
+                .broken_keys
+                .extend(broken_keys(warehouse, model, Some((one, &old)), (other, &new)).await?);
+        }
         let is_read_whole = window.is_none();
         let diff = DataDiff { window: window.filter(|_| affected != nothing), ..diff };
 
@@ -358,7 +371,7 @@ async fn count(
 }
 
 /// A made-up value that differs between any two builds. A constant is made up too, and may change.
-fn is_clocked(model: &Asset, column: &ColumnShape) -> bool {
+pub(crate) fn is_clocked(model: &Asset, column: &ColumnShape) -> bool {
     let code = model.definition.as_ref().map(|it| it.code.to_lowercase()).unwrap_or_default();
     let has_fresh_text =
         ["invocation_id", "run_started_at", "uuid", "random"].iter().any(|it| code.contains(it));

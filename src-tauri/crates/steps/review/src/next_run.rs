@@ -71,9 +71,15 @@ impl Comparison<'_> {
                 }
                 _ => overlay.rebuild(model, full),
             }
-            let hint = "It needs a full refresh, or another `on_schema_change`.";
+            let hint = match kept {
+                Some(_) => "It needs a full refresh, or another `on_schema_change`.",
+                None => {
+                    "An incremental model that it reads needs a full refresh, or another `on_schema_change`."
+                }
+            };
             failures.extend(failure.map(|why| {
-                (model.id.clone(), format!("Its next ordinary run would fail. {why} {hint}"))
+                let why = why.trim_end_matches('.');
+                (model.id.clone(), format!("Its next ordinary run would fail. {why}. {hint}"))
             }));
         }
         Ok(failures)

@@ -2,30 +2,31 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use async_trait::async_trait;
 use countersign_base::{Relation, Result, words};
 use countersign_dbt::{Compiled, Definitions, Footprint};
 use countersign_detect::Metric;
-use countersign_graph::{Asset, AssetId, Graph};
-use countersign_handoff::{ChangedRows, Handoff, Question, Rebuild};
+use countersign_graph::{AssetId, Graph};
 use countersign_repair::{
     RehearsedValue, Verification, VerifiedCheck, VerifiedValue, WatchedMetric,
-    comparing::{bracketed, is_query_error, read_metric, value_at},
+    comparing::{bracketed, is_query_error, is_sql_model, read_metric, value_at},
 };
 use countersign_sql::Dialect;
 use countersign_warehouses::{ColumnShape, Warehouse};
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    ChangeVerdict, ColumnDiff, DataDiff, Figures, SegmentShift,
+    ChangeReview, ChangeVerdict, ColumnDiff, DataDiff, Figures, Reached, SegmentShift, Touch,
     diffing::profiles,
+    measure::is_clocked,
     queries::{Field, Queries, ROUNDING},
     window::{bounded, settled},
 };
 
 const NAMED_COLUMNS: usize = 5;
+/// A share of a mean or of a table's rows. New and corrected rows seldom make up more.
+const FAR: f64 = 0.05;
 
 /// Signatures cover the hash of its JSON, so a new field, here or below, must be left out while it is empty.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -38,6 +39,10 @@ pub struct PlannedChange {
     pub segments: Vec<SegmentShift>,
     /// The dashboards, reports and metrics that break.
     pub breaks: Vec<String>,
+    /// What those lose, such as "orders.tier is now segment".
+    pub losses: Vec<String>,
+    /// Other projects' models that are built from its tables.
+    pub followers: Vec<AssetId>,
     /// All the code that its tables are built from. With other code, the same files give other numbers.
     #[ts(type = "Record<string, string>")]
     pub basis: Footprint,
@@ -79,6 +84,39 @@ enum Standing {
 }
 
 impl PlannedChange {
+    pub(crate) fn of(review: &ChangeReview, tables: Vec<PlannedTable>) -> Self {
+        let (mut breaks, mut losses) =
+            (BTreeSet::from_iter(review.broken_metrics.clone()), Vec::new());
+        for model in &review.models {
+            let (name, mut lose) = (&model.asset.name, |readers: &[Reached], what: String| {
+                breaks.extend(readers.iter().map(|it| it.asset.name.clone()));
+                losses.extend((!readers.is_empty()).then_some(what));
+            });
+            // It is deployed with a full refresh, so nothing fails to build.
+            match model.change {
+                Touch::Moved => lose(&model.breaks, format!("{name} has another table")),
+                _ if model.needs_full_refresh => {}
+                Touch::Removed => lose(&model.breaks, format!("{name} is gone")),
+                _ => lose(&model.breaks, format!("{name} would not build")),
+            }
+            for column in &model.columns {
+                let now = column.after.as_ref().map_or("gone".to_owned(), |it| format!("now {it}"));
+                lose(&column.breaks, format!("{name}.{} is {now}", column.name));
+            }
+        }
+        Self {
+            branch: review.head.clone(),
+            verdict: review.verdict,
+            metrics: review.metrics.clone(),
+            segments: review.segments.clone(),
+            breaks: breaks.into_iter().collect(),
+            followers: Vec::new(),
+            basis: Footprint::new(),
+            losses,
+            tables,
+        }
+    }
+
     /// Adds what a look at production goes by. `rows` has a query for each table as the branch builds it.
     pub async fn seal(
         &mut self,
@@ -133,6 +171,9 @@ impl PlannedChange {
             };
             checks.push(VerifiedCheck::new(format!("{} is as signed", table.name), passed, detail));
         }
+        if checks.iter().all(|it| it.passed) {
+            checks.extend(self.wrong_parents(&moved_on, production).await?);
+        }
         let mut verification = Verification::of(checks, production.now);
         for watched in production.metrics.iter().filter(|_| verification.passed) {
             let signed =
@@ -182,11 +223,51 @@ impl PlannedChange {
         Ok(verification)
     }
 
-    /// Any day may have changed, so whatever keeps a copy reloads all of it.
-    pub async fn handoffs(&self, graph: &Graph, now: Timestamp) -> Result<Vec<Handoff>> {
-        let tables = Vec::from_iter(self.tables.iter().filter_map(|it| graph.get(&it.asset)));
-        countersign_handoff::handoffs(&Rebuild { graph, now, days: &[], rows: &AnyRows }, &tables)
-            .await
+    /// Numbers that are far from the signed ones are the sources' doing only if no model on the way has gone wrong.
+    async fn wrong_parents(
+        &self,
+        moved_on: &[&AssetId],
+        production: &Deployed<'_>,
+    ) -> Result<Vec<VerifiedCheck>> {
+        let Deployed { warehouse, graph, code, .. } = *production;
+        let (dialect, mut far, mut wrong) = (warehouse.dialect(), Vec::new(), Vec::new());
+        for table in self.tables.iter().filter(|it| moved_on.contains(&&it.asset)) {
+            far.extend(table.is_far_off(warehouse).await?.then_some(&table.asset));
+        }
+        for parent in graph.with_ancestors(far) {
+            let is_unsigned = self.tables.iter().all(|it| it.asset != parent.id);
+            let compiled = code
+                .and_then(|it| it.1.get(parent.id.as_str()))
+                .filter(|_| is_unsigned && is_sql_model(parent));
+            let Some((compiled, table)) = compiled.zip(parent.relation.as_ref()) else { continue };
+            let real = format!("select * from {}", dialect.relation(table));
+            let (stored, built) = (
+                warehouse.describe_query(&real).await?,
+                warehouse.describe_query(&compiled.sql).await?,
+            );
+            let is_compared = |it: &&ColumnShape| {
+                !is_clocked(parent, it) && built.iter().any(|own| own.name == it.name)
+            };
+            let fields = Vec::from_iter(stored.iter().filter(is_compared).map(field));
+            let count = format!("select count(*) from {} as built", bracketed(&compiled.sql));
+            let sql =
+                Queries { dialect, sides: [real, compiled.sql.clone()] }.differences(&fields, &[]);
+            let found = warehouse.query(&sql).await?.into_first();
+            // New rows are only added and history is only removed. A wrong row is both.
+            let replaced = found.count(0).min(found.count(1));
+            if replaced > 0
+                && replaced as f64
+                    > FAR * warehouse.query(&count).await?.into_first().count(0) as f64
+            {
+                let detail = format!(
+                    "The numbers are far from the signed ones, and {}, which it is built from, differs in {} from what its own code builds. Put that right, and build again.",
+                    parent.name,
+                    words::count(replaced, "row")
+                );
+                wrong.push(VerifiedCheck::new("It rests on sound tables", false, detail));
+            }
+        }
+        Ok(wrong)
     }
 }
 
@@ -245,6 +326,24 @@ impl PlannedTable {
         )))
     }
 
+    /// Whether a mean that was signed is far from the one that the table has.
+    async fn is_far_off(&self, warehouse: &dyn Warehouse) -> Result<bool> {
+        let (dialect, name) = (warehouse.dialect(), warehouse.dialect().relation(&self.table));
+        let real = format!("select * from {name}");
+        let columns = warehouse.describe_query(&real).await?;
+        let signed = self
+            .data
+            .columns
+            .iter()
+            .filter_map(|it| Some((field(named(&columns, Some(&it.name))?), it.after.mean?)));
+        let (fields, means): (Vec<_>, Vec<_>) = signed.unzip();
+        let sides = [format!("{real} where 1 = 0"), self.in_window(&real, dialect, &columns)];
+        let found = profiles(warehouse, &Queries { dialect, sides }, &fields, false).await?;
+        Ok(found.iter().zip(means).any(|([_, now], mean)| {
+            now.figures.mean.is_none_or(|it| (it - mean).abs() > FAR * mean.abs())
+        }))
+    }
+
     /// What was signed of it, as the object of a sentence.
     pub fn figures(&self) -> String {
         let rows = match (self.rows_before, self.rows_after.unwrap_or_default()) {
@@ -253,19 +352,29 @@ impl PlannedTable {
             }
             (_, after) => words::count(after, "row"),
         };
-        let columns = self.data.columns.iter().take(NAMED_COLUMNS).map(|it| {
+        let DataDiff { added, removed, .. } = self.data;
+        let rows = match added.min(removed) {
+            0 => rows,
+            _ => format!(
+                "{rows} ({} added, {} removed)",
+                words::grouped(added),
+                words::grouped(removed)
+            ),
+        };
+        let columns = self.data.columns.iter().filter_map(|it| {
             let name = &it.name;
-            match (it.before.map(|it| it.mean), it.after.mean) {
+            Some(match (it.before.map(|it| it.mean), it.after.mean) {
                 (None, _) => format!("the new column {name}"),
-                (Some(Some(before)), Some(after)) => format!(
+                (Some(Some(before)), Some(after)) if !is_near(before, after) => format!(
                     "a mean {name} of {} in place of {}",
                     words::amount(after),
                     words::amount(before)
                 ),
+                _ if it.differing == 0 => return None,
                 _ => format!("{} in {name}", words::count(it.differing, "other value")),
-            }
+            })
         });
-        words::list([rows].into_iter().chain(columns))
+        words::list([rows].into_iter().chain(columns.take(NAMED_COLUMNS)))
     }
 
     fn in_window(&self, rows: &str, dialect: Dialect, columns: &[ColumnShape]) -> String {
@@ -330,22 +439,4 @@ fn are_alike(signed: Figures, found: Figures) -> bool {
 
 fn is_near(one: f64, other: f64) -> bool {
     (one - other).abs() <= ROUNDING * other.abs()
-}
-
-struct AnyRows;
-
-#[async_trait]
-impl ChangedRows for AnyRows {
-    async fn ask(
-        &self,
-        _: &Asset,
-        _: Option<&str>,
-        _: Question<'_>,
-    ) -> Result<Option<Vec<String>>> {
-        Ok(None)
-    }
-
-    fn flagged_days(&self, _: &Asset) -> Vec<Date> {
-        Vec::new()
-    }
 }

@@ -87,6 +87,9 @@ pub struct ModelChange {
     pub data: Option<DataDiff>,
     /// Why it would not build.
     pub failure: Option<String>,
+    /// Only its ordinary run would fail, and a full refresh would not.
+    #[serde(default)]
+    pub needs_full_refresh: bool,
     /// What breaks because the whole model is removed, is moved or would not build.
     pub breaks: Vec<Reached>,
     /// Every dashboard, report and exposure that it feeds.
@@ -155,6 +158,10 @@ pub enum RiskKind {
 }
 
 impl ModelChange {
+    pub fn can_be_built(&self) -> bool {
+        self.failure.is_none() || self.needs_full_refresh
+    }
+
     /// Whether the head's column may hold anything that the base's does not.
     pub fn may_differ_in(&self, column: &str) -> bool {
         let differs =
@@ -177,7 +184,7 @@ impl ChangeReview {
             ChangeVerdict::ChangesNumbers | ChangeVerdict::Breaking | ChangeVerdict::ExposesData
         );
         (has_an_effect && self.unknown.is_empty() || self.is_left_to_a_reader)
-            && self.models.iter().all(|it| it.failure.is_none())
+            && self.models.iter().all(ModelChange::can_be_built)
     }
 
     pub fn changed(&self) -> impl Iterator<Item = &AssetId> {

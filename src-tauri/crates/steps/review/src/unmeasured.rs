@@ -26,6 +26,12 @@ impl Comparison<'_> {
             caveats.extend(self.compiled_on_today(asset, models));
             caveats.extend(self.stale_tests(model));
         }
+        caveats.extend(measured.broken_keys.clone());
+        let followers = self.followers(models);
+        caveats.extend((!followers.is_empty()).then(|| {
+            let names = words::list(followers.iter().map(|it| &it.name));
+            format!("Another project builds {names} from what changes, and that was not measured.")
+        }));
         caveats.extend(measured.empty_metrics.iter().map(|name| {
             format!("The metric {name} was not compared, since it has no recent rows.")
         }));
@@ -36,10 +42,24 @@ impl Comparison<'_> {
         (unknown, caveats)
     }
 
+    /// Other projects' models that are built from a table whose rows change. Here they are sources.
+    pub(crate) fn followers(&self, models: &[ModelChange]) -> Vec<&Asset> {
+        let changed = models.iter().filter(|it| it.rows_changed > Some(0)).map(|it| &it.asset.id);
+        let mut fed = self.base.graph.with_descendants(changed);
+        fed.retain(|it| it.kind == AssetKind::Source && it.id.as_str().starts_with("model."));
+        fed
+    }
+
     /// The changed code that no query runs.
     pub(crate) fn unqueried(&self, models: &[ModelChange]) -> Vec<String> {
-        let is_touched =
-            |it: &&ModelChange| it.change != Touch::Downstream || it.rows_changed > Some(0);
+        let is_touched = |it: &&ModelChange| {
+            let is_reshaped = it.columns.iter().any(|it| it.kind != ColumnTouch::Rewired);
+            match it.change {
+                Touch::Downstream => it.rows_changed > Some(0),
+                Touch::Edited => it.rows_changed != Some(0) || is_reshaped,
+                Touch::Added | Touch::Removed | Touch::Moved => true,
+            }
+        };
         let snapshots = models.iter().filter(|it| it.asset.kind == AssetKind::Snapshot);
         let mut histories =
             BTreeSet::from_iter(snapshots.filter(is_touched).map(|it| it.asset.name.clone()));

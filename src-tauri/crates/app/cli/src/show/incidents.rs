@@ -41,6 +41,10 @@ impl Show for CheckReport {
             section("Failed", with(CheckStatus::Failed)),
             section("Warnings", with(CheckStatus::Warned)) + &not_covered(self),
             section("Open incidents", incidents),
+            section(
+                "Masks and grants that wait",
+                (!self.requests.is_empty()).then(|| self.requests.show()),
+            ),
         ]
         .concat()
     }

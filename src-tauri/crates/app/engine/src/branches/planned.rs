@@ -66,8 +66,8 @@ impl BranchReviews {
     ) -> Result<Proposal> {
         let Compared { review, planned, exposed, .. } = compared;
         let graph = self.catalog.graph(job).await?;
-        let touched =
-            review.changed().chain(planned.tables.iter().map(|it| &it.asset)).chain(&exposed);
+        let moved = planned.tables.iter().map(|it| &it.asset).chain(&planned.followers);
+        let touched = review.changed().chain(moved).chain(&exposed);
         let mut assets =
             Vec::from_iter(touched.chain(review.broken.iter().map(|it| &it.asset.id)).cloned());
         if assets.is_empty() {
@@ -88,7 +88,13 @@ impl BranchReviews {
             .iter()
             .filter(|it| graph.get(&it.asset).is_some_and(|it| it.is_incremental()));
         let removed = review.models.iter().filter(|it| it.change == Touch::Removed);
+        let stuck = review.models.iter().filter(|it| it.needs_full_refresh);
         let lists = [
+            (
+                "Ordinary runs of",
+                words::list(stuck.map(|it| &it.asset.name)),
+                " fail until it is deployed with a full refresh.",
+            ),
             ("It breaks", words::list(&planned.breaks), "."),
             ("It removes", words::list(removed.map(|it| &it.asset.name)), "."),
             (
@@ -159,7 +165,11 @@ pub(super) async fn moved_under(
 }
 
 fn ensure_signable(review: &ChangeReview) -> Result<()> {
-    let failure = review.models.iter().find_map(|it| Some((&it.asset.name, it.failure.as_ref()?)));
+    let failure = review
+        .models
+        .iter()
+        .filter(|it| !it.can_be_built())
+        .find_map(|it| Some((&it.asset.name, it.failure.as_ref()?)));
     Err(match (&review.signed_fix, failure, review.unknown.first()) {
         (Some(id), ..) => {
             wrong_state(format!("It is signed already, as {id}."), "Merge it as it is.")

@@ -157,13 +157,13 @@ impl BranchReviews {
         }
         let review = &mut compared.review;
         if let Some(Goal::Deployed { change }) = signed_fix.as_ref().and_then(|it| it.goal()) {
-            review.is_signed_to_break = review.models.iter().all(|it| it.failure.is_none())
+            review.is_signed_to_break = review.models.iter().all(|it| it.can_be_built())
                 && compared.planned.breaks.iter().all(|it| change.breaks.contains(it));
         }
         review.signed_fix = signed_fix.map(|it| it.id);
         review.project = Some(self.env.project_name().to_owned()).filter(|it| !it.is_empty());
         for project in elsewhere {
-            review.unknown.push(format!("It also changes the project {project}. Review each project by itself, with --project."));
+            review.unknown.push(format!("It also changes the project {project}. Review each project by itself, with --project. Each is held against the other as it is today, so merge a new column before you drop the old one."));
             review.is_left_to_a_reader = false;
             if review.verdict != ChangeVerdict::Breaking {
                 review.verdict = ChangeVerdict::Unknown;

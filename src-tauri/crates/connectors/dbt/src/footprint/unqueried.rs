@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use countersign_sql::template::{Kind, Template};
 use serde_json::{Value, json};
 
 use super::{BUILT_IN, Definitions, Footprint, Node, words_of};
@@ -144,9 +145,18 @@ impl Definitions {
     fn increments(&self, model: &Node) -> String {
         let macros = self.called_by([model.raw_code.as_str()]).0;
         let texts = macros.iter().map(|it| &it.macro_sql).chain([&model.raw_code]);
-        let words = texts.flat_map(|it| incremental_parts(it)).flat_map(str::split_whitespace);
+        let words = texts.flat_map(|it| incremental_parts(it)).flat_map(spelled_alike);
         settings(model, &INCREMENTAL_SETTINGS) + &Vec::from_iter(words).join(" ")
     }
+}
+
+/// Its tokens, whatever its comments, its layout and the case of its words.
+fn spelled_alike(code: &str) -> impl Iterator<Item = String> {
+    Template::new(code).tokens.into_iter().map(|token| match token.kind {
+        Kind::Word => token.text.to_lowercase(),
+        Kind::Expression | Kind::Tag => Vec::from_iter(token.text.split_whitespace()).join(" "),
+        _ => token.text.to_owned(),
+    })
 }
 
 fn text_in(value: &Value) -> String {

@@ -24,7 +24,7 @@ impl Runner {
         }
         let selectors = change.tables.iter().map(|it| {
             let dbt = graph.get(&it.asset).and_then(|it| it.dbt.as_ref());
-            dbt.map_or(it.name.clone(), |dbt| dbt.selector())
+            format!("+{}", dbt.map_or(it.name.clone(), |dbt| dbt.selector()))
         });
         let copy = patched_copy(&*self.export(job).await?, &[]).await?;
         let compiled = copy.compile(&Vec::from_iter(selectors), true, &job.quiet()).await?;

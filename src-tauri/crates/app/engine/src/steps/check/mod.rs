@@ -3,6 +3,7 @@
 pub mod budget;
 pub mod estimate;
 pub mod metrics;
+pub mod relearn;
 pub mod run;
 pub mod schedule;
 pub mod tables;

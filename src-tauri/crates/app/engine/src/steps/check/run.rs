@@ -16,6 +16,7 @@ use countersign_store::Batch;
 use super::{
     Checks,
     budget::{Budget, as_read},
+    relearn::{Restated, relearn},
     tables::{Run, Tables},
 };
 use crate::{
@@ -25,8 +26,8 @@ use crate::{
         rules::tables::{Rules, watched},
     },
     records::{
-        ACCEPTANCE, LAST_CHECK, LastCheck, METRICS, ONLY, Proposal, RUN_TIMES, TABLE_HISTORIES,
-        TABLES, TableState, is_intact,
+        ACCEPTANCE, LAST_CHECK, LastCheck, METRICS, ONLY, RUN_TIMES, TABLE_HISTORIES, TABLES,
+        TableState,
     },
 };
 
@@ -91,8 +92,10 @@ impl Checks {
                 let runner = self.env.narrow(&self.runner, &proposal.project);
                 let look = Box::pin(runner.look_for_deployment(change, &[], job)).await;
                 if look.is_ok_and(|it| it.passed) {
-                    self.relearn_for(&proposal).await?;
+                    relearn(&self.store, &proposal, Restated::All).await?;
                 }
+            } else if proposal.status == ProposalStatus::AwaitingHandoff {
+                relearn(&self.store, &proposal, Restated::Followers).await?;
             }
         }
         self.triage.close_passed_events(job).await?;
@@ -250,26 +253,8 @@ impl Checks {
             results,
             tables: by_table.iter().map(score).collect(),
             incidents: self.records.incidents(false).await?,
+            requests: Vec::new(),
         }))
-    }
-
-    /// A signed change restates its tables' history, so what was learnt from the old one says nothing
-    /// of them. The next check learns them afresh, and still finds what is out of line in the new.
-    pub async fn relearn_for(&self, proposal: &Proposal) -> Result<()> {
-        let Some(Goal::Deployed { change }) = proposal.goal().filter(|_| is_intact(proposal))
-        else {
-            return Ok(());
-        };
-        let (mut batch, is_changed) =
-            (Batch::default(), |id: &AssetId| change.tables.iter().any(|it| it.asset == *id));
-        change.tables.iter().for_each(|table| batch.remove(&TABLES, table.asset.as_str()));
-        for state in self.store.all(&METRICS).await? {
-            let is_read = state.definition.iter().any(|it| !it.is_pushed());
-            if is_read && state.results.iter().any(|it| is_changed(&it.asset)) {
-                batch.remove(&METRICS, &state.key);
-            }
-        }
-        self.store.commit(batch).await
     }
 
     async fn note_history(

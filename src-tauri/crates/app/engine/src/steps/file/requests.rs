@@ -143,7 +143,10 @@ impl Filing {
             assets.iter().filter_map(|id| graph.get(id)).map(target_of).collect();
         touched.extend(targets(&graph, &changes, &[]));
         touched.extend(of_goal(&graph, &task.goal));
-        let starts: Vec<_> = assets.iter().map(|id| (id, None)).collect();
+        // What a planned change breaks is listed as reached, which no start is.
+        let is_planned = matches!(task.goal, Goal::Deployed { .. });
+        let is_a_start = |id: &&_| !is_planned || graph.get(id).is_none_or(|it| !it.is_consumer());
+        let starts: Vec<_> = assets.iter().filter(is_a_start).map(|id| (id, None)).collect();
         let reversed: Vec<_> = changes.iter().map(FileChange::reversed).collect();
         let plan = Plan {
             title: title_of(&title),

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     parts::locks::{Lock, LockOn},
     records::{IssuedReceipt, Proposal, RECEIPTS, shown},
+    steps::check::relearn::{Restated, relearn},
 };
 
 impl Handoffs {
@@ -27,6 +28,7 @@ impl Handoffs {
         job: &Job,
     ) -> Result<PathBuf> {
         let folder = self.issue(lock, proposal, job).await?;
+        relearn(&self.store, proposal, Restated::Followers).await?;
         Box::pin(self.proposer.file_reruns_after(lock, proposal, job)).await?;
         let requests = self.env.narrow(&self.requests, &proposal.project);
         Box::pin(requests.follow_up(lock, proposal, job)).await?;

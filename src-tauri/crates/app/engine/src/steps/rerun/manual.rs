@@ -12,6 +12,7 @@ use crate::{
     parts::locks::Lock,
     records::{Proposal, intact_terms},
     refusals::moved,
+    steps::check::relearn::{Restated, relearn},
 };
 
 impl Reruns {
@@ -38,7 +39,7 @@ impl Reruns {
             proposal.last_look = Some(look);
             return self.store.save(proposal).await;
         }
-        self.checks.relearn_for(proposal).await?;
+        relearn(&self.store, proposal, Restated::All).await?;
         let manifest = self.catalog.manifest(job).await?;
         let run = Run {
             id: random_id()?,
