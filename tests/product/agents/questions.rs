@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::Agent;
 use crate::{
     cli::{items, text},
-    shop::{APPENDING, STAGING, Shop},
+    shop::{APPENDING, BY_EVENT_TIME, STAGING, Shop},
 };
 
 const BOARD: (&str, &str) = (
@@ -108,4 +108,13 @@ fn an_agent_works_each_question_to_its_answer_without_a_person() {
             items(&board["findings"]).iter().filter(|it| text(it).starts_with("fct"))
         ))
     });
+}
+
+#[test]
+fn a_reader_finds_late_rows_that_no_check_has_seen() {
+    let shop = Shop::live_with(BY_EVENT_TIME);
+    shop.load_late_rows();
+    let found = Agent::start(&shop.cli, &["--read-only"])
+        .call("get_root_cause", json!({ "assetId": "fct" }));
+    assert_eq!(found["cause"], "late_rows_skipped");
 }

@@ -200,7 +200,18 @@ fn values_are_found_and_followed_where_they_are_easy_to_miss() {
         ("no_rows", format!("select lower(contact) as leak from {accounts} where false")),
         ("number", format!("select translate(phone, '+ ', '')::bigint as leak from {accounts}")),
         ("xml", format!("select xmlelement(name c, contact)::text as leak from {accounts}")),
-        ("hashed", format!("select md5(contact) as leak from {accounts}")),
+        (
+            "mixed",
+            format!("select case when phone is null then contact end as leak from {accounts}"),
+        ),
+        ("ok_hashed", format!("select md5(contact) as leak from {accounts}")),
+        (
+            "ok_flag",
+            format!(
+                "select case when a.contact is null then 'N' else 'Y' end as leak from {accounts} a"
+            ),
+        ),
+        ("ok_count", format!("select count(distinct phone)::text as leak from {accounts}")),
     ];
     ways.iter().for_each(|(name, sql)| shop.write(&format!("models/new/{name}.sql"), sql));
     shop.write("models/new/star.sql", "select * from {{ source('raw', 'payments') }}");
@@ -208,7 +219,7 @@ fn values_are_found_and_followed_where_they_are_easy_to_miss() {
     for (name, _) in ways {
         assert_eq!(
             exposes.contains(&format!("{name}.leak")),
-            name != "hashed",
+            !name.starts_with("ok_"),
             "{name}: {exposes}"
         );
     }
@@ -233,4 +244,59 @@ fn values_are_found_and_followed_where_they_are_easy_to_miss() {
         text(&undo["cautions"][0]).contains("show again")
             && undo["assets"].to_string().contains("accounts")
     );
+}
+
+#[test]
+fn values_that_came_in_while_a_mask_was_off_are_no_history() {
+    let people = (
+        "models/people.sql",
+        "select account_id, contact, changed_at from {{ source('raw', 'accounts') }}",
+    );
+    let mailing = ("models/mailing.sql", "{{ config(materialized='incremental', unique_key='account_id') }}
+        select account_id, contact from {{ ref('people') }}
+        {% if is_incremental() %} where account_id > (select max(account_id) from {{ this }}) {% endif %}");
+    let shop = Shop::unbuilt(&[STAGING, APPENDING, people, mailing], PEOPLE);
+    shop.dbt(&["run"]);
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
+    let carry_out = |mask: &serde_json::Value| {
+        assert_eq!(mask["status"], "pending", "{}", cli.prints(&["review", text(&mask["id"])]));
+        cli.approve(mask, &key);
+        cli.answer(&["merge", text(&mask["id"])]);
+        assert_eq!(conducted(cli, mask), "done");
+        assert_eq!(shop.count("select from analytics.mailing where contact like '%@%'"), 0);
+    };
+    // An address that has changed since it was loaded must go too.
+    shop.warehouse
+        .sql("update raw.accounts set contact = 'new@example.invalid' where account_id = 9");
+    carry_out(&cli.json(&["masking", "propose", "raw.accounts", "contact", "--method", "hash"]));
+
+    let masked = std::fs::read_to_string(shop.project.join(people.0)).unwrap();
+    shop.write(people.0, people.1);
+    shop.warehouse
+        .sql("insert into raw.accounts (account_id, contact) values (900, 'late@example.invalid')");
+    shop.dbt(&["run"]);
+    shop.write(people.0, &masked);
+    shop.dbt(&["run"]);
+    assert!(cli.prints(&["check"]).contains("has come off"));
+    carry_out(&newest(cli));
+    assert!(!cli.prints(&["check"]).contains("has come off"), "a hash is still the mask");
+}
+
+#[test]
+fn a_mask_that_is_proposed_again_must_prove_as_much() {
+    let people =
+        ("models/people.sql", "select account_id, contact from {{ source('raw', 'accounts') }}");
+    let mailing = (
+        "models/mailing.sql",
+        "{{ config(materialized='incremental', unique_key='account_id') }} select * from {{ ref('people') }}",
+    );
+    let shop = Shop::unbuilt(&[STAGING, APPENDING, people, mailing], PEOPLE);
+    shop.dbt(&["run"]);
+    shop.warehouse.sql("delete from raw.accounts where account_id = 3");
+    let cli = &shop.cli;
+    cli.found("Owner");
+    let mask = cli.answer(&["masking", "propose", "raw.accounts", "contact"]).1;
+    assert_eq!(mask["status"], "draft", "the row that the source has lost keeps its value");
+    let again = cli.answer(&["propose", text(&mask["incident"])]).1;
+    assert_eq!(again["status"], "draft", "{again:#}");
 }

@@ -336,6 +336,7 @@ impl Operations for Engine {
         let scope = if request.sweep == Some(true) { Scope::Sweep } else { Scope::All };
         let mut report = workspace.checks.check(scope, job).await?;
         report.summary.unknown.extend(Box::pin(workspace.requests.uphold(true, job)).await?);
+        report.requests = workspace.requests.open_masks_and_grants().await?;
         workspace.alerts.send_alerts(true, job).await.map(|()| report)
     }
 

@@ -127,7 +127,7 @@ impl<'a> Investigation<'a> {
         changes: &[FileChange],
     ) -> Result<()> {
         let (mut overlay, edited) = (self.with_seeds(changes)?, self.edited(changes));
-        for (Step { method, updates_rows, .. }, model) in steps {
+        for (Step { method, updates_rows, masks, .. }, model) in steps {
             let (compiled, name) = (&full[&model.id], self.table(model));
             let is_edited = edited.iter().any(|it| it.id == model.id);
             let next =
@@ -164,7 +164,8 @@ impl<'a> Investigation<'a> {
                 }
             }
             if guard.keeps_rows(model) && is_sql_model(model) && (is_replaced || next.is_some()) {
-                match guard.survey(model, &overlay.rows_of(model), *updates_rows).await? {
+                let masks = masks.as_deref().unwrap_or_default();
+                match guard.survey(model, &overlay.rows_of(model), *updates_rows, masks).await? {
                     (_, 0) => {}
                     (_, lost) => return Err(would_lose(model, lost)),
                 }

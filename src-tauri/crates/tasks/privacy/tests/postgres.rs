@@ -149,7 +149,12 @@ async fn a_members_grant_is_its_own_beside_its_groups() {
 
     let (own, cautions) = lab.lend_to("guest", "orders", &[&group]).await.unwrap();
     assert!(cautions[0].contains("as a member of clerk, whose grant ends at"), "{cautions:?}");
+    let is_granted = async || {
+        lab.gate().look_for_grant(&own, &[&group]).await.unwrap().iter().all(|it| it.passed)
+    };
+    assert!(is_granted().await);
     lab.server.sql(own.revoking_statements(Dialect::Postgres).join(";"));
+    assert!(!is_granted().await, "it reads only by its group's grant");
     assert!(lab.gate().look_for_revoke(&own, &[&group]).await.unwrap().iter().all(|it| it.passed));
     assert!(!lab.is_revoked(&own).await, "nothing signed explains why it still reads");
 

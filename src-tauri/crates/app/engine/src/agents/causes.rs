@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_api::{InspectTable, Signal, TraceCause, TracedCause};
 use countersign_base::{Code, Error, Job, Result};
 use countersign_detect::CheckResult;
-use countersign_graph::Asset;
+use countersign_graph::{Asset, Graph};
 use countersign_repair::Investigation;
 
 use super::Agents;
@@ -22,10 +22,23 @@ impl Agents {
             .collect())
     }
 
+    /// What open incidents have found in the tables that it is made from.
+    async fn failing_above(&self, table: &Asset, graph: &Graph) -> Result<Vec<CheckResult>> {
+        let open = self.records.open_incidents().await?.into_iter();
+        let signals =
+            open.flat_map(|it| it.value.signals).filter(|it| !it.cleared).map(|it| it.check);
+        Ok(signals.filter(|it| it.asset != table.id && graph.feeds(&it.asset, &table.id)).collect())
+    }
+
     pub async fn trace_cause(&self, request: TraceCause, job: &Job) -> Result<TracedCause> {
         let (graph, mut item) = (self.catalog.graph(job).await?, None);
         let signals = match request {
-            TraceCause::Table(table) => self.failing_now(&table, job).await?,
+            TraceCause::Table(table) => match self.failing_now(&table, job).await? {
+                own if own.is_empty() => {
+                    self.failing_above(graph.resolve_table(&table)?, &graph).await?
+                }
+                own => own,
+            },
             TraceCause::Reported(values) => self.signals_of(&values, job).await?,
             TraceCause::Incident(id) => {
                 let signals = item.insert(self.records.item(&id).await?).clone().view().signals;

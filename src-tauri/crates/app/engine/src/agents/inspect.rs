@@ -6,14 +6,19 @@ use countersign_api::{
     ColumnReport, DiffReading, Foundation, Foundations, InspectTable, TableReport,
 };
 use countersign_base::{Error, Job, Result};
-use countersign_detect::{CheckKind, CheckResult, CheckStatus, Checked, Score, dbt_results, mute};
+use countersign_detect::{
+    CheckKind, CheckResult, CheckStatus, Checked, Metric, Score, compare_tables, dbt_results, mute,
+};
 use countersign_graph::{Asset, AssetId, AssetKind};
 use countersign_repair::patch;
 use countersign_sql::time::HOUR;
 
 use super::Agents;
 use crate::{
-    parts::{catalog::assets::upstream_of, rules::tables::Rules},
+    parts::{
+        catalog::assets::{asset_of, upstream_of},
+        rules::tables::Rules,
+    },
     records::{LAST_CHECK, METRICS, ONLY, TABLES, TableState},
     steps::check::tables::Run,
 };
@@ -23,7 +28,7 @@ impl Agents {
         let (config, graph) = (self.rules.team_config().await?, self.catalog.graph(job).await?);
         let asset = graph.resolve_table(&request.asset)?;
         let mut state = self.store.get_or_default(&TABLES, asset.id.as_str()).await?;
-        let of_metrics = self.metric_results().await?.remove(&asset.id).unwrap_or_default();
+        let mut of_metrics = self.metric_results().await?.remove(&asset.id).unwrap_or_default();
         let recorded_score = Score::quality(&[&state.results[..], &of_metrics].concat()).value;
         if request.afresh {
             let (rules, warehouse) =
@@ -39,13 +44,24 @@ impl Agents {
                 sweep_seconds: &|_| sweep_seconds,
                 job,
             };
-            let mut checked = self.checks.check_tables(&run, &[asset]).await?.checked;
+            // Whether it is complete is told by its parent's count.
+            let key = state.learned.keys.first().filter(|_| asset.is_incremental());
+            let parent = key.and_then(|key| graph.stored_origin(asset, &key.columns));
+            let tables = Vec::from_iter(parent.map(|it| it.0).into_iter().chain([asset]));
+            let mut checked = self.checks.check_tables(&run, &tables).await?.checked;
+            compare_tables(&graph, &mut checked);
+            let table = checked.remove(&asset.id).unwrap_or_default();
+            let scanned = table.was_scanned().then_some(&table.learned);
+            of_metrics.clear();
+            let is_its = |it: &&Metric| asset_of(&graph, it).is_ok_and(|it| it.id == asset.id);
+            for metric in config.metrics.iter().filter(is_its) {
+                let mut state = self.store.get_or_default(&METRICS, &metric.name).await?;
+                self.checks.judge_metric(&run, metric, &mut state, scanned).await?;
+                of_metrics.extend(state.results);
+            }
             self.checks.record_spending(&budget).await?;
-            let Checked { mut learned, mut results } =
-                checked.remove(&asset.id).unwrap_or_default();
-            // It takes the parent's scan too.
-            results
-                .extend(state.results.into_iter().filter(|it| it.kind == CheckKind::Completeness));
+            mute(&mut of_metrics, rules.on(&asset.id));
+            let Checked { mut learned, mut results } = table;
             results.extend(dbt_results(asset));
             learned.excuse(&mut results);
             mute(&mut results, rules.on(&asset.id));

@@ -5,6 +5,7 @@ use countersign_api as api;
 use countersign_api::{Cause, ChangeRequest, Class, Closure, Duty, IncidentSummary, RequestKind};
 use countersign_base::Result;
 use countersign_graph::AssetId;
+use countersign_ledger::Author;
 use countersign_store::{Batch, Index, Stored};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -83,6 +84,11 @@ impl Request {
             closed: self.closed.clone(),
             duty: self.duty.clone(),
             cause: Some(Class::Request(self.ask.kind)),
+            // Countersign asks for a mask only when one has come off.
+            severity: match (self.ask.kind, self.ask.by == Author::COUNTERSIGN) {
+                (RequestKind::Masking, true) => api::Severity::High,
+                _ => api::Severity::Low,
+            },
             ..Incident::new(self.id.clone(), self.opened_at).summary()
         }
     }

@@ -14,6 +14,7 @@ const RELOADED: usize = 2;
 const FIRST_OLD: usize = 3;
 
 /// A query that stands by itself.
+#[derive(Clone)]
 pub(super) struct Source {
     pub sql: String,
     pub columns: Vec<ColumnShape>,

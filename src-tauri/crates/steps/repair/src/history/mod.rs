@@ -156,8 +156,9 @@ impl<'c, 'a> Guard<'c, 'a> {
         model: &'a Asset,
         after: &str,
         updates_rows: bool,
+        masks: &[String],
     ) -> Result<(Held<'_>, i64)> {
-        let mut held = self.held(model, updates_rows).await?;
+        let mut held = self.held(model, updates_rows, &[]).await?;
         let mut lost = match held.lost_in(after).await {
             // The old code may be the fault, and then it vouches for nothing.
             Err(error) if error.code == Code::QueryFailed && !held.holdings.old.is_empty() => {
@@ -184,10 +185,23 @@ impl<'c, 'a> Guard<'c, 'a> {
             }
             lost = history;
         }
+        // Where other history remains, a repair must go on seeing which rows differ in these columns.
+        if lost > 0 && !masks.is_empty() {
+            let mut unmasked = self.held(model, updates_rows, masks).await?;
+            unmasked.holdings.reloaded = held.holdings.reloaded.clone();
+            if unmasked.lost_in(after).await.is_ok_and(|lost| lost == 0) {
+                lost = 0;
+            }
+        }
         Ok((held, lost))
     }
 
-    async fn held(&self, model: &'a Asset, updates_rows: bool) -> Result<Held<'_>> {
+    async fn held(
+        &self,
+        model: &'a Asset,
+        updates_rows: bool,
+        masks: &[String],
+    ) -> Result<Held<'_>> {
         let investigation = self.investigation;
         let mut old = Vec::new();
         if let Some(sql) = self.old_build(model) {
@@ -198,8 +212,10 @@ impl<'c, 'a> Guard<'c, 'a> {
             }
         }
         let key = self.key_of(model);
-        let is_compared =
-            |it: &&ColumnShape| key.contains(&it.name) || !investigation.is_volatile(model, it);
+        let is_compared = |it: &&ColumnShape| {
+            let is_masked = masks.iter().any(|name| name.eq_ignore_ascii_case(&it.name));
+            key.contains(&it.name) || !(is_masked || investigation.is_volatile(model, it))
+        };
         let (columns, volatile): (Vec<_>, Vec<_>) =
             investigation.columns(model).iter().partition(is_compared);
         let totals = totals::of(investigation.graph, model, &columns, &key);

@@ -46,6 +46,8 @@ impl<'a> DryRun<'_, 'a> {
         let mut rebuild = Rebuild::by_a_run(model, heeds_the_flag);
         rebuild.updates_rows = self.requirements.outdated.contains(&model.id);
         rebuild.removes = self.requirements.removal.clone().filter(|it| it.asset == model.id);
+        let masked = self.requirements.only_changes.iter().flatten();
+        rebuild.masks.extend(masked.filter(|it| it.asset == model.id).map(|it| it.column.clone()));
         let (full, name) = (full_build(compiled), investigation.table(model));
         let next =
             next.filter(|_| compiled.is_incremental() && investigation.shape(model).is_some());
@@ -86,7 +88,10 @@ impl<'a> DryRun<'_, 'a> {
         let (model, full) = (rebuild.model, full_build(compiled));
         if guard.is_replaced_by_a_run(model, compiled, is_edited) {
             guard.ensure_foreseeable(model)?;
-            match guard.survey(model, &self.overlay.ask(&full), rebuild.updates_rows).await? {
+            match guard
+                .survey(model, &self.overlay.ask(&full), rebuild.updates_rows, &rebuild.masks)
+                .await?
+            {
                 (_, 0) => {}
                 (_, lost) => return Err(would_lose(model, lost)),
             }
@@ -117,7 +122,7 @@ impl<'a> DryRun<'_, 'a> {
         let rebuilt = self.overlay.ask(full);
         let (held, history) = match guard.keeps_rows(model) {
             true => guard
-                .survey(model, &rebuilt, rebuild.updates_rows)
+                .survey(model, &rebuilt, rebuild.updates_rows, &rebuild.masks)
                 .await
                 .map(|(held, rows)| (Some(held), rows))?,
             false => (None, 0),

@@ -23,6 +23,7 @@ pub(crate) struct Rebuild<'a> {
     pub keeps_rows: bool,
     pub updates_rows: bool,
     pub removes: Option<Removal>,
+    pub masks: Vec<String>,
     /// The command that comes before its run, where it is repaired.
     pub repair: Option<Vec<String>>,
 }
@@ -42,6 +43,7 @@ impl<'a> Rebuild<'a> {
             keeps_rows,
             updates_rows: false,
             removes: None,
+            masks: Vec::new(),
             repair: None,
         }
     }
@@ -101,6 +103,7 @@ impl Rerun {
             method: it.method.clone(),
             updates_rows: it.updates_rows,
             removes: it.removes.clone(),
+            masks: Some(it.masks.clone()).filter(|it| !it.is_empty()),
         };
         let refreshed = rebuilds.iter().filter(|it| it.method == Method::FullRefresh);
         Self {

@@ -50,6 +50,10 @@ pub struct Step {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub removes: Option<Removal>,
+    /// The columns that are masked. Their values are meant to go, and so make no row history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub masks: Option<Vec<String>>,
 }
 
 /// Rows that the source has deleted. The signature lets at most this many go.

@@ -89,7 +89,9 @@ impl Gate<'_> {
             ));
         }
         let select = if dialect == Dialect::BigQuery { VIEWER } else { "select" };
-        let mut others = match model.dbt.iter().any(|dbt| !dbt.grantees.is_empty()) {
+        // The manifest may be older than another grant's lines.
+        let has_config = file.contains(KEPT) || model.dbt.iter().any(|it| !it.grantees.is_empty());
+        let mut others = match has_config {
             true => Grantees::new(),
             false => self.grantees(table).await?,
         };

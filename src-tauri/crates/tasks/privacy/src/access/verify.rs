@@ -38,6 +38,12 @@ impl Gate<'_> {
             VerifiedCheck::new(format!("{role} can read {table}"), does, detail)
         };
         let mut checks: Vec<_> = grant.tables.iter().map(reads).collect();
+        let names = grant.privileges.iter().map(|it| &it.name);
+        let borrowed = listed(names.filter(|it| holdings.sources.is_borrowed(it, others)));
+        checks.extend((!borrowed.is_empty()).then(|| {
+            let detail = format!("It has {borrowed} only by a group's grant, which will end.");
+            VerifiedCheck::new(format!("{role} has a grant of its own"), false, detail)
+        }));
         let written = grant
             .tables
             .iter()

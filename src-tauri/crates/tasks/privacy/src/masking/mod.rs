@@ -1,6 +1,7 @@
 //! Sensitive columns, where they go, and how to hide them.
 
 mod clues;
+mod flags;
 mod flow;
 mod remedy;
 mod sample;

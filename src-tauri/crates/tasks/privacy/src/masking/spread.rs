@@ -6,7 +6,7 @@ use countersign_base::{Result, words};
 use countersign_graph::{Asset, AssetId, ColumnRef, Graph, Tracing};
 use countersign_warehouses::{TypeClass, Warehouse};
 
-use super::{is_marked, remedy::matching};
+use super::{flags::is_a_count_or_a_flag, is_marked, remedy::matching};
 
 /// `***`, or a hash by MD5, SHA-1 or SHA-2.
 const MASKED: &str = "^([*]{3}|[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})$";
@@ -209,6 +209,13 @@ impl<'a> Change<'a> {
         is_after: bool,
         is_sensitive_itself: bool,
     ) -> Result<bool> {
+        // A star could bring in a parent's column of the same name.
+        let is_its_own = asset.column(column).is_some_and(|it| {
+            !it.untraced && it.inputs.iter().all(|it| !it.column.eq_ignore_ascii_case(column))
+        });
+        if is_its_own && asset.definition.iter().any(|it| is_a_count_or_a_flag(&it.code, column)) {
+            return Ok(true);
+        }
         let Some(warehouse) = self.warehouse else { return Ok(false) };
         let dialect = warehouse.dialect();
         let rows = match (self.rows.get(&asset.id).filter(|_| is_after), &asset.relation) {

@@ -2,15 +2,16 @@
 
 use countersign_api::{FindingView, Goal, MaskingView, ProposeMasking, RequestKind, Task};
 use countersign_base::{Job, Result, words};
-use countersign_graph::{Asset, AssetId};
-use countersign_privacy::masking::{self, Edits, Means, Policy, Subject};
-use countersign_repair::{Plan, Purpose, Requirements, Verification};
+use countersign_graph::{Asset, AssetId, Graph};
+use countersign_privacy::masking::{self, Edits, Means, Method, Policy, Subject};
+use countersign_repair::{Plan, Purpose, Verification};
 use countersign_store::Batch;
+use countersign_warehouses::Warehouse;
 
 use super::Requests;
 use crate::{
     parts::locks::{Lock, LockOn},
-    records::{Ask, ONLY, Origin, Proposal, SENSITIVE, Scanned, WorkItem},
+    records::{Ask, ONLY, Origin, Proposal, REQUESTS, SENSITIVE, Scanned, WorkItem},
     refusals::wrong_state,
     steps::file::requests::{TaskDraft, title_of},
 };
@@ -55,8 +56,19 @@ impl Requests {
         self.catalog.sync(job).await?;
         let (graph, warehouse) =
             (self.catalog.graph(job).await?, self.connections.warehouse(job).await?);
-        let masking::Scan { findings, cleared, unknown } =
+        let masking::Scan { mut findings, cleared, unknown } =
             masking::scan(&graph, &*warehouse, job).await?;
+        // A sample misses the few rows that came in while a signed mask was off.
+        let subjects = self.subjects().await?;
+        for finding in findings.iter_mut().filter(|it| it.is_masked) {
+            let latest = subjects.latest(&subject_of(&finding.asset.id, &finding.column));
+            if let Some(mask) = latest.filter(|it| it.task().is_none())
+                && let Some(subject) = self.masked_by(mask, &graph, &*warehouse).await?
+            {
+                finding.is_masked =
+                    job.unless_cancelled(subject.showing(&*warehouse)).await?.is_empty();
+            }
+        }
         let (means, mut batch) = (Means::of(warehouse.dialect()), Batch::default());
         batch.put(
             &SENSITIVE,
@@ -134,6 +146,31 @@ impl Requests {
         self.filing.file_task(&lock, asked, draft, None, job).await
     }
 
+    /// The column that this proposal's request masks, by the method of its newest diff.
+    pub async fn masked_by<'g>(
+        &self,
+        proposal: &Proposal,
+        graph: &'g Graph,
+        warehouse: &dyn Warehouse,
+    ) -> Result<Option<Subject<'g>>> {
+        let requests = self.store.all(&REQUESTS).await?;
+        let ask_of = |it: &Proposal| Some(&requests.iter().find(|own| own.key == it.incident)?.ask);
+        let Some((ask, table, column)) =
+            ask_of(proposal).and_then(|it| Some((it, graph.get(&it.asset)?, it.masked_column()?)))
+        else {
+            return Ok(None);
+        };
+        let mut masks = self.records.proposals_of(&requests).await?;
+        masks.retain(|it| it.origin.is_of(RequestKind::Masking) && it.undoes.is_none());
+        // One that only reruns has no files to tell by.
+        let newest = masks.iter().rfind(|it| {
+            !it.files().is_empty() && ask_of(it).is_some_and(|it| it.subject == ask.subject)
+        });
+        let method = newest.map(|it| Method::used_in(it.files()));
+        let subject = Subject::find(graph, warehouse, table, column, method).await?;
+        Ok(Some(subject.beside(&Vec::from_iter(masks.iter().flat_map(|it| it.files().to_vec())))))
+    }
+
     /// An ordinary fix: it is rehearsed, merged, rerun and handed over to the BI owners.
     /// `earlier` is a mask of the same column that has come off.
     pub(super) async fn mask_by_diff(
@@ -158,7 +195,7 @@ impl Requests {
             model.column(column).is_some_and(|it| !it.copied) && !shows && earlier.is_some()
                 || model.path.iter().any(|it| unedited.contains(&it))
         };
-        let Edits { outputs, proofs, mut steps, mut cautions } = subject.edits(is_masked)?;
+        let Edits { outputs, mut steps, mut cautions, .. } = subject.edits(is_masked)?;
         let (origin, models) =
             (
                 Origin::asked(&asked),
@@ -171,11 +208,7 @@ impl Requests {
             WorkItem::Request(self.filing.request(None, Ask { models, ..asked }).await?);
         let context = self.diagnoser.context(job).await?;
         let investigation = context.investigation(&request, &[], job).await?;
-        let requirements = Requirements {
-            proofs: proofs.into_iter().map(|(_, proof)| proof).collect(),
-            only_changes: Some(subject.carriers()),
-            ..Requirements::to(Purpose::Fix)
-        };
+        let requirements = subject.requirements(Purpose::Fix)?;
         let changes = match (investigation.edit_outputs(&outputs).await, earlier) {
             (Ok(edited), _) => {
                 steps = subject.restated(steps, &edited);

@@ -1,25 +1,26 @@
 //! Brings a grant that is lost, or a mask that has come off, back to the inbox.
 
-use countersign_api::{Goal, GrantState, ProposalStatus, RequestKind};
+use countersign_api::{Goal, GrantState, IncidentSummary, ProposalStatus, RequestKind};
 use countersign_base::{Job, Result, words};
 use countersign_ledger::{Author, Level};
-use countersign_privacy::masking::{Method, Subject};
 use countersign_store::Stored;
 
 use super::{Requests, access::grants::out_on, goals::look_at_mask};
 use crate::{
     parts::locks::{Lock, LockOn},
-    records::{Ask, Proposal, REQUESTS, Request},
+    records::{Ask, Proposal, REQUESTS, Request, WorkItem},
     steps::file::requests::{TaskDraft, title_of},
 };
+
+fn is_upheld(request: &Request) -> bool {
+    matches!(request.ask.kind, RequestKind::Access | RequestKind::Masking)
+}
 
 impl Requests {
     /// Gives what could not be looked at. Unless it is asked for, it reads no table at L0.
     pub async fn uphold(&self, is_asked_for: bool, job: &Job) -> Result<Vec<String>> {
         let mut requests = self.store.all(&REQUESTS).await?;
-        requests.retain(|it| {
-            it.closed.is_some() && matches!(it.ask.kind, RequestKind::Access | RequestKind::Masking)
-        });
+        requests.retain(|it| it.closed.is_some() && is_upheld(it));
         if requests.is_empty() {
             return Ok(Vec::new());
         }
@@ -71,6 +72,11 @@ impl Requests {
             }
         }
         job.ensure_active().map(|()| unknown)
+    }
+
+    pub async fn open_masks_and_grants(&self) -> Result<Vec<IncidentSummary>> {
+        let open = self.records.open_requests().await?.into_iter().filter(|it| is_upheld(it));
+        Ok(open.map(|it| WorkItem::Request(it).summary()).collect())
     }
 
     async fn grant_again(&self, lock: &Lock, old: &Proposal, why: &str, job: &Job) -> Result<()> {
@@ -130,16 +136,8 @@ impl Requests {
             let why = format!("The mask of {} has come off. {}: {}", old.id, off.label, off.detail);
             return self.filing.file_again(lock, old, draft, why, job).await.map(drop);
         }
-        let (graph, method) = (self.catalog.graph(job).await?, Method::used_in(old.files()));
-        let Some((table, column)) = graph.get(&request.ask.asset).zip(request.ask.masked_column())
-        else {
-            return Ok(());
-        };
-        let subject = Subject::find(&graph, &*warehouse, table, column, Some(method)).await?;
-        let masks = self.records.proposals_of(&self.store.all(&REQUESTS).await?).await?;
-        let masks =
-            masks.iter().filter(|it| it.origin.is_of(RequestKind::Masking) && it.undoes.is_none());
-        let subject = subject.beside(&Vec::from_iter(masks.flat_map(|it| it.files().to_vec())));
+        let graph = self.catalog.graph(job).await?;
+        let Some(subject) = self.masked_by(old, &graph, &*warehouse).await? else { return Ok(()) };
         let showing = job.unless_cancelled(subject.showing(&*warehouse)).await?;
         if showing.is_empty() {
             return Ok(());

@@ -2,7 +2,7 @@
 
 use countersign_base::{Code, Error, Result, words};
 use countersign_graph::{Asset, AssetKind, ColumnRef};
-use countersign_repair::{EditedOutputs, OutputEdit, RehearsedCheck};
+use countersign_repair::{EditedOutputs, OutputEdit, Purpose, RehearsedCheck, Requirements};
 use countersign_warehouses::{TypeClass, Warehouse};
 
 use super::{Subject, matching, shows_values, value_of};
@@ -30,6 +30,16 @@ impl<'g> Subject<'g> {
             }
         }
         Ok(showing)
+    }
+
+    /// What any diff that masks it must prove.
+    pub fn requirements(&self, purpose: Purpose) -> Result<Requirements> {
+        let proofs = self.edits(|_, _| false)?.proofs.into_iter().map(|(_, proof)| proof).collect();
+        Ok(Requirements {
+            proofs,
+            only_changes: Some(self.carriers()),
+            ..Requirements::to(purpose)
+        })
     }
 
     /// Masks it in the first of the team's own models on each path. One that `is_masked` needs no edit.

@@ -1,0 +1,58 @@
+//! Columns whose code shows that they only say whether there is a value, or how many.
+
+use countersign_sql::template::{Kind, Template};
+
+const KEYWORDS: &str =
+    "case when then else end is not null and or distinct filter where as true false";
+
+/// Whether each column that the expression of `column` names is only counted or tested for null.
+pub(super) fn is_a_count_or_a_flag(code: &str, column: &str) -> bool {
+    let code = Template::new(code);
+    let is_it = |at: usize| code.name(at).is_some_and(|it| it.eq_ignore_ascii_case(column));
+    let is_harmless = |at: usize| {
+        let is_no_column =
+            code.is(at, KEYWORDS) || code.is(at + 1, "( .") || code.follows(at, ":: as");
+        let start = if code.follows(at, ".") { at.saturating_sub(2) } else { at };
+        let start = start.saturating_sub(code.follows(start, "distinct").into());
+        let is_counted = code.follows(start, "(") && code.follows(start - 1, "count");
+        let is_tested =
+            code.is(at + 1, "is") && code.is(at + 2 + usize::from(code.is(at + 2, "not")), "null");
+        match code.tokens[at].kind {
+            Kind::Word | Kind::QuotedName => is_no_column || is_counted || is_tested,
+            Kind::Expression | Kind::Tag => false,
+            Kind::Literal | Kind::Symbol => true,
+        }
+    };
+    let items = code.selects().into_iter().flat_map(|select| select.items);
+    let mut items = items.filter(|it| it.name.is_some_and(is_it)).peekable();
+    // A later branch of a union fills the column under any name.
+    !code.tokens.iter().any(|it| it.is("union"))
+        && items.peek().is_some()
+        && items.all(|item| item.value.clone().all(is_harmless))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_mention_must_be_a_count_or_a_test() {
+        for (value, is_harmless) in [
+            ("count(ssn)", true),
+            ("count(distinct p.ssn)::text", true),
+            ("count(*) filter (where ssn is null)", true),
+            ("case when ssn is not null then 'Y' else 'N' end", true),
+            ("ssn", false),
+            ("max(ssn)", false),
+            ("case when ssn is null then other end", false),
+            ("count(ssn) || {{ ssn() }}", false),
+            ("count(ssn) as x from t union all select ssn", false),
+        ] {
+            assert_eq!(
+                is_a_count_or_a_flag(&format!("select {value} as x from t"), "x"),
+                is_harmless,
+                "{value}"
+            );
+        }
+    }
+}
