@@ -10,7 +10,7 @@ use crate::{
 
 const BOARD: (&str, &str) = (
     "models/board.yml",
-    "exposures:\n  - {name: board, type: dashboard, owner: {name: BI}, depends_on: [ref('fct')]}\n",
+    "exposures:\n  - {name: board, label: Daily takings, type: dashboard, owner: {name: BI}, depends_on: [ref('fct')]}\n",
 );
 
 #[track_caller]
@@ -63,7 +63,7 @@ fn an_agent_works_each_question_to_its_answer_without_a_person() {
     });
     ask(agent, "Is the board right?", 2, json!(true), |it| {
         it.call("run_checks", json!({}));
-        it.call("check_dashboard_health", json!({ "assetId": "board" }))["healthy"].take()
+        it.call("check_dashboard_health", json!({ "assetId": "Daily takings" }))["healthy"].take()
     });
 
     shop.load("call repeat(current_date - 1, current_date - interval '12 hours', localtimestamp)");

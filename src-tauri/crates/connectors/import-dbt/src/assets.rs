@@ -117,6 +117,7 @@ impl Builder<'_> {
                 .map(str::to_owned)
                 .collect(),
             stale_after_seconds: freshness.iter().find_map(|rule| rule.stale_after_seconds()),
+            label: node.label.owned(),
             exposure_type: node.exposure_type.owned(),
             read_columns: distinct(node.meta.column_names().chain(config.meta.column_names())),
             ..DbtFacts::default()

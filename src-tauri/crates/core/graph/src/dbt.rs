@@ -15,6 +15,10 @@ pub struct DbtFacts {
     pub version: Option<String>,
     /// The `source()` group of a source.
     pub source_name: Option<String>,
+    /// What people call an exposure or a metric.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub label: Option<String>,
     /// What a source's YAML says loads it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(skip)]

@@ -53,6 +53,14 @@ impl Graph {
                 }
             }
         }
+        // Last, since an exposure is often labelled as the dashboard that it stands for is named.
+        let is_labelled = |asset: &&Asset| {
+            asset.dbt.iter().flat_map(|dbt| &dbt.label).any(|it| it.to_lowercase() == lower)
+        };
+        if let [asset] = Vec::from_iter(self.assets().filter(|it| fits(it)).filter(is_labelled))[..]
+        {
+            return Ok(asset);
+        }
         let names = self.assets().filter(|asset| fits(asset)).map(|asset| asset.name.as_str());
         let otherwise = "Look for it with `countersign search`, or sync if it is new.";
         Err(unknown(format!("No {noun} is called \"{name}\"."), name, names, otherwise))

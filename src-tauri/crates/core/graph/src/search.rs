@@ -48,6 +48,7 @@ impl Entry {
         let notes: Vec<String> = graph.notes(&asset.id).map(|note| note.body.describe()).collect();
         let column_docs = asset.columns.iter().map(|column| &column.description);
         let docs = [&asset.description].into_iter().chain(column_docs).chain(&notes);
+        let docs = docs.chain(asset.dbt.iter().flat_map(|dbt| &dbt.label));
         let docs = docs.chain(&asset.owners).chain(&asset.tags).filter(|text| !text.is_empty());
         Self {
             name: asset.name.to_lowercase(),

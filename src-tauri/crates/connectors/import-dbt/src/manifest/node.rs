@@ -24,6 +24,7 @@ pub(crate) struct Node<'a> {
     pub patch_path: Text<'a>,
     pub description: Text<'a>,
     pub url: Text<'a>,
+    pub label: Loose<Text<'a>>,
     #[serde(rename = "type")]
     pub exposure_type: Loose<Text<'a>>,
     pub group: Text<'a>,
