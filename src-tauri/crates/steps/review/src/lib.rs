@@ -5,6 +5,7 @@
 
 mod columns;
 mod data;
+mod deployed;
 mod diffing;
 mod handoff;
 mod keys;
@@ -35,7 +36,7 @@ use jiff::Timestamp;
 
 use self::measure::{Measure, Measured};
 
-pub use self::{data::*, picture::*, planned::*, report::*};
+pub use self::{data::*, deployed::Deployed, picture::*, planned::*, report::*};
 
 /// One side of the comparison.
 pub struct Version {
