@@ -138,3 +138,20 @@ fn a_change_that_needs_a_full_refresh_is_signed_and_its_readers_are_told_what_br
     shop.cli.json(&["conduct"]);
     assert_eq!(shop.cli.proposal(text(&planned["id"]))["status"], "awaiting_handoff");
 }
+
+#[test]
+fn history_is_counted_before_signing_and_may_stay() {
+    let shop = Shop::unbuilt(&[STAGING, APPENDING], Shop::UP_TO_NOW);
+    shop.dbt(&["build"]);
+    shop.warehouse.sql("delete from raw.payments where payment_id in (select payment_id from raw.payments order by paid_at limit 500)");
+    let planned = signed(&shop, &[(APPENDING.0, &APPENDING.1.replace("account_id, ", ""))]);
+    assert!(
+        planned["cautions"].to_string().contains("would lose 500 rows"),
+        "{:#}",
+        planned["cautions"]
+    );
+    shop.warehouse.sql("alter table analytics.fct drop column account_id");
+    shop.dbt(&["run"]);
+    shop.cli.json(&["conduct"]);
+    assert_eq!(shop.cli.proposal(text(&planned["id"]))["status"], "done");
+}

@@ -300,3 +300,32 @@ fn a_mask_that_is_proposed_again_must_prove_as_much() {
     let again = cli.answer(&["propose", text(&mask["incident"])]).1;
     assert_eq!(again["status"], "draft", "{again:#}");
 }
+
+#[test]
+fn a_mask_loses_no_row_that_looks_like_another_and_no_day_of_first_sight() {
+    let people = (
+        "models/people.sql",
+        "select account_id, contact, surname from {{ source('raw', 'accounts') }}",
+    );
+    let log = (
+        "models/log.sql",
+        "{{ config(materialized='incremental') }} select contact, 1 as one from {{ ref('people') }}
+        {% if is_incremental() %} where false {% endif %}",
+    );
+    let seen = ("models/seen.sql", "{{ config(materialized='incremental', unique_key='account_id') }}
+        select account_id, surname, current_date as first_seen_on from {{ ref('people') }}
+        {% if is_incremental() %} where account_id not in (select account_id from {{ this }}) {% endif %}");
+    let shop = Shop::unbuilt(&[STAGING, APPENDING, people, log, seen], PEOPLE);
+    shop.dbt(&["run"]);
+    shop.cli.found("Owner");
+    let status = |column| {
+        shop.cli.answer(&["masking", "propose", "raw.accounts", column]).1["status"].take()
+    };
+    shop.warehouse.sql("update analytics.seen set first_seen_on = first_seen_on - account_id::int");
+    let of_surname = status("surname");
+    shop.warehouse.sql(
+        "truncate analytics.seen; delete from raw.accounts where account_id = 5;
+        update analytics.log set contact = '***' where contact like 'a5@%'",
+    );
+    assert_eq!([of_surname, status("contact")], ["draft", "draft"]);
+}

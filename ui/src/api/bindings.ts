@@ -2731,7 +2731,11 @@ clock: string | null, rows_before: number | null, rows_after: number | null, dat
 /**
  * Of its stable columns, as the review built them.
  */
-checksum: string | null, };
+checksum: string | null,
+/**
+ * How many more rows its incremental table holds than its sources give.
+ */
+history: number, };
 
 /**
  * A value beside its band. The band is null while the baseline is still learning.

@@ -10,7 +10,7 @@ use countersign_repair::{
     Verification, VerifiedCheck, VerifiedValue, WatchedMetric,
     comparing::{bracketed, is_query_error, is_sql_model, read_metric, value_at},
 };
-use countersign_warehouses::{ColumnShape, Warehouse};
+use countersign_warehouses::{ColumnShape, TypeClass, Warehouse};
 use jiff::Timestamp;
 
 use crate::{
@@ -146,10 +146,16 @@ impl PlannedChange {
                 warehouse.describe_query(&real).await?,
                 warehouse.describe_query(&compiled.sql).await?,
             );
+            // A label may be kept as it was at the time, and a mean is made of numbers.
             let is_compared = |it: &&ColumnShape| {
-                !is_clocked(parent, it) && built.iter().any(|own| own.name == it.name)
+                matches!(it.class, TypeClass::Integer | TypeClass::Number)
+                    && !is_clocked(parent, it)
+                    && built.iter().any(|own| own.name == it.name)
             };
             let fields = Vec::from_iter(stored.iter().filter(is_compared).map(field));
+            if fields.is_empty() {
+                continue;
+            }
             let count = format!("select count(*) from {} as built", bracketed(&compiled.sql));
             let sql =
                 Queries { dialect, sides: [real, compiled.sql.clone()] }.differences(&fields, &[]);
@@ -161,7 +167,7 @@ impl PlannedChange {
                     > FAR * warehouse.query(&count).await?.into_first().count(0) as f64
             {
                 let detail = format!(
-                    "The numbers are far from the signed ones, and {}, which it is built from, differs in {} from what its own code builds. Put that right, and build again.",
+                    "The numbers are far from the signed ones, and {}, which it is built from, differs in {} from what its own code builds. If those rows are wrong, repair them and build again. If they are history, close this change.",
                     parent.name,
                     words::count(replaced, "row")
                 );
@@ -207,9 +213,12 @@ impl PlannedTable {
             let sql = Queries { dialect, sides }.differences(&self.stable_of(columns), &[]);
             let found = warehouse.query(&sql).await?.into_first();
             // Two sides without rows show nothing.
-            Ok(found.integer(0).map(|added| added.max(found.count(1))))
+            Ok(found.integer(0).map(|added| added.max(found.count(1) - self.history)))
         };
         let rows = match differing(sides.clone()).await? {
+            Some(0) if self.history > 0 => {
+                return Ok(Standing::AsItsCode(", apart from any history"));
+            }
             Some(0) => return Ok(Standing::AsItsCode("")),
             rows => rows.unwrap_or_default(),
         };
@@ -221,8 +230,15 @@ impl PlannedTable {
         {
             return Ok(Standing::AsItsCode(", up to the start of today"));
         }
+        let advice = match self.history {
+            0 => "Build it, with a full refresh if it is incremental.".to_owned(),
+            rows => format!(
+                "Replace those rows. A full refresh would lose {} of history.",
+                words::count(rows, "row")
+            ),
+        };
         Ok(Standing::Other(format!(
-            "It differs in {} from what the signed code builds. Build it, with a full refresh if it is incremental.",
+            "It differs in {} from what the signed code builds. {advice}",
             words::count(rows, "row")
         )))
     }

@@ -384,5 +384,6 @@ fn planned(asset: &Asset, model: &ModelChange, measured: &Measured) -> Option<Pl
         stable,
         clock,
         checksum: None,
+        history: 0,
     })
 }

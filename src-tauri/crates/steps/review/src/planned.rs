@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use countersign_base::{Relation, Result, words};
 use countersign_dbt::{Definitions, Footprint};
-use countersign_graph::AssetId;
-use countersign_repair::RehearsedValue;
+use countersign_graph::{Asset, AssetId, Graph};
+use countersign_repair::{RehearsedValue, comparing::bracketed};
 use countersign_sql::Dialect;
 use countersign_warehouses::{ColumnShape, Warehouse};
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,8 @@ pub struct PlannedTable {
     pub data: DataDiff,
     /// Of its stable columns, as the review built them.
     pub checksum: Option<String>,
+    /// How many more rows its incremental table holds than its sources give.
+    pub history: i64,
 }
 
 impl PlannedChange {
@@ -94,12 +96,16 @@ impl PlannedChange {
     pub async fn seal(
         &mut self,
         warehouse: &dyn Warehouse,
+        graph: &Graph,
         rows: &HashMap<AssetId, String>,
     ) -> Result<()> {
         for table in &mut self.tables {
             let Some(rows) = rows.get(&table.asset) else { continue };
             let columns = warehouse.describe_query(rows).await?;
             table.checksum = Some(table.checksum_of(warehouse, rows, &columns).await?);
+            if graph.get(&table.asset).is_some_and(Asset::is_incremental) {
+                table.history = table.history_in(warehouse).await?;
+            }
         }
         Ok(())
     }
@@ -118,6 +124,16 @@ impl PlannedChange {
 }
 
 impl PlannedTable {
+    async fn history_in(&self, warehouse: &dyn Warehouse) -> Result<i64> {
+        let shape = warehouse.describe(std::slice::from_ref(&self.table)).await?.pop().flatten();
+        let Some((shape, built)) = shape.zip(self.rows_before) else { return Ok(0) };
+        let (dialect, name) = (warehouse.dialect(), warehouse.dialect().relation(&self.table));
+        let real = self.in_window(&format!("select * from {name}"), dialect, &shape.columns);
+        let held =
+            warehouse.query(&format!("select count(*) from {} as held", bracketed(&real))).await?;
+        Ok((held.into_first().count(0) - built).max(0))
+    }
+
     /// What was signed of it, as the object of a sentence.
     pub fn figures(&self) -> String {
         let rows = match (self.rows_before, self.rows_after.unwrap_or_default()) {

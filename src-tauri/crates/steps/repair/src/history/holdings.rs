@@ -33,6 +33,8 @@ pub(super) struct Holdings {
     pub old: Vec<Source>,
     pub reloaded: Option<Source>,
     pub updates_rows: bool,
+    /// Rows that are alike are not copies of one, as when a mask has hidden what told them apart.
+    pub counts_copies: bool,
     /// The condition for the rows that may go once the source lacks their key.
     pub removable: Option<String>,
 }
@@ -104,6 +106,7 @@ impl Holdings {
             .extend((0..self.old.len()).map(|place| on(FIRST_OLD + place, &format!("old{place}"))));
         // Plain copies of a row are one version of it, and may go.
         let versions = match self.volatile.is_empty() {
+            _ if self.counts_copies => "count(stamp)",
             true => "max(case when stamp is null then 0 else 1 end)",
             false => "count(distinct stamp)",
         };

@@ -185,13 +185,12 @@ impl<'c, 'a> Guard<'c, 'a> {
             }
             lost = history;
         }
-        // Where other history remains, a repair must go on seeing which rows differ in these columns.
-        if lost > 0 && !masks.is_empty() {
+        // A repair must go on seeing which rows differ in the masked columns, so `held` keeps them.
+        if !masks.is_empty() && (lost > 0 || self.key_of(model).is_empty()) {
             let mut unmasked = self.held(model, updates_rows, masks).await?;
             unmasked.holdings.reloaded = held.holdings.reloaded.clone();
-            if unmasked.lost_in(after).await.is_ok_and(|lost| lost == 0) {
-                lost = 0;
-            }
+            unmasked.holdings.old.truncate(held.holdings.old.len());
+            lost = unmasked.lost_in(after).await?;
         }
         Ok((held, lost))
     }
@@ -214,7 +213,8 @@ impl<'c, 'a> Guard<'c, 'a> {
         let key = self.key_of(model);
         let is_compared = |it: &&ColumnShape| {
             let is_masked = masks.iter().any(|name| name.eq_ignore_ascii_case(&it.name));
-            key.contains(&it.name) || !(is_masked || investigation.is_volatile(model, it))
+            let is_replaceable = investigation.is_volatile(model, it) && !is_a_record(&it.name);
+            key.contains(&it.name) || !(is_masked || is_replaceable)
         };
         let (columns, volatile): (Vec<_>, Vec<_>) =
             investigation.columns(model).iter().partition(is_compared);
@@ -223,6 +223,7 @@ impl<'c, 'a> Guard<'c, 'a> {
         let holdings = Holdings {
             dialect: investigation.dialect(),
             table: investigation.table(model),
+            counts_copies: key.is_empty() && !masks.is_empty(),
             volatile: volatile.into_iter().filter(|_| key.is_empty()).cloned().collect(),
             key: if key.is_empty() && !totals.all.is_empty() { rest.collect() } else { key },
             columns: columns.into_iter().cloned().collect(),
@@ -291,6 +292,12 @@ impl Held<'_> {
             sql: sql.to_owned(),
         })
     }
+}
+
+/// A column that is filled from the clock is mostly a stamp of the build. These say when something happened.
+fn is_a_record(column: &str) -> bool {
+    let marks = ["first", "seen", "since", "valid", "effective", "cohort"];
+    words::of_name(column).iter().any(|word| marks.contains(&word.as_str()))
 }
 
 /// What a full refresh would build. A microbatch model loads nothing from before its `begin`.

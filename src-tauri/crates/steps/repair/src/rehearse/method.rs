@@ -64,6 +64,7 @@ impl<'a> DryRun<'_, 'a> {
         };
         match planned {
             Err(error) if error.code == Code::HistoryAtRisk => {
+                rebuild.why = Some(error.message.clone());
                 self.losses.push(error.message);
                 self.overlay.rebuild(model, &format!("select * from {name}"));
             }
@@ -135,6 +136,17 @@ impl<'a> DryRun<'_, 'a> {
             (None, None) => self.overlay.rebuild(model, full),
             (Some(why), None) => {
                 (rebuild.method, rebuild.why) = (Method::FullRefresh, Some(why));
+                let is_a_stamp = |it: &&ColumnShape| {
+                    it.class.is_time() && self.investigation.is_volatile(model, it)
+                };
+                let stamps =
+                    words::list(table.columns.iter().filter(is_a_stamp).map(|it| &it.name));
+                self.cautions.extend((!stamps.is_empty()).then(|| {
+                    format!(
+                        "In {}, every row's {stamps} is then read from the clock again.",
+                        model.name
+                    )
+                }));
                 self.overlay.rebuild(model, full);
             }
             (why, Some(held)) => {
@@ -152,7 +164,12 @@ impl<'a> DryRun<'_, 'a> {
                 };
                 let mut after = self.overlay.clone();
                 after.run(model, table, repair.as_ref().map(|(repair, _)| repair), next);
-                match held.lost_in(&after.rows_of(model)).await? {
+                let rows = after.rows_of(model);
+                let lost = match &rebuild.masks[..] {
+                    [] => held.lost_in(&rows).await?,
+                    masks => guard.survey(model, &rows, rebuild.updates_rows, masks).await?.1,
+                };
+                match lost {
                     0 => self.overlay = after,
                     lost => return Err(would_lose(model, lost)),
                 }

@@ -195,8 +195,11 @@ impl<'a> DryRun<'_, 'a> {
         let fed = investigation.graph.with_descendants(models.iter().map(|model| &model.id));
         let snapshots =
             words::list(fed.iter().filter(|a| a.kind == AssetKind::Snapshot).map(|a| &a.name));
+        let under_a_mask = self.requirements.only_changes.as_ref().map_or("", |_| {
+            " If it checks a masked column, its next run records a change in every row, and later ones only what still shows."
+        });
         self.cautions.extend((!snapshots.is_empty()).then(|| {
-            format!("Snapshots are not rebuilt, so {snapshots} keeps what it has recorded.")
+            format!("Snapshots are not rebuilt, so {snapshots} keeps what it has recorded.{under_a_mask}")
         }));
         self.compare_metrics().await
     }

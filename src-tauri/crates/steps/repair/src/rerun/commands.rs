@@ -161,7 +161,9 @@ fn reasons(rebuilds: &[Rebuild]) -> Vec<String> {
             }
         }
     };
-    let kept = rebuilds.iter().filter(|it| it.model.is_incremental() && it.method == Method::Run);
+    let kept = rebuilds
+        .iter()
+        .filter(|it| it.model.is_incremental() && it.method == Method::Run && it.why.is_none());
     let kept = Some(words::list(kept.map(|it| &it.model.name))).filter(|it| !it.is_empty());
     let kept = kept.map(|names| format!("An incremental run is enough for {names}."));
     rebuilds.iter().filter_map(reason).chain(kept).collect()
