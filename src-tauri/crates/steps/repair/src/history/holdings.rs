@@ -41,7 +41,8 @@ pub(super) struct Holdings {
 
 impl Holdings {
     pub fn count_lost(&self, after: &Source) -> String {
-        format!("select sum(held * is_history) from {} as marked", bracketed(&self.marked(after)))
+        let rows = if self.counts_copies { "(held - kept)" } else { "held" };
+        format!("select sum({rows} * is_history) from {} as marked", bracketed(&self.marked(after)))
     }
 
     /// What the query calls a column of the table.
