@@ -47,6 +47,14 @@ impl Metric {
         self.timezone.as_deref().map_or(Ok(TimeZone::UTC), zone)
     }
 
+    /// Whatever in its `by` may be the name of a column.
+    pub fn names_in_by(&self) -> impl Iterator<Item = &str> {
+        self.by.iter().flat_map(|by| {
+            let words = by.split(|c: char| !c.is_alphanumeric() && c != '_');
+            words.chain([by.trim_matches(['"', '`'])])
+        })
+    }
+
     pub fn is_pushed(&self) -> bool {
         self.value.is_none()
     }

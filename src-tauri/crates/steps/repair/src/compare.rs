@@ -12,7 +12,7 @@ pub fn bracketed(sql: &str) -> String {
     format!("(\n{}\n)", sql.trim().trim_end_matches(';'))
 }
 
-pub(crate) fn count_of(query: &str) -> String {
+pub fn count_of(query: &str) -> String {
     format!("select count(*) from (\n{query}\n) as found")
 }
 

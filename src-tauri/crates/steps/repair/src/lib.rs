@@ -41,7 +41,7 @@ pub use sample::Sample;
 /// What the review of a branch shares with a rehearsal.
 pub mod comparing {
     pub use crate::{
-        compare::{Comparable, bracketed, is_float},
+        compare::{Comparable, bracketed, count_of, is_float},
         explain::is_impersonal,
         fix::filters,
         investigation::{is_made_up, is_query_error},

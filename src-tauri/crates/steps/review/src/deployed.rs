@@ -8,7 +8,7 @@ use countersign_detect::Metric;
 use countersign_graph::{AssetId, Graph};
 use countersign_repair::{
     Verification, VerifiedCheck, VerifiedValue, WatchedMetric,
-    comparing::{bracketed, is_query_error, is_sql_model, read_metric, value_at},
+    comparing::{bracketed, count_of, is_query_error, is_sql_model, read_metric, value_at},
 };
 use countersign_warehouses::{ColumnShape, TypeClass, Warehouse};
 use jiff::Timestamp;
@@ -156,7 +156,7 @@ impl PlannedChange {
             if fields.is_empty() {
                 continue;
             }
-            let count = format!("select count(*) from {} as built", bracketed(&compiled.sql));
+            let count = count_of(&compiled.sql);
             let sql =
                 Queries { dialect, sides: [real, compiled.sql.clone()] }.differences(&fields, &[]);
             let found = warehouse.query(&sql).await?.into_first();
@@ -270,8 +270,7 @@ impl PlannedTable {
         rows: Option<i64>,
         of: fn(&ColumnDiff) -> Option<Figures>,
     ) -> Result<bool> {
-        let count = format!("select count(*) from {} as built", bracketed(real));
-        let count = warehouse.query(&count).await?.into_first().count(0);
+        let count = warehouse.query(&count_of(real)).await?.into_first().count(0);
         let moved = self.data.columns.iter().filter_map(|it| named(columns, Some(&it.name)));
         let nothing = format!("select * from {} as built where 1 = 0", bracketed(real));
         let queries = Queries { dialect: warehouse.dialect(), sides: [nothing, real.to_owned()] };

@@ -2,7 +2,7 @@
 
 use countersign_base::{Result, words};
 use countersign_graph::Asset;
-use countersign_repair::comparing::bracketed;
+use countersign_repair::comparing::{bracketed, count_of};
 use countersign_warehouses::{ColumnShape, Warehouse};
 
 /// A sentence for each key that repeats more often than before. A new model has no `before`.
@@ -43,10 +43,10 @@ async fn repeated_in(
     };
     let Some(key) = key.iter().map(quoted).collect::<Option<Vec<_>>>() else { return Ok(0) };
     let filled = Vec::from_iter(key.iter().map(|it| format!("{it} is not null"))).join(" and ");
-    let sql = format!(
-        "select count(*) from (select 1 as one from {} as built where {filled} group by {} having count(*) > 1) as repeated",
+    let repeated = format!(
+        "select 1 as one from {} as built where {filled} group by {} having count(*) > 1",
         bracketed(rows),
         key.join(", ")
     );
-    Ok(warehouse.query(&sql).await?.into_first().count(0))
+    Ok(warehouse.query(&count_of(&repeated)).await?.into_first().count(0))
 }

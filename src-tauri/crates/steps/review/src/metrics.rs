@@ -80,10 +80,7 @@ impl<'a> Comparison<'a> {
         table: &Asset,
         mut labels: impl Iterator<Item = &'l String>,
     ) -> bool {
-        let by = metric.by.as_deref().unwrap_or_default();
-        let names =
-            by.split(|c: char| !c.is_alphanumeric() && c != '_').chain([by.trim_matches('"')]);
-        let mut columns = names.filter_map(|name| table.column(name));
+        let mut columns = metric.names_in_by().filter_map(|name| table.column(name));
         !columns.any(|it| (self.is_sensitive)(table, &it.name))
             && labels.all(|it| is_impersonal(it))
     }

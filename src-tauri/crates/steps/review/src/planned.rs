@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use countersign_base::{Relation, Result, words};
 use countersign_dbt::{Definitions, Footprint};
 use countersign_graph::{Asset, AssetId, Graph};
-use countersign_repair::{RehearsedValue, comparing::bracketed};
+use countersign_repair::{RehearsedValue, comparing::count_of};
 use countersign_sql::Dialect;
 use countersign_warehouses::{ColumnShape, Warehouse};
 use serde::{Deserialize, Serialize};
@@ -129,8 +129,7 @@ impl PlannedTable {
         let Some((shape, built)) = shape.zip(self.rows_before) else { return Ok(0) };
         let (dialect, name) = (warehouse.dialect(), warehouse.dialect().relation(&self.table));
         let real = self.in_window(&format!("select * from {name}"), dialect, &shape.columns);
-        let held =
-            warehouse.query(&format!("select count(*) from {} as held", bracketed(&real))).await?;
+        let held = warehouse.query(&count_of(&real)).await?;
         Ok((held.into_first().count(0) - built).max(0))
     }
 

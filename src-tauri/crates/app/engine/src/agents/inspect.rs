@@ -39,6 +39,7 @@ impl Agents {
                 graph: &graph,
                 rules: &rules,
                 calendar: &config.calendar()?,
+                sensitive: &self.catalog.known_sensitive().await?,
                 warehouse: warehouse.as_deref().map_err(Error::clone),
                 budget: &budget,
                 sweep_seconds: &|_| sweep_seconds,

@@ -108,14 +108,14 @@ impl BranchReviews {
             .into_iter()
             .filter(|it| !it.1.is_empty())
             .map(|(start, names, end)| format!("{start} {names}{end}"));
-        let history = planned.tables.iter().filter(|it| it.history > 0).map(|it| {
+        let losses = planned.tables.iter().filter(|it| it.history > 0).map(|it| {
             format!(
                 "A full refresh of {} would lose {} that its sources no longer have. They may stay: replace only the others.",
                 it.name,
                 words::count(it.history, "row")
             )
         });
-        let cautions = Vec::from_iter(history.chain(cautions));
+        let cautions = Vec::from_iter(losses.chain(cautions));
         let (by, history) = (self.identity.actor().await?, self.ledger.history_to_show().await?);
         let public_key = self.identity.me(&history)?.map(|me| me.person.public_key);
         let asked = Ask {

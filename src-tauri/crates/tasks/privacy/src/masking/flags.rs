@@ -8,7 +8,6 @@ const KEYWORDS: &str =
 /// Whether each column that the expression of `column` names is only counted or tested for null.
 pub(super) fn is_a_count_or_a_flag(code: &str, column: &str) -> bool {
     let code = Template::new(code);
-    let is_it = |at: usize| code.name(at).is_some_and(|it| it.eq_ignore_ascii_case(column));
     let is_harmless = |at: usize| {
         let is_no_column =
             code.is(at, KEYWORDS) || code.is(at + 1, "( .") || code.follows(at, ":: as");
@@ -24,7 +23,7 @@ pub(super) fn is_a_count_or_a_flag(code: &str, column: &str) -> bool {
         }
     };
     let items = code.selects().into_iter().flat_map(|select| select.items);
-    let mut items = items.filter(|it| it.name.is_some_and(is_it)).peekable();
+    let mut items = items.filter(|it| code.gives(it, column)).peekable();
     // A later branch of a union fills the column under any name.
     !code.tokens.iter().any(|it| it.is("union"))
         && items.peek().is_some()

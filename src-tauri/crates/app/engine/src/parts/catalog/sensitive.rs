@@ -7,7 +7,7 @@ use countersign_detect::Metric;
 use countersign_graph::{Asset, AssetId, ColumnRef, Graph};
 use countersign_privacy::masking::{Known, is_marked};
 
-use super::{Catalog, assets::asset_of};
+use super::Catalog;
 use crate::records::{ONLY, REQUESTS, SENSITIVE};
 
 pub type IsSensitive = dyn Fn(&Asset, &str) -> bool + Send + Sync;
@@ -43,18 +43,12 @@ impl Catalog {
         known.found.extend(masked);
         Ok(known)
     }
+}
 
-    /// The metric as one total, if its segments would be the values of a sensitive column.
-    pub async fn without_people(&self, graph: &Graph, metric: &Metric) -> Result<Metric> {
-        let (Some(by), Ok(table)) = (&metric.by, asset_of(graph, metric)) else {
-            return Ok(metric.clone());
-        };
-        let known = self.known_sensitive().await?;
-        let words = by.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let mut names = words.chain([by.trim_matches(['"', '`'])]);
-        let is_sensitive = names.any(|name| known.is_or_copies(graph, table, name));
-        Ok(Metric { by: (!is_sensitive).then(|| by.clone()), ..metric.clone() })
-    }
+/// The metric as one total, if its segments would be the values of a sensitive column.
+pub fn without_people(known: &Known, graph: &Graph, table: &Asset, metric: &Metric) -> Metric {
+    let is_sensitive = metric.names_in_by().any(|name| known.is_or_copies(graph, table, name));
+    Metric { by: metric.by.clone().filter(|_| !is_sensitive), ..metric.clone() }
 }
 
 /// By its name, its tags or the last scan, or by those of a column that it is made from.

@@ -17,7 +17,11 @@ use countersign_warehouses::{Cost, Warehouse};
 
 use super::{Checks, budget::Meter, tables::Run};
 use crate::{
-    parts::{catalog::assets::asset_of, locks::LockOn, rules::tables::Rules},
+    parts::{
+        catalog::{assets::asset_of, sensitive::without_people},
+        locks::LockOn,
+        rules::tables::Rules,
+    },
     records::{METRICS, MetricState, TABLES},
     refusals::wrong_state,
 };
@@ -62,7 +66,8 @@ impl Checks {
         let meter = run.warehouse.clone().map(|warehouse| Meter::new(warehouse, run.budget));
         let judge = async {
             let asset = asset_of(run.graph, metric)?;
-            let (asked, metric) = (metric, &self.catalog.without_people(run.graph, metric).await?);
+            let (asked, metric) =
+                (metric, &without_people(run.sensitive, run.graph, asset, metric));
             let (readings, moment) = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
                 None => (learned.pushed(metric, self.env.now())?, Moment::at(self.env.now())),
                 Some(relation) => {
@@ -107,6 +112,7 @@ impl Checks {
             graph: &graph,
             rules: &Rules::default(),
             calendar: &self.rules.team_config().await?.calendar()?,
+            sensitive: &self.catalog.known_sensitive().await?,
             warehouse: warehouse.as_deref().map_err(Error::clone),
             budget: &budget,
             sweep_seconds: &|_| 0,

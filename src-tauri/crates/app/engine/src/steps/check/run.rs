@@ -131,6 +131,7 @@ impl Checks {
             graph: &graph,
             rules: &rules,
             calendar: &config.calendar()?,
+            sensitive: &self.catalog.known_sensitive().await?,
             warehouse: warehouse.as_deref().map_err(Error::clone),
             budget,
             sweep_seconds: &|asset| {

@@ -15,6 +15,7 @@ use countersign_detect::{
     },
 };
 use countersign_graph::{Asset, AssetId, Graph};
+use countersign_privacy::masking::Known;
 use countersign_warehouses::{Cost, TableShape, Warehouse};
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
@@ -34,6 +35,7 @@ pub(crate) struct Run<'r> {
     pub graph: &'r Graph,
     pub rules: &'r Rules<'r>,
     pub calendar: &'r Calendar,
+    pub sensitive: &'r Known,
     pub warehouse: Result<&'r dyn Warehouse>,
     pub budget: &'r Budget,
     /// See [`Table::sweep_seconds`].

@@ -11,7 +11,10 @@ use jiff::Timestamp;
 
 use super::Diagnoser;
 use crate::{
-    parts::catalog::{assets::asset_of, sensitive::IsSensitive},
+    parts::catalog::{
+        assets::asset_of,
+        sensitive::{IsSensitive, without_people},
+    },
     records::{Incident, METRICS, TABLES, WorkItem},
     steps::triage::symptom::buckets_of,
 };
@@ -184,11 +187,11 @@ impl Diagnoser {
     }
 
     pub async fn watched_metrics(&self, graph: &Graph) -> Result<Vec<WatchedMetric>> {
-        let mut metrics = Vec::new();
+        let (known, mut metrics) = (self.catalog.known_sensitive().await?, Vec::new());
         for metric in self.rules.team_config().await?.metrics {
             if let Ok(asset) = asset_of(graph, &metric) {
                 let learned = self.store.get_or_default(&METRICS, &metric.name).await?.learned;
-                let metric = self.catalog.without_people(graph, &metric).await?;
+                let metric = without_people(&known, graph, asset, &metric);
                 metrics.push(WatchedMetric { asset: asset.id.clone(), metric, learned });
             }
         }

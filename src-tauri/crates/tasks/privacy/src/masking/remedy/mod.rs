@@ -97,9 +97,8 @@ pub(super) fn matching(dialect: Dialect, text: &str, pattern: &str) -> String {
 /// The expression that first gives a column its name in a model's code.
 fn value_of(code: &str, column: &str) -> Option<String> {
     let code = Template::new(code);
-    let is_it = |name: usize| code.name(name).is_some_and(|it| it.eq_ignore_ascii_case(column));
     let mut items = code.selects().into_iter().flat_map(|select| select.items);
-    let value = code.slice(&items.find(|it| it.name.is_some_and(is_it))?.value);
+    let value = code.slice(&items.find(|it| code.gives(it, column))?.value);
     Some(value.split_whitespace().collect())
 }
 
