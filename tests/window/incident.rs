@@ -1,7 +1,7 @@
 //! One incident from the welcome screen to its receipt, with real dbt.
 
 use crate::{
-    CURRENT_STEP, DIALOG, MAIN,
+    CURRENT_STEP, DIALOG, MAIN, PROGRESS,
     accessibility::audit,
     section,
     window::{CONTROL, ENTER, ESCAPE, Window},
@@ -17,7 +17,7 @@ fn an_owner_takes_the_demo_from_the_inbox_to_a_receipt() {
     window.press(MAIN, "Try the demo");
 
     window.see(MAIN, "Daily sales");
-    window.wait_for_no("//*[@role='progressbar']");
+    window.wait_for_no(PROGRESS);
     window.see(MAIN, "3 of 5 dashboards are at risk");
     window.press("//nav", "Inbox");
     open_the_fix(&window);
@@ -128,7 +128,7 @@ fn sign_merge_and_confirm(window: &Window) {
     window.see(CURRENT_STEP, "Merge");
 
     window.press(MAIN, "Merge and rerun");
-    window.wait_for("//*[@role='progressbar']");
+    window.wait_for(PROGRESS);
     window.press("//nav", "Inbox");
     open_the_fix(window);
     assert!(!window.see(MAIN, "Sign").contains("Ready to rerun"));

@@ -20,6 +20,7 @@ const COMMAND: &str = env!("CARGO_BIN_EXE_countersign");
 const MAIN: &str = "//main";
 const DIALOG: &str = "//*[@role='dialog']";
 const SETTINGS_TABS: &str = "//nav[@aria-label='Settings']";
+const PROGRESS: &str = "//*[@role='progressbar']";
 const CURRENT_STEP: &str = "//*[@aria-current='step']";
 
 fn section(title: &str) -> String {

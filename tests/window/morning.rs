@@ -8,7 +8,7 @@ use std::{
 use countersign_testkit::{Postgres, superset_dashboard, wait_until};
 
 use crate::{
-    COMMAND, DIALOG, MAIN,
+    COMMAND, DIALOG, MAIN, PROGRESS,
     accessibility::audit,
     section,
     window::{ESCAPE, Window},
@@ -63,7 +63,7 @@ fn a_lead_finds_what_is_at_risk_and_loses_nothing_that_they_typed() {
         lock.lock().map(|()| lock).unwrap()
     });
     window.press("//nav", "Inbox");
-    window.press(MAIN, "Check now");
+    progress_moves_no_control_of_the_sidebar(&window, || window.press(MAIN, "Check now"));
     open_the_incident(&window);
     window.press(MAIN, "Close…");
     window.type_into(&format!("{DIALOG}//textarea"), "By mistake");
@@ -72,9 +72,9 @@ fn a_lead_finds_what_is_at_risk_and_loses_nothing_that_they_typed() {
     window.press(DIALOG, "Cancel");
     window.wait_for_no(DIALOG);
     window.wait_for("//body[count(.//*[@role='progressbar']) = 1]");
-    window.see("//*[@role='progressbar']", "Waiting for the check that is under way");
+    window.see(PROGRESS, "Waiting for the check that is under way");
     drop((lock, other_work));
-    window.wait_for_no("//*[@role='progressbar']");
+    window.wait_for_no(PROGRESS);
     drop(window);
 
     let window = Window::open(home);
@@ -148,4 +148,15 @@ fn close_in_bulk_and_reopen(window: &Window) {
     window.press(MAIN, "Reopen");
     window.press(DIALOG, "Reopen");
     window.see(&section("Timeline"), "Reopened it");
+}
+
+/// A card may come and go while somebody reaches for "Pause automation".
+fn progress_moves_no_control_of_the_sidebar(window: &Window, start_work: impl FnOnce()) {
+    let places = "return [...document.querySelectorAll('.place')]
+        .map((control) => control.getBoundingClientRect().top);";
+    window.wait_for_no(PROGRESS);
+    let before = window.run_script(places);
+    start_work();
+    window.wait_for(PROGRESS);
+    assert_eq!(window.run_script(places), before);
 }

@@ -13,7 +13,7 @@ use countersign_testkit::SecretService;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::driver::Driver;
+use crate::{PROGRESS, driver::Driver};
 
 /// WebDriver's codes for keys that have no character.
 pub const ENTER: &str = "\u{E007}";
@@ -23,6 +23,19 @@ pub const CONTROL: &str = "\u{E009}";
 /// How long to wait without a new report of progress, so that a slow machine passes and a broken
 /// test ends. One report may cover a whole dbt run.
 const PATIENCE: Duration = Duration::from_secs(300);
+
+/// WebDriver aims first and clicks later. If the page has moved by then, the click presses nothing.
+const GUARD_THE_CLICK: &str = "
+    const [wanted] = arguments;
+    const guard = window.clickGuard = { over: new AbortController(), missed: undefined };
+    for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) {
+        addEventListener(type, (event) => {
+            if (!(guard.missed ??= !wanted.contains(event.target))) return;
+            event.preventDefault();
+            event.stopImmediatePropagation();
+        }, { capture: true, signal: guard.over.signal });
+    }";
+const HAS_MISSED: &str = "window.clickGuard?.over.abort(); return window.clickGuard?.missed;";
 
 pub struct Window {
     driver: Driver,
@@ -74,12 +87,16 @@ impl Window {
     }
 
     pub fn click(&self, xpath: &str) {
-        self.retry(xpath, || self.post(&format!("{}/click", self.element(xpath)?), json!({})));
+        self.retry(xpath, || {
+            let found = self.find(xpath)?;
+            self.post("/execute/sync", json!({ "script": GUARD_THE_CLICK, "args": [found] }))?;
+            let clicked = self.post(&format!("{}/click", path_of(&found)?), json!({}));
+            if self.run_script(HAS_MISSED) == true { Err("it moved".to_owned()) } else { clicked }
+        });
     }
 
     pub fn double_click(&self, xpath: &str) {
-        let found = self
-            .retry(xpath, || self.post("/element", json!({ "using": "xpath", "value": xpath })));
+        let found = self.retry(xpath, || self.find(xpath));
         let [down, up] = ["pointerDown", "pointerUp"].map(|it| json!({ "type": it, "button": 0 }));
         let moves =
             json!([{ "type": "pointerMove", "origin": found, "x": 0, "y": 0 }, down, up, down, up]);
@@ -137,9 +154,11 @@ impl Window {
     }
 
     fn element(&self, xpath: &str) -> Result<String, String> {
-        let found = self.post("/element", json!({ "using": "xpath", "value": xpath }))?;
-        let id = found.as_object().and_then(|reference| reference.values().next()?.as_str());
-        Ok(format!("/element/{}", id.ok_or("the reply names no element")?))
+        path_of(&self.find(xpath)?)
+    }
+
+    fn find(&self, xpath: &str) -> Result<Value, String> {
+        self.post("/element", json!({ "using": "xpath", "value": xpath }))
     }
 
     /// An error on the screen ends the wait at once: no step of the test expects one.
@@ -153,7 +172,7 @@ impl Window {
             if let Ok(alert) = self.text("//*[@role='alert']") {
                 panic!("waiting for {what}, the window said: {alert}");
             }
-            let progress = self.text("//*[@role='progressbar']").ok();
+            let progress = self.text(PROGRESS).ok();
             if progress != shown {
                 (shown, changed) = (progress, Instant::now());
             }
@@ -174,6 +193,11 @@ impl Window {
         let png = BASE64_STANDARD.decode(self.get("/screenshot").ok()?.as_str()?).ok()?;
         fs::write(path, png).ok()
     }
+}
+
+fn path_of(element: &Value) -> Result<String, String> {
+    let id = element.as_object().and_then(|reference| reference.values().next()?.as_str());
+    Ok(format!("/element/{}", id.ok_or("the reply names no element")?))
 }
 
 impl Drop for Window {

@@ -70,6 +70,9 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
             </div>
           ))}
         </div>
+        {/* What comes and goes takes its room from the list, so that nothing below it moves. */}
+        <JobProgress />
+        <ErrorNotice error={close.error} />
         <PlaceLink place={SETTINGS} href={wanting ? settingsTab(wanting) : undefined}>
           {failing > 0 && (
             <span className="-mr-1 flex" title={count(failing, "failing connection")}>
@@ -86,8 +89,6 @@ export function Sidebar({ onSearch, onKeys }: { onSearch: () => void; onKeys: ()
       <div className="-mt-2 flex shrink-0 flex-col pt-px">
         <StopButton />
       </div>
-      <JobProgress />
-      <ErrorNotice error={close.error} />
       <div className="flex items-center border-t pt-2.5 pb-1 pl-2">
         <Link href={settingsTab("people")} className="mr-auto min-w-0 hover:underline">
           <span className="block truncate font-medium">
