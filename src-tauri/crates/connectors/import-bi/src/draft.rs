@@ -157,6 +157,10 @@ impl Draft {
         }
     }
 
+    pub fn read_subreport(&mut self, report: &Asset, name: &str) {
+        self.add_read(Read::of(report.id.clone(), Target::Subreport(name.to_owned())));
+    }
+
     pub fn unresolved(&mut self, asset: &Asset, gap: &Gap) {
         let message = format!("{} {}.", asset.name, gap.cause);
         let problem = Problem::new(ProblemKind::UnresolvedLink, message, gap.hint).about(asset);

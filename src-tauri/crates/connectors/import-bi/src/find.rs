@@ -10,7 +10,7 @@ use countersign_graph::{Problem, Skipped, Tool};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
-    paths::{extension, key, tidy},
+    paths::{extension, is_named, key, tidy},
     powerbi::project,
     source::{BiSource, Layout},
     superset::bundle,
@@ -91,7 +91,9 @@ impl Search {
         }
         let taken: HashSet<_> =
             self.sources.iter().flat_map(|source| source.files.clone()).collect();
-        files.iter().filter(|file| !taken.contains(*file)).for_each(|file| self.sort_out(file));
+        files.retain(|file| !taken.contains(file));
+        self.take_paginated(&mut files);
+        files.iter().for_each(|file| self.sort_out(file));
         if is_named_file && self.sources.is_empty() && self.problems.is_empty() {
             self.refuse_format(
                 path,
@@ -102,12 +104,28 @@ impl Search {
         }
     }
 
+    fn take_paginated(&mut self, files: &mut Vec<PathBuf>) {
+        let mut take = |endings: &[&str]| {
+            Vec::from_iter(files.extract_if(.., |it| endings.contains(&&*extension(it))))
+        };
+        let reports = take(&["rdl", "rdlc", "rsd"]);
+        let shared = if reports.is_empty() { Vec::new() } else { take(&["rds"]) };
+        for report in reports {
+            let all = [&report].into_iter().chain(&shared).cloned().collect();
+            self.add(
+                &report,
+                Tool::PowerBi,
+                all,
+                Layout::Paginated(report.clone(), shared.clone()),
+            );
+        }
+    }
+
     /// A file that is no part of a project or a bundle.
     fn sort_out(&mut self, file: &Path) {
         let (tool, layout): (_, fn(_) -> _) = match extension(file).as_str() {
             "twb" | "tds" | "twbx" | "tdsx" => (Tool::Tableau, Layout::Tableau),
             "tfl" | "tflx" => (Tool::Tableau, Layout::Flow),
-            "rdl" | "rdlc" | "rsd" => (Tool::PowerBi, Layout::Paginated),
             "zip" if bundle::may_be_in(file) => (Tool::Superset, Layout::SupersetZip),
             "pbip" if project::folders_of(file).is_empty() => {
                 return self.refuse_format(
@@ -228,12 +246,17 @@ fn is_packed(name: &str) -> bool {
 
 fn is_skipped(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
+    // A model's tables and measures are saved under their own names, whatever those are.
     if entry.file_type().is_dir() {
+        if entry.path().parent().is_some_and(|it| is_named(it, &["tables"])) {
+            return false;
+        }
         let is_environment =
             ["pyvenv.cfg", "conda-meta"].iter().any(|m| entry.path().join(m).exists());
         name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name) || is_environment
     } else {
+        let is_of_a_model = ["dax", "json", "m", "tmdl", "xml"].contains(&&*extension(&*name));
         // macOS's shadow files, and the drafts that Tableau and Office keep beside an open file.
-        name.starts_with("._") || name.starts_with('~')
+        name.starts_with("._") || name.starts_with('~') && !is_of_a_model
     }
 }

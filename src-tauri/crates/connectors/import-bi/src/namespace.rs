@@ -45,9 +45,23 @@ const OTHERS: &[&str] = &[
     "trino",
 ];
 
+/// Products without a dialect here, which hold tables of their own.
+const STORES: &[(&str, &str)] = &[
+    ("db2", "Db2"),
+    ("exasol", "Exasol"),
+    ("hana", "SAP HANA"),
+    ("netezza", "Netezza"),
+    ("oracle", "Oracle"),
+    ("sqlite", "SQLite"),
+    ("sybase", "Sybase"),
+    ("teradata", "Teradata"),
+    ("vertica", "Vertica"),
+];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Namespace {
     product: &'static str,
+    store: Option<&'static str>,
     /// Empty when unknown, as is `schema`.
     pub database: String,
     pub schema: String,
@@ -63,7 +77,14 @@ impl Namespace {
         let family = driver.split('+').next().unwrap_or_default();
         let product = products.find(|product| family.contains(**product)).unwrap_or(&"");
         let (database, schema) = (database.trim().to_owned(), schema.trim().to_owned());
-        Self { product, database, schema, temporary: BTreeSet::new() }
+        let store = STORES.iter().find(|(name, _)| name == product || family.starts_with(name));
+        Self {
+            product,
+            store: store.map(|(_, label)| *label),
+            database,
+            schema,
+            temporary: BTreeSet::new(),
+        }
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -106,7 +127,8 @@ impl Namespace {
             return Rows::gap(Gap::new(cause));
         }
         let mut rows = Rows::table(relation.clone());
-        rows.reads.products.extend(self.dialect().product().map(|product| (relation, product)));
+        let product = self.dialect().product().or(self.store);
+        rows.reads.products.extend(product.map(|product| (relation, product)));
         rows
     }
 

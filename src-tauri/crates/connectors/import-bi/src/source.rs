@@ -1,13 +1,13 @@
 use std::{path::PathBuf, thread};
 
-use countersign_base::{Error, Result};
+use countersign_base::{Code, Error, Result};
 use countersign_graph::{Fragment, Tool};
 
 use crate::{
     draft::Draft,
     limits,
     powerbi::{self, project::Project},
-    superset, tableau,
+    superset, tableau, unread,
 };
 
 /// The parsers recurse as deep as the limits allow, which must not depend on the caller's stack.
@@ -29,7 +29,8 @@ pub struct BiSource {
 pub(crate) enum Layout {
     Tableau(PathBuf),
     Flow(PathBuf),
-    Paginated(PathBuf),
+    /// With the shared data sources that it may refer to.
+    Paginated(PathBuf, Vec<PathBuf>),
     PowerBi(Project),
     SupersetFolder(Vec<PathBuf>),
     SupersetZip(PathBuf),
@@ -44,6 +45,16 @@ impl BiSource {
             let reader = reader.spawn_scoped(scope, || self.import()).map_err(Error::internal)?;
             reader.join().map_err(|_| Error::internal(format!("reading {} failed", self.key)))?
         })
+        .map_err(|error| {
+            match self.files.iter().any(|it| unread::is_left_in_git_lfs(it)) {
+                true => Error::new(
+                    Code::Unreadable,
+                    format!("{} is a pointer of Git LFS, without its content.", self.key),
+                    "Run `git lfs pull`.",
+                ),
+                false => error,
+            }
+        })
     }
 
     fn import(&self) -> Result<Fragment> {
@@ -54,7 +65,9 @@ impl BiSource {
         match &self.layout {
             Layout::Tableau(path) => tableau::import(&mut draft, path)?,
             Layout::Flow(path) => tableau::flow::import(&mut draft, path)?,
-            Layout::Paginated(path) => powerbi::paginated::import(&mut draft, path)?,
+            Layout::Paginated(path, shared) => {
+                powerbi::paginated::import(&mut draft, path, shared)?
+            }
             Layout::PowerBi(project) => powerbi::import(&mut draft, project, &self.workspace)?,
             Layout::SupersetFolder(files) => {
                 superset::import_folder(&mut draft, files, &self.workspace)?

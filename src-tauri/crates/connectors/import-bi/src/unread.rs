@@ -12,11 +12,14 @@ use crate::{
 const DECLARE: &str = "Declare what it reads as a dbt exposure, and move it out of the BI folders.";
 /// The marks that tell one JSON file from another come early.
 const HEAD_BYTES: u64 = 64 << 10;
-const DOCUMENT_MARKS: [&str; 3] = ["<workbook", "\"compatibilityLevel\"", "\"createOrReplace\""];
+const DOCUMENT_MARKS: [&str; 4] =
+    ["<workbook", "\"compatibilityLevel\"", "\"createOrReplace\"", "\"initialNodes\""];
 pub const ARCHIVES: [&str; 7] = ["7z", "bz2", "gz", "rar", "tar", "tgz", "xz"];
 
+/// SQL that reads a table, or Power Query that opens a database.
 static QUERY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r#"(?is-u)\bselect\s[ -~\s]*?\sfrom\s+[\w"`\[\]\\-]+\.[\w"`\[\\]"#).ok()
+    let sql = r#"(?is-u)\bselect\s[ -~\s]*?\sfrom\s+[\w"`\[\]\\-]+\.[\w"`\[\\]"#;
+    Regex::new(&format!(r"(?:{sql})|(?-u:\b[A-Z]\w+\.(?:Databases?|NativeQuery)\()")).ok()
 });
 
 pub enum Unread {
@@ -67,15 +70,25 @@ pub fn judge(file: &Path) -> Unread {
         ending if ARCHIVES.contains(&ending) => MayReadTables("an archive", "Unpack it."),
         "bak" | "twbr" => Harmless("A program's backup of a file"),
         "json" | "xml" | "xmla" | "txt" | "" if starts_with_one_of(file, &DOCUMENT_MARKS) => {
-            MayReadTables("a workbook or a model under another name", "Give it its usual ending.")
+            MayReadTables(
+                "a workbook, a flow or a model under another name",
+                "Give it its usual ending.",
+            )
         }
-        "py" | "r" | "js" | "ts" | "json" | "yaml" | "yml" | "xml"
+        "yaml" | "yml" if starts_with_one_of(file, &["database_uuid:", "dataset_uuid:"]) => {
+            MayReadTables("a lone part of a Superset export", "Put it back in its bundle.")
+        }
+        "py" | "r" | "js" | "ts" | "json" | "yaml" | "yml" | "xml" | "txt" | "rsc"
             if !is_in_dbt() && QUERY.iter().any(|it| it.is_match(&head_of(file))) =>
         {
             MayReadTables("code or settings with a query inside", DECLARE)
         }
         _ => Harmless("Not a BI file"),
     }
+}
+
+pub fn is_left_in_git_lfs(file: &Path) -> bool {
+    head_of(file).starts_with("version https://git-lfs.")
 }
 
 fn head_of(file: &Path) -> String {

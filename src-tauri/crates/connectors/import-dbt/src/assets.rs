@@ -77,10 +77,12 @@ impl Builder<'_> {
         }
     }
 
-    /// The tables that the node names outside its compiled query: in hooks, in macros, and in queries that it runs while it compiles.
+    /// The tables that the node names outside its compiled query: in hooks, in macros, and in what Jinja runs or leaves out.
     pub fn mentions(&self, node: &Node<'_>) -> Vec<Relation> {
         let macros = self.index.own_macros(&node.depends_on.macros);
-        let queries = ["run_query", "statement("].iter().any(|it| node.raw_code.contains(it));
+        let signs =
+            ["run_query", "statement(", "is_incremental", "get_relation", "Relation.create"];
+        let queries = signs.iter().any(|it| node.raw_code.contains(it));
         let code = node.config.hooks().chain(macros.iter().map(|it| &*it.macro_sql));
         code.chain(queries.then_some(&*node.raw_code)).flat_map(mentions::tables_in).collect()
     }

@@ -5,20 +5,27 @@ use std::sync::LazyLock;
 use countersign_base::Relation;
 use regex::Regex;
 
-/// A comment, or a dotted name in a table's place. Jinja may stand for a part of the name.
+/// A comment, a dotted name in a table's place, or a bare one in a call that looks a table up.
+/// Jinja may stand for a part of the name.
 static NAMED: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let part = r#"(?:\{\{[^}]*\}\}|[\w$-]+)"#;
     let name = format!(r#"{part}(?:["`\]]?\.["`\[]?{part})+"#);
-    Regex::new(&format!(
-        r#"--[^\n]*|(?s:/\*.*?\*/|\{{#.*?#\}})|(?i-u:\b(?:from|join|using|table))[\s("'`\[]+({name})"#
-    ))
-    .ok()
+    let forms = [
+        r"--[^\n]*|(?s:/\*.*?\*/|\{#.*?#\})",
+        &format!(r#"(?i-u:\b(?:from|join|using|table))[\s("'`\[]+({name})"#),
+        r#"(?:identifier\s*=|\.table\()\s*["'](\w+)["']"#,
+        r#"get_relation\([^()=]*,\s*["'](\w+)["']\s*\)"#,
+    ];
+    Regex::new(&forms.join("|")).ok()
 });
 static JINJA: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"^.*\}\}[^.]*\.").ok());
 
 /// It errs on the wide side, and a name counts only once it fits a table that dbt knows.
 pub(crate) fn tables_in(code: &str) -> Vec<Relation> {
-    let names = NAMED.iter().flat_map(|it| it.captures_iter(code)).filter_map(|it| it.get(1));
+    let names = NAMED
+        .iter()
+        .flat_map(|it| it.captures_iter(code))
+        .filter_map(|it| it.iter().skip(1).flatten().next());
     let table = |name: &str| {
         let known = JINJA.as_ref()?.replace(name, "");
         let parts = known.split('.').map(|part| part.trim_matches(['"', '`', '[', ']']));

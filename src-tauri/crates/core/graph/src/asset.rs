@@ -16,6 +16,20 @@ impl AssetId {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// What dbt builds under this id. It holds where one project sees another's tables as sources.
+    pub fn built_as(&self) -> Option<AssetKind> {
+        match self.0.split_once('.')?.0 {
+            "model" => Some(AssetKind::Model),
+            "seed" => Some(AssetKind::Seed),
+            "snapshot" => Some(AssetKind::Snapshot),
+            _ => None,
+        }
+    }
+
+    pub fn is_a_model(&self) -> bool {
+        self.built_as() == Some(AssetKind::Model)
+    }
 }
 
 impl<S: Into<Arc<str>> + AsRef<[u8]>> From<S> for AssetId {

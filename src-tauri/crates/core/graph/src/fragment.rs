@@ -82,6 +82,8 @@ pub enum Target {
     /// A published Tableau data source or Power BI semantic model, by any of the names that the
     /// file has for it. It is an unresolved link when no other file defines it.
     Published(Vec<String>),
+    /// A paginated report that is shown inside the reader.
+    Subreport(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

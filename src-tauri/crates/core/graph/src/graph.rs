@@ -3,7 +3,6 @@ use std::{
     sync::OnceLock,
 };
 
-use countersign_base::Relation;
 use petgraph::{
     graph::{DiGraph, NodeIndex},
     visit::{Dfs, DfsPostOrder, EdgeRef, Reversed},
@@ -12,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{
-    Asset, AssetId, AssetKind, Fragment, Note, Problem, Tool,
+    Asset, AssetId, Fragment, Note, Problem,
     link::Linker,
     readers::{Layout, Readers},
     search::Entry,
+    twins,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -64,7 +64,7 @@ impl Graph {
             by_asset.entry(note.asset.clone()).or_default().push(note);
         }
         Self {
-            twins: twins(&nodes),
+            twins: twins::among(&nodes),
             nodes,
             indices,
             search_index: OnceLock::new(),
@@ -186,33 +186,4 @@ impl Graph {
             (next, edge.weight())
         })
     }
-}
-
-fn twins(nodes: &DiGraph<Asset, Readers>) -> HashMap<NodeIndex, Vec<NodeIndex>> {
-    let mut by_table = HashMap::<_, Vec<_>>::new();
-    for node in nodes.node_indices().filter(|it| nodes[*it].tool == Tool::Dbt) {
-        let published = nodes[node].dbt.iter().flat_map(|dbt| &dbt.published_as);
-        for table in nodes[node].relation.iter().chain(published) {
-            by_table.entry(table.table().to_lowercase()).or_default().push((table, node));
-        }
-    }
-    let is_source = |node: NodeIndex| nodes[node].kind == AssetKind::Source;
-    let project = |node: NodeIndex| nodes[node].dbt.as_ref().map(|dbt| &dbt.project);
-    let mut twins = HashMap::<_, Vec<_>>::new();
-    for namesakes in by_table.values() {
-        for &(table, one) in namesakes {
-            let is_its_twin = |&&(name, other): &&(&Relation, NodeIndex)| {
-                let may_pair = match (is_source(one), is_source(other)) {
-                    (true, true) => project(one) != project(other),
-                    (one, other) => one != other,
-                };
-                may_pair && name.may_equal(table)
-            };
-            for (_, other) in namesakes.iter().filter(is_its_twin) {
-                twins.entry(one).or_default().push(*other);
-            }
-        }
-    }
-    twins.values_mut().for_each(|it| it.sort());
-    twins
 }

@@ -20,6 +20,7 @@ mod readers;
 mod refresh;
 mod resolve;
 mod search;
+mod twins;
 
 pub use asset::{
     Asset, AssetId, AssetKind, AssetSummary, Column, ColumnRef, Definition, Language, Tool, Tracing,

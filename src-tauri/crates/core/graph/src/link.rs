@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
+    slice,
     sync::Arc,
 };
 
@@ -39,7 +40,10 @@ impl Linker {
             let product = fragment.product.map(Arc::<str>::from);
             for asset in fragment.assets {
                 let is_published = asset.tool.is_bi()
-                    && matches!(asset.kind, AssetKind::DataSource | AssetKind::SemanticModel);
+                    && matches!(
+                        asset.kind,
+                        AssetKind::DataSource | AssetKind::SemanticModel | AssetKind::Report
+                    );
                 let position = linker.add(asset);
                 linker.products.extend(product.clone().map(|it| (position, it)));
                 if is_published {
@@ -98,7 +102,7 @@ impl Linker {
         }
         let namesakes = self.tables.get(&table.table().to_lowercase()).into_iter().flatten();
         let mut found = Vec::from_iter(namesakes.copied().filter(|at| is_it(&self.assets[*at])));
-        found.extend(self.other_names.iter().filter(|it| overlap(&it.0, table)).map(|it| it.1));
+        found.extend(self.overlapping(table));
         let found = BTreeSet::from_iter(found.into_iter().map(|at| self.assets[at].id.clone()));
         let candidates =
             Vec::from_iter(found.into_iter().filter(|id| reader.is_none_or(|it| it.id != *id)));
@@ -127,7 +131,10 @@ impl Linker {
         let Some(&reader) = self.positions.get(&read.reader) else { return };
         let parents = match &read.target {
             Target::Table(relation) => self.table(reader, relation, read.product.as_deref()),
-            Target::Published(names) => self.publication(reader, origin, names),
+            Target::Published(names) => self.publication(reader, origin, names, false),
+            Target::Subreport(name) => {
+                self.publication(reader, origin, slice::from_ref(name), true)
+            }
         };
         for parent in parents {
             self.connect(parent, reader, read);
@@ -205,11 +212,19 @@ impl Linker {
         found.into_iter().collect()
     }
 
-    fn publication(&mut self, reader: usize, origin: usize, names: &[String]) -> Vec<usize> {
+    fn publication(
+        &mut self,
+        reader: usize,
+        origin: usize,
+        names: &[String],
+        is_a_report: bool,
+    ) -> Vec<usize> {
         let tool = self.assets[reader].tool;
         let others = self.published.iter().filter(|(_, defined_in)| *defined_in != origin);
         let mut same_tool: Vec<usize> = others.map(|(position, _)| *position).collect();
         same_tool.retain(|&position| self.assets[position].tool == tool);
+        same_tool
+            .retain(|&position| (self.assets[position].kind == AssetKind::Report) == is_a_report);
         // Every workbook that uses a published source holds a stand-in with the same name.
         same_tool.retain(|&position| self.assets[position].refresh != Some(Refresh::Unknown));
         let wanted: Vec<_> = names.iter().map(|name| name.to_lowercase()).collect();
@@ -385,7 +400,7 @@ impl Linker {
 }
 
 /// BigQuery's `events_*` stands for every table whose name starts so.
-fn overlap(one: &Relation, other: &Relation) -> bool {
+pub(crate) fn overlap(one: &Relation, other: &Relation) -> bool {
     let covers = |pattern: &Relation, name: &Relation| {
         let place = name.parts().iter().take(name.parts().len().saturating_sub(1));
         let as_pattern = Relation::new(place.map(String::as_str).chain([pattern.table()]));

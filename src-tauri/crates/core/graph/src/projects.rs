@@ -9,26 +9,45 @@ use crate::{Asset, AssetId, AssetKind, ColumnRef, Fragment, Graph, Problem, Prob
 pub fn join(fragments: &mut [Fragment]) {
     keep_one_of_each(fragments);
     let table_of = |asset: &Asset| Some(asset.relation.as_ref()?.to_string().to_lowercase());
-    let built =
-        fragments.iter().flat_map(|it| &it.assets).filter(|it| it.kind != AssetKind::Source);
-    let built: HashMap<_, _> = built
-        .filter_map(|it| Some((table_of(it)?, (it.id.clone(), it.dbt.as_ref()?.project.clone()))))
-        .collect();
-    let sources = fragments
-        .iter_mut()
-        .flat_map(|it| &mut it.assets)
-        .filter(|it| it.kind == AssetKind::Source);
-    for source in sources {
-        let is_anothers =
-            |(_, project): &&(_, String)| source.dbt.iter().any(|it| it.project != *project);
-        let Some((model, _)) = table_of(source).and_then(|it| built.get(&it)).filter(is_anothers)
-        else {
-            continue;
-        };
-        source.parents.push(model.clone());
-        for column in &mut source.columns {
-            (column.inputs, column.copied) =
-                (vec![ColumnRef { asset: model.clone(), column: column.name.clone() }], true);
+    let mut builders = HashMap::<_, Vec<_>>::new();
+    for fragment in &*fragments {
+        for asset in fragment.assets.iter().filter(|it| it.kind != AssetKind::Source) {
+            if let Some((table, dbt)) = table_of(asset).zip(asset.dbt.as_ref()) {
+                let builder = (asset.id.clone(), dbt.project.clone(), fragment.product.clone());
+                builders.entry(table).or_default().push(builder);
+            }
+        }
+    }
+    for Fragment { assets, problems, product, .. } in fragments {
+        for asset in assets {
+            let builders = table_of(asset).and_then(|it| builders.get(&it)).into_iter().flatten();
+            let mut others = builders.filter(|it| asset.dbt.iter().any(|own| own.project != it.1));
+            let Some((model, _, theirs)) = others.next() else { continue };
+            let products = product.as_ref().zip(theirs.as_ref()).filter(|it| it.0 != it.1);
+            let doubt = match (asset.kind, products) {
+                (_, Some((ours, theirs))) => Some((
+                    format!(
+                        "{} is in {ours}, and {model} has the same name in {theirs}.",
+                        asset.id
+                    ),
+                    "A workspace has one warehouse. Give each product's projects their own.",
+                )),
+                (AssetKind::Source, None) => None,
+                _ => Some((
+                    format!("{} and {model} build the same table.", asset.id),
+                    "Build it in one project, and make it a source in the other.",
+                )),
+            };
+            if let Some((message, hint)) = doubt {
+                let problem = Problem::new(ProblemKind::UnresolvedLink, message, hint).about(asset);
+                problems.push(Problem { candidates: vec![model.clone()], ..problem });
+                continue;
+            }
+            asset.parents.push(model.clone());
+            for column in &mut asset.columns {
+                (column.inputs, column.copied) =
+                    (vec![ColumnRef { asset: model.clone(), column: column.name.clone() }], true);
+            }
         }
     }
 }

@@ -20,7 +20,8 @@ type Key = (Option<String>, String, String);
 
 #[derive(Default)]
 pub struct Folder {
-    databases: Vec<Object>,
+    /// Those that one file defines.
+    whole: Vec<Object>,
     /// One may have its properties in one file and its expression in another.
     objects: BTreeMap<Key, Object>,
     /// By name. pbi-tools keeps the M of partitions and shared expressions alike apart from them.
@@ -29,7 +30,10 @@ pub struct Folder {
 
 /// The folder of the model that the file is a part of.
 pub fn root_of(file: &Path) -> Option<&Path> {
-    let is_a_root = |it: &&Path| it.join(ROOT_FILE).is_file() && it.join("tables").is_dir();
+    let is_a_root = |it: &&Path| {
+        let is_extracted = || it.with_file_name(".pbixproj.json").is_file();
+        it.join(ROOT_FILE).is_file() && (it.join("tables").is_dir() || is_extracted())
+    };
     let is_part = matches!(extension(file).as_str(), "json" | "dax" | "m" | "xml");
     let root = is_part.then(|| file.ancestors().skip(1).take(6).find(is_a_root))??;
     let top = Path::new(file.strip_prefix(root).ok()?.iter().next()?);
@@ -65,8 +69,7 @@ impl Folder {
                 return Ok(_ = self.queries.insert((*name).to_owned(), text));
             }
             [_] => {
-                self.databases
-                    .push(Object::from_json("database", &parse_json(&text, label, room)?));
+                self.whole.push(Object::from_json("database", &parse_json(&text, label, room)?));
                 return Ok(());
             }
             ["tables", table, .., kind, name] => {
@@ -89,13 +92,19 @@ impl Folder {
             }
             _ => Object::from_json("", &parse_json(&text, label, room)?),
         };
+        // Tabular Editor can keep a table's relationships as text.
+        for kept in read.all("annotation").filter(|it| it.name == "TabularEditor_Relationships") {
+            let list = parse_json(&kept.value, label, room)?;
+            let each = list.as_array().into_iter().flatten();
+            self.whole.extend(each.map(|it| Object::from_json("relationship", it)));
+        }
         let blank = Object { kind: key.1.clone(), name: key.2.clone(), ..Object::default() };
         self.objects.entry(key).or_insert(blank).merge(read);
         Ok(())
     }
 
     pub fn finish(self) -> Vec<Object> {
-        let Self { databases: mut all, objects, queries } = self;
+        let Self { whole: mut all, objects, queries } = self;
         let mut tables = BTreeMap::<String, Object>::new();
         for ((table, kind, name), object) in objects {
             match table {

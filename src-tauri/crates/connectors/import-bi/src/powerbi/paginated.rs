@@ -1,6 +1,9 @@
-//! Paginated reports (`.rdl`, `.rdlc`) and the datasets that they share (`.rsd`).
+//! Paginated reports (`.rdl`, `.rdlc`), and the datasets (`.rsd`) and data sources (`.rds`) that they share.
 
-use std::path::Path;
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::{Path, PathBuf},
+};
 
 use countersign_base::{Code, Error, Result};
 use countersign_graph::{Asset, AssetKind, Column, Definition, Language, Refresh};
@@ -22,7 +25,54 @@ use crate::{
 const NOT_WAREHOUSES: &[&str] = &["ENTERDATA", "SHAREPOINTLIST", "XML"];
 const SEMANTIC_MODELS: &[&str] = &["OLEDB-MD", "PBIDATASET"];
 
-pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
+/// Where a dataset's query runs.
+#[derive(Clone, Default)]
+struct Connection {
+    /// In upper case.
+    provider: String,
+    settings: String,
+    /// What Power BI calls the semantic model, if it is one.
+    model: String,
+}
+
+impl Connection {
+    fn read(source: Node) -> Self {
+        let [provider, extension, settings, model] =
+            ["DataProvider", "Extension", "ConnectString", "PowerBIDatasetName"]
+                .map(|tag| source.all_below(tag).next().map(Node::content).unwrap_or_default());
+        // An expression is worked out only when the report runs.
+        let settings = if settings.starts_with('=') { String::new() } else { settings };
+        Self { provider: first_given([&*provider, &extension]).to_uppercase(), settings, model }
+    }
+}
+
+/// The connection of each data source by its name. A shared dataset has one, without a name.
+type Connections<'a> = HashMap<&'a str, Connection>;
+
+/// `shared` are the `.rds` files that it may refer to. Of two with one name, the nearer counts.
+fn connections<'a>(root: Node<'a, 'a>, path: &Path, shared: &[PathBuf]) -> Result<Connections<'a>> {
+    let nearness = |file: &&PathBuf| file.iter().zip(path).take_while(|(a, b)| a == b).count();
+    let open = |source: Node<'a, 'a>| {
+        let reference = source.content_of("DataSourceReference");
+        let named = shared.iter().filter(|it| stem(it).eq_ignore_ascii_case(item_of(&reference)));
+        let Some(file) = named.max_by_key(nearness) else {
+            return Ok((source.get("Name"), Connection::read(source)));
+        };
+        let mut text = Allowance::new().read(file)?;
+        let document =
+            xml::parse(&mut text, &file.file_name().unwrap_or_default().to_string_lossy())?;
+        Ok((source.get("Name"), Connection::read(document.root_element())))
+    };
+    let holder = if root.is("SharedDataSet") { "Query" } else { "DataSource" };
+    root.all_below(holder).map(open).collect()
+}
+
+/// The last part of a path on the report server.
+fn item_of(reference: &str) -> &str {
+    reference.rsplit('/').next().unwrap_or_default()
+}
+
+pub fn import(draft: &mut Draft, path: &Path, shared: &[PathBuf]) -> Result<()> {
     let label = path.file_name().unwrap_or_default().to_string_lossy();
     let mut text = Allowance::new().read(path)?;
     let document = xml::parse(&mut text, &label)?;
@@ -31,7 +81,7 @@ pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
         root.all_below("DataSet").filter(|it| it.children().any(|it| it.is_element())),
     );
     limits::ensure_at_most(limits::ASSETS, "datasets", datasets.len(), &label)?;
-    let sources = Vec::from_iter(root.all("DataSources").flat_map(|all| all.all("DataSource")));
+    let sources = connections(root, path, shared)?;
 
     if let (true, [only]) = (root.is("SharedDataSet"), &datasets[..]) {
         // Reports name it by its file.
@@ -45,6 +95,10 @@ pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
             describe(draft, &mut asset, node, &sources);
             report.parents.push(draft.add(asset));
         }
+        let inner = root.all_below("Subreport").map(|it| it.content_of("ReportName"));
+        for name in BTreeSet::from_iter(inner) {
+            draft.read_subreport(&report, item_of(&name));
+        }
         draft.add(report);
     } else {
         let message = format!("{label} holds no paginated report or shared dataset.");
@@ -53,11 +107,9 @@ pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn describe(draft: &mut Draft, asset: &mut Asset, dataset: Node, sources: &[Node]) {
+fn describe(draft: &mut Draft, asset: &mut Asset, dataset: Node, sources: &Connections) {
     let rows = match (dataset.first("SharedDataSet"), dataset.first("Query")) {
-        (Some(shared), _) => published(
-            shared.content_of("SharedDataSetReference").rsplit('/').next().unwrap_or_default(),
-        ),
+        (Some(shared), _) => published(item_of(&shared.content_of("SharedDataSetReference"))),
         (_, Some(query)) => run(asset, query, sources),
         _ => Rows::gap(Gap::new("has no query")),
     };
@@ -71,19 +123,14 @@ fn describe(draft: &mut Draft, asset: &mut Asset, dataset: Node, sources: &[Node
     asset.refresh = Some(Refresh::DirectQuery);
 }
 
-fn run(asset: &mut Asset, query: Node, sources: &[Node]) -> Rows {
+fn run(asset: &mut Asset, query: Node, sources: &Connections) -> Rows {
     let (name, command) = (query.content_of("DataSourceName"), query.content_of("CommandText"));
-    let source = sources.iter().find(|it| it.get("Name") == name);
-    let connection = source.and_then(|it| it.first("ConnectionProperties"));
-    let [provider, settings] = ["DataProvider", "ConnectString"]
-        .map(|tag| connection.map(|it| it.content_of(tag)).unwrap_or_default());
-    let provider = provider.to_uppercase();
+    let Connection { provider, settings, model } = sources.get(&*name).cloned().unwrap_or_default();
     if NOT_WAREHOUSES.contains(&&*provider) {
         return Rows::default();
     }
     if SEMANTIC_MODELS.contains(&&*provider) {
-        let shown = source.map(|it| it.content_of("PowerBIDatasetName")).unwrap_or_default();
-        return published(first_given([&shown, m::setting(&settings, &["initial catalog"])]));
+        return published(first_given([&model, m::setting(&settings, &["initial catalog"])]));
     }
     let namespace = match provider.as_str() {
         "SQL" | "SQLAZURE" | "SQLDW" => {

@@ -7,7 +7,7 @@ use countersign_graph::{AssetKind, Refresh};
 use serde_json::Value;
 
 use super::{
-    relations::{is_warehouse, namespace},
+    relations::{behind_a_virtual_connection, is_warehouse, namespace},
     syntax,
 };
 use crate::{
@@ -24,20 +24,14 @@ use crate::{
 /// The steps in between are not followed, so each output counts as made from all of every input.
 pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
     let json = definition(path)?;
-    let nodes = json["nodes"].as_object().ok_or_else(|| no_flow(path))?;
-    let of_kind = |kind: &'static str| nodes.values().filter(move |node| node["baseType"] == kind);
+    json["nodes"].as_object().ok_or_else(|| no_flow(path))?;
+    let steps = steps_of(&json);
+    let of_kind = |kind: &'static str| steps.iter().filter(move |node| node["baseType"] == kind);
 
     let mut reads = Reads::default();
     of_kind("input").for_each(|node| reads.add(&input(node, node, &json)));
-    for node in of_kind("output").filter(|node| text(node, "nodeType").ends_with("Database")) {
-        let cause = format!(
-            "writes to a database at {}, and what reads that is not followed",
-            text(node, "name")
-        );
-        reads.gaps.insert(
-            Gap::new(cause).with_hint("Add a note that links it to what reads its output."),
-        );
-    }
+    reads.gaps.extend(of_kind("input").next().is_none().then(|| Gap::new("has no input")));
+    reads.gaps.extend(of_kind("output").filter_map(|node| unfollowed(node)));
     let mut flow = draft.asset(AssetKind::Dataset, &[], &stem(path));
     draft.read_rows(&mut flow, &Rows::untraced(reads), Vec::new());
     let flow = draft.add(flow);
@@ -50,6 +44,26 @@ pub fn import(draft: &mut Draft, path: &Path) -> Result<()> {
         draft.add(output);
     }
     Ok(())
+}
+
+/// With those inside groups.
+fn steps_of(flow: &Value) -> Vec<&Value> {
+    let own = flow["nodes"].as_object().into_iter().flat_map(|it| it.values());
+    own.flat_map(|node| [node].into_iter().chain(steps_of(&node["loomContainer"]))).collect()
+}
+
+/// Whoever reads an extract is tied to it, or has a gap of their own. A table or a sheet does not say where it came from.
+fn unfollowed(output: &Value) -> Option<Gap> {
+    let place = match text(output, "nodeType").rsplit('.').next()? {
+        "WriteToDatabase" => "database",
+        "WriteToCsv" | "WriteToExcel" => "file",
+        _ => return None,
+    };
+    let cause = format!(
+        "writes to a {place} at {}, and what reads that is not followed",
+        text(output, "name")
+    );
+    Some(Gap::new(cause).with_hint("Add a note that links it to what reads its output."))
 }
 
 /// `node` is `outer`, or one of the tables that it unions.
@@ -71,18 +85,18 @@ fn input(node: &Value, outer: &Value, flow: &Value) -> Reads {
         "" => Reads::default(),
         script => sql::prepare(script, &mut namespace),
     };
-    match (text(relation, "table"), text(relation, "query"), node["generatedInputs"].as_array()) {
-        ("", "", Some(parts)) if !parts.is_empty() => {
-            parts.iter().for_each(|part| reads.add(&input(&part["inputNode"], outer, flow)));
+    let parts = node["generatedInputs"].as_array().map_or(&[][..], Vec::as_slice);
+    parts.iter().for_each(|part| reads.add(&input(&part["inputNode"], outer, flow)));
+    let rows = match (text(relation, "table"), text(relation, "query")) {
+        ("", "") if !parts.is_empty() => Rows::default(),
+        ("", "") => Rows::gap(Gap::new(format!("has the input {name}, which names no table"))),
+        ("", query) => sql::rows(&without_parameters(query), &namespace),
+        (table, _) if get("class") == "publishedConnection" => {
+            behind_a_virtual_connection(table, &namespace)
         }
-        ("", "", _) => {
-            _ = reads.gaps.insert(Gap::new(format!("reads {name}, which names no table")))
-        }
-        ("", query, _) => reads.add(&sql::rows(&without_parameters(query), &namespace).reads),
-        (table, ..) => {
-            reads.add(&namespace.table(&syntax::name_parts(&without_parameters(table))).reads)
-        }
-    }
+        (table, _) => namespace.table(&syntax::name_parts(&without_parameters(table))),
+    };
+    reads.add(&rows.reads);
     reads
 }
 

@@ -245,7 +245,7 @@ fn is_of(calculation: Node, source: Node) -> bool {
 }
 
 /// Its tables are named `[id].[label]`, and the label is `orders (mart.orders)` until someone changes it.
-fn behind_a_virtual_connection(table: &str, namespace: &Namespace) -> Rows {
+pub fn behind_a_virtual_connection(table: &str, namespace: &Namespace) -> Rows {
     let label = syntax::last_part(table);
     let is_a_name = |it: &&str| {
         it.contains('.') && it.split('.').all(|part| part.contains(char::is_alphabetic))

@@ -127,6 +127,12 @@ fn a_reader_that_hides_in_another_file_is_a_problem() {
         ("all.zip", zipped(&[("export.zip", "?")])),
         ("Two.twbx", zipped(&[("a.twb", book), ("b.twb", book)])),
         ("Saved.xml", book.clone().into()),
+        ("query.txt", b"select * from mart.sales".into()),
+        ("part.rsc", b"<CommandText>select id from mart.sales</CommandText>".into()),
+        ("steps.txt", br#"Sql.Database("h", "dw")"#.into()),
+        ("All.json", br#"{"expression": "Snowflake.Databases(Host)"}"#.into()),
+        ("lone.yaml", b"table_name: sales\ndatabase_uuid: 7f".into()),
+        ("flow", br#"{"initialNodes": ["1"]}"#.into()),
         ("app.py", b"pd.read_sql('select id from mart.sales', db)".into()),
     ] {
         let workspace = mixed();
@@ -141,4 +147,12 @@ fn a_link_to_a_folder_that_is_gone_is_a_problem() {
     let workspace = mixed();
     std::os::unix::fs::symlink("../share", workspace.0.path().join("finance")).unwrap();
     workspace.import(".").only_problem(ProblemKind::Unreadable, "finance");
+}
+
+#[test]
+fn a_pointer_of_git_lfs_is_named() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:7f\nsize 9\n";
+    for name in ["Sales.pbix", "Sales.twbx"] {
+        import(&[file(name, pointer)]).only_problem(ProblemKind::Unreadable, "Git LFS");
+    }
 }

@@ -28,7 +28,29 @@ fn a_flow_leads_from_its_tables_to_what_it_publishes() {
 }
 
 #[test]
-fn a_table_that_it_writes_is_a_gap() {
-    import(&flow(".v2020_3_1.WriteToDatabase"))
-        .only_problem(ProblemKind::UnresolvedLink, "writes to a database");
+fn a_table_or_a_sheet_that_it_writes_is_a_gap() {
+    for (output, words) in [
+        (".v2020_3_1.WriteToDatabase", "writes to a database"),
+        (".v1.WriteToCsv", "writes to a file"),
+        (".v2021_1_1.WriteToExcel", "writes to a file"),
+    ] {
+        import(&flow(output)).only_problem(ProblemKind::UnresolvedLink, words);
+    }
+}
+
+#[test]
+fn an_input_is_found_wherever_it_is_kept() {
+    let input = |class: &str, table: &str| json!({"baseType": "input", "connectionAttributes": {"class": class}, "relation": {"table": table}});
+    let mut union = input("postgres", "[mart].[a]");
+    union["generatedInputs"] = json!([{"inputNode": input("postgres", "[mart].[b]")}]);
+    for (node, tables) in [
+        (union, "mart.a mart.b"),
+        (json!({"loomContainer": {"nodes": {"2": input("postgres", "[mart].[a]")}}}), "mart.a"),
+        (input("publishedConnection", "[7f].[a (mart.a)]"), "mart.a"),
+        (input("publishedConnection", "[7f].[Takings]"), "?"),
+        (json!({"baseType": "transform"}), "?"),
+    ] {
+        let flow = json!({"nodes": {"1": node}}).to_string();
+        assert_eq!(import(&[("Nightly.tfl", &flow)]).tables(), tables, "{flow}");
+    }
 }

@@ -81,3 +81,49 @@ fn an_older_folder_of_pbi_tools_has_its_queries_with_its_data_sources() {
     ]);
     assert_eq!(graph.tables(), "dw.mart.bills");
 }
+
+#[test]
+fn a_table_may_have_a_name_that_is_passed_over_elsewhere() {
+    let partition = json!({"name": "All", "source": {"type": "m", "expression": BILLS}});
+    for name in ["target", ".Measures", "~Bills"] {
+        let table = json!({"name": name, "partitions": [partition]}).to_string();
+        let graph = import(&[
+            file("Billing/database.json", r#"{"model": {}}"#),
+            file(&format!("Billing/tables/{name}/{name}.json"), table),
+        ]);
+        assert_eq!(graph.tables(), "dw.mart.bills", "{name}");
+    }
+}
+
+#[test]
+fn tabular_editor_may_keep_relationships_in_an_annotation() {
+    let link = json!([{"fromTable": "Bills", "fromColumn": "Payer", "toTable": "Payers", "toColumn": "Id"}]);
+    let bills = json!({
+        "name": "Bills",
+        "annotations": [{"name": "TabularEditor_Relationships", "value": [link.to_string()]}],
+        "columns": [{"name": "Payer", "sourceColumn": "payer"}, {"name": "Owed", "sourceColumn": "owed"}],
+        "measures": [{"name": "Debt", "expression": "SUM(Bills[Owed])"}],
+        "partitions": [{"name": "All", "source": {"type": "m", "expression": BILLS}}],
+    });
+    let graph = import(&[
+        file("Billing/database.json", r#"{"model": {}}"#),
+        file("Billing/tables/Bills/Bills.json", bills.to_string()),
+        file(
+            "Billing/tables/Payers/Payers.json",
+            r#"{"name": "Payers", "columns": [{"name": "Id"}]}"#,
+        ),
+    ]);
+    assert!(graph.blast_radius("bills", Some("payer")).contains(&"Debt".to_owned()));
+}
+
+#[test]
+fn pbi_tools_may_keep_the_whole_model_in_one_file() {
+    let table =
+        json!({"name": "Bills", "partitions": [{"source": {"type": "m", "expression": BILLS}}]});
+    let model = json!({"model": {"tables": [table], "expressions": [{"name": "Host", "expression": "\"h\""}]}});
+    let files = [
+        file("Billing/.pbixproj.json", "{}"),
+        file("Billing/Model/database.json", model.to_string()),
+    ];
+    assert_eq!(import(&files).tables(), "dw.mart.bills");
+}

@@ -1,8 +1,8 @@
 //! Paginated reports.
 
-use countersign_graph::ProblemKind;
+use countersign_graph::{Fragment, Graph, ProblemKind};
 
-use crate::support::{file, import};
+use crate::support::{Imported, Workspace, dbt_with, file, import};
 
 fn report(provider: &str, dataset: &str) -> (String, String) {
     file(
@@ -60,4 +60,67 @@ fn what_only_the_server_knows_is_unresolved() {
             .only_problem(ProblemKind::UnresolvedLink, words);
     }
     assert_eq!(import(&[report("ENTERDATA", &query("Text", "select a from b"))]).tables(), "");
+}
+
+#[test]
+fn a_report_reads_what_its_subreports_read() {
+    let outer = file(
+        "Pack.rdl",
+        "<Report><Body><Subreport><ReportName>/Finance/Statements</ReportName></Subreport></Body></Report>",
+    );
+    import(std::slice::from_ref(&outer)).only_problem(ProblemKind::UnresolvedLink, "Statements");
+    let graph = import(&[outer, report("SQL", &query("Text", "select owed from bills"))]);
+    assert_eq!(graph.blast_radius("bills", Some("owed")), ["Debts", "Pack", "Statements"]);
+}
+
+#[test]
+fn a_shared_data_source_says_where_the_tables_are() {
+    let shared = |folder: &str, database: &str| {
+        let settings = format!(
+            "<Extension>SQL</Extension><ConnectString>Initial Catalog={database}</ConnectString>"
+        );
+        file(
+            &format!("{folder}/DW.rds"),
+            format!(
+                "<RptDataSource><ConnectionProperties>{settings}</ConnectionProperties></RptDataSource>"
+            ),
+        )
+    };
+    let (reference, bills) = (
+        "<DataSourceReference>/Sources/dw</DataSourceReference>",
+        query("Text", "select * from bills"),
+    );
+    let own = format!(
+        r#"<Report><DataSources><DataSource Name="dw">{reference}</DataSource></DataSources><DataSet Name="D">{bills}</DataSet></Report>"#
+    );
+    let dataset = format!(
+        "<SharedDataSet><DataSet><Query>{reference}<CommandText>select * from dues</CommandText></Query></DataSet></SharedDataSet>"
+    );
+    let files =
+        [file("a/R.rdl", own), file("b/S.rsd", dataset), shared("a", "erp"), shared("b", "crm")];
+    assert_eq!(import(&files).tables(), "crm.dbo.dues erp.dbo.bills");
+}
+
+#[test]
+fn a_connection_that_is_put_together_when_it_runs_names_no_database() {
+    let (path, text) = report("SQL", &query("Text", "select * from mart.bills"));
+    let text = text.replace(
+        "Data Source=h;Initial Catalog=dw",
+        r#"="Data Source=h;Initial Catalog=" + Parameters!Db.Value + ""#,
+    );
+    assert_eq!(import(&[(path, text)]).tables(), "mart.bills");
+}
+
+#[test]
+fn a_namesake_in_a_product_that_dbt_does_not_build_in_is_not_tied() {
+    for (provider, words) in
+        [("ORACLE", "in Oracle"), ("TERADATA", "in Teradata"), ("DB2", "in Db2")]
+    {
+        let files = vec![report(provider, &query("Text", "select * from mart.bills"))];
+        let mut fragments = Workspace::with(&files).fragments(".");
+        fragments
+            .push(Fragment { product: Some("Snowflake".to_owned()), ..dbt_with(&["mart.bills"]) });
+        Imported(Graph::build(fragments, Vec::new()))
+            .only_problem(ProblemKind::UnresolvedLink, words);
+    }
 }

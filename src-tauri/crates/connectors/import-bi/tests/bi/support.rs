@@ -68,17 +68,20 @@ pub fn import(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Imported {
     Workspace::with(files).import(".")
 }
 
-/// As [`import`], beside a dbt project with one model for each of `relations`.
-pub fn import_with_dbt(files: &Files, relations: &[&str]) -> Imported {
+/// A dbt project with one model for each of `relations`.
+pub fn dbt_with(relations: &[&str]) -> Fragment {
     let model = |name: &&str| {
         let relation = Relation::new(name.split('.'));
         let id = format!("model.shop.{}", relation.table());
         let model = Asset::new(id, AssetKind::Model, Tool::Dbt, relation.table());
         Asset { relation: Some(relation), ..model }
     };
+    Fragment { assets: relations.iter().map(model).collect(), ..Fragment::default() }
+}
+
+pub fn import_with_dbt(files: &Files, relations: &[&str]) -> Imported {
     let mut fragments = Workspace::with(files).fragments(".");
-    let assets = relations.iter().map(model).collect();
-    fragments.push(Fragment { assets, ..Fragment::default() });
+    fragments.push(dbt_with(relations));
     Imported(Graph::build(fragments, Vec::new()))
 }
 

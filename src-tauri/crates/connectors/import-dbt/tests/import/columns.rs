@@ -170,6 +170,10 @@ fn a_table_that_is_named_without_ref_has_a_gap_wherever_the_name_stands() {
         json!({"config": {"post-hook": [{"sql": format!("delete from x where id in ({reads})")}]}}),
         json!({"raw_code": format!("{{% set ids = run_query('{reads}') %}} select 1")}),
         json!({"depends_on": {"macros": ["macro.p.tidy"]}}),
+        json!({"raw_code": format!("select 1 {{% if is_incremental() %}} union {reads} {{% endif %}}")}),
+        json!({"raw_code": "select * from {{ adapter.get_relation(target.database, 'mart', 'a') }}"}),
+        json!({"raw_code": "{{ api.Relation.create(schema='mart', identifier='a') }}"}),
+        json!({"language": "python", "raw_code": "session.table(\"a\")"}),
     ];
     let gaps = |dbt: &crate::fixture::Artifacts| {
         let graph = countersign_graph::Graph::build(vec![dbt.import()], Vec::new());

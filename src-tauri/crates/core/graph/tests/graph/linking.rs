@@ -2,8 +2,8 @@
 
 use countersign_base::Relation;
 use countersign_graph::{
-    Asset, AssetKind, Column, ColumnRead, DbtFacts, Fragment, Graph, Note, NoteBody, Read, Target,
-    Tool, Tracing,
+    Asset, AssetKind, Column, ColumnRead, DbtFacts, Fragment, Graph, Mention, Note, NoteBody, Read,
+    Target, Tool, Tracing, projects,
 };
 
 use crate::fixture::{blast_radius, explanations, fragment, note, traced};
@@ -111,4 +111,31 @@ fn an_exposure_that_lists_its_columns_is_reached_only_through_them() {
     assert!(reached("amount", "orders.amount") && reached("orders.AMOUNT", "orders.amount"));
     assert!(!reached("amount", "orders.id"));
     assert!(reached("a_typo", "orders.id"), "a list that is wrong rules nothing out");
+}
+
+#[test]
+fn a_wildcard_that_a_model_names_is_a_caveat_on_what_it_covers() {
+    let table = Relation::new(["db", "mart", "events_*"]);
+    let mentions = vec![Mention { reader: Some("m".into()), table }];
+    let project = Fragment { mentions, ..fragment(["events_1", "m"].map(|it| traced(it, ""))) };
+    assert_eq!(blast_radius(&Graph::build(vec![project], Vec::new()), "events_1").caveats.len(), 1);
+}
+
+#[test]
+fn a_doubtful_tie_between_projects_is_a_problem() {
+    let project = |name: &str, kind, product: &str| {
+        let dbt = Some(Box::new(DbtFacts { project: name.to_owned(), ..DbtFacts::default() }));
+        let table = Asset { id: name.into(), kind, dbt, ..traced("orders", "") };
+        Fragment { product: Some(product.to_owned()), ..fragment([table]) }
+    };
+    for (kind, product, caveats) in [
+        (AssetKind::Source, "Snowflake", 0),
+        (AssetKind::Source, "BigQuery", 1),
+        (AssetKind::Model, "Snowflake", 1),
+    ] {
+        let mut both =
+            vec![project("a", AssetKind::Model, "Snowflake"), project("b", kind, product)];
+        projects::join(&mut both);
+        assert_eq!(blast_radius(&Graph::build(both, Vec::new()), "a").caveats.len(), caveats);
+    }
 }

@@ -1,6 +1,6 @@
 //! Lineage and blast radius, by table and by column.
 
-use countersign_base::{Code, Error};
+use countersign_base::{Code, Error, Relation};
 use countersign_graph::{
     Asset, AssetKind, Bounds,
     Direction::{Downstream, Upstream},
@@ -224,4 +224,25 @@ fn a_source_on_a_seed_is_the_same_table() {
     let graph = graph([seed, source, model("euros", &["declared"])]);
     assert_eq!(names(&blast_radius(&graph, "rates")), ["declared", "euros"]);
     assert_eq!(blast_radius(&graph, "declared").caveats, [""; 0]);
+}
+
+fn source(name: &str, table: &str) -> Asset {
+    let relation = Some(Relation::new(["db", "mart", table]));
+    Asset { kind: AssetKind::Source, relation, ..model(name, &[]) }
+}
+
+#[test]
+fn two_sources_on_one_table_reach_each_others_readers() {
+    let graph = graph([source("one", "pay"), source("other", "pay"), model("kpi", &["other"])]);
+    assert_eq!(names(&blast_radius(&graph, "one")), ["other", "kpi"]);
+    assert_eq!(names(&reach(&graph, "kpi", Upstream)), ["other"]);
+}
+
+#[test]
+fn a_source_with_a_wildcard_is_each_table_that_it_covers() {
+    let tables = ["events_1", "events_2", "eventual"].map(|name| model(name, &[]));
+    let graph = graph(tables.into_iter().chain([source("all", "events_*"), model("m", &["all"])]));
+    assert_eq!(names(&blast_radius(&graph, "events_1")), ["all", "m"]);
+    assert_eq!(names(&blast_radius(&graph, "eventual")), [""; 0]);
+    assert_eq!(names(&reach(&graph, "m", Upstream)), ["all", "events_1", "events_2"]);
 }
