@@ -18,6 +18,7 @@ fn a_change_that_moves_a_number_or_breaks_the_next_run_is_not_safe() {
     let (code, verdict, dropped) = review(&APPENDING.1.replace("account_id, ", ""), &[]);
     assert_eq!((code, &*verdict), (1, "breaking"));
     assert!(text(&dropped["models"][0]["failure"]).contains("Its table has account_id"));
+    assert!(shop.cli.prints(&["review", "--base", "HEAD"]).contains("**Needs a full refresh:**"));
 
     let halved = APPENDING.1.replace("amount,", "(amount / 2)::numeric(10, 2) as amount,");
     let (code, verdict, _) = review(&halved, &[]);
@@ -78,6 +79,17 @@ fn rows_are_compared_by_key_and_values_stay_out_of_the_comment() {
     assert!(!values.contains("@example"), "{values}");
     assert!(!comment.contains("zinc") && comment.contains("```mermaid"), "{comment}");
     assert_eq!(shop.cli.json(&["review", "--base", "HEAD"])["values"], json!([]));
+}
+
+#[test]
+fn the_owner_of_an_exposure_that_leaves_with_its_model_is_named() {
+    let board = (
+        "models/board.yml",
+        "exposures: [{name: board, type: dashboard, owner: {name: BI}, depends_on: [ref('tiers')]}]",
+    );
+    let shop = Shop::open(&[STAGING, APPENDING, TIERS, board], "");
+    shop.git(&["rm", "-q", TIERS.0, board.0]);
+    assert_eq!(shop.cli.json(&["review", "--base", "HEAD"])["owners"], json!(["BI"]));
 }
 
 #[test]

@@ -751,7 +751,7 @@ broken_metrics: Array<string>,
  */
 metrics: Array<RehearsedValue>,
 /**
- * Of the changed models, of their domains, and of what breaks.
+ * Of the changed models, of their domains, of what breaks, and of the exposures that leave.
  */
 owners: Array<string>, files: Array<FileView>,
 /**
@@ -3389,7 +3389,7 @@ broken_metrics: Array<string>,
  */
 metrics: Array<RehearsedValue>,
 /**
- * Of the changed models, of their domains, and of what breaks.
+ * Of the changed models, of their domains, of what breaks, and of the exposures that leave.
  */
 owners: Array<string>, files: Array<FileView>,
 /**

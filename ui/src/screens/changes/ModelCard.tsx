@@ -37,7 +37,12 @@ export function ModelCard({ model, values }: { model: ModelChange; values?: Mode
           <AssetLink asset={asset} />
         )}
         <Badge {...TOUCH[change]} />
-        {failure !== null && <Badge text="Would not build" tone="bad" />}
+        {failure !== null && (
+          <Badge
+            text={model.needs_full_refresh ? "Needs a full refresh" : "Would not build"}
+            tone="bad"
+          />
+        )}
         <span className="ml-auto shrink-0 text-xs text-muted tabular-nums">
           <RowCounts model={model} />
           {differing !== null && (

@@ -6,7 +6,7 @@ const reached = (id: string, is_certain = true) => ({ id, is_certain }) as Reach
 
 function model(name: string, rest: Partial<ModelChange> = {}) {
   const usual = { change: "edited", failure: null, breaks: [], columns: [], risks: [] };
-  return { asset: { name }, ...usual, ...rest } as ModelChange;
+  return { asset: { name }, needs_full_refresh: false, ...usual, ...rest } as ModelChange;
 }
 
 function review(rest: Partial<ChangeReview>): ChangeReview {
@@ -36,6 +36,15 @@ test("the summary keeps what breaks apart from what may", () => {
   expect(summaryOf(review({ verdict: "breaking", broken_metrics: ["sales"] }))).toBe(
     "1 metric could no longer be read.",
   );
+});
+
+test("a model that only needs a full refresh is not said to fail", () => {
+  const breaks = [reached("sales")];
+  const models = [model("orders", { failure: "No such column", needs_full_refresh: true, breaks })];
+  expect(summaryOf(review({ verdict: "breaking", models }))).toBe(
+    "orders would need a full refresh.",
+  );
+  expect(reasonsFor("sales", models)).toEqual(["orders would need a full refresh"]);
 });
 
 test("the summary counts only the risks that the base did not have", () => {

@@ -46,9 +46,19 @@ export function isUnchanged(review: api.ChangeReview): boolean {
   return verdictOf(review) === "safe" && review.models.length + review.files.length === 0;
 }
 
+function howItFails({ needs_full_refresh }: api.ModelChange): string {
+  return needs_full_refresh ? "would need a full refresh" : "would not build";
+}
+
 export function summaryOf(review: api.ChangeReview): string {
   const { models, broken, metrics } = review;
-  const failing = models.filter(({ failure }) => failure !== null).map(({ asset }) => asset.name);
+  const failing = [false, true].map((needs_full_refresh) => {
+    const [first, ...more] = models.filter(
+      (it) => it.failure !== null && it.needs_full_refresh === needs_full_refresh,
+    );
+    if (!first) return false;
+    return `${more.length > 0 ? count(more.length + 1, "model") : first.asset.name} ${howItFails(first)}`;
+  });
   const certain = broken.filter(({ is_certain }) => is_certain).length;
   const possible = broken.length - certain;
   const risks = models.flatMap(({ risks }) => risks).filter(({ is_new }) => is_new).length;
@@ -56,8 +66,7 @@ export function summaryOf(review: api.ChangeReview): string {
   const rewritten = models.filter(({ rows_changed }) => rows_changed).length;
   const facing = (amount: number) => count(amount, "dashboard or app", "dashboards or apps");
   const damage = [
-    failing.length > 0 &&
-      `${failing.length === 1 ? failing[0] : count(failing.length, "model")} would not build`,
+    ...failing,
     review.broken_metrics.length > 0 &&
       `${count(review.broken_metrics.length, "metric")} could no longer be read`,
     certain > 0 && `${facing(certain)} would break`,
@@ -90,10 +99,14 @@ export function differingRows(model: api.ModelChange): number | null {
 /** The changes that break an asset, such as "fct_orders.amount is removed". */
 export function reasonsFor(asset: api.AssetId, models: api.ModelChange[]): string[] {
   const isIn = (breaks: api.Reached[]) => breaks.some(({ id }) => id === asset);
-  return models.flatMap(({ asset: { name }, change, failure, breaks, columns }) => [
-    ...(isIn(breaks) ? [`${name} ${failure === null ? `is ${change}` : "would not build"}`] : []),
-    ...columns
-      .filter((column) => isIn(column.breaks))
-      .map((column) => `${name}.${column.name} is ${column.kind}`),
-  ]);
+  return models.flatMap((model) => {
+    const { name } = model.asset;
+    const fate = model.failure === null ? `is ${model.change}` : howItFails(model);
+    return [
+      ...(isIn(model.breaks) ? [`${name} ${fate}`] : []),
+      ...model.columns
+        .filter((column) => isIn(column.breaks))
+        .map((column) => `${name}.${column.name} is ${column.kind}`),
+    ];
+  });
 }

@@ -200,8 +200,7 @@ impl PlannedTable {
         let has_figures =
             async |rows, of| self.has_figures(warehouse, &real, columns, rows, of).await;
         // A seed has no code to compare with, and dbt may have given its values other types.
-        let is_a_model = self.asset.as_str().starts_with("model.");
-        if !is_a_model && has_figures(self.rows_after, |it| Some(it.after)).await? {
+        if !self.asset.is_a_model() && has_figures(self.rows_after, |it| Some(it.after)).await? {
             return Ok(Standing::AsSigned);
         }
         let Some(compiled) = production.code.and_then(|it| it.1.get(self.asset.as_str())) else {

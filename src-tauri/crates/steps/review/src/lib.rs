@@ -196,7 +196,11 @@ impl<'a> Comparison<'a> {
 
         let broken = reach::all_broken(&models);
         let edited = models.iter().filter(|model| model.change != Touch::Downstream);
-        let owners = edited.clone().map(|it| &it.asset).chain(broken.iter().map(|it| &it.asset));
+        // A dashboard outlives the exposure that described it.
+        let fed = models.iter().flat_map(|model| &model.reaches);
+        let dropped = fed.filter(|it| self.head.graph.get(&it.id).is_none());
+        let owners = edited.clone().map(|it| &it.asset).chain(dropped);
+        let owners = owners.chain(broken.iter().map(|it| &it.asset));
         let owners: BTreeSet<_> = owners.flat_map(|asset| asset.owners.clone()).collect();
         let has_failure = models.iter().any(|it| it.failure.is_some());
         let verdict = if has_failure || !broken.is_empty() || !measured.broken_metrics.is_empty() {

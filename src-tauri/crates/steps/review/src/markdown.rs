@@ -119,9 +119,9 @@ impl ModelChange {
         };
         let listing =
             |what: &str, names: String| (!names.is_empty()).then(|| format!("{what} {names}."));
-        let mut lines = Vec::from_iter(
-            self.failure.iter().map(|why| format!("**Would not build:** {}", code(why))),
-        );
+        let label = if self.can_be_built() { "Needs a full refresh" } else { "Would not build" };
+        let mut lines =
+            Vec::from_iter(self.failure.iter().map(|why| format!("**{label}:** {}", code(why))));
         lines.extend((!self.breaks.is_empty()).then(|| breaking(&self.breaks).trim().to_owned()));
         lines.extend(self.risks.iter().map(|risk| {
             let label = if risk.is_new { "**New risk:**" } else { "As before:" };

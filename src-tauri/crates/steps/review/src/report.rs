@@ -22,7 +22,7 @@ pub struct ChangeReview {
     pub broken_metrics: Vec<String>,
     /// The buckets that change, the largest change first. `now` is the base and `after` the head.
     pub metrics: Vec<RehearsedValue>,
-    /// Of the changed models, of their domains, and of what breaks.
+    /// Of the changed models, of their domains, of what breaks, and of the exposures that leave.
     pub owners: Vec<String>,
     pub files: Vec<FileView>,
     /// What could not be told, and why.

@@ -46,7 +46,7 @@ impl Comparison<'_> {
     pub(crate) fn followers(&self, models: &[ModelChange]) -> Vec<&Asset> {
         let changed = models.iter().filter(|it| it.rows_changed > Some(0)).map(|it| &it.asset.id);
         let mut fed = self.base.graph.with_descendants(changed);
-        fed.retain(|it| it.kind == AssetKind::Source && it.id.as_str().starts_with("model."));
+        fed.retain(|it| it.kind == AssetKind::Source && it.id.is_a_model());
         fed
     }
 
