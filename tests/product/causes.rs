@@ -201,7 +201,14 @@ fn a_fault_that_an_edit_fixes_gets_one_that_can_be_signed() {
     let again = format!(
         "insert into raw.payments select payment_id + 9e8, account_id, paid_at, amount, loaded_at + interval '1 hour', null, state from raw.payments where {THAT_DAY} and account_id <= 10"
     );
-    assert_cause(&company.after_next_days(&again), "duplicate_delivery", SOURCE, "pending");
+    let same_ids = format!(
+        "insert into raw.payments select * from raw.payments where {THAT_DAY} and account_id = 11"
+    );
+    let twice = company.after_next_days(&format!("{again}; {same_ids}"));
+    assert_cause(&twice, "duplicate_delivery", SOURCE, "pending");
+    let renumbered = company.0.count("select from raw.payments where payment_id > 9e8");
+    let summary = text(&twice["cause"]["summary"]);
+    assert!(summary.contains(&format!(" {renumbered} of them under new ids")), "{summary}");
     let versions = "insert into raw.accounts select account_id, 'gold', '2026-03-16' from raw.accounts where account_id <= 8";
     assert_cause(&company.after_next_days(versions), "join_fanout", "model.shop.fct", "pending");
     let respelt =

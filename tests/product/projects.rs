@@ -66,6 +66,8 @@ fn a_fault_is_fixed_in_the_project_that_has_it_and_the_other_is_rerun() {
     build();
     let fix = shop.signed_fix(&key);
     assert_eq!(fix["project"], "core", "{fix:#}");
+    let reached = items(&fix["blast_radius"]["assets"]).iter().find(|it| it["name"] == "sales");
+    assert_eq!(reached.unwrap()["kind"], "model");
     assert!(items(&fix["handoff"]).is_empty(), "board waits for its own project's rerun");
     cli.json(&["merge", text(&fix["id"])]);
     cli.json(&["conduct"]);

@@ -37,8 +37,8 @@ impl<'a> Investigation<'a> {
         let project = |asset: &Asset| self.graph.project_of(&asset.id);
         let mut repaired = HashSet::from_iter(models.iter().map(|it| it.id.clone()));
         for asset in self.graph.with_descendants(models.iter().map(|it| &it.id)) {
-            let is_foreign = asset.id.as_str().starts_with("model.")
-                && models.iter().all(|it| project(it) != project(asset));
+            let is_foreign =
+                asset.id.is_a_model() && models.iter().all(|it| project(it) != project(asset));
             if !is_foreign
                 && self.graph.parents(&asset.id).iter().any(|it| repaired.contains(&it.id))
             {

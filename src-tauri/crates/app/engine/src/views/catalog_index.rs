@@ -12,7 +12,7 @@ use countersign_graph::{Asset, AssetId, AssetKind, Graph};
 use countersign_ledger::Domains;
 use serde::Serialize;
 
-use crate::parts::catalog::assets::{is_dashboard, package_of, target_of};
+use crate::parts::catalog::assets::{is_dashboard, target_of};
 
 const MAX_FACET_VALUES: usize = 200;
 const MAX_PAGE: usize = 100_000;
@@ -169,7 +169,7 @@ fn facets_of(asset: &Asset, row: &CatalogRow, domains: &Domains) -> Vec<(Facet, 
         ("readers", row.readers == Some(0) && asset.kind != AssetKind::Metric),
     ];
     gaps.iter().filter(|(_, is_lacking)| *is_lacking).for_each(|(gap, _)| add(Facet::Lacks, gap));
-    package_of(asset).into_iter().for_each(|project| add(Facet::Project, project));
+    asset.package().into_iter().for_each(|project| add(Facet::Project, project));
     let path = asset.path.as_deref().unwrap_or_default().replace('\\', "/");
     path.match_indices('/').for_each(|(end, _)| add(Facet::Folder, &path[..end]));
     asset

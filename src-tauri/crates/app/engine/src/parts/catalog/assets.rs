@@ -90,11 +90,6 @@ pub(crate) fn asset_of<'g>(graph: &'g Graph, metric: &Metric) -> Result<&'g Asse
     }
 }
 
-/// The package of a dbt node, whose id is `kind.package.name`.
-pub(crate) fn package_of(asset: &Asset) -> Option<&str> {
-    asset.dbt.as_ref().and(asset.id.as_str().split('.').nth(1))
-}
-
 /// The models that other projects build from these tables, by project.
 pub(crate) fn fed_in_other_projects<'g, 'i>(
     graph: &'g Graph,
@@ -105,7 +100,7 @@ pub(crate) fn fed_in_other_projects<'g, 'i>(
     for model in graph
         .with_descendants(tables)
         .into_iter()
-        .filter(|it| it.relation.is_some() && it.id.as_str().starts_with("model."))
+        .filter(|it| it.relation.is_some() && it.id.is_a_model())
     {
         let project = graph.project_of(&model.id).filter(|it| *it != own);
         project.into_iter().for_each(|project| fed.entry(project).or_default().push(model));

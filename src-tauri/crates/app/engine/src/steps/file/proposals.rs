@@ -61,13 +61,17 @@ impl Filing {
             steps,
             cautions,
             changes,
-            blast_radius,
+            mut blast_radius,
             rerun,
             undo,
             handoff,
             rehearsal,
             options,
         } = plan;
+        // The plan was made as its own project sees things.
+        for asset in blast_radius.assets.iter_mut().map(|hit| &mut hit.asset) {
+            asset.kind = asset.id.built_as().unwrap_or(asset.kind);
+        }
         let has_passed = task.as_ref().map(|_| true).or(rehearsal.as_ref().map(|it| it.passed));
         Ok(Proposal {
             id: String::new(),

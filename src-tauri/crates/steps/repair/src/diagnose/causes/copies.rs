@@ -1,11 +1,11 @@
 //! Rows that arrived again under new ids, or in a table without a key.
 
-use countersign_base::words;
+use countersign_base::{Result, words};
 use countersign_detect::table::{TimeRole, surplus_sql};
 use countersign_graph::Asset;
 use countersign_warehouses::TypeClass;
 
-use super::{Candidates, Diagnoser, Fault};
+use super::{Candidates, Diagnoser, Fault, duplicates::Duplicated};
 use crate::CauseKind;
 
 /// At least this share of the flagged rows must be copies, and ten times as many as usual.
@@ -50,9 +50,11 @@ impl<'a> Diagnoser<'_, 'a> {
                 .count(&investigation.duplicates_sql(&investigation.table(table), &content))
                 .await?;
             let copies = self.copies(table, content).await?;
-            let has_new_ids =
-                investigation.keys(table).flatten().any(|name| copies.differing.contains(name));
-            let how = if has_new_ids { " under new ids" } else { "" };
+            let how = match surplus - self.under_their_own_ids(&copies, surplus).await? {
+                0 => String::new(),
+                all if all == surplus => " under new ids".to_owned(),
+                some => format!(", {} of them under new ids", words::grouped(some)),
+            };
             let summary = format!(
                 "{} arrived in {} a second time{how}, and nothing removes the duplicates.",
                 words::count(surplus, "row"),
@@ -76,6 +78,19 @@ impl<'a> Diagnoser<'_, 'a> {
             found.push(candidate);
         }
         Ok(found)
+    }
+
+    /// How many of the `surplus` copies have kept the id of the row that they repeat.
+    async fn under_their_own_ids(&self, copies: &Duplicated<'a>, surplus: i64) -> Result<i64> {
+        let (investigation, table) = (self.investigation, copies.table);
+        let ids = investigation.keys(table).flatten().filter(|it| copies.differing.contains(it));
+        let whole = Vec::from_iter(copies.key.iter().chain(ids).cloned());
+        if whole.len() == copies.key.len() {
+            return Ok(surplus);
+        }
+        investigation
+            .count(&investigation.duplicates_sql(&investigation.table(table), &whole))
+            .await
     }
 
     /// The columns that say what happened, and not how the row came or what it was numbered.
