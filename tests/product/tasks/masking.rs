@@ -278,6 +278,13 @@ fn values_that_came_in_while_a_mask_was_off_are_no_history() {
     shop.write(people.0, &masked);
     shop.dbt(&["run"]);
     assert!(cli.prints(&["check"]).contains("has come off"));
+    let put = |contact: &str| {
+        let set = format!("update analytics.mailing set contact = {contact}");
+        shop.warehouse.sql(format!("{set} where account_id = 900"));
+        cli.prints(&["check"]).contains("has come off")
+    };
+    assert!(!put("encode(sha256(contact::bytea), 'hex')"), "it was masked by hand");
+    assert!(put("'late@example.invalid'"), "it is still watched");
     carry_out(&newest(cli));
     assert!(!cli.prints(&["check"]).contains("has come off"), "a hash is still the mask");
 }

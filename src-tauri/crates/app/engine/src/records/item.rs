@@ -77,6 +77,11 @@ impl Request {
         }
     }
 
+    /// Countersign asks for a mask only when one has come off.
+    pub fn is_for_a_lost_mask(&self) -> bool {
+        self.ask.kind == RequestKind::Masking && self.ask.by == Author::COUNTERSIGN
+    }
+
     fn summary(&self) -> IncidentSummary {
         IncidentSummary {
             title: self.ask.title.clone(),
@@ -84,10 +89,10 @@ impl Request {
             closed: self.closed.clone(),
             duty: self.duty.clone(),
             cause: Some(Class::Request(self.ask.kind)),
-            // Countersign asks for a mask only when one has come off.
-            severity: match (self.ask.kind, self.ask.by == Author::COUNTERSIGN) {
-                (RequestKind::Masking, true) => api::Severity::High,
-                _ => api::Severity::Low,
+            severity: if self.is_for_a_lost_mask() {
+                api::Severity::High
+            } else {
+                api::Severity::Low
             },
             ..Incident::new(self.id.clone(), self.opened_at).summary()
         }

@@ -2,7 +2,8 @@
 
 pub mod access;
 pub mod goals;
-pub mod masking;
+pub mod lost_masks;
+mod masking;
 pub mod migration;
 pub mod parity;
 pub mod renewal;

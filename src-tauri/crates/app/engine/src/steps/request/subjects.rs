@@ -38,8 +38,10 @@ impl Subjects {
 
 impl Requests {
     pub async fn subjects(&self) -> Result<Subjects> {
-        let (history, requests) =
+        let (history, mut requests) =
             (self.ledger.history_to_show().await?, self.store.all(&REQUESTS).await?);
+        // A mask that was put back by hand is the signed one again, and is still watched.
+        requests.retain(|it| !it.is_for_a_lost_mask() || it.closed.iter().all(|it| !it.recovered));
         let subjects: HashMap<_, _> =
             requests.iter().filter_map(|it| Some((&it.key, it.ask.subject.as_ref()?))).collect();
         let mut found: HashMap<_, Vec<_>> = HashMap::new();

@@ -1,19 +1,22 @@
 //! Brings a grant that is lost, or a mask that has come off, back to the inbox.
 
 use countersign_api::{Goal, GrantState, IncidentSummary, ProposalStatus, RequestKind};
-use countersign_base::{Job, Result, words};
-use countersign_ledger::{Author, Level};
-use countersign_store::Stored;
+use countersign_base::{Error, Job, Result, words};
+use countersign_ledger::Level;
 
-use super::{Requests, access::grants::out_on, goals::look_at_mask};
+use super::{Requests, access::grants::out_on};
 use crate::{
     parts::locks::{Lock, LockOn},
-    records::{Ask, Proposal, REQUESTS, Request, WorkItem},
-    steps::file::requests::{TaskDraft, title_of},
+    records::{Proposal, REQUESTS, Request, WorkItem},
+    steps::file::requests::TaskDraft,
 };
 
 fn is_upheld(request: &Request) -> bool {
     matches!(request.ask.kind, RequestKind::Access | RequestKind::Masking)
+}
+
+fn could_not_tell(mask: &Proposal, error: &Error) -> String {
+    format!("Could not tell whether the mask of {} is on. {}", mask.id, error.message)
 }
 
 impl Requests {
@@ -30,7 +33,18 @@ impl Requests {
         let mut unknown = Vec::from_iter(
             self.raise_revokes(&lock, job).await?.into_values().map(|it| it.message),
         );
-        let (subjects, history) = (self.subjects().await?, self.ledger.history_to_show().await?);
+        let history = self.ledger.history_to_show().await?;
+        let may_read =
+            |it: &Proposal| is_asked_for || history.policy().level(&it.assets, None) > Level::L0;
+        for request in self.records.open_requests().await? {
+            let latest = self.records.latest_proposal(&request.id).await?;
+            if let Some(again) = latest.filter(|it| request.is_for_a_lost_mask() && may_read(it)) {
+                let project = self.env.narrow(self, &again.project);
+                let looked = Box::pin(project.close_if_masked(request, &again, job)).await;
+                unknown.extend(looked.err().map(|it| could_not_tell(&again, &it)));
+            }
+        }
+        let subjects = self.subjects().await?;
         for view in self
             .access_among(
                 |it| it.is_verified && it.revoke.is_none() && it.grant.until > self.env.now(),
@@ -58,17 +72,12 @@ impl Requests {
                     && it.status == ProposalStatus::Done
                     && it.undoes.is_none()
             };
-            if let Some(old) = latest
-                .filter(stands)
-                .filter(|it| is_asked_for || history.policy().level(&it.assets, None) > Level::L0)
-            {
+            if let Some(old) = latest.filter(stands).filter(|it| may_read(it)) {
                 let looked = Box::pin(
                     self.env.narrow(self, &old.project).uphold_mask(&lock, request, old, job),
                 )
                 .await;
-                unknown.extend(looked.err().map(|it| {
-                    format!("Could not tell whether the mask of {} is on. {}", old.id, it.message)
-                }));
+                unknown.extend(looked.err().map(|it| could_not_tell(old, &it)));
             }
         }
         job.ensure_active().map(|()| unknown)
@@ -105,57 +114,5 @@ impl Requests {
             .file_again(lock, old, draft, format!("The grant of {} is lost. {why}", old.id), job)
             .await
             .map(drop)
-    }
-
-    async fn uphold_mask(
-        &self,
-        lock: &Lock,
-        request: &Stored<Request>,
-        old: &Proposal,
-        job: &Job,
-    ) -> Result<()> {
-        let warehouse = self.connections.warehouse(job).await?;
-        if let Some((task, Goal::Masked { mask })) = old.task().map(|it| (it, &it.goal)) {
-            let Some(off) =
-                look_at_mask(mask, &*warehouse).await?.into_iter().find(|it| !it.passed)
-            else {
-                return Ok(());
-            };
-            let mut task = task.clone();
-            task.statements.retain(|it| it.starts_with("alter "));
-            let draft = TaskDraft {
-                title: format!("Again: {}", old.title),
-                steps: vec!["Sets the policy on each column again.".to_owned()],
-                undo: "Takes the policy off each column, and drops it.".to_owned(),
-                cautions: Vec::new(),
-                changes: Vec::new(),
-                assets: Vec::new(),
-                look: None,
-                task,
-            };
-            let why = format!("The mask of {} has come off. {}: {}", old.id, off.label, off.detail);
-            return self.filing.file_again(lock, old, draft, why, job).await.map(drop);
-        }
-        let graph = self.catalog.graph(job).await?;
-        let Some(subject) = self.masked_by(old, &graph, &*warehouse).await? else { return Ok(()) };
-        let showing = job.unless_cancelled(subject.showing(&*warehouse)).await?;
-        if showing.is_empty() {
-            return Ok(());
-        }
-        let asked = Ask {
-            title: title_of(&format!("The mask on {} has come off", subject.name())),
-            reason: format!(
-                "{} masked it, and its values show again in {}.",
-                old.id,
-                words::list(showing.iter().map(|it| format!(
-                    "{}.{}",
-                    graph.name(&it.asset),
-                    it.column
-                )))
-            ),
-            by: Author::COUNTERSIGN.to_owned(),
-            ..request.ask.clone()
-        };
-        self.mask_by_diff(lock, asked, &subject, Some(old), job).await.map(drop)
     }
 }

@@ -20,16 +20,27 @@ impl<'g> Subject<'g> {
     /// The columns that a mask would cover, and that show values today.
     pub async fn showing(&self, warehouse: &dyn Warehouse) -> Result<Vec<ColumnRef>> {
         let mut showing = Vec::new();
-        for (column, proof) in self.edits(|_, _| false).map(|it| it.proofs).unwrap_or_default() {
-            let is_built = self
-                .shapes
-                .get(&column.asset)
-                .is_some_and(|it| it.column(&column.column).is_some());
-            if is_built && warehouse.query(&proof.sql).await?.into_first().count(0) > 0 {
+        for (column, proof) in self.proofs().into_iter().filter(|(it, _)| self.is_built(it)) {
+            if warehouse.query(&proof.sql).await?.into_first().count(0) > 0 {
                 showing.push(column);
             }
         }
         Ok(showing)
+    }
+
+    /// Whether each of those columns is there to be read, and shows no value.
+    pub async fn is_seen_masked(&self, warehouse: &dyn Warehouse) -> Result<bool> {
+        let proofs = self.proofs();
+        let is_all_there = !proofs.is_empty() && proofs.iter().all(|(it, _)| self.is_built(it));
+        Ok(is_all_there && self.showing(warehouse).await?.is_empty())
+    }
+
+    fn proofs(&self) -> Vec<(ColumnRef, RehearsedCheck)> {
+        self.edits(|_, _| false).map(|it| it.proofs).unwrap_or_default()
+    }
+
+    fn is_built(&self, column: &ColumnRef) -> bool {
+        self.shapes.get(&column.asset).is_some_and(|it| it.column(&column.column).is_some())
     }
 
     /// What any diff that masks it must prove.
