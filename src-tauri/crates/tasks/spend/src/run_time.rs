@@ -31,7 +31,9 @@ pub(crate) fn tally(runs: &[ModelRun], graph: &Graph, period: Period) -> Tally {
     let mut tally = Tally::new(SpendUnit::Seconds, period);
     let mut seen = HashSet::new();
     for run in runs {
-        let is_recent = (period.history_since..=period.until).contains(&run.at);
+        // The period is in whole seconds, and dbt's times are finer.
+        let is_recent =
+            run.at >= period.history_since && run.at.as_second() <= period.until.as_second();
         // Every sync before the next build finds the same run.
         if is_recent && has_a_length(run) && seen.insert((&run.model, run.at)) {
             let payer = graph.get(&run.model).map(|asset| Payer::Model(asset.id.clone()));
@@ -49,4 +51,18 @@ pub(crate) fn tally(runs: &[ModelRun], graph: &Graph, period: Period) -> Tally {
             .to_owned(),
     });
     tally
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_that_ended_within_this_second_counts() {
+        let [now, at] =
+            ["2026-03-01T10:00:00Z", "2026-03-01T10:00:00.7Z"].map(|it| it.parse().unwrap());
+        let runs = [ModelRun { model: "m".into(), at, seconds: 2.0 }];
+        let graph = Graph::build(Vec::new(), Vec::new());
+        assert_eq!(tally(&runs, &graph, Period::ending(now, 1).unwrap()).payers.len(), 1);
+    }
 }
