@@ -27,7 +27,7 @@ pub(crate) enum Kind {
     Bytes,
     Json,
     Interval,
-    /// Of single values. An array of anything else is `Other`.
+    /// Of single values or documents. An array of anything else is `Other`.
     Array(Box<Self>),
     Other,
 }
@@ -59,7 +59,7 @@ impl Kind {
         let data_type = data_type.trim().to_ascii_lowercase();
         if let Some(element) = element_of(&data_type) {
             return match Self::named(element, dialect) {
-                Self::Json | Self::Array(_) | Self::Other => Self::Other,
+                Self::Array(_) | Self::Other => Self::Other,
                 _ if element == "money" => Self::Other,
                 element => Self::Array(Box::new(element)),
             };

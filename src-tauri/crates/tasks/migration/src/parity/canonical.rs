@@ -45,7 +45,7 @@ impl Canonical {
             Form::Bytes => self.md5_of_bytes(value),
             Form::Array(form) => unless_null(self.md5(&self.elements(value, kind, form))),
             Form::Interval => self.interval(value),
-            Form::Document => unless_null(self.document(value, kind)),
+            Form::Document { is_exact } => unless_null(self.document(value, kind, *is_exact)),
             Form::Json => unless_null(self.md5_of_text(&self.json(value, kind))),
             Form::Printed => unless_null(self.md5_of_text(&self.printed(value, kind))),
         }
@@ -64,7 +64,7 @@ impl Canonical {
                 _ => format!("lower(to_hex({value}))"),
             },
             Form::Float { .. } | Form::Uuid | Form::Interval => self.0.text(value),
-            Form::Array(_) | Form::Document | Form::Json | Form::Printed => {
+            Form::Array(_) | Form::Document { .. } | Form::Json | Form::Printed => {
                 self.printed(value, kind)
             }
         }

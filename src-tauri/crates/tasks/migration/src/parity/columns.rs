@@ -38,7 +38,10 @@ pub(super) enum Form {
     /// Its length, with 30 days to a month, as both warehouses compare them.
     Interval,
     /// By its values, whatever the order of its keys and the spelling of its numbers.
-    Document,
+    Document {
+        /// Both sides keep every digit of a number.
+        is_exact: bool,
+    },
     /// As JSON without white space.
     Json,
     /// As the warehouse prints it.
@@ -117,8 +120,11 @@ impl Pairing {
             return self.opaque.push(from.name);
         }
         if are_documents([(&from.kind, dialects[0]), (&to.kind, dialects[1])]) {
-            self.allow("Fractions inside JSON are compared as floats", &from.name);
-            return self.firm.push(Pair { from, to, form: Form::Document });
+            let is_exact = dialects == [Dialect::Postgres; 2];
+            if !is_exact {
+                self.allow("Fractions inside JSON are compared as floats", &from.name);
+            }
+            return self.firm.push(Pair { from, to, form: Form::Document { is_exact } });
         }
         if let Some(form) = firm_form(&from.kind, &to.kind) {
             if is_blurred(&from.kind, &to.kind) {
@@ -152,13 +158,16 @@ impl Pairing {
 
 /// Whether both sides hold JSON that their SQL can take apart. Only DuckDB can tell whether a text is JSON.
 fn are_documents(sides: [(&Kind, Dialect); 2]) -> bool {
-    let can_walk = |side: &(&Kind, Dialect)| {
-        matches!(
-            side,
-            (Kind::Json, Dialect::Postgres) | (Kind::Json | Kind::Text { .. }, Dialect::DuckDb)
-        )
+    let is_json = |kind: &Kind| match kind {
+        Kind::Array(element) => **element == Kind::Json,
+        kind => *kind == Kind::Json,
     };
-    sides.iter().all(can_walk) && sides.iter().any(|(kind, _)| **kind == Kind::Json)
+    let can_walk = |(kind, dialect)| match dialect {
+        Dialect::Postgres => is_json(kind),
+        Dialect::DuckDb => is_json(kind) || matches!(kind, Kind::Text { .. }),
+        _ => false,
+    };
+    sides.into_iter().all(can_walk) && sides.iter().any(|(kind, _)| is_json(kind))
 }
 
 fn firm_form(from: &Kind, to: &Kind) -> Option<Form> {
@@ -188,6 +197,7 @@ fn loose_form(from: &Kind, to: &Kind) -> Option<Form> {
     use Kind::*;
     match (from, to) {
         (Json, Json | Array(_) | Other) | (Array(_) | Other, Json) => Some(Form::Json),
+        (Array(ours), Array(theirs)) => loose_form(ours, theirs).and(Some(Form::Printed)),
         (Other, _)
         | (_, Other)
         | (Interval, Text { .. })

@@ -7,10 +7,18 @@ use crate::kind::Kind;
 
 impl Canonical {
     /// For PostgreSQL and DuckDB.
-    pub(super) fn document(self, value: &str, kind: &Kind) -> String {
+    pub(super) fn document(self, value: &str, kind: &Kind, is_exact: bool) -> String {
+        let json = if matches!(kind, Kind::Array(_)) {
+            format!("to_json({value})")
+        } else {
+            value.to_owned()
+        };
+        // `jsonb` refuses a zero byte, so two code points that are no characters stand in for it.
+        let [zero, stand_in] = [r"\u0000", r"\ufdd0\ufdd1"].map(|it| self.0.literal(it));
+        let json = format!("replace({}, {zero}, {stand_in})", self.0.text(&json));
         let (root, children, node_kind, scalar, order) = match self.0 {
             Postgres => (
-                format!("cast({value} as jsonb)"),
+                format!("cast({json} as jsonb)"),
                 "lateral (select key, value from jsonb_each(case when jsonb_typeof(node) = 'object' then node end) \
                  union all select cast(place - 1 as text), element from \
                  jsonb_array_elements(case when jsonb_typeof(node) = 'array' then node end) with ordinality as listed (element, place)) as child",
@@ -19,7 +27,7 @@ impl Canonical {
                 "path collate \"C\"",
             ),
             _ => (
-                format!("try_cast({value} as json)"),
+                format!("try_cast({json} as json)"),
                 "json_each(node) as child where json_type(node) in ('OBJECT', 'ARRAY')",
                 "case json_type(node) when 'VARCHAR' then 'string' when 'BIGINT' then 'number' when 'UBIGINT' then 'number' \
                  when 'DOUBLE' then 'number' else lower(json_type(node)) end",
@@ -27,12 +35,7 @@ impl Canonical {
                 "path",
             ),
         };
-        // A whole number past a double's digits keeps them all.
-        let number = self.double("leaf");
-        let number = format!(
-            "case when (abs({number}) between 9007199254740992 and 1e20 or length(rtrim(leaf, '0')) > 18) and leaf not like '%.%' and leaf not like '%e%' then leaf else {} end",
-            self.float(&number, &Kind::Float { is_single: false }, false)
-        );
+        let number = self.number("leaf", is_exact);
         let hash = format!(
             "(with recursive nodes (path, node) as (select cast('' as text), {root} union all \
              select path_of_parent || '/' || {key}, child.value from (select path as path_of_parent, node from nodes) as parents, {children}) \
@@ -42,8 +45,25 @@ impl Canonical {
             text = self.md5_of_text("leaf"),
         );
         match kind {
-            Kind::Json => hash,
-            _ => format!("case when json_valid({value}) then {hash} else 'not json' end"),
+            Kind::Text { .. } => {
+                format!("case when json_valid({value}) then {hash} else 'not json' end")
+            }
+            _ => hash,
         }
+    }
+
+    /// DuckDB reads a fraction as a double. A number past 2^53 keeps all the digits that it is given with.
+    fn number(self, text: &str, is_exact: bool) -> String {
+        if is_exact {
+            return format!(
+                "case when {text} like '%.%' then rtrim(rtrim({text}, '0'), '.') else {text} end"
+            );
+        }
+        let double = self.double(text);
+        let digits = format!("rtrim(replace(split_part(lower({text}), 'e', 1), '.', ''), '0')");
+        format!(
+            "{} || case when abs({double}) >= 9007199254740992 then ':' || {digits} else '' end",
+            self.float(&double, &Kind::Float { is_single: false }, false)
+        )
     }
 }

@@ -1,6 +1,9 @@
 //! Equal values are the same whatever their types, and the least change is seen.
 
-use countersign_migration::Likeness::{Different, Same, Unknown};
+use countersign_migration::{
+    Likeness::{Different, Same, Unknown},
+    Move,
+};
 
 use crate::lab::*;
 
@@ -204,6 +207,45 @@ async fn what_cannot_be_compared_is_never_the_same() {
         "The target lacks columns: gone. Only the target has columns: added. \
          Types do not match: code (integer against VARCHAR)."
     );
+}
+
+#[tokio::test]
+async fn each_document_of_an_array_is_compared_by_value() {
+    let lab = Lab::start().await;
+    lab.server.sql(
+        r#"create table carts as select n as id, array['{"a": 1.0, "b": 2}', null, '[]']::jsonb[] as items from generate_series(1, 9) n"#,
+    );
+    lab.in_duckdb(
+        r#"create table carts as select n::int as id, ['{"b":2,"a":1}', null, '[]']::json[] as items from range(1, 10) t(n)"#,
+    )
+    .await;
+    assert_same(&lab.compare("carts", &["id"]).await);
+    lab.in_duckdb("update carts set items = [items[1], null, '{}'::json] where id = 7").await;
+    assert_eq!(differences(&lab.compare("carts", &["id"]).await), ["7 Changed items"]);
+}
+
+#[tokio::test]
+async fn a_document_may_hold_any_number_and_any_escape() {
+    let lab = Lab::start().await;
+    let create = r#"create table odd (id int, doc json);
+        insert into odd values (1, '[1e16, 1.2345678901234568e+18, -1e300]'), (2, '"x\u0000y"'), (3, '"z"')"#;
+    lab.in_both(create).await;
+    assert_same(&lab.compare("odd", &["id"]).await);
+    lab.in_duckdb(r#"update odd set doc = '"xy"' where id = 2"#).await;
+    assert_eq!(differences(&lab.compare("odd", &["id"]).await), ["2 Changed doc"]);
+}
+
+#[tokio::test]
+async fn within_postgresql_a_documents_numbers_keep_all_their_digits() {
+    let lab = Lab::start().await;
+    lab.server.sql(
+        "create table ours (id int, doc jsonb); create table theirs (like ours);
+         insert into ours values (1, '1.000000000000000001'), (2, '[1e400, 1.50, 10.0]');
+         insert into theirs values (1, '1.000000000000000099'), (2, '[10e399, 1.5, 10]')",
+    );
+    let table = Move { to: relation("theirs"), ..moving("ours", &["id"]) };
+    let parity = compare(lab.between(&lab.postgres, &lab.postgres), &table).await;
+    assert_eq!(differences(&parity), ["1 Changed doc"]);
 }
 
 #[tokio::test]
