@@ -172,6 +172,8 @@ fn logic_goes_on_working_ahead_of_a_mask_and_the_mask_stays_on() {
 fn values_are_found_and_followed_where_they_are_easy_to_miss() {
     let sql = "alter table raw.accounts add contact text, add phone text;
         update raw.accounts set contact = 'a' || account_id || '@example.invalid', phone = '+44 20 7946 00' || 10 + account_id;
+        create extension hstore; create type person as (surname text, dob date);
+        alter table raw.accounts add pairs hstore default 'diagnosis=>F32.1', add holder person default ('Smith', '1980-02-01');
         alter table raw.payments add rare text, add long text;
         truncate raw.payments;
         insert into raw.payments (payment_id, rare, long) select n, case when n = 7 then 'a@example.invalid' end,
@@ -186,7 +188,7 @@ fn values_are_found_and_followed_where_they_are_easy_to_miss() {
     let scan = cli.answer(&["masking"]).1;
     let mut found = Vec::from_iter(items(&scan["findings"]).iter().map(|it| text(&it["column"])));
     found.sort();
-    assert_eq!(found, ["contact", "long", "phone", "rare"]);
+    assert_eq!(found, ["contact", "holder", "long", "pairs", "phone", "rare"]);
 
     let accounts = "{{ source('raw', 'accounts') }}";
     let ways = [

@@ -122,10 +122,20 @@ fn query(
     condition: &str,
     [rows, chars]: [usize; 2],
 ) -> String {
-    let texts = columns.iter().map(|it| format!("substr({}, 1, {chars})", it.as_text(dialect)));
+    let texts = columns.iter().map(|it| format!("substr({}, 1, {chars})", with_names(dialect, it)));
     let random = if dialect == Dialect::BigQuery { "rand()" } else { "random()" };
     format!(
         "select {} from (select * from {pool} where {condition} order by {random} limit {rows}) as sampled",
         Vec::from_iter(texts).join(", ")
     )
+}
+
+/// PostgreSQL prints a composite without the names of its fields, and an hstore in a form of its own.
+fn with_names(dialect: Dialect, column: &ColumnShape) -> String {
+    let text = column.as_text(dialect);
+    if dialect != Dialect::Postgres || column.class != TypeClass::Other {
+        return text;
+    }
+    let json = dialect.text(&format!("to_json({})", dialect.quote_ident(&column.name)));
+    format!(r#"case when {text} ~ '^([{{]"?)?[(]|^"' then {json} else {text} end"#)
 }

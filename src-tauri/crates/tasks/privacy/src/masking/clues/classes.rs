@@ -158,6 +158,7 @@ pub static CLASSES: [Class; 14] = [
     },
     Class {
         hints: "birth born bdate bday geb geboren",
+        count: texts::count_dates_of_birth,
         ..class(
             "dates of birth",
             texts::could_be_a_date,

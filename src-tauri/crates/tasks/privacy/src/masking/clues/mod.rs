@@ -163,6 +163,9 @@ mod tests {
             ("612 34 56 78|915 55 01 99", "phone numbers"),
             ("Ring back on +44 20 7946 0958 today|Fine|Fine", "phone numbers"),
             ("203.0.113.7/32|198.51.100.23/32", "IP addresses"),
+            ("203.0.113.7/24|2001:db8::1f/64", "IP addresses"),
+            ("DOB: 1950-01-24, called back|geb. 3.2.1981|Fine", "dates of birth"),
+            ("Patient is pregnant, due in May|Fine", "origin, faith or health"),
             ("2001:db8::8a2e:370:7334|2001:db8::1f", "IP addresses"),
             ("paid by 4111-1111-1111-1111, thanks|ok|ok", "card numbers"),
             ("Refund to DE89 3704 0044 0532 0130 00 please|ok", "bank accounts"),
@@ -232,7 +235,8 @@ mod tests {
     #[test]
     fn what_only_resembles_personal_data_is_spared() {
         let spread = |n: u64| n * 2_654_435_761 % 1_000_000_000;
-        let harmless: [&dyn Fn(u64) -> String; 11] = [
+        let harmless: [&dyn Fn(u64) -> String; 12] = [
+            &|n| format!("203.0.{n}.0/24"),
             &|n| format!("1.2.3.{n}"),
             &|n| format!("icon{n}@2x.png"),
             &|n| format!("4000000{:09}", spread(n)),

@@ -6,6 +6,7 @@ use std::{
     sync::LazyLock,
 };
 
+use ipnet::IpNet;
 use regex::Regex;
 
 use super::{Name, at_least};
@@ -36,7 +37,7 @@ const SPECIAL: &str = "christian christianity catholic protestant orthodox musli
     atheist agnostic katholisch evangelisch catholique musulman catolico catolica caucasian hispanic latino latina african_american \
     native_american pacific_islander heterosexual homosexual bisexual gay lesbian";
 const ILLNESSES: &str = "diabetes asthma hypertension cancer depression epilepsy schizophrenia dementia arthritis hiv copd pneumonia \
-    bipolar migraine obesity";
+    bipolar migraine obesity pregnant";
 /// These are of a person only beside the others, or under a telling name.
 const ALSO_SPECIAL: &str = "white black asian african straight anxiety";
 
@@ -61,8 +62,14 @@ pub fn count_emails(values: &[&str]) -> usize {
 
 /// One machine's, as opposed to a network's.
 fn ip_address(value: &str) -> Option<IpAddr> {
-    let bare = value.strip_suffix("/32").or(value.strip_suffix("/128")).unwrap_or(value);
-    bare.parse().ok().filter(|it: &IpAddr| !it.is_unspecified() && !it.is_loopback())
+    let is_a_host =
+        |it: &IpNet| it.addr() != it.network() || it.prefix_len() == it.max_prefix_len();
+    let masked = || value.parse().ok().filter(is_a_host).map(|it| it.addr());
+    value
+        .parse()
+        .ok()
+        .or_else(masked)
+        .filter(|it: &IpAddr| !it.is_unspecified() && !it.is_loopback())
 }
 
 /// Also as one number, which is how some tables keep it.
@@ -163,6 +170,14 @@ pub fn could_be_a_date(value: &str) -> bool {
         Regex::new(r"^(?:[0-9]{1,4}[-./ 年][0-9A-Za-z]{1,9}[-./ 月][0-9]{1,4}|[A-Za-z]{3,9}\.? [0-9]{1,2},? [0-9]{4}|-?[0-9]{6,13}$)").ok()
     });
     found(&DATE, value).next().is_some()
+}
+
+/// Those that a text itself calls so.
+pub fn count_dates_of_birth(values: &[&str]) -> usize {
+    static SAID: Pattern = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\b(?:d\.?o\.?b|date of birth|birth ?date|born|geb|geboren)[.: ]+(?:on |am )?[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}").ok()
+    });
+    at_least(0.01, values, |it| found(&SAID, it).next().is_some())
 }
 
 fn is_of_a_special_category(value: &str) -> bool {
