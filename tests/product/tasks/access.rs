@@ -134,6 +134,30 @@ fn a_revoke_leaves_what_another_grant_needs_and_nobody_signs_their_own_request()
     cli.approve(&own, &other);
 }
 
+fn ask_in(shop: &Shop, model: &str, role: &str) -> Value {
+    shop.cli.json(&[
+        "access",
+        "request",
+        model,
+        "--role",
+        role,
+        "--reason",
+        "An audit.",
+        "--days",
+        "7",
+    ])
+}
+
+fn carry_out_in(shop: &Shop, key: &str, proposal: &Value) {
+    let (cli, id) = (&shop.cli, text(&proposal["id"]));
+    cli.approve(proposal, key);
+    if !proposal["diff"].is_null() {
+        cli.json(&["merge", id]);
+    }
+    shop.warehouse.sql(script(proposal));
+    assert_eq!(conducted(cli, proposal), "done", "{}", cli.prints(&["review", id]));
+}
+
 #[test]
 fn a_grant_on_a_model_outlasts_rebuilds_and_comes_back_to_the_inbox_when_lost() {
     let roles = "create role auditor; create role bi; create schema analytics; grant usage on schema analytics to bi;
@@ -144,31 +168,9 @@ fn a_grant_on_a_model_outlasts_rebuilds_and_comes_back_to_the_inbox_when_lost() 
     let reads = || {
         shop.warehouse.sql("select has_table_privilege(r, 'analytics.stg', 'select') from unnest('{auditor,bi}'::name[]) r")
     };
-    let carry_out = |proposal: &Value| {
-        cli.approve(proposal, &key);
-        if !proposal["diff"].is_null() {
-            cli.json(&["merge", text(&proposal["id"])]);
-        }
-        shop.warehouse.sql(script(proposal));
-        assert_eq!(
-            conducted(cli, proposal),
-            "done",
-            "{}",
-            cli.prints(&["review", text(&proposal["id"])])
-        );
-    };
+    let carry_out = |proposal: &Value| carry_out_in(&shop, &key, proposal);
     cli.json(&["masking"]);
-    let grant = cli.json(&[
-        "access",
-        "request",
-        "stg",
-        "--role",
-        "auditor",
-        "--reason",
-        "An audit.",
-        "--days",
-        "7",
-    ]);
+    let grant = ask_in(&shop, "stg", "auditor");
     assert_eq!(grant["cautions"][0], "It shows stg.memo, which may be sensitive.");
     carry_out(&grant);
     shop.dbt(&["run", "--full-refresh"]);
@@ -196,4 +198,63 @@ fn a_grant_on_a_model_outlasts_rebuilds_and_comes_back_to_the_inbox_when_lost() 
     carry_out(&cli.json(&["propose", text(&revoke["incident"])]));
     assert_eq!(fs::read_to_string(shop.project.join(STAGING.0)).unwrap(), STAGING.1);
     assert_eq!(reads(), "f\nt");
+}
+
+fn shop_with_roles() -> (Shop, String) {
+    let shop = Shop::unbuilt(&[STAGING, APPENDING], "create role auditor; create role bi");
+    shop.dbt(&["run"]);
+    let key = shop.cli.found("Owner");
+    (shop, key)
+}
+
+#[test]
+fn a_revoke_follows_its_line_into_a_copy_of_the_model() {
+    let (shop, key) = shop_with_roles();
+    let (grant, later) = (ask_in(&shop, "stg", "auditor"), ask_in(&shop, "fct", "auditor"));
+    carry_out_in(&shop, &key, &grant);
+    carry_out_in(&shop, &key, &later);
+    let granted = fs::read_to_string(shop.project.join(STAGING.0)).unwrap();
+    shop.commit(&[("models/copy.sql", &granted)], "2026-01-05T00:00:00Z");
+    shop.dbt(&["run"]);
+    carry_out_in(&shop, &key, &shop.cli.json(&["access", "revoke", text(&grant["id"])]));
+    shop.dbt(&["run", "--full-refresh"]);
+    let reads = "select has_table_privilege('auditor', 'analytics.' || t, 'select') from unnest('{stg,copy,fct}'::text[]) t";
+    assert_eq!(shop.warehouse.sql(reads), "f\nf\nt");
+}
+
+#[test]
+fn a_request_is_drafted_again_when_another_has_edited_its_model() {
+    let (shop, key) = shop_with_roles();
+    let (first, second) = (ask_in(&shop, "stg", "auditor"), ask_in(&shop, "stg", "bi"));
+    carry_out_in(&shop, &key, &first);
+    carry_out_in(&shop, &key, &shop.cli.json(&["propose", text(&second["incident"])]));
+    shop.dbt(&["run"]);
+    let grants = shop.cli.json(&["access"])["grants"].take();
+    assert_eq!(Vec::from_iter(items(&grants).iter().map(|it| &it["state"])), ["active"; 2]);
+}
+
+#[test]
+fn what_a_rebuild_takes_from_under_a_grant_is_given_by_its_restore() {
+    let (shop, key) = shop_with_roles();
+    shop.warehouse.sql("grant select on analytics.stg to public");
+    let grant = ask_in(&shop, "stg", "auditor");
+    carry_out_in(&shop, &key, &grant);
+    shop.dbt(&["run"]);
+    shop.cli.json(&["conduct"]);
+    carry_out_in(&shop, &key, &newest(&shop.cli));
+    shop.dbt(&["run"]);
+    assert_eq!(shop.cli.json(&["access"])["grants"][0]["state"], "active");
+    let cautions = grant["cautions"].to_string();
+    assert!(cautions.contains("as everyone can") && cautions.contains("a rebuild"), "{cautions}");
+}
+
+#[test]
+fn a_request_for_access_ends_the_retirement_of_its_table() {
+    let (shop, _) = shop_with_roles();
+    shop.commit(&[("models/spare.sql", "select 1 as id")], "2026-01-05T00:00:00Z");
+    shop.dbt(&["run"]);
+    shop.cli.json(&["spend"]);
+    let retirement = shop.cli.json(&["spend", "fix", "retire:spare"]);
+    ask_in(&shop, "spare", "auditor");
+    assert_eq!(shop.cli.proposal(text(&retirement["id"]))["status"], "superseded");
 }

@@ -165,3 +165,14 @@ async fn a_members_grant_is_its_own_beside_its_groups() {
     );
     assert!(lab.shows_rows("orders"));
 }
+
+#[tokio::test]
+async fn a_right_to_write_that_the_schema_wakes_is_named() {
+    let lab = Lab::start().await;
+    lab.server.sql(
+        "create table mart.rates (id int); grant delete on mart.rates to guest;
+         grant update (id) on mart.orders to guest",
+    );
+    let (_, cautions) = lab.lend("orders").await;
+    assert!(cautions.concat().contains("lets guest write orders and rates"), "{cautions:?}");
+}

@@ -2,9 +2,11 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
-use countersign_api::{IncidentSummary, ProposalStatus, ProposalSummary};
+use countersign_api::{Goal, IncidentSummary, ProposalStatus, ProposalSummary, RequestKind};
 use countersign_base::{Code, Error, Job, Result};
+use countersign_graph::AssetId;
 use countersign_ledger::{Author, Event};
+use countersign_spend::SpendGoal;
 use countersign_store::{Batch, Collection, Select, Store, Stored};
 use countersign_workflow::proposal::Event as ProposalEvent;
 use serde::de::DeserializeOwned;
@@ -170,6 +172,22 @@ impl Records {
             true => batch.save(&mut proposal),
             false => Ok(()),
         }
+    }
+
+    /// Each with the model that it would remove.
+    pub async fn open_retirements(&self) -> Result<Vec<(Stored<Proposal>, AssetId)>> {
+        let mut found = Vec::new();
+        for request in
+            self.open_requests().await?.iter().filter(|it| it.ask.kind == RequestKind::Spend)
+        {
+            if let Some(open) = self.latest_proposal(&request.id).await?.filter(|it| it.is_open())
+                && let Some(Goal::Saved { saving: SpendGoal::Retired { model, .. } }) =
+                    open.goal().cloned()
+            {
+                found.push((open, model));
+            }
+        }
+        Ok(found)
     }
 
     /// Ends a signed fix that may not run as it was signed.

@@ -18,19 +18,11 @@ impl Gate<'_> {
             .iter()
             .map(|it| &it.name)
             .filter(|name| grant.tables.contains(name) && holdings.sources.is_direct(name));
-        let opened = grant.read_before.iter().filter(|table| {
-            !holdings.reads(table) && grant.privileges.iter().any(|it| is_inside(table, &it.name))
-        });
         let views = grant
             .privileges
             .iter()
             .filter(|it| it.on == Object::View && dialect == Dialect::BigQuery);
-        let said =
-            |items: String, say: &dyn Fn(String) -> String| (!items.is_empty()).then(|| say(items));
         [
-            said(listed(opened), &|it| {
-                format!("It also opens {it}, on which {role} has a grant that it cannot use today.")
-            }),
             said(listed(readable), &|it| {
                 format!("{role} has its own grant on {it}, which stays after the expiry.")
             }),
@@ -47,6 +39,28 @@ impl Gate<'_> {
         .flatten()
         .collect()
     }
+}
+
+fn said(items: String, say: &dyn Fn(String) -> String) -> Option<String> {
+    (!items.is_empty()).then(|| say(items))
+}
+
+/// The role's older grants that leave for a schema or a database brings to life.
+pub(super) fn woken(grant: &Grant, holdings: &Holdings) -> Vec<String> {
+    let is_opened = |table: &&Relation| {
+        grant.privileges.iter().any(|it| !it.is_a_table() && is_inside(table, &it.name))
+    };
+    let (role, [read, written]) = (&grant.role, holdings.dormant());
+    let read = read.into_iter().filter(is_opened).filter(|it| grant.read_before.contains(it));
+    let sentences = [
+        said(listed(read), &|it| {
+            format!("It also opens {it}, on which {role} has a grant that it cannot use today.")
+        }),
+        said(listed(written.into_iter().filter(is_opened)), &|it| {
+            format!("It also lets {role} write {it}, by a grant that it cannot use today.")
+        }),
+    ];
+    sentences.into_iter().flatten().collect()
 }
 
 /// Why a dashboard may read more tables than are known.
@@ -99,14 +113,15 @@ pub(super) fn refusals(grant: &Grant, holdings: &Holdings) -> Vec<String> {
 /// What the role reads by way of its groups.
 pub(super) fn inherited(grant: &Grant, holdings: &Holdings, loans: &[&Grant]) -> Vec<String> {
     let sentence = |table: &Relation| {
-        let how = holdings.sources.in_words(table, loans).filter(|_| holdings.reads(table))?;
+        let how = holdings.sources.in_words(table, loans)?;
         let is_given = grant.privileges.iter().any(|it| it.name == *table);
         let effect = if is_given {
             "This grant is its own, and does not end with that."
         } else {
             "This grant's expiry does not end that."
         };
-        Some(format!("{} reads {} today {how}. {effect}", grant.role, table.table()))
+        let verb = if holdings.reads(table) { "reads" } else { "has leave to read" };
+        Some(format!("{} {verb} {} today {how}. {effect}", grant.role, table.table()))
     };
     grant.tables.iter().filter_map(sentence).collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_base::{Code, Error, Relation, Result, words};
-use countersign_graph::{Asset, AssetKind};
+use countersign_graph::{Asset, AssetKind, Graph};
 use countersign_sql::Dialect;
 
 use super::{Gate, Grant, holdings::VIEWER, identity::postgres_id};
@@ -14,15 +14,34 @@ const KEPT: &str = "{# Countersign lists these, since dbt revokes whoever is not
 /// The grantees of each privilege.
 type Grantees = BTreeMap<String, BTreeSet<String>>;
 
+/// The model's file, if it can take config.
+pub fn config_file(model: &Asset, dialect: Dialect) -> Option<&str> {
+    let is_own = model.kind == AssetKind::Model && model.dbt.as_ref()?.in_root_project;
+    let path = model.path.as_deref().filter(|_| is_own && dialect != Dialect::DuckDb);
+    path.filter(|path| path.to_lowercase().ends_with(".sql"))
+}
+
 impl Grant {
-    /// The model's file, if the grant gives its table and the file can take config.
-    pub fn file_of<'a>(&self, model: &'a Asset, dialect: Dialect) -> Option<&'a str> {
-        let is_own = model.kind == AssetKind::Model && model.dbt.as_ref()?.in_root_project;
-        let is_given = self.given_as(model).is_some() && dialect != Dialect::DuckDb;
-        model
-            .path
-            .as_deref()
-            .filter(|path| is_own && is_given && path.to_lowercase().ends_with(".sql"))
+    pub fn gives(&self, table: &Asset) -> bool {
+        self.given_as(table).is_some()
+    }
+
+    /// Whether or not the role could read it already.
+    pub fn needs(&self, table: &Asset) -> bool {
+        table.relation.iter().any(|own| self.tables.iter().any(|it| own.may_equal(it)))
+    }
+
+    /// The other models that have its line, since a file was renamed or copied.
+    /// Two grants to a role may end in the same minute, so the models of `others` are none.
+    pub fn copies<'g>(&self, graph: &'g Graph, others: &[&Self]) -> Vec<&'g Asset> {
+        let has_its_line = |model: &&Asset| {
+            model.definition.iter().flat_map(|it| it.code.lines()).any(|it| self.is_its_line(it))
+        };
+        let is_unexplained = |model: &&Asset| {
+            !others.iter().chain([&self]).any(|it| it.has_the_role_of(self) && it.gives(model))
+        };
+        let is_marked = |it: &&Asset| it.definition.iter().any(|it| it.code.contains(GRANTED));
+        graph.assets().filter(is_marked).filter(has_its_line).filter(is_unexplained).collect()
     }
 
     fn given_as(&self, model: &Asset) -> Option<&Relation> {
@@ -96,7 +115,7 @@ impl Gate<'_> {
             false => self.grantees(table).await?,
         };
         let is_lent = |role: &String| {
-            lent.iter().chain([&grant]).any(|it| it.role == *role && it.given_as(model).is_some())
+            lent.iter().chain([&grant]).any(|it| it.role == *role && it.gives(model))
         };
         others.entry(select.to_owned()).or_default().retain(|it| !is_lent(it));
         others.retain(|_, roles| !roles.is_empty());

@@ -32,9 +32,19 @@ impl Holdings {
     /// Whether the role has leave to read the table, or any column of it. That counts even while
     /// something else stands in its way, which may go at any time.
     pub fn reads(&self, table: &Relation) -> bool {
+        self.holds_any_of(table) && self.can_reach(table)
+    }
+
+    fn can_reach(&self, table: &Relation) -> bool {
         let is_open =
             |parts| self.containers.contains(&Relation::new(table.parts().iter().take(parts)));
-        self.holds_any_of(table) && (!self.needs_containers || (is_open(1) && is_open(2)))
+        !self.needs_containers || (is_open(1) && is_open(2))
+    }
+
+    /// The tables that the role may read, and those that it may write, but for their schema or database.
+    pub(super) fn dormant(&self) -> [Vec<&Relation>; 2] {
+        let is_shut = |it: &&Relation| !self.can_reach(it);
+        [self.selectable().filter(is_shut).collect(), self.written.iter().filter(is_shut).collect()]
     }
 
     /// Whether a select of all its columns would be served.
@@ -128,7 +138,8 @@ impl Gate<'_> {
              select current_database(), n.nspname, c.relname,
                  has_table_privilege(r.oid, c.oid, 'select'),
                  has_any_column_privilege(r.oid, c.oid, 'select'),
-                 has_table_privilege(r.oid, c.oid, 'insert, update, delete, truncate')
+                 has_table_privilege(r.oid, c.oid, 'delete, truncate')
+                     or has_any_column_privilege(r.oid, c.oid, 'insert, update')
              from grantee r, schemas n join pg_catalog.pg_class c on c.relnamespace = n.oid
              where c.relkind in ('r', 'v', 'm', 'p', 'f')",
             Dialect::Postgres.literal(role)

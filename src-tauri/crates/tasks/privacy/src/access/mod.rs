@@ -11,7 +11,8 @@ mod verify;
 
 use std::collections::BTreeSet;
 
-use cautions::{gaps, inherited, nothing_to_grant, refusals};
+use cautions::{gaps, inherited, nothing_to_grant, refusals, woken};
+pub use config::config_file;
 use countersign_base::{Code, Error, Relation, Result, words};
 use countersign_graph::{Asset, Graph};
 use countersign_repair::VerifiedCheck;
@@ -87,6 +88,8 @@ pub struct Drafted<'a> {
     pub grant: Grant,
     pub tables: Vec<&'a Asset>,
     pub cautions: Vec<String>,
+    /// Whether it opens more than its tables, now or later. The cautions say what.
+    pub opens_more: bool,
     /// What [`Gate::look_for_grant`] would find now.
     pub checks: Vec<VerifiedCheck>,
 }
@@ -115,7 +118,8 @@ impl Gate<'_> {
         lent: &[&Grant],
     ) -> Result<Drafted<'a>> {
         let (role, tables) = (self.role(ask.role).await?, needed(graph, &ask.wanted)?);
-        let needs = self.privileges_on(&tables).await?;
+        let relations = Vec::from_iter(tables.iter().filter_map(|table| table.relation.clone()));
+        let needs = self.privileges_on(&relations).await?;
         let names: Vec<_> =
             needs.iter().filter(|it| it.is_a_table()).map(|it| it.name.clone()).collect();
         let holdings = self.holdings(&role, &names).await?;
@@ -144,12 +148,42 @@ impl Gate<'_> {
         let is_other = |it: &&Relation| !grant.tables.contains(it) && !lent.contains(it);
         grant.read_before = holdings.selectable().filter(is_other).cloned().collect();
         let mut cautions = gaps(graph, &ask.wanted);
+        let (woken, later) = (woken(&grant, &holdings), self.opened_later(&grant).await?);
+        let opens_more = !woken.is_empty() || !later.is_empty();
+        cautions.extend(woken);
         cautions.extend(self.cautions(&grant, &own, &holdings));
         cautions.extend(inherited(&grant, &holdings, loans));
-        cautions.extend(self.opened_later(&grant).await?);
+        cautions.extend(later);
         cautions.extend(refusals(&grant, &holdings));
         let checks = self.judge_grant(&grant, loans, &holdings);
-        Ok(Drafted { grant, tables, cautions, checks })
+        Ok(Drafted { grant, tables, cautions, opens_more, checks })
+    }
+
+    /// The grant, with whatever it relied on and the role has lost since.
+    pub async fn completed(&self, grant: &Grant) -> Result<Grant> {
+        let needs = self.privileges_on(&grant.tables).await?;
+        let holdings = self.holdings(&grant.role, &grant.tables).await?;
+        let lost = needs.into_iter().filter(|it| !holdings.holds(&it.name));
+        let mut privileges = Vec::from_iter(lost.chain(grant.privileges.iter().cloned()));
+        privileges.sort();
+        privileges.dedup_by(|one, other| one.name == other.name);
+        Ok(Grant { privileges, ..grant.clone() })
+    }
+
+    /// The grant, with those of these models that are built and that dbt gives the role by its line.
+    pub async fn with_copies(&self, grant: &Grant, copies: &[&Asset]) -> Result<Grant> {
+        let mut grant = grant.clone();
+        for table in copies.iter().filter_map(|it| it.relation.clone()) {
+            match self.privileges_on(&[table]).await.map(|mut needs| needs.pop()) {
+                Ok(Some(given)) if !grant.known_tables().contains(&given.name) => {
+                    grant.tables.push(given.name.clone());
+                    grant.privileges.push(given);
+                }
+                Err(error) if error.code != Code::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(grant)
     }
 
     /// What is left of `grant` to revoke: what the role still holds, and no grant in `kept` needs.
@@ -211,9 +245,8 @@ impl Gate<'_> {
     }
 
     /// All that it takes to read the tables, outermost first.
-    async fn privileges_on(&self, tables: &[&Asset]) -> Result<Vec<Privilege>> {
-        let relations: Vec<_> = tables.iter().filter_map(|table| table.relation.clone()).collect();
-        let shapes = self.warehouse.describe(&relations).await?;
+    async fn privileges_on(&self, relations: &[Relation]) -> Result<Vec<Privilege>> {
+        let shapes = self.warehouse.describe(relations).await?;
         let mut needs = BTreeSet::new();
         for (relation, shape) in relations.iter().zip(shapes) {
             let (Some(shape), Some(name)) = (shape, self.full_name(relation).await?) else {

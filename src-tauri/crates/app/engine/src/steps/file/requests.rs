@@ -203,6 +203,20 @@ impl Filing {
         self.alerts.send_alerts(false, job).await.map(|()| filed)
     }
 
+    /// In place of `old`, which has not been carried out.
+    pub async fn file_revision(
+        &self,
+        lock: &Lock,
+        old: &Proposal,
+        draft: TaskDraft,
+        job: &Job,
+    ) -> Result<Proposal> {
+        let new = self.draw_up_task(&old.incident, old.origin.clone(), draft, job).await?;
+        let Proposal { id, assets, blast_radius, author, .. } = old.clone();
+        let new = Proposal { revises: Some(id), assets, blast_radius, author, ..new };
+        self.file_with_expiry(lock, new, Batch::default(), job).await
+    }
+
     pub async fn file_undo(
         &self,
         lock: &Lock,

@@ -1,19 +1,28 @@
 //! Files a manual change again, or its undo.
 
-use countersign_api::{Checkout, Goal, ProposalStatus};
+use countersign_api::{Checkout, Goal, ProposalStatus, Task};
 use countersign_base::{Job, Result};
+use countersign_privacy::access::Grant;
 use countersign_store::Batch;
 
-use super::Requests;
+use super::{Requests, access::grants::grants_out_on};
 use crate::{
     parts::locks::Lock,
     records::{Proposal, intact_terms, was_signed},
     refusals::{moved, wrong_state},
+    steps::file::requests::TaskDraft,
 };
 
 impl Requests {
     /// The same task for new signatures, after it lapsed or was turned down.
     pub async fn renew_task(&self, lock: &Lock, old: &Proposal, job: &Job) -> Result<Proposal> {
+        if let Some(task @ Task { goal: Goal::Granted { grant }, .. }) = old.task()
+            && old.run.is_none()
+            && grant.until > self.env.now()
+            && self.repository.checkout(old) == Checkout::Moved
+        {
+            return self.redraft_grant(lock, old, task, grant, job).await;
+        }
         if old.is_open() && !self.is_a_stale_undo(old) || old.run.is_some() {
             return Ok(old.clone());
         }
@@ -52,6 +61,33 @@ impl Requests {
             ..old.clone()
         };
         self.filing.file_with_expiry(lock, new, Batch::default(), job).await
+    }
+
+    /// The same grant, written into its models as they are now.
+    async fn redraft_grant(
+        &self,
+        lock: &Lock,
+        old: &Proposal,
+        task: &Task,
+        grant: &Grant,
+        job: &Job,
+    ) -> Result<Proposal> {
+        intact_terms(old)?;
+        let (reader, timed_grants) =
+            (self.grant_reader(&task.connection, job).await?, self.timed_grants().await?);
+        let lent = grants_out_on(&timed_grants, &task.connection);
+        let (changes, _) = Box::pin(self.write_grant(&reader.gate(), grant, &lent, job)).await?;
+        let draft = TaskDraft {
+            title: old.title.clone(),
+            steps: old.steps.clone(),
+            cautions: old.cautions.clone(),
+            undo: old.undo().map(|it| it.summary.clone()).unwrap_or_default(),
+            look: old.last_look.clone(),
+            task: task.clone(),
+            assets: Vec::new(),
+            changes,
+        };
+        self.filing.file_revision(lock, old, draft, job).await
     }
 
     /// As when another grant's revoke has edited the same file first.

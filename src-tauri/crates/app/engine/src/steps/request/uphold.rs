@@ -1,10 +1,10 @@
 //! Brings a grant that is lost, or a mask that has come off, back to the inbox.
 
-use countersign_api::{Goal, GrantState, IncidentSummary, ProposalStatus, RequestKind};
+use countersign_api::{Goal, GrantState, IncidentSummary, ProposalStatus, RequestKind, Task};
 use countersign_base::{Error, Job, Result, words};
 use countersign_ledger::Level;
 
-use super::{Requests, access::grants::out_on};
+use super::{Requests, access::grants::grants_out_on};
 use crate::{
     parts::locks::{Lock, LockOn},
     records::{Proposal, REQUESTS, Request, WorkItem},
@@ -92,22 +92,32 @@ impl Requests {
         let Some((task, Goal::Granted { grant })) = old.task().map(|it| (it, &it.goal)) else {
             return Ok(());
         };
-        let (reader, timed_grants) =
-            (self.grant_reader(&task.connection, job).await?, self.timed_grants().await?);
-        let lent = Vec::from_iter(out_on(&timed_grants, &task.connection).map(|it| &it.grant));
-        // The loss must reach the inbox even when dbt's files cannot be edited.
-        let (changes, caution) = self
-            .write_grant(&reader.gate(), grant, &lent, job)
+        let reader = self.grant_reader(&task.connection, job).await?;
+        // The loss must reach the inbox even when a table is gone, or dbt's files cannot be edited.
+        let grant = reader.gate().completed(grant).await.unwrap_or_else(|_| grant.clone());
+        let (timed_grants, dialect) = (self.timed_grants().await?, reader.warehouse.dialect());
+        let (changes, cautions) = self
+            .write_grant(
+                &reader.gate(),
+                &grant,
+                &grants_out_on(&timed_grants, &task.connection),
+                job,
+            )
             .await
-            .unwrap_or_else(|it| (Vec::new(), Some(it.message)));
+            .unwrap_or_else(|it| (Vec::new(), vec![it.message]));
         let draft = TaskDraft {
             title: format!("Restore {}'s access to {}", grant.role, words::list(&grant.wanted)),
-            steps: vec![format!("Gives again what {} gave, until the same time.", old.id)],
-            cautions: caution.into_iter().collect(),
+            steps: vec![format!("Gives again the access of {}, until the same time.", old.id)],
             undo: "The revoke takes it away.".to_owned(),
-            task: task.clone(),
+            task: Task {
+                statements: grant.statements(dialect),
+                undo: grant.revoking_statements(dialect),
+                goal: Goal::Granted { grant },
+                ..task.clone()
+            },
             assets: Vec::new(),
             look: None,
+            cautions,
             changes,
         };
         self.filing

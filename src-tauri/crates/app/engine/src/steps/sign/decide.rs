@@ -2,10 +2,9 @@
 //!
 //! None of this waits for the conductor's lock. The ledger's one order settles who was first.
 
-use countersign_api::{Approve, Checkout, Goal, ProposalStatus, Reject, RequestKind};
+use countersign_api::{Approve, Checkout, ProposalStatus, Reject};
 use countersign_base::{Code, Digest, Error, Job, Result, words};
 use countersign_ledger::{Author, Event, SignedPayload};
-use countersign_spend::SpendGoal;
 use countersign_store::Stored;
 use countersign_workflow::proposal::Event as ProposalEvent;
 
@@ -92,25 +91,12 @@ impl Signing {
 
     /// A model is retired because nothing reads it. Once something does, that no longer holds.
     pub async fn withdraw_retirements(&self, job: &Job) -> Result<()> {
-        for request in self
-            .records
-            .open_requests()
-            .await?
-            .iter()
-            .filter(|it| it.ask.kind == RequestKind::Spend)
-        {
-            let Some(mut proposal) = self.records.latest_proposal(&request.id).await? else {
-                continue;
-            };
-            if let Some(Goal::Saved { saving: SpendGoal::Retired { model, .. } }) =
-                proposal.goal().filter(|_| proposal.is_open())
-            {
-                let graph = self.catalog.graph(job).await?;
-                let readers = words::list(graph.children(model).iter().map(|it| &it.name));
-                if !readers.is_empty() {
-                    let reason = format!("{} is now read by {readers}.", graph.name(model));
-                    self.records.withdraw(&mut proposal, &reason).await?;
-                }
+        for (mut retirement, model) in self.records.open_retirements().await? {
+            let graph = self.catalog.graph(job).await?;
+            let readers = words::list(graph.children(&model).iter().map(|it| &it.name));
+            if !readers.is_empty() {
+                let reason = format!("{} is now read by {readers}.", graph.name(&model));
+                self.records.withdraw(&mut retirement, &reason).await?;
             }
         }
         Ok(())

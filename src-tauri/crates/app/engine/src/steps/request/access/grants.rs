@@ -48,11 +48,16 @@ impl TimedGrant {
     }
 }
 
-pub fn out_on<'l>(
+fn out_on<'l>(
     timed_grants: &'l [TimedGrant],
     connection: &str,
 ) -> impl Iterator<Item = &'l TimedGrant> {
     timed_grants.iter().filter(move |timed| timed.is_out() && timed.connection == connection)
+}
+
+/// The grants by which a role may hold something there.
+pub fn grants_out_on<'l>(timed_grants: &'l [TimedGrant], connection: &str) -> Vec<&'l Grant> {
+    out_on(timed_grants, connection).map(|it| &it.grant).collect()
 }
 
 impl Requests {
@@ -100,10 +105,7 @@ impl Requests {
         let running = timed_grants
             .iter()
             .filter(|it| (it.is_out() || it.proposal.is_open()) && it.grant.until > self.env.now());
-        let tables = Vec::from_iter(running.flat_map(|it| &it.grant.tables));
-        let granted = graph
-            .assets()
-            .filter(|it| it.relation.iter().any(|own| tables.iter().any(|it| own.may_equal(it))));
+        let granted = running.flat_map(|it| graph.assets().filter(|table| it.grant.needs(table)));
         Ok(granted.map(|it| it.id.clone()).collect())
     }
 

@@ -6,7 +6,7 @@ use countersign_api::{AccessView, GrantState, GrantView, ProposalStatus};
 use countersign_base::{Code, Error, Job, Result, words};
 use countersign_privacy::access::{Grant, Holdings};
 
-use super::grants::TimedGrant;
+use super::grants::{TimedGrant, grants_out_on};
 use crate::{
     records::{Proposal, REQUESTS},
     steps::request::Requests,
@@ -43,7 +43,10 @@ impl Requests {
                     }
                     let holdings = async {
                         let gate = grant_reader[connection].as_ref().map_err(Error::clone)?.gate();
-                        let today = gate.follow(grant).await?;
+                        let graph = self.catalog.graph(job).await?;
+                        let copies =
+                            grant.copies(&graph, &grants_out_on(&timed_grants, connection));
+                        let today = gate.with_copies(&gate.follow(grant).await?, &copies).await?;
                         Ok((gate.holdings(&today.role, &today.tables).await?, today))
                     };
                     let holdings = job.unless_cancelled(holdings).await;

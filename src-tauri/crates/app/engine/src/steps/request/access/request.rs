@@ -7,7 +7,7 @@ use countersign_privacy::access::{self, Drafted};
 use countersign_repair::Verification;
 use countersign_sql::time::{self, DAY};
 
-use super::grants::{TimedGrant, out_on};
+use super::grants::{TimedGrant, grants_out_on};
 use crate::{
     parts::locks::LockOn,
     records::{Ask, Proposal},
@@ -40,13 +40,10 @@ impl Requests {
             request.assets.iter().map(|name| graph.resolve(name)).collect::<Result<_>>()?;
         let (grant_reader, timed_grants) =
             (self.grant_reader(&connection, job).await?, self.timed_grants().await?);
-        let (gate, lent) = (
-            grant_reader.gate(),
-            Vec::from_iter(out_on(&timed_grants, &connection).map(|it| &it.grant)),
-        );
+        let (gate, lent) = (grant_reader.gate(), grants_out_on(&timed_grants, &connection));
         job.report("Reading the role's grants");
         let ask = access::Ask { role: &request.role, reason, until, wanted };
-        let Drafted { grant, tables, mut cautions, checks } =
+        let Drafted { grant, tables, mut cautions, opens_more, checks } =
             job.unless_cancelled(gate.draft(&graph, ask, &lent)).await?;
 
         let is_the_same =
@@ -100,9 +97,12 @@ impl Requests {
         };
         let mut draft = TaskDraft {
             steps: vec![
-                format!(
-                    "{role} gets to read {names}. It can change nothing, and gains no other table."
-                ),
+                match opens_more {
+                    true => format!("{role} gets to read {names}, and more, as the cautions say."),
+                    false => format!(
+                        "{role} gets to read {names}. It can change nothing, and gains no other table."
+                    ),
+                },
                 format!(
                     "At {} Countersign raises the revoke, and flags the grant for as long as it stays.",
                     words::when(until)
@@ -130,8 +130,14 @@ impl Requests {
                 "The diff has dbt give it again at each build. The revoke takes it out.".to_owned(),
             );
         }
-        self.filing
-            .file_task(&lock, asked, draft, Some(Author { name: by, public_key: None }), job)
-            .await
+        let requester = Author { name: by, public_key: None };
+        let filed = self.filing.file_task(&lock, asked, draft, Some(requester), job).await?;
+        for (mut retirement, model) in self.records.open_retirements().await? {
+            if tables.iter().any(|it| it.id == model) {
+                let reason = format!("{} asks for access to {}.", filed.id, graph.name(&model));
+                self.records.withdraw(&mut retirement, &reason).await?;
+            }
+        }
+        Ok(filed)
     }
 }

@@ -9,7 +9,7 @@ use countersign_privacy::access::Grant;
 use countersign_repair::Verification;
 use countersign_store::Batch;
 
-use super::grants::TimedGrant;
+use super::grants::{TimedGrant, grants_out_on};
 use crate::{
     parts::locks::Lock,
     records::{EXPIRIES, Proposal},
@@ -97,8 +97,15 @@ impl Requests {
             self.running_beside(grant, connection, timed_grants),
             grant_reader.warehouse.dialect(),
         );
-        let rest = grant_reader.gate().remainder(grant, &kept).await?;
-        let changes = self.unwrite_grant(grant, dialect, job).await?;
+        // A model's file may have been moved or copied since the grant.
+        if !self.env.is_reviewer() {
+            self.catalog.sync(job).await?;
+        }
+        let (graph, gate) = (self.catalog.graph(job).await?, grant_reader.gate());
+        let copies = grant.copies(&graph, &grants_out_on(timed_grants, connection));
+        let grant = &gate.with_copies(grant, &copies).await?;
+        let rest = gate.remainder(grant, &kept).await?;
+        let changes = self.unwrite_grant(&graph, grant, &copies, dialect)?;
         if rest.privileges.is_empty() && changes.is_empty() {
             return Ok(None);
         }
@@ -117,10 +124,7 @@ impl Requests {
             })),
             changes,
             undo: "Ask for the access again.".to_owned(),
-            look: Some(Verification::of(
-                grant_reader.gate().look_for_revoke(&rest, &kept).await?,
-                self.env.now(),
-            )),
+            look: Some(Verification::of(gate.look_for_revoke(&rest, &kept).await?, self.env.now())),
             task: Task {
                 outcome: format!("{role} no longer holds this grant on {}.", grant.table_names()),
                 connection: connection.to_owned(),
