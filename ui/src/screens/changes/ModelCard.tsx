@@ -57,14 +57,7 @@ export function ModelCard({ model, values }: { model: ModelChange; values?: Mode
         <Facts
           narrow
           facts={[
-            [
-              "Failure",
-              failure && (
-                <p className="max-h-40 overflow-y-auto font-mono text-xs leading-5 whitespace-pre-wrap text-bad">
-                  {failure}
-                </p>
-              ),
-            ],
+            ["Failure", failure && <Failure text={failure} isOurs={model.needs_full_refresh} />],
             ["Effect", breaks.length > 0 && <Breaks assets={breaks} />],
             [
               "Lineage",
@@ -95,6 +88,19 @@ export function ModelCard({ model, values }: { model: ModelChange; values?: Mode
         />
       </div>
     </article>
+  );
+}
+
+/** The warehouse's own error keeps its layout. */
+function Failure({ text, isOurs }: { text: string; isOurs: boolean }) {
+  return isOurs ? (
+    <p className="wrap-anywhere text-bad">
+      <Prose text={text} />
+    </p>
+  ) : (
+    <p className="max-h-40 overflow-y-auto font-mono text-xs leading-5 whitespace-pre-wrap text-bad">
+      {text}
+    </p>
   );
 }
 

@@ -35,6 +35,9 @@ export function Changes({ review, canEdit, lastLook }: Props) {
   const since = sinceSeen ?? review.since;
   const [draft] = useEditDraft(proposal);
   const authors = [proposal.author, ...proposal.coauthors].map(({ name }) => name);
+  const goal = proposal.task?.goal;
+  const origin =
+    goal?.kind === "deployed" ? `from ${goal.change.branch}` : `proposed by ${listed(authors)}`;
   return (
     <>
       {since && (
@@ -55,7 +58,7 @@ export function Changes({ review, canEdit, lastLook }: Props) {
       {proposal.diff !== null && (
         <Section
           title={since ? "All changes" : "Changes"}
-          detail={`${count(files.length, "file")}, proposed by ${listed(authors)}`}
+          detail={`${count(files.length, "file")}, ${origin}`}
           action={
             <>
               <CopyButton text={proposal.diff} label="Copy diff" />

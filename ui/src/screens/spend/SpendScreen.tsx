@@ -97,8 +97,8 @@ function Report({ report, savings }: { report: SpendReport; savings: SavingView[
             <Segmented label="Account" options={ACCOUNTS} value={account} onChange={setAccount} />
           ) : (
             <p className="max-w-96 text-right text-xs text-muted">
-              This is time, and not money. Metered spend is read from Snowflake and BigQuery;
-              PostgreSQL and DuckDB keep none.
+              This is dbt’s time, and not money. Queries are metered on Snowflake, on BigQuery, and
+              on PostgreSQL with pg_stat_statements.
             </p>
           )
         }

@@ -21,7 +21,7 @@ impl PlannedChange {
             let mut first = Vec::new();
             if dashboards.iter().chain([&*name]).any(|it| self.breaks.contains(it)) {
                 *reason = format!("The change breaks it: {}. {reason}", words::list(&self.losses));
-                first.push(format!("Adapt {name} to that."));
+                first.push(format!("Mend what the change breaks in {name}."));
             }
             let awaited = self.followers.iter().filter(|it| graph.feeds(it, asset));
             let awaited = words::list(awaited.map(|it| graph.name(it)));

@@ -112,8 +112,10 @@ pub(crate) fn expand(
     if starts.is_empty() {
         starts.push((&asset.id, None));
     }
-    let hits =
+    let mut hits =
         graph.reach(&starts, request.direction, Bounds { depth: Some(1), listed: None }).assets;
+    // A neighbour's table under another id is as near, but its edge leads to that neighbour.
+    hits.retain(|hit| hit.path.len() <= 2);
     let health =
         health_board.health(graph, hits.iter().map(|hit| &hit.asset.id).chain([&asset.id]));
     let node = |asset: &Asset, columns: Vec<String>, reason| GraphNode {
@@ -139,4 +141,38 @@ pub(crate) fn expand(
             .reach(&starts, request.direction, Bounds { depth: None, listed: Some(0) })
             .total,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use countersign_base::Relation;
+    use countersign_graph::{AssetKind, Direction, Fragment, Tool};
+
+    use super::*;
+
+    #[test]
+    fn what_builds_a_neighbours_table_is_no_neighbour() {
+        let table = |id: &str, kind, table: &str, parents: &[&str]| Asset {
+            relation: Some(Relation::new(["mart", table])),
+            parents: parents.iter().map(|it| (*it).into()).collect(),
+            ..Asset::new(id, kind, Tool::Dbt, id)
+        };
+        let assets = vec![
+            table("built", AssetKind::Model, "orders", &[]),
+            table("declared", AssetKind::Source, "orders", &[]),
+            table("daily", AssetKind::Model, "daily", &["declared"]),
+        ];
+        let graph = Graph::build(vec![Fragment { assets, ..Fragment::default() }], Vec::new());
+        for (asset, neighbour) in [("daily", "declared"), ("declared", "built")] {
+            let request = Expand {
+                asset: asset.to_owned(),
+                direction: Direction::Upstream,
+                columns: Vec::new(),
+                offset: 0,
+                limit: 9,
+            };
+            let nodes = expand(&graph, &HealthBoard::default(), &request).unwrap().nodes;
+            assert_eq!(Vec::from_iter(nodes.iter().map(|it| &*it.asset.name)), [neighbour]);
+        }
+    }
 }
