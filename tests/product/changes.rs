@@ -82,6 +82,16 @@ fn rows_are_compared_by_key_and_values_stay_out_of_the_comment() {
 }
 
 #[test]
+fn a_model_that_groups_is_compared_by_its_groups() {
+    let totals = "select tier, account_id % 4 as lot, sum(credit) as credit from {{ ref('tiers') }} group by 1, 2";
+    let shop = Shop::open(&[STAGING, APPENDING, TIERS, ("models/totals.sql", totals)], "");
+    shop.write("models/totals.sql", &totals.replace("sum(credit)", "sum(credit + 1)"));
+    let review = shop.cli.json(&["review", "--base", "HEAD"]);
+    let data = &model(&review, "totals")["data"];
+    assert_eq!(json!([data["key"], data["changed"]]), json!([["tier", "lot"], 4]));
+}
+
+#[test]
 fn the_owner_of_an_exposure_that_leaves_with_its_model_is_named() {
     let board = (
         "models/board.yml",

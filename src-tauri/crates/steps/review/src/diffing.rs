@@ -19,6 +19,8 @@ pub(crate) struct Diffing<'a> {
     pub warehouse: &'a dyn Warehouse,
     pub queries: Queries,
     pub model: &'a Asset,
+    /// What its code suggests, such as the columns that it groups by.
+    pub likely_keys: Vec<Vec<String>>,
     /// In a table of one row, any column would pass for a key.
     pub has_several_rows: bool,
     /// The head's columns, without those that differ between any two builds.
@@ -43,13 +45,17 @@ impl<'a> Diffing<'a> {
         let (shared, added): (Vec<Field>, Vec<_>) =
             self.fields.iter().partition(|it| it.old.is_some());
         let reached = Vec::from_iter(shared.iter().copied().filter(&is_affected));
-        let mut key = self.key(&shared);
-        let mut values = Vec::from_iter(
-            reached.iter().copied().filter(|it| key.iter().all(|key| key.new != it.new)),
-        );
-        let mut found = Row::default();
-        if !reached.is_empty() || shared.is_empty() {
-            found = self.first(&self.queries.differences(&key, &values)).await?;
+        let (mut key, mut values, mut found) = (Vec::new(), Vec::new(), Row::default());
+        for candidate in self.keys(&shared) {
+            key = candidate;
+            values = reached.clone();
+            values.retain(|it| key.iter().all(|key| key.new != it.new));
+            if !reached.is_empty() || shared.is_empty() {
+                found = self.first(&self.queries.differences(&key, &values)).await?;
+            }
+            if found.count(2) == 0 {
+                break;
+            }
         }
         let is_keyed = found.count(2) == 0 && !key.is_empty();
         if !is_keyed && !shared.is_empty() && !reached.is_empty() {
@@ -121,16 +127,17 @@ impl<'a> Diffing<'a> {
         Ok((diff, shown))
     }
 
-    /// A declared key, or else the first column. The comparison itself shows whether it is one.
-    fn key(&self, shared: &[Field<'a>]) -> Vec<Field<'a>> {
+    /// A declared key, or else the first column and then a likely key. The comparison itself shows whether each is one.
+    fn keys(&self, shared: &[Field<'a>]) -> Vec<Vec<Field<'a>>> {
         let field = |name: &String| {
             shared.iter().copied().find(|it| it.new.name.eq_ignore_ascii_case(name))
         };
-        let declared = self.model.dbt.iter().flat_map(|dbt| &dbt.keys);
-        let mut found = declared.filter_map(|key| key.iter().map(field).collect());
-        found
-            .next()
-            .unwrap_or_else(|| shared.iter().copied().take(self.has_several_rows.into()).collect())
+        let fields = |key: &Vec<String>| key.iter().map(field).collect::<Option<Vec<_>>>();
+        if let Some(declared) = self.model.dbt.iter().flat_map(|dbt| &dbt.keys).find_map(fields) {
+            return vec![declared];
+        }
+        let first = shared.iter().copied().take(self.has_several_rows.into()).collect();
+        [first].into_iter().chain(self.likely_keys.iter().find_map(fields)).collect()
     }
 
     async fn sample(

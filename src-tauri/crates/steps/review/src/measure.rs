@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use countersign_base::{Code, Error, Result};
+use countersign_detect::table::KeyHints;
 use countersign_graph::{Asset, AssetId, AssetKind};
 use countersign_repair::{
     FileChange, RehearsedValue, WatchedMetric,
@@ -307,6 +308,7 @@ impl<'a> Comparison<'a> {
             warehouse,
             queries,
             model,
+            likely_keys: KeyHints::of(&self.head.graph, model).likely,
             has_several_rows: rows_before.max(rows_after) != Some(1),
             fields: stable.iter().filter_map(field).collect(),
             depth: self.depth,
