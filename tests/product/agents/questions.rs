@@ -74,6 +74,13 @@ fn an_agent_works_each_question_to_its_answer_without_a_person() {
         let found = it.call("query_metric", yesterday)["values"][0].take();
         json!([found["value"], found["isUnusual"]])
     });
+    let misspelt = json!({ "metric": "takings", "time": day, "segment": "odd" });
+    assert!(reader.refusal("explain_metric", misspelt).contains("no such segment"));
+    let of_a_dashboard = reader.refusal("get_root_cause", json!({ "assetId": "board" }));
+    assert!(of_a_dashboard.contains("board is no warehouse table"), "{of_a_dashboard}");
+    let seen =
+        json!({ "assetId": "board", "metric": "takings", "bucket": day, "value": truth("true") });
+    assert_eq!(agent.call("report_bi_value", seen)["matches"], true);
     ask(reader, "By how much?", 1, json!(true), |it| {
         let found = it.call("explain_metric", json!({ "metric": "takings", "time": day }));
         json!(
@@ -117,4 +124,17 @@ fn a_reader_finds_late_rows_that_no_check_has_seen() {
     let found = Agent::start(&shop.cli, &["--read-only"])
         .call("get_root_cause", json!({ "assetId": "fct" }));
     assert_eq!(found["cause"], "late_rows_skipped");
+}
+
+#[test]
+fn a_day_gives_the_week_that_holds_it() {
+    let shop = Shop::unbuilt(&[STAGING, APPENDING], Shop::UP_TO_NOW);
+    let config = shop.cli.workspace.join("countersign.toml");
+    std::fs::write(&config, std::fs::read_to_string(&config).unwrap() + "grain = 'week'\n")
+        .unwrap();
+    shop.dbt(&["run"]);
+    let wednesday = shop.warehouse.sql("select date_trunc('week', current_date)::date - 12");
+    let week = Agent::start(&shop.cli, &[])
+        .call("query_metric", json!({ "metric": "takings", "from": wednesday }));
+    assert_eq!(items(&week["values"]).len(), 1, "{week:#}");
 }

@@ -15,7 +15,20 @@ impl Graph {
 
     /// As [`Self::resolve`], among the assets that can be queried.
     pub fn resolve_table(&self, name: &str) -> Result<&Asset> {
-        self.resolve_among(name, "warehouse table", |asset| asset.relation.is_some())
+        let found = self.resolve_among(name, "warehouse table", |asset| asset.relation.is_some());
+        found.map_err(|error| {
+            let Ok(other) = self.resolve(name) else { return error };
+            let mut tables = self.with_ancestors([&other.id]);
+            tables.retain(|it| it.relation.is_some());
+            match tables.last().filter(|_| error.code == Code::NotFound) {
+                Some(table) => Error::new(
+                    Code::NotFound,
+                    format!("{} is no warehouse table.", other.name),
+                    format!("Name a table that it reads, such as {}.", table.name),
+                ),
+                None => error,
+            }
+        })
     }
 
     fn resolve_among(&self, name: &str, noun: &str, fits: fn(&Asset) -> bool) -> Result<&Asset> {

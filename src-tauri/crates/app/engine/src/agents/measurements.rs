@@ -211,6 +211,8 @@ impl Agents {
     async fn true_value(&self, graph: &Graph, seen: &SeenValue, job: &Job) -> Result<f64> {
         let config = self.rules.team_config().await?;
         let metric = config.metric(&seen.metric)?;
+        let metric =
+            &Metric { by: metric.by.clone().filter(|_| seen.segment.is_some()), ..metric.clone() };
         let (table, shown_by) = (asset_of(graph, metric)?, graph.resolve(&seen.asset)?);
         let is_under_it = shown_by.is_consumer() && graph.feeds(&table.id, &shown_by.id);
         let relation = table
@@ -237,11 +239,9 @@ impl Agents {
         found.and_then(|(_, reading)| reading.value).ok_or_else(|| {
             let example =
                 bucket_label(metric.grain.floor(self.env.now(), &zone), metric.grain, &zone);
-            let segment = metric
-                .by
-                .as_ref()
-                .map_or("no segment".to_owned(), |by| format!("a value of {by} as the segment"));
-            let hint = format!("Write the bucket like {example}, and give {segment}.");
+            let hint = format!(
+                "Write the bucket like {example}. A segment is a value of the metric's `by`."
+            );
             Error::new(Code::NotFound, format!("{} has no value there.", metric.name), hint)
         })
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_api::{Nothing, ReadMetric, WatchedMetricView};
 use countersign_base::{Code, Error, Result};
 use countersign_detect::metric::bucket_label;
-use jiff::{civil::Date, tz::TimeZone};
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::Context;
 use crate::shapes::{Page, Paging, arguments, replies, word};
@@ -112,11 +112,13 @@ pub async fn query_metric(context: &Context<'_>, query: MetricQuery) -> Result<V
     }
     let (label, mut values) = (|time| bucket_label(time, view.grain, &zone), Vec::new());
     for segment in &segments {
-        let is_asked_for =
-            |day: Date| from.is_none_or(|it| day >= it) && to.or(from).is_none_or(|it| day <= it);
-        let points = Vec::from_iter(
-            segment.points.iter().filter(|it| is_asked_for(zone.to_datetime(it.time).date())),
-        );
+        // A week counts if any of its days is asked for.
+        let is_asked_for = |start: Timestamp| {
+            let end = zone.to_datetime(view.grain.end(start, &zone));
+            from.is_none_or(|it| end > it.into())
+                && to.or(from).is_none_or(|it| zone.to_datetime(start).date() <= it)
+        };
+        let points = Vec::from_iter(segment.points.iter().filter(|it| is_asked_for(it.time)));
         let older = if from.is_some() { 0 } else { points.len().saturating_sub(USUAL_BUCKETS) };
         values.extend(points[older..].iter().map(|it| Reading {
             bucket: label(it.time),
@@ -129,7 +131,11 @@ pub async fn query_metric(context: &Context<'_>, query: MetricQuery) -> Result<V
     let times = || segments.iter().flat_map(|it| &it.points).map(|it| it.time);
     let note = match times().min().zip(times().max()) {
         Some((first, last)) => {
-            format!("There are finished buckets from {} to {}.", label(first), label(last))
+            format!(
+                "There are finished buckets from {} to {}. explain_metric reads older ones.",
+                label(first),
+                label(last)
+            )
         }
         None => "It has no finished bucket.".to_owned(),
     };

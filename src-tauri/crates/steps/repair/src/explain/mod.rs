@@ -57,6 +57,10 @@ impl Investigation<'_> {
         whole.by = whole.by.filter(|_| segment.is_some());
         let number = Number::read(self, whole, table, segment.clone(), vec![start]).await?;
         let series = watched.learned.segments.get(segment.as_deref().unwrap_or_default());
+        if segment.is_some() && series.is_none() && !number.has_its_segment() {
+            let message = format!("{} has no such segment around {label}.", metric.name);
+            return Err(Error::new(Code::NotFound, message, "Check its spelling and its case."));
+        }
         let point =
             series.and_then(|series| series.points.iter().find(|point| point.time == start));
         let value = number.value()?;

@@ -89,6 +89,10 @@ impl<'a> Number<'a> {
         self.value_in(&self.readings, 0)
     }
 
+    pub fn has_its_segment(&self) -> bool {
+        self.readings.contains_key(&self.segment)
+    }
+
     /// The middle one of the earlier periods. `None` when none has rows.
     pub fn usual(&self) -> Option<f64> {
         let has_rows =
