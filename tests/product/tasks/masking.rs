@@ -104,6 +104,14 @@ fn logic_goes_on_working_ahead_of_a_mask_and_the_mask_stays_on() {
             "select account_id, contact as address, tier || contact as label, to_jsonb(p) as whole from {{ ref('people') }} p",
         ),
         (
+            "models/initials.sql",
+            "select left(contact, 1) as initial, length(contact) as size from {{ ref('people') }}",
+        ),
+        (
+            "models/by_initial.sql",
+            "select initial, count(*) as total from {{ ref('initials') }} group by 1",
+        ),
+        (
             "models/totals.sql",
             "select split_part(address, '@', 2) as domain, count(*) as total from {{ ref('passed') }} where address not like '%@staff.invalid' group by 1",
         ),
@@ -131,6 +139,7 @@ fn logic_goes_on_working_ahead_of_a_mask_and_the_mask_stays_on() {
     cli.json(&["merge", text(&mask["id"])]);
     assert_eq!(conducted(cli, &mask), "done");
     assert_eq!(shop.warehouse.sql("table analytics.totals"), "example.invalid|36");
+    assert_eq!(shop.warehouse.sql("table analytics.by_initial"), "a|40");
     assert_eq!(shop.count("select from analytics.passed p where p::text like '%a7@%'"), 0);
     assert_eq!(cli.answer(&["masking"]).0, 0, "{}", cli.prints(&["masking"]));
     assert!(said.contains("totals.domain is then made from contact_split_part"), "{said}");
@@ -155,22 +164,85 @@ fn logic_goes_on_working_ahead_of_a_mask_and_the_mask_stays_on() {
     );
     std::fs::remove_file(shop.project.join("models/mart.sql")).unwrap();
     let change = serde_json::json!({ "title": "Add a mart", "reason": "Asked for.", "files": [{ "path": "models/mart.sql", "content": bypass }] });
-    assert_eq!(Agent::start(cli, &[]).call("propose_change", change)["cautions"][0], expected);
+    let agent = &mut Agent::start(cli, &[]);
+    assert_eq!(agent.call("propose_change", change)["cautions"][0], expected);
     assert!(newest(cli)["assets"].to_string().contains("accounts"), "its owner signs too");
 
-    shop.commit(&[people], "2026-01-02T00:00:00Z");
-    shop.dbt(&["run", "--select", "people"]);
-    cli.json(&["conduct"]);
+    let masked = std::fs::read_to_string(shop.project.join(people.0)).unwrap();
+    for (from, to, is_exposed) in
+        [("'@', 2)", "'@', 1)", true), ("tier,", "upper(tier) as tier,", false)]
+    {
+        let files = [serde_json::json!({ "path": people.0, "content": masked.replace(from, to) })];
+        let change = serde_json::json!({ "title": "Tidy", "reason": "Asked for.", "files": files });
+        let cautions = agent.call("propose_change", change)["cautions"].to_string();
+        assert_eq!(cautions.contains("which is sensitive"), is_exposed, "{cautions}");
+    }
+
+    let waiting_with = |code: &str, built: &str, agent: &mut Agent| {
+        shop.commit(&[(people.0, code)], "2026-01-02T00:00:00Z");
+        shop.dbt(&["run", "--select", built]);
+        agent.call("run_checks", serde_json::json!({}))["waitingRequests"].to_string()
+    };
     assert!(
-        cli.prints(&["inbox"]).contains("The mask on raw.accounts.contact has come off"),
-        "{}",
-        cli.prints(&["conduct"])
+        waiting_with(people.1, "people", agent)
+            .contains("The mask on raw.accounts.contact has come off")
     );
+    assert_eq!(waiting_with(&masked, "people+", agent), "[]");
+}
+
+#[test]
+fn a_mask_is_proposed_anew_when_its_model_changes_and_watched_once_it_is_verified() {
+    let board = "exposures: [{name: board, type: dashboard, owner: {name: BI}, depends_on: [ref('people')]}]";
+    let people = ("models/people.sql", "select contact from {{ source('raw', 'accounts') }}");
+    let shop = Shop::unbuilt(&[people, ("models/board.yml", board)], PEOPLE);
+    shop.dbt(&["run"]);
+    let (cli, key) = (&shop.cli, shop.cli.found("Owner"));
+    let propose = || cli.json(&["masking", "propose", "raw.accounts", "contact"]);
+    propose();
+    shop.commit(
+        &[(people.0, &people.1.replace("contact", "tier, contact"))],
+        "2026-01-02T00:00:00Z",
+    );
+    shop.dbt(&["run"]);
+    let mask = cli.approve(&propose(), &key);
+    assert_eq!(items(&cli.json(&["inbox"])["items"]).len(), 1);
+    cli.json(&["merge", text(&mask["id"])]);
+    assert_eq!(conducted(cli, &mask), "awaiting_handoff");
+    shop.commit(&[people], "2026-01-03T00:00:00Z");
+    shop.dbt(&["run"]);
+    assert!(cli.prints(&["check"]).contains("has come off"));
+}
+
+#[test]
+fn what_is_worked_out_from_a_sensitive_column_labels_no_segment() {
+    let labelled = |label: &str| {
+        format!(
+            "select p.*, {label} as label from {{{{ ref('stg') }}}} p join {{{{ source('raw', 'accounts') }}}} a using (account_id)"
+        )
+    };
+    let plain = labelled("case when a.surname = 'Ærø' then 'known' else 'other' end");
+    let shop =
+        Shop::unbuilt(&[STAGING, (APPENDING.0, &plain)], &format!("{PEOPLE}{}", Shop::UP_TO_NOW));
+    let config = shop.cli.workspace.join("countersign.toml");
+    std::fs::write(&config, std::fs::read_to_string(&config).unwrap() + "by = 'label'\n").unwrap();
+    shop.dbt(&["run"]);
+    let (agent, telling) = (&mut Agent::start(&shop.cli, &[]), labelled("'!' || a.surname"));
+    let query = serde_json::json!({ "metric": "takings", "segment": "*" });
+    assert_eq!(agent.call("query_metric", query.clone())["values"][0]["segment"], "known");
+
+    let files = [serde_json::json!({ "path": APPENDING.0, "content": telling })];
+    let change = serde_json::json!({ "title": "Label", "reason": "Asked for.", "files": files });
+    let proposed = agent.call("propose_change", change).to_string();
+    shop.write(APPENDING.0, &telling);
+    shop.dbt(&["run"]);
+    shop.cli.json(&["sync"]);
+    let read = agent.call("query_metric", query).to_string();
+    assert_eq!([proposed.contains("!Ærø"), read.contains("!Ærø")], [false; 2]);
 }
 
 #[test]
 fn values_are_found_and_followed_where_they_are_easy_to_miss() {
-    let sql = "alter table raw.accounts add contact text, add phone text;
+    let sql = "alter table raw.accounts add contact text, add phone text, add dob date default '1980-02-01';
         update raw.accounts set contact = 'a' || account_id || '@example.invalid', phone = '+44 20 7946 00' || 10 + account_id;
         create extension hstore; create type person as (surname text, dob date);
         alter table raw.accounts add pairs hstore default 'diagnosis=>F32.1', add holder person default ('Smith', '1980-02-01');
@@ -188,7 +260,7 @@ fn values_are_found_and_followed_where_they_are_easy_to_miss() {
     let scan = cli.answer(&["masking"]).1;
     let mut found = Vec::from_iter(items(&scan["findings"]).iter().map(|it| text(&it["column"])));
     found.sort();
-    assert_eq!(found, ["contact", "holder", "long", "pairs", "phone", "rare"]);
+    assert_eq!(found, ["contact", "dob", "holder", "long", "pairs", "phone", "rare"]);
 
     let accounts = "{{ source('raw', 'accounts') }}";
     let ways = [
@@ -206,6 +278,7 @@ fn values_are_found_and_followed_where_they_are_easy_to_miss() {
             "mixed",
             format!("select case when phone is null then contact end as leak from {accounts}"),
         ),
+        ("days", format!("select dob - date '1970-01-01' as leak from {accounts}")),
         ("ok_hashed", format!("select md5(contact) as leak from {accounts}")),
         (
             "ok_flag",

@@ -1,6 +1,8 @@
 //! The checks, and what is worth watching.
 
-use countersign_api::{Check, CheckRecord, CheckReport, MetricSuggestion, Nothing};
+use countersign_api::{
+    Check, CheckRecord, CheckReport, IncidentSummary, MetricSuggestion, Nothing,
+};
 use countersign_base::Result;
 
 use super::Context;
@@ -41,6 +43,8 @@ replies! {
         unknown: Vec<String>,
         failures: Vec<String>,
         open_incidents: Vec<Open>,
+        /// Masks and grants, such as a mask that has come off.
+        waiting_requests: Vec<Open>,
     }
 
     struct Open {
@@ -107,13 +111,16 @@ pub async fn get_check_records(context: &Context<'_>, Limit { limit }: Limit) ->
 
 pub async fn run_checks(context: &Context<'_>, Limit { limit }: Limit) -> Result<Checked> {
     let limit = limit.unwrap_or(DEFAULT_LIMIT);
-    let CheckReport { summary, results, incidents, .. } =
+    let CheckReport { summary, results, incidents, requests, .. } =
         context.client.check(Check::default(), context.job).await?;
-    let open = incidents.into_iter().map(|it| Open {
-        incident_id: it.id,
-        title: it.title,
-        severity: it.severity.into(),
-    });
+    let open = |items: Vec<IncidentSummary>| {
+        let shape = |it: IncidentSummary| Open {
+            incident_id: it.id,
+            title: it.title,
+            severity: it.severity.into(),
+        };
+        items.into_iter().map(shape).take(limit).collect()
+    };
     Ok(Checked {
         passed: summary.passed,
         failed: summary.failed,
@@ -125,6 +132,7 @@ pub async fn run_checks(context: &Context<'_>, Limit { limit }: Limit) -> Result
             .map(|it| it.summary)
             .take(limit)
             .collect(),
-        open_incidents: open.take(limit).collect(),
+        open_incidents: open(incidents),
+        waiting_requests: open(requests),
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use countersign_base::{Result, words};
-use countersign_graph::{Asset, ColumnRef};
+use countersign_graph::{Asset, AssetId, Bounds, ColumnRef, Direction, Reason, Tool};
 use countersign_sql::template::{Kind, Span, Template};
 
 use super::{
@@ -14,6 +14,7 @@ use crate::Investigation;
 
 const TAKES_A_PART: &str = "split_part substring substr left right regexp_substr regexp_extract regexp_like regexp_contains regexp_matches \
     starts_with ends_with startswith endswith contains position strpos length extract date_part date_trunc year month age floor";
+const MEASURES: &str = "length position strpos";
 const KEEPS_THE_WHOLE: &str = "lower upper trim btrim ltrim rtrim coalesce nullif cast replace";
 const CONSTANT_WORDS: &str = "from for in as year quarter month day decade text varchar int integer date timestamp interval current_date";
 const COMPARISONS: &str = "like ilike rlike regexp similar to in between = <> != < > <= >= ! ~";
@@ -82,9 +83,12 @@ impl Investigation<'_> {
                     it.id == input.asset && name.eq_ignore_ascii_case(&input.column)
                 })
             };
-            let steers_rows = reader.indirect_inputs.iter().any(is_held);
-            let is_used = steers_rows
-                || reader.columns.iter().any(|it| !it.copied && it.inputs.iter().any(is_held));
+            let derived =
+                reader.columns.iter().filter(|it| !it.copied && it.inputs.iter().any(is_held));
+            let derived = Vec::from_iter(derived.map(|it| (&reader.id, Some(it.name.as_str()))));
+            let steers_rows =
+                reader.indirect_inputs.iter().any(is_held) || self.steer_rows(&derived);
+            let is_used = steers_rows || !derived.is_empty();
             let is_a_holder = holders.iter().any(|(it, _)| it.id == reader.id);
             let below = users.iter().filter(|(_, them)| {
                 is_a_holder && them.iter().any(|it| self.graph.feeds(&reader.id, &it.id))
@@ -123,6 +127,12 @@ impl Investigation<'_> {
             ));
         }
         Ok(parts)
+    }
+
+    /// Whether a model further down joins, filters or groups by one of these columns.
+    fn steer_rows(&self, columns: &[(&AssetId, Option<&str>)]) -> bool {
+        let reached = self.graph.reach(columns, Direction::Downstream, Bounds::default()).assets;
+        reached.iter().any(|it| it.reason == Reason::Indirect && it.asset.tool == Tool::Dbt)
     }
 
     async fn tells_apart(&self, edit: &OutputEdit<'_>, part: &Part) -> Result<bool> {
@@ -211,7 +221,7 @@ fn hand_on(editor: &mut Editor, names: &[&str], below: &[String], used: &[(Strin
     }
 }
 
-/// A test against constants is always worth keeping. A part is, only where rows depend on it.
+/// A test against constants is always worth keeping, as is a length. A part is, only where rows depend on it.
 fn uses(code: &Template, names: &[&str], steers_rows: bool) -> Vec<Use> {
     let columns = (0..code.tokens.len())
         .filter(|at| code.name(*at).is_some() && !code.follows(*at, ". as"))
@@ -237,7 +247,11 @@ fn uses(code: &Template, names: &[&str], steers_rows: bool) -> Vec<Use> {
                     span: span.start..end,
                     column,
                 }),
-                None => Some(Use { word: word.filter(|_| steers_rows)?, span, column }),
+                None => Some(Use {
+                    word: word.filter(|it| steers_rows || code.is(*it, MEASURES))?,
+                    span,
+                    column,
+                }),
             }
         });
     found.collect()

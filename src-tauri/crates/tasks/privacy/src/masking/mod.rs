@@ -3,6 +3,7 @@
 mod clues;
 mod flags;
 mod flow;
+mod known;
 mod remedy;
 mod sample;
 mod scan;
@@ -11,10 +12,11 @@ mod spread;
 pub use clues::is_marked;
 use countersign_base::Relation;
 use countersign_graph::{AssetId, AssetSummary, Note, NoteBody};
+pub use known::Known;
 pub use remedy::{Edits, Policy, Subject};
 pub use scan::{Scan, scan};
 use serde::{Deserialize, Serialize};
-pub use spread::{Change, Known, Spread};
+pub use spread::{Change, Spread};
 use ts_rs::TS;
 
 /// A sensitive column where it first appears.

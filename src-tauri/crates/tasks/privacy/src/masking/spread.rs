@@ -6,21 +6,17 @@ use countersign_base::{Result, words};
 use countersign_graph::{Asset, AssetId, ColumnRef, Graph, Tracing};
 use countersign_warehouses::{TypeClass, Warehouse};
 
-use super::{flags::is_a_count_or_a_flag, is_marked, remedy::matching};
+use super::{
+    clues::{DATES_OF_BIRTH, class_by_name},
+    flags::is_a_count_or_a_flag,
+    known::{Known, lists},
+    remedy::{matching, value_of},
+};
 
 /// `***`, or a hash by MD5, SHA-1 or SHA-2.
 const MASKED: &str = "^([*]{3}|[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})$";
 /// A number of so many digits that is made from a text may be that text, as a phone number is.
 const TELLING_NUMBER: u32 = 1_000_000;
-
-/// What is known to be sensitive, besides what names and tags say.
-#[derive(Default)]
-pub struct Known {
-    /// By a scan, or since it has been masked.
-    pub found: Vec<ColumnRef>,
-    /// By a scan, or by a person.
-    pub cleared: Vec<ColumnRef>,
-}
 
 pub struct Change<'a> {
     pub before: &'a Graph,
@@ -45,41 +41,7 @@ type Place<'g> = (&'g AssetId, String);
 /// The sensitive columns whose values each column shows. One that is made from them and shows none has an empty set.
 type Shown<'g> = HashMap<Place<'g>, BTreeSet<Place<'g>>>;
 
-fn lists(columns: &[ColumnRef], asset: &AssetId, column: &str) -> bool {
-    columns.iter().any(|it| it.asset == *asset && it.column.eq_ignore_ascii_case(column))
-}
-
 impl Known {
-    pub fn is_sensitive(&self, asset: &Asset, column: &str) -> bool {
-        !lists(&self.cleared, &asset.id, column)
-            && (lists(&self.found, &asset.id, column) || is_marked(Some(asset), column))
-    }
-
-    /// Without a look at the warehouse, so what is only worked out from a sensitive column does not count.
-    pub fn is_or_copies(&self, graph: &Graph, table: &Asset, column: &str) -> bool {
-        self.settled(graph, table, column, &mut BTreeSet::new()) == Some(true)
-    }
-
-    /// A finding is listed, and dismissed, where its values first appear.
-    fn settled<'g>(
-        &self,
-        graph: &'g Graph,
-        table: &'g Asset,
-        column: &str,
-        seen: &mut BTreeSet<&'g ColumnRef>,
-    ) -> Option<bool> {
-        let inputs =
-            table.column(column).filter(|it| it.copied).into_iter().flat_map(|it| &it.inputs);
-        let inputs = Vec::from_iter(inputs.filter(|it| seen.insert(*it)));
-        let inherited = inputs
-            .iter()
-            .filter_map(|it| self.settled(graph, graph.get(&it.asset)?, &it.column, seen));
-        inherited.max().or_else(|| match lists(&self.cleared, &table.id, column) {
-            true => Some(false),
-            false => self.is_sensitive(table, column).then_some(true),
-        })
-    }
-
     /// The table's columns that show sensitive values today.
     pub async fn shown_in<'g>(
         &self,
@@ -132,11 +94,13 @@ impl<'a> Change<'a> {
             .await;
         let mut found = BTreeMap::<_, Vec<_>>::new();
         for (place @ (id, column), origins) in showing {
-            let had = |origin| {
-                kept(id)
-                    .into_iter()
-                    .flat_map(places_of)
-                    .any(|it| before.get(&it).is_some_and(|it| it.contains(origin)))
+            // Of a masked column, a table keeps only the very parts that it has today.
+            let had = |origin: &Place| {
+                let is_masked = lists(&known.masked, origin.0, &origin.1);
+                kept(id).into_iter().flat_map(places_of).any(|old| {
+                    before.get(&old).is_some_and(|it| it.contains(origin))
+                        && (!is_masked || working(self.before, &old) == working(self.after, place))
+                })
             };
             // A new column that only has a sensitive name has taken no values from anywhere.
             let is_carried = |origin: &&Place| *origin != place || lists(&known.found, id, column);
@@ -231,14 +195,15 @@ impl<'a> Change<'a> {
             let sql = format!("select 1 from {rows} where {condition} limit 1");
             Ok(!warehouse.query(&sql).await?.rows.is_empty())
         };
-        let is_a_measure = !is_sensitive_itself
-            && asset.column(column).iter().flat_map(|it| &it.inputs).all(|it| self.is_text(it));
+        let inputs = || asset.column(column).into_iter().flat_map(|it| &it.inputs);
+        let is_a_measure = !is_sensitive_itself && inputs().all(|it| self.is_text(it));
+        let is_a_span = inputs().any(|it| self.is_a_date(it));
         let counts = asset.definition.iter().any(|it| it.code.to_lowercase().contains("count("));
         let is_filled = format!("{name} is not null");
         // A table without rows shows nothing of what it will hold.
         Ok(match described.first().map(|it| it.class) {
             Some(TypeClass::Boolean) if is_a_measure => true,
-            Some(TypeClass::Integer | TypeClass::Number) if is_a_measure => {
+            Some(TypeClass::Integer | TypeClass::Number) if is_a_measure && !is_a_span => {
                 counts || !has(format!("abs({name}) >= {TELLING_NUMBER}")).await?
             }
             Some(TypeClass::Text) => {
@@ -251,14 +216,36 @@ impl<'a> Change<'a> {
 
     /// A number that is worked out from a number, such as pay in cents, still shows it.
     fn is_text(&self, column: &ColumnRef) -> bool {
-        let data_type = self
-            .after
-            .get(&column.asset)
-            .and_then(|it| it.column(&column.column)?.data_type.as_deref());
-        !data_type
-            .is_some_and(|it| matches!(TypeClass::of(it), TypeClass::Integer | TypeClass::Number))
-            && super::clues::class_by_name(&column.column).is_none_or(|it| !(it.fits)("1000"))
+        !matches!(self.class_of(column), Some(TypeClass::Integer | TypeClass::Number))
+            && class_by_name(&column.column).is_none_or(|it| !(it.fits)("1000"))
     }
+
+    /// A small number, such as an age in days, gives a date away.
+    fn is_a_date(&self, column: &ColumnRef) -> bool {
+        self.class_of(column).is_some_and(TypeClass::is_time)
+            || class_by_name(&column.column).is_some_and(|it| it.holds == DATES_OF_BIRTH)
+    }
+
+    fn class_of(&self, column: &ColumnRef) -> Option<TypeClass> {
+        Some(TypeClass::of(
+            self.after.get(&column.asset)?.column(&column.column)?.data_type.as_ref()?,
+        ))
+    }
+}
+
+/// All that a column is made from, each with the expression that makes it.
+fn working<'g>(graph: &'g Graph, column: &Place<'g>) -> BTreeMap<Place<'g>, Option<String>> {
+    let (mut steps, mut open) = (BTreeMap::new(), vec![column.clone()]);
+    while let Some(place) = open.pop() {
+        if let Some(asset) = graph.get(place.0).filter(|_| !steps.contains_key(&place)) {
+            open.extend(inputs_of(graph, asset, &place.1));
+            let is_a_copy = asset.column(&place.1).is_some_and(|it| it.copied);
+            let code = asset.definition.as_ref().filter(|_| !is_a_copy).map(|it| &it.code);
+            let value = code.map(|it| value_of(it, &place.1).unwrap_or_else(|| it.clone()));
+            steps.insert(place, value);
+        }
+    }
+    steps
 }
 
 /// Where lineage is missing, a column comes from its namesakes, or else from any column of a parent.

@@ -24,7 +24,7 @@ impl Catalog {
     pub async fn known_sensitive(&self) -> Result<Known> {
         let (scan, notes) =
             (self.store.get_or_default(&SENSITIVE, ONLY).await?, self.notes().await?);
-        let mut known = Known { found: Vec::new(), cleared: scan.cleared };
+        let mut known = Known { cleared: scan.cleared, ..Known::default() };
         for finding in scan.findings {
             let list = if finding.dismissal(&notes).is_some() {
                 &mut known.cleared
@@ -40,14 +40,20 @@ impl Catalog {
                 column: it.ask.masked_column()?.to_owned(),
             })
         });
-        known.found.extend(masked);
+        known.masked.extend(masked);
+        known.found.extend(known.masked.iter().cloned());
         Ok(known)
     }
 }
 
-/// The metric as one total, if its segments would be the values of a sensitive column.
-pub fn without_people(known: &Known, graph: &Graph, table: &Asset, metric: &Metric) -> Metric {
-    let is_sensitive = metric.names_in_by().any(|name| known.is_or_copies(graph, table, name));
+/// The metric as one total, if its segments may show the values of a sensitive column.
+pub fn without_people(
+    known: &Known,
+    graphs: [&Graph; 2],
+    table: &Asset,
+    metric: &Metric,
+) -> Metric {
+    let is_sensitive = metric.names_in_by().any(|name| known.may_show(graphs, table, name));
     Metric { by: metric.by.clone().filter(|_| !is_sensitive), ..metric.clone() }
 }
 

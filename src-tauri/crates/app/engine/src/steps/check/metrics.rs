@@ -67,7 +67,7 @@ impl Checks {
         let judge = async {
             let asset = asset_of(run.graph, metric)?;
             let (asked, metric) =
-                (metric, &without_people(run.sensitive, run.graph, asset, metric));
+                (metric, &without_people(run.sensitive, [run.graph; 2], asset, metric));
             let (readings, moment) = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
                 None => (learned.pushed(metric, self.env.now())?, Moment::at(self.env.now())),
                 Some(relation) => {
@@ -84,7 +84,7 @@ impl Checks {
             let mut results = learned.judge(metric, &asset.id, readings, moment, run.calendar)?;
             if let Some(by) = asked.by.as_ref().filter(|_| metric.by.is_none()) {
                 let summary = format!(
-                    "{} is watched as one total, since {by} is sensitive. Split it by another column, or dismiss that finding of the scan.",
+                    "{} is watched as one total, since {by} may show sensitive values. Split it by another column, or dismiss that finding of the scan.",
                     metric.name
                 );
                 results

@@ -183,7 +183,17 @@ impl Diagnoser {
             self.runner.graph_with(changes, job).await?,
             context.compiler.map(DbtCompiler::untrusted),
         );
-        Ok(RepairContext { graph, compiler, ..context })
+        // The changes may put sensitive values into a column that labels segments today.
+        let (known, mut metrics) = (self.catalog.known_sensitive().await?, context.metrics);
+        for WatchedMetric { asset, metric, .. } in &mut metrics {
+            if let Some(table) = graph.get(asset) {
+                *metric = without_people(&known, [&graph, &context.graph], table, metric);
+            }
+        }
+        let (was, is) = (context.is_sensitive, self.catalog.sensitivity(graph.clone()).await?);
+        let is_sensitive =
+            Box::new(move |table: &Asset, column: &str| was(table, column) || is(table, column));
+        Ok(RepairContext { graph, compiler, metrics, is_sensitive, ..context })
     }
 
     pub async fn watched_metrics(&self, graph: &Graph) -> Result<Vec<WatchedMetric>> {
@@ -191,7 +201,7 @@ impl Diagnoser {
         for metric in self.rules.team_config().await?.metrics {
             if let Ok(asset) = asset_of(graph, &metric) {
                 let learned = self.store.get_or_default(&METRICS, &metric.name).await?.learned;
-                let metric = without_people(&known, graph, asset, &metric);
+                let metric = without_people(&known, [graph; 2], asset, &metric);
                 metrics.push(WatchedMetric { asset: asset.id.clone(), metric, learned });
             }
         }

@@ -65,7 +65,7 @@ impl Requests {
         self.mask_by_diff(lock, asked, &subject, Some(old), job).await.map(drop)
     }
 
-    /// Somebody may put a mask back by hand. Once `again` is signed or merged, it goes on to its receipt.
+    /// Somebody may put a mask back by hand. Once `again` is signed, it goes on to its receipt.
     pub(super) async fn close_if_masked(
         &self,
         request: Stored<Request>,
@@ -76,7 +76,7 @@ impl Requests {
             matches!(
                 it.status,
                 ProposalStatus::Draft | ProposalStatus::Pending | ProposalStatus::Expired
-            ) && !self.repository.is_in_checkout(it)
+            )
         };
         if !is_unsigned(again) || !self.is_mask_on(again, job).await? {
             return Ok(());

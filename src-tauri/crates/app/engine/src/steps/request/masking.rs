@@ -1,6 +1,8 @@
 //! Sensitive columns, and the proposals that mask them.
 
-use countersign_api::{FindingView, Goal, MaskingView, ProposeMasking, RequestKind, Task};
+use countersign_api::{
+    Checkout, FindingView, Goal, MaskingView, ProposeMasking, RequestKind, Task,
+};
 use countersign_base::{Job, Result, words};
 use countersign_graph::{Asset, AssetId, Graph};
 use countersign_privacy::masking::{self, Edits, Means, Method, Policy, Subject};
@@ -90,7 +92,15 @@ impl Requests {
             Subject::find(&graph, &*warehouse, table, &request.column, request.method).await?;
         let key = subject_of(&table.id, subject.column());
         if let Some(open) = self.subjects().await?.in_hand(&key) {
-            return Ok(open.clone());
+            if !open.is_open() || self.repository.checkout(open) != Checkout::Moved {
+                return Ok(open.clone());
+            }
+            let _lock = self.locks.lock(LockOn::Incidents, job).await?;
+            let (item, by) =
+                (self.records.item(&open.incident).await?, self.identity.actor().await?);
+            let reason =
+                format!("The files of {} have changed, so the mask is drafted anew.", open.id);
+            self.triage.close(item, &by, reason, Batch::default()).await?;
         }
         let dashboards = subject.dashboards().into_iter().map(|it| match it.is_embedded {
             true => format!("{} (embedded)", it.asset.name),

@@ -23,7 +23,7 @@ impl Requests {
     /// Gives what could not be looked at. Unless it is asked for, it reads no table at L0.
     pub async fn uphold(&self, is_asked_for: bool, job: &Job) -> Result<Vec<String>> {
         let mut requests = self.store.all(&REQUESTS).await?;
-        requests.retain(|it| it.closed.is_some() && is_upheld(it));
+        requests.retain(|it| is_upheld(it));
         if requests.is_empty() {
             return Ok(Vec::new());
         }
@@ -69,7 +69,7 @@ impl Requests {
             let latest = request.ask.subject.as_ref().and_then(|it| subjects.latest(it));
             let stands = |it: &&Proposal| {
                 it.incident == request.id
-                    && it.status == ProposalStatus::Done
+                    && matches!(it.status, ProposalStatus::Done | ProposalStatus::AwaitingHandoff)
                     && it.undoes.is_none()
             };
             if let Some(old) = latest.filter(stands).filter(|it| may_read(it)) {

@@ -39,6 +39,7 @@ const fn class(holds: &'static str, fits: fn(&str) -> bool, names: &'static str)
     }
 }
 
+pub const DATES_OF_BIRTH: &str = "dates of birth";
 pub const SECRETS: &str = "secrets";
 pub static TAGGED: Class = class("data that is tagged as sensitive", |_| true, "");
 
@@ -160,7 +161,7 @@ pub static CLASSES: [Class; 14] = [
         hints: "birth born bdate bday geb geboren",
         count: texts::count_dates_of_birth,
         ..class(
-            "dates of birth",
+            DATES_OF_BIRTH,
             texts::could_be_a_date,
             "dob d_o_b birth_date birth_dt birth_day birthdate* birthdt date_of_birth dateofbirth \
             birthday geburtsdatum* geburtstag geb_dat gebdat* naissance nacimiento fecha_nac \

@@ -10,7 +10,7 @@ use countersign_base::words;
 use countersign_graph::Asset;
 use unicode_normalization::UnicodeNormalization;
 
-pub(super) use self::classes::{CLASSES, Class, SECRETS, TAGGED};
+pub(super) use self::classes::{CLASSES, Class, DATES_OF_BIRTH, SECRETS, TAGGED};
 
 const TAGS: &str = "pii phi pci sensitive confidential restricted personal gdpr";
 /// What people type where they have nothing to say.

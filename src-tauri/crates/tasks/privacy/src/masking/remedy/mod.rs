@@ -95,7 +95,7 @@ pub(super) fn matching(dialect: Dialect, text: &str, pattern: &str) -> String {
 }
 
 /// The expression that first gives a column its name in a model's code.
-fn value_of(code: &str, column: &str) -> Option<String> {
+pub(super) fn value_of(code: &str, column: &str) -> Option<String> {
     let code = Template::new(code);
     let mut items = code.selects().into_iter().flat_map(|select| select.items);
     let value = code.slice(&items.find(|it| code.gives(it, column))?.value);
