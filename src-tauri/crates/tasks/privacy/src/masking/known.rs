@@ -1,6 +1,6 @@
 //! Which columns are sensitive, without a look at the warehouse.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use countersign_graph::{Asset, AssetId, ColumnRef, Graph};
 
@@ -18,6 +18,8 @@ pub struct Known {
     pub masked: Vec<ColumnRef>,
     /// By a scan, or by a person.
     pub cleared: Vec<ColumnRef>,
+    /// The graph before a change that nobody has reviewed. Only its tags then clear a column.
+    pub reviewed: Option<Arc<Graph>>,
 }
 
 pub(super) fn lists(columns: &[ColumnRef], asset: &AssetId, column: &str) -> bool {
@@ -30,21 +32,20 @@ impl Known {
             && (lists(&self.found, &asset.id, column) || is_marked(Some(asset), column))
     }
 
-    /// Whether its values may be a sensitive column's, whole or in part. The first graph may
-    /// have a change that nobody has reviewed, so only the tags of the second clear a column.
-    pub fn may_show(&self, graphs: [&Graph; 2], table: &Asset, column: &str) -> bool {
-        self.settled(graphs, table, column, &mut BTreeSet::new()) == Some(true)
+    /// Whether its values may be a sensitive column's, whole or in part.
+    pub fn may_show(&self, graph: &Graph, table: &Asset, column: &str) -> bool {
+        self.settled(graph, table, column, &mut BTreeSet::new()) == Some(true)
     }
 
     /// A finding is listed, and dismissed, where its values first appear.
     fn settled<'g>(
         &self,
-        graphs @ [graph, reviewed]: [&'g Graph; 2],
+        graph: &'g Graph,
         table: &'g Asset,
         column: &str,
         seen: &mut BTreeSet<&'g ColumnRef>,
     ) -> Option<bool> {
-        let as_reviewed = reviewed.get(&table.id);
+        let as_reviewed = self.reviewed.as_deref().unwrap_or(graph).get(&table.id);
         let own = match lists(&self.cleared, &table.id, column) {
             true => Some(false),
             false => {
@@ -63,7 +64,7 @@ impl Known {
         let inputs = Vec::from_iter(known.inputs.iter().filter(|it| seen.insert(*it)));
         let inherited = inputs
             .iter()
-            .filter_map(|it| self.settled(graphs, graph.get(&it.asset)?, &it.column, seen))
+            .filter_map(|it| self.settled(graph, graph.get(&it.asset)?, &it.column, seen))
             .max();
         match inherited {
             Some(_) if known.copied => inherited,

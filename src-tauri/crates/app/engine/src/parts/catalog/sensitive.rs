@@ -47,13 +47,8 @@ impl Catalog {
 }
 
 /// The metric as one total, if its segments may show the values of a sensitive column.
-pub fn without_people(
-    known: &Known,
-    graphs: [&Graph; 2],
-    table: &Asset,
-    metric: &Metric,
-) -> Metric {
-    let is_sensitive = metric.names_in_by().any(|name| known.may_show(graphs, table, name));
+pub fn without_people(known: &Known, graph: &Graph, table: &Asset, metric: &Metric) -> Metric {
+    let is_sensitive = metric.names_in_by().any(|name| known.may_show(graph, table, name));
     Metric { by: metric.by.clone().filter(|_| !is_sensitive), ..metric.clone() }
 }
 

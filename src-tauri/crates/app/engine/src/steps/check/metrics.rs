@@ -67,7 +67,7 @@ impl Checks {
         let judge = async {
             let asset = asset_of(run.graph, metric)?;
             let (asked, metric) =
-                (metric, &without_people(run.sensitive, [run.graph; 2], asset, metric));
+                (metric, &without_people(run.sensitive, run.graph, asset, metric));
             let (readings, moment) = match asset.relation.as_ref().filter(|_| !metric.is_pushed()) {
                 None => (learned.pushed(metric, self.env.now())?, Moment::at(self.env.now())),
                 Some(relation) => {

@@ -5,6 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use countersign_base::{Code, Error, Job, Result};
 use countersign_detect::{CheckResult, table::LearnedState};
 use countersign_graph::{Asset, AssetId, Graph};
+use countersign_privacy::masking::Known;
 use countersign_repair::{DbtCompiler, Facts, FileChange, Investigation, WatchedMetric};
 use countersign_warehouses::Warehouse;
 use jiff::Timestamp;
@@ -184,10 +185,14 @@ impl Diagnoser {
             context.compiler.map(DbtCompiler::untrusted),
         );
         // The changes may put sensitive values into a column that labels segments today.
-        let (known, mut metrics) = (self.catalog.known_sensitive().await?, context.metrics);
+        let known = Known {
+            reviewed: Some(context.graph.clone()),
+            ..self.catalog.known_sensitive().await?
+        };
+        let mut metrics = context.metrics;
         for WatchedMetric { asset, metric, .. } in &mut metrics {
             if let Some(table) = graph.get(asset) {
-                *metric = without_people(&known, [&graph, &context.graph], table, metric);
+                *metric = without_people(&known, &graph, table, metric);
             }
         }
         let (was, is) = (context.is_sensitive, self.catalog.sensitivity(graph.clone()).await?);
@@ -201,7 +206,7 @@ impl Diagnoser {
         for metric in self.rules.team_config().await?.metrics {
             if let Ok(asset) = asset_of(graph, &metric) {
                 let learned = self.store.get_or_default(&METRICS, &metric.name).await?.learned;
-                let metric = without_people(&known, [graph; 2], asset, &metric);
+                let metric = without_people(&known, graph, asset, &metric);
                 metrics.push(WatchedMetric { asset: asset.id.clone(), metric, learned });
             }
         }

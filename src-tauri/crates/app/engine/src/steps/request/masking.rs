@@ -91,16 +91,10 @@ impl Requests {
         let subject =
             Subject::find(&graph, &*warehouse, table, &request.column, request.method).await?;
         let key = subject_of(&table.id, subject.column());
-        if let Some(open) = self.subjects().await?.in_hand(&key) {
-            if !open.is_open() || self.repository.checkout(open) != Checkout::Moved {
-                return Ok(open.clone());
-            }
-            let _lock = self.locks.lock(LockOn::Incidents, job).await?;
-            let (item, by) =
-                (self.records.item(&open.incident).await?, self.identity.actor().await?);
-            let reason =
-                format!("The files of {} have changed, so the mask is drafted anew.", open.id);
-            self.triage.close(item, &by, reason, Batch::default()).await?;
+        if let Some(open) = self.subjects().await?.in_hand(&key)
+            && !self.is_a_stale_mask(open).await?
+        {
+            return Ok(open.clone());
         }
         let dashboards = subject.dashboards().into_iter().map(|it| match it.is_embedded {
             true => format!("{} (embedded)", it.asset.name),
@@ -154,6 +148,15 @@ impl Requests {
             cautions,
         };
         self.filing.file_task(&lock, asked, draft, None, job).await
+    }
+
+    /// A first mask whose diff no longer applies. A new one takes its place in the same request.
+    async fn is_a_stale_mask(&self, mask: &Proposal) -> Result<bool> {
+        let request = self.records.find(&REQUESTS, "incident", &mask.incident).await?;
+        Ok(mask.is_open()
+            && mask.undoes.is_none()
+            && !request.is_for_a_lost_mask()
+            && self.repository.checkout(mask) == Checkout::Moved)
     }
 
     /// The column that this proposal's request masks, by the method of its newest diff.

@@ -3,7 +3,7 @@
 pub mod access;
 pub mod goals;
 pub mod lost_masks;
-mod masking;
+pub mod masking;
 pub mod migration;
 pub mod parity;
 pub mod renewal;
