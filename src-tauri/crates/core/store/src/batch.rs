@@ -17,6 +17,11 @@ pub(crate) enum Write {
     Remove,
 }
 
+/// Not generic, so that the escaping of a large record is compiled here, for speed.
+fn json_of(value: &dyn erased_serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(Error::internal)
+}
+
 #[derive(Default)]
 #[must_use = "a batch does nothing until it is committed"]
 pub struct Batch {
@@ -52,7 +57,7 @@ impl Batch {
         value: &T,
         version: Option<i64>,
     ) -> Result<()> {
-        let json = serde_json::to_string(value).map_err(Error::internal)?;
+        let json = json_of(value)?;
         let (index, payload) = ((collection.index)(value), collection.payload);
         self.writes.push((
             collection.name,
